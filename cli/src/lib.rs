@@ -1,0 +1,1 @@
+//! A deterministic simulator of MPI collectives over InfiniBand, Omni-Path and TCP.

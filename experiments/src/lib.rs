@@ -1,0 +1,1 @@
+//! Scenarios, sweeps, tuning and calibration for collsim.

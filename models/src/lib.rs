@@ -1,0 +1,3 @@
+//! Networks, MPI and its collectives as collsim models them.
+
+pub mod replay;

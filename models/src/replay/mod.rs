@@ -1,0 +1,1 @@
+//! Workloads recorded for other simulators.

@@ -1,0 +1,72 @@
+use std::fmt;
+
+/// Bad input: where it is, what is wrong, and what would mend it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputError {
+    place: Option<String>,
+    cause: String,
+    fix: Option<String>,
+}
+
+impl InputError {
+    /// An error with its cause alone.
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { place: None, cause: cause.into(), fix: None }
+    }
+
+    /// `name` is no known `kind` of thing. The fix offers the nearest spelling, or else the choices.
+    pub fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        const MOST_LISTED: usize = 24;
+        let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        let error = Self::new(format!("unknown {kind} `{}`", name.chars().take(80).collect::<String>()));
+        match nearest(name, known.iter().map(String::as_str)) {
+            Some(spelling) => error.fix(format!("did you mean `{spelling}`?")),
+            None if known.is_empty() => error,
+            None if known.len() > MOST_LISTED => {
+                error.fix(format!("use one of {}, ...", known[..MOST_LISTED].join(", ")))
+            }
+            None => error.fix(format!("use one of {}", known.join(", "))),
+        }
+    }
+
+    /// Adds what would mend the input.
+    pub fn fix(mut self, fix: impl Into<String>) -> Self {
+        self.fix = Some(fix.into());
+        self
+    }
+
+    /// Adds a place: a file, an option or a field. A place added later encloses the earlier ones.
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.place = Some(self.place.map_or_else(|| place.to_string(), |inner| format!("{place}: {inner}")));
+        self
+    }
+
+    /// Adds a place in a file; lines count from 1.
+    pub fn at_line(self, file: impl fmt::Display, line: usize) -> Self {
+        self.at(format_args!("{file}:{line}"))
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = &self.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.cause)?;
+        self.fix.iter().try_for_each(|fix| write!(f, "\n  fix: {fix}"))
+    }
+}
+
+impl std::error::Error for InputError {}
+
+/// The known name that `name` is most likely a misspelling of.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name: String = name.chars().take(80).flat_map(char::to_lowercase).collect();
+    known
+        .into_iter()
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, candidate)| 3 * distance <= candidate.len().max(name.len()))
+        // A missing letter is likelier than a wrong one.
+        .min_by_key(|&(distance, candidate)| (distance, candidate.len() <= name.len()))
+        .map(|(_, candidate)| candidate)
+}

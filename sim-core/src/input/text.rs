@@ -1,0 +1,44 @@
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Read},
+    path::Path,
+};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::{Bytes, InputError};
+
+/// The largest file that is read whole.
+pub const MAX_FILE: Bytes = Bytes::mib(256);
+
+/// A file as text with `\n` line ends, be it UTF-8 or UTF-16 with a byte-order mark.
+pub fn read_text(path: &Path) -> Result<String, InputError> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE.0 + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, &error))?;
+    if bytes.len() as u64 > MAX_FILE.0 {
+        return Err(InputError::new(format!("the file is over the limit of {MAX_FILE}")).at(path.display()));
+    }
+    decode(&bytes).map_err(|error| error.at(path.display()))
+}
+
+/// A file of any size as a stream of UTF-8. Line ends stay as they are.
+pub fn open_text(path: &Path) -> Result<impl BufRead + use<>, InputError> {
+    let file = File::open(path).map_err(|error| unreadable(path, &error))?;
+    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    Ok(BufReader::with_capacity(1 << 16, decoder))
+}
+
+/// Bytes as text, in the manner of [`read_text`].
+pub fn decode(bytes: &[u8]) -> Result<String, InputError> {
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err(InputError::new("this is not a text file").fix("save it as UTF-8"));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> InputError {
+    InputError::new(format!("cannot read the file: {error}")).at(path.display()).fix("check the path")
+}

@@ -1,0 +1,46 @@
+//! Keyed randomness. A draw depends on (seed, purpose, entity, counter) and on nothing drawn before it, so
+//! a new fault shifts no other draw and no rank needs a generator of its own.
+
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+
+/// The draws of one seed for one purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stream(u64);
+
+impl Stream {
+    /// The stream that `seed` gives for `purpose`, such as `"placement"`.
+    pub fn new(seed: u64, purpose: &str) -> Self {
+        Self(purpose.bytes().fold(mix(seed), |key, byte| mix(key ^ u64::from(byte))))
+    }
+
+    /// 64 random bits.
+    #[inline]
+    pub fn bits(self, entity: u64, counter: u64) -> u64 {
+        mix(mix(self.0 ^ entity) ^ counter)
+    }
+
+    /// A number in `0..bound`, or 0 if that is empty.
+    #[inline]
+    pub fn below(self, bound: u64, entity: u64, counter: u64) -> u64 {
+        ((u128::from(self.bits(entity, counter)) * u128::from(bound)) >> 64) as u64
+    }
+
+    /// True with the given probability.
+    pub fn chance(self, probability: f64, entity: u64, counter: u64) -> bool {
+        ((self.bits(entity, counter) >> 11) as f64) < probability * (1u64 << 53) as f64
+    }
+
+    /// A portable generator, for a distribution or a shuffle that needs several draws.
+    pub fn generator(self, entity: u64, counter: u64) -> Xoshiro256PlusPlus {
+        Xoshiro256PlusPlus::seed_from_u64(self.bits(entity, counter))
+    }
+}
+
+/// A fixed one-to-one hash: one step of SplitMix64 (Steele, Lea and Flood, 2014).
+#[inline]
+pub fn mix(value: u64) -> u64 {
+    let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ (value >> 31)
+}

@@ -1,0 +1,106 @@
+use std::{fmt, str::FromStr};
+
+use super::number;
+use crate::InputError;
+
+const UNITS: [(&str, u64); 5] =
+    [("ps", 1), ("ns", 1_000), ("us", 1_000_000), ("ms", 1_000_000_000), ("s", 1_000_000_000_000)];
+
+/// A simulated instant or duration in whole picoseconds. The range is 213 days; sums saturate there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(pub(super) u64);
+
+impl Time {
+    /// The start of a run, or no time at all.
+    pub const ZERO: Self = Self(0);
+    /// Later than anything that happens.
+    pub const NEVER: Self = Self(u64::MAX);
+
+    /// From picoseconds.
+    pub const fn from_ps(ps: u64) -> Self {
+        Self(ps)
+    }
+
+    /// From nanoseconds.
+    pub const fn from_ns(ns: u64) -> Self {
+        Self(ns.saturating_mul(1_000))
+    }
+
+    /// From microseconds.
+    pub const fn from_us(us: u64) -> Self {
+        Self(us.saturating_mul(1_000_000))
+    }
+
+    /// From milliseconds.
+    pub const fn from_ms(ms: u64) -> Self {
+        Self(ms.saturating_mul(1_000_000_000))
+    }
+
+    /// From seconds, to the nearest picosecond. A negative value gives zero.
+    pub fn from_secs_f64(seconds: f64) -> Self {
+        Self((seconds * 1e12).round() as u64)
+    }
+
+    /// In picoseconds.
+    pub const fn as_ps(self) -> u64 {
+        self.0
+    }
+
+    /// In nanoseconds.
+    pub fn as_ns_f64(self) -> f64 {
+        self.0 as f64 / 1e3
+    }
+
+    /// In seconds.
+    pub fn as_secs_f64(self) -> f64 {
+        self.0 as f64 / 1e12
+    }
+
+    /// `factor` times as long, to the nearest picosecond.
+    pub fn scaled(self, factor: f64) -> Self {
+        Self((self.0 as f64 * factor).round() as u64)
+    }
+
+    /// Text that parses back to the same value, such as `1.25us`.
+    pub fn exact(self) -> String {
+        if self.0 == 0 { "0ns".into() } else { number::exact_decimal(self.0, &UNITS) }
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&number::rounded(self.0, &UNITS[1..]).replace("us", "µs"))
+    }
+}
+
+impl FromStr for Time {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let (value, unit) = number::split(text, "10us")?;
+        let picoseconds = match unit.to_lowercase().replace(['µ', 'μ'], "u").as_str() {
+            "ps" => 1,
+            "ns" | "nsec" => 1_000,
+            "us" | "usec" => 1_000_000,
+            "ms" | "msec" => 1_000_000_000,
+            "s" | "sec" => 1_000_000_000_000,
+            "min" => 60_000_000_000_000,
+            "h" => 3_600_000_000_000_000,
+            "" if value.times(1) == Some((0, true)) => 1,
+            "" => {
+                return Err(InputError::new(format!("the time `{}` has no unit", text.trim()))
+                    .fix("add ns, us, ms or s"));
+            }
+            _ => {
+                return Err(InputError::unknown(
+                    "unit of time",
+                    unit,
+                    ["ps", "ns", "us", "ms", "s", "min", "h"],
+                ));
+            }
+        };
+        value.times(picoseconds).map(|(ps, _)| Self(ps)).ok_or_else(|| number::too_large(text))
+    }
+}
+
+crate::serde_as_text!(Time, "a time such as \"10us\"", |time| time.exact());

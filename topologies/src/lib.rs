@@ -1,0 +1,1 @@
+//! Cluster topologies and their routes, for collsim.
