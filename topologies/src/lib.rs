@@ -1,1 +1,41 @@
-//! Cluster topologies and their routes, for collsim.
+//! Cluster topologies, their routes, and the placement of ranks on them.
+//!
+//! A [`TopologySpec`] says what the user asked for. [`Cluster::build`] sizes it to a job, and gives the
+//! [`Topology`] with a [`RankMap`]. Generated topologies route by arithmetic and hold no table.
+//!
+//! ```
+//! use collsim_topologies::{HostId, Needs, Topology};
+//!
+//! let mut needs = Needs::default();
+//! needs.hosts = 64;
+//! let tree = Topology::build(&"FatTree(hosts_per_leaf: 16, uplinks: 4)".parse()?, &needs)?;
+//! let mut path = Vec::new();
+//! tree.route(HostId(0), HostId(21), &mut path)?;
+//! assert_eq!(tree.link_name(path[1]), "leaf0 -> spine1");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod build;
+mod divisor;
+mod generate;
+mod host_list;
+mod hostfile;
+mod ids;
+mod names;
+mod placement;
+mod route;
+mod routing;
+mod spec;
+mod topology;
+mod wiring;
+
+pub use build::Needs;
+pub use generate::{DragonflySpec, FatTreeSpec, GridSpec, HypercubeSpec};
+pub use ids::{Device, HostId, LinkId, LinkMask, SwitchId};
+pub use placement::{Cluster, Placement, RankMap};
+pub use routing::{RouteFault, RouteFaultKind, Routing};
+pub use spec::TopologySpec;
+pub use topology::Topology;
+
+/// The most hosts of a generated topology.
+pub const MAX_HOSTS: u32 = 1 << 24;

@@ -1,0 +1,148 @@
+use collsim_sim_core::{InputError, Lookup, input::read_text, random::Stream};
+
+use crate::{
+    HostId, MAX_HOSTS, Needs, Placement, RankMap, Topology, TopologySpec, build::Source, generate::counted,
+    hostfile::Hostfile, names::host_number,
+};
+
+const MAX_RANKS: u32 = 1 << 30;
+
+/// A topology with a job placed on it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Cluster {
+    /// The fabric. Its assumptions include those of the placement.
+    pub topology: Topology,
+    /// Where each rank runs.
+    pub ranks: RankMap,
+}
+
+impl Cluster {
+    /// Sizes the topology to the job, or to `needs.hosts` if that is more, and places the ranks. A job that
+    /// does not fit, or that spans parts of the fabric with no cable between them, is refused.
+    pub fn build(
+        spec: &TopologySpec,
+        needs: &Needs,
+        placement: &Placement,
+        ranks: u32,
+        ranks_per_node: Option<u32>,
+    ) -> Result<Self, InputError> {
+        if !(1..=MAX_RANKS).contains(&ranks) {
+            return Err(InputError::new(format!("a job of {ranks} ranks cannot be placed")));
+        }
+        if ranks_per_node == Some(0) {
+            return Err(InputError::new("a node cannot have 0 ranks").fix("give 1 or more ranks per node"));
+        }
+        let source = Source::read(spec)?;
+        let listed = match placement {
+            Placement::Hostfile(path) => {
+                Some(Hostfile::parse(&read_text(path)?, &path.display().to_string())?)
+            }
+            Placement::Hosts(list) => Some(Hostfile::from_list(list)?),
+            Placement::Block => source.hostfile().cloned(),
+            _ => None,
+        };
+        match listed {
+            Some(listed) => Self::on_listed_hosts(source, needs, listed, ranks, ranks_per_node),
+            None => Self::by_rule(source, needs, placement, ranks, ranks_per_node.unwrap_or(1)),
+        }
+    }
+
+    fn by_rule(
+        source: Source,
+        needs: &Needs,
+        rule: &Placement,
+        ranks: u32,
+        per_node: u32,
+    ) -> Result<Self, InputError> {
+        let cyclic = *rule == Placement::Cyclic;
+        let mut map = if cyclic { RankMap::cyclic(ranks, per_node) } else { RankMap::block(ranks, per_node) };
+        let mut topology = source.build(&Needs { hosts: needs.hosts.max(map.nodes()), ..needs.clone() })?;
+        if map.nodes() > topology.hosts() {
+            return Err(too_few_hosts(ranks, map.nodes(), topology.hosts(), "the topology"));
+        }
+        if cyclic && map.is_block() {
+            topology.assume("cyclic placement changes nothing with one node, or with one rank a node");
+        }
+        if *rule == Placement::Random {
+            let hosts = draw_hosts(map.nodes(), topology.hosts(), needs.seed);
+            map = map.on_hosts(hosts);
+        }
+        Ok(Self { topology, ranks: map })
+    }
+
+    fn on_listed_hosts(
+        source: Source,
+        needs: &Needs,
+        mut listed: Hostfile,
+        ranks: u32,
+        ranks_per_node: Option<u32>,
+    ) -> Result<Self, InputError> {
+        let map = fill(&mut listed, ranks, ranks_per_node)?;
+        let names = &listed.names[..map.nodes() as usize];
+        let numbers: Option<Vec<u32>> =
+            names.iter().map(|name| host_number(name).filter(|&n| n < MAX_HOSTS)).collect();
+        let hosts = numbers.iter().flatten().max().map_or(map.nodes(), |last| last + 1);
+        let mut topology = source.build(&Needs { hosts: needs.hosts.max(hosts), ..needs.clone() })?;
+        if !topology.names.has_host_names() && numbers.is_none() {
+            if map.nodes() > topology.hosts() {
+                return Err(too_few_hosts(ranks, map.nodes(), topology.hosts(), "the topology"));
+            }
+            names.iter().for_each(|name| topology.names.push_host(name.clone()));
+            topology.assume("the listed hosts take the generated topology's places in their order");
+        }
+        let mut taken = Lookup::default();
+        let find = |name| {
+            let host = topology.find_host(name).map_err(|error| error.at("placement"))?;
+            match taken.insert(host, name) {
+                Some(other) => Err(InputError::new(format!("`{other}` and `{name}` are the same host"))
+                    .at("placement")
+                    .fix("spell each host in one way")),
+                None => Ok(host),
+            }
+        };
+        let hosts = names.iter().map(String::as_str).map(find).collect::<Result<_, _>>()?;
+        listed.assumptions.iter().for_each(|assumption| topology.assume(assumption));
+        Ok(Self { topology, ranks: map.on_hosts(hosts) })
+    }
+}
+
+/// Fills the slots of the listed hosts, or puts `ranks_per_node` on each.
+fn fill(listed: &mut Hostfile, ranks: u32, ranks_per_node: Option<u32>) -> Result<RankMap, InputError> {
+    let hosts = listed.names.len() as u32;
+    let Some(per_node) = ranks_per_node else {
+        if u64::from(ranks) > listed.slots() {
+            let (slots, hosts_named) = (counted(listed.slots(), "slot"), counted(hosts, "host"));
+            return Err(InputError::new(format!(
+                "{ranks} ranks do not fit the {slots} of the {hosts_named} listed"
+            ))
+            .fix(format!("list more hosts or slots, or give --ranks-per-node {}", ranks.div_ceil(hosts))));
+        }
+        return Ok(RankMap::from_runs(ranks, &listed.runs));
+    };
+    let map = RankMap::block(ranks, per_node);
+    if map.nodes() > hosts {
+        return Err(too_few_hosts(ranks, map.nodes(), hosts, "the list of hosts"));
+    }
+    if listed.slots() > hosts.into() && listed.runs.iter().any(|&(_, slots)| slots != per_node) {
+        listed.assumptions = vec![format!("{} a node replace the listed slots", counted(per_node, "rank"))];
+    }
+    Ok(map)
+}
+
+fn too_few_hosts(ranks: u32, needed: u32, hosts: u32, holder: &str) -> InputError {
+    InputError::new(format!("{ranks} ranks need {needed} hosts, and {holder} has {hosts}"))
+        .fix(format!("run fewer ranks, or give --ranks-per-node {}", ranks.div_ceil(hosts.max(1))))
+}
+
+/// The start of a Fisher-Yates shuffle of all hosts, which stores only the places that it has changed.
+fn draw_hosts(nodes: u32, hosts: u32, seed: u64) -> Vec<HostId> {
+    let stream = Stream::new(seed, "placement");
+    let mut moved = Lookup::default();
+    let draw = |node: u32| {
+        let place = node + stream.below((hosts - node).into(), node.into(), 0) as u32;
+        let first = moved.get(&node).copied().unwrap_or(node);
+        HostId(moved.insert(place, first).unwrap_or(place))
+    };
+    (0..nodes).map(draw).collect()
+}

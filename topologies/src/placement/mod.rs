@@ -1,0 +1,89 @@
+//! Which host runs each rank.
+
+mod cluster;
+mod rank_map;
+
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+pub use cluster::Cluster;
+use collsim_sim_core::{
+    InputError,
+    input::{from_ron, to_ron},
+};
+pub use rank_map::RankMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{hostfile::Hostfile, spec::same_word};
+
+/// How ranks are put on hosts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Placement {
+    /// Each host is filled before the next.
+    #[default]
+    Block,
+    /// Ranks are dealt to the hosts in turn.
+    Cyclic,
+    /// As `Block`, on hosts that the seed draws from the whole topology.
+    Random,
+    /// The hosts and slots of an Open MPI or MPICH hostfile.
+    Hostfile(PathBuf),
+    /// As `Block`, on the hosts of a Slurm host list such as `node[001-064]`.
+    Hosts(String),
+}
+
+const NAMED: [(&str, Placement); 3] =
+    [("block", Placement::Block), ("cyclic", Placement::Cyclic), ("random", Placement::Random)];
+
+impl Placement {
+    /// The files that this placement reads.
+    pub fn files(&self) -> Vec<PathBuf> {
+        if let Self::Hostfile(path) = self { vec![path.clone()] } else { Vec::new() }
+    }
+
+    /// Makes relative paths start from `dir`.
+    pub fn rebase(&mut self, dir: &Path) {
+        if let Self::Hostfile(path) = self {
+            *path = dir.join(&path);
+        }
+    }
+}
+
+impl fmt::Display for Placement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match NAMED.iter().find(|(_, placement)| placement == self) {
+            Some((name, _)) => f.pad(name),
+            None => f.pad(&to_ron(self)),
+        }
+    }
+}
+
+impl FromStr for Placement {
+    type Err = InputError;
+
+    /// A name, a RON value, the path of a hostfile, or a list of several hosts.
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let text = text.trim();
+        if let Some((_, placement)) = NAMED.into_iter().find(|(name, _)| same_word(name, text)) {
+            Ok(placement)
+        } else if Path::new(text).is_file() {
+            Ok(Self::Hostfile(text.into()))
+        } else if text.contains('(') {
+            from_ron(text, "placement")
+        } else if text.contains(['[', ',']) {
+            Hostfile::from_list(text).map(|_| Self::Hosts(text.to_owned()))
+        } else if text.contains(['/', '\\', '.']) {
+            Ok(Self::Hostfile(text.into()))
+        } else {
+            Err(InputError::unknown(
+                "placement",
+                text,
+                ["block", "cyclic", "random", "a hostfile", "node[1-4]"],
+            ))
+        }
+    }
+}

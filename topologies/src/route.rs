@@ -1,0 +1,223 @@
+//! The routes of a [`Topology`], with and without dead links.
+
+use std::collections::VecDeque;
+
+use collsim_sim_core::{Lookup, random::mix};
+
+use crate::{
+    Device, HostId, LinkId, LinkMask, RouteFault, RouteFaultKind, Routing, Topology,
+    topology::Shape,
+    wiring::{Links, Towards, Trip},
+};
+
+impl Topology {
+    /// The routing in force.
+    pub fn routing(&self) -> Routing {
+        self.routing
+    }
+
+    /// Whether a model should choose among [`next_links`](Self::next_links) by load.
+    pub fn is_adaptive(&self) -> bool {
+        self.routing == Routing::Adaptive
+    }
+
+    /// Whether [`route`](Self::route) can fail between two connected hosts, through faulty tables.
+    pub fn has_broken_routes(&self) -> bool {
+        false
+    }
+
+    /// The switches that [`route`](Self::route) crosses; 0 from a host to itself.
+    #[inline]
+    pub fn switch_hops(&self, from: HostId, to: HostId) -> u32 {
+        match &self.shape {
+            _ if from == to => 0,
+            Shape::Tree(tree) => tree.switch_hops(from, to),
+            Shape::Grid(grid) => grid.switch_hops(from, to),
+            Shape::Dragonfly(_) if self.routing == Routing::Ecmp => {
+                self.count_hops(Trip { from, to, rail: 0 })
+            }
+            Shape::Dragonfly(dragonfly) => dragonfly.switch_hops(from, to),
+        }
+    }
+
+    /// Replaces `path` with the links of the static route. After a fault it holds those that were crossed.
+    pub fn route(&self, from: HostId, to: HostId, path: &mut Vec<LinkId>) -> Result<(), RouteFault> {
+        path.clear();
+        match &self.shape {
+            Shape::Tree(tree) if from != to && self.routing != Routing::Ecmp => {
+                tree.route(from, to, path);
+                Ok(())
+            }
+            _ => self.walk(Trip { from, to, rail: 0 }, path),
+        }
+    }
+
+    /// Replaces `out` with the links from `at` that start a minimal route with no dead link, the static
+    /// choice first. If there is none it gets the first link of the shortest detour. It is empty at `to`,
+    /// and where `to` cannot be reached.
+    pub fn next_links(&self, at: Device, from: HostId, to: HostId, dead: &LinkMask, out: &mut Vec<LinkId>) {
+        out.clear();
+        if at != Device::Host(to) {
+            let trip = Trip { from, to, rail: 0 };
+            out.extend(self.live_candidates(at, trip, dead));
+            if out.is_empty() && !dead.is_empty() {
+                out.extend(self.detour(at, trip, dead).and_then(|links| links.first().copied()));
+            }
+        }
+    }
+
+    /// As [`route`](Self::route), once the fabric has routed round the dead links. A route that crosses
+    /// none of them stays as it was.
+    pub fn route_avoiding(
+        &self,
+        from: HostId,
+        to: HostId,
+        dead: &LinkMask,
+        path: &mut Vec<LinkId>,
+    ) -> Result<(), RouteFault> {
+        let intact = self.route(from, to, path);
+        if !path.iter().any(|&link| dead.contains(link)) {
+            return intact;
+        }
+        path.clear();
+        let (trip, mut at) = (Trip { from, to, rail: 0 }, Device::Host(from));
+        while let Some(&link) = self.live_candidates(at, trip, dead).first() {
+            path.push(link);
+            at = self.link_ends(link).1;
+            if at == Device::Host(to) {
+                return Ok(());
+            }
+        }
+        let detour = self.detour(at, trip, dead);
+        path.extend(detour.ok_or_else(|| self.fault(RouteFaultKind::Unreachable, at, trip, path))?);
+        Ok(())
+    }
+
+    /// How many virtual lanes [`virtual_lane`](Self::virtual_lane) uses.
+    pub fn virtual_lanes(&self) -> u8 {
+        self.wiring().virtual_lanes()
+    }
+
+    /// The lane for `path[hop]` that keeps the static routes of a torus or a dragonfly free of credit
+    /// loops; 0 elsewhere. Links after `hop` do not matter and may be missing.
+    pub fn virtual_lane(&self, path: &[LinkId], hop: usize) -> u8 {
+        self.wiring().virtual_lane(&path[..=hop])
+    }
+
+    /// The minimal links out of `at`, with this routing's choice first.
+    fn candidates(&self, at: Device, trip: Trip) -> Links {
+        let mut links = self.wiring().candidates(at, trip);
+        if self.routing == Routing::Ecmp && !links.is_empty() {
+            let pair = u64::from(trip.from.0) << 32 | u64::from(trip.to.0);
+            let choice = self.hash.below(links.len() as u64, pair, links[0].0.into());
+            links.rotate_left(choice as usize);
+        }
+        links
+    }
+
+    fn next(&self, at: Device, trip: Trip) -> Result<LinkId, RouteFaultKind> {
+        match self.routing {
+            Routing::Ecmp => self.candidates(at, trip).first().copied().ok_or(RouteFaultKind::Unreachable),
+            _ => self.wiring().next(at, trip),
+        }
+    }
+
+    fn walk(&self, trip: Trip, path: &mut Vec<LinkId>) -> Result<(), RouteFault> {
+        let mut at = Device::Host(trip.from);
+        while at != Device::Host(trip.to) {
+            let link = self.next(at, trip).map_err(|kind| self.fault(kind, at, trip, path))?;
+            at = self.link_ends(link).1;
+            // Only tables can loop.
+            let returned = self.has_broken_routes() && path.iter().any(|&link| self.link_ends(link).1 == at);
+            path.push(link);
+            if returned {
+                return Err(self.fault(RouteFaultKind::Loop, at, trip, path));
+            }
+        }
+        Ok(())
+    }
+
+    fn count_hops(&self, trip: Trip) -> u32 {
+        let step = |&at: &Device| {
+            Some(self.link_ends(self.next(at, trip).ok()?).1).filter(|&to| to != Device::Host(trip.to))
+        };
+        std::iter::successors(Some(Device::Host(trip.from)), step).count() as u32 - 1
+    }
+
+    fn live_candidates(&self, at: Device, trip: Trip, dead: &LinkMask) -> Links {
+        let mut links = self.candidates(at, trip);
+        if !dead.is_empty() {
+            let preferred = links.first().copied();
+            links.retain(|link| self.leads_on(*link, trip, dead));
+            if !links.is_empty() && links.first().copied() != preferred {
+                // Displaced destinations spread over the remaining links.
+                let choice = mix(trip.to.0.into()) % links.len() as u64;
+                links.rotate_left(choice as usize);
+            }
+        }
+        links
+    }
+
+    /// Whether some minimal route that starts with `first` arrives over live links.
+    fn leads_on(&self, first: LinkId, trip: Trip, dead: &LinkMask) -> bool {
+        let mut seen = Lookup::default();
+        let mut open = vec![first];
+        while let Some(link) = open.pop() {
+            let at = self.link_ends(link).1;
+            if dead.contains(link) || seen.insert(at, ()).is_some() {
+                continue;
+            }
+            if at == Device::Host(trip.to) {
+                return true;
+            }
+            open.extend(self.wiring().candidates(at, trip).into_iter().rev());
+        }
+        false
+    }
+
+    /// A shortest way from `start` over live links, by breadth-first search.
+    fn detour(&self, start: Device, trip: Trip, dead: &LinkMask) -> Option<Vec<LinkId>> {
+        let mut last_links = self.wiring().links_in(Device::Host(trip.to));
+        last_links.retain(|link| !dead.contains(*link));
+        let mut reached_by = Lookup::default();
+        let mut open = VecDeque::from_iter((!last_links.is_empty()).then_some(start));
+        while let Some(mut at) = open.pop_front() {
+            if let Some(&last) = last_links.iter().find(|&&link| self.link_ends(link).0 == at) {
+                let mut links = vec![last];
+                while at != start {
+                    let link = *reached_by.get(&at)?;
+                    links.push(link);
+                    at = self.link_ends(link).0;
+                }
+                links.reverse();
+                return Some(links);
+            }
+            for link in self.wiring().links_out(at, Towards::Switches) {
+                let next = self.link_ends(link).1;
+                if !dead.contains(link) && reached_by.get(&next).is_none() {
+                    reached_by.insert(next, link);
+                    open.push_back(next);
+                }
+            }
+        }
+        None
+    }
+
+    fn fault(&self, kind: RouteFaultKind, at: Device, trip: Trip, path: &[LinkId]) -> RouteFault {
+        let [from, to, here] =
+            [Device::Host(trip.from), Device::Host(trip.to), at].map(|d| self.device_name(d));
+        let cause = match kind {
+            RouteFaultKind::Loop => {
+                let crossed =
+                    path.iter().map(|&link| self.link_ends(link).1).skip_while(|&device| device != at);
+                format!("loops: {}", crossed.map(|d| self.device_name(d)).collect::<Vec<_>>().join(" -> "))
+            }
+            RouteFaultKind::MissingEntry => format!("ends at {here}, whose table has no entry for {to}"),
+            RouteFaultKind::WrongPort => {
+                format!("ends at {here}, whose entry for {to} names a port that does not lead there")
+            }
+            RouteFaultKind::Unreachable => "does not exist: no working cables join them".to_owned(),
+        };
+        RouteFault { kind, at, text: format!("the route from {from} to {to} {cause}") }
+    }
+}

@@ -1,0 +1,141 @@
+use collsim_sim_core::{InputError, Rate, random::Stream};
+
+use crate::{
+    Device, HostId, LinkId, Needs, Routing, TopologySpec,
+    build::Source,
+    generate::{Dragonfly, Grid, Tree},
+    names::Names,
+    wiring::{Towards, Wiring},
+};
+
+/// Hosts, switches and cables, with the routes between the hosts.
+///
+/// A generated topology can have hundreds of millions of links, so keep state only for those in use.
+#[derive(Clone, Debug)]
+pub struct Topology {
+    pub(crate) shape: Shape,
+    pub(crate) names: Names,
+    pub(crate) routing: Routing,
+    pub(crate) hash: Stream,
+    pub(crate) description: String,
+    pub(crate) assumptions: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Shape {
+    Tree(Tree),
+    Grid(Grid),
+    Dragonfly(Dragonfly),
+}
+
+impl Shape {
+    pub(crate) fn wiring(&self) -> &dyn Wiring {
+        match self {
+            Self::Tree(tree) => tree,
+            Self::Grid(grid) => grid,
+            Self::Dragonfly(dragonfly) => dragonfly,
+        }
+    }
+}
+
+impl Topology {
+    /// Generates or reads a topology. One of fixed size may have fewer hosts than `needs` asks for;
+    /// [`Cluster::build`](crate::Cluster::build) checks that a job fits.
+    pub fn build(spec: &TopologySpec, needs: &Needs) -> Result<Self, InputError> {
+        Source::read(spec)?.build(needs)
+    }
+
+    /// The number of hosts.
+    pub fn hosts(&self) -> u32 {
+        self.wiring().hosts()
+    }
+
+    /// The number of switches.
+    pub fn switches(&self) -> u32 {
+        self.wiring().switches()
+    }
+
+    /// The number of links, which is twice that of the cables.
+    pub fn link_count(&self) -> u32 {
+        2 * self.wiring().cables()
+    }
+
+    /// The data rate of a link, or `None` if it is the fabric's.
+    pub fn link_rate(&self, link: LinkId) -> Option<Rate> {
+        self.wiring().link_rate(link)
+    }
+
+    /// Where a link starts and where it ends.
+    pub fn link_ends(&self, link: LinkId) -> (Device, Device) {
+        self.wiring().link_ends(link)
+    }
+
+    /// A name that no other link has, such as `leaf0 -> spine1`.
+    pub fn link_name(&self, link: LinkId) -> String {
+        let (from, to) = self.link_ends(link);
+        let name = format!("{} -> {}", self.device_name(from), self.device_name(to));
+        match self.links_between(from, to).as_slice() {
+            [_] => name,
+            parallel => format!("{name} (cable {})", parallel.partition_point(|&other| other <= link)),
+        }
+    }
+
+    /// A name that no other device has, and that [`find_device`](Self::find_device) takes.
+    pub fn device_name(&self, device: Device) -> String {
+        self.names.of(device)
+    }
+
+    /// The host or switch that a user means by `name`.
+    pub fn find_device(&self, name: &str) -> Result<Device, InputError> {
+        self.names.find(name, self.hosts())
+    }
+
+    /// The host that a user means by `name`.
+    pub fn find_host(&self, name: &str) -> Result<HostId, InputError> {
+        match self.find_device(name)? {
+            Device::Host(host) => Ok(host),
+            Device::Switch(_) => Err(InputError::new(format!("`{name}` is a switch"))
+                .fix(format!("name a host, such as `{}`", self.device_name(Device::host(0))))),
+        }
+    }
+
+    /// The links from `from` to `to`, ascending. [`LinkId::reverse`] gives those of the other direction.
+    pub fn links_between(&self, from: Device, to: Device) -> Vec<LinkId> {
+        let mut links = match to {
+            Device::Host(_) => self.wiring().links_in(to),
+            Device::Switch(_) => self.wiring().links_out(from, Towards::Switches),
+        };
+        links.retain(|link| self.link_ends(*link) == (from, to));
+        links.sort_unstable();
+        links.into_vec()
+    }
+
+    /// The links into and out of a device, ascending.
+    pub fn links_of(&self, device: Device) -> Vec<LinkId> {
+        let mut links = self.wiring().links_out(device, Towards::AllDevices).into_vec();
+        links.extend(self.wiring().links_in(device));
+        links.sort_unstable();
+        links.dedup();
+        links
+    }
+
+    /// One line on the shape and the routing, which says so if the radix grew.
+    pub fn description(&self) -> String {
+        format!("{}; {} routing", self.description, self.routing)
+    }
+
+    /// What the input left open, and what was taken for it.
+    pub fn assumptions(&self) -> &[String] {
+        &self.assumptions
+    }
+
+    pub(crate) fn assume(&mut self, assumption: &str) {
+        if !self.assumptions.iter().any(|known| known == assumption) {
+            self.assumptions.push(assumption.to_owned());
+        }
+    }
+
+    pub(crate) fn wiring(&self) -> &dyn Wiring {
+        self.shape.wiring()
+    }
+}
