@@ -1,0 +1,88 @@
+//! A figure being laid out from the top down: title, legend, body, note.
+
+use super::{Canvas, text::Font};
+use crate::{Figure, Size};
+
+pub(crate) const MARGIN: f64 = 2.0;
+
+pub(crate) struct Sheet {
+    pub(crate) canvas: Canvas,
+    /// Where the next part starts.
+    pub(crate) cursor: f64,
+    pub(crate) left: f64,
+    pub(crate) right: f64,
+    /// Where the body should end, if the figure's height is fixed.
+    floor: Option<f64>,
+}
+
+impl Sheet {
+    /// On paper a figure is as tall as its content. A slide has a fixed shape, so its content shrinks to fit.
+    pub(crate) fn compose(size: Size, title: &str, note: &str, body: impl Fn(&mut Self)) -> Figure {
+        let lay_out = |width, margin, height| Self::lay_out(width, margin, height, (title, note), &body);
+        let canvas = if size == Size::Slide {
+            let mut width = size.width() / 2.0;
+            loop {
+                let height = width * 9.0 / 16.0;
+                let canvas = lay_out(width, 12.0, Some(height));
+                if canvas.height <= height + 0.01 {
+                    break Canvas { height, ..canvas };
+                }
+                width *= 1.125;
+            }
+        } else {
+            let canvas = lay_out(size.width(), MARGIN, None);
+            Canvas { height: canvas.height.ceil(), ..canvas }
+        };
+        Figure { canvas, title: title.to_owned(), size }
+    }
+
+    fn lay_out(
+        width: f64,
+        margin: f64,
+        height: Option<f64>,
+        (title, note): (&str, &str),
+        body: impl Fn(&mut Self),
+    ) -> Canvas {
+        let title_font = Font { size: if height.is_some() { 10.0 } else { Font::TITLE.size }, ..Font::TITLE };
+        let note = Font::NOTE.wrap(note, width - 2.0 * margin, 5);
+        let note_height = if note.is_empty() { 0.0 } else { 2.0 + note.len() as f64 * Font::NOTE.leading() };
+        let mut sheet = Self {
+            canvas: Canvas { width, height: 0.0, shapes: Vec::new() },
+            cursor: margin,
+            left: margin,
+            right: width - margin,
+            floor: height.map(|height| height - margin - note_height),
+        };
+        sheet.paragraph(&title_font.wrap(title, sheet.width(), 3), title_font);
+        sheet.cursor += 2.0;
+        body(&mut sheet);
+        sheet.cursor += if note.is_empty() { 0.0 } else { 2.0 };
+        sheet.paragraph(&note, Font::NOTE);
+        Canvas { height: sheet.cursor + margin, ..sheet.canvas }
+    }
+
+    pub(crate) fn width(&self) -> f64 {
+        self.right - self.left
+    }
+
+    /// The height that is left for the body, if the figure's height is fixed.
+    pub(crate) fn room(&self) -> Option<f64> {
+        self.floor.map(|floor| floor - self.cursor)
+    }
+
+    /// Runs `part` as if the figure ended `height` earlier.
+    pub(crate) fn leaving<T>(&mut self, height: f64, part: impl FnOnce(&mut Self) -> T) -> T {
+        let floor = self.floor;
+        self.floor = floor.map(|floor| floor - height);
+        let result = part(self);
+        self.floor = floor;
+        result
+    }
+
+    pub(crate) fn paragraph(&mut self, lines: &[String], font: Font) {
+        for line in lines {
+            self.canvas.text_from((self.left, self.cursor + font.leading() / 2.0), line, font);
+            self.cursor += font.leading();
+        }
+    }
+}
