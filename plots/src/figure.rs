@@ -7,7 +7,7 @@ use krilla_svg::{SurfaceExt, SvgSettings};
 use resvg::tiny_skia::{Pixmap, Transform};
 
 use crate::{
-    draw::{Canvas, text},
+    draw::{Canvas, font_faces, text},
     write_whole,
 };
 
@@ -59,7 +59,7 @@ impl FromStr for Size {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// Vector, with text that can be edited.
+    /// Vector, with the font embedded and text that can be edited.
     Svg,
     /// 300 dots an inch for paper, 1920 by 1080 for a slide.
     Png,
@@ -90,15 +90,19 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// The figure as an SVG document, which can also stand inside an HTML page.
-    pub fn svg(&self) -> String {
+    /// The figure as SVG without its font, to stand inside a page that has the font.
+    pub(crate) fn svg(&self) -> String {
         self.canvas.to_svg(self.points(), &self.title)
     }
 
     /// The bytes of the figure's file.
     pub fn render(&self, format: Format) -> Vec<u8> {
         match format {
-            Format::Svg => self.svg().into_bytes(),
+            Format::Svg => {
+                let svg = self.svg();
+                let style = format!("</title>\n<style>\n{}</style>", font_faces(&svg));
+                svg.replacen("</title>", &style, 1).into_bytes()
+            }
             Format::Png => self.png(),
             Format::Pdf => self.pdf(),
         }

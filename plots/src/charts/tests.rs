@@ -250,9 +250,10 @@ fn no_label_is_cut_off_or_touches_another() {
     for size in SIZES {
         for (name, figure) in gallery(size) {
             if let Some(folder) = std::env::var_os("COLLSIM_GALLERY") {
-                figure
-                    .save(&std::path::Path::new(&folder).join(format!("{name}-{size:?}.png")), Format::Png)
-                    .unwrap();
+                for extension in ["png", "svg", "pdf"] {
+                    let path = std::path::Path::new(&folder).join(format!("{name}-{size:?}.{extension}"));
+                    figure.save(&path, Format::of_path(&path).unwrap()).unwrap();
+                }
             }
             faults.extend(misplaced_label(&figure).map(|fault| format!("{name} at {size:?}: {fault}")));
         }
@@ -298,7 +299,7 @@ fn every_format_repeats_byte_for_byte_at_its_true_size() {
         assert!(render(format) == render(format), "{format:?}");
         render(format)
     });
-    assert!(holds(&svg, "width=\"240pt\""));
+    assert!(holds(&svg, "width=\"240pt\"") && holds(&svg, "@font-face"));
     assert_eq!(png[16..20], 1000_u32.to_be_bytes(), "3.33 in at 300 dots an inch");
     assert!(holds(&pdf, "[0 0 240 ") && holds(&pdf, "/FontFile2") && !holds(&pdf, "/Subtype/Image"));
 }

@@ -1,6 +1,7 @@
 //! What all charts are drawn with. Lengths are points on paper, from the top left.
 
 mod canvas;
+mod embed;
 mod legend;
 mod panels;
 mod ruler;
@@ -12,6 +13,7 @@ mod ticks;
 #[cfg(test)]
 pub(crate) use canvas::Shape;
 pub(crate) use canvas::{Canvas, Rect, Spot};
+pub(crate) use embed::font_faces;
 pub(crate) use legend::Key;
 pub(crate) use panels::{Panel, Plot};
 pub(crate) use ruler::{Ruler, distinct, drawable};

@@ -6,7 +6,7 @@ use plotters::style::{FontDesc, FontFamily, FontStyle, RGBColor, register_font};
 
 use super::style::{INK, MUTED};
 
-/// The fallbacks are for SVG viewers without DejaVu; neither is wider by much.
+/// The fallbacks are for editors that ignore an embedded font; neither is wider by much.
 pub(crate) const FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
 
 /// The regular and the bold face.
