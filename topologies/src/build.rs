@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use collsim_sim_core::{InputError, input::read_text, random::Stream};
 
 use crate::{
-    MAX_HOSTS, Routing, Topology, TopologySpec,
+    HostId, MAX_HOSTS, Routing, Topology, TopologySpec,
     generate::{Tree, counted},
-    hostfile::Hostfile,
-    names::Names,
+    graph::{Draft, Graph},
+    import::{self, Hostfile, TableDump},
     topology::Shape,
 };
 
@@ -54,35 +54,62 @@ impl Needs {
 /// A topology whose file has been read, but which is not yet sized or routed.
 pub(crate) enum Source {
     Generated(TopologySpec),
-    Hostfile(Hostfile),
+    Hostfile {
+        file: Hostfile,
+        origin: String,
+    },
+    Graph {
+        draft: Draft,
+        title: String,
+    },
+    /// A file that gives the sizes of a generated shape.
+    Built(Box<Topology>),
 }
 
 impl Source {
     pub(crate) fn read(spec: &TopologySpec) -> Result<Self, InputError> {
         match spec {
-            TopologySpec::File(path) => {
-                Hostfile::parse(&read_text(path)?, &path.display().to_string()).map(Self::Hostfile)
-            }
+            TopologySpec::File(path) => import::read(&read_text(path)?, &path.display().to_string()),
+            TopologySpec::Graph(graph) => Ok(Self::Graph {
+                draft: graph.draft().map_err(|error| error.at("topology"))?,
+                title: "graph".to_owned(),
+            }),
             _ => Ok(Self::Generated(spec.clone())),
         }
     }
 
     pub(crate) fn hostfile(&self) -> Option<&Hostfile> {
-        if let Self::Hostfile(file) = self { Some(file) } else { None }
+        if let Self::Hostfile { file, .. } = self { Some(file) } else { None }
     }
 
     pub(crate) fn build(self, needs: &Needs) -> Result<Topology, InputError> {
         let mut topology = match self {
             Self::Generated(spec) => generate(&spec, needs.hosts.max(1), needs.switch_radix)?,
-            Self::Hostfile(file) => {
+            Self::Hostfile { file, origin } => {
+                let names = file.into_all_names();
                 let mut topology =
-                    generate(&TopologySpec::default(), file.names.len() as u32, needs.switch_radix)?;
-                file.names.into_iter().for_each(|name| topology.names.push_host(name));
+                    generate(&TopologySpec::default(), names.len() as u32, needs.switch_radix)?;
+                names.into_iter().for_each(|name| topology.names.push_host(name));
+                topology.description = format!("{origin} (hostfile): {}", topology.description);
+                topology.assume("a hostfile names no switches: its hosts take the default topology's places in their order");
                 topology
             }
+            Self::Graph { draft, title } => {
+                let mut topology = from_draft(draft, &title).map_err(|error| error.at(&title))?;
+                let (hosts, switches) =
+                    (counted(topology.hosts(), "host"), counted(topology.switches(), "switch"));
+                topology.description = format!("{title}: {hosts} and {switches}");
+                topology
+            }
+            Self::Built(topology) => *topology,
         };
+        if let Some(routing) = needs.routing.filter(|&routing| routing != topology.routing) {
+            topology = with_routing(topology, routing, needs.routes.is_some())?;
+        }
+        if let Some(routes) = &needs.routes {
+            use_tables(&mut topology, routes, needs)?;
+        }
         topology.hash = Stream::new(needs.seed, "ecmp");
-        topology.routing = needs.routing.unwrap_or(topology.routing);
         Ok(topology)
     }
 }
@@ -103,15 +130,86 @@ fn generate(spec: &TopologySpec, hosts: u32, radix: u32) -> Result<Topology, Inp
         TopologySpec::Mesh(sizes) => sizes.build(hosts, false).map(grid),
         TopologySpec::Hypercube(sizes) => sizes.build(hosts).map(grid),
         TopologySpec::Dragonfly(sizes) => sizes.build(hosts).map(|(fly, text)| (Shape::Dragonfly(fly), text)),
-        TopologySpec::File(_) => unreachable!("files are read first"),
+        TopologySpec::Graph(_) | TopologySpec::File(_) => unreachable!("these are read, not generated"),
     };
-    let (shape, description) = built.map_err(|error| error.at("topology"))?;
-    let switches = shape.wiring().switches();
-    let (kinds, routing) = match &shape {
-        Shape::Tree(tree) => (tree.switch_kinds(), Routing::DModK),
-        Shape::Grid(_) => (vec![("switch".to_owned(), switches)], Routing::DimensionOrder),
-        Shape::Dragonfly(_) => (vec![("router".to_owned(), switches)], Routing::Minimal),
+    built
+        .map(|(shape, description)| Topology::of_shape(shape, description))
+        .map_err(|error| error.at("topology"))
+}
+
+fn from_draft(draft: Draft, description: &str) -> Result<Topology, InputError> {
+    if draft.hosts == 0 {
+        return Err(InputError::new("it describes no host"));
+    }
+    let (graph, names, assumptions) = Graph::new(draft)?;
+    let mut topology = Topology {
+        names,
+        assumptions,
+        ..Topology::of_shape(Shape::Graph(Box::new(graph)), description.to_owned())
     };
-    let hash = Stream::new(0, "ecmp");
-    Ok(Topology { shape, names: Names::numbered(kinds), routing, hash, description, assumptions: Vec::new() })
+    let several = (0..topology.hosts()).filter(|&host| topology.rails(HostId(host)) > 1).count() as u64;
+    if several > 0 {
+        topology.assume(&format!(
+            "{} with several ports: these are rails, in the order of adapter names and port numbers",
+            counted(several, "host")
+        ));
+    }
+    Ok(topology)
+}
+
+fn with_routing(mut topology: Topology, routing: Routing, has_tables: bool) -> Result<Topology, InputError> {
+    let own = topology.routing;
+    match routing {
+        Routing::MinHop => {
+            let draft = Draft::copy_of(topology.shape.wiring(), topology.names, topology.rate);
+            let draft = Draft {
+                assumptions: topology.assumptions,
+                ..draft.map_err(|error| error.at("min-hop routing"))?
+            };
+            return from_draft(draft, &topology.description);
+        }
+        Routing::Tables if !has_tables => {
+            return Err(InputError::new("routing by tables needs tables").fix("give them with --routes"));
+        }
+        Routing::Ecmp | Routing::Adaptive if own == Routing::DimensionOrder => {
+            topology.assume(
+                "routes that leave dimension order can form credit loops, which no virtual lane prevents",
+            );
+        }
+        Routing::Ecmp | Routing::Adaptive | Routing::Tables => {}
+        _ => {
+            let mut choices = vec![own, Routing::MinHop, Routing::Ecmp, Routing::Adaptive];
+            choices.dedup();
+            let choices: Vec<_> = choices.iter().map(Routing::to_string).collect();
+            return Err(InputError::new(format!(
+                "{routing} routing does not apply to {}",
+                topology.description
+            ))
+            .fix(format!("use one of {}", choices.join(", "))));
+        }
+    }
+    Ok(Topology { routing, ..topology })
+}
+
+fn use_tables(topology: &mut Topology, routes: &Path, needs: &Needs) -> Result<(), InputError> {
+    if let Some(routing) = needs.routing.filter(|&routing| routing != Routing::Tables) {
+        return Err(InputError::new(format!("forwarding tables leave no room for {routing} routing"))
+            .fix("give either the tables or the routing"));
+    }
+    let Shape::Graph(graph) = &mut topology.shape else {
+        return Err(InputError::new("forwarding tables belong to a real fabric")
+            .at(routes.display())
+            .fix("give that fabric's ibnetdiscover output as the topology"));
+    };
+    let notes = graph
+        .use_tables(TableDump::read(routes, &needs.files())?)
+        .map_err(|error| error.at(routes.display()))?;
+    topology.assumptions.extend(notes);
+    topology.routing = Routing::Tables;
+    let broken = topology.broken_routes();
+    if let Some((example, _)) = broken.first() {
+        let routes = counted(broken.iter().map(|(_, count)| count).sum::<u64>(), "route");
+        topology.assume(&format!("the tables break {routes}, whose traffic is lost: {example}"));
+    }
+    Ok(())
 }

@@ -1,31 +1,74 @@
 //! Slurm's host lists, such as `node[001-064,070],login1`.
 
+use std::ops::RangeInclusive;
+
 use collsim_sim_core::InputError;
+
+use crate::import::excerpt;
 
 /// The most hosts that a file or a list may name.
 pub(crate) const MAX_NAMED_HOSTS: usize = 1 << 20;
 /// A DNS name is no longer.
-const MAX_NAME: usize = 255;
+pub(crate) const MAX_NAME: usize = 255;
 
-/// The names of a list, in its order.
+/// One pair of brackets and the text after it.
+struct Brackets<'a> {
+    /// Each with the width that its numbers are padded to.
+    ranges: Vec<(RangeInclusive<u64>, usize)>,
+    suffix: &'a str,
+}
+
+impl<'a> Brackets<'a> {
+    /// From what follows the opening bracket.
+    fn parse(text: &'a str) -> Option<Self> {
+        let (ranges, suffix) = text.split_once(']').filter(|(_, suffix)| !suffix.contains(']'))?;
+        let range = |text: &str| {
+            let (first, last) = text.split_once('-').unwrap_or((text, text));
+            let range = first.trim().parse().ok()?..=last.trim().parse().ok()?;
+            (!range.is_empty()).then_some((range, first.trim().len()))
+        };
+        Some(Self { ranges: ranges.split(',').map(range).collect::<Option<_>>()?, suffix })
+    }
+
+    fn count(&self) -> u64 {
+        self.ranges
+            .iter()
+            .fold(0, |sum, (range, _)| sum.saturating_add(range.end() - range.start()).saturating_add(1))
+    }
+
+    fn longest(&self) -> usize {
+        let digits = self.ranges.iter().map(|(range, width)| range.end().to_string().len().max(*width));
+        digits.max().unwrap_or(0) + self.suffix.len()
+    }
+
+    fn after(&self, stem: &str) -> impl Iterator<Item = String> {
+        let numbers =
+            self.ranges.iter().flat_map(|(range, width)| range.clone().map(move |number| (number, *width)));
+        numbers.map(move |(number, width)| format!("{stem}{number:0width$}{}", self.suffix))
+    }
+}
+
+/// The names of a list, in its order. Its size is checked before any name is made.
 pub(crate) fn expand(list: &str) -> Result<Vec<String>, InputError> {
     let mut names = Vec::new();
     for item in items(list) {
-        let shown: String = item.chars().take(80).collect();
-        let bad = |cause: &str| InputError::new(format!("the host list `{shown}` {cause}"));
-        let malformed = || bad("is malformed").fix("write ascending ranges, as in node[001-064,070]");
-        let (count, longest) = measure(item).ok_or_else(malformed)?;
-        if count > (MAX_NAMED_HOSTS - names.len()) as u64 {
+        let bad = |cause: &str| InputError::new(format!("the host list `{}` {cause}", excerpt(item)));
+        let mut pieces = item.split('[');
+        let stem = pieces.next().filter(|stem| !stem.contains(']'));
+        let Some((stem, brackets)) = stem.zip(pieces.map(Brackets::parse).collect::<Option<Vec<_>>>()) else {
+            return Err(bad("is malformed").fix("write ascending ranges, as in node[001-064,070]"));
+        };
+        if brackets.iter().map(Brackets::count).fold(1, u64::saturating_mul)
+            > (MAX_NAMED_HOSTS - names.len()) as u64
+        {
             return Err(bad(&format!("names over {MAX_NAMED_HOSTS} hosts, which is the limit")));
         }
-        if longest > MAX_NAME {
+        if stem.len() + brackets.iter().map(Brackets::longest).sum::<usize>() > MAX_NAME {
             return Err(bad(&format!("has a name of over {MAX_NAME} characters")));
         }
-        if item.contains('[') {
-            names.extend(hostlist_parser::parse(&item.replace(' ', "")).map_err(|_| malformed())?);
-        } else {
-            names.push(item.to_owned());
-        }
+        let extend =
+            |stems: Vec<String>, next: &Brackets| stems.iter().flat_map(|stem| next.after(stem)).collect();
+        names.extend(brackets.iter().fold(vec![stem.to_owned()], extend));
     }
     Ok(names)
 }
@@ -38,25 +81,6 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
         !inside && (c == ',' || c.is_whitespace())
     };
     list.split(separates).filter(|item| !item.is_empty())
-}
-
-/// How many names an item stands for and how long they get, found without making them.
-fn measure(item: &str) -> Option<(u64, usize)> {
-    let mut pieces = item.split('[');
-    let (mut count, mut length) = (1u64, pieces.next().filter(|start| !start.contains(']'))?.len());
-    for piece in pieces {
-        let (ranges, suffix) = piece.split_once(']')?;
-        let (mut numbers, mut digits) = (0u64, 0);
-        for range in ranges.split(',') {
-            let (first, last) = range.split_once('-').unwrap_or((range, range));
-            let steps = last.trim().parse::<u64>().ok()?.checked_sub(first.trim().parse().ok()?)?;
-            numbers = numbers.saturating_add(steps).saturating_add(1);
-            digits = digits.max(first.len()).max(last.len());
-        }
-        count = count.saturating_mul(numbers);
-        length += digits + suffix.len();
-    }
-    Some((count, length))
 }
 
 #[cfg(test)]

@@ -49,6 +49,10 @@ impl Device {
     pub(crate) const fn switch(number: u32) -> Self {
         Self::Switch(SwitchId(number))
     }
+
+    pub(crate) const fn switch_number(self) -> Option<u32> {
+        if let Self::Switch(switch) = self { Some(switch.0) } else { None }
+    }
 }
 
 /// A set of dead links. Its size follows its members, not the topology.

@@ -17,25 +17,30 @@
 
 mod build;
 mod divisor;
+mod export;
 mod generate;
+mod graph;
 mod host_list;
-mod hostfile;
 mod ids;
+mod import;
 mod names;
 mod placement;
 mod route;
 mod routing;
 mod spec;
+mod summary;
 mod topology;
 mod wiring;
 
 pub use build::Needs;
 pub use generate::{DragonflySpec, FatTreeSpec, GridSpec, HypercubeSpec};
 pub use ids::{Device, HostId, LinkId, LinkMask, SwitchId};
+pub use import::GraphSpec;
 pub use placement::{Cluster, Placement, RankMap};
 pub use routing::{RouteFault, RouteFaultKind, Routing};
 pub use spec::TopologySpec;
+pub use summary::{Oversubscription, SlowLink, Summary};
 pub use topology::Topology;
 
-/// The most hosts of a generated topology.
+/// The most hosts that a job can have on a generated topology.
 pub const MAX_HOSTS: u32 = 1 << 24;

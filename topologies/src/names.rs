@@ -39,6 +39,19 @@ impl Names {
         self.hosts.push(name);
     }
 
+    /// Names the next switch. Slurm lets it have the name of a host.
+    pub(crate) fn push_switch(&mut self, mut name: String) {
+        if self.is_taken(&name) {
+            name += &format!(" (switch {})", self.switches.len());
+        }
+        self.exact.insert(name.clone(), Device::switch(self.switches.len() as u32));
+        self.switches.push(name);
+    }
+
+    pub(crate) fn is_taken(&self, name: &str) -> bool {
+        self.exact.get(name).is_some()
+    }
+
     pub(crate) fn alias(&mut self, alias: &str, device: Device) {
         let meaning = self.aliases.entry(alias.to_lowercase()).or_insert(Some(device));
         *meaning = meaning.filter(|&known| known == device);
@@ -98,7 +111,7 @@ impl Names {
     }
 
     fn unknown(&self, name: &str, hosts: u32) -> InputError {
-        if self.has_host_names() {
+        if self.has_host_names() || self.switch_kinds.is_empty() {
             return InputError::unknown("host or switch", name, self.hosts.iter().chain(&self.switches));
         }
         let kinds = self.switch_kinds.iter().map(|(prefix, count)| (prefix.as_str(), *count));

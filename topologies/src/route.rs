@@ -23,7 +23,7 @@ impl Topology {
 
     /// Whether [`route`](Self::route) can fail between two connected hosts, through faulty tables.
     pub fn has_broken_routes(&self) -> bool {
-        false
+        self.graph().is_some_and(|graph| graph.broken_trips().next().is_some())
     }
 
     /// The switches that [`route`](Self::route) crosses; 0 from a host to itself.
@@ -37,18 +37,30 @@ impl Topology {
                 self.count_hops(Trip { from, to, rail: 0 })
             }
             Shape::Dragonfly(dragonfly) => dragonfly.switch_hops(from, to),
+            Shape::Graph(graph) => graph.switch_hops(Trip { from, to, rail: 0 }),
         }
     }
 
     /// Replaces `path` with the links of the static route. After a fault it holds those that were crossed.
     pub fn route(&self, from: HostId, to: HostId, path: &mut Vec<LinkId>) -> Result<(), RouteFault> {
+        self.route_on_rail(from, to, 0, path)
+    }
+
+    /// As [`route`](Self::route), between port number `rail` of each host, modulo its [`rails`](Self::rails).
+    pub fn route_on_rail(
+        &self,
+        from: HostId,
+        to: HostId,
+        rail: u32,
+        path: &mut Vec<LinkId>,
+    ) -> Result<(), RouteFault> {
         path.clear();
         match &self.shape {
             Shape::Tree(tree) if from != to && self.routing != Routing::Ecmp => {
                 tree.route(from, to, path);
                 Ok(())
             }
-            _ => self.walk(Trip { from, to, rail: 0 }, path),
+            _ => self.walk(Device::Host(from), Trip { from, to, rail }, path),
         }
     }
 
@@ -57,12 +69,16 @@ impl Topology {
     /// and where `to` cannot be reached.
     pub fn next_links(&self, at: Device, from: HostId, to: HostId, dead: &LinkMask, out: &mut Vec<LinkId>) {
         out.clear();
-        if at != Device::Host(to) {
-            let trip = Trip { from, to, rail: 0 };
-            out.extend(self.live_candidates(at, trip, dead));
-            if out.is_empty() && !dead.is_empty() {
-                out.extend(self.detour(at, trip, dead).and_then(|links| links.first().copied()));
-            }
+        let trip = Trip { from, to, rail: 0 };
+        if at == Device::Host(to) {
+            return;
+        }
+        if dead.is_empty() || self.is_lost_by_tables(at, trip, dead) {
+            return out.extend(self.candidates(at, trip));
+        }
+        out.extend(self.live_candidates(at, trip, dead));
+        if out.is_empty() {
+            out.extend(self.detour(at, trip, dead).and_then(|links| links.first().copied()));
         }
     }
 
@@ -104,6 +120,13 @@ impl Topology {
         self.wiring().virtual_lane(&path[..=hop])
     }
 
+    /// For each cause of broken routes, one such route's fault and how many there are.
+    pub(crate) fn broken_routes(&self) -> Vec<(RouteFault, u64)> {
+        let trips = self.graph().into_iter().flat_map(|graph| graph.broken_trips());
+        let fault_of = |trip: Trip| self.walk(Device::Host(trip.from), trip, &mut Vec::new()).err();
+        trips.filter_map(|(trip, count)| Some((fault_of(trip)?, count))).collect()
+    }
+
     /// The minimal links out of `at`, with this routing's choice first.
     fn candidates(&self, at: Device, trip: Trip) -> Links {
         let mut links = self.wiring().candidates(at, trip);
@@ -122,8 +145,7 @@ impl Topology {
         }
     }
 
-    fn walk(&self, trip: Trip, path: &mut Vec<LinkId>) -> Result<(), RouteFault> {
-        let mut at = Device::Host(trip.from);
+    fn walk(&self, mut at: Device, trip: Trip, path: &mut Vec<LinkId>) -> Result<(), RouteFault> {
         while at != Device::Host(trip.to) {
             let link = self.next(at, trip).map_err(|kind| self.fault(kind, at, trip, path))?;
             at = self.link_ends(link).1;
@@ -144,16 +166,20 @@ impl Topology {
         std::iter::successors(Some(Device::Host(trip.from)), step).count() as u32 - 1
     }
 
+    /// A failure elsewhere does not mend a faulty table.
+    fn is_lost_by_tables(&self, at: Device, trip: Trip, dead: &LinkMask) -> bool {
+        let mut path = Vec::new();
+        self.has_broken_routes()
+            && self.walk(at, trip, &mut path).is_err()
+            && !path.iter().any(|&link| dead.contains(link))
+    }
+
     fn live_candidates(&self, at: Device, trip: Trip, dead: &LinkMask) -> Links {
         let mut links = self.candidates(at, trip);
-        if !dead.is_empty() {
-            let preferred = links.first().copied();
-            links.retain(|link| self.leads_on(*link, trip, dead));
-            if !links.is_empty() && links.first().copied() != preferred {
-                // Displaced destinations spread over the remaining links.
-                let choice = mix(trip.to.0.into()) % links.len() as u64;
-                links.rotate_left(choice as usize);
-            }
+        let preferred = links.first().copied();
+        links.retain(|link| self.leads_on(*link, trip, dead));
+        if links.first().copied() != preferred {
+            spread(&mut links, trip);
         }
         links
     }
@@ -192,7 +218,9 @@ impl Topology {
                 links.reverse();
                 return Some(links);
             }
-            for link in self.wiring().links_out(at, Towards::Switches) {
+            let mut onwards = self.wiring().links_out(at, Towards::Switches);
+            spread(&mut onwards, trip);
+            for link in onwards {
                 let next = self.link_ends(link).1;
                 if !dead.contains(link) && reached_by.get(&next).is_none() {
                     reached_by.insert(next, link);
@@ -220,4 +248,10 @@ impl Topology {
         };
         RouteFault { kind, at, text: format!("the route from {from} to {to} {cause}") }
     }
+}
+
+/// Starts the links at a place that depends on the destination, so that displaced routes do not pile up.
+fn spread(links: &mut Links, trip: Trip) {
+    let start = mix(trip.to.0.into()).checked_rem(links.len() as u64).unwrap_or(0);
+    links.rotate_left(start as usize);
 }

@@ -10,7 +10,7 @@ use collsim_sim_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{DragonflySpec, FatTreeSpec, GridSpec, HypercubeSpec};
+use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec};
 
 /// A topology as the user gives it. Sizes that are left out follow the job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub enum TopologySpec {
     Hypercube(HypercubeSpec),
     /// Fully connected groups of fully connected routers.
     Dragonfly(DragonflySpec),
+    /// Hosts, switches and cables, one by one.
+    Graph(GraphSpec),
     /// A description of a cluster, in any format that is recognised.
     File(PathBuf),
 }

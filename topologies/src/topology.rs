@@ -1,9 +1,10 @@
 use collsim_sim_core::{InputError, Rate, random::Stream};
 
 use crate::{
-    Device, HostId, LinkId, Needs, Routing, TopologySpec,
+    Device, HostId, LinkId, Needs, Routing, SwitchId, TopologySpec,
     build::Source,
     generate::{Dragonfly, Grid, Tree},
+    graph::{End, Graph},
     names::Names,
     wiring::{Towards, Wiring},
 };
@@ -15,6 +16,8 @@ use crate::{
 pub struct Topology {
     pub(crate) shape: Shape,
     pub(crate) names: Names,
+    /// Of every link of a generated shape, where a file gives one.
+    pub(crate) rate: Option<Rate>,
     pub(crate) routing: Routing,
     pub(crate) hash: Stream,
     pub(crate) description: String,
@@ -26,6 +29,7 @@ pub(crate) enum Shape {
     Tree(Tree),
     Grid(Grid),
     Dragonfly(Dragonfly),
+    Graph(Box<Graph>),
 }
 
 impl Shape {
@@ -34,6 +38,26 @@ impl Shape {
             Self::Tree(tree) => tree,
             Self::Grid(grid) => grid,
             Self::Dragonfly(dragonfly) => dragonfly,
+            Self::Graph(graph) => graph.as_ref(),
+        }
+    }
+
+    /// The prefix and count of each run of numbered switches.
+    pub(crate) fn switch_kinds(&self) -> Vec<(String, u32)> {
+        match self {
+            Self::Tree(tree) => tree.switch_kinds(),
+            Self::Grid(grid) => vec![("switch".to_owned(), grid.switches())],
+            Self::Dragonfly(dragonfly) => vec![("router".to_owned(), dragonfly.switches())],
+            Self::Graph(_) => Vec::new(),
+        }
+    }
+
+    pub(crate) fn own_routing(&self) -> Routing {
+        match self {
+            Self::Tree(_) => Routing::DModK,
+            Self::Grid(_) => Routing::DimensionOrder,
+            Self::Dragonfly(_) => Routing::Minimal,
+            Self::Graph(_) => Routing::MinHop,
         }
     }
 }
@@ -43,6 +67,19 @@ impl Topology {
     /// [`Cluster::build`](crate::Cluster::build) checks that a job fits.
     pub fn build(spec: &TopologySpec, needs: &Needs) -> Result<Self, InputError> {
         Source::read(spec)?.build(needs)
+    }
+
+    /// With numbered names and the shape's own routing.
+    pub(crate) fn of_shape(shape: Shape, description: String) -> Self {
+        Self {
+            names: Names::numbered(shape.switch_kinds()),
+            rate: None,
+            routing: shape.own_routing(),
+            hash: Stream::new(0, "ecmp"),
+            description,
+            assumptions: Vec::new(),
+            shape,
+        }
     }
 
     /// The number of hosts.
@@ -62,7 +99,7 @@ impl Topology {
 
     /// The data rate of a link, or `None` if it is the fabric's.
     pub fn link_rate(&self, link: LinkId) -> Option<Rate> {
-        self.wiring().link_rate(link)
+        self.wiring().link_rate(link).or(self.rate)
     }
 
     /// Where a link starts and where it ends.
@@ -70,8 +107,13 @@ impl Topology {
         self.wiring().link_ends(link)
     }
 
-    /// A name that no other link has, such as `leaf0 -> spine1`.
+    /// A name that no other link has, such as `leaf0 -> spine1`, or with ports `leaf0[25] -> spine1[3]`.
     pub fn link_name(&self, link: LinkId) -> String {
+        if let Some((start, end)) =
+            self.graph().map(|graph| graph.plugs(link)).filter(|(start, _)| start.port.is_some())
+        {
+            return format!("{} -> {}", self.plug_name(start), self.plug_name(end));
+        }
         let (from, to) = self.link_ends(link);
         let name = format!("{} -> {}", self.device_name(from), self.device_name(to));
         match self.links_between(from, to).as_slice() {
@@ -83,6 +125,20 @@ impl Topology {
     /// A name that no other device has, and that [`find_device`](Self::find_device) takes.
     pub fn device_name(&self, device: Device) -> String {
         self.names.of(device)
+    }
+
+    /// A switch's name as its file gives it, which other switches may share.
+    pub fn switch_description(&self, switch: SwitchId) -> String {
+        self.graph().map_or_else(
+            || self.device_name(Device::Switch(switch)),
+            |graph| graph.description_of(switch.0).to_owned(),
+        )
+    }
+
+    /// The cabled ports of a host, which [`route_on_rail`](Self::route_on_rail) chooses from. Only imported
+    /// hosts have other than one.
+    pub fn rails(&self, host: HostId) -> u32 {
+        self.wiring().rails(host)
     }
 
     /// The host or switch that a user means by `name`.
@@ -121,7 +177,10 @@ impl Topology {
 
     /// One line on the shape and the routing, which says so if the radix grew.
     pub fn description(&self) -> String {
-        format!("{}; {} routing", self.description, self.routing)
+        match self.routing {
+            Routing::Tables => format!("{}; routed by its own tables", self.description),
+            routing => format!("{}; {routing} routing", self.description),
+        }
     }
 
     /// What the input left open, and what was taken for it.
@@ -133,6 +192,20 @@ impl Topology {
         if !self.assumptions.iter().any(|known| known == assumption) {
             self.assumptions.push(assumption.to_owned());
         }
+    }
+
+    /// The port of a host matters only if it has several.
+    fn plug_name(&self, end: &End) -> String {
+        let (device, port) = (self.device_name(end.device), end.port.unwrap_or(0));
+        match (end.device, &end.adapter) {
+            (Device::Host(host), _) if self.rails(host) == 1 => device,
+            (_, Some(adapter)) if !adapter.name.is_empty() => format!("{device} {}[{port}]", adapter.name),
+            _ => format!("{device}[{port}]"),
+        }
+    }
+
+    pub(crate) fn graph(&self) -> Option<&Graph> {
+        if let Shape::Graph(graph) = &self.shape { Some(graph) } else { None }
     }
 
     pub(crate) fn wiring(&self) -> &dyn Wiring {

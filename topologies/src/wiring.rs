@@ -1,7 +1,7 @@
 use collsim_sim_core::Rate;
 use smallvec::SmallVec;
 
-use crate::{Device, HostId, LinkId, RouteFaultKind};
+use crate::{Device, HostId, LinkId, RouteFaultKind, names::Names, summary::Survey};
 
 /// The links of one device, without allocation at the usual radixes.
 pub(crate) type Links = SmallVec<[LinkId; 32]>;
@@ -43,6 +43,13 @@ pub(crate) trait Wiring {
     fn link_rate(&self, _link: LinkId) -> Option<Rate> {
         None
     }
+
+    /// The ports that [`Trip::rail`] chooses from.
+    fn rails(&self, _host: HostId) -> u32 {
+        1
+    }
+
+    fn survey(&self, names: &Names) -> Survey;
 
     /// The links out of `at` that lie on a minimal route, the static choice first.
     fn candidates(&self, at: Device, trip: Trip) -> Links;

@@ -13,6 +13,8 @@ use super::{check_field, check_size, counted, host_downlinks};
 use crate::{
     Device, HostId, LinkId, MAX_HOSTS,
     divisor::Divisor,
+    names::Names,
+    summary::{Oversubscription, Survey},
     wiring::{Links, Towards, Trip, Wiring},
 };
 
@@ -247,6 +249,19 @@ impl Wiring for Dragonfly {
             }
         }
         links
+    }
+
+    fn survey(&self, _names: &Names) -> Survey {
+        // Groups are all alike, and so are the hosts of a router but for their choice of cable.
+        let per_router = self.hosts_per_router.get();
+        let from_ends = [0, self.routers.get() - 1].map(|router| HostId(router * per_router));
+        let hops = |to| from_ends.map(|from| self.switch_hops(from, HostId(to))).into_iter().max();
+        let global = self.between_groups.get() * (self.groups - 1);
+        let oversubscription = (global > 0).then(|| Oversubscription {
+            ratio: f64::from(per_router * self.routers.get()) / f64::from(global),
+            place: "between groups".to_owned(),
+        });
+        Survey { diameter: (0..self.hosts()).filter_map(hops).max().unwrap_or(1) + 1, oversubscription }
     }
 
     fn virtual_lanes(&self) -> u8 {

@@ -3,7 +3,7 @@
 use collsim_sim_core::InputError;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_PORTS, Tree, check_field, check_size, counted, ratio, tree::Stage};
+use super::{MAX_PORTS, Stage, Tree, check_field, check_size, counted};
 use crate::MAX_HOSTS;
 
 /// The sizes of a fat tree. With none given it is non-blocking, and a single switch if that holds the job.
@@ -154,7 +154,11 @@ impl Plan {
         let at_spine =
             self.pods.map_or(1.0, |(leaves, uplinks)| (leaves * self.parallel()) as f64 / uplinks as f64);
         let taper = at_leaf.max(at_leaf * at_spine);
-        let kind = if taper <= 1.0 { "non-blocking".to_owned() } else { ratio(taper) };
+        let kind = if taper <= 1.0 {
+            "non-blocking".to_owned()
+        } else {
+            format!("{}:1", (taper * 100.0).round() / 100.0)
+        };
         let pods = self.pods.map_or(String::new(), |(leaves, _)| {
             format!(", in {}", counted(self.leaves.div_ceil(leaves), "pod"))
         });

@@ -10,6 +10,8 @@ use super::{MAX_PORTS, check_field, check_size, counted};
 use crate::{
     Device, HostId, LinkId, MAX_HOSTS,
     divisor::Divisor,
+    names::Names,
+    summary::{Oversubscription, Survey},
     wiring::{Links, Towards, Trip, Wiring},
 };
 
@@ -240,6 +242,17 @@ impl Wiring for Grid {
             }
         }
         links
+    }
+
+    fn survey(&self, _names: &Names) -> Survey {
+        let sizes = self.axes.iter().map(|axis| axis.size.get());
+        let across: u32 = sizes.clone().map(|size| if self.rings { size / 2 } else { size - 1 }).sum();
+        // The narrowest cut halves the longest axis.
+        let oversubscription = sizes.max().map(|size| Oversubscription {
+            ratio: f64::from(size / 2 * self.hosts_per_switch.get()) / if self.rings { 2.0 } else { 1.0 },
+            place: "across the bisection".to_owned(),
+        });
+        Survey { diameter: across + 2, oversubscription }
     }
 
     fn virtual_lanes(&self) -> u8 {

@@ -11,10 +11,12 @@ pub use dragonfly::DragonflySpec;
 pub use fat_tree::FatTreeSpec;
 pub(crate) use grid::Grid;
 pub use grid::{GridSpec, HypercubeSpec};
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Stage, Tree};
 
-use crate::{LinkId, MAX_HOSTS, SwitchId, divisor::Divisor};
+use crate::{LinkId, SwitchId, divisor::Divisor};
 
+/// Leaves room to round a job of [`crate::MAX_HOSTS`] up to whole rows or groups.
+const MAX_PLACES: u64 = 20_000_000;
 /// Enough for a hypercube of [`MAX_HOSTS`].
 const MAX_CABLES: u64 = 1 << 28;
 /// The bound on a field that counts the ports of one switch.
@@ -31,7 +33,7 @@ fn check_field(name: &str, value: Option<u32>, most: u32) -> Result<(), InputErr
 
 /// Refuses a topology that is over the limits.
 fn check_size(hosts: u64, cables: u64) -> Result<(), InputError> {
-    for (count, most, what) in [(hosts, MAX_HOSTS.into(), "hosts"), (cables, MAX_CABLES, "cables")] {
+    for (count, most, what) in [(hosts, MAX_PLACES, "hosts"), (cables, MAX_CABLES, "cables")] {
         if count > most {
             return Err(InputError::new(format!("the topology has over {most} {what}, which is the limit"))
                 .fix("give smaller sizes, or leave them out so that they follow the job"));
@@ -48,11 +50,6 @@ pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
         (count, _) if noun.ends_with("ch") => format!("{count} {noun}es"),
         (count, _) => format!("{count} {noun}s"),
     }
-}
-
-/// `2:1`, `1.5:1`.
-pub(crate) fn ratio(value: f64) -> String {
-    format!("{}:1", (value * 100.0).round() / 100.0)
 }
 
 /// The links from a switch to its hosts, where cable `n` is that of host `n`.

@@ -10,6 +10,8 @@ use super::check_size;
 use crate::{
     Device, HostId, LinkId,
     divisor::Divisor,
+    names::Names,
+    summary::{Oversubscription, Survey},
     wiring::{Links, Towards, Trip, Wiring},
 };
 
@@ -196,6 +198,22 @@ impl Wiring for Tree {
             links.extend((0..here.uplinks.get()).map(|port| here.uplink(subtree, position, port)));
         }
         links
+    }
+
+    fn survey(&self, names: &Names) -> Survey {
+        let last = HostId(self.hosts() - 1);
+        // A level with one subtree sends nothing up.
+        let forked = self.levels[1..self.top()].iter().filter(|level| level.span.get() < self.hosts());
+        let tapers = forked.map(|level| {
+            let offered = f64::from(level.span.get()) * f64::from(self.levels[0].uplinks.get());
+            (offered / f64::from(level.width.get() * level.uplinks.get()), level.first_switch)
+        });
+        let narrowest = tapers.reduce(|worst, next| if next.0 > worst.0 { next } else { worst });
+        let oversubscription = narrowest.map(|(ratio, switch)| Oversubscription {
+            ratio,
+            place: format!("at {}", names.of(Device::switch(switch))),
+        });
+        Survey { diameter: self.switch_hops(HostId(0), last) + 1, oversubscription }
     }
 
     fn candidates(&self, at: Device, trip: Trip) -> Links {

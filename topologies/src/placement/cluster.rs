@@ -1,8 +1,8 @@
 use collsim_sim_core::{InputError, Lookup, input::read_text, random::Stream};
 
 use crate::{
-    HostId, MAX_HOSTS, Needs, Placement, RankMap, Topology, TopologySpec, build::Source, generate::counted,
-    hostfile::Hostfile, names::host_number,
+    Device, HostId, MAX_HOSTS, Needs, Placement, RankMap, Topology, TopologySpec, build::Source,
+    generate::counted, import::Hostfile, names::host_number,
 };
 
 const MAX_RANKS: u32 = 1 << 30;
@@ -42,10 +42,24 @@ impl Cluster {
             Placement::Block => source.hostfile().cloned(),
             _ => None,
         };
-        match listed {
-            Some(listed) => Self::on_listed_hosts(source, needs, listed, ranks, ranks_per_node),
-            None => Self::by_rule(source, needs, placement, ranks, ranks_per_node.unwrap_or(1)),
-        }
+        let cluster = match listed {
+            Some(listed) => Self::on_listed_hosts(source, needs, listed, ranks, ranks_per_node)?,
+            None => Self::by_rule(source, needs, placement, ranks, ranks_per_node.unwrap_or(1))?,
+        };
+        cluster.check_connected()?;
+        Ok(cluster)
+    }
+
+    fn check_connected(&self) -> Result<(), InputError> {
+        let hosts = (0..self.ranks.nodes()).map(|node| self.ranks.host_of(node));
+        let Some((a, b)) = self.topology.graph().and_then(|graph| graph.separated(hosts)) else {
+            return Ok(());
+        };
+        let [a, b] = [a, b].map(|host| self.topology.device_name(Device::Host(host)));
+        Err(InputError::new(format!(
+            "the job spans parts of the fabric that no cable joins: `{a}` cannot reach `{b}`"
+        ))
+        .fix("place it within one part, with a hostfile or a host list"))
     }
 
     fn by_rule(

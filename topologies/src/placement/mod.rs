@@ -17,7 +17,7 @@ use collsim_sim_core::{
 pub use rank_map::RankMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{hostfile::Hostfile, spec::same_word};
+use crate::{import::Hostfile, spec::same_word};
 
 /// How ranks are put on hosts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

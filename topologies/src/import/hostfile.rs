@@ -2,6 +2,7 @@
 
 use collsim_sim_core::{InputError, Lookup};
 
+use super::{excerpt, lines, tighten};
 use crate::host_list::{self, MAX_NAMED_HOSTS};
 
 /// Hosts in the order in which ranks fill them.
@@ -11,6 +12,8 @@ pub(crate) struct Hostfile {
     pub names: Vec<String>,
     /// An index into `names`, and how many consecutive ranks go there.
     pub runs: Vec<(u32, u32)>,
+    /// Hosts that are listed with no slots.
+    idle: Vec<String>,
     pub assumptions: Vec<String>,
     index: Lookup<String, u32>,
 }
@@ -29,16 +32,15 @@ impl Hostfile {
     pub(crate) fn parse(text: &str, origin: &str) -> Result<Self, InputError> {
         let mut file = Self::default();
         let mut open_mpi = false;
-        for (index, line) in text.lines().enumerate() {
-            let line = line.split('#').next().unwrap_or_default().trim();
-            if !line.is_empty() && !is_prompt(line) {
+        for (number, line) in lines(text).map(|(number, line)| (number, without_comment(line))) {
+            if !line.is_empty() {
                 open_mpi |= line.contains("slots");
                 let added = entry(line).and_then(|(hosts, slots)| file.add(&hosts, slots));
-                added.map_err(|error| error.at_line(origin, index + 1))?;
+                added.map_err(|error| error.at_line(origin, number))?;
             }
         }
         if file.names.is_empty() {
-            return Err(InputError::new("the file names no host").at(origin));
+            return Err(InputError::new("the file names no host with a slot").at(origin));
         }
         if file.runs.len() > file.names.len() {
             let reading = if open_mpi {
@@ -52,12 +54,22 @@ impl Hostfile {
         Ok(file)
     }
 
+    /// Every host once, those without slots last.
+    pub(crate) fn into_all_names(mut self) -> Vec<String> {
+        self.names.extend(self.idle.into_iter().filter(|name| self.index.insert(name.clone(), 0).is_none()));
+        self.names
+    }
+
     pub(crate) fn slots(&self) -> u64 {
         self.runs.iter().map(|&(_, slots)| u64::from(slots)).sum()
     }
 
     fn add(&mut self, list: &str, slots: u32) -> Result<(), InputError> {
         for name in host_list::expand(list)? {
+            if slots == 0 {
+                self.idle.push(name);
+                continue;
+            }
             let host = *self.index.entry(name.clone()).or_insert(self.names.len() as u32);
             if host as usize == self.names.len() {
                 self.names.push(name);
@@ -67,7 +79,7 @@ impl Hostfile {
                 _ => self.runs.push((host, slots)),
             }
         }
-        if self.runs.len() > MAX_NAMED_HOSTS {
+        if self.runs.len() + self.idle.len() > MAX_NAMED_HOSTS {
             return Err(InputError::new(format!(
                 "there are over {MAX_NAMED_HOSTS} entries, which is the limit"
             )));
@@ -84,21 +96,21 @@ impl Hostfile {
     }
 }
 
-/// Whether a line was pasted from a shell: `$ cat hosts`, `[root@admin ~]# ...`, `me@login:~$ ...`.
-pub(crate) fn is_prompt(line: &str) -> bool {
-    let line = line.trim_start();
-    let line =
-        if line.starts_with('(') { line.split_once(") ").map_or(line, |(_, rest)| rest) } else { line };
-    let first = line.split_whitespace().next().unwrap_or_default();
-    matches!(first, "$" | "%" | ">" | "PS")
-        || first.ends_with('$')
-        || (first.contains('@') && (first.starts_with('[') || first.contains(":~") || first.contains(":/")))
+/// Whether a line is meant as a host, be it with a mistake further on.
+pub(super) fn is_entry(line: &str) -> bool {
+    let line = without_comment(line);
+    line.contains("slot")
+        || entry(line).is_ok()
+        || (!line.contains(' ') && entry(line.split(':').next().unwrap_or(line)).is_ok())
+}
+
+fn without_comment(line: &str) -> &str {
+    line.split('#').next().unwrap_or_default().trim()
 }
 
 /// The hosts of one line, and the slots of each.
 fn entry(line: &str) -> Result<(String, u32), InputError> {
-    let tight = |mark: &str, line: &str| line.split(mark).map(str::trim).collect::<Vec<_>>().join(mark);
-    let line = tight(":", &tight("=", line));
+    let line = tighten(&tighten(line, '='), ':');
     let mut words = line.split_whitespace();
     let first = words.next().unwrap_or_default();
     let first = first.split_once('@').map_or(first, |(_user, host)| host);
@@ -107,8 +119,7 @@ fn entry(line: &str) -> Result<(String, u32), InputError> {
         _ => (first, None),
     };
     let unexpected = |word: &str| {
-        let word: String = word.chars().take(60).collect();
-        InputError::new(format!("`{word}` does not belong in a hostfile"))
+        InputError::new(format!("`{}` does not belong in a hostfile", excerpt(word)))
             .fix("write a host on each line, as `name`, `name slots=8` or `name:8`")
     };
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.:[],".contains(c)) {
@@ -123,15 +134,13 @@ fn entry(line: &str) -> Result<(String, u32), InputError> {
                 "ifhn" | "binding" | "user" | "username" | "port" => {}
                 _ => return Err(InputError::unknown("hostfile key", &key, ["slots", "max_slots"])),
             },
+            None if slots.is_none() && word.parse::<u32>().is_ok() => slots = Some(word),
             None => return Err(unexpected(word)),
         }
     }
     let slots = slots.or(most).unwrap_or("1");
     match slots.parse() {
-        Ok(slots @ 1..) => Ok((name.to_owned(), slots)),
-        _ => {
-            Err(InputError::new(format!("`{slots}` is not a number of slots"))
-                .fix("give a whole number from 1"))
-        }
+        Ok(slots) => Ok((name.to_owned(), slots)),
+        _ => Err(InputError::new(format!("`{slots}` is not a number of slots")).fix("give a whole number")),
     }
 }

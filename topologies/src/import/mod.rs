@@ -1,0 +1,134 @@
+//! Reads the files that describe real clusters, and tells their formats apart by content.
+
+mod forwarding;
+mod hostfile;
+mod infiniband;
+mod listing;
+mod omni_path;
+mod ron_graph;
+mod simgrid;
+mod slurm;
+mod xml;
+
+use std::cmp::Ordering;
+
+use collsim_sim_core::{InputError, input::from_ron};
+pub(crate) use forwarding::{NO_ENTRY, TableDump};
+pub(crate) use hostfile::Hostfile;
+pub use ron_graph::GraphSpec;
+
+use crate::{TopologySpec, build::Source};
+
+/// The fabric that `text` describes. `origin` names the file in errors.
+pub(crate) fn read(text: &str, origin: &str) -> Result<Source, InputError> {
+    let content =
+        || lines(text).map(|(_, line)| line).filter(|line| !line.starts_with('#') && !line.starts_with("//"));
+    let graph = |format: &str, draft| Source::Graph { draft, title: format!("{origin} ({format})") };
+    let Some(first) = content().next() else {
+        return Err(InputError::new("the file is empty, or holds only comments").at(origin));
+    };
+    if content().any(infiniband::starts_record) {
+        Ok(graph("ibnetdiscover", infiniband::read_records(text, origin)?))
+    } else if content().any(infiniband::is_port_line) {
+        Ok(graph("ibnetdiscover -p", infiniband::read_ports(text, origin)?))
+    } else if content().any(omni_path::is_links_line) {
+        Ok(graph("opareport -o links", omni_path::read_links(text, origin)?))
+    } else if content().any(slurm::starts_entry) {
+        Ok(graph("Slurm topology.conf", slurm::read(text, origin)?))
+    } else if content().any(|line| line.starts_with('<')) {
+        let root = xml::parse(text, origin)?;
+        match root.name.as_str() {
+            "platform" => simgrid::read(&root, origin),
+            "Report" | "Topology" => {
+                Ok(graph("opareport -o topology", omni_path::read_topology(&root, origin)?))
+            }
+            other => Err(unrecognised(&format!("XML that starts with <{other}>")).at_line(origin, root.line)),
+        }
+    } else if content().any(forwarding::starts_table) {
+        Err(InputError::new("these are forwarding tables, not a topology")
+            .at(origin)
+            .fix("give the ibnetdiscover output as the topology, and this file with --routes"))
+    } else if first.split_once('(').is_some_and(|(name, _)| name.trim().chars().all(char::is_alphabetic)) {
+        read_ron(text, first, origin)
+    } else if hostfile::is_entry(first) {
+        Hostfile::parse(text, origin).map(|file| Source::Hostfile { file, origin: origin.to_owned() })
+    } else {
+        let line = lines(text).find(|&(_, line)| line == first).map_or(1, |(number, _)| number);
+        Err(unrecognised(&format!("`{}`", excerpt(first))).at_line(origin, line))
+    }
+}
+
+fn read_ron(text: &str, first_line: &str, origin: &str) -> Result<Source, InputError> {
+    let text: String =
+        text.lines().flat_map(|line| [if is_prompt(line) { "" } else { line }, "\n"]).collect();
+    let spec = if first_line.starts_with('(') {
+        TopologySpec::Graph(from_ron(&text, origin)?)
+    } else {
+        from_ron(&text, origin)?
+    };
+    match spec {
+        TopologySpec::File(_) => Err(InputError::new("a topology file cannot name another file").at(origin)),
+        TopologySpec::Graph(graph) => {
+            let draft = graph.draft().map_err(|error| error.at(origin))?;
+            Ok(Source::Graph { draft, title: format!("{origin} (RON graph)") })
+        }
+        generated => Ok(Source::Generated(generated)),
+    }
+}
+
+fn unrecognised(what: &str) -> InputError {
+    InputError::new(format!("{what} is in no known format of topology")).fix(
+        "give the output of ibnetdiscover or opareport, Slurm's topology.conf, a SimGrid platform, a hostfile or a RON graph",
+    )
+}
+
+/// The trimmed lines with their numbers, but for those that are blank or a pasted prompt.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !is_prompt(line))
+}
+
+/// Whether a line was pasted from a shell: `$ cat hosts`, `[root@admin ~]# ...`, `(base) me@login:~$ ...`.
+fn is_prompt(line: &str) -> bool {
+    let mut words = line.split_whitespace().skip_while(|word| word.starts_with('(') && word.ends_with(')'));
+    let first = words.next().unwrap_or_default();
+    let names_a_shell = first.contains('@')
+        && (first.starts_with('[') || first.contains(":/") || first.ends_with(['#', '%', '>']));
+    matches!(first, "%" | ">" | "PS") || first.ends_with('$') || first.contains(":~") || names_a_shell
+}
+
+/// The start of a line, to quote in an error.
+pub(crate) fn excerpt(text: &str) -> String {
+    text.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+/// A hexadecimal number, with or without `0x`.
+fn hex(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text), 16).ok()
+}
+
+/// The first `N` words of a line, and the rest of it.
+fn split_words<const N: usize>(mut line: &str) -> ([&str; N], &str) {
+    let words = std::array::from_fn(|_| {
+        let start = line.trim_start();
+        let (word, rest) = start.split_once(char::is_whitespace).unwrap_or((start, ""));
+        line = rest;
+        word
+    });
+    (words, line.trim())
+}
+
+/// Orders names as people do: `n9` before `n10`.
+fn natural_order(a: &str, b: &str) -> Ordering {
+    fn pieces(name: &str) -> impl Iterator<Item = (usize, &[u8])> {
+        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|piece| {
+            let number = &piece[piece.iter().take_while(|&&digit| digit == b'0').count()..];
+            if piece[0].is_ascii_digit() { (number.len(), number) } else { (usize::MAX, piece) }
+        })
+    }
+    pieces(a).cmp(pieces(b)).then(a.cmp(b))
+}
+
+/// Takes out the spaces on both sides of each `mark`.
+fn tighten(text: &str, mark: char) -> String {
+    text.split(mark).map(str::trim).collect::<Vec<_>>().join(mark.encode_utf8(&mut [0; 4]))
+}
