@@ -1,0 +1,39 @@
+use std::{
+    pin::Pin,
+    task::{Context, Poll, Waker},
+};
+
+/// A simulated process, or a part of one that runs beside the rest.
+pub type Task = Pin<Box<dyn Future<Output = ()>>>;
+
+/// An executor without wakers: the simulation knows which task an event concerns, and polls it by index.
+///
+/// Combinators that rely on a waker therefore do not work in a task.
+#[derive(Default)]
+pub struct Tasks {
+    slots: Vec<Option<Task>>,
+}
+
+impl Tasks {
+    /// Puts `task` at `index`.
+    pub fn place(&mut self, index: u32, task: Task) {
+        let index = index as usize;
+        if index >= self.slots.len() {
+            self.slots.resize_with(index + 1, || None);
+        }
+        self.slots[index] = Some(task);
+    }
+
+    /// Runs the task at `index` until it waits or ends. It is ready once: then it is dropped, and
+    /// polling its index does nothing.
+    #[inline]
+    pub fn poll(&mut self, index: u32) -> Poll<()> {
+        let slot = &mut self.slots[index as usize];
+        let Some(task) = slot else { return Poll::Pending };
+        let state = task.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        if state.is_ready() {
+            *slot = None;
+        }
+        state
+    }
+}
