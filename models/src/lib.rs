@@ -1,3 +1,57 @@
 //! Networks, MPI and its collectives as collsim models them.
+//!
+//! [`simulate`] runs a [`Workload`] on a [`Job`] and gives an [`Outcome`]. The same inputs give the same
+//! outcome on any machine.
+//!
+//! ```
+//! use collsim_models::{Benchmark, Collective, Job, Verdict, simulate};
+//! use collsim_sim_core::Bytes;
+//!
+//! let mut job = Job::new(64);
+//! job.force(Collective::Barrier, "dissemination".parse()?);
+//! let outcome = simulate(&job, &Benchmark::even(Collective::Barrier, 64, Bytes::ZERO))?;
+//! assert_eq!((outcome.verdict, outcome.messages), (Verdict::Completed, 64 * 6));
+//! # Ok::<(), collsim_sim_core::InputError>(())
+//! ```
+//!
+//! To add an algorithm, implement [`Algorithm`] over [`Comm`] and add it to the job's [`Registry`].
 
+mod collectives;
+mod data;
+mod diagnosis;
+pub mod fabric;
+mod finding;
+mod ids;
+mod job;
+mod library;
+mod memory;
+mod mpi;
+mod network;
+mod outcome;
+pub mod program;
 pub mod replay;
+pub mod rma;
+mod run;
+mod split_barrier;
+mod transport;
+mod workloads;
+
+pub use collectives::*;
+pub use data::{Layout, Span, Verification};
+pub use diagnosis::*;
+pub use fabric::Fabric;
+pub use finding::Finding;
+pub(crate) use finding::Findings;
+pub use ids::Rank;
+pub use job::{Detail, Job, Limits};
+pub use library::Library;
+pub use memory::{Footprint, MemoryCause};
+pub use mpi::{Buffer, Comm, Request};
+pub use network::NetworkModel;
+pub use outcome::{
+    LinkUse, Machine, Memory, MemorySample, MpiError, NetworkUse, Outcome, Printed, QueueUse, Times, Traffic,
+    Verdict,
+};
+pub use run::{estimate, simulate};
+pub use transport::{CallSpan, ErrorClass, MessageSpan, Status, Timeline};
+pub use workloads::{Benchmark, Counts, Demand, Program, Workload};

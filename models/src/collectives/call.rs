@@ -1,0 +1,126 @@
+use std::{ops::Deref, rc::Rc};
+
+use collsim_sim_core::Bytes;
+
+use super::{
+    Collective, Parameters, Planner, Problem,
+    planner::{Asker, Chosen},
+};
+use crate::{Comm, ErrorClass, Layout, Span, data::BufferId};
+
+/// One rank's call of a collective. It dereferences to its [`Problem`].
+///
+/// | Collective | `send` | `recv` |
+/// |---|---|---|
+/// | allgather(v) | its block | all blocks |
+/// | gather(v) | its block | all blocks, at the root |
+/// | scatter(v) | all blocks, at the root | its block |
+/// | alltoall(v) | a block for each rank, cut by `layout` | a block from each, cut by `recv_layout` |
+/// | bcast | the vector | the same span |
+/// | reduce | the vector | the result, at the root |
+/// | allreduce, scan | the vector | the result |
+/// | reduce_scatter | all blocks | its block of the result |
+///
+/// A span that a rank does not have is empty. In place, `send` and `recv` overlap as MPI says, and copying the
+/// one to the other is free, so that most algorithms need no special case. Otherwise `send` is only to be read.
+#[non_exhaustive]
+pub struct Call {
+    /// The communicator, with the tag of the collective.
+    pub comm: Comm,
+    /// The arguments.
+    pub problem: Problem,
+    /// What the rank gives.
+    pub send: Span,
+    /// Where its result goes.
+    pub recv: Span,
+    /// How `recv` is cut. It differs from `layout` only in an alltoallv.
+    pub recv_layout: Layout,
+    pub(super) chosen: Option<Rc<Chosen>>,
+}
+
+impl Deref for Call {
+    type Target = Problem;
+
+    fn deref(&self) -> &Problem {
+        &self.problem
+    }
+}
+
+impl Call {
+    /// A value for each knob that the algorithm has.
+    pub fn parameters(&self) -> Parameters {
+        self.chosen.as_ref().map(|chosen| chosen.parameters).unwrap_or_default()
+    }
+
+    /// Whether this rank is the root.
+    pub fn is_root(&self) -> bool {
+        self.comm.rank() == self.root
+    }
+
+    /// The block of `send` that is meant for `rank`.
+    #[inline]
+    pub fn send_block(&self, rank: u32) -> Span {
+        self.send.block(&self.layout, rank)
+    }
+
+    /// The block of `recv` that comes from `rank`.
+    #[inline]
+    pub fn recv_block(&self, rank: u32) -> Span {
+        self.recv.block(&self.recv_layout, rank)
+    }
+
+    /// `send` as the program passed it: in place, that is the marker `MPI_IN_PLACE` and no address.
+    pub fn send_as_passed(&self) -> Span {
+        if self.in_place {
+            Span { buffer: BufferId::IN_PLACE, offset: Bytes::ZERO, ..self.recv }
+        } else {
+            self.send
+        }
+    }
+
+    /// A collective within this one, on `comm` or a part of it. It has root 0, is not in place, and has this
+    /// call's elements, operation and parameters, until they are changed.
+    pub fn inner(&self, comm: &Comm, collective: Collective, layout: Layout, send: Span, recv: Span) -> Self {
+        let (recv_layout, nodes) = (layout.clone(), comm.nodes());
+        let problem = Problem { collective, layout, root: 0, nodes, in_place: false, ..self.problem };
+        Self { comm: comm.clone(), problem, send, recv, recv_layout, chosen: self.chosen.clone() }
+    }
+
+    /// Runs an [inner](Self::inner) call with the library's own choice of algorithm.
+    pub fn run_native(&mut self) -> impl Future<Output = ()> {
+        self.run(Asker::Algorithm(None))
+    }
+
+    /// Runs an [inner](Self::inner) call with the algorithm of that name and its default parameters.
+    pub fn run_named(&mut self, name: &'static str) -> impl Future<Output = ()> {
+        self.run(Asker::Algorithm(Some(name)))
+    }
+
+    async fn run(&mut self, asker: Asker) {
+        let planner = self.planner();
+        if self.choose(&planner, asker) {
+            self.steps(&planner).await;
+        }
+    }
+
+    pub(super) fn planner(&self) -> Rc<Planner> {
+        self.comm.shared.runtime.find_state().expect("every run has a planner")
+    }
+
+    /// False if there is nothing to run.
+    pub(super) fn choose(&mut self, planner: &Planner, asker: Asker) -> bool {
+        self.chosen = planner.choose(&self.problem, asker).unwrap_or_else(|error| {
+            self.comm.world().abort(
+                self.comm.world_rank(),
+                ErrorClass::UNSUPPORTED_OPERATION,
+                error.to_string(),
+            );
+            None
+        });
+        self.chosen.is_some()
+    }
+
+    pub(super) fn steps<'a>(&'a self, planner: &'a Planner) -> super::Steps<'a> {
+        planner.algorithm(self.chosen.as_ref().expect("an algorithm was chosen")).run(self)
+    }
+}

@@ -1,0 +1,22 @@
+//! Collective operations: algorithms as async functions over a [`Comm`](crate::Comm), the registry that holds
+//! them, the libraries' choice among them, and the check of their results.
+
+mod algorithm;
+mod algorithms;
+mod call;
+mod invocation;
+mod meetings;
+mod planner;
+mod problem;
+mod registry;
+pub mod selection;
+mod spec;
+mod verify;
+
+pub use algorithm::{About, Algorithm, Cost, Estimate, Plan, Steps};
+pub use call::Call;
+pub(crate) use meetings::Meetings;
+pub use planner::{AlgorithmUse, Planner};
+pub use problem::{Collective, Parameters, Problem};
+pub use registry::{Entry, Fallback, Registry};
+pub use spec::AlgorithmSpec;

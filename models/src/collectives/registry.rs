@@ -1,0 +1,138 @@
+use std::sync::Arc;
+
+use collsim_sim_core::InputError;
+
+use super::{Algorithm, Collective, Parameters, Plan, algorithms};
+
+/// What runs in place of an algorithm that cannot run a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fallback {
+    /// Nothing: the call fails with `MPI_ERR_UNSUPPORTED_OPERATION`.
+    Error,
+    /// Another algorithm for the same collective.
+    To(&'static str),
+    /// The library's default choice.
+    Native,
+}
+
+/// A reason that a name, though not its algorithm, has against a call.
+type Guard = fn(&Plan) -> Option<&'static str>;
+
+/// An algorithm under one name. The names of one algorithm may differ in their defaults and their fallbacks.
+#[derive(Clone)]
+pub struct Entry {
+    collective: Collective,
+    name: String,
+    algorithm: Arc<dyn Algorithm>,
+    defaults: Parameters,
+    guard: Option<Guard>,
+    fallback: Fallback,
+}
+
+impl Entry {
+    /// What it is an algorithm for.
+    pub fn collective(&self) -> Collective {
+        self.collective
+    }
+
+    /// Its name: a library's begins with `openmpi:` or `mpich:`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The algorithm.
+    pub fn algorithm(&self) -> &dyn Algorithm {
+        &*self.algorithm
+    }
+
+    /// Its knobs, with their default values.
+    pub fn defaults(&self) -> Parameters {
+        self.defaults
+    }
+
+    /// What runs in its place where it has an obstacle.
+    pub fn fallback(&self) -> Fallback {
+        self.fallback
+    }
+
+    /// Why it cannot run this call, if it cannot.
+    pub fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
+        self.guard.and_then(|guard| guard(plan)).or_else(|| self.algorithm.obstacle(plan))
+    }
+
+    /// Gives this name other knobs or defaults than its algorithm has.
+    pub fn with_defaults(&mut self, defaults: Parameters) -> &mut Self {
+        self.defaults = defaults;
+        self
+    }
+
+    /// Gives this name an obstacle besides those of its algorithm.
+    pub fn unless(&mut self, guard: Guard) -> &mut Self {
+        self.guard = Some(guard);
+        self
+    }
+
+    /// Sets what runs in its place where it has an obstacle. At first that is [`Fallback::Error`].
+    pub fn otherwise(&mut self, fallback: Fallback) -> &mut Self {
+        self.fallback = fallback;
+        self
+    }
+}
+
+/// The algorithms that a run can use. The default holds the built-in ones.
+#[derive(Clone)]
+pub struct Registry {
+    entries: Vec<Entry>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let mut registry = Self { entries: Vec::new() };
+        algorithms::register_all(&mut registry);
+        registry
+    }
+}
+
+impl Registry {
+    /// Adds an algorithm, in place of any with that name for that collective.
+    pub fn add(
+        &mut self,
+        collective: Collective,
+        name: &str,
+        algorithm: impl Algorithm + 'static,
+    ) -> &mut Entry {
+        self.entries.retain(|entry| (entry.collective, entry.name()) != (collective, name));
+        self.entries.push_mut(Entry {
+            collective,
+            name: name.to_owned(),
+            defaults: algorithm.defaults(),
+            algorithm: Arc::new(algorithm),
+            guard: None,
+            fallback: Fallback::Error,
+        })
+    }
+
+    /// All entries, in the order in which they were added.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The entries for one collective.
+    pub fn of(&self, collective: Collective) -> impl Iterator<Item = &Entry> + Clone {
+        self.entries.iter().filter(move |entry| entry.collective == collective)
+    }
+
+    /// The entry of that name.
+    pub fn find(&self, collective: Collective, name: &str) -> Result<&Entry, InputError> {
+        self.index_of(collective, name).map(|index| &self.entries[index])
+    }
+
+    pub(super) fn index_of(&self, collective: Collective, name: &str) -> Result<usize, InputError> {
+        let is_it = |entry: &Entry| entry.collective == collective && entry.name.eq_ignore_ascii_case(name);
+        self.entries.iter().position(is_it).ok_or_else(|| {
+            let known = ["native"].into_iter().chain(self.of(collective).map(Entry::name));
+            InputError::unknown(&format!("{collective} algorithm"), name, known)
+        })
+    }
+}

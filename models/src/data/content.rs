@@ -1,0 +1,108 @@
+use collsim_sim_core::{Bytes, random};
+
+/// Tells the data of one collective call from that of its neighbours in time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stamp(pub u16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Unwritten,
+    /// Part of the one vector that an allgather, gather, scatter or bcast moves.
+    Moved,
+    /// Part of a commutative reduction of `count` contributions, whose weights add up to `mark`.
+    Sum,
+    /// Part of an ordered reduction of the `count` ranks from `mark` on.
+    Product,
+    /// Part of what one rank sends to another in an alltoall; `mark` holds both.
+    Pair,
+    /// All that the owner sends in an alltoall, and all that it should get: one run in place of P.
+    Outgoing,
+    Incoming,
+    /// In a barrier: `mark` has a bit for each witness that is known to have entered.
+    Heard,
+    /// A reduction of operands that do not belong together.
+    Garbled,
+    /// A reduction that is not commutative, done out of rank order.
+    Disordered,
+    /// Written, but no longer followed.
+    Unchecked,
+}
+
+/// What a run of bytes holds. Neighbouring parts of one thing compare equal, so that runs merge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Content {
+    /// Where a byte belongs in its vector or block, less where it lies now. It wraps.
+    pub shift: u64,
+    pub mark: u64,
+    pub count: u32,
+    pub stamp: Stamp,
+    pub kind: Kind,
+}
+
+impl Content {
+    pub(crate) const UNWRITTEN: Self = Self::plain(Kind::Unwritten);
+    pub(crate) const UNCHECKED: Self = Self::plain(Kind::Unchecked);
+    /// Up to this many ranks each has a bit of its own as its weight, so that sums are exact sets.
+    pub(crate) const EXACT_CONTRIBUTORS: u32 = 56;
+
+    pub(crate) const fn plain(kind: Kind) -> Self {
+        Self { shift: 0, mark: 0, count: 0, stamp: Stamp(0), kind }
+    }
+
+    /// The moved vector from `address` on.
+    pub(crate) fn moved(stamp: Stamp, address: Bytes) -> Self {
+        Self { shift: address.0, stamp, ..Self::plain(Kind::Moved) }
+    }
+
+    /// From `address` on, the reduction of what `count` ranks from `first` on contribute, of `ranks` in all.
+    pub(crate) fn reduced(
+        stamp: Stamp,
+        address: Bytes,
+        first: u32,
+        count: u32,
+        ranks: u32,
+        commutative: bool,
+    ) -> Self {
+        let (kind, mark) = match commutative {
+            true => (Kind::Sum, Self::weight(first, count, ranks)),
+            false => (Kind::Product, first.into()),
+        };
+        Self { shift: address.0, mark, count, stamp, kind }
+    }
+
+    /// The summed weights of consecutive ranks. They telescope, so that any range takes constant time.
+    pub(crate) fn weight(first: u32, count: u32, ranks: u32) -> u64 {
+        let prefix =
+            |rank: u32| if ranks <= Self::EXACT_CONTRIBUTORS { 1 << rank } else { random::mix(rank.into()) };
+        prefix(first + count).wrapping_sub(prefix(first))
+    }
+
+    /// The same data after a move from offset `from` to offset `to`.
+    #[inline]
+    pub(crate) fn carried(self, from: u64, to: u64) -> Self {
+        match self.kind {
+            Kind::Moved | Kind::Sum | Kind::Product | Kind::Pair => {
+                Self { shift: self.shift.wrapping_add(from).wrapping_sub(to), ..self }
+            }
+            _ => self,
+        }
+    }
+
+    /// The reduction of two operands that lie at the same offset.
+    pub(crate) fn combine(left: Self, right: Self) -> Self {
+        let aligned = left.shift == right.shift && left.stamp == right.stamp;
+        let count = left.count.saturating_add(right.count);
+        match (left.kind, right.kind) {
+            (Kind::Sum, Kind::Sum) if aligned => {
+                Self { mark: left.mark.wrapping_add(right.mark), count, ..left }
+            }
+            (Kind::Product, Kind::Product) if aligned && left.mark + u64::from(left.count) == right.mark => {
+                Self { count, ..left }
+            }
+            (Kind::Product, Kind::Product) if aligned => Self::plain(Kind::Disordered),
+            (Kind::Disordered, _) | (_, Kind::Disordered) => Self::plain(Kind::Disordered),
+            (Kind::Unchecked, _) | (_, Kind::Unchecked) => Self::UNCHECKED,
+            _ => Self::plain(Kind::Garbled),
+        }
+    }
+}

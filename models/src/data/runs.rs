@@ -1,0 +1,128 @@
+use smallvec::{SmallVec, smallvec};
+
+use super::{Content, Kind};
+
+/// Bytes of one content, from the end of the run before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Run {
+    pub end: u64,
+    pub content: Content,
+}
+
+/// The contents of a buffer as runs that cover it, no two neighbours alike.
+#[derive(Clone, Debug)]
+pub(super) struct Runs(SmallVec<[Run; 1]>);
+
+impl Runs {
+    pub(super) fn filled(len: u64, content: Content) -> Self {
+        Self(smallvec![Run { end: len, content }])
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The content of `start..end`, if that is one run.
+    #[inline]
+    pub(super) fn uniform(&self, start: u64, end: u64) -> Option<Content> {
+        let run = &self.0[index_at(&self.0, start)];
+        (end <= run.end).then_some(run.content)
+    }
+
+    /// The runs in `start..end`, which is not empty, as (start, end, content).
+    pub(super) fn within(&self, mut start: u64, end: u64) -> impl Iterator<Item = (u64, u64, Content)> {
+        self.0[index_at(&self.0, start)..].iter().map_while(move |run| {
+            let piece = (start, run.end.min(end), run.content);
+            start = run.end;
+            (piece.0 < end).then_some(piece)
+        })
+    }
+
+    /// Overwrites `start..end`, which is not empty.
+    #[inline]
+    pub(super) fn set(&mut self, start: u64, mut end: u64, content: Content) {
+        let runs = self.0.as_mut_slice();
+        let first = index_at(runs, start);
+        let last = first + index_at(&runs[first..], end - 1);
+        let first_start = if first == 0 { 0 } else { runs[first - 1].end };
+        if runs[last].content == content {
+            end = runs[last].end;
+        }
+        let head = (first_start < start && runs[first].content != content)
+            .then(|| Run { end: start, ..runs[first] });
+        let joins_previous = first > 0 && first_start == start && runs[first - 1].content == content;
+        let from = first - usize::from(joins_previous);
+        let to = last + usize::from(runs[last].end == end);
+        let joins_next = to > last && runs.get(to).is_some_and(|next| next.content == content);
+        let body = (!joins_next).then_some(Run { end, content });
+        match (head, body) {
+            (Some(run), None) | (None, Some(run)) if to == from + 1 => runs[from] = run,
+            _ => self.splice(from, to, [head, body]),
+        }
+    }
+
+    fn splice(&mut self, mut from: usize, mut to: usize, new: [Option<Run>; 2]) {
+        for run in new.into_iter().flatten() {
+            if from < to {
+                self.0[from] = run;
+            } else {
+                self.0.insert(from, run);
+                to += 1;
+            }
+            from += 1;
+        }
+        if from < to {
+            self.0.drain(from..to);
+        }
+    }
+
+    /// Forgets what was written, and if more than `most / 2` runs remain, also where.
+    pub(super) fn blur(&mut self, most: usize) {
+        let written = |run: &Run| run.content.kind != Kind::Unwritten;
+        let mut blurred: SmallVec<[Run; 1]> = self
+            .0
+            .chunk_by(|a, b| written(a) == written(b))
+            .map(|alike| alike[alike.len() - 1])
+            .map(|run| if written(&run) { Run { content: Content::UNCHECKED, ..run } } else { run })
+            .collect();
+        if blurred.len() > most / 2 {
+            blurred = smallvec![Run { end: blurred[blurred.len() - 1].end, content: Content::UNCHECKED }];
+        }
+        self.0 = blurred;
+    }
+}
+
+/// The index of the run that holds `offset`.
+#[inline]
+fn index_at(runs: &[Run], offset: u64) -> usize {
+    match runs {
+        [first, ..] if offset < first.end => 0,
+        [_, second, ..] if offset < second.end => 1,
+        _ => runs.partition_point(|run| run.end <= offset),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use collsim_sim_core::random::Stream;
+
+    use super::*;
+
+    #[test]
+    fn runs_agree_with_an_array_of_bytes() {
+        let draws = Stream::new(1, "writes");
+        let mut runs = Runs::filled(24, Content::UNWRITTEN);
+        let mut bytes = [Content::UNWRITTEN; 24];
+        for write in 0..5000 {
+            let start = draws.below(24, write, 0);
+            let end = start + 1 + draws.below((24 - start).min(1 + write % 9), write, 1);
+            let content = Content { mark: draws.below(3, write, 2), ..Content::plain(Kind::Moved) };
+            runs.set(start, end, content);
+            bytes[start as usize..end as usize].fill(content);
+            let spelt_out: Vec<_> =
+                runs.within(0, 24).flat_map(|(from, to, held)| (from..to).map(move |_| held)).collect();
+            assert_eq!(spelt_out, bytes);
+            assert_eq!(runs.count(), bytes.chunk_by(|a, b| a == b).count());
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! A machine's parameters: its links, what a message costs on them and in shared memory, and its nodes.
+
+mod loggops;
+
+use std::path::Path;
+
+use collsim_sim_core::{Bytes, InputError, Rate, Time, input};
+pub use loggops::LogGops;
+use serde::{Deserialize, Serialize};
+
+const FORMAT: u32 = 1;
+const PRESETS: [(&str, &str); 3] =
+    [("edr", include_str!("edr.ron")), ("opa", include_str!("opa.ron")), ("tcp", include_str!("tcp.ron"))];
+
+/// A preset, or a fabric file of the same form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Fabric {
+    /// The version of the file format.
+    pub format: u32,
+    /// What results call it.
+    pub name: String,
+    /// One line for people.
+    #[serde(default)]
+    pub summary: String,
+    /// Cables, switches and adapters.
+    pub link: Link,
+    /// Messages between nodes.
+    pub network: Channel,
+    /// Messages within a node.
+    pub shared_memory: Channel,
+    /// Cores and memory.
+    pub node: NodeSpec,
+    /// What it takes to talk to a peer on another node.
+    pub connections: Connections,
+}
+
+/// The family of a fabric, which decides how it moves data and how it fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum FabricKind {
+    /// Lossless, with RDMA.
+    InfiniBand,
+    /// Lossless, with PSM2.
+    OmniPath,
+    /// Lossy, and driven by the CPU.
+    Tcp,
+}
+
+impl FabricKind {
+    /// Whether the adapter reads and writes a rank's memory without that rank's CPU.
+    pub const fn has_rdma(self) -> bool {
+        !matches!(self, Self::Tcp)
+    }
+}
+
+/// Cables, switches and adapters.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Link {
+    /// The family.
+    pub kind: FabricKind,
+    /// The data rate of one rail in each direction, headers included.
+    pub rate: Rate,
+    /// The number of parallel networks.
+    pub rails: u32,
+    /// The largest payload of a packet.
+    pub mtu: Bytes,
+    /// What each packet adds to its payload.
+    pub header: Bytes,
+    /// From adapter to adapter, without the switches.
+    pub latency: Time,
+    /// What each switch adds.
+    pub hop_latency: Time,
+    /// The least time between two messages through one adapter.
+    pub message_gap: Time,
+    /// The buffer of one switch port.
+    pub buffer: Bytes,
+    /// The ports of one switch.
+    pub switch_radix: u32,
+}
+
+impl Link {
+    /// What is left of `raw` for the payload of full packets.
+    pub fn payload_rate(&self, raw: Rate) -> Rate {
+        raw.scaled(self.mtu.0 as f64 / (self.mtu + self.header).0 as f64)
+    }
+
+    /// The payload that a node can send, and receive, over all its rails.
+    pub fn node_rate(&self) -> Rate {
+        self.payload_rate(self.rate).scaled(self.rails.into())
+    }
+}
+
+/// What messages cost on one transport.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Channel {
+    /// Overrides the library's eager limit.
+    #[serde(default)]
+    pub eager_limit: Option<Bytes>,
+    /// The costs by message size, ascending from 0.
+    pub steps: Vec<Step>,
+}
+
+/// The costs of messages from one size up to the next step's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Step {
+    /// The least size.
+    pub from: Bytes,
+    /// The sender's CPU time for each message.
+    pub send: Time,
+    /// The receiver's CPU time for each message.
+    pub receive: Time,
+    /// Further latency, which occupies nothing.
+    pub delay: Time,
+    /// How fast the sender's CPU handles the bytes, if it touches them.
+    pub send_copy: Option<Rate>,
+    /// How fast the receiver's CPU handles the bytes, if it touches them.
+    pub receive_copy: Option<Rate>,
+    /// The most that one pair of ranks gets, if that is less than the link carries.
+    pub stream: Option<Rate>,
+}
+
+/// Cores and memory.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NodeSpec {
+    /// The ranks of a node are split evenly over its sockets, in rank order; two ranks share the first.
+    pub sockets: u32,
+    /// From core to core within a socket.
+    pub latency: Time,
+    /// From core to core across sockets.
+    pub cross_socket_latency: Time,
+    /// How fast one core copies.
+    pub copy_rate: Rate,
+    /// How fast one core reduces.
+    pub reduce_rate: Rate,
+    /// How fast all cores together copy.
+    pub memory_rate: Rate,
+}
+
+/// What it takes to talk to a peer on another node.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Connections {
+    /// Memory that a rank needs once it has any such peer.
+    pub per_rank: Bytes,
+    /// Memory for each peer.
+    pub per_peer: Bytes,
+    /// In jobs of more ranks than this, the transport keeps no connection for each peer.
+    #[serde(default)]
+    pub connectionless_above: Option<u32>,
+    /// Memory for each peer in such a job.
+    #[serde(default)]
+    pub per_connectionless_peer: Bytes,
+    /// The time to set up a connection, in a job that starts cold.
+    pub setup: Time,
+}
+
+impl Fabric {
+    /// The names of the presets.
+    pub fn presets() -> impl Iterator<Item = &'static str> + Clone {
+        PRESETS.iter().map(|&(name, _)| name)
+    }
+
+    /// The text of a preset, with the source of each figure.
+    pub fn preset_text(name: &str) -> Option<&'static str> {
+        PRESETS.iter().find(|(preset, _)| preset.eq_ignore_ascii_case(name.trim())).map(|&(_, text)| text)
+    }
+
+    /// The preset of that name, or else the file at that path.
+    pub fn load(name: &str) -> Result<Self, InputError> {
+        let fabric: Self = match Self::preset_text(name) {
+            Some(text) => input::from_ron(text, name)?,
+            None if name.contains(['.', '/']) || Path::new(name).exists() => {
+                input::from_ron_file(Path::new(name))?
+            }
+            None => return Err(InputError::unknown("fabric", name, Self::presets())),
+        };
+        fabric.check().map_err(|error| error.at(name))?;
+        Ok(fabric)
+    }
+
+    /// Refuses values that no machine can have.
+    pub fn check(&self) -> Result<(), InputError> {
+        if self.format != FORMAT {
+            return Err(InputError::new(format!("format {} is not known to this version", self.format))
+                .fix(format!("update collsim; it reads format {FORMAT}")));
+        }
+        for (field, value, least, most) in [
+            ("link.rails", self.link.rails.into(), 1, 64),
+            ("link.mtu", self.link.mtu.0, 64, 1 << 30),
+            ("link.header", self.link.header.0, 0, 1 << 20),
+            ("link.switch_radix", self.link.switch_radix.into(), 4, 1 << 16),
+            ("node.sockets", self.node.sockets.into(), 1, 255),
+        ] {
+            if !(least..=most).contains(&value) {
+                let error = InputError::new(format!("{value} is out of range")).at(field);
+                return Err(error.fix(format!("give a value from {least} to {most}")));
+            }
+        }
+        for (field, channel) in
+            [("network.steps", &self.network), ("shared_memory.steps", &self.shared_memory)]
+        {
+            let starts_at_zero = channel.steps.first().is_some_and(|step| step.from == Bytes::ZERO);
+            if !starts_at_zero || !channel.steps.is_sorted_by(|a, b| a.from < b.from) {
+                let error = InputError::new("the steps do not ascend from size 0").at(field);
+                return Err(error.fix("begin with (from: 0, ...) and give each further step a larger `from`"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Default for Fabric {
+    fn default() -> Self {
+        Self::load("edr").expect("the presets are valid")
+    }
+}

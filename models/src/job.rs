@@ -1,0 +1,132 @@
+//! All that a run depends on, apart from its workload.
+
+use std::{path::PathBuf, sync::Arc};
+
+use collsim_sim_core::{InputError, Time};
+use collsim_topologies::{Cluster, Needs, Placement, Routing, TopologySpec};
+
+use crate::{AlgorithmSpec, Collective, Fabric, Library, NetworkModel, Registry, selection::Selection};
+
+/// Ranks on a machine, with a library.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Job {
+    /// The size of `MPI_COMM_WORLD`.
+    pub ranks: u32,
+    /// One, unless the placement says otherwise.
+    pub ranks_per_node: Option<u32>,
+    /// The machine's parameters.
+    pub fabric: Fabric,
+    /// Its switches and cables.
+    pub topology: TopologySpec,
+    /// How routes are chosen, if not as the topology would.
+    pub routing: Option<Routing>,
+    /// A file or folder of forwarding tables.
+    pub routes: Option<PathBuf>,
+    /// Which rank runs where.
+    pub placement: Placement,
+    /// How closely the network is modelled.
+    pub model: NetworkModel,
+    /// The MPI library.
+    pub library: Library,
+    /// Its choice of algorithms under a tuning file.
+    pub selection: Option<Selection>,
+    /// The algorithms that the program's calls are forced to use.
+    pub algorithms: Vec<(Collective, AlgorithmSpec)>,
+    /// The algorithms that there are.
+    pub registry: Arc<Registry>,
+    /// Decides every random draw.
+    pub seed: u64,
+    /// Where the run gives up.
+    pub limits: Limits,
+    /// What the outcome holds beyond its summary.
+    pub detail: Detail,
+}
+
+/// Where a run gives up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most messages. A workload that is known to need more is refused before it runs.
+    pub messages: u64,
+    /// The most simulated time.
+    pub time: Time,
+}
+
+impl Limits {
+    /// The most ranks of a job.
+    pub const RANKS: u32 = 1 << 24;
+    /// The most messages in flight, and the most open requests, besides two for each rank.
+    pub const OPEN_AT_ONCE: usize = 20_000_000;
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        const DAY_IN_MS: u64 = 86_400_000;
+        Self { messages: 2_000_000_000, time: Time::from_ms(100 * DAY_IN_MS) }
+    }
+}
+
+/// The parts of an outcome that are gathered only on request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Detail {
+    /// When each rank finished.
+    pub ranks: bool,
+    /// Messages and bytes for each pair of ranks.
+    pub traffic: bool,
+    /// Every call and message.
+    pub timeline: bool,
+    /// The load of every link, and not only of the busiest.
+    pub links: bool,
+    /// The memory of the fullest rank and node over time.
+    pub memory: bool,
+}
+
+impl Job {
+    /// One rank a node on a non-blocking EDR fat tree, under Open MPI 4.1.
+    pub fn new(ranks: u32) -> Self {
+        Self {
+            ranks,
+            ranks_per_node: None,
+            fabric: Fabric::default(),
+            topology: TopologySpec::default(),
+            routing: None,
+            routes: None,
+            placement: Placement::default(),
+            model: NetworkModel::default(),
+            library: Library::default(),
+            selection: None,
+            algorithms: Vec::new(),
+            registry: Arc::default(),
+            seed: 0,
+            limits: Limits::default(),
+            detail: Detail::default(),
+        }
+    }
+
+    /// Makes the program's calls of `collective` use `algorithm`.
+    pub fn force(&mut self, collective: Collective, algorithm: AlgorithmSpec) {
+        self.algorithms.retain(|forced| forced.0 != collective);
+        self.algorithms.push((collective, algorithm));
+    }
+
+    /// Refuses a rank count that no job can have.
+    pub fn check_ranks(ranks: u32) -> Result<(), InputError> {
+        if (1..=Limits::RANKS).contains(&ranks) {
+            return Ok(());
+        }
+        let error = InputError::new(format!("a job cannot have {ranks} ranks")).at("ranks");
+        Err(error.fix(format!("give from 1 to {} ranks", Limits::RANKS)))
+    }
+
+    /// The topology, sized to the job, with the ranks placed on it.
+    pub fn cluster(&self) -> Result<Cluster, InputError> {
+        Self::check_ranks(self.ranks)?;
+        self.fabric.check().map_err(|error| error.at("fabric"))?;
+        let mut needs = Needs::default();
+        (needs.switch_radix, needs.seed) = (self.fabric.link.switch_radix, self.seed);
+        (needs.routing, needs.routes) = (self.routing, self.routes.clone());
+        Cluster::build(&self.topology, &needs, &self.placement, self.ranks, self.ranks_per_node)
+    }
+}

@@ -1,0 +1,129 @@
+use std::{cell::RefMut, rc::Rc};
+
+use super::{Communicator, Context};
+use crate::{ErrorClass, Library, Rank, data::BufferId, transport::World};
+
+/// One rank's handle on a communicator: all that an algorithm or a program sees of the simulation.
+///
+/// Peers are positions in the communicator, from 0 to [`Comm::size`] less one. Its futures do their work only
+/// when they are awaited at once, and take part in no combinator that needs a waker.
+#[derive(Clone)]
+pub struct Comm {
+    pub(crate) shared: Rc<Communicator>,
+    position: u32,
+    me: Rank,
+    pub(crate) context: Context,
+    pub(crate) tag: i32,
+    /// In a barrier: what this rank has heard, which every message carries in place of data.
+    pub(crate) hearsay: Option<BufferId>,
+}
+
+impl Comm {
+    /// The handle of the member at `position`.
+    pub(crate) fn new(shared: Rc<Communicator>, position: u32) -> Self {
+        let me = shared.group.member(position).expect("the position is in the group");
+        Self { context: Context::point_to_point(shared.id), shared, position, me, tag: 0, hearsay: None }
+    }
+
+    /// No borrow may last over an `await`, nor over the end of a [`Buffer`](super::Buffer).
+    #[inline(always)]
+    pub(crate) fn world(&self) -> RefMut<'_, World> {
+        self.shared.runtime.world.borrow_mut()
+    }
+
+    /// This rank's position.
+    #[inline]
+    pub fn rank(&self) -> u32 {
+        self.position
+    }
+
+    /// The number of ranks.
+    #[inline]
+    pub fn size(&self) -> u32 {
+        self.shared.group.size()
+    }
+
+    /// This rank in `MPI_COMM_WORLD`.
+    #[inline]
+    pub fn world_rank(&self) -> Rank {
+        self.me
+    }
+
+    /// The position of a world rank, if it is a member.
+    pub fn position_of(&self, rank: Rank) -> Option<u32> {
+        self.shared.group.position(rank)
+    }
+
+    /// The position `distance` further round the ring of all ranks.
+    #[inline]
+    pub fn ahead(&self, distance: u32) -> u32 {
+        let size = self.size();
+        let sum = self.position + if distance < size { distance } else { distance % size };
+        if sum < size { sum } else { sum - size }
+    }
+
+    /// The position `distance` back round the ring of all ranks.
+    #[inline]
+    pub fn behind(&self, distance: u32) -> u32 {
+        let size = self.size();
+        let distance = if distance < size { distance } else { distance % size };
+        if distance <= self.position { self.position - distance } else { self.position + size - distance }
+    }
+
+    /// The same communicator, sending and receiving with `tag`, which is not negative. A collective has a tag
+    /// of its own unless its algorithm picks one.
+    pub fn with_tag(&self, tag: i32) -> Self {
+        Self { tag, ..self.clone() }
+    }
+
+    /// The library that this rank runs.
+    pub fn library(&self) -> Library {
+        self.world().library
+    }
+
+    /// The number of nodes that the members are on.
+    pub fn nodes(&self) -> u32 {
+        self.shared.node_count()
+    }
+
+    /// The node of the member at `position`, and its position there. Nodes count from 0 in the order of their
+    /// first members.
+    pub fn place_of(&self, position: u32) -> (u32, u32) {
+        self.shared.nodes().places[position as usize]
+    }
+
+    /// The number of members on `node`.
+    pub fn size_of_node(&self, node: u32) -> u32 {
+        self.shared.nodes().each[node as usize].group.size()
+    }
+
+    /// The position of the member that is at `slot` on `node`.
+    pub fn member_at(&self, node: u32, slot: u32) -> u32 {
+        let member = self.shared.nodes().each[node as usize].group.member(slot);
+        member.and_then(|member| self.position_of(member)).expect("the node has that many members")
+    }
+
+    /// The members on this rank's node. It sends nothing, and keeps this communicator's tag.
+    pub fn on_my_node(&self) -> Self {
+        let (node, position) = self.place_of(self.position);
+        Self { shared: self.shared.nodes().each[node as usize].clone(), position, ..self.clone() }
+    }
+
+    /// The first member of each node, if this rank is one. It sends nothing, and keeps this communicator's tag.
+    pub fn among_leaders(&self) -> Option<Self> {
+        let (position, slot) = self.place_of(self.position);
+        (slot == 0).then(|| Self { shared: self.shared.nodes().leaders.clone(), position, ..self.clone() })
+    }
+
+    /// Names the call that the program now makes, such as `MPI_Send`, for hang reports and timelines.
+    /// Collectives name themselves.
+    pub fn enter(&self, call: &'static str) {
+        self.world().enter_call(self.me, call);
+    }
+
+    /// Ends the job with an error on this rank. The future never returns.
+    pub fn abort<T>(&self, class: ErrorClass, text: impl Into<String>) -> std::future::Pending<T> {
+        self.world().abort(self.me, class, text.into());
+        std::future::pending()
+    }
+}

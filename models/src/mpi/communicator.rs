@@ -1,0 +1,159 @@
+//! What the ranks of a communicator share.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
+
+use collsim_sim_core::Lookup;
+
+use super::Runtime;
+use crate::Rank;
+
+/// The world ranks of a communicator, in its order.
+#[derive(Debug)]
+pub(crate) enum Group {
+    Stride { first: u32, step: u32, size: u32 },
+    Table { members: Vec<Rank>, positions: Lookup<Rank, u32> },
+}
+
+impl Group {
+    /// The group of distinct `members`, of which there is at least one.
+    pub(crate) fn new(members: Vec<Rank>) -> Self {
+        let step = members.get(1).map_or(1, |second| second.0.saturating_sub(members[0].0));
+        if step > 0 && members.windows(2).all(|pair| pair[0].0 + step == pair[1].0) {
+            return Self::Stride { first: members[0].0, step, size: members.len() as u32 };
+        }
+        let mut positions = Lookup::default();
+        for (&member, position) in members.iter().zip(0..) {
+            positions.insert(member, position);
+        }
+        Self::Table { members, positions }
+    }
+
+    #[inline]
+    pub(crate) fn size(&self) -> u32 {
+        match self {
+            Self::Stride { size, .. } => *size,
+            Self::Table { members, .. } => members.len() as u32,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn member(&self, position: u32) -> Option<Rank> {
+        match self {
+            Self::Stride { first, step, size } => (position < *size).then(|| Rank(first + position * step)),
+            Self::Table { members, .. } => members.get(position as usize).copied(),
+        }
+    }
+
+    pub(crate) fn members(&self) -> impl Iterator<Item = Rank> {
+        (0..).map_while(|position| self.member(position))
+    }
+
+    pub(crate) fn position(&self, rank: Rank) -> Option<u32> {
+        match *self {
+            Self::Stride { first, step, size } => {
+                let distance = rank.0.checked_sub(first)?;
+                (distance.is_multiple_of(step) && distance / step < size).then(|| distance / step)
+            }
+            Self::Table { ref positions, .. } => positions.get(&rank).copied(),
+        }
+    }
+}
+
+/// What keeps the messages of different communicators apart, and within one those of the program, of its
+/// blocking collectives and of each nonblocking one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Context(pub u32);
+
+impl Context {
+    const LANES: u32 = 1 << 10;
+    /// Communicators that share no rank may share an id. The world's is 0.
+    pub(crate) const IDS: u32 = u32::MAX / Self::LANES;
+
+    pub(crate) fn point_to_point(id: u32) -> Self {
+        Self(id * Self::LANES)
+    }
+
+    pub(crate) fn collective(id: u32) -> Self {
+        Self(id * Self::LANES + 1)
+    }
+
+    pub(crate) fn nonblocking(id: u32, sequence: u32) -> Self {
+        Self(id * Self::LANES + 2 + sequence % (Self::LANES - 2))
+    }
+
+    pub(crate) fn communicator(self) -> u32 {
+        self.0 / Self::LANES
+    }
+
+    pub(crate) fn is_collective(self) -> bool {
+        !self.0.is_multiple_of(Self::LANES)
+    }
+}
+
+pub(crate) struct Communicator {
+    pub runtime: Rc<Runtime>,
+    pub id: u32,
+    pub group: Group,
+    /// How many collectives each member has begun.
+    sequences: RefCell<Vec<u32>>,
+    node_count: OnceCell<u32>,
+    nodes: OnceCell<Nodes>,
+}
+
+/// A communicator's members by node. Nodes are in the order of their first members.
+pub(super) struct Nodes {
+    /// For each member: its node, and its position there.
+    pub places: Vec<(u32, u32)>,
+    pub each: Vec<Rc<Communicator>>,
+    pub leaders: Rc<Communicator>,
+}
+
+impl Communicator {
+    pub(crate) fn new(runtime: Rc<Runtime>, id: u32, group: Group) -> Rc<Self> {
+        let (node_count, nodes) = Default::default();
+        Rc::new(Self { runtime, id, group, sequences: RefCell::default(), node_count, nodes })
+    }
+
+    /// Numbers the collectives of the member at `position`, from 0.
+    pub(crate) fn next_sequence(&self, position: u32) -> u32 {
+        let mut sequences = self.sequences.borrow_mut();
+        sequences.resize(self.group.size() as usize, 0);
+        let sequence = &mut sequences[position as usize];
+        std::mem::replace(sequence, sequence.wrapping_add(1))
+    }
+
+    pub(super) fn node_count(&self) -> u32 {
+        *self.node_count.get_or_init(|| {
+            let world = self.runtime.world.borrow();
+            if self.group.size() == world.size {
+                return world.cluster.ranks.nodes();
+            }
+            let mut nodes: Vec<_> = self.group.members().map(|member| world.node_of(member)).collect();
+            nodes.sort_unstable();
+            nodes.dedup();
+            nodes.len() as u32
+        })
+    }
+
+    pub(super) fn nodes(&self) -> &Nodes {
+        self.nodes.get_or_init(|| {
+            let world = self.runtime.world.borrow();
+            let (mut numbers, mut members) = (Lookup::default(), Vec::<Vec<Rank>>::new());
+            let place = |member| {
+                let node = *numbers.entry(world.node_of(member)).or_insert_with(|| {
+                    members.push(Vec::new());
+                    members.len() - 1
+                });
+                members[node].push(member);
+                (node as u32, members[node].len() as u32 - 1)
+            };
+            let places = self.group.members().map(place).collect();
+            let part = |members| Self::new(self.runtime.clone(), self.id, Group::new(members));
+            let leaders = part(members.iter().map(|node| node[0]).collect());
+            Nodes { places, each: members.into_iter().map(part).collect(), leaders }
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! A rank's own buffers, and its work on them.
+
+use std::{future::poll_fn, ops::Deref, rc::Rc};
+
+use collsim_sim_core::Bytes;
+
+use super::{Comm, Runtime};
+use crate::{
+    ErrorClass, MemoryCause, Rank, Span,
+    data::{BadAccess, Content, Operand},
+    transport::LocalWork,
+};
+
+/// A buffer that lasts until it is dropped. It dereferences to the span of all of it.
+pub struct Buffer {
+    span: Span,
+    runtime: Rc<Runtime>,
+    owner: Rank,
+    cause: Option<MemoryCause>,
+}
+
+impl Deref for Buffer {
+    type Target = Span;
+
+    fn deref(&self) -> &Span {
+        &self.span
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        let mut world = self.runtime.world.borrow_mut();
+        world.buffers.free(self.span.buffer);
+        if let Some(cause) = self.cause {
+            world.release_memory(self.owner, cause, self.span.len());
+        }
+    }
+}
+
+impl Comm {
+    fn own(&self, span: Span, cause: Option<MemoryCause>) -> Buffer {
+        if let Some(cause) = cause {
+            self.world().hold_memory(self.world_rank(), cause, span.len());
+        }
+        Buffer { span, runtime: self.shared.runtime.clone(), owner: self.world_rank(), cause }
+    }
+
+    /// A temporary buffer, which counts as the algorithm's scratch memory.
+    pub fn scratch(&self, len: Bytes) -> Buffer {
+        let span = self.world().buffers.allocate(len, Content::UNWRITTEN, None);
+        self.own(span, Some(MemoryCause::Scratch))
+    }
+
+    /// Pieces of other buffers as if they lay end to end, like a derived datatype. It takes no memory.
+    pub fn view(&self, parts: impl IntoIterator<Item = Span>) -> Buffer {
+        let parts = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        let span = self.world().buffers.view(parts);
+        self.own(span, None)
+    }
+
+    /// Copies `from` to the start of `to`. Copying a span onto itself is free.
+    pub fn copy(&self, from: Span, to: Span) -> impl Future<Output = ()> {
+        let in_place = (from.buffer, from.offset) == (to.buffer, to.offset);
+        let bytes = if in_place { Bytes::ZERO } else { from.len() };
+        let mut copied = Ok(());
+        if bytes > Bytes::ZERO && self.fits(from, to) {
+            let buffers = &mut self.world().buffers;
+            copied = buffers.read(from).and_then(|payload| buffers.write(to.take(bytes), &payload));
+        }
+        self.work(LocalWork::Copy(bytes), copied)
+    }
+
+    /// `into = from ∘ into`, as `MPI_Reduce_local` does: `from` holds what the lower ranks contribute.
+    pub fn reduce(&self, from: Span, into: Span) -> impl Future<Output = ()> {
+        self.combine(from, into, Operand::Left)
+    }
+
+    /// `into = into ∘ from`: `from` holds what the higher ranks contribute.
+    pub fn reduce_after(&self, from: Span, into: Span) -> impl Future<Output = ()> {
+        self.combine(from, into, Operand::Right)
+    }
+
+    fn combine(&self, from: Span, into: Span, side: Operand) -> impl Future<Output = ()> {
+        let reduced =
+            if self.fits(from, into) { self.world().buffers.reduce(from, into, side) } else { Ok(()) };
+        self.work(LocalWork::Reduce(from.len()), reduced)
+    }
+
+    fn fits(&self, from: Span, to: Span) -> bool {
+        if from.len() > to.len() {
+            let text = format!("{} B do not fit into {} B of the same rank", from.len().0, to.len().0);
+            self.world().abort(self.world_rank(), ErrorClass::TRUNCATE, text);
+        }
+        from.len() <= to.len()
+    }
+
+    fn work(&self, work: LocalWork, access: Result<(), BadAccess>) -> impl Future<Output = ()> {
+        if let Err(access) = access {
+            self.world().abort(
+                self.world_rank(),
+                ErrorClass::BUFFER,
+                format!("in a local copy or reduction, {access}"),
+            );
+        }
+        poll_fn(move |_| self.world().poll_local_work(self.world_rank(), work))
+    }
+}

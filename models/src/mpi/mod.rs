@@ -1,0 +1,14 @@
+//! MPI as a rank sees it: communicators, point-to-point calls and local work, as futures.
+
+mod comm;
+mod communicator;
+mod local;
+mod point_to_point;
+mod runtime;
+mod time;
+
+pub use comm::Comm;
+pub(crate) use communicator::{Communicator, Context, Group};
+pub use local::Buffer;
+pub use point_to_point::Request;
+pub(crate) use runtime::Runtime;

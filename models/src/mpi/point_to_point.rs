@@ -1,0 +1,161 @@
+use std::{
+    future::poll_fn,
+    task::{Poll, ready},
+};
+
+use super::Comm;
+use crate::{
+    ErrorClass, Rank, Span, Status,
+    transport::{Envelope, Outgoing, RequestId},
+};
+
+/// An operation that has begun.
+#[derive(Debug)]
+#[must_use = "a request must be waited for"]
+pub struct Request(pub(crate) RequestId);
+
+impl Request {
+    /// Waiting for it makes progress, and stops a rank that has failed.
+    pub(crate) const ENDED: Self = Self(RequestId::NONE);
+}
+
+impl Comm {
+    /// As the peer of a receive: any rank.
+    pub const ANY_SOURCE: u32 = u32::MAX;
+    /// As the tag of a receive: any tag.
+    pub const ANY_TAG: i32 = Envelope::ANY_TAG;
+
+    #[inline(always)]
+    fn peer(&self, position: u32) -> Option<Rank> {
+        self.shared.group.member(position).or_else(|| self.reject_peer(position))
+    }
+
+    #[cold]
+    fn reject_peer(&self, position: u32) -> Option<Rank> {
+        let text = format!("there is no rank {position} in a communicator of {}", self.size());
+        self.world().abort(self.world_rank(), ErrorClass::RANK, text);
+        None
+    }
+
+    #[inline(always)]
+    fn carrier(&self, span: Span) -> Span {
+        Span { buffer: self.hearsay.unwrap_or(span.buffer), ..span }
+    }
+
+    fn start_send(&self, span: Span, to: u32, synchronous: bool) -> Request {
+        let Some(to) = self.peer(to) else { return Request::ENDED };
+        let (from, span) = (self.world_rank(), self.carrier(span));
+        Request(self.world().send(Outgoing {
+            from,
+            to,
+            context: self.context.0,
+            tag: self.tag,
+            span,
+            synchronous,
+        }))
+    }
+
+    #[inline(always)]
+    pub(crate) fn envelope_from(&self, from: u32) -> Option<Envelope> {
+        let source = if from == Self::ANY_SOURCE { Envelope::ANY_SOURCE } else { self.peer(from)? };
+        Some(Envelope { source, context: self.context.0, tag: self.tag })
+    }
+
+    /// `MPI_Isend`.
+    #[inline]
+    pub fn isend(&self, span: Span, to: u32) -> Request {
+        self.start_send(span, to, false)
+    }
+
+    /// `MPI_Issend`: it ends only once it has been received.
+    pub fn issend(&self, span: Span, to: u32) -> Request {
+        self.start_send(span, to, true)
+    }
+
+    /// `MPI_Irecv`. The message may be shorter than `span`, and is there only once the request was waited for.
+    pub fn irecv(&self, span: Span, from: u32) -> Request {
+        let Some(envelope) = self.envelope_from(from) else { return Request::ENDED };
+        Request(self.world().receive(self.world_rank(), envelope, self.carrier(span)))
+    }
+
+    fn poll_wait(&self, id: RequestId) -> Poll<Status> {
+        self.world().poll_request(self.world_rank(), id)
+    }
+
+    /// `MPI_Wait`.
+    #[inline]
+    pub fn wait(&self, Request(id): Request) -> impl Future<Output = Status> {
+        poll_fn(move |_| self.poll_wait(id))
+    }
+
+    /// `MPI_Waitall`. An iterator is run to its end first, so that all its requests are open together.
+    pub fn wait_all(&self, requests: impl IntoIterator<Item = Request>) -> impl Future<Output = ()> {
+        let open = requests.into_iter().map(|request| request.0).filter(|&id| id != RequestId::NONE);
+        let mut ids = open.collect::<smallvec::SmallVec<[_; 4]>>().into_iter().peekable();
+        poll_fn(move |_| {
+            while let Some(&id) = ids.peek() {
+                ready!(self.poll_wait(id));
+                ids.next();
+            }
+            self.poll_wait(RequestId::NONE).map(drop)
+        })
+    }
+
+    /// `MPI_Waitany`: takes a request that has ended out of `requests`, and gives the index that it had. `None`
+    /// if there are no requests.
+    pub async fn wait_any(&self, requests: &mut Vec<Request>) -> Option<(usize, Status)> {
+        if requests.is_empty() {
+            return None;
+        }
+        let ids = requests.iter().map(|request| request.0);
+        let index = poll_fn(|_| self.world().poll_any(self.world_rank(), ids.clone())).await;
+        Some((index, self.wait(requests.remove(index)).await))
+    }
+
+    /// `MPI_Send`.
+    #[inline]
+    pub fn send(&self, span: Span, to: u32) -> impl Future<Output = Status> {
+        self.wait(self.isend(span, to))
+    }
+
+    /// `MPI_Ssend`.
+    pub fn ssend(&self, span: Span, to: u32) -> impl Future<Output = Status> {
+        self.wait(self.issend(span, to))
+    }
+
+    /// `MPI_Recv`.
+    #[inline]
+    pub fn recv(&self, span: Span, from: u32) -> impl Future<Output = Status> {
+        self.wait(self.irecv(span, from))
+    }
+
+    /// `MPI_Sendrecv`. Gives the status of the receive.
+    #[inline]
+    pub fn sendrecv(&self, send: Span, to: u32, recv: Span, from: u32) -> impl Future<Output = Status> {
+        let receiving = self.irecv(recv, from).0;
+        let mut sending = self.isend(send, to).0;
+        poll_fn(move |_| {
+            if sending != RequestId::NONE {
+                ready!(self.poll_both(sending, receiving));
+                sending = RequestId::NONE;
+            }
+            self.poll_wait(receiving)
+        })
+    }
+
+    /// Waits for a send. The receive beside it is marked too, so that a hang shows both.
+    fn poll_both(&self, sending: RequestId, receiving: RequestId) -> Poll<Status> {
+        let status = self.poll_wait(sending);
+        if status.is_pending() && receiving != RequestId::NONE {
+            let mut world = self.world();
+            world.requests[receiving.0].waiter = world.running;
+        }
+        status
+    }
+
+    /// Runs `task` beside the program, as a nonblocking collective runs. It moves only while the rank is inside
+    /// MPI, and the request ends with it.
+    pub fn spawn(&self, task: impl Future<Output = ()> + 'static) -> Request {
+        Request(self.world().spawn(self.world_rank(), Box::pin(task)))
+    }
+}

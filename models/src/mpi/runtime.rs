@@ -1,0 +1,41 @@
+use std::{any::Any, cell::RefCell, rc::Rc};
+
+use crate::transport::World;
+
+/// What the ranks of one run share.
+pub(crate) struct Runtime {
+    pub world: RefCell<World>,
+    /// One value of each type that a layer above keeps for the run.
+    states: RefCell<Vec<Rc<dyn Any>>>,
+}
+
+impl Runtime {
+    pub(crate) fn new(world: World) -> Rc<Self> {
+        Rc::new(Self { world: RefCell::new(world), states: RefCell::default() })
+    }
+
+    /// The run's value of this type, if it has one.
+    #[inline]
+    pub(crate) fn find_state<T: Any>(&self) -> Option<Rc<T>> {
+        self.states
+            .borrow()
+            .iter()
+            .find(|state| state.is::<T>())
+            .and_then(|state| state.clone().downcast().ok())
+    }
+
+    /// The run's value of this type, which `make` makes on first use.
+    pub(crate) fn state_or<T: Any>(&self, make: impl FnOnce() -> T) -> Rc<T> {
+        self.find_state().unwrap_or_else(|| {
+            let state = Rc::new(make());
+            self.states.borrow_mut().push(state.clone());
+            state
+        })
+    }
+
+    /// Drops all that may point back at the runtime, so that it can be freed.
+    pub(crate) fn shut_down(&self) {
+        let closures = self.world.borrow_mut().take_closures();
+        drop((closures, self.states.take()));
+    }
+}

@@ -1,0 +1,75 @@
+//! LogGP (Alexandrov et al., 1995): a transfer occupies the sender's adapter and the receiver's, each in the
+//! order of arrival, and nothing in between.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use collsim_sim_core::{Bytes, Lookup, Pace, Slab, Time};
+use collsim_topologies::{HostId, LinkId, LinkMask};
+
+use super::{
+    Wires,
+    model::{Delivery, Network, Transfer},
+};
+
+pub(super) struct LogGp {
+    pace: Pace,
+    transmit_free: Lookup<HostId, Time>,
+    receive_free: Lookup<HostId, Time>,
+    /// For connections with a transfer under way: when the last one ends, and which it is.
+    connection_free: Lookup<(u32, u32), (Time, u32)>,
+    /// Transfers by the time that their first byte leaves.
+    leaving: BinaryHeap<Reverse<(Time, u32)>>,
+    waiting: Slab<(Transfer, Time)>,
+}
+
+impl LogGp {
+    pub(super) fn new(wires: Wires) -> Self {
+        let _ = wires.cluster;
+        Self {
+            pace: wires.link.node_rate().pace(),
+            transmit_free: Lookup::default(),
+            receive_free: Lookup::default(),
+            connection_free: Lookup::default(),
+            leaving: BinaryHeap::new(),
+            waiting: Slab::default(),
+        }
+    }
+}
+
+impl Network for LogGp {
+    fn bypass_limit(&self) -> Option<Bytes> {
+        Some(Bytes(u64::MAX))
+    }
+
+    fn begin(&mut self, now: Time, transfer: Transfer) {
+        let adapter = self.transmit_free.entry(transfer.from).or_default();
+        let start = now.max(*adapter);
+        *adapter = start + self.pace.time_for(transfer.bytes);
+        let connection = self.connection_free.entry(transfer.connection).or_default();
+        let streamed = connection.0.max(start) + transfer.rate_limit.time_for(transfer.bytes);
+        *connection = (streamed, transfer.id);
+        self.leaving.push(Reverse((start, self.waiting.insert((transfer, streamed)))));
+    }
+
+    fn next_event(&mut self) -> Option<Time> {
+        self.leaving.peek().map(|&Reverse((start, _))| start)
+    }
+
+    fn advance(&mut self, until: Time, deliveries: &mut Vec<Delivery>) {
+        while let Some(&Reverse((start, slot))) = self.leaving.peek().filter(|next| next.0.0 < until) {
+            self.leaving.pop();
+            let (transfer, streamed) = self.waiting.remove(slot);
+            let adapter = self.receive_free.entry(transfer.to).or_default();
+            *adapter = start.max(*adapter) + self.pace.time_for(transfer.bytes);
+            deliveries.push(Delivery { id: transfer.id, at: streamed.max(*adapter) });
+        }
+    }
+
+    fn change_link(&mut self, _now: Time, _link: LinkId, _share: f64) {}
+
+    fn reroute(&mut self, _now: Time, _dead: &LinkMask) {}
+
+    fn link_loads(&self) -> Vec<(LinkId, Bytes)> {
+        Vec::new()
+    }
+}

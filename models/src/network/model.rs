@@ -1,0 +1,57 @@
+use collsim_sim_core::{Bytes, Rate, Time};
+use collsim_topologies::{HostId, LinkId, LinkMask};
+
+/// The body of one message on its way between two hosts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transfer {
+    /// The caller's name for it, unique among the transfers under way, and small enough to index with.
+    pub id: u32,
+    pub from: HostId,
+    pub to: HostId,
+    /// The sending and the receiving rank. The transfers of one connection go one after the other.
+    pub connection: (u32, u32),
+    /// The payload, without packet headers.
+    pub bytes: Bytes,
+    /// The most payload that the connection moves when it has the links to itself.
+    pub rate_limit: Rate,
+}
+
+/// The end of a transfer, in the model's own time: the caller adds the latency of an idle path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Delivery {
+    pub id: u32,
+    pub at: Time,
+}
+
+/// How message bodies share the links.
+///
+/// A model accounts for serialisation and contention only, so that a transfer alone on idle links takes
+/// `bytes / rate`. Calls come in time order: the caller advances to `now` before it passes `now` to anything
+/// else. What a model computes must not depend on how often it is advanced.
+pub(crate) trait Network: Send {
+    /// Eager messages up to this size pass the NIC queues alone and never reach the model.
+    fn bypass_limit(&self) -> Option<Bytes>;
+
+    fn begin(&mut self, now: Time, transfer: Transfer);
+
+    /// When `advance` next has work, or `None` if nothing can move.
+    fn next_event(&mut self) -> Option<Time>;
+
+    /// Runs everything that is due before `until`, and appends the deliveries that it finds. None of them
+    /// lies before the `until` of the previous call.
+    fn advance(&mut self, until: Time, deliveries: &mut Vec<Delivery>);
+
+    /// From `now` on `link` has `share` of its rate. At 0 whatever crosses it stands still.
+    fn change_link(&mut self, now: Time, link: LinkId, share: f64);
+
+    /// From `now` on routes avoid `dead`, also those of the transfers under way.
+    fn reroute(&mut self, now: Time, dead: &LinkMask);
+
+    /// The payload that each link has carried, for the links that carried any, in any fixed order.
+    fn link_loads(&self) -> Vec<(LinkId, Bytes)>;
+
+    /// Once nothing can move: links that wait for each other's buffers, in the order of their cycle.
+    fn credit_loop(&self) -> Vec<LinkId> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,1 @@
+//! Rank programs and algorithms in Lua.

@@ -1,0 +1,137 @@
+//! From the final state of a run to its outcome.
+
+use collsim_sim_core::{RangeSet, Time};
+
+use super::engine::Engine;
+use crate::{
+    Finding, Job, LinkUse, Machine, Memory, MpiError, NetworkUse, Outcome, Planner, Times, Traffic, Verdict,
+    Verification, diagnosis,
+    outcome::everyone,
+    transport::{Failure, FailureKind, World},
+};
+
+const BUSIEST_LINKS: usize = 5;
+
+pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
+    let planner = engine.runtime.find_state::<Planner>().expect("every run has a planner");
+    let mut world = engine.runtime.world.borrow_mut();
+    let mut outcome = measurements(job, &mut world);
+    outcome.algorithms = planner.used();
+    let wrong_data = world.wrong_data.take();
+    let (failure, all_finished) = (world.failure.take(), outcome.time.is_some());
+    outcome.warnings = world.warnings.take();
+    outcome.warnings.extend(
+        planner.tuning_warnings().iter().map(|text| Finding::new("tuning", RangeSet::default(), text)),
+    );
+    drop(world);
+    if let Some(failure) = failure.filter(|failure| failure.time <= job.limits.time || !engine.out_of_time) {
+        report_failure(failure, &mut outcome);
+    } else if engine.out_of_time || outcome.end > job.limits.time {
+        (outcome.verdict, outcome.end, outcome.time) = (Verdict::BudgetExceeded, job.limits.time, None);
+        let text = format!("the run reached its limit of {} of simulated time", job.limits.time);
+        outcome.causes.push(Finding::new("budget", everyone(job.ranks), text).fix("raise --max-time"));
+    } else if !all_finished {
+        outcome.verdict = Verdict::Hang;
+        outcome.causes.extend(credit_loop(engine));
+        diagnosis::explain_hang(&engine.runtime, &mut outcome);
+    } else {
+        outcome.verdict = if wrong_data.is_empty() { Verdict::Completed } else { Verdict::WrongData };
+        diagnosis::find_latent_bugs(&engine.runtime, &mut outcome);
+    }
+    if outcome.verdict == Verdict::WrongData { &mut outcome.causes } else { &mut outcome.warnings }
+        .extend(wrong_data);
+    outcome.network.links = busiest_links(job, engine, outcome.end);
+    outcome
+}
+
+fn measurements(job: &Job, world: &mut World) -> Outcome {
+    let ranks = world.ranks.values();
+    let finish = || ranks.iter().map(|state| state.has_finished().then_some(state.finished));
+    let all_finished = finish().all(|time| time.is_some());
+    let time = Times::of(world.record.measured.iter().copied()).or_else(|| Times::of(finish().flatten()));
+    let pair = |((from, to), (messages, bytes))| Traffic { from, to, messages, bytes };
+    let (cluster, ledger) = (&world.cluster, &world.memory);
+    Outcome {
+        time: time.filter(|_| all_finished),
+        end: ranks.iter().map(|state| state.finished.min(state.clock)).max().unwrap_or_default(),
+        messages: world.record.messages,
+        bytes: world.record.bytes,
+        memory: Memory {
+            peak_rank: ledger.peak_rank,
+            peak_node: ledger.peak_node,
+            by_cause: ledger.peak_by_cause,
+            ..Memory::default()
+        },
+        verification: if world.buffers.blurred() { Verification::Coverage } else { world.verification },
+        machine: Machine {
+            nodes: cluster.ranks.nodes(),
+            ranks_per_node: cluster.ranks.max_ranks_per_node(),
+            fabric: job.fabric.name.clone(),
+            topology: cluster.topology.description(),
+            model: job.model.name(),
+            library: job.library.name(),
+            assumptions: cluster.topology.assumptions().to_vec(),
+        },
+        network: NetworkUse {
+            links: Vec::new(),
+            transmit: world.adapter_use.transmit,
+            receive: world.adapter_use.receive,
+        },
+        events: world.events,
+        finish: job.detail.ranks.then(|| finish().collect()),
+        traffic: world.record.traffic.take().map(|pairs| pairs.into_iter().map(pair).collect()),
+        timeline: world.record.take_timeline(),
+        ..Outcome::blank(job.ranks)
+    }
+}
+
+fn report_failure(Failure { time, rank, activity, kind, text, cause }: Failure, outcome: &mut Outcome) {
+    (outcome.end, outcome.time) = (time, None);
+    let plain = |kind| Finding::new(kind, [rank.0].into_iter().collect(), &text);
+    match kind {
+        FailureKind::Abort(class) => {
+            outcome.verdict = Verdict::Abort;
+            outcome.causes.push(cause.unwrap_or_else(|| plain("error")));
+            let line = Some(activity.line).filter(|&line| line > 0);
+            outcome.error = Some(MpiError { rank, call: activity.call, class, text, line });
+        }
+        FailureKind::BudgetExceeded => {
+            outcome.verdict = Verdict::BudgetExceeded;
+            outcome.causes.push(cause.unwrap_or_else(|| plain("budget")));
+        }
+    }
+}
+
+fn credit_loop(engine: &Engine) -> Option<Finding> {
+    let world = engine.runtime.world.borrow();
+    let links: Vec<_> = engine
+        .backbone
+        .credit_loop()
+        .into_iter()
+        .map(|link| world.cluster.topology.link_name(link))
+        .collect();
+    let text =
+        format!("each of these links waits for a buffer that the next one holds: {}", links.join(", "));
+    let finding = Finding::new("credit_loop", RangeSet::default(), text);
+    (!links.is_empty()).then(|| finding.fix("use routes without a cycle of turns, or virtual lanes"))
+}
+
+fn busiest_links(job: &Job, engine: &Engine, end: Time) -> Vec<LinkUse> {
+    let (world, link) = (engine.runtime.world.borrow(), job.fabric.link);
+    let topology = &world.cluster.topology;
+    let load = |(id, bytes)| {
+        let rate = link.payload_rate(topology.link_rate(id).unwrap_or(link.rate)).scaled(link.rails.into());
+        (std::cmp::Reverse(rate.time_for(bytes)), id, bytes)
+    };
+    let mut loads: Vec<_> = engine.backbone.link_loads().into_iter().map(load).collect();
+    if !job.detail.links && loads.len() > BUSIEST_LINKS {
+        loads.select_nth_unstable(BUSIEST_LINKS);
+        loads.truncate(BUSIEST_LINKS);
+    }
+    loads.sort_unstable();
+    let share = |busy: Time| (busy.as_secs_f64() / end.as_secs_f64()).min(1.0);
+    loads
+        .into_iter()
+        .map(|(busy, id, bytes)| LinkUse { name: topology.link_name(id), bytes, utilisation: share(busy.0) })
+        .collect()
+}

@@ -1,0 +1,113 @@
+//! The main loop: windows of events, the tasks that they wake, and the network model behind them.
+
+use std::{rc::Rc, sync::Arc};
+
+use collsim_sim_core::{Tasks, Time};
+use collsim_topologies::Cluster;
+
+use crate::{
+    Comm, Job, Planner, Rank, Workload,
+    mpi::{Communicator, Group, Runtime},
+    network::{Backbone, Wires},
+    transport::{Setup, TaskId, World},
+};
+
+pub(super) struct Engine {
+    pub runtime: Rc<Runtime>,
+    pub backbone: Backbone,
+    everyone: Rc<Communicator>,
+    tasks: Tasks,
+    time_limit: Time,
+    /// Whether events were left when the time limit came.
+    pub out_of_time: bool,
+}
+
+impl Engine {
+    pub(super) fn new(job: &Job, cluster: Arc<Cluster>, planner: Planner) -> Self {
+        let backbone = Backbone::new(job.model.build(Wires {
+            cluster: cluster.clone(),
+            link: job.fabric.link,
+            seed: job.seed,
+        }));
+        let Job { library, limits, detail, seed, .. } = *job;
+        let setup = Setup {
+            cluster,
+            fabric: &job.fabric,
+            library,
+            bypass_limit: backbone.bypass_limit(),
+            limits,
+            detail,
+            seed,
+        };
+        let runtime = Runtime::new(World::new(setup));
+        runtime.state_or(|| planner);
+        let everyone =
+            Communicator::new(runtime.clone(), 0, Group::Stride { first: 0, step: 1, size: job.ranks });
+        // Clocks saturate near twice this, and a saturated one would no longer keep the lookahead.
+        let time_limit = limits.time.min(crate::Limits::default().time);
+        Self { runtime, backbone, everyone, tasks: Tasks::default(), time_limit, out_of_time: false }
+    }
+
+    pub(super) fn first_comm(&self) -> Comm {
+        Comm::new(self.everyone.clone(), 0)
+    }
+
+    pub(super) fn run(&mut self, workload: &dyn Workload) {
+        let own_ranks = self.runtime.world.borrow().own_ranks.clone();
+        for rank in own_ranks {
+            let program = self.runtime.world.borrow().program_of(Rank(rank));
+            self.tasks.place(program.0, workload.start(Comm::new(self.everyone.clone(), rank)));
+            self.runtime.world.borrow_mut().make_runnable(program);
+            self.run_tasks();
+        }
+        self.hand_over_bodies();
+        while let Some(time) = self.next_time() {
+            let end = self.runtime.world.borrow_mut().queue.open(time);
+            self.run_tasks();
+            self.hand_over_bodies();
+            let mut world = self.runtime.world.borrow_mut();
+            self.backbone.run(end, |body, at| world.body_delivered(body, at));
+        }
+    }
+
+    /// When the run goes on, if it does.
+    fn next_time(&mut self) -> Option<Time> {
+        let mut world = self.runtime.world.borrow_mut();
+        let mut next = world.queue.next_window().into_iter().chain(self.backbone.next_event()).min();
+        if next.is_none() && world.failure.is_none() && world.rouse_watchers() {
+            next = world.queue.next_window();
+        }
+        let next = next.filter(|&next| world.failure.as_ref().is_none_or(|failure| next <= failure.time))?;
+        self.out_of_time = next > self.time_limit;
+        (!self.out_of_time).then_some(next)
+    }
+
+    /// Runs the open window to its end.
+    fn run_tasks(&mut self) {
+        let mut ended: Option<TaskId> = None;
+        loop {
+            let mut world = self.runtime.world.borrow_mut();
+            if let Some(task) = ended {
+                world.task_ended(task);
+            }
+            let Some(task) = world.next_task() else { return };
+            while let Some((id, spawned)) = world.spawned.pop() {
+                self.tasks.place(id.0, spawned);
+            }
+            drop(world);
+            ended = self.tasks.poll(task.0).is_ready().then_some(task);
+        }
+    }
+
+    fn hand_over_bodies(&mut self) {
+        self.runtime.world.borrow_mut().bodies.drain(..).for_each(|body| self.backbone.submit(body));
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.runtime.shut_down();
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Named split-phase barriers.

@@ -1,0 +1,85 @@
+//! What ends a run before its ranks do.
+
+use std::fmt;
+
+use collsim_sim_core::Time;
+use serde::Serialize;
+
+use super::{Activity, World};
+use crate::{Finding, Rank};
+
+/// The class of an error, as MPI names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
+pub struct ErrorClass(pub &'static str);
+
+impl ErrorClass {
+    /// A wrong argument of no other class.
+    pub const ARG: Self = Self("MPI_ERR_ARG");
+    /// An invalid buffer.
+    pub const BUFFER: Self = Self("MPI_ERR_BUFFER");
+    /// An invalid count.
+    pub const COUNT: Self = Self("MPI_ERR_COUNT");
+    /// A failure within the library.
+    pub const INTERN: Self = Self("MPI_ERR_INTERN");
+    /// Out of memory.
+    pub const NO_MEM: Self = Self("MPI_ERR_NO_MEM");
+    /// Any other error.
+    pub const OTHER: Self = Self("MPI_ERR_OTHER");
+    /// A rank that the communicator does not have.
+    pub const RANK: Self = Self("MPI_ERR_RANK");
+    /// A root that the communicator does not have.
+    pub const ROOT: Self = Self("MPI_ERR_ROOT");
+    /// A message longer than its receive.
+    pub const TRUNCATE: Self = Self("MPI_ERR_TRUNCATE");
+    /// An algorithm that cannot do what it is asked.
+    pub const UNSUPPORTED_OPERATION: Self = Self("MPI_ERR_UNSUPPORTED_OPERATION");
+}
+
+impl fmt::Display for ErrorClass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FailureKind {
+    Abort(ErrorClass),
+    BudgetExceeded,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub time: Time,
+    pub rank: Rank,
+    pub activity: Activity,
+    pub kind: FailureKind,
+    pub text: String,
+    /// Why it came to this, where the one who failed can tell.
+    pub cause: Option<Finding>,
+}
+
+impl World {
+    /// Ends the job with an MPI error on `rank`, now.
+    #[cold]
+    pub(crate) fn abort(&mut self, rank: Rank, class: ErrorClass, text: String) {
+        self.fail(rank, FailureKind::Abort(class), text, None);
+    }
+
+    /// Stops `rank` now, and the job with it.
+    #[cold]
+    pub(crate) fn fail(&mut self, rank: Rank, kind: FailureKind, text: String, cause: Option<Finding>) {
+        if std::mem::replace(&mut self.ranks[rank].halted, true) {
+            return;
+        }
+        let time = self.ranks[rank].clock.max(self.now);
+        // Clocks run ahead and windows interleave, so an earlier failure may still come to light.
+        if self.failure.as_ref().is_none_or(|first| (time, rank) < (first.time, first.rank)) {
+            let mut activity = self.activities[rank];
+            if self.ranks[rank].has_finished() {
+                activity = Activity { call: "MPI_Finalize", ..Activity::default() };
+            }
+            self.failure = Some(Failure { time, rank, activity, kind, text, cause });
+        }
+    }
+}

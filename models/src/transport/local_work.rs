@@ -1,0 +1,68 @@
+//! Time on a rank's own CPU.
+
+use std::task::Poll;
+
+use collsim_sim_core::{Bytes, Time};
+
+use super::{World, event::Event, timing::SHARED_COPY};
+use crate::Rank;
+
+/// Work of an algorithm on its own data, whose time is still to be charged.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum LocalWork {
+    Copy(Bytes),
+    Reduce(Bytes),
+}
+
+impl World {
+    /// Keeps the CPU of `rank` busy for `work`.
+    #[inline(always)]
+    pub(crate) fn spend(&mut self, rank: Rank, work: Time) {
+        self.ranks[rank].clock = self.busy_until(rank, work);
+    }
+
+    /// When `rank` would be done with `work`.
+    #[inline(always)]
+    pub(crate) fn busy_until(&mut self, rank: Rank, work: Time) -> Time {
+        self.ranks[rank].clock + work
+    }
+
+    #[inline(always)]
+    pub(crate) fn idle_until(&mut self, rank: Rank, time: Time) {
+        let clock = &mut self.ranks[rank].clock;
+        *clock = time.max(*clock);
+    }
+
+    /// Keeps the CPU busy for `work`, and for longer if the node's memory cannot keep up with all its ranks.
+    pub(super) fn spend_on_memory(&mut self, rank: Rank, work: Time, bytes: Bytes) {
+        let state = &self.ranks[rank];
+        let (node, start, shares_node) = (state.node, state.clock, state.shares_node);
+        self.spend(rank, work);
+        if shares_node {
+            let done = self.nodes[node].use_memory(start, self.timing.memory.time_for(bytes));
+            self.idle_until(rank, done);
+        }
+    }
+
+    /// Charges for `work`, once the rank has caught up if it needs the node's memory.
+    #[inline]
+    pub(crate) fn poll_local_work(&mut self, rank: Rank, work: LocalWork) -> Poll<()> {
+        let (bytes, pace) = match work {
+            LocalWork::Copy(bytes) => (bytes, self.timing.copy),
+            LocalWork::Reduce(bytes) => (bytes, self.timing.reduce),
+        };
+        let state = &self.ranks[rank];
+        if state.halted {
+            return Poll::Pending;
+        }
+        if bytes < SHARED_COPY {
+            self.spend(rank, pace.time_for(bytes));
+        } else if state.shares_node && state.clock > self.now {
+            self.schedule(rank, state.clock, Event::Resume(self.running.expect("a task is running")));
+            return Poll::Pending;
+        } else {
+            self.spend_on_memory(rank, pace.time_for(bytes), bytes);
+        }
+        Poll::Ready(())
+    }
+}

@@ -1,0 +1,182 @@
+//! The queues of posted receives and of unexpected messages.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use collsim_sim_core::Lookup;
+
+use super::fifo::{Fifo, Pool};
+use crate::Rank;
+
+/// A search that gets this far moves the queue into an index, which keeps matching from going quadratic.
+const LONGEST_SEARCH: usize = 12;
+
+/// What a message is matched by. In a receive, source and tag may be wildcards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Envelope {
+    pub source: Rank,
+    pub context: u32,
+    pub tag: i32,
+}
+
+impl Envelope {
+    pub(crate) const ANY_SOURCE: Rank = Rank(u32::MAX);
+    pub(crate) const ANY_TAG: i32 = -1;
+
+    pub(super) fn has_wildcard(self) -> bool {
+        self.source == Self::ANY_SOURCE || self.tag == Self::ANY_TAG
+    }
+
+    /// Whether the two fit, whichever of them is the receive.
+    #[inline(always)]
+    pub(crate) fn fits(self, other: Self) -> bool {
+        self.context == other.context
+            && (self.source == other.source || self.source.max(other.source) == Self::ANY_SOURCE)
+            && (self.tag == other.tag || self.tag == Self::ANY_TAG || other.tag == Self::ANY_TAG)
+    }
+}
+
+/// One rank's queue, oldest first.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Queue {
+    /// Its newest entries. The older ones are in an index if `indexed`.
+    recent: Fifo,
+    indexed: bool,
+}
+
+impl Queue {
+    pub(super) const EMPTY: Self = Self { recent: Fifo::EMPTY, indexed: false };
+}
+
+#[derive(Default)]
+struct Index {
+    by_age: BTreeMap<u64, (Envelope, u32)>,
+    by_envelope: BTreeSet<(Envelope, u64)>,
+    has_wildcards: bool,
+    next_age: u64,
+}
+
+impl Index {
+    fn push(&mut self, envelope: Envelope, id: u32) {
+        self.by_age.insert(self.next_age, (envelope, id));
+        self.by_envelope.insert((envelope, self.next_age));
+        self.has_wildcards |= envelope.has_wildcard();
+        self.next_age += 1;
+    }
+
+    /// The age of the oldest entry that fits, and how many were passed over for it.
+    fn find(&self, wanted: Envelope) -> Option<(u64, usize)> {
+        if wanted.has_wildcard() {
+            return self
+                .by_age
+                .iter()
+                .zip(0..)
+                .find(|((_, entry), _)| entry.0.fits(wanted))
+                .map(|((&age, _), passed)| (age, passed));
+        }
+        let any_source = Envelope { source: Envelope::ANY_SOURCE, ..wanted };
+        let any_tag = |envelope| Envelope { tag: Envelope::ANY_TAG, ..envelope };
+        let forms = [wanted, any_source, any_tag(wanted), any_tag(any_source)];
+        let oldest = |&form: &Envelope| {
+            self.by_envelope.range((form, 0)..=(form, u64::MAX)).next().map(|entry| entry.1)
+        };
+        forms[..if self.has_wildcards { 4 } else { 1 }].iter().filter_map(oldest).min().map(|age| (age, 0))
+    }
+
+    fn remove(&mut self, age: u64) -> u32 {
+        let (envelope, id) = self.by_age.remove(&age).expect("the entry was just found");
+        self.by_envelope.remove(&(envelope, age));
+        id
+    }
+}
+
+/// The entry that a search found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Found {
+    pub id: u32,
+    pub passed: usize,
+}
+
+/// The storage of one kind of queue for all ranks.
+#[derive(Default)]
+pub(super) struct Queues {
+    pool: Pool<(Envelope, u32)>,
+    indexes: Lookup<Rank, Index>,
+}
+
+impl Queues {
+    #[inline(always)]
+    pub(super) fn push(&mut self, queue: &mut Queue, envelope: Envelope, id: u32) {
+        self.pool.push(&mut queue.recent, (envelope, id));
+    }
+
+    /// Removes the oldest entry of `owner`'s queue that fits.
+    #[inline(always)]
+    pub(super) fn take(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
+        if !queue.indexed && self.pool.front(queue.recent)?.0.fits(wanted) {
+            return Some(Found { id: self.pool.pop(&mut queue.recent).1, passed: 0 });
+        }
+        self.search(owner, queue, wanted)
+    }
+
+    fn search(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
+        if !queue.indexed {
+            let ends_search = |&(passed, (entry, _)): &(usize, (Envelope, u32))| {
+                entry.fits(wanted) || passed == LONGEST_SEARCH
+            };
+            let (passed, _) = self.pool.iter(queue.recent).enumerate().find(ends_search)?;
+            if passed < LONGEST_SEARCH {
+                return Some(Found { id: self.pool.remove(&mut queue.recent, passed).1, passed });
+            }
+        }
+        let index = self.indexes.entry(owner).or_default();
+        while !queue.recent.is_empty() {
+            let (envelope, id) = self.pool.pop(&mut queue.recent);
+            index.push(envelope, id);
+        }
+        let found = index.find(wanted).map(|(age, passed)| Found { id: index.remove(age), passed });
+        queue.indexed = !index.by_age.is_empty();
+        if !queue.indexed {
+            self.indexes.remove(&owner);
+        }
+        found
+    }
+
+    /// The entries of `owner`'s queue, oldest first.
+    pub(super) fn iter(&self, owner: Rank, queue: Queue) -> impl Iterator<Item = (Envelope, u32)> {
+        let index = queue.indexed.then(|| self.indexes.get(&owner)).flatten();
+        index.into_iter().flat_map(|index| index.by_age.values().copied()).chain(self.pool.iter(queue.recent))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use collsim_sim_core::random::Stream;
+
+    use super::*;
+
+    #[test]
+    fn a_queue_matches_as_a_linear_search_does() {
+        let draws = Stream::new(1, "matching");
+        for stores_receives in [true, false] {
+            let (mut queues, mut queue, mut plain) = (Queues::default(), Queue::EMPTY, Vec::new());
+            for step in 0..20_000 {
+                // The queue swells and drains in turn, so that it enters and leaves the index.
+                let pushes = draws.chance(if step / 500 % 2 == 0 { 0.6 } else { 0.05 }, step, 0);
+                let wild = |which| pushes == stores_receives && draws.chance(0.2, step, which);
+                let source =
+                    if wild(1) { Envelope::ANY_SOURCE } else { Rank(draws.below(4, step, 2) as u32) };
+                let tag = if wild(3) { Envelope::ANY_TAG } else { draws.below(3, step, 4) as i32 };
+                let envelope = Envelope { source, context: draws.below(2, step, 5) as u32, tag };
+                if pushes {
+                    queues.push(&mut queue, envelope, step as u32);
+                    plain.push((envelope, step as u32));
+                } else {
+                    let expected =
+                        plain.iter().position(|entry| entry.0.fits(envelope)).map(|at| plain.remove(at).1);
+                    assert_eq!(queues.take(Rank(0), &mut queue, envelope).map(|found| found.id), expected);
+                }
+            }
+            assert!(queues.iter(Rank(0), queue).eq(plain));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! What a run notes down for its result.
+
+use std::collections::BTreeMap;
+
+use collsim_sim_core::{Bytes, Lookup, Time};
+
+use super::{
+    Activity, World,
+    event::{Message, Packet},
+    rank::RankState,
+};
+use crate::{Detail, Rank};
+
+const MOST_CALLS: usize = 2_000_000;
+const MOST_MESSAGES: usize = 2_000_000;
+
+/// One rank in one call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CallSpan {
+    /// Who made it.
+    pub rank: Rank,
+    /// Such as `MPI_Barrier`, or `compute`.
+    pub call: &'static str,
+    /// The line of the rank program, if there is one.
+    pub line: Option<u32>,
+    /// When it began.
+    pub start: Time,
+    /// When it returned, if it did.
+    pub end: Option<Time>,
+}
+
+/// One message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MessageSpan {
+    /// The sender.
+    pub from: Rank,
+    /// The receiver.
+    pub to: Rank,
+    /// Its tag. Those of the libraries' collectives are negative.
+    pub tag: i32,
+    /// Its size.
+    pub bytes: Bytes,
+    /// When the send began.
+    pub sent: Time,
+    /// When the receiver had taken it in, if it ever did.
+    pub received: Option<Time>,
+}
+
+/// The calls and messages of a run, each in the order of their starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timeline {
+    /// The calls that the programs made.
+    pub calls: Vec<CallSpan>,
+    /// The messages between different ranks.
+    pub messages: Vec<MessageSpan>,
+    /// Whether the run went on after two million of either.
+    pub truncated: bool,
+}
+
+#[derive(Default)]
+struct Tracer {
+    timeline: Timeline,
+    open_calls: Lookup<Rank, usize>,
+    open_messages: Lookup<(Rank, u32), usize>,
+}
+
+#[derive(Default)]
+pub(crate) struct Record {
+    pub messages: u64,
+    pub bytes: Bytes,
+    /// Messages and bytes for each sender and receiver.
+    pub traffic: Option<BTreeMap<(Rank, Rank), (u64, Bytes)>>,
+    /// The times that ranks report in place of those of their whole programs.
+    pub measured: Vec<Time>,
+    tracer: Option<Box<Tracer>>,
+}
+
+impl Record {
+    pub(super) fn new(detail: Detail) -> Self {
+        Self {
+            traffic: detail.traffic.then(BTreeMap::new),
+            tracer: detail.timeline.then(Box::default),
+            ..Self::default()
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn sent(&mut self, from: Rank, state: &RankState, counter: u32, packet: &Packet) {
+        if from == packet.to {
+            return;
+        }
+        if state.counted {
+            self.messages += 1;
+            self.bytes += packet.bytes;
+        }
+        if self.traffic.is_some() || self.tracer.is_some() {
+            self.detail_send(from, state, counter, packet);
+        }
+    }
+
+    #[cold]
+    fn detail_send(
+        &mut self,
+        from: Rank,
+        state: &RankState,
+        counter: u32,
+        &Packet { to, tag, bytes, .. }: &Packet,
+    ) {
+        if let Some(traffic) = self.traffic.as_mut().filter(|_| state.counted) {
+            let pair = traffic.entry((from, to)).or_default();
+            *pair = (pair.0 + 1, pair.1 + bytes);
+        }
+        let Some(Tracer { timeline, open_messages, .. }) = self.tracer.as_deref_mut() else { return };
+        if timeline.messages.len() == MOST_MESSAGES {
+            timeline.truncated = true;
+            return;
+        }
+        open_messages.insert((from, counter), timeline.messages.len());
+        timeline.messages.push(MessageSpan { from, to, tag, bytes, sent: state.clock, received: None });
+    }
+
+    #[inline(always)]
+    pub(super) fn received(&mut self, message: &Message, time: Time) {
+        if let Some(tracer) = &mut self.tracer
+            && let Some(index) = tracer.open_messages.remove(&(message.envelope.source, message.counter))
+        {
+            tracer.timeline.messages[index].received = Some(time);
+        }
+    }
+
+    pub(crate) fn take_timeline(&mut self) -> Option<Timeline> {
+        let mut timeline = self.tracer.take()?.timeline;
+        timeline.calls.sort_by_key(|call| (call.start, call.rank));
+        timeline.messages.sort_by_key(|message| (message.sent, message.from));
+        Some(timeline)
+    }
+}
+
+impl World {
+    /// The program of `rank` enters a call, and so has left the one before.
+    #[inline]
+    pub(crate) fn enter_call(&mut self, rank: Rank, call: &'static str) {
+        self.leave_call(rank);
+        let activity = &mut self.activities[rank];
+        *activity = Activity { call, line: activity.line, algorithm: None };
+        self.ranks[rank].received = 0;
+        let Some(Tracer { timeline, open_calls, .. }) = self.record.tracer.as_deref_mut() else { return };
+        if timeline.calls.len() == MOST_CALLS {
+            timeline.truncated = true;
+            return;
+        }
+        open_calls.insert(rank, timeline.calls.len());
+        let line = Some(activity.line).filter(|&line| line > 0);
+        timeline.calls.push(CallSpan { rank, call, line, start: self.ranks[rank].clock, end: None });
+    }
+
+    #[inline]
+    pub(super) fn leave_call(&mut self, rank: Rank) {
+        if let Some(tracer) = &mut self.record.tracer
+            && let Some(index) = tracer.open_calls.remove(&rank)
+        {
+            tracer.timeline.calls[index].end = Some(self.ranks[rank].clock);
+        }
+    }
+}

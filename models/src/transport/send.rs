@@ -1,0 +1,201 @@
+//! From the call that sends to the wire.
+
+use collsim_sim_core::{EventKey, Time};
+
+use super::{
+    Envelope, ErrorClass, FailureKind, RequestId, RequestKind, World,
+    event::{Event, Packet, Route},
+};
+use crate::{MemoryCause, Rank, Span, ids::Node, network::Body};
+
+/// The arguments of a send.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outgoing {
+    pub from: Rank,
+    pub to: Rank,
+    pub context: u32,
+    pub tag: i32,
+    pub span: Span,
+    pub synchronous: bool,
+}
+
+impl World {
+    #[inline]
+    pub(crate) fn send(
+        &mut self,
+        Outgoing { from, to, context, tag, span, synchronous }: Outgoing,
+    ) -> RequestId {
+        let payload = match self.buffers.read(span) {
+            Ok(payload) => payload,
+            Err(access) => {
+                self.abort(from, ErrorClass::BUFFER, format!("in a send to rank {to}, {access}"));
+                return RequestId::NONE;
+            }
+        };
+        if !self.may_send(from) {
+            return RequestId::NONE;
+        }
+        let (bytes, peer_node) = (span.len(), self.node_of(to));
+        let within_node = peer_node == self.ranks[from].node;
+        let route = Route { within_node, eager: bytes <= self.timing.eager_limit(within_node) };
+        let counter = self.ranks[from].next_counter();
+        let mut answer_to = RequestId::NONE;
+        if synchronous || !route.eager {
+            let kind = if route.eager { RequestKind::SynchronousSend } else { RequestKind::RendezvousSend };
+            answer_to = self.open_request(from, kind, Envelope { source: to, context, tag }, span);
+            self.requests[answer_to.0].message = Some(counter);
+        }
+        let packet = Packet { to, context, tag, answer_to, bytes, payload };
+        self.record.sent(from, &self.ranks[from], counter, &packet);
+        self.spend(from, self.timing.send_cost(route, bytes));
+        self.dispatch(from, counter, self.ranks[from].clock, peer_node, packet);
+        answer_to
+    }
+
+    #[inline(always)]
+    pub(super) fn may_send(&mut self, rank: Rank) -> bool {
+        self.sends_left = self.sends_left.saturating_sub(1);
+        if self.sends_left == 0 || self.queue.len() + self.messages.len() > self.most_open {
+            self.exceed_budget(rank);
+        }
+        !self.ranks[rank].halted
+    }
+
+    #[cold]
+    pub(super) fn exceed_budget(&mut self, rank: Rank) {
+        let text = match self.sends_left {
+            0 => "the run has used up its budget of messages".to_owned(),
+            _ => format!("more than {} messages and requests are open at once", self.most_open),
+        };
+        self.fail(rank, FailureKind::BudgetExceeded, text, None);
+    }
+
+    /// Hands a packet to shared memory or to the adapter at time `at`.
+    #[inline(always)]
+    pub(super) fn dispatch(&mut self, from: Rank, counter: u32, at: Time, peer_node: Node, packet: Packet) {
+        let node = self.ranks[from].node;
+        let key = EventKey { time: at, owner: node.0, source: from.0, counter };
+        if peer_node == node {
+            let time = at + self.shared_memory_latency(from, packet.to);
+            return self.queue.push(EventKey { time, ..key }, Event::Packet(packet));
+        }
+        self.connect(from, packet.to);
+        if self.ranks[from].shares_node {
+            // The adapter must see the node's packets in time order, and this rank may have run ahead.
+            self.queue.push(key, Event::Packet(packet));
+        } else {
+            self.transmit(key, peer_node, packet);
+        }
+    }
+
+    /// Passes a packet through the adapter of the key's owner.
+    #[inline(always)]
+    pub(super) fn transmit(&mut self, key: EventKey, peer_node: Node, packet: Packet) {
+        let node = Node(key.owner);
+        let carriage = self.timing.carriage(&packet);
+        let start = self.nodes[node].transmit(key.time, carriage.occupancy, &mut self.adapter_use);
+        let latency = self.latency(node, peer_node);
+        if carriage.eager && carriage.body_apart {
+            self.submit_body(start, Rank(key.source), packet.to, key.counter, packet.bytes, None);
+        }
+        self.post(EventKey { time: start + latency, owner: peer_node.0, ..key }, Event::Packet(packet));
+    }
+
+    /// The receiver of a rendezvous has answered. An adapter with RDMA needs no help to send the bytes.
+    pub(super) fn cleared_to_send(&mut self, id: RequestId) {
+        if self.timing.has_rdma {
+            self.send_body(id, self.now);
+        } else {
+            self.enqueue(self.requests[id.0].owner, super::progress::Work::SendBody(id));
+        }
+    }
+
+    pub(super) fn send_body(&mut self, id: RequestId, start: Time) {
+        let request = &self.requests[id.0];
+        let counter = request.message.expect("a send knows its number");
+        self.submit_body(
+            start,
+            request.owner,
+            request.envelope.source,
+            counter,
+            request.span.len(),
+            Some(id.0),
+        );
+    }
+
+    fn submit_body(
+        &mut self,
+        start: Time,
+        sender: Rank,
+        receiver: Rank,
+        counter: u32,
+        bytes: collsim_sim_core::Bytes,
+        send: Option<u32>,
+    ) {
+        let (node, peer_node) = (self.ranks[sender].node, self.node_of(receiver));
+        let (from, to) = (self.host_of(node), self.host_of(peer_node));
+        let (rate_limit, latency) = (self.timing.stream_rate(bytes), self.latency(node, peer_node));
+        self.bodies.push(Body {
+            start,
+            sender,
+            receiver,
+            counter,
+            from,
+            to,
+            bytes,
+            rate_limit,
+            latency,
+            send,
+        });
+    }
+
+    /// The events that the end of a body at time `at` causes at its receiver and at its sender.
+    pub(crate) fn body_delivered(&mut self, body: Body, at: Time) {
+        // The extra picosecond keeps even an empty body behind its envelope.
+        let time = (at + body.latency + Time::from_ps(1)).max(self.queue.open_until());
+        let key = EventKey {
+            time,
+            owner: self.node_of(body.receiver).0,
+            source: body.sender.0,
+            counter: body.counter,
+        };
+        self.post(EventKey { time: time + self.timing.delay(body.bytes), ..key }, Event::Body);
+        if let Some(send) = body.send {
+            self.post(
+                EventKey { owner: self.node_of(body.sender).0, ..key },
+                Event::Complete(RequestId(send)),
+            );
+        }
+    }
+
+    /// Sends an answer of the protocol itself, which is too small to queue.
+    pub(super) fn send_control(&mut self, from: Rank, to: Rank, event: Event) {
+        let (node, peer_node) = (self.ranks[from].node, self.node_of(to));
+        let latency = if node == peer_node {
+            self.shared_memory_latency(from, to)
+        } else {
+            self.latency(node, peer_node)
+        };
+        let rank = &mut self.ranks[from];
+        let key = EventKey {
+            time: rank.clock + latency,
+            owner: peer_node.0,
+            source: from.0,
+            counter: rank.next_counter(),
+        };
+        self.post(key, event);
+    }
+
+    /// Accounts for the connection to a peer on another node, on its first use.
+    #[inline(always)]
+    pub(super) fn connect(&mut self, rank: Rank, peer: Rank) {
+        let state = &mut self.ranks[rank];
+        if state.peers.insert(rank, peer, self.size) {
+            let mut bytes = self.connection_memory.per_peer;
+            if !std::mem::replace(&mut state.connected, true) {
+                bytes += self.connection_memory.per_rank;
+            }
+            self.hold_memory(rank, MemoryCause::Connections, bytes);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+use std::{collections::VecDeque, ops::Range, sync::Arc};
+
+use collsim_sim_core::{Bytes, EventKey, Lookup, Slab, Task, Time, WindowQueue};
+use collsim_topologies::{Cluster, HostId};
+
+use super::{
+    Activity, Awaiting, Failure, RequestId, TaskId,
+    active::Handler,
+    event::{Event, Message},
+    fifo::Pool,
+    matching::Queues,
+    node::{AdapterUse, NodeState},
+    progress::Work,
+    rank::RankState,
+    record::Record,
+    request::RequestState,
+    timing::Timing,
+};
+use crate::{
+    Detail, Fabric, Findings, Library, Limits, MemoryCause, Rank,
+    data::{Buffers, Verification},
+    ids::{Node, Table},
+    library::Habits,
+    memory::Ledger,
+    network::Body,
+};
+
+/// What a world is built from.
+pub(crate) struct Setup<'a> {
+    pub cluster: Arc<Cluster>,
+    pub fabric: &'a Fabric,
+    pub library: Library,
+    pub bypass_limit: Option<Bytes>,
+    pub limits: Limits,
+    pub detail: Detail,
+    pub seed: u64,
+}
+
+pub(super) struct ConnectionMemory {
+    pub per_rank: Bytes,
+    pub per_peer: Bytes,
+}
+
+/// The state of a run, apart from the ranks' programs and the network model.
+pub(crate) struct World {
+    /// The time of the event that is being handled.
+    pub now: Time,
+    pub queue: WindowQueue<Event>,
+    /// The number of ranks in the job.
+    pub size: u32,
+    pub own_ranks: Range<u32>,
+    pub cluster: Arc<Cluster>,
+    pub library: Library,
+    pub seed: u64,
+    pub timing: Timing,
+    pub(super) habits: Habits,
+    pub(super) connection_memory: ConnectionMemory,
+
+    pub ranks: Table<Rank, RankState>,
+    pub activities: Table<Rank, Activity>,
+    pub(super) nodes: Table<Node, NodeState>,
+    pub buffers: Buffers,
+    pub memory: Ledger,
+
+    pub requests: Slab<RequestState>,
+    pub(super) descriptions: Lookup<RequestId, Box<dyn Fn() -> Awaiting>>,
+    /// The ranks for which one of their awaited requests is enough.
+    pub waits_for_any: Lookup<Rank, ()>,
+    pub messages: Slab<Message>,
+    pub(super) posted: Queues,
+    pub(super) unexpected: Queues,
+    pub(super) work: Pool<Work>,
+    pub(super) awaiting_body: Lookup<(Rank, u32), u32>,
+    pub(super) handlers: Slab<Handler>,
+    /// For the network model, at the end of the window.
+    pub bodies: Vec<Body>,
+
+    pub running: Option<TaskId>,
+    pub(super) runnable: VecDeque<TaskId>,
+    pub spawned: Vec<(TaskId, Task)>,
+    pub(super) side_tasks: Slab<(Rank, RequestId)>,
+    pub(super) any_watching: bool,
+    /// How often nothing could move but programs that watch.
+    pub standstills: u64,
+
+    pub(super) sends_left: u64,
+    pub(super) most_open: usize,
+    pub failure: Option<Failure>,
+    pub warnings: Findings,
+    pub wrong_data: Findings,
+    pub verification: Verification,
+    pub record: Record,
+    pub adapter_use: AdapterUse,
+    pub events: u64,
+}
+
+impl World {
+    pub(crate) fn new(
+        Setup { cluster, fabric, library, bypass_limit, limits, detail, seed }: Setup<'_>,
+    ) -> Self {
+        let (size, map, connections) = (cluster.ranks.ranks(), &cluster.ranks, fabric.connections);
+        let (own_ranks, own_nodes) = (0..size, 0..map.nodes());
+        let rank_state = |rank| {
+            let node = map.node_of(rank);
+            let sharing = map.ranks_on(node);
+            let socket = map.slot_of(rank) / sharing.div_ceil(fabric.node.sockets).max(2);
+            RankState::new(Node(node), socket as u8, sharing > 1)
+        };
+        let connectionless = connections.connectionless_above.is_some_and(|most| size > most);
+        let per_peer =
+            if connectionless { connections.per_connectionless_peer } else { connections.per_peer };
+        Self {
+            now: Time::ZERO,
+            queue: WindowQueue::new(fabric.link.latency),
+            size,
+            library,
+            seed,
+            timing: Timing::new(fabric, library, bypass_limit),
+            habits: library.habits(),
+            connection_memory: ConnectionMemory { per_rank: connections.per_rank, per_peer },
+            ranks: Table::new(own_ranks.clone(), rank_state),
+            activities: Table::new(own_ranks.clone(), |_| Activity::default()),
+            nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
+            buffers: Buffers::new(size),
+            memory: Ledger::new(own_ranks.clone(), own_nodes),
+            own_ranks,
+            cluster,
+            requests: Slab::default(),
+            descriptions: Lookup::default(),
+            waits_for_any: Lookup::default(),
+            messages: Slab::default(),
+            posted: Queues::default(),
+            unexpected: Queues::default(),
+            work: Pool::default(),
+            awaiting_body: Lookup::default(),
+            handlers: Slab::default(),
+            bodies: Vec::new(),
+            running: None,
+            runnable: VecDeque::new(),
+            spawned: Vec::new(),
+            side_tasks: Slab::default(),
+            any_watching: false,
+            standstills: 0,
+            sends_left: limits.messages.saturating_add(1),
+            most_open: Limits::OPEN_AT_ONCE + 2 * size as usize,
+            failure: None,
+            warnings: Findings::default(),
+            wrong_data: Findings::default(),
+            verification: Verification::Exact,
+            record: Record::new(detail),
+            adapter_use: AdapterUse::default(),
+            events: 0,
+        }
+    }
+
+    /// Handles events of the open window until a task can run, and makes that the running one.
+    #[inline]
+    pub(crate) fn next_task(&mut self) -> Option<TaskId> {
+        self.running = None;
+        loop {
+            while let Some(task) = self.runnable.pop_front() {
+                if self.begin_turn(task) {
+                    return Some(task);
+                }
+            }
+            let (key, event) = self.queue.pop()?;
+            self.handle(key, event);
+        }
+    }
+
+    #[inline(always)]
+    fn handle(&mut self, key: EventKey, event: Event) {
+        self.now = key.time;
+        self.events += 1;
+        match event {
+            Event::Packet(packet) => match self.node_of(packet.to) {
+                node if node.0 == key.owner => self.arrive(key, packet),
+                peer_node => self.transmit(key, peer_node, packet),
+            },
+            Event::Body => self.body_arrived(key),
+            Event::Landed(message) => self.landed(message),
+            Event::ClearToSend(request) => self.cleared_to_send(request),
+            Event::Complete(request) => self.complete(request),
+            Event::Progress => {
+                self.ranks[Rank(key.source)].progress_due = false;
+                self.progress(Rank(key.source));
+            }
+            Event::Resume(task) => self.runnable.push_back(task),
+            Event::Timer(handler) => self.handlers.remove(handler)(self),
+        }
+    }
+
+    /// An event for any node.
+    #[inline(always)]
+    pub(super) fn post(&mut self, key: EventKey, event: Event) {
+        self.queue.push(key, event);
+    }
+
+    #[inline(always)]
+    pub(crate) fn node_of(&self, rank: Rank) -> Node {
+        Node(self.cluster.ranks.node_of(rank.0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn host_of(&self, node: Node) -> HostId {
+        self.cluster.ranks.host_of(node.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn hold_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
+        self.memory.add(rank, self.ranks[rank].node, cause, bytes);
+    }
+
+    #[inline(always)]
+    pub(crate) fn release_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
+        self.memory.remove(rank, self.ranks[rank].node, cause, bytes);
+    }
+
+    /// Takes out the closures of the layers above, which may hold on to the world itself.
+    pub(crate) fn take_closures(&mut self) -> impl Sized + use<> {
+        use std::mem::take;
+        (take(&mut self.descriptions), take(&mut self.handlers), take(&mut self.spawned))
+    }
+}

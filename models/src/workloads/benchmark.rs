@@ -1,0 +1,142 @@
+use std::sync::Arc;
+
+use collsim_sim_core::{Bytes, InputError, Task, Time};
+
+use super::{Demand, Workload};
+use crate::{Collective, Comm, Job, Layout, Planner, Problem};
+
+/// One collective, called once or timed as the OSU benchmarks do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Benchmark {
+    /// The call that every rank makes.
+    pub problem: Problem,
+    /// For an alltoallv in which the ranks differ: what each sends, and what each gets.
+    pub pairs: Option<Arc<[(Layout, Layout)]>>,
+    /// After one call to warm up, this many timed ones, each after a barrier. Without it there is one call,
+    /// which all ranks enter at time 0.
+    pub iterations: Option<u32>,
+}
+
+impl Benchmark {
+    /// One call of `problem`.
+    pub fn new(problem: Problem) -> Self {
+        Self { problem, pairs: None, iterations: None }
+    }
+
+    /// One call of a collective on blocks of `size`.
+    pub fn even(collective: Collective, ranks: u32, size: Bytes) -> Self {
+        Self::new(Problem::new(collective, Layout::even(ranks, size)))
+    }
+
+    /// One alltoallv, from the sizes that rank 0 sends to each rank, then those of rank 1, and so on.
+    pub fn pairwise(ranks: u32, sizes: &[Bytes]) -> Self {
+        let rows: Vec<_> = sizes.chunks(ranks as usize).collect();
+        let column = |to: usize| Layout::from_sizes(&rows.iter().map(|row| row[to]).collect::<Vec<_>>());
+        let pairs: Arc<[_]> =
+            rows.iter().enumerate().map(|(rank, row)| (Layout::from_sizes(row), column(rank))).collect();
+        let fullest = pairs.iter().map(|pair| &pair.0).max_by_key(|sends| (sends.filled(), sends.total()));
+        let problem =
+            Problem::new(Collective::Alltoallv, fullest.cloned().unwrap_or(Layout::even(0, Bytes::ZERO)));
+        Self { problem, pairs: Some(pairs), iterations: None }
+    }
+
+    fn call(&self, world: &Comm) -> impl Future<Output = ()> + use<> {
+        let (mut problem, mut receives) = (self.problem.clone(), None);
+        if let Some(pairs) = &self.pairs {
+            let (sends, gets) = pairs[world.rank() as usize].clone();
+            (problem.layout, receives) = (sends, Some(gets));
+        }
+        world.collective_with(problem, receives)
+    }
+
+    fn check(&self, ranks: u32) -> Result<(), InputError> {
+        let Problem { collective, layout, root, element, in_place, .. } = &self.problem;
+        let split_element = (0..if layout.is_even() { 1 } else { ranks })
+            .map(|block| layout.size(block))
+            .find(|size| !size.0.is_multiple_of(element.0));
+        let is_symmetric = || {
+            self.pairs.as_ref().map_or(layout.is_even(), |pairs| pairs.iter().all(|pair| pair.0 == pair.1))
+        };
+        let (field, cause, fix): (_, String, String) = if layout.blocks() != ranks {
+            (
+                "counts",
+                format!("there are {} counts for {ranks} ranks", layout.blocks()),
+                "give one for each rank".into(),
+            )
+        } else if *root >= ranks {
+            (
+                "root",
+                format!("there is no rank {root} in a job of {ranks}"),
+                format!("give a root from 0 to {}", ranks - 1),
+            )
+        } else if layout.total() > Problem::MOST_DATA {
+            (
+                "size",
+                format!("the ranks' data add up to more than {}", Problem::MOST_DATA),
+                "use a smaller size".into(),
+            )
+        } else if *element == Bytes::ZERO {
+            ("element", "an element cannot be empty".into(), "give 1 byte or more".into())
+        } else if let Some(size) = split_element {
+            let cause = format!("{} B is no whole number of elements of {} B", size.0, element.0);
+            ("size", cause, "use a multiple of that, or set --element".into())
+        } else if *in_place && !collective.allows_in_place() {
+            ("in_place", format!("{} has no MPI_IN_PLACE", collective.mpi_name()), "leave it out".into())
+        } else if *in_place && *collective == Collective::Alltoallv && !is_symmetric() {
+            (
+                "in_place",
+                "in place, each pair of ranks must exchange equal amounts".into(),
+                "give symmetric counts".into(),
+            )
+        } else if self.iterations == Some(0) {
+            ("iterations", "there is no call to time".into(), "give 1 or more".into())
+        } else {
+            return Ok(());
+        };
+        Err(InputError::new(cause).at(field).fix(fix))
+    }
+}
+
+fn barrier(ranks: u32) -> Problem {
+    Problem::new(Collective::Barrier, Layout::even(ranks, Bytes::ZERO))
+}
+
+impl Workload for Benchmark {
+    fn demand(&self, job: &Job, nodes: u32, planner: &Planner) -> Result<Demand, InputError> {
+        self.check(job.ranks)?;
+        let call = planner.program_call(&Problem { nodes, ..self.problem.clone() })?;
+        let (mut messages, mut bytes) = (call.messages, self.problem.layout.total());
+        if matches!(self.problem.collective, Collective::Alltoall | Collective::Alltoallv) {
+            // Even an algorithm that bundles the blocks handles each of them, which takes as long as a message.
+            messages = messages.max(u64::from(job.ranks) * u64::from(job.ranks - 1));
+            bytes = bytes * job.ranks.into();
+        }
+        if let Some(iterations) = self.iterations {
+            let between = planner.program_call(&Problem { nodes, ..barrier(job.ranks) })?.messages;
+            let calls = u64::from(iterations) + 1;
+            (messages, bytes) =
+                (messages.saturating_add(between).max(1).saturating_mul(calls), bytes * calls);
+        }
+        Ok(Demand { messages, bytes, cost: call.cost })
+    }
+
+    fn start(&self, world: Comm) -> Task {
+        let Some(iterations) = self.iterations else { return Box::pin(self.call(&world)) };
+        let benchmark = self.clone();
+        Box::pin(async move {
+            world.count_messages(false);
+            benchmark.call(&world).await;
+            let mut total = Time::ZERO;
+            for iteration in 0..iterations {
+                world.collective(barrier(world.size())).await;
+                world.count_messages(iteration == 0);
+                let start = world.now();
+                benchmark.call(&world).await;
+                total += world.now() - start;
+                world.count_messages(false);
+            }
+            world.report_time(total / iterations.into());
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! What the ranks of a job do.
+
+mod benchmark;
+mod counts;
+
+pub use benchmark::Benchmark;
+use collsim_sim_core::{Bytes, InputError, Task};
+pub use counts::Counts;
+
+use crate::{Comm, Cost, Job, Outcome, Planner};
+
+/// The program of every rank.
+pub trait Workload: Send + Sync {
+    /// Refuses a job that it cannot run on, and says what it will ask of the simulator, as far as it knows.
+    fn demand(&self, _job: &Job, _nodes: u32, _planner: &Planner) -> Result<Demand, InputError> {
+        Ok(Demand::default())
+    }
+
+    /// The program of one rank. Its end is `MPI_Finalize`.
+    fn start(&self, world: Comm) -> Task;
+
+    /// Has the last word on the outcome. `world` is the handle of rank 0, which may no longer communicate.
+    fn conclude(&self, _world: &Comm, _outcome: &mut Outcome) -> Result<(), InputError> {
+        Ok(())
+    }
+}
+
+/// What a workload asks of the simulator.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Demand {
+    /// The messages to simulate, or 0 if that is not known.
+    pub messages: u64,
+    /// The payload that the ranks give, or 0 if that is not known.
+    pub bytes: Bytes,
+    /// The closed form of its time, if it has one.
+    pub cost: Option<Cost>,
+}
+
+/// A rank program in Rust.
+///
+/// ```
+/// use collsim_models::{Comm, Job, Program, Span, Verdict, simulate};
+///
+/// let both_receive_first = Program(|world: Comm| async move {
+///     world.recv(Span::EMPTY, 1 - world.rank()).await;
+/// });
+/// assert_eq!(simulate(&Job::new(2), &both_receive_first)?.verdict, Verdict::Hang);
+/// # Ok::<(), collsim_sim_core::InputError>(())
+/// ```
+pub struct Program<F>(pub F);
+
+impl<F, Steps> Workload for Program<F>
+where
+    F: Fn(Comm) -> Steps + Send + Sync,
+    Steps: Future<Output = ()> + 'static,
+{
+    fn start(&self, world: Comm) -> Task {
+        Box::pin(self.0(world))
+    }
+}
