@@ -74,6 +74,7 @@ impl Source {
                 draft: graph.draft().map_err(|error| error.at("topology"))?,
                 title: "graph".to_owned(),
             }),
+            TopologySpec::Slurm(slurm) => slurm.read(),
             _ => Ok(Self::Generated(spec.clone())),
         }
     }
@@ -108,6 +109,8 @@ impl Source {
         }
         if let Some(routes) = &needs.routes {
             use_tables(&mut topology, routes, needs)?;
+        } else if needs.routing.is_none() && topology.graph().is_some_and(Graph::could_have_tables) {
+            topology.assume("the real routes may differ from min-hop; to follow them, give the output of dump_fts with --routes");
         }
         topology.hash = Stream::new(needs.seed, "ecmp");
         Ok(topology)
@@ -130,7 +133,9 @@ fn generate(spec: &TopologySpec, hosts: u32, radix: u32) -> Result<Topology, Inp
         TopologySpec::Mesh(sizes) => sizes.build(hosts, false).map(grid),
         TopologySpec::Hypercube(sizes) => sizes.build(hosts).map(grid),
         TopologySpec::Dragonfly(sizes) => sizes.build(hosts).map(|(fly, text)| (Shape::Dragonfly(fly), text)),
-        TopologySpec::Graph(_) | TopologySpec::File(_) => unreachable!("these are read, not generated"),
+        TopologySpec::Graph(_) | TopologySpec::Slurm(_) | TopologySpec::File(_) => {
+            unreachable!("these are read, not generated")
+        }
     };
     built
         .map(|(shape, description)| Topology::of_shape(shape, description))

@@ -35,7 +35,7 @@ mod wiring;
 pub use build::Needs;
 pub use generate::{DragonflySpec, FatTreeSpec, GridSpec, HypercubeSpec};
 pub use ids::{Device, HostId, LinkId, LinkMask, SwitchId};
-pub use import::GraphSpec;
+pub use import::{GraphSpec, SlurmSpec};
 pub use placement::{Cluster, Placement, RankMap};
 pub use routing::{RouteFault, RouteFaultKind, Routing};
 pub use spec::TopologySpec;

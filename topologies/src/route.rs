@@ -146,11 +146,11 @@ impl Topology {
     }
 
     fn walk(&self, mut at: Device, trip: Trip, path: &mut Vec<LinkId>) -> Result<(), RouteFault> {
+        let can_loop = self.has_broken_routes();
         while at != Device::Host(trip.to) {
             let link = self.next(at, trip).map_err(|kind| self.fault(kind, at, trip, path))?;
             at = self.link_ends(link).1;
-            // Only tables can loop.
-            let returned = self.has_broken_routes() && path.iter().any(|&link| self.link_ends(link).1 == at);
+            let returned = can_loop && path.iter().any(|&link| self.link_ends(link).1 == at);
             path.push(link);
             if returned {
                 return Err(self.fault(RouteFaultKind::Loop, at, trip, path));

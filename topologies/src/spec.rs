@@ -10,7 +10,7 @@ use collsim_sim_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec};
+use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec, SlurmSpec};
 
 /// A topology as the user gives it. Sizes that are left out follow the job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub enum TopologySpec {
     Dragonfly(DragonflySpec),
     /// Hosts, switches and cables, one by one.
     Graph(GraphSpec),
+    /// Slurm's `topology.conf`, with uplinks for a given oversubscription.
+    Slurm(SlurmSpec),
     /// A description of a cluster, in any format that is recognised.
     File(PathBuf),
 }
@@ -39,13 +41,16 @@ const GENERATED: [&str; 6] = ["Star", "FatTree", "Torus", "Mesh", "Hypercube", "
 impl TopologySpec {
     /// The files that building this topology reads.
     pub fn files(&self) -> Vec<PathBuf> {
-        if let Self::File(path) = self { vec![path.clone()] } else { Vec::new() }
+        match self {
+            Self::File(file) | Self::Slurm(SlurmSpec { file, .. }) => vec![file.clone()],
+            _ => Vec::new(),
+        }
     }
 
     /// Makes relative paths start from `dir`.
     pub fn rebase(&mut self, dir: &Path) {
-        if let Self::File(path) = self {
-            *path = dir.join(&path);
+        if let Self::File(file) | Self::Slurm(SlurmSpec { file, .. }) = self {
+            *file = dir.join(&file);
         }
     }
 }

@@ -252,16 +252,20 @@ impl Wiring for Dragonfly {
     }
 
     fn survey(&self, _names: &Names) -> Survey {
-        // Groups are all alike, and so are the hosts of a router but for their choice of cable.
+        // No formula covers every wiring. Groups are alike, so a long route shows among the first pairs.
+        const MOST_PAIRS: usize = 1 << 22;
         let per_router = self.hosts_per_router.get();
-        let from_ends = [0, self.routers.get() - 1].map(|router| HostId(router * per_router));
-        let hops = |to| from_ends.map(|from| self.switch_hops(from, HostId(to))).into_iter().max();
+        let routes_to = |to| {
+            (0..self.routers.get())
+                .map(move |router| self.switch_hops(HostId(router * per_router), HostId(to)))
+        };
+        let most_hops = (0..self.hosts()).rev().flat_map(routes_to).take(MOST_PAIRS).max().unwrap_or(1);
         let global = self.between_groups.get() * (self.groups - 1);
         let oversubscription = (global > 0).then(|| Oversubscription {
             ratio: f64::from(per_router * self.routers.get()) / f64::from(global),
             place: "between groups".to_owned(),
         });
-        Survey { diameter: (0..self.hosts()).filter_map(hops).max().unwrap_or(1) + 1, oversubscription }
+        Survey { diameter: most_hops + 1, oversubscription }
     }
 
     fn virtual_lanes(&self) -> u8 {

@@ -55,6 +55,8 @@ pub(crate) struct Graph {
     switches: Vec<Switch>,
     cables: Vec<Cable>,
     cables_left_out: u32,
+    /// Of each link, apart from `cables` so that routing touches little memory.
+    ends: Vec<(Device, Device)>,
     links: Vec<SwitchLinks>,
     /// Host by host, and rail by rail.
     ports: Vec<HostPort>,
@@ -68,7 +70,9 @@ impl Graph {
     /// Also hands back the draft's names and assumptions.
     pub(crate) fn new(draft: Draft) -> Result<(Self, Names, Vec<String>), InputError> {
         let Draft { names, hosts, switches, cables, cables_left_out, assumptions } = draft;
+        let directions = |Cable { ends: [a, b], .. }: &Cable| [(a.sender, b.device), (b.sender, a.device)];
         let mut graph = Self {
+            ends: cables.iter().flat_map(directions).collect(),
             links: vec![SwitchLinks::default(); switches.len()],
             switches,
             cables,
@@ -129,6 +133,14 @@ impl Graph {
         &self.switches[switch as usize].description
     }
 
+    /// Whether this is an InfiniBand fabric with routes to choose.
+    pub(crate) fn could_have_tables(&self) -> bool {
+        let has_lid = |port: &HostPort| {
+            self.plugs(port.uplink).0.adapter.as_ref().is_some_and(|adapter| adapter.lid.is_some())
+        };
+        self.switches.len() > 1 && self.ports.iter().any(has_lid)
+    }
+
     #[inline]
     fn ports_of(&self, host: HostId) -> Range<usize> {
         self.first_port[host.0 as usize] as usize..self.first_port[host.0 as usize + 1] as usize
@@ -137,9 +149,19 @@ impl Graph {
     /// The ports that a trip uses: those of its rail, or else the next that reach each other.
     #[inline]
     fn ports_for(&self, trip: Trip) -> Option<(usize, usize)> {
+        let (from, to) = (self.ports_of(trip.from), self.ports_of(trip.to));
+        let both_cabled = !from.is_empty() && !to.is_empty();
+        if trip.rail == 0 && both_cabled && self.ports[from.start].part == self.ports[to.start].part {
+            return Some((from.start, to.start));
+        }
+        self.search_ports(trip)
+    }
+
+    #[cold]
+    fn search_ports(&self, trip: Trip) -> Option<(usize, usize)> {
         let from_rail = |host| {
             let ports = self.ports_of(host);
-            let skipped = if trip.rail == 0 { 0 } else { trip.rail as usize % ports.len().max(1) };
+            let skipped = trip.rail as usize % ports.len().max(1);
             (ports.start + skipped..ports.end).chain(ports.start..ports.start + skipped)
         };
         from_rail(trip.from).find_map(|source| {
@@ -199,8 +221,7 @@ impl Wiring for Graph {
     }
 
     fn link_ends(&self, link: LinkId) -> (Device, Device) {
-        let (start, end) = self.plugs(link);
-        (start.sender, end.device)
+        self.ends[link.0 as usize]
     }
 
     fn links_out(&self, device: Device, towards: Towards) -> Links {

@@ -1,6 +1,6 @@
 //! Measures of a fabric that has no formula for them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use collsim_sim_core::Rate;
 use petgraph::unionfind::UnionFind;
@@ -37,10 +37,13 @@ impl Graph {
         (0..self.switches()).filter(|&switch| !self.links[switch as usize].host_ports.is_empty())
     }
 
+    /// The switches that hosts send to. They are the leaves, except at a shared backbone.
+    fn entries(&self) -> BTreeSet<u32> {
+        self.ports.iter().filter_map(|port| Some(port.switches?.0)).collect()
+    }
+
     pub(super) fn diameter(&self) -> u32 {
-        let mut entries: Vec<u32> = self.ports.iter().filter_map(|port| Some(port.switches?.0)).collect();
-        entries.sort_unstable();
-        entries.dedup();
+        let entries = Vec::from_iter(self.entries());
         let farthest = |leaf| {
             let distances = self.distances_to_nearest([leaf]);
             entries
@@ -57,7 +60,7 @@ impl Graph {
         let all_rated = self.cables.iter().all(|cable| cable.rate.is_some());
         let rate =
             |link| self.link_rate(link).filter(|_| all_rated).map_or(1.0, |rate| rate.bytes_per_sec() as f64);
-        let tiers = self.distances_to_nearest(self.leaves());
+        let tiers = self.distances_to_nearest(self.entries());
         let mut offered = vec![0.0; self.switches.len()];
         for port in &self.ports {
             if let Some((entry, _)) = port.switches {

@@ -16,6 +16,7 @@ use collsim_sim_core::{InputError, input::from_ron};
 pub(crate) use forwarding::{NO_ENTRY, TableDump};
 pub(crate) use hostfile::Hostfile;
 pub use ron_graph::GraphSpec;
+pub use slurm::SlurmSpec;
 
 use crate::{TopologySpec, build::Source};
 
@@ -34,7 +35,7 @@ pub(crate) fn read(text: &str, origin: &str) -> Result<Source, InputError> {
     } else if content().any(omni_path::is_links_line) {
         Ok(graph("opareport -o links", omni_path::read_links(text, origin)?))
     } else if content().any(slurm::starts_entry) {
-        Ok(graph("Slurm topology.conf", slurm::read(text, origin)?))
+        slurm::read(text, origin, None)
     } else if content().any(|line| line.starts_with('<')) {
         let root = xml::parse(text, origin)?;
         match root.name.as_str() {
@@ -67,7 +68,9 @@ fn read_ron(text: &str, first_line: &str, origin: &str) -> Result<Source, InputE
         from_ron(&text, origin)?
     };
     match spec {
-        TopologySpec::File(_) => Err(InputError::new("a topology file cannot name another file").at(origin)),
+        TopologySpec::File(_) | TopologySpec::Slurm(_) => {
+            Err(InputError::new("a topology file cannot name another file").at(origin))
+        }
         TopologySpec::Graph(graph) => {
             let draft = graph.draft().map_err(|error| error.at(origin))?;
             Ok(Source::Graph { draft, title: format!("{origin} (RON graph)") })

@@ -1,14 +1,38 @@
 //! Slurm's `topology.conf`: for each switch, the hosts and switches below it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::PathBuf};
 
-use collsim_sim_core::{InputError, Lookup};
+use collsim_sim_core::{InputError, Lookup, input::read_text};
+use petgraph::{algo::kosaraju_scc, graph::DiGraph};
+use serde::{Deserialize, Serialize};
 
 use super::{excerpt, lines, natural_order, tighten};
 use crate::{
+    Device,
+    build::Source,
     graph::Draft,
     host_list::{self, MAX_NAMED_HOSTS},
 };
+
+/// A `topology.conf`, with what it does not say: how many cables join its switches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SlurmSpec {
+    pub(crate) file: PathBuf,
+    /// The hosts of a leaf for each of its uplinks. Levels further up do not taper.
+    oversubscription: f64,
+}
+
+impl SlurmSpec {
+    pub(crate) fn read(&self) -> Result<Source, InputError> {
+        if !(0.1..=1e6).contains(&self.oversubscription) {
+            return Err(InputError::new(format!("`oversubscription` is {}", self.oversubscription))
+                .at("topology")
+                .fix("give the hosts for each uplink of a leaf: 1 for a non-blocking fabric, 2 for 2:1"));
+        }
+        read(&read_text(&self.file)?, &self.file.display().to_string(), Some(self.oversubscription))
+    }
+}
 
 #[derive(Default)]
 struct Entry {
@@ -24,8 +48,54 @@ pub(super) fn starts_entry(line: &str) -> bool {
     key.eq_ignore_ascii_case("SwitchName") || key.eq_ignore_ascii_case("BlockName")
 }
 
-pub(super) fn read(text: &str, origin: &str) -> Result<Draft, InputError> {
+pub(super) fn read(text: &str, origin: &str, oversubscription: Option<f64>) -> Result<Source, InputError> {
     let entries = entries(text, origin)?;
+    let mut draft = one_cable_a_pair(&entries, origin)?;
+    let cables = match oversubscription {
+        Some(ratio) => {
+            add_parallel_cables(&mut draft, ratio).map_err(|error| error.at(origin))?;
+            format!("leaves get uplinks for {ratio}:1, and the switches above as many cables up as down")
+        }
+        None => format!(
+            "each pair that it lists is one cable, which may be far too few; to size the uplinks, write {}",
+            crate::TopologySpec::Slurm(SlurmSpec { file: origin.into(), oversubscription: 2.0 })
+        ),
+    };
+    draft.assumptions.push(format!("topology.conf has no cable counts: {cables}"));
+    if entries.iter().any(|entry| entry.has_link_speed) {
+        draft.assumptions.push("LinkSpeed has no unit and is not used, as in Slurm".into());
+    }
+    Ok(Source::Graph { draft, title: format!("{origin} (Slurm topology.conf)") })
+}
+
+/// Shares the uplinks that a switch needs evenly among the switches that list it, rounding up.
+fn add_parallel_cables(draft: &mut Draft, oversubscription: f64) -> Result<(), InputError> {
+    let mut needed = vec![0.0; draft.switches.len()];
+    let mut parents = DiGraph::<(), ()>::new();
+    for _ in &draft.switches {
+        parents.add_node(());
+    }
+    for cable in &draft.cables {
+        match cable.ends.each_ref().map(|end| end.device.switch_number()) {
+            [Some(child), Some(parent)] => parents.extend_with_edges([(child, parent)]),
+            [_, leaf] => needed[leaf.expect("hosts hang on switches") as usize] += 1.0 / oversubscription,
+        }
+    }
+    // Children come before their parents.
+    for child in kosaraju_scc(&parents).into_iter().rev().flatten() {
+        let share = needed[child.index()] / parents.neighbors(child).count() as f64;
+        let cables = (share - 1e-6).ceil().max(1.0);
+        for parent in parents.neighbors(child) {
+            needed[parent.index()] += cables;
+            let [below, above] = [child, parent].map(|switch| Device::switch(switch.index() as u32));
+            (1..cables as u32).try_for_each(|_| draft.connect(below, above, None))?;
+        }
+    }
+    Ok(())
+}
+
+/// Each cable runs from what is listed to the switch that lists it.
+fn one_cable_a_pair(entries: &[Entry], origin: &str) -> Result<Draft, InputError> {
     let mut draft = Draft::default();
     let mut host_names: Vec<&String> = entries.iter().flat_map(|entry| &entry.hosts).collect();
     host_names.sort_by(|a, b| natural_order(a, b));
@@ -34,7 +104,7 @@ pub(super) fn read(text: &str, origin: &str) -> Result<Draft, InputError> {
     for name in host_names {
         hosts.insert(name, draft.add_host(name.clone()));
     }
-    for entry in &entries {
+    for entry in entries {
         let switch = draft.add_named_switch(&entry.name).map_err(|error| error.at(origin))?;
         if let Some((_, line)) = switches.insert(&entry.name, (switch, entry.line)) {
             let cause = format!("the switch `{}` was already defined on line {line}", entry.name);
@@ -42,8 +112,8 @@ pub(super) fn read(text: &str, origin: &str) -> Result<Draft, InputError> {
         }
     }
     let mut joined = BTreeSet::new();
-    for (number, entry) in (0..).zip(&entries) {
-        let switch = crate::Device::switch(number);
+    for (number, entry) in (0..).zip(entries) {
+        let switch = Device::switch(number);
         let mut below: Vec<_> = entry.hosts.iter().filter_map(|name| hosts.get(&name).copied()).collect();
         for name in &entry.switches {
             let error = match switches.get(&name) {
@@ -61,10 +131,6 @@ pub(super) fn read(text: &str, origin: &str) -> Result<Draft, InputError> {
         {
             draft.connect(child, switch, None).map_err(|error| error.at(origin))?;
         }
-    }
-    draft.assumptions.push("topology.conf gives no cable counts or rates: each pair that it lists is one cable at the fabric's rate".into());
-    if entries.iter().any(|entry| entry.has_link_speed) {
-        draft.assumptions.push("LinkSpeed has no unit and is not used, as in Slurm".into());
     }
     Ok(draft)
 }

@@ -132,6 +132,8 @@ fn simgrid_clusters_have_the_cables_of_their_parameters() {
         cluster(r#"radical="0-3" topology="FAT_TREE" topo_parameters="2;2,2""#),
         &["topo_parameters"],
     );
+    let backbone = cluster(r#"radical="0-9" bb_bw="250MBps""#).unwrap();
+    assert_eq!(backbone.summary().oversubscription.unwrap().ratio, 5.0);
     let site = open("two-clusters.xml");
     assert_eq!(
         link_names(&site, "e7", "e1"),
@@ -184,6 +186,20 @@ fn slurm_lines_may_be_continued_quoted_and_mutual() {
     let fabric = load(text, None).unwrap();
     assert_eq!((counts(&fabric), fabric.find_host("n10")), ([3, 2, 5], Ok(HostId(1))));
     assert!(fabric.assumptions()[0].contains("no cable counts"));
+}
+
+#[test]
+fn a_slurm_tree_gets_uplinks_for_a_given_oversubscription() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = "SwitchName=top Switches=m[1-2]\nSwitchName=m1 Switches=a,b\nSwitchName=m2 Switches=a,b\n\
+                SwitchName=a Nodes=a[1-12]\nSwitchName=b Nodes=b[1-12]";
+    std::fs::write(&file, text).unwrap();
+    for (ratio, cables) in [(1, 24 + 24 + 24), (3, 24 + 8 + 8)] {
+        let summary =
+            generate(&format!("Slurm(file: {:?}, oversubscription: {ratio})", file.path()), 1).summary();
+        assert_eq!((summary.cables, summary.oversubscription.unwrap().ratio), (cables, ratio.into()));
+    }
+    assert_refused(try_generate(r#"Slurm(file: "x", oversubscription: 0)"#, 1, None), &["oversubscription"]);
 }
 
 #[test]
