@@ -1,17 +1,27 @@
 //! How message bodies share the links: three models behind one trait.
 
+mod agenda;
 mod backbone;
+mod flow;
 mod loggp;
 mod model;
+mod packet;
+mod pool;
+#[cfg(test)]
+mod rig;
+mod router;
 
 use std::{fmt, str::FromStr, sync::Arc};
 
 pub(crate) use backbone::{Backbone, Body};
-use collsim_sim_core::InputError;
+use collsim_sim_core::{InputError, Time};
 use collsim_topologies::Cluster;
 use model::Network;
 
 use crate::fabric::Link;
+
+/// What would end later than the clock reaches ends here, past every time limit, and is not taken for a hang.
+const LAST_MOMENT: Time = Time::from_ps(u64::MAX - 1);
 
 /// How closely the network is modelled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +40,6 @@ pub enum NetworkModel {
 pub(crate) struct Wires {
     pub cluster: Arc<Cluster>,
     pub link: Link,
-    #[expect(dead_code)]
     pub seed: u64,
 }
 
@@ -48,7 +57,11 @@ impl NetworkModel {
     }
 
     pub(crate) fn build(self, wires: Wires) -> Box<dyn Network> {
-        Box::new(loggp::LogGp::new(wires))
+        match self {
+            Self::LogGp => Box::new(loggp::LogGp::new(wires)),
+            Self::Flow => Box::new(flow::FlowModel::new(wires)),
+            Self::Packet => Box::new(packet::PacketModel::new(wires)),
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 use collsim_sim_core::{Bytes, Rate, Time};
 use collsim_topologies::{HostId, LinkId, LinkMask};
 
+use super::packet::PacketCounts;
+
 /// The body of one message on its way between two hosts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transfer {
@@ -53,5 +55,14 @@ pub(crate) trait Network: Send {
     /// Once nothing can move: links that wait for each other's buffers, in the order of their cycle.
     fn credit_loop(&self) -> Vec<LinkId> {
         Vec::new()
+    }
+
+    /// The longest that the rates lagged behind the start or end of a transfer. Zero if sharing was exact.
+    fn longest_batching_wait(&self) -> Time {
+        Time::ZERO
+    }
+
+    fn packet_counts(&self) -> Option<PacketCounts> {
+        None
     }
 }

@@ -1,0 +1,206 @@
+use collsim_sim_core::{Bytes, Lookup, Rate, Time, random::mix};
+use collsim_topologies::{LinkId, LinkMask};
+
+use super::{
+    bundle::{Bundle, Kind},
+    sharing::Sharing,
+};
+use crate::{
+    fabric,
+    network::{
+        Wires,
+        model::Transfer,
+        pool::{Pool, Table},
+        router::Router,
+    },
+};
+
+/// A link that some flow has used.
+struct Wire {
+    id: LinkId,
+    /// Payload bytes per picosecond, when it is healthy.
+    rate: f64,
+    /// The flows on it, which only adaptive routing counts.
+    flows: u32,
+    /// The payload of the bundles that are gone.
+    carried: u64,
+    /// The last bundle from this link that ran empty. It keeps its route, since a ring will need it again.
+    resting: Option<u32>,
+}
+
+/// The bundles with their routes. A bundle has the index of its claim, and a wire that of its link.
+pub(super) struct Bundles {
+    fabric: fabric::Link,
+    router: Router,
+    adaptive: bool,
+    sharing: Sharing,
+    bundles: Pool<Bundle>,
+    by_kind: Lookup<Kind, u32>,
+    wires: Table<Wire>,
+    by_link: Lookup<LinkId, u32>,
+    path: Vec<LinkId>,
+    route: Vec<u32>,
+}
+
+fn per_picosecond(rate: Rate) -> f64 {
+    rate.bytes_per_sec() as f64 / 1e12
+}
+
+impl Bundles {
+    pub(super) fn new(wires: Wires) -> Self {
+        Self {
+            fabric: wires.link,
+            adaptive: wires.cluster.topology.is_adaptive(),
+            router: Router::new(wires.cluster),
+            sharing: Sharing::default(),
+            bundles: Pool::default(),
+            by_kind: Lookup::default(),
+            wires: Table::default(),
+            by_link: Lookup::default(),
+            path: Vec::new(),
+            route: Vec::new(),
+        }
+    }
+
+    pub(super) fn sharing(&mut self) -> &mut Sharing {
+        &mut self.sharing
+    }
+
+    #[inline]
+    pub(super) fn with_sharing(&mut self, id: u32) -> (&mut Bundle, &mut Sharing) {
+        (&mut self.bundles[id], &mut self.sharing)
+    }
+
+    /// Puts a flow into the bundle of its route, and returns that.
+    #[inline]
+    pub(super) fn join(&mut self, now: Time, transfer: &Transfer) -> u32 {
+        let route = if self.adaptive { self.choose_path(transfer) } else { 0 };
+        let kind = Kind { from: transfer.from, to: transfer.to, limit: transfer.rate_limit, route };
+        let id = self.by_kind.get(&kind).copied().unwrap_or_else(|| self.create(kind));
+        self.bundles[id].add(now, transfer.id, transfer.bytes.0);
+        if self.adaptive {
+            self.sharing.route(id).for_each(|link| self.wires[link].flows += 1);
+        }
+        id
+    }
+
+    /// Takes the flow that ends first out of a bundle.
+    #[inline]
+    pub(super) fn leave(&mut self, id: u32) -> u32 {
+        if self.adaptive {
+            self.sharing.route(id).for_each(|link| self.wires[link].flows -= 1);
+        }
+        self.bundles[id].remove_first().expect("only a bundle with flows is scheduled")
+    }
+
+    /// Lets a bundle without flows or shares take the place of the last such one from its host.
+    #[inline]
+    pub(super) fn rest_if_unused(&mut self, id: u32) {
+        let unused = |bundle: &Bundle| bundle.flows() == 0 && !bundle.stale;
+        let Some(first) = self.sharing.route(id).next().filter(|_| unused(&self.bundles[id])) else { return };
+        if let Some(old) = self.wires[first].resting.replace(id)
+            && old != id
+            && unused(&self.bundles[old])
+        {
+            let bundle = &mut self.bundles[old];
+            let carried = std::mem::take(&mut bundle.carried);
+            self.by_kind.remove(&bundle.kind.take().expect("a resting bundle has a kind"));
+            self.sharing.route(old).for_each(|link| self.wires[link].carry(carried));
+            self.bundles.give_back(old);
+        }
+    }
+
+    pub(super) fn change_link(&mut self, link: LinkId, share: f64) {
+        let index = self.wire(link);
+        self.sharing.set_capacity(index, self.wires[index].rate * share);
+    }
+
+    /// Forgets all bundles, and returns their flows with the bytes that are left of their `size`.
+    pub(super) fn restart(
+        &mut self,
+        now: Time,
+        dead: &LinkMask,
+        size: impl Fn(u32) -> u64,
+    ) -> Vec<(u32, u64)> {
+        let remainders = self.bundles.iter().flat_map(|bundle| bundle.remainders(now));
+        let mut flows: Vec<_> = remainders.map(|(flow, left)| (flow, left.min(size(flow)))).collect();
+        flows.sort_unstable();
+        let carried = self.carried(now, size);
+        let old = std::mem::take(&mut self.sharing);
+        for index in self.wires.indices() {
+            let wire = &mut self.wires[index];
+            (wire.flows, wire.carried, wire.resting) = (0, carried[index as usize], None);
+            self.sharing.add_link(old.capacity(index));
+        }
+        self.bundles = Pool::default();
+        self.by_kind.clear();
+        self.router.avoid(dead);
+        flows
+    }
+
+    pub(super) fn link_loads(&self, now: Time, size: impl Fn(u32) -> u64) -> Vec<(LinkId, Bytes)> {
+        let loads = self.wires.iter().zip(self.carried(now, size));
+        loads.filter(|&(_, bytes)| bytes > 0).map(|(wire, bytes)| (wire.id, Bytes(bytes))).collect()
+    }
+
+    /// The payload of each wire, with what the flows under way have moved of their `size`.
+    fn carried(&self, now: Time, size: impl Fn(u32) -> u64) -> Vec<u64> {
+        let mut carried: Vec<u64> = self.wires.iter().map(|wire| wire.carried).collect();
+        for (id, bundle) in self.bundles.indices().zip(self.bundles.iter()) {
+            let moved = bundle.remainders(now).map(|(flow, left)| size(flow).saturating_sub(left));
+            let bytes = moved.fold(bundle.carried, u64::saturating_add);
+            for link in self.sharing.route(id) {
+                carried[link as usize] = carried[link as usize].saturating_add(bytes);
+            }
+        }
+        carried
+    }
+
+    /// Leaves the route with the fewest flows for its capacity in `path`, and returns its fingerprint.
+    fn choose_path(&mut self, transfer: &Transfer) -> u64 {
+        let load = |link| match self.by_link.get(&link) {
+            Some(&index) if self.sharing.capacity(index) == 0.0 => f64::INFINITY,
+            Some(&index) => {
+                let (wire, capacity) = (&self.wires[index], self.sharing.capacity(index));
+                f64::from(wire.flows + 1) / capacity - 1.0 / wire.rate
+            }
+            None => 0.0,
+        };
+        self.router.least_loaded(transfer.from, transfer.to, load, &mut self.path);
+        self.path.iter().fold(0, |print, link| mix(print ^ u64::from(link.0)))
+    }
+
+    fn create(&mut self, kind: Kind) -> u32 {
+        if !self.adaptive {
+            self.router.fixed(kind.from, kind.to, &mut self.path);
+        }
+        self.route.clear();
+        for step in 0..self.path.len() {
+            let index = self.wire(self.path[step]);
+            self.route.push(index);
+        }
+        // Without a route the flows stand still.
+        let limit = if self.route.is_empty() { 0.0 } else { per_picosecond(kind.limit) };
+        let id = self.bundles.take();
+        self.sharing.define(id, self.route.iter().copied(), limit);
+        self.bundles[id].kind = Some(kind);
+        self.by_kind.insert(kind, id);
+        id
+    }
+
+    #[inline]
+    fn wire(&mut self, id: LinkId) -> u32 {
+        *self.by_link.entry(id).or_insert_with(|| {
+            let raw = self.router.topology().link_rate(id).unwrap_or(self.fabric.rate);
+            let rate = per_picosecond(self.fabric.payload_rate(raw)) * f64::from(self.fabric.rails);
+            self.wires.add(Wire { id, rate, flows: 0, carried: 0, resting: None });
+            self.sharing.add_link(rate)
+        })
+    }
+}
+
+impl Wire {
+    fn carry(&mut self, bytes: u64) {
+        self.carried = self.carried.saturating_add(bytes);
+    }
+}

@@ -1,0 +1,398 @@
+//! The packet model: every packet of every body crosses finite buffers.
+//!
+//! This file is the adapters. A connection keeps one packet at a time in its adapter's queue, so that the
+//! connections of a host take turns.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use collsim_sim_core::{Bytes, Lookup, Time, random::Stream};
+use collsim_topologies::{HostId, LinkId, LinkMask};
+
+use self::{
+    segments::Segments,
+    switches::{Label, Notice, Route, Switches},
+    tcp::{Sender, Window},
+};
+use super::{
+    LAST_MOMENT, Wires,
+    agenda::Agenda,
+    model::{Delivery, Network, Transfer},
+    pool::Table,
+};
+use crate::fabric::{self, FabricKind};
+
+mod segments;
+mod switches;
+mod tcp;
+#[cfg(test)]
+mod tests;
+
+/// A timer fires up to one kernel tick late, which keeps senders that lost together from retrying together.
+const TICK: Time = Time::from_ms(1);
+
+struct Connection {
+    ranks: (u32, u32),
+    hosts: (HostId, HostId),
+    route: Route,
+    /// The epoch for which `route` was planned.
+    planned: u32,
+    segments: Segments,
+    /// The rate limit lets the next packet go at this time.
+    paced_until: Time,
+    /// Whether a packet waits in the adapter, or for `paced_until`.
+    engaged: bool,
+    /// Whether its packets run into a dead end, and whether it has stopped until the links change.
+    stranded: bool,
+    parked: bool,
+    /// Its packets and acknowledgements that are on their way.
+    under_way: u32,
+    /// When the last byte so far is in.
+    received_at: Time,
+    acknowledged_at: Time,
+    tcp: Option<Box<Sender>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Event {
+    Deliver { connection: u32, transfer: u32 },
+    Resume { connection: u32 },
+    Acknowledge { connection: u32, serial: u64, sent: Time },
+}
+
+/// What the packet model counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct PacketCounts {
+    /// Packets that left an adapter, those sent again included.
+    pub packets: u64,
+    /// Packets that found a full buffer.
+    pub drops: u64,
+    /// TCP retransmission timeouts.
+    pub timeouts: u64,
+}
+
+pub(super) struct PacketModel {
+    fabric: fabric::Link,
+    switches: Switches,
+    connections: Table<Connection>,
+    closed: Vec<u32>,
+    by_ranks: Lookup<(u32, u32), u32>,
+    /// The windows of the TCP connections that have nothing to send.
+    windows: Lookup<(u32, u32), Window>,
+    parked: Vec<u32>,
+    events: BinaryHeap<Reverse<(Time, Event)>>,
+    timers: Agenda,
+    jitter: Stream,
+    /// How long a full packet holds a link.
+    packet_time: Time,
+    /// Counts the changes to links and routes.
+    epoch: u32,
+    counts: PacketCounts,
+    now: Time,
+}
+
+fn pair_key((from, to): (u32, u32)) -> u64 {
+    u64::from(from) << 32 | u64::from(to)
+}
+
+impl PacketModel {
+    pub(super) fn new(wires: Wires) -> Self {
+        Self {
+            fabric: wires.link,
+            jitter: Stream::new(wires.seed, "tcp jitter"),
+            packet_time: wires.link.rate.time_for(wires.link.mtu + wires.link.header)
+                / wires.link.rails.into(),
+            switches: Switches::new(wires),
+            connections: Table::default(),
+            closed: Vec::new(),
+            by_ranks: Lookup::default(),
+            windows: Lookup::default(),
+            parked: Vec::new(),
+            events: BinaryHeap::new(),
+            timers: Agenda::default(),
+            epoch: 0,
+            counts: PacketCounts::default(),
+            now: Time::ZERO,
+        }
+    }
+
+    fn schedule(&mut self, at: Time, event: Event) {
+        self.events.push(Reverse((at.min(LAST_MOMENT), event)));
+    }
+
+    fn open(&mut self, transfer: &Transfer) -> u32 {
+        let (hosts, mut route) = ((transfer.from, transfer.to), Route::new());
+        self.switches.plan(hosts, &mut route);
+        let tcp = (self.fabric.kind == FabricKind::Tcp).then(|| {
+            let fabric = &self.fabric;
+            let round_trip = (fabric.latency + fabric.hop_latency * route.len().saturating_sub(1) as u64) * 2;
+            let rate = transfer.rate_limit.min(fabric.payload_rate(fabric.rate).scaled(fabric.rails.into()));
+            let in_flight = round_trip.as_secs_f64() / rate.time_for(fabric.mtu).as_secs_f64();
+            let window = self.windows.remove(&transfer.connection);
+            Box::new(Sender::new(window.unwrap_or_else(|| Window::warm(in_flight, fabric.mtu)), round_trip))
+        });
+        let connection = Connection {
+            ranks: transfer.connection,
+            hosts,
+            route,
+            planned: self.epoch,
+            segments: Segments::default(),
+            paced_until: Time::ZERO,
+            engaged: false,
+            stranded: false,
+            parked: false,
+            under_way: 0,
+            received_at: Time::ZERO,
+            acknowledged_at: Time::ZERO,
+            tcp,
+        };
+        let id = match self.closed.pop() {
+            Some(id) => {
+                self.connections[id] = connection;
+                id
+            }
+            None => self.connections.add(connection),
+        };
+        self.by_ranks.insert(transfer.connection, id);
+        id
+    }
+
+    /// Hands the next packet of a connection to its adapter if it may go, or closes a connection that is done.
+    fn pump(&mut self, id: u32) {
+        let connection = &mut self.connections[id];
+        if connection.engaged || connection.parked {
+            return;
+        }
+        if !connection.segments.has_unsent() {
+            if connection.segments.is_empty() && connection.under_way == 0 {
+                self.close(id);
+            }
+        } else if connection.tcp.as_ref().is_none_or(|sender| sender.may_send()) {
+            connection.engaged = true;
+            match connection.paced_until {
+                later if later > self.now => self.schedule(later, Event::Resume { connection: id }),
+                _ => self.send(id),
+            }
+        }
+    }
+
+    fn send(&mut self, id: u32) {
+        let connection = &mut self.connections[id];
+        if std::mem::replace(&mut connection.planned, self.epoch) != self.epoch {
+            self.switches.plan(connection.hosts, &mut connection.route);
+        }
+        let segment = connection.segments.take(self.fabric.mtu);
+        let label = Label {
+            connection: id,
+            segment: segment.number,
+            serial: connection.tcp.as_mut().map_or(0, |sender| sender.send(segment.number)),
+            payload: segment.payload,
+            sent: self.now,
+            epoch: self.epoch,
+        };
+        connection.paced_until = (self.now + segment.pace.time_for(Bytes(segment.payload))).min(LAST_MOMENT);
+        connection.under_way += 1;
+        self.counts.packets += 1;
+        self.switches.inject(label, connection.hosts, &connection.route, connection.paced_until);
+        if connection.tcp.as_ref().is_some_and(|sender| sender.in_flight() == 1) {
+            self.restart_timer(id);
+        }
+    }
+
+    fn close(&mut self, id: u32) {
+        let connection = &mut self.connections[id];
+        connection.engaged = true;
+        self.by_ranks.remove(&connection.ranks);
+        if let Some(sender) = connection.tcp.take() {
+            self.windows.insert(connection.ranks, sender.window);
+            self.timers.cancel(id);
+        }
+        self.closed.push(id);
+    }
+
+    fn park(&mut self, id: u32) {
+        if !std::mem::replace(&mut self.connections[id].parked, true) {
+            self.parked.push(id);
+        }
+    }
+
+    /// Lets the parked connections try again, on new routes.
+    fn links_changed(&mut self) {
+        self.epoch += 1;
+        for id in std::mem::take(&mut self.parked) {
+            self.connections[id].parked = false;
+            self.pump(id);
+        }
+        self.hear_notices();
+    }
+
+    #[inline]
+    fn hear_notices(&mut self) {
+        while let Some(notice) = self.switches.next_notice() {
+            match notice {
+                Notice::Left(id) => self.resume(id),
+                Notice::Arrived(label, at) => self.receive(label, at),
+                Notice::Overflowed(label) => self.lose(label, false),
+                Notice::Stranded(label) => self.lose(label, true),
+            }
+        }
+    }
+
+    fn resume(&mut self, id: u32) {
+        self.connections[id].engaged = false;
+        self.pump(id);
+    }
+
+    fn receive(&mut self, label: Label, at: Time) {
+        let Label { connection: id, serial, sent, .. } = label;
+        let connection = &mut self.connections[id];
+        connection.segments.receive(label.segment);
+        connection.received_at = connection.received_at.max(at);
+        match connection.tcp.as_ref().map(|sender| sender.round_trip) {
+            Some(delay) => {
+                // Up to one packet late, and in order. Exact periods would have a full buffer drop the same
+                // sender's packet every time (Floyd and Jacobson, 1992).
+                let late =
+                    self.jitter.below(self.packet_time.as_ps(), pair_key(connection.ranks), at.as_ps());
+                let due = connection.acknowledged_at.max(at + delay + Time::from_ps(late));
+                connection.acknowledged_at = due;
+                self.schedule(due, Event::Acknowledge { connection: id, serial, sent });
+            }
+            None => connection.under_way -= 1,
+        }
+        while let Some(transfer) = self.connections[id].segments.complete() {
+            let connection = &mut self.connections[id];
+            let at = connection.received_at;
+            // Bodies that a late segment completes together keep their order.
+            connection.received_at += Time::from_ps(1);
+            connection.under_way += 1;
+            self.schedule(at, Event::Deliver { connection: id, transfer });
+        }
+    }
+
+    fn lose(&mut self, label: Label, stranded: bool) {
+        let connection = &mut self.connections[label.connection];
+        connection.under_way -= 1;
+        connection.stranded = stranded;
+        self.counts.drops += u64::from(!stranded);
+        // A TCP sender has to find out by itself.
+        if connection.tcp.is_none() {
+            connection.segments.lose(label.segment);
+            if label.epoch == self.epoch {
+                self.park(label.connection);
+            }
+        }
+        self.pump(label.connection);
+    }
+
+    fn acknowledge(&mut self, id: u32, serial: u64, sent: Time) {
+        let Connection { tcp, segments, under_way, stranded, .. } = &mut self.connections[id];
+        *under_way -= 1;
+        *stranded = false;
+        let sender = tcp.as_mut().expect("only TCP acknowledges");
+        sender.acknowledge(serial, self.now - sent, |segment| segments.lose(segment));
+        self.restart_timer(id);
+        self.pump(id);
+    }
+
+    fn restart_timer(&mut self, id: u32) {
+        let Connection { tcp, ranks, .. } = &self.connections[id];
+        let Some(sender) = tcp.as_ref().filter(|sender| sender.in_flight() > 0) else {
+            return self.timers.cancel(id);
+        };
+        let late = Time::from_ps(self.jitter.below(TICK.as_ps(), pair_key(*ranks), self.now.as_ps()));
+        self.timers.set(id, (self.now + sender.timeout() + late).min(LAST_MOMENT));
+    }
+
+    fn time_out(&mut self, id: u32) {
+        self.timers.cancel(id);
+        self.counts.timeouts += 1;
+        let Connection { tcp, segments, stranded, .. } = &mut self.connections[id];
+        let sender = tcp.as_mut().expect("only TCP has a timer");
+        sender.time_out(|segment| segments.lose(segment));
+        if sender.is_out_of_retries() && *stranded {
+            self.park(id);
+        }
+        self.pump(id);
+    }
+
+    fn handle(&mut self, event: Event, deliveries: &mut Vec<Delivery>) {
+        match event {
+            Event::Deliver { connection, transfer } => {
+                deliveries.push(Delivery { id: transfer, at: self.now });
+                self.connections[connection].under_way -= 1;
+                self.pump(connection);
+            }
+            Event::Resume { connection } => self.resume(connection),
+            Event::Acknowledge { connection, serial, sent } => self.acknowledge(connection, serial, sent),
+        }
+    }
+
+    /// When the switches, the adapters and the timers next have work.
+    #[inline]
+    fn next_times(&self) -> [Time; 3] {
+        let event = self.events.peek().map_or(Time::NEVER, |&Reverse((at, _))| at);
+        [self.switches.next_event(), event, self.timers.first().map_or(Time::NEVER, |(at, _)| at)]
+    }
+}
+
+impl Network for PacketModel {
+    fn bypass_limit(&self) -> Option<Bytes> {
+        None
+    }
+
+    fn begin(&mut self, now: Time, transfer: Transfer) {
+        self.now = self.now.max(now).min(LAST_MOMENT);
+        let id = self.by_ranks.get(&transfer.connection).copied().unwrap_or_else(|| self.open(&transfer));
+        self.connections[id].segments.append(&transfer, self.fabric.mtu);
+        self.pump(id);
+        self.hear_notices();
+    }
+
+    fn next_event(&mut self) -> Option<Time> {
+        self.next_times().into_iter().min().filter(|&at| at != Time::NEVER)
+    }
+
+    fn advance(&mut self, until: Time, deliveries: &mut Vec<Delivery>) {
+        loop {
+            let [switches, adapters, timers] = self.next_times();
+            let at = switches.min(adapters).min(timers);
+            if at >= until {
+                return;
+            }
+            self.now = self.now.max(at);
+            if at == switches {
+                self.switches.step(at);
+            } else if at == adapters {
+                let Reverse((_, event)) = self.events.pop().expect("an event is due");
+                self.handle(event, deliveries);
+            } else {
+                self.time_out(self.timers.first().expect("a timer is due").1);
+            }
+            self.hear_notices();
+        }
+    }
+
+    fn change_link(&mut self, now: Time, link: LinkId, share: f64) {
+        self.now = self.now.max(now).min(LAST_MOMENT);
+        self.switches.change_link(self.now, link, share);
+        self.links_changed();
+    }
+
+    fn reroute(&mut self, now: Time, dead: &LinkMask) {
+        self.now = self.now.max(now).min(LAST_MOMENT);
+        self.switches.avoid(dead);
+        self.links_changed();
+    }
+
+    fn link_loads(&self) -> Vec<(LinkId, Bytes)> {
+        self.switches.link_loads()
+    }
+
+    fn credit_loop(&self) -> Vec<LinkId> {
+        self.switches.credit_loop()
+    }
+
+    fn packet_counts(&self) -> Option<PacketCounts> {
+        Some(self.counts)
+    }
+}

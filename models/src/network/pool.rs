@@ -1,0 +1,90 @@
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+
+/// A vector that is indexed by `u32`, which keeps the references between a model's records small.
+pub(super) struct Table<T>(Vec<T>);
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Table<T> {
+    /// Appends `record`, and returns its index.
+    pub(super) fn add(&mut self, record: T) -> u32 {
+        self.0.push(record);
+        (self.0.len() - 1) as u32
+    }
+
+    /// The record at `index`, for which the table grows if it must.
+    #[inline]
+    pub(super) fn reach(&mut self, index: u32) -> &mut T
+    where
+        T: Default,
+    {
+        if self.0.len() <= index as usize {
+            self.0.resize_with(index as usize + 1, T::default);
+        }
+        &mut self[index]
+    }
+
+    pub(super) fn indices(&self) -> std::ops::Range<u32> {
+        0..self.0.len() as u32
+    }
+
+    pub(super) fn iter(&self) -> std::slice::Iter<'_, T> {
+        self.0.iter()
+    }
+}
+
+impl<T> Index<u32> for Table<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: u32) -> &T {
+        &self.0[index as usize]
+    }
+}
+
+impl<T> IndexMut<u32> for Table<T> {
+    #[inline]
+    fn index_mut(&mut self, index: u32) -> &mut T {
+        &mut self.0[index as usize]
+    }
+}
+
+/// A table whose records are used again as they were left, so that they keep their allocations.
+#[derive(Default)]
+pub(super) struct Pool<T> {
+    records: Table<T>,
+    free: Vec<u32>,
+}
+
+impl<T: Default> Pool<T> {
+    /// The index of a record that nobody uses.
+    #[inline]
+    pub(super) fn take(&mut self) -> u32 {
+        self.free.pop().unwrap_or_else(|| self.records.add(T::default()))
+    }
+
+    #[inline]
+    pub(super) fn give_back(&mut self, index: u32) {
+        self.free.push(index);
+    }
+}
+
+impl<T> Deref for Pool<T> {
+    type Target = Table<T>;
+
+    #[inline]
+    fn deref(&self) -> &Table<T> {
+        &self.records
+    }
+}
+
+impl<T> DerefMut for Pool<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Table<T> {
+        &mut self.records
+    }
+}

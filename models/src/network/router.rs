@@ -1,0 +1,77 @@
+use std::sync::Arc;
+
+use collsim_topologies::{Cluster, Device, HostId, LinkId, LinkMask, Topology};
+
+/// Finds routes for a model, round the links that the fabric knows to be dead.
+pub(super) struct Router {
+    cluster: Arc<Cluster>,
+    dead: LinkMask,
+    choices: Vec<LinkId>,
+    onward: Vec<LinkId>,
+}
+
+impl Router {
+    pub(super) fn new(cluster: Arc<Cluster>) -> Self {
+        Self { cluster, dead: LinkMask::new(), choices: Vec::new(), onward: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn topology(&self) -> &Topology {
+        &self.cluster.topology
+    }
+
+    pub(super) fn avoid(&mut self, dead: &LinkMask) {
+        self.dead.clone_from(dead);
+    }
+
+    /// Replaces `path` with the static route, which is empty if there is none.
+    pub(super) fn fixed(&self, from: HostId, to: HostId, path: &mut Vec<LinkId>) {
+        if self.topology().route_avoiding(from, to, &self.dead, path).is_err() {
+            path.clear();
+        }
+    }
+
+    /// The links that lead on from `at`, the static choice first.
+    pub(super) fn choices(&mut self, at: Device, from: HostId, to: HostId) -> &[LinkId] {
+        self.cluster.topology.next_links(at, from, to, &self.dead, &mut self.choices);
+        &self.choices
+    }
+
+    /// Replaces `path` with a minimal route of little `load`, or empties it if there is none.
+    ///
+    /// Each switch takes the link with the least load, counting the links after it up to the next choice.
+    /// Among equals it takes the static one.
+    pub(super) fn least_loaded(
+        &mut self,
+        from: HostId,
+        to: HostId,
+        load: impl Fn(LinkId) -> f64,
+        path: &mut Vec<LinkId>,
+    ) {
+        let Self { cluster, dead, choices, onward } = self;
+        let topology = &cluster.topology;
+        let mut stretch = |mut link| {
+            let mut total = 0.0;
+            loop {
+                total += load(link);
+                topology.next_links(topology.link_ends(link).1, from, to, dead, onward);
+                let &[only] = onward.as_slice() else { return total };
+                link = only;
+            }
+        };
+        path.clear();
+        let mut at = Device::Host(from);
+        while at != Device::Host(to) {
+            topology.next_links(at, from, to, dead, choices);
+            let best = match choices.as_slice() {
+                &[only] => Some((0.0, only)),
+                several => {
+                    several.iter().map(|&link| (stretch(link), link)).min_by(|a, b| a.0.total_cmp(&b.0))
+                }
+            };
+            let Some((_, link)) = best else { return path.clear() };
+            path.push(link);
+            at = topology.link_ends(link).1;
+        }
+    }
+}
