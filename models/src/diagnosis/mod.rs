@@ -1,9 +1,14 @@
 //! Why a run hangs, and what may make a completed one fail another time.
 
+mod source;
+mod wait_graph;
+
 use std::collections::BTreeMap;
 
 use collsim_sim_core::RangeSet;
 use serde::Serialize;
+pub(crate) use source::Source;
+pub use wait_graph::{WaitEdge, WaitGraph, WaitNode};
 
 use crate::{Outcome, Rank, mpi::Runtime, transport::Envelope};
 
@@ -18,11 +23,6 @@ pub struct Blocked {
     /// Whom they wait for.
     pub waits_for: RangeSet,
 }
-
-/// Who waits for whom.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct WaitGraph {}
 
 /// Nothing can move and some rank has not finished: fills in who is blocked, and why.
 pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
