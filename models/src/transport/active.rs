@@ -1,12 +1,15 @@
 //! Active messages: they match nothing, and run a handler where they arrive. One-sided operations and named
 //! barriers are made of them.
 
+use std::rc::Rc;
+
 use collsim_sim_core::{Bytes, Time};
 
 use super::{
     RequestId, World,
     event::{Event, Packet, Route},
     progress::Work,
+    timing::SHARED_COPY,
 };
 use crate::{
     Rank,
@@ -18,6 +21,18 @@ pub(super) const CONTEXT: u32 = u32::MAX;
 
 /// Runs at the receiver's node, and may touch only what belongs to that node.
 pub(super) type Handler = Box<dyn FnOnce(&mut World)>;
+
+/// The handler of an active message, which runs once for each copy that arrives.
+pub(super) type SharedHandler = Rc<dyn Fn(&mut World, Arrival)>;
+
+/// The state in which an active message reaches its handler.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Arrival {
+    pub corrupted: bool,
+}
+
+/// Set beside the handler's key in a packet that the receiver's CPU must handle.
+const FOR_CPU: u32 = 1 << 31;
 
 /// Who acts at one end of an active message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +48,8 @@ pub(crate) enum Agent {
 pub(crate) struct Active {
     pub from: Rank,
     pub to: Rank,
+    /// What timelines show and faults select.
+    pub tag: i32,
     pub bytes: Bytes,
     pub sent_by: Agent,
     pub handled_by: Agent,
@@ -41,22 +58,14 @@ pub(crate) struct Active {
 }
 
 impl World {
-    pub(crate) fn send_active(&mut self, active: Active, handler: impl FnOnce(&mut World) + 'static) {
+    pub(crate) fn send_active(&mut self, active: Active, handler: impl Fn(&mut World, Arrival) + 'static) {
         let Active { from, to, bytes, .. } = active;
         if !self.may_send(from) {
             return;
         }
         let (counter, peer_node) = (self.ranks[from].next_counter(), self.node_of(to));
-        let answer_to = RequestId(self.handlers.insert(Box::new(handler)));
-        let tag = i32::from(active.handled_by == Agent::Cpu);
-        let packet = Packet {
-            to,
-            context: CONTEXT,
-            tag,
-            answer_to,
-            bytes,
-            payload: Payload::Uniform(Content::UNWRITTEN),
-        };
+        let handler: SharedHandler = Rc::new(handler);
+        let packet = self.active_packet(active, handler, Arrival::default());
         let mut at = self.now;
         if active.sent_by == Agent::Cpu {
             self.idle_until(from, self.now);
@@ -65,11 +74,38 @@ impl World {
             self.record.sent(from, &self.ranks[from], counter, &packet);
         }
         if active.sent_by == Agent::Cpu {
-            let route = Route { within_node: peer_node == self.ranks[from].node, eager: true };
-            self.spend(from, self.timing.send_cost(route, bytes));
+            self.charge_active_send(from, peer_node == self.ranks[from].node, bytes);
             at = self.ranks[from].clock;
         }
         self.dispatch(from, counter, at, peer_node, packet);
+    }
+
+    /// One copy of an active message.
+    pub(super) fn active_packet(
+        &mut self,
+        active: Active,
+        handler: SharedHandler,
+        arrival: Arrival,
+    ) -> Packet {
+        let Active { to, tag, bytes, handled_by, .. } = active;
+        let key = self.handlers.insert(Box::new(move |world| handler(world, arrival)));
+        let answer_to = RequestId(if handled_by == Agent::Cpu { key | FOR_CPU } else { key });
+        Packet { to, context: CONTEXT, tag, answer_to, bytes, payload: Payload::Uniform(Content::UNWRITTEN) }
+    }
+
+    fn charge_active_send(&mut self, rank: Rank, within_node: bool, bytes: Bytes) {
+        let cost = self.timing.send_cost(Route { within_node, eager: true }, bytes);
+        // The node's memory serves in time order, so a rank that has run ahead must not book it.
+        if within_node && bytes >= SHARED_COPY && self.ranks[rank].clock <= self.now {
+            self.spend_on_memory(rank, cost, bytes);
+        } else {
+            self.spend(rank, cost);
+        }
+    }
+
+    /// Charges `rank` for a handler that combines `bytes` with its own memory.
+    pub(crate) fn spend_reducing(&mut self, rank: Rank, bytes: Bytes) {
+        self.spend(rank, self.timing.reduce.time_for(bytes));
     }
 
     /// Runs `handler` at the node of `rank` at `time`, which is not in the past.
@@ -80,7 +116,7 @@ impl World {
 
     pub(super) fn active_landed(&mut self, id: u32) {
         let message = &self.messages[id];
-        match message.envelope.tag {
+        match message.answer_to.0 & FOR_CPU {
             0 => self.handle_active(id),
             _ => self.enqueue(message.receiver, Work::Handle(id)),
         }
@@ -89,7 +125,7 @@ impl World {
     pub(super) fn handle_active(&mut self, id: u32) {
         let message = self.messages.remove(id);
         self.record.received(&message, self.now);
-        self.handlers.remove(message.answer_to.0)(self);
+        self.handlers.remove(message.answer_to.0 & !FOR_CPU)(self);
         self.notice(message.receiver);
     }
 }
