@@ -1,1 +1,52 @@
 //! A deterministic simulator of MPI collectives over InfiniBand, Omni-Path and TCP.
+//!
+//! This crate is the `collsim` command. As a library it lets another crate be that command with more
+//! algorithms: implement [`models::Algorithm`], add it to a [`Registry`], and hand that to [`main_with`].
+
+mod artifacts;
+mod commands;
+mod failure;
+mod options;
+mod output;
+mod render;
+
+use std::{process::ExitCode, sync::Arc};
+
+use clap::Parser;
+pub use collsim_models::{self as models, Registry};
+pub use collsim_sim_core as sim_core;
+
+use crate::{
+    commands::{Command, Context},
+    failure::Failure,
+};
+
+const AFTER_HELP: &str = "\
+Example:
+  collsim run allgatherv --ranks 64 --size 4KiB --algorithm hypercube
+
+Exit status:
+  0 completed   1 the tool failed   2 bad input   3 hang   4 abort   5 wrong data   6 budget exceeded";
+
+/// Simulates MPI collectives over InfiniBand, Omni-Path and TCP
+#[derive(Parser)]
+#[command(name = "collsim", version, after_help = AFTER_HELP, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON value and nothing else
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// The threads to use; results never depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096), help_heading = "Output")]
+    threads: Option<u16>,
+}
+
+/// Runs the command line of this process with the algorithms of `registry`.
+pub fn main_with(registry: Registry) -> ExitCode {
+    let Cli { command, json, threads } = Cli::parse();
+    let threads =
+        threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+    let context = Context { registry: Arc::new(registry), json, threads };
+    command.run(&context).unwrap_or_else(Failure::report)
+}

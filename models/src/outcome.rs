@@ -102,6 +102,22 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The links that an outcome names unless all were asked for.
+    pub const BUSIEST_LINKS: usize = 5;
+
+    /// Drops the parts that `detail` does not ask for.
+    pub fn keep_only(&mut self, detail: crate::Detail) {
+        self.finish.take_if(|_| !detail.ranks);
+        self.traffic.take_if(|_| !detail.traffic);
+        self.timeline.take_if(|_| !detail.timeline);
+        if !detail.links {
+            self.network.links.truncate(Self::BUSIEST_LINKS);
+        }
+        if !detail.memory {
+            (self.memory.rank_history, self.memory.node_history) = Default::default();
+        }
+    }
+
     /// A completed run of `ranks` ranks in which nothing happened.
     pub(crate) fn blank(ranks: u32) -> Self {
         Self {

@@ -10,8 +10,6 @@ use crate::{
     transport::{Failure, FailureKind, World},
 };
 
-const BUSIEST_LINKS: usize = 5;
-
 pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     let planner = engine.runtime.find_state::<Planner>().expect("every run has a planner");
     let mut world = engine.runtime.world.borrow_mut();
@@ -124,9 +122,9 @@ fn busiest_links(job: &Job, engine: &Engine, end: Time) -> Vec<LinkUse> {
         (std::cmp::Reverse(rate.time_for(bytes)), id, bytes)
     };
     let mut loads: Vec<_> = engine.backbone.link_loads().into_iter().map(load).collect();
-    if !job.detail.links && loads.len() > BUSIEST_LINKS {
-        loads.select_nth_unstable(BUSIEST_LINKS);
-        loads.truncate(BUSIEST_LINKS);
+    if !job.detail.links && loads.len() > Outcome::BUSIEST_LINKS {
+        loads.select_nth_unstable(Outcome::BUSIEST_LINKS);
+        loads.truncate(Outcome::BUSIEST_LINKS);
     }
     loads.sort_unstable();
     let share = |busy: Time| (busy.as_secs_f64() / end.as_secs_f64()).min(1.0);

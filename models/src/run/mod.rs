@@ -11,6 +11,9 @@ use crate::{Demand, Job, Outcome, Planner, Workload};
 
 /// Simulates `workload` on `job`. A hang or an MPI error is an outcome; only bad input is an error.
 pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
+    if let Some(outcome) = workload.by_own_rules(job) {
+        return outcome;
+    }
     let cluster = Arc::new(job.cluster()?);
     let planner = Planner::new(job, cluster.ranks.max_ranks_per_node())?;
     check_budget(job, &workload.demand(job, cluster.ranks.nodes(), &planner)?)?;

@@ -16,6 +16,11 @@ pub trait Workload: Send + Sync {
         Ok(Demand::default())
     }
 
+    /// The outcome, if on this job the workload follows timing rules of its own and needs no MPI beneath it.
+    fn by_own_rules(&self, _job: &Job) -> Option<Result<Outcome, InputError>> {
+        None
+    }
+
     /// The program of one rank. Its end is `MPI_Finalize`.
     fn start(&self, world: Comm) -> Task;
 

@@ -1,0 +1,117 @@
+use std::process::ExitCode;
+
+use collsim_models::{AlgorithmSpec, Collective, Entry, Fabric, Fallback};
+use collsim_sim_core::InputError;
+use serde_json::{Value, json};
+
+use super::Context;
+use crate::{
+    failure::Failure,
+    output::{self, BOLD},
+    render::Table,
+};
+
+/// List the algorithms, fabrics or faults that there are
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  collsim list algorithms allgatherv\n  collsim list fabrics edr > mine.ron"
+)]
+pub(crate) struct Args {
+    /// What to list
+    what: Kind,
+    /// One collective, for its algorithms in full, or one fabric, for its file
+    name: Option<String>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+enum Kind {
+    Algorithms,
+    Fabrics,
+}
+
+/// For people, and for programs.
+type Listing = (String, Value);
+
+pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
+    let (text, json) = match (args.what, args.name) {
+        (Kind::Algorithms, None) => all_algorithms(context),
+        (Kind::Algorithms, Some(name)) => algorithms_of(name.parse()?, context),
+        (Kind::Fabrics, None) => fabrics()?,
+        (Kind::Fabrics, Some(name)) => {
+            let text = Fabric::preset_text(&name)
+                .ok_or_else(|| InputError::unknown("fabric", &name, Fabric::presets()))?;
+            (text.to_owned(), json!(Fabric::load(&name)?))
+        }
+    };
+    if context.json { output::print_json(&json) } else { output::print(text) }.map(|()| ExitCode::SUCCESS)
+}
+
+fn all_algorithms(context: &Context) -> Listing {
+    let mut text = String::new();
+    for &collective in Collective::ALL {
+        text += &format!("{BOLD}{collective}{BOLD:#}\n");
+        for family in ["", "openmpi:", "mpich:"] {
+            let in_family =
+                |name: &str| name.strip_prefix(family).filter(|rest| !rest.contains(':')).map(str::to_owned);
+            let names: Vec<_> =
+                context.registry.of(collective).filter_map(|entry| in_family(entry.name())).collect();
+            if !names.is_empty() {
+                text += &crate::render::hanging(&format!("  {family:<9}"), &names.join(", "));
+            }
+        }
+    }
+    text += "\n`native` is the library's own choice. `collsim list algorithms COLLECTIVE` says more.";
+    (text, context.registry.entries().iter().map(describe).collect())
+}
+
+fn algorithms_of(collective: Collective, context: &Context) -> Listing {
+    let mut text = String::new();
+    for entry in context.registry.of(collective) {
+        let about = entry.algorithm().about();
+        text += &format!("{BOLD}{}{BOLD:#}\n", AlgorithmSpec::new(entry.name(), entry.defaults()));
+        text += &crate::render::hanging("  ", about.summary);
+        let fields = [
+            ("needs", about.restrictions),
+            ("otherwise", fallback(entry).unwrap_or("")),
+            ("messages", about.messages),
+            ("cost", about.cost),
+        ];
+        for (label, value) in fields.into_iter().filter(|field| !field.1.is_empty()) {
+            text += &crate::render::hanging(&format!("  {label:<10}"), value);
+        }
+    }
+    text += "\nP ranks, size n; α is the time for a message, β for a byte of it, γ for reducing a byte.";
+    (text, context.registry.of(collective).map(describe).collect())
+}
+
+fn fallback(entry: &Entry) -> Option<&'static str> {
+    match entry.fallback() {
+        Fallback::To(name) => Some(name),
+        Fallback::Native => Some("native"),
+        _ => None,
+    }
+}
+
+fn describe(entry: &Entry) -> Value {
+    let about = entry.algorithm().about();
+    json!({
+        "collective": entry.collective(), "name": entry.name(), "summary": about.summary, "parameters": entry.defaults(),
+        "restrictions": about.restrictions, "fallback": fallback(entry), "messages": about.messages, "cost": about.cost,
+    })
+}
+
+fn fabrics() -> Result<Listing, InputError> {
+    let fabrics = Fabric::presets().map(Fabric::load).collect::<Result<Vec<_>, _>>()?;
+    let mut table = Table::new(["name", "what it is", "empty message"]).left_aligned(2);
+    for fabric in &fabrics {
+        table.row([
+            fabric.name.clone(),
+            fabric.summary.clone(),
+            collsim_models::Cost::latencies(1).time_on(fabric).to_string(),
+        ]);
+    }
+    Ok((
+        format!("{table}\n`collsim list fabrics NAME` prints a file to start your own from."),
+        json!(fabrics),
+    ))
+}

@@ -1,0 +1,81 @@
+//! The subcommands, a file each.
+
+mod bisect;
+mod calibrate;
+mod compare;
+mod completions;
+mod export;
+mod lesson;
+mod list;
+mod merge;
+mod plot;
+mod run;
+mod sweep;
+mod topology;
+mod tune;
+mod validate;
+
+use std::{process::ExitCode, sync::Arc};
+
+use collsim_models::Registry;
+
+use crate::failure::Failure;
+
+/// What every command is given.
+pub(crate) struct Context {
+    pub registry: Arc<Registry>,
+    pub json: bool,
+    pub threads: usize,
+}
+
+/// The help of each command is that of its `Args`.
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Run(Box<run::Args>),
+    Compare(Box<compare::Args>),
+    Tune(Box<tune::Args>),
+    Sweep(Box<sweep::Args>),
+    Merge(Box<merge::Args>),
+    Bisect(Box<bisect::Args>),
+    Plot(Box<plot::Args>),
+    Calibrate(Box<calibrate::Args>),
+    Validate(Box<validate::Args>),
+    Topology(Box<topology::Args>),
+    Lesson(Box<lesson::Args>),
+    Export(Box<export::Args>),
+    List(list::Args),
+    Completions(completions::Args),
+    /// Print the manual page
+    #[command(after_help = "Example:\n  collsim man | man -l -")]
+    Man,
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context) -> Result<ExitCode, Failure> {
+        match self {
+            Self::Run(args) => run::run(*args, context),
+            Self::Compare(args) => context.on_threads(|| compare::run(*args, context)),
+            Self::Tune(args) => context.on_threads(|| tune::run(*args, context)),
+            Self::Sweep(args) => context.on_threads(|| sweep::run(*args, context)),
+            Self::Merge(args) => merge::run(*args, context),
+            Self::Bisect(args) => context.on_threads(|| bisect::run(*args, context)),
+            Self::Plot(args) => plot::run(*args, context),
+            Self::Calibrate(args) => context.on_threads(|| calibrate::run(*args, context)),
+            Self::Validate(args) => context.on_threads(|| validate::run(*args, context)),
+            Self::Topology(args) => topology::run(*args, context),
+            Self::Lesson(args) => context.on_threads(|| lesson::run(*args, context)),
+            Self::Export(args) => export::run(*args, context),
+            Self::List(args) => list::run(args, context),
+            Self::Completions(args) => completions::script(args),
+            Self::Man => completions::manual_page(),
+        }
+    }
+}
+
+impl Context {
+    /// Does `work` where rayon has the threads that the user allows.
+    fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        pool.map_err(|error| Failure::cannot("start threads", error))?.install(work)
+    }
+}

@@ -1,0 +1,125 @@
+//! The options that make a scenario, for every command that runs one.
+
+use collsim_experiments::Scenario;
+use collsim_sim_core::InputError;
+
+/// Each option is the setting of its field's name, and stays text until a command has split its lists.
+macro_rules! options {
+    ($($heading:literal { $($(#[$attribute:meta])* $name:ident: $type:ty,)* })*) => {
+        #[derive(clap::Args, Clone, Debug, Default)]
+        pub(crate) struct ScenarioOptions {
+            $($($(#[$attribute])* #[arg(help_heading = $heading)] pub $name: $type,)*)*
+        }
+
+        impl ScenarioOptions {
+            /// The options that were given, as the names and texts that [`Scenario::set`] takes.
+            pub(crate) fn entries(&self) -> Vec<(&'static str, &str)> {
+                let mut entries = Vec::new();
+                $($(entries.extend(self.$name.iter().map(|text| (stringify!($name), text.as_str())));)*)*
+                entries
+            }
+        }
+    };
+}
+
+options! {
+    "Workload" {
+        /// The number of ranks
+        #[arg(long, value_name = "N")]
+        ranks: Option<String>,
+        /// Bytes as the OSU benchmarks count them: a rank's block, or the whole vector of a bcast or reduction
+        #[arg(long, value_name = "SIZE")]
+        size: Option<String>,
+        /// Bytes of each rank in a v-collective: 0,8,16, a file, LogNormal(sigma: 1.0), Zipf(exponent: 1.0) or
+        /// OneHeavy(rank: 0, size: "32MiB")
+        #[arg(long, value_name = "COUNTS")]
+        counts: Option<String>,
+        /// The root of the collective [default: 0]
+        #[arg(long, value_name = "RANK")]
+        root: Option<String>,
+        /// The size of one element [default: 8B in reductions, else 1B]
+        #[arg(long, value_name = "SIZE")]
+        element: Option<String>,
+        /// Whether the operation of a reduction is commutative [default: true]
+        #[arg(long, value_name = "BOOL")]
+        commutative: Option<String>,
+        /// Pass MPI_IN_PLACE
+        #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+        in_place: Option<String>,
+        /// Time N calls, each after a barrier and after one to warm up, as the OSU benchmarks do
+        #[arg(long, value_name = "N")]
+        iterations: Option<String>,
+        /// An entry of `params` in a rank program; repeatable
+        #[arg(long = "param", value_name = "NAME=VALUE")]
+        params: Vec<String>,
+    }
+    "Library" {
+        /// native, a name from `collsim list algorithms` with any parameters, as in
+        /// 'openmpi:chain(segment: 8KiB)', or a .lua file [default: native]
+        #[arg(long, value_name = "NAME")]
+        algorithm: Option<String>,
+        /// The algorithm of one collective in a program or trace; repeatable
+        #[arg(long, value_name = "COLLECTIVE=NAME")]
+        force: Vec<String>,
+        /// openmpi-4.1, openmpi-4.0 or mpich-4.0 [default: openmpi-4.1]
+        #[arg(long, value_name = "NAME")]
+        library: Option<String>,
+        /// That library's own tuning file, in place of its table
+        #[arg(long, value_name = "FILE")]
+        tuning: Option<String>,
+    }
+    "Machine" {
+        /// edr, opa, tcp or a fabric file [default: edr]
+        #[arg(long, value_name = "NAME|FILE")]
+        fabric: Option<String>,
+        /// Nodes fill in rank order up to this number [default: 1]
+        #[arg(long, value_name = "N")]
+        ranks_per_node: Option<String>,
+        /// Star, FatTree(hosts_per_leaf: 16, uplinks: 4), Torus, Mesh, Dragonfly, Hypercube, or a cluster's file
+        /// [default: a non-blocking fat tree]
+        #[arg(long, value_name = "VALUE|FILE")]
+        topology: Option<String>,
+        /// d-mod-k, dimension-order, min-hop, ecmp or adaptive [default: the topology's own]
+        #[arg(long, value_name = "NAME")]
+        routing: Option<String>,
+        /// The cluster's forwarding tables
+        #[arg(long, value_name = "FILE|DIR")]
+        routes: Option<String>,
+        /// block, cyclic, random, or a host list such as node[001-064] [default: block]
+        #[arg(long, value_name = "VALUE")]
+        placement: Option<String>,
+        /// Place the ranks as this hostfile of Open MPI or MPICH does
+        #[arg(long, value_name = "FILE")]
+        hostfile: Option<String>,
+        /// loggp (links never limit), flow (max-min sharing) or packet [default: flow; loggp for GOAL]
+        #[arg(long, value_name = "NAME")]
+        model: Option<String>,
+        /// LogGOPS parameters in ns and bytes, in place of the fabric's: L=2500,o=1500,g=1000,G=6,O=0,S=65535
+        #[arg(long, value_name = "LIST")]
+        loggops: Option<String>,
+    }
+    "Run" {
+        /// Decides every random draw [default: 0]
+        #[arg(long, value_name = "N")]
+        seed: Option<String>,
+        /// Refuse or stop a run of more messages [default: 2e9]
+        #[arg(long, value_name = "N")]
+        max_messages: Option<String>,
+        /// Stop at this simulated time [default: 100 days]
+        #[arg(long, value_name = "TIME")]
+        max_time: Option<String>,
+    }
+}
+
+impl ScenarioOptions {
+    /// Puts the options over what `scenario` says.
+    pub(crate) fn apply_to(&self, scenario: &mut Scenario) -> Result<(), InputError> {
+        self.entries().into_iter().try_for_each(|(name, text)| scenario.set(name, text))
+    }
+
+    /// The scenario of a WORKLOAD argument with these options.
+    pub(crate) fn scenario(&self, workload: &str) -> Result<Scenario, InputError> {
+        let mut scenario = Scenario::open(workload)?;
+        self.apply_to(&mut scenario).map(|()| scenario)
+    }
+}

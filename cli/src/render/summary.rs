@@ -1,0 +1,175 @@
+//! One run on one screen.
+
+use collsim_experiments::Scenario;
+use collsim_models::{AlgorithmSpec, AlgorithmUse, MemorySample, Outcome, QueueUse, Verdict};
+use collsim_sim_core::{Bytes, Time};
+
+use super::{Table, count, failure, hanging};
+use crate::output::{BAD, BOLD, GOOD};
+
+const MOST_ALGORITHMS: usize = 6;
+const BUSIEST_LINKS: usize = 3;
+
+pub(crate) fn outcome(scenario: &Scenario, outcome: &Outcome) -> String {
+    let mut text: String = outcome
+        .printed
+        .iter()
+        .map(|line| format!("[{:>9}] rank {}: {}\n", line.time, line.rank, line.text))
+        .collect();
+    text += &format!("{BOLD}{}{BOLD:#}: {}\n", heading(scenario, outcome), verdict(outcome));
+    let explanation = failure::explanation(outcome);
+    if !explanation.is_empty() {
+        text += &format!("\n{explanation}");
+    }
+    text.push('\n');
+    text.extend(
+        facts(scenario, outcome).into_iter().map(|(label, value)| hanging(&format!("{label:<11}"), &value)),
+    );
+    text + &details(outcome)
+}
+
+fn heading(scenario: &Scenario, outcome: &Outcome) -> String {
+    let size = match (&scenario.counts, scenario.size) {
+        (Some(_), _) => " with uneven counts".to_owned(),
+        (None, Some(size)) => format!(" of {size}"),
+        (None, None) => String::new(),
+    };
+    let what = scenario
+        .title
+        .clone()
+        .unwrap_or_else(|| format!("{}{size}", scenario.workload.as_deref().unwrap_or_default()));
+    format!("{what} on {}", count(outcome.ranks, "rank"))
+}
+
+fn verdict(outcome: &Outcome) -> String {
+    match (outcome.verdict, outcome.time) {
+        (Verdict::Completed, Some(time)) => format!("{GOOD}completed{GOOD:#} in {}", time.max),
+        (verdict, _) => format!("{BAD}{}{BAD:#} at {}", verdict.name().replace('_', " "), outcome.end),
+    }
+}
+
+fn facts(scenario: &Scenario, outcome: &Outcome) -> Vec<(&'static str, String)> {
+    let Outcome { machine, network, .. } = outcome;
+    let mut facts = Vec::new();
+    if let Some(time) = outcome.time {
+        let timed = scenario
+            .iterations
+            .map_or(String::new(), |calls| format!(", each the mean of {}", count(calls, "call")));
+        facts.push((
+            "time",
+            format!("max {}, mean {}, min {} over the ranks{timed}", time.max, time.mean, time.min),
+        ));
+    }
+    let algorithms = outcome.algorithms.iter().take(MOST_ALGORITHMS);
+    facts.extend(algorithms.map(|used| ("algorithm", algorithm(used, scenario, machine.library))));
+    if outcome.algorithms.len() > MOST_ALGORITHMS {
+        facts.push((
+            "",
+            format!("and {} more, which --json lists", outcome.algorithms.len() - MOST_ALGORITHMS),
+        ));
+    }
+    let checked = outcome
+        .time
+        .filter(|_| !outcome.algorithms.is_empty())
+        .map(|_| format!("; checked {}", outcome.verification.describe()));
+    facts.push((
+        "traffic",
+        format!("{}, {}{}", count(outcome.messages, "message"), outcome.bytes, checked.unwrap_or_default()),
+    ));
+    facts.extend((outcome.memory.peak_rank > Bytes::ZERO).then(|| ("memory", memory(outcome))));
+    let nodes = format!("{} of {}", count(machine.nodes, "node"), count(machine.ranks_per_node, "rank"));
+    facts.push((
+        "machine",
+        format!("{nodes}, {}, {} model, {}", machine.fabric, machine.model, machine.library),
+    ));
+    facts.push(("topology", machine.topology.clone()));
+    facts.extend(machine.assumptions.iter().map(|assumption| ("assumed", assumption.clone())));
+    let links = network
+        .links
+        .iter()
+        .take(BUSIEST_LINKS)
+        .map(|link| format!("{} {:.0}%", link.name, link.utilisation * 100.0));
+    facts.extend((!network.links.is_empty()).then(|| ("busiest", links.collect::<Vec<_>>().join(", "))));
+    let queues: Vec<_> =
+        [("send", network.transmit), ("receive", network.receive)].into_iter().filter_map(queue).collect();
+    facts.extend((!queues.is_empty()).then(|| ("adapters", queues.join("; "))));
+    facts
+}
+
+fn algorithm(used: &AlgorithmUse, scenario: &Scenario, library: &str) -> String {
+    let mut text = AlgorithmSpec::new(&used.name, used.parameters).to_string();
+    if used.inner || scenario.collective() != Some(used.collective) {
+        text += &format!(" for {}{}", if used.inner { "the inner " } else { "" }, used.collective);
+    }
+    if used.native {
+        text += &format!(
+            ", chosen by {library}{}",
+            if scenario.tuning.is_some() { " under its tuning file" } else { "" }
+        );
+    }
+    text.extend(used.fallbacks.iter().map(|fallback| format!("; silently in place of {fallback}")));
+    text
+}
+
+fn memory(Outcome { memory, machine, .. }: &Outcome) -> String {
+    let mut causes: Vec<_> = memory.by_cause.iter().filter(|&(_, bytes)| bytes > Bytes::ZERO).collect();
+    causes.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
+    let causes: Vec<_> =
+        causes.into_iter().map(|(cause, bytes)| format!("{} {bytes}", cause.name())).collect();
+    let node =
+        if machine.ranks_per_node > 1 { format!(", {} a node", memory.peak_node) } else { String::new() };
+    format!("peak {} a rank{node} ({})", memory.peak_rank, causes.join(", "))
+}
+
+fn queue((direction, queue): (&str, QueueUse)) -> Option<String> {
+    (queue.longest_wait > Time::ZERO).then(|| {
+        format!("{direction} queue up to {} deep, longest wait {}", queue.deepest, queue.longest_wait)
+    })
+}
+
+/// The tables that `--detail` asks for.
+fn details(outcome: &Outcome) -> String {
+    let mut tables = Vec::new();
+    if let Some(finish) = &outcome.finish {
+        let table = tables.push_mut(Table::new(["rank", "finished"]));
+        for (rank, time) in finish.iter().enumerate() {
+            table.row([rank.to_string(), time.map_or("never".to_owned(), |time| time.to_string())]);
+        }
+    }
+    if let Some(traffic) = &outcome.traffic {
+        let table = tables.push_mut(Table::new(["from", "to", "messages", "bytes"]).left_aligned(0));
+        traffic
+            .iter()
+            .for_each(|pair| table.row([pair.from.0.into(), pair.to.0.into(), pair.messages, pair.bytes.0]));
+    }
+    if outcome.network.links.len() > Outcome::BUSIEST_LINKS {
+        let table = tables.push_mut(Table::new(["link", "payload", "busy"]));
+        for link in &outcome.network.links {
+            table.row([
+                link.name.clone(),
+                link.bytes.to_string(),
+                format!("{:.1}%", link.utilisation * 100.0),
+            ]);
+        }
+    }
+    tables.extend(history("fullest rank from", &outcome.memory.rank_history));
+    tables.extend(
+        history("fullest node from", &outcome.memory.node_history)
+            .filter(|_| outcome.machine.ranks_per_node > 1),
+    );
+    tables.iter().map(|table| format!("\n{table}")).collect()
+}
+
+fn history(title: &str, samples: &[MemorySample]) -> Option<Table> {
+    let mut table = Table::new(
+        [title].into_iter().chain(samples.first()?.by_cause.iter().map(|(cause, _)| cause.name())),
+    );
+    for sample in samples {
+        table.row(
+            [sample.time.to_string()]
+                .into_iter()
+                .chain(sample.by_cause.iter().map(|(_, bytes)| bytes.to_string())),
+        );
+    }
+    Some(table)
+}

@@ -1,0 +1,70 @@
+//! The lists that `sweep`, `compare` and `tune` take: `16,48,64` and the doubling range `8B..1MiB`.
+
+use collsim_sim_core::{Bytes, InputError};
+
+use crate::scenario::Value;
+
+/// The items between the commas that stand outside brackets and quotes.
+pub fn split_list(text: &str) -> Vec<&str> {
+    let (mut depth, mut quoted) = (0usize, false);
+    let separates = |c: char| {
+        match c {
+            '"' => quoted = !quoted,
+            '(' | '[' | '{' if !quoted => depth += 1,
+            ')' | ']' | '}' if !quoted => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == ',' && depth == 0 && !quoted
+    };
+    text.split(separates).map(str::trim).filter(|item| !item.is_empty()).collect()
+}
+
+/// Rank counts, in the order given and each once.
+pub fn rank_list(text: &str) -> Result<Vec<u32>, InputError> {
+    let ranks = numbers(text, |item| u32::parse(item).map(u64::from))?;
+    Ok(ranks.into_iter().map(|ranks| ranks as u32).collect())
+}
+
+/// Sizes, in the order given and each once.
+pub fn size_list(text: &str) -> Result<Vec<Bytes>, InputError> {
+    Ok(numbers(text, |item| item.parse().map(|size: Bytes| size.0))?.into_iter().map(Bytes).collect())
+}
+
+/// A range doubles from its first value, and always ends with its last.
+fn numbers(text: &str, parse: impl Fn(&str) -> Result<u64, InputError>) -> Result<Vec<u64>, InputError> {
+    let mut values = Vec::new();
+    for item in split_list(text) {
+        let (first, last) = item.split_once("..").unwrap_or((item, item));
+        let (first, last) = (parse(first)?, parse(last.trim_start_matches('='))?);
+        if first > last {
+            return Err(InputError::new(format!("the range `{item}` runs backwards"))
+                .fix("put the smaller value first"));
+        }
+        let doubling =
+            std::iter::successors(Some(first), |&value| value.checked_mul(2).map(|twice| twice.max(1)));
+        values.extend(doubling.take_while(|&value| value < last).chain([last]));
+    }
+    if values.is_empty() {
+        return Err(InputError::new("the list is empty").fix("write it like 16,48,64 or 16..1024"));
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    values.retain(|&value| seen.insert(value));
+    Ok(values)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_double_and_keep_their_end() {
+        assert_eq!(rank_list("7, 16..100,32").unwrap(), [7, 16, 32, 64, 100]);
+        assert_eq!(size_list("0..4B,1 KiB").unwrap(), [0, 1, 2, 4, 1024].map(Bytes));
+        assert!(rank_list("8..4").unwrap_err().to_string().contains("backwards"));
+    }
+
+    #[test]
+    fn commas_within_a_value_do_not_split_it() {
+        assert_eq!(split_list(r#"Star, F(a: 1, b: ")"),n[1,3]"#), ["Star", r#"F(a: 1, b: ")")"#, "n[1,3]"]);
+    }
+}

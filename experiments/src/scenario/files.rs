@@ -1,0 +1,49 @@
+//! The files that a scenario names.
+
+use std::path::{Path, PathBuf};
+
+use collsim_models::Fabric;
+
+use super::{Scenario, has_extension};
+
+impl Scenario {
+    /// Makes relative paths start from `folder`, as those in a file start from the file's own.
+    pub fn rebase(&mut self, folder: &Path) {
+        self.names_of_files(folder).for_each(|name| *name = folder.join(&*name).display().to_string());
+        [&mut self.tuning, &mut self.routes, &mut self.hostfile]
+            .into_iter()
+            .flatten()
+            .for_each(|path| *path = folder.join(&*path));
+        self.counts.iter_mut().for_each(|counts| counts.rebase(folder));
+        self.topology.iter_mut().for_each(|topology| topology.rebase(folder));
+        self.placement.iter_mut().for_each(|placement| placement.rebase(folder));
+    }
+
+    /// The files that a run of it reads.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files: Vec<_> =
+            self.clone().names_of_files(Path::new("")).map(|name| PathBuf::from(&*name)).collect();
+        files.extend([&self.tuning, &self.hostfile].into_iter().flatten().cloned());
+        files.extend(self.counts.iter().filter_map(|counts| counts.file()).map(Path::to_owned));
+        files.extend(self.topology.iter().flat_map(|topology| topology.files()));
+        files.extend(self.placement.iter().flat_map(|placement| placement.files()));
+        let mut needs = collsim_topologies::Needs::default();
+        needs.routes = self.routes.clone();
+        files.extend(needs.files());
+        files.extend(super::replay::further_files(self));
+        files
+    }
+
+    /// The settings that may be a name or a path, where they are a path.
+    fn names_of_files(&mut self, folder: &Path) -> impl Iterator<Item = &mut String> {
+        let is_path = |name: &str| name.contains(['.', '/']) || folder.join(name).is_file();
+        let is_builtin = self.workload.as_deref().is_some_and(super::workload::is_builtin);
+        let workload = self.workload.as_mut().filter(|name| !is_builtin && is_path(name));
+        let fabric = self.fabric.as_mut().filter(|name| Fabric::preset_text(name).is_none() && is_path(name));
+        let algorithms = self.algorithm.iter_mut().chain(self.force.values_mut()).map(|spec| &mut spec.name);
+        workload
+            .into_iter()
+            .chain(fabric)
+            .chain(algorithms.filter(|name| has_extension(Path::new(name), "lua")))
+    }
+}

@@ -1,0 +1,151 @@
+//! The settings of one run, as a user gives them.
+
+mod files;
+mod prepare;
+mod replay;
+mod value;
+mod workload;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use collsim_models::{AlgorithmSpec, Collective, Counts, Library, NetworkModel, fabric::LogGops};
+use collsim_sim_core::{Bytes, InputError, Time, input};
+use collsim_topologies::{Placement, Routing, TopologySpec};
+pub use prepare::Run;
+use serde::{Deserialize, Serialize};
+use value::Slot;
+pub(crate) use value::Value;
+
+const FORMAT: u32 = 1;
+
+fn is_unset(slot: &impl Slot) -> bool {
+    slot.texts().is_empty()
+}
+
+macro_rules! settings {
+    ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
+        /// The settings of one run. A scenario file is this in RON, and each field is also an option.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct Scenario {
+            $($(#[$doc])* #[serde(skip_serializing_if = "is_unset")] pub $name: $type,)*
+        }
+
+        impl Scenario {
+            /// The names of the settings.
+            pub const SETTINGS: &[&str] = &[$(stringify!($name)),*];
+
+            /// Gives a setting the value of an option. A list gains an item, or is emptied by `none`, and a
+            /// table gains an entry `key=value`.
+            pub fn set(&mut self, name: &str, text: &str) -> Result<(), InputError> {
+                match name.replace('-', "_").as_str() {
+                    $(stringify!($name) => self.$name.put(text).map_err(|error| error.at(stringify!($name))),)*
+                    _ => Err(InputError::unknown("setting", name, Self::SETTINGS)),
+                }
+            }
+
+            /// All that is set, as the names and texts that [`Self::set`] takes.
+            pub fn entries(&self) -> Vec<(&'static str, String)> {
+                let mut entries = Vec::new();
+                $(entries.extend(self.$name.texts().into_iter().map(|text| (stringify!($name), text)));)*
+                entries
+            }
+        }
+    };
+}
+
+settings! {
+    /// The version of the file format.
+    format: Option<u32>,
+    /// A line that reports show.
+    title: Option<String>,
+    /// A collective, a one-sided benchmark, or the file of a rank program, a schedule or a trace.
+    workload: Option<String>,
+    /// The number of ranks.
+    ranks: Option<u32>,
+    /// Nodes fill in rank order up to this number.
+    ranks_per_node: Option<u32>,
+    /// As the OSU benchmarks count it.
+    size: Option<Bytes>,
+    /// The bytes of each rank in a v-collective.
+    counts: Option<Counts>,
+    /// The root of the collective.
+    root: Option<u32>,
+    /// The size of one element.
+    element: Option<Bytes>,
+    /// Whether the operation of a reduction is commutative.
+    commutative: Option<bool>,
+    /// Whether the call passes `MPI_IN_PLACE`.
+    in_place: Option<bool>,
+    /// The timed calls after one to warm up.
+    iterations: Option<u32>,
+    /// The algorithm of the collective, or in a program that of every collective which has one of this name.
+    algorithm: Option<AlgorithmSpec>,
+    /// The algorithms of single collectives.
+    force: BTreeMap<Collective, AlgorithmSpec>,
+    /// The `params` of a rank program.
+    params: BTreeMap<String, String>,
+    /// The MPI library.
+    library: Option<Library>,
+    /// That library's own tuning file.
+    tuning: Option<PathBuf>,
+    /// A preset or a fabric file.
+    fabric: Option<String>,
+    /// LogGOPS parameters in place of the fabric's.
+    loggops: Option<LogGops>,
+    /// The switches and cables.
+    topology: Option<TopologySpec>,
+    /// How routes are chosen.
+    routing: Option<Routing>,
+    /// A file or folder of forwarding tables.
+    routes: Option<PathBuf>,
+    /// Which rank runs where.
+    placement: Option<Placement>,
+    /// A hostfile, in place of a placement.
+    hostfile: Option<PathBuf>,
+    /// How closely the network is modelled.
+    model: Option<NetworkModel>,
+    /// Decides every random draw.
+    seed: Option<u64>,
+    /// The most messages to simulate.
+    max_messages: Option<u64>,
+    /// The most simulated time.
+    max_time: Option<Time>,
+}
+
+impl Scenario {
+    /// The scenario in a `.ron` file, or else one with `workload` as its only setting.
+    pub fn open(workload: &str) -> Result<Self, InputError> {
+        let path = Path::new(workload);
+        if !has_extension(path, "ron") {
+            return Ok(Self { workload: Some(workload.to_owned()), ..Self::default() });
+        }
+        let mut scenario = Self::from_text(&input::read_text(path)?, workload)?;
+        scenario.rebase(path.parent().unwrap_or(Path::new("")));
+        Ok(scenario)
+    }
+
+    /// The scenario in the text of a file. `origin` names it in errors.
+    pub fn from_text(text: &str, origin: &str) -> Result<Self, InputError> {
+        let scenario: Self = input::from_ron(&format!("{text}\n"), origin)?;
+        match scenario.format {
+            None | Some(FORMAT) => Ok(scenario),
+            Some(other) => Err(InputError::new(format!("format {other} is not known to this version"))
+                .at(origin)
+                .fix(format!("update collsim; it reads format {FORMAT}"))),
+        }
+    }
+
+    /// The collective that the workload names, if it names one.
+    pub fn collective(&self) -> Option<Collective> {
+        self.workload.as_ref()?.parse().ok()
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}

@@ -1,0 +1,123 @@
+//! From a scenario to a job that is ready to run.
+
+use std::sync::Arc;
+
+use collsim_models::{
+    Collective, Demand, Fabric, Finding, Job, NetworkModel, Outcome, Problem, Registry, Workload,
+    selection::Selection,
+};
+use collsim_sim_core::{InputError, RangeSet};
+use collsim_topologies::Placement;
+
+use super::{
+    Scenario,
+    workload::{self, Built},
+};
+
+/// A scenario with its files read. Its job may still be changed.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Run {
+    /// The machine and the library.
+    pub job: Job,
+    /// What the ranks do.
+    pub workload: Arc<dyn Workload>,
+    /// The call, if the workload is one collective.
+    pub problem: Option<Problem>,
+    /// The settings that have no effect.
+    idle_settings: Vec<Finding>,
+}
+
+impl Run {
+    /// Simulates it.
+    pub fn simulate(&self) -> Result<Outcome, InputError> {
+        let mut outcome = collsim_models::simulate(&self.job, &*self.workload)?;
+        outcome.warnings.extend(self.idle_settings.iter().cloned());
+        Ok(outcome)
+    }
+
+    /// What it would ask of the simulator, or why it would be refused.
+    pub fn estimate(&self) -> Result<Demand, InputError> {
+        collsim_models::estimate(&self.job, &*self.workload)
+    }
+}
+
+impl Scenario {
+    /// Reads the files that it names, and fills in the defaults. `registry` has the algorithms that it may name.
+    pub fn prepare(&self, registry: &Arc<Registry>) -> Result<Run, InputError> {
+        let built = workload::build(self)?;
+        let mut job = Job::new(built.ranks);
+        job.registry = registry.clone();
+        job.model = self.model.unwrap_or(built.default_model);
+        job.seed = self.seed.unwrap_or(0);
+        job.limits.messages = self.max_messages.unwrap_or(job.limits.messages);
+        job.limits.time = self.max_time.unwrap_or(job.limits.time);
+        self.choose_machine(&mut job)?;
+        self.choose_algorithms(&mut job)?;
+        let idle_settings = self.idle_settings(&built, &job);
+        Ok(Run { job, workload: built.workload, problem: built.problem, idle_settings })
+    }
+
+    fn choose_machine(&self, job: &mut Job) -> Result<(), InputError> {
+        if let Some(name) = &self.fabric {
+            job.fabric = Fabric::load(name)?;
+        }
+        if let Some(loggops) = &self.loggops {
+            loggops.apply_to(&mut job.fabric);
+        }
+        job.ranks_per_node = self.ranks_per_node;
+        job.topology = self.topology.clone().unwrap_or_default();
+        (job.routing, job.routes) = (self.routing, self.routes.clone());
+        job.placement = match (&self.hostfile, &self.placement) {
+            (Some(_), Some(_)) => {
+                return Err(
+                    InputError::new("both a hostfile and a placement are given").fix("leave one of them out")
+                );
+            }
+            (Some(file), None) => Placement::Hostfile(file.clone()),
+            (None, placement) => placement.clone().unwrap_or_default(),
+        };
+        Ok(())
+    }
+
+    fn choose_algorithms(&self, job: &mut Job) -> Result<(), InputError> {
+        job.library = self.library.unwrap_or_default();
+        job.selection =
+            self.tuning.as_ref().map(|file| Selection::with_tuning(job.library, file)).transpose()?;
+        if let Some(spec) = self.algorithm.as_ref().filter(|spec| !spec.is_native()) {
+            let has_it = |collective: &Collective| job.registry.find(*collective, &spec.name).is_ok();
+            let collectives: Vec<_> = match self.collective() {
+                Some(collective) => vec![collective],
+                None => Collective::ALL.iter().copied().filter(has_it).collect(),
+            };
+            if collectives.is_empty() {
+                let names = job.registry.entries().iter().map(|entry| entry.name());
+                return Err(InputError::unknown("algorithm", &spec.name, names));
+            }
+            collectives.into_iter().for_each(|collective| job.force(collective, spec.clone()));
+        }
+        self.force.iter().for_each(|(&collective, spec)| job.force(collective, spec.clone()));
+        Ok(())
+    }
+
+    fn idle_settings(&self, built: &Built, job: &Job) -> Vec<Finding> {
+        let workload = self.workload.as_deref().unwrap_or_default();
+        let why_idle = |name: &str| match name {
+            _ if workload::OWN_SETTINGS.contains(&name) && !built.takes.contains(&name) => Some(format!(
+                "{workload} does not take it{}",
+                if self.counts.is_some() { " beside a list of counts" } else { "" }
+            )),
+            "routing" if job.model == NetworkModel::LogGp => {
+                Some("links never limit under the loggp model".to_owned())
+            }
+            _ => None,
+        };
+        let mut names: Vec<_> = self.entries().into_iter().map(|(name, _)| name).collect();
+        names.dedup();
+        let warning = |name: &str| {
+            let text = format!("`{name}` has no effect: {}", why_idle(name)?);
+            Some(Finding::new("no_effect", RangeSet::default(), text))
+        };
+        names.into_iter().filter_map(warning).collect()
+    }
+}

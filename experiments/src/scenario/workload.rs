@@ -1,0 +1,117 @@
+//! From the name of a workload and its settings to the ranks' program.
+
+use std::{path::Path, sync::Arc};
+
+use collsim_models::{Benchmark, Collective, Job, Layout, NetworkModel, Problem, Workload};
+use collsim_sim_core::{Bytes, InputError};
+
+use super::{Scenario, replay};
+
+/// The settings that only some workloads take.
+pub(super) const OWN_SETTINGS: &[&str] =
+    &["size", "counts", "root", "element", "commutative", "in_place", "iterations", "params"];
+
+pub(super) struct Built {
+    pub workload: Arc<dyn Workload>,
+    pub ranks: u32,
+    pub default_model: NetworkModel,
+    pub problem: Option<Problem>,
+    /// Which of [`OWN_SETTINGS`] it takes.
+    pub takes: Vec<&'static str>,
+}
+
+impl Built {
+    fn new(workload: impl Workload + 'static, ranks: u32, takes: Vec<&'static str>) -> Self {
+        Self {
+            workload: Arc::new(workload),
+            ranks,
+            default_model: NetworkModel::default(),
+            problem: None,
+            takes,
+        }
+    }
+}
+
+pub(super) fn is_builtin(name: &str) -> bool {
+    name.parse::<Collective>().is_ok()
+}
+
+pub(super) fn build(scenario: &Scenario) -> Result<Built, InputError> {
+    let missing =
+        || InputError::new("the scenario names no workload").fix("add one, such as workload: \"allgatherv\"");
+    let name = scenario.workload.as_deref().ok_or_else(missing)?;
+    let path = Path::new(name);
+    if let Some(collective) = scenario.collective() {
+        benchmark(scenario, collective)
+    } else if name.contains(['.', '/']) || path.exists() {
+        recorded(scenario, path)
+    } else {
+        Err(InputError::unknown("workload", name, Collective::ALL.iter().map(|collective| collective.name())))
+    }
+}
+
+fn ranks_of(scenario: &Scenario) -> Result<u32, InputError> {
+    let missing = || {
+        InputError::new("the number of ranks is missing").fix("add --ranks 16, or ranks: 16 in a scenario")
+    };
+    let ranks = scenario.ranks.ok_or_else(missing)?;
+    Job::check_ranks(ranks).map(|()| ranks)
+}
+
+fn size_of(scenario: &Scenario) -> Result<Bytes, InputError> {
+    scenario.size.ok_or_else(|| {
+        InputError::new("the size is missing").fix("add --size 4KiB, or size: \"4KiB\" in a scenario")
+    })
+}
+
+fn benchmark(scenario: &Scenario, collective: Collective) -> Result<Built, InputError> {
+    let ranks = ranks_of(scenario)?;
+    let moves_data = collective != Collective::Barrier;
+    let takes_size = moves_data && scenario.counts.as_ref().is_none_or(|counts| counts.uses_size());
+    let size = if takes_size { size_of(scenario)? } else { Bytes::ZERO };
+    let mut benchmark = Benchmark::even(collective, ranks, size);
+    let element = scenario.element.unwrap_or(benchmark.problem.element);
+    if let Some(counts) = &scenario.counts {
+        if !collective.takes_counts() {
+            let others =
+                Collective::ALL.iter().filter(|other| other.takes_counts()).map(|other| other.name());
+            let error = InputError::new(format!("in {collective} all ranks have one size")).at("counts");
+            return Err(
+                error.fix(format!("give --size, or use one of {}", others.collect::<Vec<_>>().join(", ")))
+            );
+        }
+        let sizes = counts
+            .sizes(ranks, size, element, scenario.seed.unwrap_or(0))
+            .map_err(|error| error.at("counts"))?;
+        if collective == Collective::Alltoallv && ranks > 1 && sizes.len() as u64 == u64::from(ranks).pow(2) {
+            benchmark = Benchmark::pairwise(ranks, &sizes);
+        } else {
+            benchmark.problem.layout = Layout::from_sizes(&sizes);
+        }
+    }
+    let problem = &mut benchmark.problem;
+    problem.element = element;
+    problem.root = scenario.root.filter(|_| collective.has_root()).unwrap_or(0);
+    problem.commutative = scenario.commutative.filter(|_| collective.reduces()).unwrap_or(true);
+    problem.in_place = scenario.in_place.unwrap_or(false);
+    benchmark.iterations = scenario.iterations;
+    let optional = [
+        ("size", takes_size),
+        ("element", moves_data),
+        ("root", collective.has_root()),
+        ("commutative", collective.reduces()),
+    ];
+    let optional = optional.into_iter().filter_map(|(name, taken)| taken.then_some(name));
+    let takes = ["counts", "in_place", "iterations"].into_iter().chain(optional).collect();
+    Ok(Built { problem: Some(benchmark.problem.clone()), ..Built::new(benchmark, ranks, takes) })
+}
+
+fn recorded(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
+    let replay::Replay { workload, ranks, model } = replay::open(path, scenario)?;
+    if let Some(asked) = scenario.ranks.filter(|&asked| asked != ranks) {
+        let error =
+            InputError::new(format!("{} is for {ranks} ranks, not {asked}", path.display())).at("ranks");
+        return Err(error.fix("leave the rank count out"));
+    }
+    Ok(Built { workload, ranks, default_model: model, problem: None, takes: Vec::new() })
+}
