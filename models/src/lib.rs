@@ -47,7 +47,7 @@ pub use job::{Detail, Job, Limits};
 pub use library::Library;
 pub use memory::{Footprint, MemoryCause};
 pub use mpi::{Buffer, Comm, Request};
-pub use network::NetworkModel;
+pub use network::{NetworkModel, PacketCounts};
 pub use outcome::{
     LinkUse, Machine, Memory, MemorySample, MpiError, NetworkUse, Outcome, Printed, QueueUse, Times, Traffic,
     Verdict,

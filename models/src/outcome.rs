@@ -252,6 +252,12 @@ pub struct NetworkUse {
     pub transmit: QueueUse,
     /// The adapters' queues for receiving.
     pub receive: QueueUse,
+    /// The longest that the flow solver let a change wait. Zero if sharing was exact.
+    #[serde(rename = "batching_wait_ns", serialize_with = "nanoseconds")]
+    pub batching_wait: Time,
+    /// What the packet model counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packets: Option<crate::PacketCounts>,
 }
 
 /// The load of one direction of a cable.

@@ -4,13 +4,18 @@
 //! after them, up to the end of the same window. What it delivers reaches a node a whole latency later, so that
 //! it needs no window of its own.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
 
-use collsim_sim_core::{Bytes, Rate, Slab, Time};
-use collsim_topologies::{HostId, LinkId};
+use collsim_sim_core::{Bytes, RangeSet, Rate, Slab, Time};
+use collsim_topologies::{Cluster, HostId, LinkId, Routing};
 
-use super::model::{Delivery, Network, Transfer};
-use crate::Rank;
+use super::{
+    NetworkModel, PacketCounts, Wires,
+    budget::PacketBudget,
+    flow::QUANTUM,
+    model::{Delivery, Network, Transfer},
+};
+use crate::{Finding, Job, Outcome, Rank};
 
 /// The bytes of a message whose envelope travels apart from them.
 #[derive(Clone, Copy, Debug)]
@@ -32,22 +37,34 @@ pub(crate) struct Body {
 
 pub(crate) struct Backbone {
     model: Box<dyn Network>,
+    budget: Option<PacketBudget>,
     bodies: Slab<Body>,
     starting: BinaryHeap<Reverse<(Time, Rank, u32, u32)>>,
     deliveries: Vec<Delivery>,
 }
 
 impl Backbone {
-    pub(crate) fn new(model: Box<dyn Network>) -> Self {
-        Self { model, bodies: Slab::default(), starting: BinaryHeap::new(), deliveries: Vec::new() }
+    pub(crate) fn new(job: &Job, cluster: Arc<Cluster>) -> Self {
+        Self {
+            model: job.model.build(Wires { cluster, link: job.fabric.link, seed: job.seed }),
+            budget: PacketBudget::of(job),
+            bodies: Slab::default(),
+            starting: BinaryHeap::new(),
+            deliveries: Vec::new(),
+        }
     }
 
     pub(crate) fn bypass_limit(&self) -> Option<Bytes> {
         self.model.bypass_limit()
     }
 
-    pub(crate) fn submit(&mut self, body: Body) {
+    /// Takes a body, unless it needs more packets than the run has left.
+    pub(crate) fn submit(&mut self, body: Body) -> Result<(), Box<Finding>> {
+        if let Some(budget) = &mut self.budget {
+            budget.spend(body.sender.0, body.bytes)?;
+        }
         self.starting.push(Reverse((body.start, body.sender, body.counter, self.bodies.insert(body))));
+        Ok(())
     }
 
     pub(crate) fn next_event(&mut self) -> Option<Time> {
@@ -80,5 +97,36 @@ impl Backbone {
 
     pub(crate) fn credit_loop(&self) -> Vec<LinkId> {
         self.model.credit_loop()
+    }
+
+    /// Adds what the model counted, approximated or left without effect.
+    pub(crate) fn report(&self, job: &Job, outcome: &mut Outcome) {
+        let mut warn = |kind, text: String, fix| {
+            outcome.warnings.push(Finding::new(kind, RangeSet::default(), text).fix(fix));
+        };
+        let packets = self.model.packet_counts();
+        if let Some(PacketCounts { packets, drops: drops @ 1.., timeouts: timeouts @ 1.. }) = packets {
+            let text = format!(
+                "full switch buffers dropped {drops} of {packets} packets; TCP timeouts, each of 200 ms or more: {timeouts}"
+            );
+            warn("tcp_timeout", text, "let fewer ranks send to one at a time, or use deeper buffers");
+        }
+        if let (NetworkModel::LogGp, Some(routing @ (Routing::Adaptive | Routing::Ecmp))) =
+            (job.model, job.routing)
+        {
+            warn(
+                "no_effect",
+                format!("{routing} routing spreads load, and under loggp links have none"),
+                "use --model flow",
+            );
+        }
+        let wait = self.model.longest_batching_wait();
+        if wait > Time::ZERO {
+            outcome.machine.assumptions.push(format!(
+                "the flow solver batched changes, for up to {wait}: the finish time may be off by {}%",
+                200.0 * QUANTUM
+            ));
+        }
+        (outcome.network.packets, outcome.network.batching_wait) = (packets, wait);
     }
 }

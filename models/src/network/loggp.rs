@@ -1,7 +1,10 @@
 //! LogGP (Alexandrov et al., 1995): a transfer occupies the sender's adapter and the receiver's, each in the
 //! order of arrival, and nothing in between.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, VecDeque},
+};
 
 use collsim_sim_core::{Bytes, Lookup, Pace, Slab, Time};
 use collsim_topologies::{HostId, LinkId, LinkMask};
@@ -15,8 +18,10 @@ pub(super) struct LogGp {
     pace: Pace,
     transmit_free: Lookup<HostId, Time>,
     receive_free: Lookup<HostId, Time>,
-    /// For connections with a transfer under way: when the last one ends, and which it is.
-    connection_free: Lookup<(u32, u32), (Time, u32)>,
+    /// For connections with a transfer under way: when the last one ends.
+    connection_free: Lookup<(u32, u32), Time>,
+    /// Those ends in the order of their starts, so that past ones can be forgotten.
+    connection_ends: VecDeque<((u32, u32), Time)>,
     /// Transfers by the time that their first byte leaves.
     leaving: BinaryHeap<Reverse<(Time, u32)>>,
     waiting: Slab<(Transfer, Time)>,
@@ -24,12 +29,12 @@ pub(super) struct LogGp {
 
 impl LogGp {
     pub(super) fn new(wires: Wires) -> Self {
-        let _ = wires.cluster;
         Self {
             pace: wires.link.node_rate().pace(),
             transmit_free: Lookup::default(),
             receive_free: Lookup::default(),
             connection_free: Lookup::default(),
+            connection_ends: VecDeque::new(),
             leaving: BinaryHeap::new(),
             waiting: Slab::default(),
         }
@@ -42,12 +47,18 @@ impl Network for LogGp {
     }
 
     fn begin(&mut self, now: Time, transfer: Transfer) {
+        while let Some((connection, end)) = self.connection_ends.pop_front_if(|(_, end)| *end <= now) {
+            if self.connection_free.get(&connection) == Some(&end) {
+                self.connection_free.remove(&connection);
+            }
+        }
         let adapter = self.transmit_free.entry(transfer.from).or_default();
         let start = now.max(*adapter);
         *adapter = start + self.pace.time_for(transfer.bytes);
         let connection = self.connection_free.entry(transfer.connection).or_default();
-        let streamed = connection.0.max(start) + transfer.rate_limit.time_for(transfer.bytes);
-        *connection = (streamed, transfer.id);
+        let streamed = start.max(*connection) + transfer.rate_limit.time_for(transfer.bytes);
+        *connection = streamed;
+        self.connection_ends.push_back((transfer.connection, streamed));
         self.leaving.push(Reverse((start, self.waiting.insert((transfer, streamed)))));
     }
 

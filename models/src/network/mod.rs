@@ -2,6 +2,7 @@
 
 mod agenda;
 mod backbone;
+mod budget;
 mod flow;
 mod loggp;
 mod model;
@@ -10,13 +11,17 @@ mod pool;
 #[cfg(test)]
 mod rig;
 mod router;
+#[cfg(test)]
+mod tests;
 
 use std::{fmt, str::FromStr, sync::Arc};
 
 pub(crate) use backbone::{Backbone, Body};
+pub(crate) use budget::admit;
 use collsim_sim_core::{InputError, Time};
 use collsim_topologies::Cluster;
 use model::Network;
+pub use packet::PacketCounts;
 
 use crate::fabric::Link;
 
@@ -37,10 +42,10 @@ pub enum NetworkModel {
 }
 
 /// What a model is built from.
-pub(crate) struct Wires {
-    pub cluster: Arc<Cluster>,
-    pub link: Link,
-    pub seed: u64,
+struct Wires {
+    cluster: Arc<Cluster>,
+    link: Link,
+    seed: u64,
 }
 
 impl NetworkModel {
@@ -56,7 +61,7 @@ impl NetworkModel {
         }
     }
 
-    pub(crate) fn build(self, wires: Wires) -> Box<dyn Network> {
+    fn build(self, wires: Wires) -> Box<dyn Network> {
         match self {
             Self::LogGp => Box::new(loggp::LogGp::new(wires)),
             Self::Flow => Box::new(flow::FlowModel::new(wires)),

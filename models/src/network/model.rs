@@ -1,7 +1,7 @@
 use collsim_sim_core::{Bytes, Rate, Time};
 use collsim_topologies::{HostId, LinkId, LinkMask};
 
-use super::packet::PacketCounts;
+use super::PacketCounts;
 
 /// The body of one message on its way between two hosts.
 #[derive(Clone, Copy, Debug)]

@@ -2,17 +2,24 @@ use std::sync::Arc;
 
 use collsim_topologies::{Cluster, Device, HostId, LinkId, LinkMask, Topology};
 
+use super::model::Transfer;
+
 /// Finds routes for a model, round the links that the fabric knows to be dead.
 pub(super) struct Router {
     cluster: Arc<Cluster>,
     dead: LinkMask,
+    /// Whether the hosts of an imported cluster have several ports.
+    has_rails: bool,
     choices: Vec<LinkId>,
     onward: Vec<LinkId>,
 }
 
 impl Router {
     pub(super) fn new(cluster: Arc<Cluster>) -> Self {
-        Self { cluster, dead: LinkMask::new(), choices: Vec::new(), onward: Vec::new() }
+        let Cluster { topology, ranks, .. } = &*cluster;
+        let has_rails = ranks.max_ranks_per_node() > 1
+            && (0..ranks.nodes()).any(|node| topology.rails(ranks.host_of(node)) > 1);
+        Self { cluster, has_rails, dead: LinkMask::new(), choices: Vec::new(), onward: Vec::new() }
     }
 
     #[inline]
@@ -24,9 +31,23 @@ impl Router {
         self.dead.clone_from(dead);
     }
 
-    /// Replaces `path` with the static route, which is empty if there is none.
-    pub(super) fn fixed(&self, from: HostId, to: HostId, path: &mut Vec<LinkId>) {
-        if self.topology().route_avoiding(from, to, &self.dead, path).is_err() {
+    /// The ranks of a node take its ports in turn.
+    #[inline]
+    pub(super) fn rail(&self, transfer: &Transfer) -> u32 {
+        if !self.has_rails {
+            return 0;
+        }
+        let rails = self.topology().rails(transfer.from).max(self.topology().rails(transfer.to));
+        self.cluster.ranks.slot_of(transfer.connection.0) % rails.max(1)
+    }
+
+    /// Replaces `path` with the static route, which is empty if there is none. If that of a later rail does not
+    /// work, the first rail stands in.
+    pub(super) fn fixed(&self, from: HostId, to: HostId, rail: u32, path: &mut Vec<LinkId>) {
+        let works = rail > 0
+            && self.topology().route_on_rail(from, to, rail, path).is_ok()
+            && !path.iter().any(|&link| self.dead.contains(link));
+        if !works && self.topology().route_avoiding(from, to, &self.dead, path).is_err() {
             path.clear();
         }
     }
@@ -48,7 +69,7 @@ impl Router {
         load: impl Fn(LinkId) -> f64,
         path: &mut Vec<LinkId>,
     ) {
-        let Self { cluster, dead, choices, onward } = self;
+        let Self { cluster, dead, choices, onward, .. } = self;
         let topology = &cluster.topology;
         let mut stretch = |mut link| {
             let mut total = 0.0;

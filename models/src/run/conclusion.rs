@@ -39,6 +39,7 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     if outcome.verdict == Verdict::WrongData { &mut outcome.causes } else { &mut outcome.warnings }
         .extend(wrong_data);
     outcome.network.links = busiest_links(job, engine, outcome.end);
+    engine.backbone.report(job, &mut outcome);
     outcome
 }
 
@@ -71,9 +72,9 @@ fn measurements(job: &Job, world: &mut World) -> Outcome {
             assumptions: cluster.topology.assumptions().to_vec(),
         },
         network: NetworkUse {
-            links: Vec::new(),
             transmit: world.adapter_use.transmit,
             receive: world.adapter_use.receive,
+            ..NetworkUse::default()
         },
         events: world.events,
         finish: job.detail.ranks.then(|| finish().collect()),

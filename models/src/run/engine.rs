@@ -8,8 +8,8 @@ use collsim_topologies::Cluster;
 use crate::{
     Comm, Job, Planner, Rank, Workload,
     mpi::{Communicator, Group, Runtime},
-    network::{Backbone, Wires},
-    transport::{Setup, TaskId, World},
+    network::Backbone,
+    transport::{FailureKind, Setup, TaskId, World},
 };
 
 pub(super) struct Engine {
@@ -24,11 +24,7 @@ pub(super) struct Engine {
 
 impl Engine {
     pub(super) fn new(job: &Job, cluster: Arc<Cluster>, planner: Planner) -> Self {
-        let backbone = Backbone::new(job.model.build(Wires {
-            cluster: cluster.clone(),
-            link: job.fabric.link,
-            seed: job.seed,
-        }));
+        let backbone = Backbone::new(job, cluster.clone());
         let Job { library, limits, detail, seed, .. } = *job;
         let setup = Setup {
             cluster,
@@ -100,7 +96,12 @@ impl Engine {
     }
 
     fn hand_over_bodies(&mut self) {
-        self.runtime.world.borrow_mut().bodies.drain(..).for_each(|body| self.backbone.submit(body));
+        let mut world = self.runtime.world.borrow_mut();
+        let refused =
+            world.bodies.drain(..).find_map(|body| Some((body.sender, self.backbone.submit(body).err()?)));
+        if let Some((sender, cause)) = refused {
+            world.fail(sender, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));
+        }
     }
 }
 

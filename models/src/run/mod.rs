@@ -16,7 +16,7 @@ pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputErro
     }
     let cluster = Arc::new(job.cluster()?);
     let planner = Planner::new(job, cluster.ranks.max_ranks_per_node())?;
-    check_budget(job, &workload.demand(job, cluster.ranks.nodes(), &planner)?)?;
+    check_budget(job, cluster.ranks.nodes(), &workload.demand(job, cluster.ranks.nodes(), &planner)?)?;
     let mut engine = engine::Engine::new(job, cluster, planner);
     engine.run(workload);
     let mut outcome = conclusion::conclude(job, &engine);
@@ -29,12 +29,12 @@ pub fn estimate(job: &Job, workload: &dyn Workload) -> Result<Demand, InputError
     let cluster = job.cluster()?;
     let planner = Planner::new(job, cluster.ranks.max_ranks_per_node())?;
     let demand = workload.demand(job, cluster.ranks.nodes(), &planner)?;
-    check_budget(job, &demand).map(|()| demand)
+    check_budget(job, cluster.ranks.nodes(), &demand).map(|()| demand)
 }
 
-fn check_budget(job: &Job, demand: &Demand) -> Result<(), InputError> {
+fn check_budget(job: &Job, nodes: u32, demand: &Demand) -> Result<(), InputError> {
     if demand.messages <= job.limits.messages {
-        return Ok(());
+        return crate::network::admit(job, nodes, demand);
     }
     let mut cause = format!(
         "this run would simulate {:.2e} messages, and the limit is {:.2e}",

@@ -112,6 +112,9 @@ impl Workload for Benchmark {
             messages = messages.max(u64::from(job.ranks) * u64::from(job.ranks - 1));
             bytes = bytes * job.ranks.into();
         }
+        if matches!(self.problem.collective, Collective::Allgather | Collective::Allgatherv) {
+            bytes = bytes * job.ranks.into();
+        }
         if let Some(iterations) = self.iterations {
             let between = planner.program_call(&Problem { nodes, ..barrier(job.ranks) })?.messages;
             let calls = u64::from(iterations) + 1;

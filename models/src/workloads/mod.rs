@@ -36,7 +36,7 @@ pub trait Workload: Send + Sync {
 pub struct Demand {
     /// The messages to simulate, or 0 if that is not known.
     pub messages: u64,
-    /// The payload that the ranks give, or 0 if that is not known.
+    /// The payload that the ranks give or get, or 0 if that is not known.
     pub bytes: Bytes,
     /// The closed form of its time, if it has one.
     pub cost: Option<Cost>,

@@ -1,7 +1,7 @@
 use collsim_sim_core::Time;
 
 /// The longest that the start or end of a flow waits for a solve, as a share of that flow's duration.
-pub(super) const QUANTUM: f64 = 0.01;
+pub(in crate::network) const QUANTUM: f64 = 0.01;
 /// The solver's work, in visits to claims, that each start or end pays for.
 const WAGE: i64 = 24;
 /// The work that can be saved up. A run starts with this much, so small runs are exact.

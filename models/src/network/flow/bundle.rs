@@ -9,7 +9,7 @@ pub(super) struct Kind {
     pub from: HostId,
     pub to: HostId,
     pub limit: Rate,
-    /// Tells apart the routes that adaptive routing finds between two hosts.
+    /// Tells apart the routes between two hosts: the rail, or the fingerprint of an adaptive route.
     pub route: u64,
 }
 

@@ -74,7 +74,8 @@ impl Bundles {
     /// Puts a flow into the bundle of its route, and returns that.
     #[inline]
     pub(super) fn join(&mut self, now: Time, transfer: &Transfer) -> u32 {
-        let route = if self.adaptive { self.choose_path(transfer) } else { 0 };
+        let route =
+            if self.adaptive { self.choose_path(transfer) } else { self.router.rail(transfer).into() };
         let kind = Kind { from: transfer.from, to: transfer.to, limit: transfer.rate_limit, route };
         let id = self.by_kind.get(&kind).copied().unwrap_or_else(|| self.create(kind));
         self.bundles[id].add(now, transfer.id, transfer.bytes.0);
@@ -172,7 +173,7 @@ impl Bundles {
 
     fn create(&mut self, kind: Kind) -> u32 {
         if !self.adaptive {
-            self.router.fixed(kind.from, kind.to, &mut self.path);
+            self.router.fixed(kind.from, kind.to, kind.route as u32, &mut self.path);
         }
         self.route.clear();
         for step in 0..self.path.len() {

@@ -3,6 +3,7 @@
 use collsim_sim_core::{Bytes, Lookup, Time};
 use collsim_topologies::{LinkId, LinkMask};
 
+pub(super) use self::batching::QUANTUM;
 use self::{batching::Batching, bundle::Bundle, bundles::Bundles};
 use super::{
     Wires,

@@ -33,6 +33,7 @@ const TICK: Time = Time::from_ms(1);
 struct Connection {
     ranks: (u32, u32),
     hosts: (HostId, HostId),
+    rail: u32,
     route: Route,
     /// The epoch for which `route` was planned.
     planned: u32,
@@ -60,8 +61,9 @@ enum Event {
 }
 
 /// What the packet model counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct PacketCounts {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct PacketCounts {
     /// Packets that left an adapter, those sent again included.
     pub packets: u64,
     /// Packets that found a full buffer.
@@ -121,7 +123,8 @@ impl PacketModel {
 
     fn open(&mut self, transfer: &Transfer) -> u32 {
         let (hosts, mut route) = ((transfer.from, transfer.to), Route::new());
-        self.switches.plan(hosts, &mut route);
+        let rail = self.switches.rail(transfer);
+        self.switches.plan(hosts, rail, &mut route);
         let tcp = (self.fabric.kind == FabricKind::Tcp).then(|| {
             let fabric = &self.fabric;
             let round_trip = (fabric.latency + fabric.hop_latency * route.len().saturating_sub(1) as u64) * 2;
@@ -133,6 +136,7 @@ impl PacketModel {
         let connection = Connection {
             ranks: transfer.connection,
             hosts,
+            rail,
             route,
             planned: self.epoch,
             segments: Segments::default(),
@@ -178,7 +182,7 @@ impl PacketModel {
     fn send(&mut self, id: u32) {
         let connection = &mut self.connections[id];
         if std::mem::replace(&mut connection.planned, self.epoch) != self.epoch {
-            self.switches.plan(connection.hosts, &mut connection.route);
+            self.switches.plan(connection.hosts, connection.rail, &mut connection.route);
         }
         let segment = connection.segments.take(self.fabric.mtu);
         let label = Label {

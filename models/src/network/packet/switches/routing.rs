@@ -5,11 +5,16 @@ use collsim_topologies::{Device, HostId, LinkId};
 use smallvec::SmallVec;
 
 use super::{Route, Switches};
+use crate::network::model::Transfer;
 
 impl Switches {
+    pub(in super::super) fn rail(&self, transfer: &Transfer) -> u32 {
+        self.router.rail(transfer)
+    }
+
     /// Replaces `route` with the lanes for a connection. It stays empty if each packet chooses its own, or
     /// if there is no way.
-    pub(in super::super) fn plan(&mut self, (from, to): (HostId, HostId), route: &mut Route) {
+    pub(in super::super) fn plan(&mut self, (from, to): (HostId, HostId), rail: u32, route: &mut Route) {
         route.clear();
         if self.adaptive {
             return;
@@ -23,7 +28,7 @@ impl Switches {
             };
             self.router.least_loaded(from, to, backlog, &mut self.path);
         } else {
-            self.router.fixed(from, to, &mut self.path);
+            self.router.fixed(from, to, rail, &mut self.path);
         }
         for hop in 0..self.path.len() {
             route.push(self.static_lane(hop));
