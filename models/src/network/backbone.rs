@@ -12,7 +12,7 @@ use collsim_topologies::{Cluster, HostId, LinkId, Routing};
 use super::{
     NetworkModel, PacketCounts, Wires,
     budget::PacketBudget,
-    flow::QUANTUM,
+    flow::BATCHING_ERROR,
     model::{Delivery, Network, Transfer},
 };
 use crate::{Finding, Job, Outcome, Rank};
@@ -123,8 +123,8 @@ impl Backbone {
         let wait = self.model.longest_batching_wait();
         if wait > Time::ZERO {
             outcome.machine.assumptions.push(format!(
-                "the flow solver batched changes, for up to {wait}: the finish time may be off by {}%",
-                200.0 * QUANTUM
+                "the flow solver batched changes (longest wait {wait}): the finish time may be off by up to {:.0}%",
+                100.0 * BATCHING_ERROR
             ));
         }
         (outcome.network.packets, outcome.network.batching_wait) = (packets, wait);

@@ -52,10 +52,9 @@ impl Router {
         }
     }
 
-    /// The links that lead on from `at`, the static choice first.
-    pub(super) fn choices(&mut self, at: Device, from: HostId, to: HostId) -> &[LinkId] {
-        self.cluster.topology.next_links(at, from, to, &self.dead, &mut self.choices);
-        &self.choices
+    /// Replaces `links` with those that lead on from `at`, the static choice first.
+    pub(super) fn choices(&self, at: Device, from: HostId, to: HostId, links: &mut Vec<LinkId>) {
+        self.topology().next_links(at, from, to, &self.dead, links);
     }
 
     /// Replaces `path` with a minimal route of little `load`, or empties it if there is none.

@@ -4,7 +4,7 @@ use collsim_sim_core::{Bytes, Time};
 use collsim_topologies::Routing;
 
 use super::NetworkModel::{self, Flow, LogGp, Packet};
-use crate::{Benchmark, Collective, Comm, Fabric, Job, Outcome, Program, Span, Verdict, simulate};
+use crate::{Comm, Demand, Fabric, Job, Outcome, Program, Span, Verdict, simulate};
 
 fn job(ranks: u32, model: NetworkModel, fabric: &str, topology: &str) -> Job {
     Job {
@@ -121,14 +121,14 @@ fn a_run_says_whether_it_was_batched() {
             simulate(&job(ranks, Flow, "edr", "FatTree(hosts_per_leaf: 4, uplinks: 2)"), &all_at_once)
                 .unwrap();
         assert_eq!(outcome.network.batching_wait > Time::ZERO, batched);
-        assert_eq!(outcome.machine.assumptions.iter().any(|text| text.contains("off by 2%")), batched);
+        assert_eq!(outcome.machine.assumptions.iter().any(|text| text.contains("off by up to 3%")), batched);
     }
 }
 
 #[test]
 fn too_many_packets_are_refused_or_end_the_run_at_once() {
     let job = job(2, Packet, "edr", "Star");
-    let refusal = simulate(&job, &Benchmark::even(Collective::Bcast, 2, Bytes(1 << 44))).unwrap_err();
+    let refusal = super::admit(&job, 2, &Demand { bytes: Bytes(1 << 45), ..Demand::default() }).unwrap_err();
     assert!(refusal.to_string().contains("packets"), "{refusal}");
     assert_eq!(shift(&job, 1, Bytes(1 << 44)).verdict, Verdict::BudgetExceeded);
 }

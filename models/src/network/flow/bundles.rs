@@ -94,6 +94,18 @@ impl Bundles {
         self.bundles[id].remove_first().expect("only a bundle with flows is scheduled")
     }
 
+    /// Tells the solver how many flows a stale bundle has. True if their rate may change.
+    pub(super) fn recount(&mut self, id: u32) -> bool {
+        if !std::mem::take(&mut self.bundles[id].stale) {
+            return false;
+        }
+        let flows = self.bundles[id].flows();
+        let differs = flows != self.sharing.shares(id);
+        self.sharing.resize(id, flows);
+        self.rest_if_unused(id);
+        differs && flows > 0
+    }
+
     /// Lets a bundle without flows or shares take the place of the last such one from its host.
     #[inline]
     pub(super) fn rest_if_unused(&mut self, id: u32) {

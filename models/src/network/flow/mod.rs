@@ -3,8 +3,8 @@
 use collsim_sim_core::{Bytes, Lookup, Time};
 use collsim_topologies::{LinkId, LinkMask};
 
-pub(super) use self::batching::QUANTUM;
-use self::{batching::Batching, bundle::Bundle, bundles::Bundles};
+pub(super) use self::batching::BATCHING_ERROR;
+use self::{batching::Batching, bundles::Bundles};
 use super::{
     Wires,
     agenda::Agenda,
@@ -41,8 +41,7 @@ pub(super) struct FlowModel {
     /// When the first flow of each bundle ends.
     ends: Agenda,
     batching: Batching,
-    /// The bundles whose flows the solver has yet to count.
-    stale: Vec<u32>,
+    /// Room for the bundles that a solve concerns.
     moved: Vec<u32>,
     /// The time of the last thing that happened.
     now: Time,
@@ -56,7 +55,6 @@ impl FlowModel {
             last: Lookup::default(),
             ends: Agenda::default(),
             batching: Batching::default(),
-            stale: Vec::new(),
             moved: Vec::new(),
             now: Time::ZERO,
         }
@@ -71,8 +69,8 @@ impl FlowModel {
         let id = self.bundles.join(self.now, &transfer);
         let (bundle, sharing) = self.bundles.with_sharing(id);
         if bundle.stale || !sharing.try_add(id) {
-            self.batching.changed(self.now, || transfer.bytes.0 as f64 / sharing.prospect(id));
-            Self::mark_stale(&mut self.stale, id, bundle);
+            self.batching.changed(self.now, id, || transfer.bytes.0 as f64 / sharing.prospect(id));
+            bundle.stale = true;
         }
         self.schedule(id);
     }
@@ -85,8 +83,8 @@ impl FlowModel {
         let (bundle, sharing) = self.bundles.with_sharing(id);
         bundle.carried = bundle.carried.saturating_add(bytes.0);
         if bundle.stale || !sharing.try_remove(id) {
-            self.batching.changed(self.now, || (self.now - started).as_ps() as f64);
-            Self::mark_stale(&mut self.stale, id, bundle);
+            self.batching.changed(self.now, id, || (self.now - started).as_ps() as f64);
+            bundle.stale = true;
         }
         self.schedule(id);
         self.bundles.rest_if_unused(id);
@@ -95,12 +93,6 @@ impl FlowModel {
             self.start(next);
         } else {
             self.last.remove(&connection);
-        }
-    }
-
-    fn mark_stale(stale: &mut Vec<u32>, id: u32, bundle: &mut Bundle) {
-        if !std::mem::replace(&mut bundle.stale, true) {
-            stale.push(id);
         }
     }
 
@@ -115,17 +107,10 @@ impl FlowModel {
 
     fn solve(&mut self) {
         let mut moved = std::mem::take(&mut self.moved);
-        while let Some(id) = self.stale.pop() {
-            let (bundle, sharing) = self.bundles.with_sharing(id);
-            bundle.stale = false;
-            if bundle.flows() != sharing.shares(id) {
-                sharing.resize(id, bundle.flows());
-                moved.push(id);
-            }
-            self.bundles.rest_if_unused(id);
-        }
+        self.batching.take_due(self.now, &mut moved);
+        moved.retain(|&id| self.bundles.recount(id));
         let work = self.bundles.sharing().solve(&mut moved);
-        self.batching.solved(self.now, work);
+        self.batching.spend(work);
         moved.drain(..).for_each(|id| self.schedule(id));
         self.moved = moved;
     }
@@ -169,7 +154,7 @@ impl Network for FlowModel {
     fn reroute(&mut self, now: Time, dead: &LinkMask) {
         self.now = self.now.max(now);
         self.ends = Agenda::default();
-        self.stale.clear();
+        self.batching.forget();
         let flows = &self.flows;
         let size = |flow: u32| flows[flow].transfer.map_or(0, |transfer| transfer.bytes.0);
         for (flow, left) in self.bundles.restart(self.now, dead, size) {

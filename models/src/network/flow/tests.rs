@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{
     FlowModel,
-    batching::{Batching, QUANTUM},
+    batching::{BATCHING_ERROR, Batching, QUANTUM},
     exact::{self, Demand},
 };
 use crate::{
@@ -149,11 +149,10 @@ proptest! {
         case.simulate(Batching::always(0.0)).expect(&case.solve_exactly(), 1e-6);
     }
 
-    /// A start and an end may each wait one quantum.
     #[test]
-    fn batching_moves_the_last_end_by_two_quanta_at_most(case in cases()) {
+    fn batching_keeps_the_last_end_within_its_bound(case in cases()) {
         let (rig, exact) = (case.simulate(Batching::always(QUANTUM)), case.solve_exactly().into_iter().fold(0.0, f64::max));
-        prop_assert!((rig.last_end() / exact - 1.0).abs() <= 2.0 * QUANTUM, "{} against {exact}", rig.last_end());
+        prop_assert!((rig.last_end() / exact - 1.0).abs() <= BATCHING_ERROR, "{} against {exact}", rig.last_end());
     }
 
     #[test]
@@ -183,7 +182,7 @@ fn a_batched_permutation_keeps_each_flow_near_the_oracle() {
         transfers: permutation(256, 0, 1).into_iter().map(sized).collect(),
     };
     let exact = case.solve_exactly();
-    let batched = case.simulate(Batching::always(QUANTUM)).expect(&exact, 2.0 * QUANTUM);
+    let batched = case.simulate(Batching::always(QUANTUM)).expect(&exact, BATCHING_ERROR);
     assert!(batched.model.longest_batching_wait() > Time::ZERO);
     assert_eq!(
         case.simulate(Batching::default()).expect(&exact, 1e-6).model.longest_batching_wait(),

@@ -3,15 +3,14 @@
 //! This file is the adapters. A connection keeps one packet at a time in its adapter's queue, so that the
 //! connections of a host take turns.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
 use collsim_sim_core::{Bytes, Lookup, Time, random::Stream};
 use collsim_topologies::{HostId, LinkId, LinkMask};
 
 use self::{
+    queue::Queue,
     segments::Segments,
     switches::{Label, Notice, Route, Switches},
-    tcp::{Sender, Window},
+    tcp::{Acknowledgement, Sender, Window},
 };
 use super::{
     LAST_MOMENT, Wires,
@@ -21,6 +20,7 @@ use super::{
 };
 use crate::fabric::{self, FabricKind};
 
+mod queue;
 mod segments;
 mod switches;
 mod tcp;
@@ -49,15 +49,7 @@ struct Connection {
     under_way: u32,
     /// When the last byte so far is in.
     received_at: Time,
-    acknowledged_at: Time,
     tcp: Option<Box<Sender>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Event {
-    Deliver { connection: u32, transfer: u32 },
-    Resume { connection: u32 },
-    Acknowledge { connection: u32, serial: u64, sent: Time },
 }
 
 /// What the packet model counted.
@@ -81,7 +73,12 @@ pub(super) struct PacketModel {
     /// The windows of the TCP connections that have nothing to send.
     windows: Lookup<(u32, u32), Window>,
     parked: Vec<u32>,
-    events: BinaryHeap<Reverse<(Time, Event)>>,
+    /// Connections that wait for their rate limit.
+    paced: Queue,
+    /// Connections by their next acknowledgement.
+    acknowledgements: Queue,
+    /// Pairs of a connection and a transfer, by their last byte.
+    deliveries: Queue,
     timers: Agenda,
     jitter: Stream,
     /// How long a full packet holds a link.
@@ -92,8 +89,8 @@ pub(super) struct PacketModel {
     now: Time,
 }
 
-fn pair_key((from, to): (u32, u32)) -> u64 {
-    u64::from(from) << 32 | u64::from(to)
+fn pair_key((high, low): (u32, u32)) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
 }
 
 impl PacketModel {
@@ -109,16 +106,14 @@ impl PacketModel {
             by_ranks: Lookup::default(),
             windows: Lookup::default(),
             parked: Vec::new(),
-            events: BinaryHeap::new(),
+            paced: Queue::default(),
+            acknowledgements: Queue::default(),
+            deliveries: Queue::default(),
             timers: Agenda::default(),
             epoch: 0,
             counts: PacketCounts::default(),
             now: Time::ZERO,
         }
-    }
-
-    fn schedule(&mut self, at: Time, event: Event) {
-        self.events.push(Reverse((at.min(LAST_MOMENT), event)));
     }
 
     fn open(&mut self, transfer: &Transfer) -> u32 {
@@ -146,7 +141,6 @@ impl PacketModel {
             parked: false,
             under_way: 0,
             received_at: Time::ZERO,
-            acknowledged_at: Time::ZERO,
             tcp,
         };
         let id = match self.closed.pop() {
@@ -173,7 +167,7 @@ impl PacketModel {
         } else if connection.tcp.as_ref().is_none_or(|sender| sender.may_send()) {
             connection.engaged = true;
             match connection.paced_until {
-                later if later > self.now => self.schedule(later, Event::Resume { connection: id }),
+                later if later > self.now => self.paced.push(later, id.into()),
                 _ => self.send(id),
             }
         }
@@ -251,17 +245,17 @@ impl PacketModel {
         let connection = &mut self.connections[id];
         connection.segments.receive(label.segment);
         connection.received_at = connection.received_at.max(at);
-        match connection.tcp.as_ref().map(|sender| sender.round_trip) {
-            Some(delay) => {
-                // Up to one packet late, and in order. Exact periods would have a full buffer drop the same
-                // sender's packet every time (Floyd and Jacobson, 1992).
-                let late =
-                    self.jitter.below(self.packet_time.as_ps(), pair_key(connection.ranks), at.as_ps());
-                let due = connection.acknowledged_at.max(at + delay + Time::from_ps(late));
-                connection.acknowledged_at = due;
-                self.schedule(due, Event::Acknowledge { connection: id, serial, sent });
+        if let Some(sender) = &mut connection.tcp {
+            // Up to one packet late. Exact periods would have a full buffer drop the same sender's packet every
+            // time (Floyd and Jacobson, 1992).
+            let late = self.jitter.below(self.packet_time.as_ps(), pair_key(connection.ranks), at.as_ps());
+            let due = at + sender.round_trip + Time::from_ps(late);
+            if sender.returning.is_empty() {
+                self.acknowledgements.push(due, id.into());
             }
-            None => connection.under_way -= 1,
+            sender.returning.push_back(Acknowledgement { due, serial, sent });
+        } else {
+            connection.under_way -= 1;
         }
         while let Some(transfer) = self.connections[id].segments.complete() {
             let connection = &mut self.connections[id];
@@ -269,7 +263,7 @@ impl PacketModel {
             // Bodies that a late segment completes together keep their order.
             connection.received_at += Time::from_ps(1);
             connection.under_way += 1;
-            self.schedule(at, Event::Deliver { connection: id, transfer });
+            self.deliveries.push(at, pair_key((id, transfer)));
         }
     }
 
@@ -288,11 +282,16 @@ impl PacketModel {
         self.pump(label.connection);
     }
 
-    fn acknowledge(&mut self, id: u32, serial: u64, sent: Time) {
+    fn acknowledge(&mut self) {
+        let id = self.acknowledgements.pop() as u32;
         let Connection { tcp, segments, under_way, stranded, .. } = &mut self.connections[id];
         *under_way -= 1;
         *stranded = false;
         let sender = tcp.as_mut().expect("only TCP acknowledges");
+        let Acknowledgement { serial, sent, .. } = sender.returning.pop_front().expect("one is due");
+        if let Some(next) = sender.returning.front() {
+            self.acknowledgements.push(next.due.max(self.now), id.into());
+        }
         sender.acknowledge(serial, self.now - sent, |segment| segments.lose(segment));
         self.restart_timer(id);
         self.pump(id);
@@ -319,23 +318,19 @@ impl PacketModel {
         self.pump(id);
     }
 
-    fn handle(&mut self, event: Event, deliveries: &mut Vec<Delivery>) {
-        match event {
-            Event::Deliver { connection, transfer } => {
-                deliveries.push(Delivery { id: transfer, at: self.now });
-                self.connections[connection].under_way -= 1;
-                self.pump(connection);
-            }
-            Event::Resume { connection } => self.resume(connection),
-            Event::Acknowledge { connection, serial, sent } => self.acknowledge(connection, serial, sent),
-        }
+    fn deliver(&mut self, deliveries: &mut Vec<Delivery>) {
+        let key = self.deliveries.pop();
+        let (id, transfer) = ((key >> 32) as u32, key as u32);
+        deliveries.push(Delivery { id: transfer, at: self.now });
+        self.connections[id].under_way -= 1;
+        self.pump(id);
     }
 
-    /// When the switches, the adapters and the timers next have work.
     #[inline]
-    fn next_times(&self) -> [Time; 3] {
-        let event = self.events.peek().map_or(Time::NEVER, |&Reverse((at, _))| at);
-        [self.switches.next_event(), event, self.timers.first().map_or(Time::NEVER, |(at, _)| at)]
+    fn next_time(&self) -> Time {
+        let timer = self.timers.first().map_or(Time::NEVER, |(at, _)| at);
+        let adapters = self.paced.first().min(self.acknowledgements.first()).min(self.deliveries.first());
+        self.switches.next_event().min(adapters).min(timer)
     }
 }
 
@@ -353,22 +348,25 @@ impl Network for PacketModel {
     }
 
     fn next_event(&mut self) -> Option<Time> {
-        self.next_times().into_iter().min().filter(|&at| at != Time::NEVER)
+        Some(self.next_time()).filter(|&at| at != Time::NEVER)
     }
 
     fn advance(&mut self, until: Time, deliveries: &mut Vec<Delivery>) {
         loop {
-            let [switches, adapters, timers] = self.next_times();
-            let at = switches.min(adapters).min(timers);
+            let at = self.next_time();
             if at >= until {
                 return;
             }
-            self.now = self.now.max(at);
-            if at == switches {
+            self.now = at;
+            if at == self.switches.next_event() {
                 self.switches.step(at);
-            } else if at == adapters {
-                let Reverse((_, event)) = self.events.pop().expect("an event is due");
-                self.handle(event, deliveries);
+            } else if at == self.paced.first() {
+                let id = self.paced.pop();
+                self.resume(id as u32);
+            } else if at == self.acknowledgements.first() {
+                self.acknowledge();
+            } else if at == self.deliveries.first() {
+                self.deliver(deliveries);
             } else {
                 self.time_out(self.timers.first().expect("a timer is due").1);
             }

@@ -3,15 +3,13 @@
 //! The engine adds the latency of an idle path, so here a head crosses idle switches in no time. The latency
 //! of a hop is charged to the credit instead, which keeps the length of the credit's round trip.
 
-use std::{
-    cmp::Reverse,
-    collections::{BinaryHeap, VecDeque},
-};
+use std::collections::VecDeque;
 
 use collsim_sim_core::{Bytes, Lookup, Pace, Rate, Time};
 use collsim_topologies::{Device, HostId, LinkId, LinkMask};
 use smallvec::SmallVec;
 
+use super::queue::Queue;
 use crate::{
     fabric::{self, FabricKind},
     network::{
@@ -111,12 +109,14 @@ pub(super) struct Switches {
     by_link: Lookup<LinkId, u32>,
     lanes: Table<Lane>,
     packets: Pool<Packet>,
-    /// When each busy port is free, with the port in the low bits.
-    busy: BinaryHeap<Reverse<u128>>,
+    /// When each busy port is free.
+    busy: Queue,
     /// Credits on their way back: when, for which lane, how many. All take equally long.
     returning: VecDeque<(Time, u32, u64)>,
     notices: VecDeque<Notice>,
     path: Vec<LinkId>,
+    /// The live ports that an adaptive packet has to choose from.
+    open_ports: Vec<u32>,
 }
 
 impl Switches {
@@ -138,10 +138,11 @@ impl Switches {
             by_link: Lookup::default(),
             lanes: Table::default(),
             packets: Pool::default(),
-            busy: BinaryHeap::new(),
+            busy: Queue::default(),
             returning: VecDeque::new(),
             notices: VecDeque::new(),
             path: Vec::new(),
+            open_ports: Vec::new(),
         }
     }
 
@@ -165,7 +166,7 @@ impl Switches {
 
     #[inline]
     pub(super) fn next_event(&self) -> Time {
-        let free = self.busy.peek().map_or(Time::NEVER, |&Reverse(key)| Time::from_ps((key >> 32) as u64));
+        let free = self.busy.first();
         self.returning.front().map_or(free, |&(at, ..)| at.min(free))
     }
 
@@ -176,7 +177,7 @@ impl Switches {
             self.lanes[lane].credits += size;
             self.lanes[lane].port
         } else {
-            let port = self.busy.pop().expect("an event is due").0 as u32;
+            let port = self.busy.pop() as u32;
             let (input, size) = self.ports[port].sending.take().expect("a busy port sends");
             self.return_credits(now, input, size);
             port
@@ -335,7 +336,7 @@ impl Switches {
         let (port, packet) = (&mut self.ports[index], &mut self.packets[id]);
         let pace = port.pace.expect("a dead port holds no packet");
         let free = (now + pace.time_for(Bytes(packet.size))).min(LAST_MOMENT);
-        self.busy.push(Reverse(u128::from(free.as_ps()) << 32 | u128::from(index)));
+        self.busy.push(free, index.into());
         port.sending = Some((packet.input, packet.size));
         port.carried = port.carried.saturating_add(packet.label.payload);
         packet.tail = packet.tail.max(free);

@@ -44,11 +44,21 @@ impl Window {
     }
 }
 
+/// The receiver's word that one packet has arrived.
+pub(super) struct Acknowledgement {
+    pub due: Time,
+    pub serial: u64,
+    /// When that packet was sent.
+    pub sent: Time,
+}
+
 #[derive(Default)]
 pub(super) struct Sender {
     pub window: Window,
     /// The round trip on an idle path.
     pub round_trip: Time,
+    /// The acknowledgements on their way, which keep their order.
+    pub returning: VecDeque<Acknowledgement>,
     /// The serial and the segment of each packet that no acknowledgement has passed yet.
     flight: VecDeque<(u64, u64)>,
     /// The same for those that were passed, with the count of acknowledgements at which they are lost.
@@ -101,8 +111,9 @@ impl Sender {
             }
         }
         self.acknowledgements += 1;
-        while let Some((lost, segment, _)) = self.passed.pop_front_if(|hole| hole.2 <= self.acknowledgements)
-        {
+        // With nothing else in flight no more will come, so fewer must do (RFC 5827).
+        let enough = if self.flight.is_empty() { u64::MAX } else { self.acknowledgements };
+        while let Some((lost, segment, _)) = self.passed.pop_front_if(|hole| hole.2 <= enough) {
             lose(segment);
             if lost >= self.recovered {
                 self.window.halve();

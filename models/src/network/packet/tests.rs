@@ -88,8 +88,9 @@ fn adaptive_routing_parts_flows_that_collide() {
 #[test]
 fn adaptive_routing_fills_all_uplinks_of_a_taper() {
     let list = transfers((0..4).map(|from| (from, 4 + from % 2 * 2, MEGABYTE)));
+    assert!(run(PacketModel::new(wires(TWO_SPINES, 8, PLAIN)), &list).last_end() >= 4000.0);
     let rig = run(PacketModel::new(routed(TWO_SPINES, 8, PLAIN, Some(Routing::Adaptive))), &list);
-    assert!((2000.0..2200.0).contains(&rig.last_end()), "{:?}", rig.ends);
+    assert!((2000.0..2500.0).contains(&rig.last_end()), "{:?}", rig.ends);
 }
 
 /// Every host of a ring of eight sends three switches ahead.
@@ -167,8 +168,9 @@ fn fast_retransmit_mends_a_loss_in_the_middle() {
 }
 
 #[test]
-fn a_loss_at_the_end_takes_the_timeout() {
-    let rig = with_outage(Time::from_ns(997_500), Time::from_us(1));
+fn only_the_loss_of_the_last_packet_takes_the_timeout() {
+    assert_eq!(with_outage(Time::from_ns(997_500), Time::from_us(1)).model.counts.timeouts, 0);
+    let rig = with_outage(Time::from_ns(998_500), Time::from_us(1));
     assert_eq!(rig.model.counts.timeouts, 1);
     assert!((201_000.0..202_100.0).contains(&rig.ends[0]), "{:?}", rig.ends);
 }

@@ -1,8 +1,7 @@
 //! Which lane a packet takes next.
 
 use collsim_sim_core::Bytes;
-use collsim_topologies::{Device, HostId, LinkId};
-use smallvec::SmallVec;
+use collsim_topologies::{Device, HostId};
 
 use super::{Route, Switches};
 use crate::network::model::Transfer;
@@ -55,12 +54,17 @@ impl Switches {
     /// lane of the least loaded link only if it is sure of room there. If not, it escapes to the static
     /// route and its lanes for good.
     fn adapt(&mut self, id: u32, at: Device, (from, to): (HostId, HostId)) -> Option<u32> {
-        let links = SmallVec::<[LinkId; 32]>::from_slice(self.router.choices(at, from, to));
-        let mut ports: SmallVec<[u32; 32]> = links.into_iter().map(|link| self.port(link)).collect();
-        ports.retain(|port| self.ports[*port].pace.is_some());
+        self.router.choices(at, from, to, &mut self.path);
+        self.open_ports.clear();
+        for choice in 0..self.path.len() {
+            let port = self.port(self.path[choice]);
+            if self.ports[port].pace.is_some() {
+                self.open_ports.push(port);
+            }
+        }
         let packet = &self.packets[id];
         if packet.route.is_empty() {
-            let adaptive = ports.iter().map(|&port| self.lanes_of(port).end - 1);
+            let adaptive = self.open_ports.iter().map(|&port| self.lanes_of(port).end - 1);
             let sure = |&lane: &u32| {
                 packet.input.is_none() || self.lanes[lane].queued + packet.size <= self.lanes[lane].credits
             };
@@ -74,7 +78,7 @@ impl Switches {
         }
         self.path.clear();
         let taken = packet.route.iter().map(|&lane| self.lanes[lane].port);
-        self.path.extend(taken.chain([*ports.first()?]).map(|port| self.ports[port].link));
+        self.path.extend(taken.chain([*self.open_ports.first()?]).map(|port| self.ports[port].link));
         let lane = self.static_lane(self.path.len() - 1);
         self.packets[id].route.push(lane);
         Some(lane)
