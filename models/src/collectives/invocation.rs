@@ -83,6 +83,9 @@ impl Invocation {
     #[expect(clippy::manual_async_fn)]
     fn complete(self) -> impl Future<Output = ()> {
         async move {
+            if let Some(all_have_entered) = Meetings::roll_call(&self.call) {
+                all_have_entered.await;
+            }
             if self.call.chosen.is_some() {
                 self.call.steps(&self.planner).await;
             }

@@ -1,64 +1,185 @@
 //! The ranks' calls of one collective, side by side.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    rc::{Rc, Weak},
+};
 
-use collsim_sim_core::Time;
+use collsim_sim_core::{Bytes, Time};
 
-use super::{Collective, Problem};
-use crate::{Comm, Rank, transport::World};
+use super::{Call, Collective, Problem, Steps};
+use crate::{
+    Comm, Rank, Span,
+    mpi::Communicator,
+    transport::{Activity, World},
+};
 
-/// A communicator, by its id and its first member, and the number of a collective on it.
-type Key = (u32, Rank, u32);
+/// A communicator, by its id and its first member.
+type Venue = (u32, Rank);
 
-struct Meeting {
-    collective: Collective,
+/// What one rank passed to a collective, as far as all must agree on it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Attendance {
+    pub rank: Rank,
+    pub activity: Activity,
+    pub root: u32,
+    /// The largest block and the total, or zeros where each rank may have counts of its own.
+    pub sizes: (Bytes, Bytes),
+}
+
+/// The calls that have the same number on one communicator.
+pub(crate) struct Meeting {
+    pub comm: Rc<Communicator>,
+    /// Counts from 0.
+    pub sequence: u32,
+    /// The first to enter.
+    pub first: Attendance,
+    /// Those who differ from the first.
+    pub dissent: Vec<Attendance>,
+    is_barrier: bool,
     left: u32,
     last_entry: (Time, Rank),
     first_exit: (Time, Rank),
 }
 
-/// The collectives that some rank has entered and not all have left.
+/// The collectives that some rank has entered and not all have left, and those that went wrong.
 #[derive(Default)]
-pub(crate) struct Meetings(RefCell<BTreeMap<Key, Meeting>>);
+pub(crate) struct Meetings {
+    open: RefCell<BTreeMap<(Venue, u32), Meeting>>,
+    /// For each communicator, the first meeting that all have left although they disagreed.
+    disputed: RefCell<BTreeMap<Venue, Meeting>>,
+    communicators: RefCell<Vec<Weak<Communicator>>>,
+    left_the_world: Cell<bool>,
+}
 
 impl Meetings {
+    /// The tag of the messages of [`Self::roll_call`].
+    pub(crate) const ROLL_CALL: i32 = -2;
+
     pub(super) fn of(comm: &Comm) -> Rc<Self> {
         comm.shared.runtime.state_or(Self::default)
     }
 
-    fn key(comm: &Comm, sequence: u32) -> Key {
-        (comm.shared.id, comm.shared.group.member(0).unwrap_or_default(), sequence)
+    fn venue(comm: &Comm) -> Venue {
+        (comm.shared.id, comm.shared.group.member(0).unwrap_or_default())
+    }
+
+    /// Makes a new communicator known, so that a hang can tell who might answer a wildcard receive on it.
+    pub(crate) fn introduce(comm: &Comm) {
+        let meetings = Self::of(comm);
+        let mut known = meetings.communicators.borrow_mut();
+        if known.len() == known.capacity() {
+            known.retain(|comm| comm.strong_count() > 0);
+            let alive = known.len();
+            known.reserve(alive);
+        }
+        known.push(Rc::downgrade(&comm.shared));
+    }
+
+    /// The communicators that were introduced and are still in use.
+    pub(crate) fn communicators(&self) -> Vec<Rc<Communicator>> {
+        self.communicators.borrow().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Whether a collective has run on another communicator than the world.
+    pub(crate) fn left_the_world(&self) -> bool {
+        self.left_the_world.get()
+    }
+
+    /// Shows `look` the open and disputed meetings of each communicator that has some, oldest first.
+    pub(crate) fn by_communicator(&self, mut look: impl FnMut(&[&Meeting])) {
+        let (open, disputed) = (self.open.borrow(), self.disputed.borrow());
+        let mut venues = BTreeMap::<Venue, Vec<&Meeting>>::new();
+        let all = open.iter().map(|((venue, _), meeting)| (venue, meeting)).chain(&*disputed);
+        all.for_each(|(venue, meeting)| venues.entry(*venue).or_default().push(meeting));
+        for mut meetings in venues.into_values() {
+            meetings.sort_by_key(|meeting| meeting.sequence);
+            look(&meetings);
+        }
     }
 
     pub(super) fn enter(&self, comm: &Comm, sequence: u32, problem: &Problem) {
-        let entry = (comm.now(), comm.world_rank());
-        let first = || Meeting {
-            collective: problem.collective,
+        let (rank, entry) = (comm.world_rank(), (comm.now(), comm.world_rank()));
+        let has_own_counts =
+            matches!(problem.collective, Collective::Alltoallv | Collective::Gatherv | Collective::Scatterv);
+        let sizes = if has_own_counts {
+            Default::default()
+        } else {
+            (problem.layout.largest(), problem.layout.total())
+        };
+        let mine = Attendance { rank, activity: comm.world().activities[rank], root: problem.root, sizes };
+        let convene = || Meeting {
+            comm: comm.shared.clone(),
+            sequence,
+            first: mine,
+            dissent: Vec::new(),
+            is_barrier: problem.collective == Collective::Barrier,
             left: 0,
             last_entry: entry,
-            first_exit: (Time::NEVER, entry.1),
+            first_exit: (Time::NEVER, rank),
         };
-        let mut meetings = self.0.borrow_mut();
-        let meeting = meetings.entry(Self::key(comm, sequence)).or_insert_with(first);
+        self.left_the_world.set(self.left_the_world.get() || comm.shared.id != 0);
+        let mut open = self.open.borrow_mut();
+        let meeting = open.entry((Self::venue(comm), sequence)).or_insert_with(convene);
         meeting.last_entry = meeting.last_entry.max(entry);
+        if !meeting.first.agrees_with(&mine) {
+            meeting.dissent.push(mine);
+        }
     }
 
     pub(super) fn leave(&self, comm: &Comm, sequence: u32) {
-        let (key, mut meetings) = (Self::key(comm, sequence), self.0.borrow_mut());
-        let meeting = meetings.get_mut(&key).expect("a rank leaves what it has entered");
+        let (key, mut open) = ((Self::venue(comm), sequence), self.open.borrow_mut());
+        let meeting = open.get_mut(&key).expect("a rank leaves what it has entered");
         meeting.first_exit = meeting.first_exit.min((comm.now(), comm.world_rank()));
         meeting.left += 1;
-        if meeting.left == comm.size() {
-            meeting.check(&mut comm.world());
-            meetings.remove(&key);
+        if meeting.left < comm.size() {
+            return;
         }
+        meeting.check(&mut comm.world());
+        if let Some(meeting) = open.remove(&key).filter(|meeting| !meeting.dissent.is_empty()) {
+            self.disputed.borrow_mut().entry(key.0).or_insert(meeting);
+        }
+    }
+
+    /// In a run without buffering, holds a rank until all have entered its collective, as MPI allows.
+    #[inline]
+    pub(super) fn roll_call(call: &Call) -> Option<Steps<'_>> {
+        if !call.comm.world().unbuffered || call.collective == Collective::Barrier {
+            return None;
+        }
+        Some(Box::pin(async {
+            let comm = call.comm.with_tag(Self::ROLL_CALL);
+            for distance in
+                (0..u32::BITS).map(|step| 1 << step).take_while(|&distance| distance < comm.size())
+            {
+                comm.sendrecv(Span::EMPTY, comm.ahead(distance), Span::EMPTY, comm.behind(distance)).await;
+            }
+        }))
+    }
+}
+
+impl Attendance {
+    #[inline]
+    fn agrees_with(&self, other: &Self) -> bool {
+        let (mine, theirs) = (self.activity, other.activity);
+        (self.root, self.sizes, mine.algorithm) == (other.root, other.sizes, theirs.algorithm)
+            && (std::ptr::eq(mine.call, theirs.call) || mine.call == theirs.call)
     }
 }
 
 impl Meeting {
+    /// The members that have entered it, or else those that have not.
+    pub(crate) fn members(&self, entered: bool) -> impl Iterator<Item = Rank> {
+        let has_entered = |position| self.comm.begun(position) > self.sequence;
+        let members = self.comm.group.members().zip(0..);
+        members.filter(move |&(_, position)| has_entered(position) == entered).map(|(member, _)| member)
+    }
+
     fn check(&self, world: &mut World) {
         let ((entered, late), (left, early)) = (self.last_entry, self.first_exit);
-        if self.collective == Collective::Barrier && left < entered {
+        let is_one_call = self.dissent.iter().all(|other| other.activity.call == self.first.activity.call);
+        if self.is_barrier && is_one_call && left < entered {
             world.wrong_data.note("early_exit", early, || {
                 let text = format!(
                     "rank {early} left MPI_Barrier at {left}, and rank {late} entered it only at {entered}"

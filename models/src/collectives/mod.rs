@@ -15,7 +15,7 @@ mod verify;
 
 pub use algorithm::{About, Algorithm, Cost, Estimate, Plan, Steps};
 pub use call::Call;
-pub(crate) use meetings::Meetings;
+pub(crate) use meetings::{Attendance, Meeting, Meetings};
 pub use planner::{AlgorithmUse, Planner};
 pub use problem::{Collective, Parameters, Problem};
 pub use registry::{Entry, Fallback, Registry};

@@ -1,51 +1,66 @@
 //! Why a run hangs, and what may make a completed one fail another time.
+//!
+//! Nothing here runs while ranks still move. At a standstill the open requests become a list of waits. Each
+//! kind of cause then explains the waits that it accounts for, and the rest belong to victims.
 
+mod agreement;
+mod buffering;
+mod causes;
+mod cycles;
+mod dead_ends;
+mod folding;
+mod graph;
+mod leftovers;
 mod source;
+#[cfg(test)]
+mod tests;
 mod wait_graph;
+mod waits;
+mod words;
 
-use std::collections::BTreeMap;
-
-use collsim_sim_core::RangeSet;
-use serde::Serialize;
+pub(crate) use buffering::{job_without_buffering, warn_of_buffering};
+use causes::Causes;
+pub use folding::Blocked;
 pub(crate) use source::Source;
 pub use wait_graph::{WaitEdge, WaitGraph, WaitNode};
+use waits::Standstill;
 
-use crate::{Outcome, Rank, mpi::Runtime, transport::Envelope};
-
-/// Ranks that are stuck in the same way.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Blocked {
-    /// Who is stuck.
-    pub ranks: RangeSet,
-    /// The call that their program made.
-    pub call: &'static str,
-    /// Whom they wait for.
-    pub waits_for: RangeSet,
-}
+use crate::{Outcome, mpi::Runtime};
 
 /// Nothing can move and some rank has not finished: fills in who is blocked, and why.
 pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     let world = runtime.world.borrow();
-    let mut groups = BTreeMap::<_, (Vec<u32>, Vec<u32>)>::new();
-    for (rank, _) in world.ranks.iter().filter(|(_, state)| !state.has_finished()) {
-        groups.entry(world.activities[rank].call).or_default().0.push(rank.0);
+    let mut standstill = Standstill::new(runtime, &world);
+    let cycles = graph::find_cycles(&mut standstill);
+    let (mut causes, mut warnings) = (Causes::default(), Causes::default());
+    dead_ends::blame_crashes(&mut standstill, &mut causes);
+    agreement::blame_collectives(&mut standstill, &mut causes, &mut warnings);
+    dead_ends::blame_protocols(&mut standstill, &mut causes, true);
+    dead_ends::blame_near_misses(&mut standstill, &mut causes);
+    dead_ends::blame_finished_ranks(&standstill, &mut causes);
+    cycles::blame(&standstill, &cycles, &mut causes);
+    if causes.is_empty() && outcome.causes.is_empty() {
+        dead_ends::blame_protocols(&mut standstill, &mut causes, false);
+        dead_ends::blame_silence(&standstill, &mut causes);
     }
-    for (_, request) in world.requests.iter().filter(|(_, request)| request.waiter.is_some()) {
-        let peer: Rank = request.envelope.source;
-        if let Some(group) =
-            groups.get_mut(world.activities[request.owner].call).filter(|_| peer != Envelope::ANY_SOURCE)
-        {
-            group.1.push(peer.0);
-        }
-    }
-    let blocked = |(call, (ranks, peers))| Blocked {
-        ranks: RangeSet::from_iter(ranks),
-        call,
-        waits_for: RangeSet::from_iter(peers),
-    };
-    outcome.blocked = groups.into_iter().map(blocked).collect();
+    outcome.causes.extend(causes.finish());
+    outcome.warnings.extend(warnings.finish());
+    folding::fold(&standstill, outcome);
+}
+
+/// An error has ended the job: if the ranks had disagreed on a collective, that goes before its own cause.
+pub(crate) fn explain_abort(runtime: &Runtime, outcome: &mut Outcome) {
+    let mut causes = Causes::default();
+    agreement::find_disputes(runtime, &mut causes);
+    let is_consequence = outcome.causes.iter().any(|cause| cause.kind == "size_mismatch");
+    let findings = if is_consequence { &mut outcome.causes } else { &mut outcome.warnings };
+    findings.splice(..0, causes.finish());
 }
 
 /// Every rank has finished: adds warnings for what went well only by luck.
-pub(crate) fn find_latent_bugs(_runtime: &Runtime, _outcome: &mut Outcome) {}
+pub(crate) fn find_latent_bugs(runtime: &Runtime, outcome: &mut Outcome) {
+    let mut warnings = Causes::default();
+    let explained = agreement::find_mistakes(runtime, &mut warnings);
+    leftovers::find_unreceived_messages(&runtime.world.borrow(), &explained, &mut warnings);
+    outcome.warnings.extend(warnings.finish());
+}

@@ -10,6 +10,12 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// ` (ring.lua:7)`, or nothing if the run has no script or `line` is 0.
+    pub(crate) fn aside(runtime: &Runtime, line: u32) -> String {
+        let source = runtime.find_state::<Self>().filter(|_| line > 0);
+        source.map(|source| format!(" ({}:{line})", source.name)).unwrap_or_default()
+    }
+
     /// `ring.lua:7: mpi.recv(left, 8)`, if the run has a script and `line` is not 0.
     pub(crate) fn quote(runtime: &Runtime, line: u32) -> Option<String> {
         const LONGEST: usize = 72;

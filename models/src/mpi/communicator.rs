@@ -125,6 +125,11 @@ impl Communicator {
         std::mem::replace(sequence, sequence.wrapping_add(1))
     }
 
+    /// How many collectives the member at `position` has begun.
+    pub(crate) fn begun(&self, position: u32) -> u32 {
+        self.sequences.borrow().get(position as usize).copied().unwrap_or(0)
+    }
+
     pub(super) fn node_count(&self) -> u32 {
         *self.node_count.get_or_init(|| {
             let world = self.runtime.world.borrow();

@@ -24,6 +24,7 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     drop(world);
     if let Some(failure) = failure.filter(|failure| failure.time <= job.limits.time || !engine.out_of_time) {
         report_failure(failure, &mut outcome);
+        diagnosis::explain_abort(&engine.runtime, &mut outcome);
     } else if engine.out_of_time || outcome.end > job.limits.time {
         (outcome.verdict, outcome.end, outcome.time) = (Verdict::BudgetExceeded, job.limits.time, None);
         let text = format!("the run reached its limit of {} of simulated time", job.limits.time);

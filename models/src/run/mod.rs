@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use collsim_sim_core::InputError;
 
-use crate::{Demand, Job, Outcome, Planner, Workload};
+use crate::{Demand, Job, Outcome, Planner, Workload, diagnosis};
 
 /// Simulates `workload` on `job`. A hang or an MPI error is an outcome; only bad input is an error.
 pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
@@ -17,10 +17,20 @@ pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputErro
     let cluster = Arc::new(job.cluster()?);
     let planner = Planner::new(job, cluster.ranks.max_ranks_per_node())?;
     check_budget(job, cluster.ranks.nodes(), &workload.demand(job, cluster.ranks.nodes(), &planner)?)?;
-    let mut engine = engine::Engine::new(job, cluster, planner);
+    let mut engine = engine::Engine::new(job, cluster.clone(), planner);
     engine.run(workload);
     let mut outcome = conclusion::conclude(job, &engine);
     workload.conclude(&engine.first_comm(), &mut outcome)?;
+    if let Some(job) = diagnosis::job_without_buffering(job, &engine.runtime, &mut outcome) {
+        drop(engine);
+        let planner = Planner::new(&job, cluster.ranks.max_ranks_per_node())?;
+        let mut engine = engine::Engine::new(&job, cluster, planner);
+        engine.runtime.world.borrow_mut().unbuffered = true;
+        engine.run(workload);
+        if !engine.out_of_time {
+            diagnosis::warn_of_buffering(&engine.runtime, &mut outcome);
+        }
+    }
     Ok(outcome)
 }
 

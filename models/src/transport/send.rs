@@ -6,7 +6,7 @@ use super::{
     Envelope, ErrorClass, FailureKind, RequestId, RequestKind, World,
     event::{Event, Packet, Route},
 };
-use crate::{MemoryCause, Rank, Span, ids::Node, network::Body};
+use crate::{MemoryCause, Rank, Span, ids::Node, mpi::Context, network::Body};
 
 /// The arguments of a send.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ impl World {
     #[inline]
     pub(crate) fn send(
         &mut self,
-        Outgoing { from, to, context, tag, span, synchronous }: Outgoing,
+        Outgoing { from, to, context, tag, span, mut synchronous }: Outgoing,
     ) -> RequestId {
         let payload = match self.buffers.read(span) {
             Ok(payload) => payload,
@@ -34,6 +34,10 @@ impl World {
         };
         if !self.may_send(from) {
             return RequestId::NONE;
+        }
+        if !Context(context).is_collective() {
+            self.program_sends = true;
+            synchronous |= self.unbuffered;
         }
         let (bytes, peer_node) = (span.len(), self.node_of(to));
         let within_node = peer_node == self.ranks[from].node;

@@ -53,6 +53,10 @@ pub(crate) struct World {
     pub library: Library,
     pub seed: u64,
     pub timing: Timing,
+    /// Whether the program's sends wait for their receives, and its collectives for all ranks.
+    pub unbuffered: bool,
+    /// Whether the program has sent a message of its own.
+    pub program_sends: bool,
     pub(super) habits: Habits,
     pub(super) connection_memory: ConnectionMemory,
 
@@ -116,6 +120,8 @@ impl World {
             library,
             seed,
             timing: Timing::new(fabric, library, bypass_limit),
+            unbuffered: false,
+            program_sends: false,
             habits: library.habits(),
             connection_memory: ConnectionMemory { per_rank: connections.per_rank, per_peer },
             ranks: Table::new(own_ranks.clone(), rank_state),

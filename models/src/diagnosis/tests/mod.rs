@@ -1,0 +1,126 @@
+//! Each kind of cause and of warning, by the words that the user reads.
+
+mod hangs;
+mod latent;
+mod scale;
+
+use collsim_sim_core::Bytes;
+
+use super::Source;
+use crate::{
+    Collective, Comm, Finding, Job, Layout, Outcome, Problem, Program, Request,
+    mpi::{Communicator, Group},
+    simulate,
+};
+
+/// One call of a test's program. A rank's calls count as the lines of a script.
+#[derive(Clone, Copy)]
+enum Op {
+    /// Destination, bytes and tag.
+    Send(u32, u64, i32),
+    Ssend(u32),
+    /// Source and tag.
+    Recv(u32, i32),
+    /// Waits for a message from either.
+    RecvEither(u32, u32),
+    /// Collective, root and bytes.
+    Join(Collective, u32, u64),
+    /// Starts a barrier, and waits for it.
+    Ibarrier,
+    Crash,
+}
+
+const BARRIER: Op = Op::Join(Collective::Barrier, 0, 0);
+const ROOM: Bytes = Bytes::mib(1);
+
+fn problem(comm: &Comm, collective: Collective, root: u32, bytes: u64) -> Problem {
+    Problem { root, ..Problem::new(collective, Layout::even(comm.size(), Bytes(bytes))) }
+}
+
+async fn perform(comm: &Comm, op: Op) {
+    let buffer = comm.scratch(ROOM);
+    match op {
+        Op::Send(to, bytes, tag) => {
+            comm.enter("MPI_Send");
+            comm.with_tag(tag).send(buffer.take(Bytes(bytes)), to).await;
+        }
+        Op::Ssend(to) => {
+            comm.enter("MPI_Ssend");
+            comm.ssend(buffer.take(Bytes(8)), to).await;
+        }
+        Op::Recv(from, tag) => {
+            comm.enter("MPI_Recv");
+            comm.with_tag(tag).recv(*buffer, from).await;
+        }
+        Op::RecvEither(one, other) => {
+            comm.enter("MPI_Waitany");
+            comm.wait_any(&mut vec![comm.irecv(*buffer, one), comm.irecv(*buffer, other)]).await;
+        }
+        Op::Join(collective, root, bytes) => comm.collective(problem(comm, collective, root, bytes)).await,
+        Op::Ibarrier => {
+            let request = comm.start_collective(problem(comm, Collective::Barrier, 0, 0), None);
+            comm.enter("MPI_Wait");
+            comm.wait(request).await;
+        }
+        Op::Crash => {
+            comm.enter("compute");
+            comm.world().ranks[comm.world_rank()].halted = true;
+            comm.wait(Request::ENDED).await;
+        }
+    }
+}
+
+/// The communicator of `members` with that id, which all of them share.
+fn part(world: &Comm, id: u32, members: &[u32]) -> Comm {
+    type Parts = std::cell::RefCell<std::collections::BTreeMap<u32, std::rc::Rc<Communicator>>>;
+    let runtime = &world.shared.runtime;
+    let group = || Group::new(members.iter().copied().map(crate::Rank).collect());
+    let parts = runtime.state_or(Parts::default);
+    let shared = parts
+        .borrow_mut()
+        .entry(id)
+        .or_insert_with(|| Communicator::new(runtime.clone(), id, group()))
+        .clone();
+    let position = shared.group.position(world.world_rank()).expect("the rank is a member");
+    Comm::new(shared, position)
+}
+
+/// Ranks on one node, whose barrier is dissemination.
+fn job(ranks: u32) -> Job {
+    let mut job = Job::new(ranks);
+    job.ranks_per_node = Some(ranks.min(16));
+    job.force(Collective::Barrier, "dissemination".parse().unwrap());
+    job
+}
+
+fn run_on(job: &Job, program: impl Fn(u32) -> Vec<Op> + Send + Sync) -> Outcome {
+    let workload = Program(|comm: Comm| {
+        let ops = program(comm.rank());
+        async move {
+            comm.shared
+                .runtime
+                .state_or(|| Source { name: "t.lua".into(), text: "  first()\nsecond()".into() });
+            for (op, line) in ops.into_iter().zip(1..) {
+                comm.world().activities[comm.world_rank()].line = line;
+                Box::pin(perform(&comm, op)).await;
+            }
+        }
+    });
+    simulate(job, &workload).unwrap()
+}
+
+fn run(programs: &[&[Op]]) -> Outcome {
+    run_on(&job(programs.len() as u32), |rank| programs[rank as usize].to_vec())
+}
+
+/// Each finding as `kind [ranks] text | fix`.
+fn told(findings: &[Finding]) -> Vec<String> {
+    let tell = |Finding { kind, ranks, text, fix }: &Finding| {
+        format!("{kind} [{}] {text} | {}", ranks.abridged(), fix.as_deref().unwrap_or_default())
+    };
+    findings.iter().map(tell).collect()
+}
+
+fn kinds(findings: &[Finding]) -> Vec<String> {
+    findings.iter().map(|finding| format!("{} [{}]", finding.kind, finding.ranks.abridged())).collect()
+}
