@@ -1,9 +1,13 @@
 //! The dissemination barrier (Hensgen, Finkel and Manber, 1988): in round k each rank signals the one 2^k
 //! ahead, so that what it has heard of doubles each round.
 
-use crate::{About, Algorithm, Call, Cost, Plan, Span, Steps};
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Span, Steps,
+    collectives::algorithms::shared::{ceil_log2, doublings},
+};
 
-pub(crate) struct Dissemination;
+#[derive(Clone, Copy)]
+pub(super) struct Dissemination;
 
 impl Algorithm for Dissemination {
     fn about(&self) -> About {
@@ -11,19 +15,17 @@ impl Algorithm for Dissemination {
     }
 
     fn messages(&self, plan: &Plan) -> u64 {
-        u64::from(plan.ranks()) * u64::from(plan.ranks().next_power_of_two().ilog2())
+        u64::from(plan.ranks()) * u64::from(ceil_log2(plan.ranks()))
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        Some(Cost::latencies(plan.ranks().next_power_of_two().ilog2()))
+        Some(Cost::latencies(ceil_log2(plan.ranks())))
     }
 
     fn run<'a>(&'a self, Call { comm, .. }: &'a Call) -> Steps<'a> {
         Box::pin(async move {
-            let mut distance = 1;
-            while distance < comm.size() {
+            for distance in doublings(comm.size()) {
                 comm.sendrecv(Span::EMPTY, comm.ahead(distance), Span::EMPTY, comm.behind(distance)).await;
-                distance *= 2;
             }
         })
     }

@@ -1,0 +1,54 @@
+//! Neighbour exchange (Chen, Zhang, Zhang and Yuan, 2005): ranks pair up and trade their blocks, and then trade
+//! with their two neighbours in turn the pair of blocks that they got last. It takes half the steps of a ring.
+
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Steps,
+    collectives::algorithms::shared::{ahead, behind},
+};
+
+pub(super) struct NeighborExchange;
+
+impl Algorithm for NeighborExchange {
+    fn about(&self) -> About {
+        About::new("trades pairs of blocks with the left and the right neighbour in turn")
+            .restrictions("P is even")
+            .messages("P^2 / 2")
+            .cost("P/2 α + (P - 1) nβ")
+    }
+
+    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
+        (plan.ranks() % 2 == 1).then_some("the rank count is odd")
+    }
+
+    fn messages(&self, plan: &Plan) -> u64 {
+        u64::from(plan.ranks()) * u64::from(plan.ranks() / 2)
+    }
+
+    fn cost(&self, plan: &Plan) -> Option<Cost> {
+        Some(Cost::latencies(plan.ranks() / 2) + super::others_blocks(plan))
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
+        let (comm, rank, size) = (&call.comm, call.comm.rank(), call.comm.size());
+        let pair = move |first: u32| call.recv.blocks(&call.layout, first..first + 2);
+        Box::pin(async move {
+            comm.copy(call.send, call.recv_block(rank)).await;
+            comm.sendrecv(call.recv_block(rank), rank ^ 1, call.recv_block(rank ^ 1), rank ^ 1).await;
+            // The pairs that it holds reach from `lowest` to `highest`.
+            let [mut lowest, mut highest, mut newest] = [rank & !1; 3];
+            for step in 1..size / 2 {
+                let send = pair(newest);
+                let peer = if (rank + step) % 2 == 1 {
+                    lowest = behind(lowest, 2, size);
+                    newest = lowest;
+                    comm.behind(1)
+                } else {
+                    highest = ahead(highest, 2, size);
+                    newest = highest;
+                    comm.ahead(1)
+                };
+                comm.sendrecv(send, peer, pair(newest), peer).await;
+            }
+        })
+    }
+}

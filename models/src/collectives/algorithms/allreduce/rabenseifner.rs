@@ -1,0 +1,61 @@
+//! Rabenseifner's allreduce (Rabenseifner, 2004): a reduce-scatter by recursive halving, and an allgather that
+//! retraces its steps. Each rank moves the vector twice, however many ranks there are.
+
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Problem, Steps,
+    collectives::algorithms::shared::{Family, Fold, Halving, Role, Survivor, part},
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Rabenseifner(pub(super) Family);
+
+impl Rabenseifner {
+    fn halving(self, problem: &Problem) -> Halving {
+        let survivor = if self.0 == Family::OpenMpi { Survivor::Even } else { Survivor::Odd };
+        Halving::new(Fold::new(problem.ranks(), survivor), self.0)
+    }
+}
+
+impl Algorithm for Rabenseifner {
+    fn about(&self) -> About {
+        About::new("a reduce-scatter by recursive halving, then an allgather by recursive doubling")
+            .messages(match self.0 {
+                Family::OpenMpi => "2F log2 F + 4(P - F)",
+                Family::Mpich => "2F log2 F + 2(P - F)",
+            })
+            .cost("2 log2 F α + (F - 1)/F n(2β + γ), and the folding if P > F")
+    }
+
+    fn messages(&self, plan: &Plan) -> u64 {
+        let halving = self.halving(plan);
+        halving.messages() + halving.fold.butterfly_messages() + u64::from(halving.fold.pairs)
+    }
+
+    fn cost(&self, plan: &Plan) -> Option<Cost> {
+        let (halving, size) = (self.halving(plan), plan.size());
+        Some(halving.cost(size) + halving.return_cost(size) + Cost::message(size) * halving.fold.pairs.min(1))
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
+        let (comm, halving) = (&call.comm, self.halving(call));
+        Box::pin(async move {
+            let inbox = comm.scratch(call.size());
+            comm.copy(call.send, call.recv).await;
+            halving.run(call, call.recv, *inbox).await;
+            let (role, seat) = (halving.fold.role(comm.rank()), halving.fold.seat_of(comm.rank()));
+            if let Role::Guest(host) = role {
+                comm.recv(call.recv, host).await;
+                return;
+            }
+            for round in (0..halving.fold.rounds()).rev() {
+                let window = |seat| part(call.recv, halving.window(call, seat, round + 1));
+                let partner = seat ^ (1 << round);
+                let peer = halving.fold.rank_at(partner);
+                comm.sendrecv(window(seat), peer, window(partner), peer).await;
+            }
+            if let Role::Host(guest) = role {
+                comm.send(call.recv, guest).await;
+            }
+        })
+    }
+}

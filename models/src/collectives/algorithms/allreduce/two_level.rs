@@ -1,0 +1,74 @@
+//! The node-aware allreduce, as in MPICH: a reduce on each node, an allreduce among the nodes' leaders, and a
+//! broadcast on each node. One vector a node crosses the network.
+
+use collsim_sim_core::Bytes;
+
+use crate::{
+    About, Algorithm, Call, Collective, Comm, Cost, Estimate, Layout, Plan, Steps,
+    collectives::algorithms::shared::{Inner, Nodes, then},
+};
+
+/// Where recursive doubling gives way to Rabenseifner's algorithm (Thakur, Rabenseifner and Gropp, 2005).
+const SHORT: Bytes = Bytes::kib(2);
+
+/// Who chooses the algorithms of the parts.
+#[derive(Clone, Copy)]
+pub(super) enum TwoLevel {
+    Textbook,
+    Native,
+}
+
+impl TwoLevel {
+    fn within(self) -> Inner {
+        match self {
+            Self::Textbook => Inner::Named("binomial"),
+            Self::Native => Inner::Native,
+        }
+    }
+
+    fn between(self, size: Bytes) -> Inner {
+        match self {
+            Self::Textbook => Inner::Named(if size <= SHORT { "recursive_doubling" } else { "rabenseifner" }),
+            Self::Native => Inner::Native,
+        }
+    }
+
+    fn estimate(self, plan: &Plan) -> Estimate {
+        let (size, nodes) = (plan.size(), Nodes::new(plan, self.within()));
+        let between = Nodes::new(plan, self.between(size)).between(Collective::Allreduce, size);
+        then([nodes.within(Collective::Reduce, size), between, nodes.within(Collective::Bcast, size)])
+    }
+}
+
+impl Algorithm for TwoLevel {
+    fn about(&self) -> About {
+        About::new("a reduce on each node, an allreduce among their leaders, and a bcast on each node")
+            .messages("those of its parts")
+            .cost("the sum of its parts")
+    }
+
+    fn messages(&self, plan: &Plan) -> u64 {
+        self.estimate(plan).messages
+    }
+
+    fn cost(&self, plan: &Plan) -> Option<Cost> {
+        self.estimate(plan).cost
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
+        let allreduce = move |leaders: Comm| {
+            let layout = Layout::even(leaders.size(), call.size());
+            let mut inner = call.inner(&leaders, Collective::Allreduce, layout, call.recv, call.recv);
+            inner.problem.in_place = true;
+            self.between(call.size()).run(inner)
+        };
+        Box::pin(async move {
+            let node = call.comm.on_my_node();
+            self.within().reduce(call, &node, call.send, call.recv, 0).await;
+            if let Some(among_leaders) = call.comm.among_leaders().map(allreduce) {
+                among_leaders.await;
+            }
+            self.within().bcast(call, &node, call.recv, 0).await;
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! The pairwise exchange (Thakur, Rabenseifner and Gropp, 2005): P - 1 blocking exchanges, in each of which every
+//! rank sends to one rank and receives from one. Empty blocks are sent too.
+
+use super::{copy_own_block, outgoing};
+use crate::{About, Algorithm, Call, Cost, Plan, Steps, collectives::algorithms::shared::all_pairs};
+
+#[derive(Clone, Copy)]
+pub(super) struct Pairwise {
+    /// If P is a power of two, step k pairs a rank with its rank XOR k. Otherwise it sends k ahead.
+    xor: bool,
+    own_block_last: bool,
+}
+
+impl Pairwise {
+    pub(super) const XOR: Self = Self { xor: true, own_block_last: false };
+    pub(super) const SHIFT: Self = Self { xor: false, own_block_last: false };
+    pub(super) const SHIFT_OWN_LAST: Self = Self { xor: false, own_block_last: true };
+}
+
+impl Algorithm for Pairwise {
+    fn about(&self) -> About {
+        let summary = match self.xor {
+            true => "trades with rank XOR k in step k, or sends k ahead if P > F",
+            false => "sends to the rank k ahead in step k",
+        };
+        About::new(summary).messages("P(P - 1)").cost("(P - 1)(α + n_max β)")
+    }
+
+    fn messages(&self, plan: &Plan) -> u64 {
+        all_pairs(plan.ranks())
+    }
+
+    fn cost(&self, plan: &Plan) -> Option<Cost> {
+        super::cost_with(plan, plan.ranks() - 1)
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
+        let (comm, xor) = (&call.comm, self.xor && call.ranks().is_power_of_two());
+        Box::pin(async move {
+            let blocks = outgoing(call).await;
+            if !self.own_block_last {
+                copy_own_block(call, *blocks).await;
+            }
+            for step in 1..comm.size() {
+                let (to, from) = if xor {
+                    (comm.rank() ^ step, comm.rank() ^ step)
+                } else {
+                    (comm.ahead(step), comm.behind(step))
+                };
+                comm.sendrecv(blocks.block(&call.layout, to), to, call.recv_block(from), from).await;
+            }
+            if self.own_block_last {
+                copy_own_block(call, *blocks).await;
+            }
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! The binomial reduce (Thakur, Rabenseifner and Gropp, 2005): a rank takes in its children's vectors, the
+//! nearest first, and sends the result to its parent. If order matters the tree hangs from rank 0, which passes
+//! the result to the root.
+
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Problem, Steps,
+    collectives::algorithms::shared::{Area, Habit, Operands, Subtree, ceil_log2},
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Binomial;
+
+fn top(problem: &Problem) -> u32 {
+    if problem.commutative { problem.root } else { 0 }
+}
+
+impl Algorithm for Binomial {
+    fn about(&self) -> About {
+        About::new("up a binomial tree, with blocking receives")
+            .messages("P - 1, and one more if order matters and the root is not 0")
+            .cost("log2 F (α + nβ) + ceil(log2 P) nγ")
+    }
+
+    fn messages(&self, plan: &Plan) -> u64 {
+        u64::from(plan.ranks() - 1) + u64::from(top(plan) != plan.root)
+    }
+
+    fn cost(&self, plan: &Plan) -> Option<Cost> {
+        let hops = plan.ranks().ilog2() + u32::from(top(plan) != plan.root);
+        Some(Cost::message(plan.size()) * hops + Cost::reduction(plan.size()) * ceil_log2(plan.ranks()))
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
+        let comm = &call.comm;
+        let subtree = Subtree::of(comm.rank(), top(call), comm.size());
+        Box::pin(async move {
+            let inbox = comm.scratch(call.size());
+            let result = Area::given_or_scratch(comm, call.is_root(), call.recv, call.size());
+            comm.copy(call.send, *result).await;
+            let mut operands = Operands { mine: *result, inbox: *inbox };
+            for branch in subtree.branches() {
+                let child = comm.ahead(branch.start);
+                comm.recv(*inbox, child).await;
+                operands.absorb_all(call, Habit::CopyIfOrdered, child).await;
+            }
+            if let Some(rise) = subtree.rise() {
+                comm.send(*result, comm.behind(rise)).await;
+            }
+            super::deliver(call, top(call), *result).await;
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! MPICH's butterfly (Träff, 2005): the blocks are first put in mirrored order, so that each rank ends with its
+//! own and no last exchange is needed.
+
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Steps,
+    collectives::algorithms::shared::{Fold, Need, Operands, Survivor},
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Noncommutative;
+
+impl Algorithm for Noncommutative {
+    fn about(&self) -> About {
+        About::new("mirrors the order of the blocks, then trades half of what is left with rank XOR 2^k")
+            .restrictions("P is a power of two; equal blocks")
+            .messages("P log2 P")
+            .cost("log2 P α + (P - 1) n(β + γ)")
+    }
+
+    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
+        Need::POWER_OF_TWO.against(plan).or((!plan.layout.is_even()).then_some("the blocks differ in size"))
+    }
+
+    fn messages(&self, plan: &Plan) -> u64 {
+        Fold::new(plan.ranks(), Survivor::Odd).messages()
+    }
+
+    fn cost(&self, plan: &Plan) -> Option<Cost> {
+        Some(super::halving_cost(plan, Fold::new(plan.ranks(), Survivor::Odd)))
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
+        let (comm, fold) = (&call.comm, Fold::new(call.ranks(), Survivor::Odd));
+        Box::pin(async move {
+            let (len, scratch) = (call.send.len(), comm.scratch(call.send.len() * 2));
+            let mut operands = Operands { mine: scratch.take(len), inbox: scratch.skip(len) };
+            let mirrored = (0..comm.size()).map(|block| call.send_block(fold.mirror(block)));
+            comm.copy(*comm.view(mirrored), operands.mine).await;
+            super::butterfly::halve(call, fold, &mut operands).await;
+            comm.copy(operands.mine.block(&call.layout, fold.mirror(comm.rank())), call.recv).await;
+        })
+    }
+}

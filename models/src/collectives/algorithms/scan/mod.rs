@@ -1,0 +1,18 @@
+mod linear;
+mod recursive_doubling;
+mod smp;
+
+use recursive_doubling::RecursiveDoubling;
+
+use crate::{
+    Collective, Fallback, Registry,
+    collectives::algorithms::shared::{Habit, Names},
+};
+
+pub(super) fn register(registry: &mut Registry) {
+    let mut names = Names(registry, Collective::Scan);
+    names.add(&["recursive_doubling", "openmpi:recursive_doubling"], RecursiveDoubling(Habit::SwapIfOrdered));
+    names.add(&["mpich:recursive_doubling"], RecursiveDoubling(Habit::CopyIfOrdered));
+    names.add(&["linear", "openmpi:linear"], linear::Linear);
+    names.add_or("mpich:smp", smp::Smp, Fallback::To("mpich:recursive_doubling"));
+}
