@@ -1,0 +1,294 @@
+//! The messages of a window, and what each does where it arrives.
+
+use std::rc::Rc;
+
+use collsim_sim_core::Bytes;
+
+use super::{
+    LockKind,
+    component::TargetCpu,
+    gate::Level,
+    state::{Shared, Slot},
+    transfer::{INTEGER, Transfer},
+};
+use crate::{
+    ErrorClass,
+    transport::{Active, Agent, World},
+};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Message {
+    Transfer(Transfer),
+    /// Ends the request of that id. An empty one is a mere acknowledgement.
+    Answer {
+        id: u64,
+        value: i64,
+        bytes: Bytes,
+    },
+    /// Fetch-and-add on the post counter.
+    TakeTicket {
+        id: u64,
+    },
+    /// Compare-and-swap on a post slot. The answer is 1 if the slot was free.
+    ClaimSlot {
+        id: u64,
+        slot: u32,
+    },
+    /// No message of the real protocol: it stands for the retries that fail while a slot is taken.
+    SlotFreed,
+    Post,
+    Lock(Level, LockKind),
+    Granted(Level),
+    /// Acts once the target has taken that many silent writes of the sender.
+    After(u64, Signal),
+}
+
+/// What may not overtake the writes before it.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Signal {
+    Flush {
+        id: u64,
+    },
+    Complete,
+    /// With an id, it is answered.
+    Unlock {
+        level: Level,
+        id: Option<u64>,
+    },
+}
+
+impl Message {
+    /// The size of the program's data in it.
+    fn data(self) -> Bytes {
+        match self {
+            Self::Transfer(transfer) => transfer.outbound(),
+            Self::Answer { bytes, .. } => bytes,
+            _ => Bytes::ZERO,
+        }
+    }
+
+    fn bytes(self) -> Bytes {
+        match self {
+            Self::Transfer(_) | Self::Answer { .. } | Self::SlotFreed => self.data(),
+            _ => INTEGER,
+        }
+    }
+
+    /// The documentation lists these for users' faults.
+    fn tag(self) -> i32 {
+        match self {
+            Self::SlotFreed | Self::Answer { bytes: Bytes::ZERO, .. } => 0,
+            Self::Transfer(_) | Self::Answer { .. } => 1,
+            Self::TakeTicket { .. } | Self::ClaimSlot { .. } | Self::Post => 2,
+            Self::After(_, Signal::Complete) => 3,
+            Self::Lock(..) | Self::Granted(_) => 4,
+            Self::After(_, Signal::Unlock { .. }) => 5,
+            Self::After(_, Signal::Flush { .. }) => 6,
+        }
+    }
+}
+
+/// Between which members a message goes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leg {
+    pub from: u32,
+    pub to: u32,
+    /// Whether the sends of the rank that began the exchange count in the result.
+    counted: bool,
+}
+
+impl Leg {
+    fn back(self) -> Self {
+        Self { from: self.to, to: self.from, ..self }
+    }
+}
+
+impl Shared {
+    /// Who takes the messages between two members.
+    pub(super) fn agent(&self, world: &World, one: u32, other: u32) -> Agent {
+        let needs_cpu = match self.profile.target_cpu {
+            TargetCpu::Never => false,
+            TargetCpu::OnOtherNodes => world.node_of(self.rank(one)) != world.node_of(self.rank(other)),
+            TargetCpu::Always => one != other,
+        };
+        if needs_cpu { Agent::Cpu } else { Agent::Hardware }
+    }
+
+    /// Sends a message from the CPU of `from`.
+    pub(super) fn send(self: &Rc<Self>, world: &mut World, from: u32, to: u32, message: Message) {
+        let counted = world.ranks[self.rank(from)].counted;
+        self.transmit(world, Leg { from, to, counted }, Agent::Cpu, message);
+    }
+
+    /// Sends a message from whoever takes those that come the other way.
+    fn reply(self: &Rc<Self>, world: &mut World, leg: Leg, message: Message) {
+        self.transmit(world, leg, self.agent(world, leg.from, leg.to), message);
+    }
+
+    fn answer(self: &Rc<Self>, world: &mut World, request: Leg, id: u64, value: i64, bytes: Bytes) {
+        self.reply(world, request.back(), Message::Answer { id, value, bytes });
+    }
+
+    fn transmit(self: &Rc<Self>, world: &mut World, leg: Leg, sent_by: Agent, message: Message) {
+        let (from, to, bytes) = (self.rank(leg.from), self.rank(leg.to), message.bytes());
+        let handled_by = self.agent(world, leg.from, leg.to);
+        let is_real = !matches!(message, Message::SlotFreed);
+        let counted = is_real && (sent_by == Agent::Cpu || bytes > Bytes::ZERO);
+        let active = Active { from, to, tag: message.tag(), bytes, sent_by, handled_by, counted };
+        // A passive target does not know which of the origin's calls are being measured.
+        let own_setting = std::mem::replace(&mut world.ranks[from].counted, leg.counted);
+        let shared = self.clone();
+        world.send_active(active, move |world, arrival| {
+            let message = if arrival.corrupted { shared.damage(world, leg, message) } else { Some(message) };
+            if let Some(message) = message {
+                shared.deliver(world, leg, message);
+            }
+        });
+        world.ranks[from].counted = own_setting;
+    }
+
+    /// What is left of a corrupted message: wrong data, or nothing that the library can read.
+    fn damage(&self, world: &mut World, leg: Leg, message: Message) -> Option<Message> {
+        let (from, to) = (self.rank(leg.from), self.rank(leg.to));
+        if message.data() == Bytes::ZERO {
+            world.abort(to, ErrorClass::INTERN, format!("a window's message from rank {from} is malformed"));
+            return None;
+        }
+        world.wrong_data.note("corrupted", to, || {
+            let text =
+                format!("the data of a one-sided operation reached rank {to} from rank {from} corrupted");
+            (text, "check the path between the two, or add a checksum to the data".to_owned())
+        });
+        Some(match message {
+            Message::Transfer(transfer) => Message::Transfer(transfer.corrupted()),
+            Message::Answer { id, value, bytes } => Message::Answer { id, value: value ^ 1, bytes },
+            other => other,
+        })
+    }
+
+    fn deliver(self: &Rc<Self>, world: &mut World, leg: Leg, message: Message) {
+        let Leg { from, to, .. } = leg;
+        match message {
+            Message::Transfer(transfer) => return self.take_transfer(world, leg, transfer),
+            Message::TakeTicket { id } => {
+                let counter = &mut self.member(to).posts.counter;
+                let ticket = std::mem::replace(counter, counter.wrapping_add(1));
+                return self.answer(world, leg, id, ticket.into(), Bytes::ZERO);
+            }
+            Message::Lock(level, kind) => return self.take_lock_request(world, leg, level, kind),
+            Message::Answer { id, value, .. } => {
+                let outstanding = &mut self.member(to).outstanding;
+                outstanding.borrowing.remove(&(from, id));
+                if let Some(Some(reply)) = outstanding.unanswered.remove(&(from, id)) {
+                    reply.set(Some(value));
+                }
+            }
+            Message::ClaimSlot { id, slot } => {
+                let won = self.claim_slot(leg, slot);
+                self.answer(world, leg, id, won.into(), Bytes::ZERO);
+            }
+            Message::SlotFreed => self.member(to).outstanding.slot_freed = true,
+            Message::Post => self.take_post(world, to, from),
+            Message::Granted(Level::Member) => self.unbar(world, to, from),
+            Message::Granted(Level::Window) => self.member(to).outstanding.wants_window = None,
+            Message::After(0, signal) => self.take_signal(world, leg, signal),
+            Message::After(writes, signal) => {
+                self.member(to).inflow.entry(from).or_default().held_back = Some((writes, signal));
+                self.release_signal(world, leg);
+            }
+        }
+        self.member(to).wake(world);
+    }
+
+    fn take_transfer(self: &Rc<Self>, world: &mut World, leg: Leg, transfer: Transfer) {
+        let old = transfer.apply(&mut self.member(leg.to));
+        let agent = self.agent(world, leg.from, leg.to);
+        if agent == Agent::Cpu && transfer.is_atomic() {
+            world.spend_reducing(self.rank(leg.to), transfer.bytes);
+        }
+        if transfer.is_answered(agent) {
+            return self.answer(world, leg, transfer.id, old, transfer.inbound());
+        }
+        self.member(leg.to).inflow.entry(leg.from).or_default().taken += 1;
+        self.release_signal(world, leg);
+    }
+
+    /// Acts on the signal that was held back, if the writes before it are in.
+    fn release_signal(self: &Rc<Self>, world: &mut World, leg: Leg) {
+        let mut target = self.member(leg.to);
+        let inflow = &target.inflow[&leg.from];
+        if let Some((_, signal)) = inflow.held_back.filter(|&(writes, _)| inflow.taken >= writes) {
+            target.inflow.remove(&leg.from);
+            target.wake(world);
+            drop(target);
+            self.take_signal(world, leg, signal);
+        }
+    }
+
+    fn take_signal(self: &Rc<Self>, world: &mut World, leg: Leg, signal: Signal) {
+        match signal {
+            Signal::Flush { id } => self.answer(world, leg, id, 0, Bytes::ZERO),
+            Signal::Complete => self.member(leg.to).completions.push(leg.from),
+            Signal::Unlock { level, id } => {
+                if let Some(id) = id {
+                    self.member(leg.to).log.retire(leg.from);
+                    self.answer(world, leg, id, 0, Bytes::ZERO);
+                }
+                let successors = self.member(leg.to).gate(level).release(level, leg.from);
+                for to in successors {
+                    self.reply(world, Leg { to, ..leg.back() }, Message::Granted(level));
+                }
+            }
+        }
+    }
+
+    fn take_lock_request(self: &Rc<Self>, world: &mut World, leg: Leg, level: Level, kind: LockKind) {
+        if self.member(leg.to).gate(level).request(level, leg.from, kind) {
+            self.reply(world, leg.back(), Message::Granted(level));
+        }
+    }
+
+    fn claim_slot(&self, Leg { from, to, .. }: Leg, slot: u32) -> bool {
+        let slots = &mut self.member(to).posts.slots;
+        if let Some(taken) = slots.get_mut(&slot) {
+            taken.retrying.push(from);
+            return false;
+        }
+        slots.insert(slot, Slot { poster: from, retrying: Vec::new() });
+        true
+    }
+
+    /// Takes the posts out of the slots of `me`.
+    pub(super) fn empty_slots(self: &Rc<Self>, world: &mut World, me: u32) {
+        let slots = std::mem::take(&mut self.member(me).posts.slots);
+        for Slot { poster, retrying } in slots.into_values() {
+            self.take_post(world, me, poster);
+            for to in retrying {
+                self.transmit(
+                    world,
+                    Leg { from: me, to, counted: false },
+                    Agent::Hardware,
+                    Message::SlotFreed,
+                );
+            }
+        }
+    }
+
+    fn take_post(self: &Rc<Self>, world: &mut World, me: u32, poster: u32) {
+        let mut member = self.member(me);
+        if member.starts_on(poster) && member.outstanding.barred.contains_key(&poster) {
+            drop(member);
+            self.unbar(world, me, poster);
+        } else {
+            *member.posts.shelved.entry(poster).or_default() += 1;
+        }
+    }
+
+    /// `origin` may now reach `target`, and sends what it has kept back.
+    fn unbar(self: &Rc<Self>, world: &mut World, origin: u32, target: u32) {
+        let kept_back = self.member(origin).outstanding.barred.remove(&target);
+        for transfer in kept_back.into_iter().flatten() {
+            self.launch(world, origin, target, transfer);
+        }
+    }
+}

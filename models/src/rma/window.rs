@@ -1,0 +1,242 @@
+//! Making and freeing a window, and what all calls on it share.
+
+use std::{
+    cell::{Cell, RefCell, RefMut},
+    collections::BTreeMap,
+    rc::Rc,
+};
+
+use collsim_sim_core::{Bytes, Lookup};
+
+use super::{
+    Asserts, Component, Error, Result, Settings,
+    component::Profile,
+    conflicts::Scope,
+    explain::Need,
+    protocol::Message,
+    state::{Member, Reply, Shared},
+};
+use crate::{
+    Collective, Comm, ErrorClass, Layout, MemoryCause, Problem, Rank, Request,
+    mpi::{Communicator, Context, Group},
+    transport::Agent,
+};
+
+/// What a library keeps beside a window's memory: 32 post slots, and eight counters and locks.
+const STATE: Bytes = Bytes((32 + 8) * 8);
+
+/// One rank's handle on a window. Peers are positions in the communicator that it was made on.
+#[derive(Clone)]
+pub struct Window {
+    pub(super) shared: Rc<Shared>,
+    pub(super) comm: Comm,
+}
+
+/// Tells the communicators of a run apart: an id, and the first member.
+pub(crate) type CommKey = (u32, Option<Rank>);
+
+/// The windows of a run.
+#[derive(Default)]
+pub(super) struct Windows {
+    pub made: Cell<u32>,
+    /// Those that some member has not freed in good order, by number.
+    pub alive: RefCell<BTreeMap<u32, Rc<Shared>>>,
+    /// For a communicator: the window that not all have joined, and how many have.
+    forming: RefCell<Lookup<CommKey, (u32, u32)>>,
+}
+
+impl Windows {
+    fn join(&self, comm: &Comm) -> Rc<Shared> {
+        let (key, mut forming) = (comm.key(), self.forming.borrow_mut());
+        let (number, joined) = forming.remove(&key).unwrap_or_else(|| (self.make(comm), 0));
+        if joined + 1 < comm.size() {
+            forming.insert(key, (number, joined + 1));
+        }
+        self.alive.borrow()[&number].clone()
+    }
+
+    fn make(&self, comm: &Comm) -> u32 {
+        let (runtime, number) = (&comm.shared.runtime, self.made.replace(self.made.get() + 1));
+        let (wish, one_node) = (runtime.state_or(Settings::default).component, comm.nodes() == 1);
+        let id = Context::IDS - 1 - number % (Context::IDS / 2);
+        let group = Group::new(comm.shared.group.members().collect());
+        let shared = Shared {
+            number,
+            communicator: Communicator::new(runtime.clone(), id, group),
+            profile: Profile::choose(wish, &comm.world(), one_node),
+            members: (0..comm.size()).map(|_| RefCell::default()).collect(),
+            fences: RefCell::default(),
+            checks_conflicts: Cell::new(true),
+            freed: Cell::new(0),
+        };
+        self.alive.borrow_mut().insert(number, Rc::new(shared));
+        number
+    }
+}
+
+impl Comm {
+    pub(crate) fn key(&self) -> CommKey {
+        (self.shared.id, self.shared.group.member(0))
+    }
+
+    /// `MPI_Win_allocate`. All members call it, each with a size of its own. The memory holds zeros.
+    pub async fn win_allocate(&self, size: Bytes) -> Result<Window> {
+        self.enter("MPI_Win_allocate");
+        if size > Problem::MOST_DATA {
+            let text = format!("a window of {size} is above the limit of {}", Problem::MOST_DATA);
+            return self.raise(Err(Error::argument(ErrorClass::NO_MEM, text, "use a smaller window"))).await;
+        }
+        let shared = self.shared.runtime.state_or(Windows::default).join(self);
+        let window = Window { comm: Comm::new(shared.communicator.clone(), self.rank()), shared };
+        window.me().size = size;
+        window.barrier().await;
+        if window.shared.profile.component == Component::Sm && self.nodes() > 1 {
+            let text = format!("the component sm cannot serve a window on {} nodes", self.nodes());
+            let fix = "put the ranks on one node, or choose another one-sided component";
+            return self.raise(Err(Error::argument(ErrorClass::WIN, text, fix))).await;
+        }
+        self.world().hold_memory(self.world_rank(), MemoryCause::Windows, size + STATE);
+        Ok(window)
+    }
+}
+
+impl Window {
+    /// `MPI_Win_free`, which waits for all members.
+    pub async fn free(&self) -> Result<()> {
+        self.enter("MPI_Win_free", |_| Ok(())).await?;
+        self.me().freed = true;
+        self.barrier().await;
+        let size = self.me().size;
+        self.comm.world().release_memory(self.comm.world_rank(), MemoryCause::Windows, size + STATE);
+        if self.shared.loose_end(self.position()).is_none() {
+            self.shared.freed.set(self.shared.freed.get() + 1);
+        }
+        if self.shared.freed.get() == self.shared.size() {
+            self.comm
+                .shared
+                .runtime
+                .state_or(Windows::default)
+                .alive
+                .borrow_mut()
+                .remove(&self.shared.number);
+        }
+        Ok(())
+    }
+
+    pub(super) fn position(&self) -> u32 {
+        self.comm.rank()
+    }
+
+    /// No borrow may last over an `await`, nor over the sending of an operation.
+    pub(super) fn me(&self) -> RefMut<'_, Member> {
+        self.shared.member(self.position())
+    }
+
+    pub(super) fn agent(&self, peer: u32) -> Agent {
+        self.shared.agent(&self.comm.world(), self.position(), peer)
+    }
+
+    /// Begins a call: catches up with the other ranks, and raises the error of `check`, if it has one.
+    pub(super) async fn enter<T>(
+        &self,
+        call: &'static str,
+        check: impl FnOnce(&mut Member) -> Result<T>,
+    ) -> Result<T> {
+        self.comm.enter(call);
+        self.catch_up().await;
+        let checked = match &mut *self.me() {
+            Member { freed: true, .. } => Err(Error::argument(
+                ErrorClass::WIN,
+                "the window has been freed",
+                "free it after its last use",
+            )),
+            member => {
+                member.call = call;
+                check(member)
+            }
+        };
+        self.comm.raise(checked).await
+    }
+
+    async fn catch_up(&self) {
+        self.comm.world().progress(self.comm.world_rank());
+        self.comm.sleep_until(self.comm.now()).await;
+    }
+
+    pub(super) fn check_peer(&self, position: u32) -> Result<()> {
+        if position < self.shared.size() {
+            return Ok(());
+        }
+        let text = format!("there is no rank {position} in a window of {}", self.shared.size());
+        Err(Error::argument(ErrorClass::RANK, text, "name a rank from 0 to the size less one"))
+    }
+
+    pub(super) fn barrier(&self) -> impl Future<Output = ()> {
+        let problem = Problem::new(Collective::Barrier, Layout::even(self.comm.size(), Bytes::ZERO));
+        Box::pin(self.comm.hidden_collective(problem))
+    }
+
+    /// Waits inside MPI until `is_met`, which only the window's messages can bring about.
+    pub(super) async fn until(&self, need: Need, is_met: impl Fn(&Member) -> bool) {
+        self.catch_up().await;
+        if is_met(&self.me()) {
+            return;
+        }
+        while !is_met(&self.me()) {
+            let (shared, position) = (self.shared.clone(), self.position());
+            let describe = move || shared.describe(position, need);
+            let request = self.comm.world().open_wait(self.comm.world_rank(), describe);
+            self.me().sleeper = Some(request);
+            self.comm.wait(Request(request)).await;
+        }
+        self.comm.make_progress().await;
+    }
+
+    pub(super) fn send(&self, to: u32, message: Message) {
+        self.shared.send(&mut self.comm.world(), self.position(), to, message);
+    }
+
+    /// The id for a request to `target`, which stays open until it is answered.
+    pub(super) fn expect_answer(&self, target: u32, reply: Option<Reply>) -> u64 {
+        let outstanding = &mut self.me().outstanding;
+        outstanding.last_id += 1;
+        outstanding.unanswered.insert((target, outstanding.last_id), reply);
+        outstanding.last_id
+    }
+
+    /// A round trip.
+    pub(super) async fn ask(&self, target: u32, request: impl FnOnce(u64) -> Message) -> i64 {
+        let reply = Reply::default();
+        self.send(target, request(self.expect_answer(target, Some(reply.clone()))));
+        self.await_reply(&reply).await
+    }
+
+    pub(super) async fn await_reply(&self, reply: &Reply) -> i64 {
+        self.until(Need::Answers, |_| reply.get().is_some()).await;
+        reply.get().expect("the reply has come")
+    }
+
+    /// Warns of a promise that the program has broken.
+    pub(super) fn warn_of_assertion(&self, flag: Asserts, but: impl FnOnce() -> String) {
+        self.shared.warn_of_assertion(&mut self.comm.world(), self.position(), flag, but);
+    }
+
+    /// Takes in what a fence or a post asserts about this rank's own memory.
+    pub(super) fn begin_exposure(&self, asserts: Asserts, epoch: Scope) {
+        self.me().forbids_puts = asserts.has(Asserts::NO_PUT).then_some(epoch);
+        if std::mem::take(&mut self.me().stored) && asserts.has(Asserts::NO_STORE) {
+            self.warn_of_assertion(Asserts::NO_STORE, || "it has stored into its window".to_owned());
+        }
+    }
+}
+
+pub(super) fn check_asserts(given: Asserts, allowed: Asserts) -> Result<()> {
+    match given.without(allowed) {
+        Asserts::NONE => Ok(()),
+        alien => Err(Error::argument(
+            ErrorClass::ASSERT,
+            format!("this call takes {allowed}, but not {alien}"),
+            "leave that assertion out",
+        )),
+    }
+}
