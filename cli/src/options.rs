@@ -49,6 +49,15 @@ options! {
         /// Time N calls, each after a barrier and after one to warm up, as the OSU benchmarks do
         #[arg(long, value_name = "N")]
         iterations: Option<String>,
+        /// How a one-sided benchmark synchronises: fence, pscw, lock, flush, ... [default: pscw in put_bibw, else flush]
+        #[arg(long, alias = "sync", alias = "synchronization", value_name = "NAME")]
+        synchronisation: Option<String>,
+        /// The operations in each epoch of a one-sided bandwidth benchmark [default: 32]
+        #[arg(long, value_name = "N")]
+        operations: Option<String>,
+        /// Assert MPI_MODE_NOCHECK in a one-sided benchmark
+        #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+        nocheck: Option<String>,
         /// An entry of `params` in a rank program; repeatable
         #[arg(long = "param", value_name = "NAME=VALUE")]
         params: Vec<String>,
@@ -67,6 +76,9 @@ options! {
         /// That library's own tuning file, in place of its table
         #[arg(long, value_name = "FILE")]
         tuning: Option<String>,
+        /// The component that serves windows: auto, rdma, sm or pt2pt [default: auto]
+        #[arg(long, value_name = "NAME")]
+        one_sided: Option<String>,
     }
     "Machine" {
         /// edr, opa, tcp or a fabric file [default: edr]
@@ -97,8 +109,26 @@ options! {
         /// LogGOPS parameters in ns and bytes, in place of the fabric's: L=2500,o=1500,g=1000,G=6,O=0,S=65535
         #[arg(long, value_name = "LIST")]
         loggops: Option<String>,
+        /// rc (a queue pair for each peer), dc or ud (none), or auto by the size of the job [default: auto]
+        #[arg(long, value_name = "NAME")]
+        connections: Option<String>,
+        /// Start without connections, so that the first message to each peer waits for one
+        #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+        cold: Option<String>,
+        /// End the job when a node needs more memory than this
+        #[arg(long, value_name = "SIZE")]
+        node_memory: Option<String>,
     }
     "Run" {
+        /// One of `collsim list faults`, such as 'DropRoute(from: 2, to: 3)'; repeatable
+        #[arg(long = "fault", value_name = "VALUE")]
+        faults: Vec<String>,
+        /// Such as 'Periodic(every: "1ms", length: "25us")'; see `collsim list faults`; repeatable
+        #[arg(long, value_name = "VALUE")]
+        noise: Vec<String>,
+        /// Let the seed vary when ranks start and messages arrive, as --explore does
+        #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+        shuffle: Option<String>,
         /// Decides every random draw [default: 0]
         #[arg(long, value_name = "N")]
         seed: Option<String>,
@@ -112,8 +142,10 @@ options! {
 }
 
 impl ScenarioOptions {
-    /// Puts the options over what `scenario` says.
+    /// Puts the options over what `scenario` says. Faults and noise take the place of all of its own.
     pub(crate) fn apply_to(&self, scenario: &mut Scenario) -> Result<(), InputError> {
+        scenario.faults.retain(|_| self.faults.is_empty());
+        scenario.noise.retain(|_| self.noise.is_empty());
         self.entries().into_iter().try_for_each(|(name, text)| scenario.set(name, text))
     }
 

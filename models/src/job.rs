@@ -2,10 +2,13 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use collsim_sim_core::{InputError, Time};
+use collsim_sim_core::{Bytes, InputError, Time};
 use collsim_topologies::{Cluster, Needs, Placement, Routing, TopologySpec};
 
-use crate::{AlgorithmSpec, Collective, Fabric, Library, NetworkModel, Registry, selection::Selection};
+use crate::{
+    AlgorithmSpec, Collective, ConnectionKind, Fabric, Fault, Library, NetworkModel, Noise, Registry,
+    rma::Component, selection::Selection,
+};
 
 /// Ranks on a machine, with a library.
 #[derive(Clone)]
@@ -35,6 +38,20 @@ pub struct Job {
     pub algorithms: Vec<(Collective, AlgorithmSpec)>,
     /// The algorithms that there are.
     pub registry: Arc<Registry>,
+    /// Which component serves windows for one-sided access.
+    pub one_sided: Component,
+    /// Whether the transport keeps a connection for each peer.
+    pub connections: ConnectionKind,
+    /// Whether connections must first be set up, which takes time.
+    pub cold: bool,
+    /// The memory of a node. A job that needs more ends with `MPI_ERR_NO_MEM`.
+    pub node_memory: Option<Bytes>,
+    /// What goes wrong.
+    pub faults: Vec<Fault>,
+    /// What disturbs the timing.
+    pub noise: Vec<Noise>,
+    /// Whether the seed makes ranks and messages late, by up to 16 ms, to try another order of events.
+    pub shuffle: bool,
     /// Decides every random draw.
     pub seed: u64,
     /// Where the run gives up.
@@ -99,6 +116,13 @@ impl Job {
             selection: None,
             algorithms: Vec::new(),
             registry: Arc::default(),
+            one_sided: Component::default(),
+            connections: ConnectionKind::default(),
+            cold: false,
+            node_memory: None,
+            faults: Vec::new(),
+            noise: Vec::new(),
+            shuffle: false,
             seed: 0,
             limits: Limits::default(),
             detail: Detail::default(),

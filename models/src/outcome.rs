@@ -74,6 +74,9 @@ pub struct Outcome {
     pub causes: Vec<Finding>,
     /// What may go wrong another time, and settings without effect.
     pub warnings: Vec<Finding>,
+    /// The faults that struck, as they were written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<String>,
     /// The algorithms that ran.
     pub algorithms: Vec<AlgorithmUse>,
     /// The cheapest level at which any data was checked.
@@ -133,6 +136,7 @@ impl Outcome {
             error: None,
             causes: Vec::new(),
             warnings: Vec::new(),
+            faults: Vec::new(),
             algorithms: Vec::new(),
             verification: Verification::Exact,
             machine: Machine::default(),

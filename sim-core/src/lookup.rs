@@ -42,6 +42,11 @@ impl<K: Hash + Eq, V> Lookup<K, V> {
         self.0.remove(key)
     }
 
+    /// Drops the values that `keep` refuses. It must look at nothing but the value.
+    pub fn retain(&mut self, keep: impl Fn(&V) -> bool) {
+        self.0.retain(|_, value| keep(value));
+    }
+
     /// The number of keys.
     pub fn len(&self) -> usize {
         self.0.len()

@@ -24,6 +24,11 @@ impl Tasks {
         self.slots[index] = Some(task);
     }
 
+    /// Whether a task that has not ended is at `index`.
+    pub fn has(&self, index: u32) -> bool {
+        self.slots.get(index as usize).is_some_and(Option::is_some)
+    }
+
     /// Runs the task at `index` until it waits or ends. It is ready once: then it is dropped, and
     /// polling its index does nothing.
     #[inline]

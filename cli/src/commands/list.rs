@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use collsim_models::{AlgorithmSpec, Collective, Entry, Fabric, Fallback};
+use collsim_models::{AlgorithmSpec, Collective, Entry, Fabric, Fallback, Fault, FaultKind, Noise};
 use collsim_sim_core::InputError;
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ use crate::{
 pub(crate) struct Args {
     /// What to list
     what: Kind,
-    /// One collective, for its algorithms in full, or one fabric, for its file
+    /// One collective for its algorithms in full, one fabric for its file, or one fault for its fields
     name: Option<String>,
 }
 
@@ -27,6 +27,7 @@ pub(crate) struct Args {
 enum Kind {
     Algorithms,
     Fabrics,
+    Faults,
 }
 
 /// For people, and for programs.
@@ -36,6 +37,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let (text, json) = match (args.what, args.name) {
         (Kind::Algorithms, None) => all_algorithms(context),
         (Kind::Algorithms, Some(name)) => algorithms_of(name.parse()?, context),
+        (Kind::Faults, None) => all_faults(),
+        (Kind::Faults, Some(name)) => fault(&name)?,
         (Kind::Fabrics, None) => fabrics()?,
         (Kind::Fabrics, Some(name)) => {
             let text = Fabric::preset_text(&name)
@@ -114,4 +117,45 @@ fn fabrics() -> Result<Listing, InputError> {
         format!("{table}\n`collsim list fabrics NAME` prints a file to start your own from."),
         json!(fabrics),
     ))
+}
+
+fn fault_kinds() -> Vec<&'static FaultKind> {
+    Fault::KINDS.iter().chain(Noise::KINDS).collect()
+}
+
+fn all_faults() -> Listing {
+    let mut text = String::new();
+    for group in fault_kinds().chunk_by(|a, b| a.group == b.group) {
+        text += &format!("{BOLD}{}{BOLD:#}\n", group[0].group);
+        text.extend(
+            group.iter().map(|kind| crate::render::hanging(&format!("  {:<23}", kind.name), kind.summary)),
+        );
+    }
+    text += "\nGive a fault after --fault and noise after --noise. `collsim list faults NAME` shows how.";
+    (text, json!(fault_kinds()))
+}
+
+fn fault(name: &str) -> Result<Listing, InputError> {
+    let kinds = fault_kinds();
+    let kind = kinds.iter().find(|kind| kind.name.eq_ignore_ascii_case(name));
+    let kind = kind.ok_or_else(|| InputError::unknown("fault", name, kinds.iter().map(|kind| kind.name)))?;
+    let (option, common) = if kind.group == "noise" {
+        ("--noise", &[][..])
+    } else {
+        ("--fault", &["at", "until", "probability"][..])
+    };
+    let example = format!("{option} '{}'", kind.example);
+    let fields = [
+        ("needs", kind.required.join(", ")),
+        ("may have", [kind.optional, common].concat().join(", ")),
+        ("example", example),
+    ];
+    let mut text = crate::render::hanging(&format!("{BOLD}{}{BOLD:#}: ", kind.name), kind.summary);
+    text.extend(
+        fields
+            .iter()
+            .filter(|field| !field.1.is_empty())
+            .map(|(label, value)| format!("  {label:<10}{value}\n")),
+    );
+    Ok((text, json!(kind)))
 }

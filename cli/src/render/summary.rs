@@ -76,6 +76,7 @@ fn facts(scenario: &Scenario, outcome: &Outcome) -> Vec<(&'static str, String)> 
         "traffic",
         format!("{}, {}{}", count(outcome.messages, "message"), outcome.bytes, checked.unwrap_or_default()),
     ));
+    facts.extend(outcome.faults.iter().map(|fault| ("fault", fault.clone())));
     facts.extend((outcome.memory.peak_rank > Bytes::ZERO).then(|| ("memory", memory(outcome))));
     let nodes = format!("{} of {}", count(machine.nodes, "node"), count(machine.ranks_per_node, "rank"));
     facts.push((

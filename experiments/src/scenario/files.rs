@@ -15,6 +15,8 @@ impl Scenario {
             .flatten()
             .for_each(|path| *path = folder.join(&*path));
         self.counts.iter_mut().for_each(|counts| counts.rebase(folder));
+        self.faults.iter_mut().for_each(|fault| fault.rebase(folder));
+        self.noise.iter_mut().for_each(|noise| noise.rebase(folder));
         self.topology.iter_mut().for_each(|topology| topology.rebase(folder));
         self.placement.iter_mut().for_each(|placement| placement.rebase(folder));
     }
@@ -25,6 +27,8 @@ impl Scenario {
             self.clone().names_of_files(Path::new("")).map(|name| PathBuf::from(&*name)).collect();
         files.extend([&self.tuning, &self.hostfile].into_iter().flatten().cloned());
         files.extend(self.counts.iter().filter_map(|counts| counts.file()).map(Path::to_owned));
+        files.extend(self.faults.iter().filter_map(|fault| fault.file()).map(Path::to_owned));
+        files.extend(self.noise.iter().filter_map(|noise| noise.file()).map(Path::to_owned));
         files.extend(self.topology.iter().flat_map(|topology| topology.files()));
         files.extend(self.placement.iter().flat_map(|placement| placement.files()));
         let mut needs = collsim_topologies::Needs::default();

@@ -11,7 +11,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use collsim_models::{AlgorithmSpec, Collective, Counts, Library, NetworkModel, fabric::LogGops};
+use collsim_models::{
+    AlgorithmSpec, Collective, ConnectionKind, Counts, Fault, Library, NetworkModel, Noise,
+    fabric::LogGops,
+    rma::{Component, Synchronisation},
+};
 use collsim_sim_core::{Bytes, InputError, Time, input};
 use collsim_topologies::{Placement, Routing, TopologySpec};
 pub use prepare::Run;
@@ -83,6 +87,12 @@ settings! {
     in_place: Option<bool>,
     /// The timed calls after one to warm up.
     iterations: Option<u32>,
+    /// How a one-sided benchmark synchronises.
+    synchronisation: Option<Synchronisation>,
+    /// The operations in each epoch of a one-sided bandwidth benchmark.
+    operations: Option<u32>,
+    /// Whether a one-sided benchmark asserts `MPI_MODE_NOCHECK`.
+    nocheck: Option<bool>,
     /// The algorithm of the collective, or in a program that of every collective which has one of this name.
     algorithm: Option<AlgorithmSpec>,
     /// The algorithms of single collectives.
@@ -93,6 +103,8 @@ settings! {
     library: Option<Library>,
     /// That library's own tuning file.
     tuning: Option<PathBuf>,
+    /// Which component serves windows.
+    one_sided: Option<Component>,
     /// A preset or a fabric file.
     fabric: Option<String>,
     /// LogGOPS parameters in place of the fabric's.
@@ -109,6 +121,18 @@ settings! {
     hostfile: Option<PathBuf>,
     /// How closely the network is modelled.
     model: Option<NetworkModel>,
+    /// Whether the transport keeps a connection for each peer.
+    connections: Option<ConnectionKind>,
+    /// Whether connections must first be set up.
+    cold: Option<bool>,
+    /// The memory of a node.
+    node_memory: Option<Bytes>,
+    /// What goes wrong.
+    faults: Vec<Fault>,
+    /// What disturbs the timing.
+    noise: Vec<Noise>,
+    /// Whether the seed also varies when ranks start and messages arrive.
+    shuffle: Option<bool>,
     /// Decides every random draw.
     seed: Option<u64>,
     /// The most messages to simulate.

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use collsim_models::{
-    Collective, Demand, Fabric, Finding, Job, NetworkModel, Outcome, Problem, Registry, Workload,
-    selection::Selection,
+    Collective, Demand, Fabric, Finding, Job, Outcome, Problem, Registry, Workload, selection::Selection,
 };
 use collsim_sim_core::{InputError, RangeSet};
 use collsim_topologies::Placement;
@@ -52,6 +51,8 @@ impl Scenario {
         job.seed = self.seed.unwrap_or(0);
         job.limits.messages = self.max_messages.unwrap_or(job.limits.messages);
         job.limits.time = self.max_time.unwrap_or(job.limits.time);
+        (job.faults, job.noise, job.shuffle) =
+            (self.faults.clone(), self.noise.clone(), self.shuffle.unwrap_or(false));
         self.choose_machine(&mut job)?;
         self.choose_algorithms(&mut job)?;
         let idle_settings = self.idle_settings(&built, &job);
@@ -65,7 +66,8 @@ impl Scenario {
         if let Some(loggops) = &self.loggops {
             loggops.apply_to(&mut job.fabric);
         }
-        job.ranks_per_node = self.ranks_per_node;
+        (job.ranks_per_node, job.node_memory) = (self.ranks_per_node, self.node_memory);
+        (job.connections, job.cold) = (self.connections.unwrap_or_default(), self.cold.unwrap_or(false));
         job.topology = self.topology.clone().unwrap_or_default();
         (job.routing, job.routes) = (self.routing, self.routes.clone());
         job.placement = match (&self.hostfile, &self.placement) {
@@ -81,7 +83,7 @@ impl Scenario {
     }
 
     fn choose_algorithms(&self, job: &mut Job) -> Result<(), InputError> {
-        job.library = self.library.unwrap_or_default();
+        (job.library, job.one_sided) = (self.library.unwrap_or_default(), self.one_sided.unwrap_or_default());
         job.selection =
             self.tuning.as_ref().map(|file| Selection::with_tuning(job.library, file)).transpose()?;
         if let Some(spec) = self.algorithm.as_ref().filter(|spec| !spec.is_native()) {
@@ -107,8 +109,8 @@ impl Scenario {
                 "{workload} does not take it{}",
                 if self.counts.is_some() { " beside a list of counts" } else { "" }
             )),
-            "routing" if job.model == NetworkModel::LogGp => {
-                Some("links never limit under the loggp model".to_owned())
+            "connections" if job.fabric.connections.connectionless_above.is_none() => {
+                Some(format!("{} has one kind of connection", job.fabric.name))
             }
             _ => None,
         };

@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use collsim_models::{AlgorithmSpec, Collective, Counts, Library, NetworkModel, fabric::LogGops};
+use collsim_models::{
+    AlgorithmSpec, Collective, ConnectionKind, Counts, Fault, Library, NetworkModel, Noise,
+    fabric::LogGops,
+    rma::{Component, Synchronisation},
+};
 use collsim_sim_core::{Bytes, InputError, Time};
 use collsim_topologies::{Placement, Routing, TopologySpec};
 
@@ -27,6 +31,7 @@ macro_rules! values {
 }
 
 values!(ToString::to_string => AlgorithmSpec, Collective, Counts, Library, LogGops, NetworkModel, Placement, Routing, TopologySpec);
+values!(ToString::to_string => Component, ConnectionKind, Fault, Noise, Synchronisation);
 values!(|size: &Bytes| size.exact() => Bytes);
 values!(|time: &Time| time.exact() => Time);
 

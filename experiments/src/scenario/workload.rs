@@ -2,14 +2,29 @@
 
 use std::{path::Path, sync::Arc};
 
-use collsim_models::{Benchmark, Collective, Job, Layout, NetworkModel, Problem, Workload};
+use collsim_models::{
+    Benchmark, Collective, Job, Layout, NetworkModel, Problem, Workload,
+    rma::{BenchmarkKind, OneSidedBenchmark},
+};
 use collsim_sim_core::{Bytes, InputError};
 
 use super::{Scenario, replay};
 
 /// The settings that only some workloads take.
-pub(super) const OWN_SETTINGS: &[&str] =
-    &["size", "counts", "root", "element", "commutative", "in_place", "iterations", "params"];
+pub(super) const OWN_SETTINGS: &[&str] = &[
+    "size",
+    "counts",
+    "root",
+    "element",
+    "commutative",
+    "in_place",
+    "iterations",
+    "synchronisation",
+    "operations",
+    "nocheck",
+    "one_sided",
+    "params",
+];
 
 pub(super) struct Built {
     pub workload: Arc<dyn Workload>,
@@ -33,7 +48,7 @@ impl Built {
 }
 
 pub(super) fn is_builtin(name: &str) -> bool {
-    name.parse::<Collective>().is_ok()
+    name.parse::<Collective>().is_ok() || name.parse::<BenchmarkKind>().is_ok()
 }
 
 pub(super) fn build(scenario: &Scenario) -> Result<Built, InputError> {
@@ -43,10 +58,17 @@ pub(super) fn build(scenario: &Scenario) -> Result<Built, InputError> {
     let path = Path::new(name);
     if let Some(collective) = scenario.collective() {
         benchmark(scenario, collective)
+    } else if let Ok(kind) = name.parse() {
+        one_sided(scenario, kind)
     } else if name.contains(['.', '/']) || path.exists() {
         recorded(scenario, path)
     } else {
-        Err(InputError::unknown("workload", name, Collective::ALL.iter().map(|collective| collective.name())))
+        let collectives = Collective::ALL.iter().map(|collective| collective.name());
+        Err(InputError::unknown(
+            "workload",
+            name,
+            collectives.chain(BenchmarkKind::ALL.iter().map(|kind| kind.name())),
+        ))
     }
 }
 
@@ -104,6 +126,20 @@ fn benchmark(scenario: &Scenario, collective: Collective) -> Result<Built, Input
     let optional = optional.into_iter().filter_map(|(name, taken)| taken.then_some(name));
     let takes = ["counts", "in_place", "iterations"].into_iter().chain(optional).collect();
     Ok(Built { problem: Some(benchmark.problem.clone()), ..Built::new(benchmark, ranks, takes) })
+}
+
+fn one_sided(scenario: &Scenario, kind: BenchmarkKind) -> Result<Built, InputError> {
+    let ranks = if scenario.ranks.is_some() { ranks_of(scenario)? } else { 2 };
+    let mut benchmark = OneSidedBenchmark::new(kind, size_of(scenario)?);
+    benchmark.synchronisation = scenario.synchronisation.unwrap_or(benchmark.synchronisation);
+    benchmark.operations = scenario.operations.or(benchmark.operations);
+    benchmark.iterations = scenario.iterations.unwrap_or(benchmark.iterations);
+    benchmark.nocheck = scenario.nocheck.unwrap_or(false);
+    Ok(Built::new(
+        benchmark,
+        ranks,
+        vec!["size", "iterations", "synchronisation", "operations", "nocheck", "one_sided"],
+    ))
 }
 
 fn recorded(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {

@@ -70,7 +70,7 @@ impl Call {
     }
 
     /// `send` as the program passed it: in place, that is the marker `MPI_IN_PLACE` and no address.
-    pub fn send_as_passed(&self) -> Span {
+    pub(super) fn send_as_passed(&self) -> Span {
         if self.in_place {
             Span { buffer: BufferId::IN_PLACE, offset: Bytes::ZERO, ..self.recv }
         } else {
@@ -104,7 +104,9 @@ impl Call {
     }
 
     pub(super) fn planner(&self) -> Rc<Planner> {
-        self.comm.shared.runtime.find_state().expect("every run has a planner")
+        let has_faults = self.comm.world().faults.is_some();
+        let own = has_faults.then(|| super::Dissenters::planner_of(&self.comm, self.collective)).flatten();
+        own.or_else(|| self.comm.shared.runtime.find_state()).expect("every run has a planner")
     }
 
     /// False if there is nothing to run.

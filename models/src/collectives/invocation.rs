@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use collsim_sim_core::Bytes;
 
-use super::{Call, Collective, Meetings, Planner, Problem, planner::Asker, verify};
+use super::{Call, Collective, Meetings, Planner, Problem, planner::Asker, tampering, verify};
 use crate::{
     Comm, ErrorClass, Layout, MemoryCause, Request, Span,
     data::{BufferId, Content, Exchange, Kind, Stamp},
@@ -36,32 +36,50 @@ impl Comm {
         problem: Problem,
         recv_layout: Option<Layout>,
     ) -> impl Future<Output = ()> + use<> {
-        Invocation::begin(self, problem, recv_layout, false).complete()
+        Invocation::complete(Invocation::begin(self, problem, recv_layout, false))
     }
 
     /// The nonblocking form of [`Self::collective_with`].
     pub fn start_collective(&self, problem: Problem, recv_layout: Option<Layout>) -> Request {
-        self.spawn(Invocation::begin(self, problem, recv_layout, true).complete())
+        self.spawn(Invocation::complete(Invocation::begin(self, problem, recv_layout, true)))
     }
 
     /// A collective that another call of MPI makes for itself, which keeps its name in reports.
     pub(crate) fn hidden_collective(&self, problem: Problem) -> impl Future<Output = ()> + use<> {
-        Invocation::prepare(self, problem, None, false).complete()
+        Invocation::complete(Some(Invocation::prepare(self, problem, None, false, false)))
     }
 }
 
 impl Invocation {
-    fn begin(comm: &Comm, problem: Problem, recv_layout: Option<Layout>, nonblocking: bool) -> Self {
-        let collective = problem.collective;
-        comm.enter(if nonblocking { collective.nonblocking_mpi_name() } else { collective.mpi_name() });
-        Self::prepare(comm, problem, recv_layout, nonblocking)
+    /// `None` if a fault makes the rank leave the call out.
+    fn begin(comm: &Comm, problem: Problem, recv_layout: Option<Layout>, nonblocking: bool) -> Option<Self> {
+        let name = if nonblocking {
+            problem.collective.nonblocking_mpi_name()
+        } else {
+            problem.collective.mpi_name()
+        };
+        let has_faults = comm.world().faults.is_some();
+        if has_faults && comm.world().skips_call(comm.world_rank(), name) {
+            return None;
+        }
+        comm.enter(name);
+        Some(Self::prepare(comm, problem, recv_layout, nonblocking, has_faults))
     }
 
-    fn prepare(comm: &Comm, mut problem: Problem, recv_layout: Option<Layout>, nonblocking: bool) -> Self {
+    fn prepare(
+        comm: &Comm,
+        mut problem: Problem,
+        recv_layout: Option<Layout>,
+        nonblocking: bool,
+        open_to_faults: bool,
+    ) -> Self {
         let (id, sequence) = (comm.shared.id, comm.shared.next_sequence(comm.rank()));
         let mut comm = comm.with_tag(FIRST_TAG - problem.collective as i32);
         comm.context = if nonblocking { Context::nonblocking(id, sequence) } else { Context::collective(id) };
         problem.nodes = comm.nodes();
+        if open_to_faults {
+            tampering::change_arguments(&mut comm, &mut problem);
+        }
         let recv_layout = recv_layout.unwrap_or_else(|| match problem.collective {
             Collective::Alltoallv => Layout::even(comm.size(), problem.layout.size(comm.rank())),
             _ => problem.layout.clone(),
@@ -71,6 +89,10 @@ impl Invocation {
             Self { planner: call.planner(), call, buffers: [None; 2], memory: Bytes::ZERO, sequence };
         if this.arguments_hold() && this.call.choose(&this.planner, Asker::Program) {
             this.fill_buffers();
+            if let Some(chosen) = this.call.chosen.as_ref().filter(|_| open_to_faults) {
+                let name = this.planner.name_of(chosen.index as u16);
+                tampering::apply_defects(&mut this.call, name);
+            }
         }
         let Call { comm, problem, chosen, .. } = &this.call;
         let algorithm = chosen.as_ref().map(|chosen| chosen.index as u16);
@@ -81,19 +103,20 @@ impl Invocation {
 
     /// Keeps the invocation in place: an `async fn` would hold it twice, as argument and as local.
     #[expect(clippy::manual_async_fn)]
-    fn complete(self) -> impl Future<Output = ()> {
+    fn complete(invocation: Option<Self>) -> impl Future<Output = ()> {
         async move {
-            if let Some(all_have_entered) = Meetings::roll_call(&self.call) {
+            let Some(this) = &invocation else { return };
+            if let Some(all_have_entered) = Meetings::roll_call(&this.call) {
                 all_have_entered.await;
             }
-            if self.call.chosen.is_some() {
-                self.call.steps(&self.planner).await;
+            if this.call.chosen.is_some() {
+                this.call.steps(&this.planner).await;
             }
-            self.call.comm.wait(Request::ENDED).await;
-            if self.call.chosen.is_some() {
-                verify::check(&self.call, self.stamp());
+            this.call.comm.wait(Request::ENDED).await;
+            if this.call.chosen.is_some() {
+                verify::check(&this.call, this.stamp());
             }
-            Meetings::of(&self.call.comm).leave(&self.call.comm, self.sequence);
+            Meetings::of(&this.call.comm).leave(&this.call.comm, this.sequence);
         }
     }
 

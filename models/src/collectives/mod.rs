@@ -4,6 +4,7 @@
 mod algorithm;
 mod algorithms;
 mod call;
+mod dissent;
 mod invocation;
 mod meetings;
 mod planner;
@@ -11,10 +12,12 @@ mod problem;
 mod registry;
 pub mod selection;
 mod spec;
+mod tampering;
 mod verify;
 
 pub use algorithm::{About, Algorithm, Cost, Estimate, Plan, Steps};
 pub use call::Call;
+pub(crate) use dissent::Dissenters;
 pub(crate) use meetings::{Attendance, Meeting, Meetings};
 pub use planner::{AlgorithmUse, Planner};
 pub use problem::{Collective, Parameters, Problem};

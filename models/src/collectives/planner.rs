@@ -122,8 +122,10 @@ impl Planner {
     /// The libraries return before they choose if every rank knows that there is nothing to move.
     fn skips(&self, problem: &Problem, spec: Option<&AlgorithmSpec>) -> bool {
         problem.layout.total() == Bytes::ZERO
-            && problem.collective != Collective::Barrier
-            && !problem.collective.takes_counts()
+            && !matches!(
+                problem.collective,
+                Collective::Barrier | Collective::Alltoallv | Collective::Gatherv | Collective::Scatterv
+            )
             && spec.is_none_or(|spec| spec.name.contains(':'))
     }
 

@@ -3,7 +3,7 @@
 use collsim_sim_core::{Bytes, RangeSet};
 
 use super::{Call, Collective};
-use crate::data::{Content, Exchange, Kind, Payload, Stamp, Verification};
+use crate::data::{CORRUPTION_FIX, Content, Exchange, Kind, Payload, Stamp, Verification};
 
 const WITNESSES: u32 = u64::BITS;
 pub(super) const BARRIER_FIX: &str =
@@ -110,6 +110,7 @@ fn explain(
                 "keep lower ranks on the left, or state that the algorithm needs a commutative operation";
             ("wrong_order", "were reduced out of rank order".into(), fix)
         }
+        Kind::Corrupted => ("corrupted_data", "were damaged on their way".into(), CORRUPTION_FIX),
         Kind::Garbled => (
             "wrong_operands",
             "combine parts that do not belong together".into(),

@@ -18,6 +18,10 @@ pub(crate) enum Payload {
 }
 
 impl Payload {
+    pub(crate) fn is_corrupted(&self) -> bool {
+        matches!(self, Self::Uniform(Content { kind: Kind::Corrupted, .. }))
+    }
+
     /// The pieces of its first `len` bytes, as (start, end, content).
     pub(crate) fn pieces(&self, len: Bytes) -> impl Iterator<Item = (u64, u64, Content)> {
         let (whole, runs) = match self {

@@ -1,5 +1,8 @@
 use collsim_sim_core::{Bytes, random};
 
+pub(crate) const CORRUPTION_FIX: &str =
+    "MPI checks no payload from end to end: add a checksum where it matters";
+
 /// Tells the data of one collective call from that of its neighbours in time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Stamp(pub u16);
@@ -24,6 +27,8 @@ pub(crate) enum Kind {
     Garbled,
     /// A reduction that is not commutative, done out of rank order.
     Disordered,
+    /// Damaged on its way.
+    Corrupted,
     /// Written, but no longer followed.
     Unchecked,
 }
@@ -100,6 +105,7 @@ impl Content {
                 Self { count, ..left }
             }
             (Kind::Product, Kind::Product) if aligned => Self::plain(Kind::Disordered),
+            (Kind::Corrupted, _) | (_, Kind::Corrupted) => Self::plain(Kind::Corrupted),
             (Kind::Disordered, _) | (_, Kind::Disordered) => Self::plain(Kind::Disordered),
             (Kind::Unchecked, _) | (_, Kind::Unchecked) => Self::UNCHECKED,
             _ => Self::plain(Kind::Garbled),

@@ -9,7 +9,7 @@ mod span;
 mod verification;
 
 pub(crate) use buffers::{BadAccess, Buffers, Operand, Payload};
-pub(crate) use content::{Content, Kind, Stamp};
+pub(crate) use content::{CORRUPTION_FIX, Content, Kind, Stamp};
 pub(crate) use exchange::Exchange;
 pub use layout::Layout;
 pub(crate) use span::BufferId;

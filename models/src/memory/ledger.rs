@@ -3,6 +3,7 @@ use std::ops::{Index, IndexMut, Range};
 use collsim_sim_core::Bytes;
 use serde::{Serialize, Serializer};
 
+use super::history::History;
 use crate::ids::{Node, Rank, Table};
 
 /// Why a rank holds memory.
@@ -47,7 +48,7 @@ pub struct Footprint([Bytes; MemoryCause::ALL.len()]);
 
 impl Footprint {
     /// Each cause with its amount.
-    pub fn iter(&self) -> impl Iterator<Item = (MemoryCause, Bytes)> {
+    pub fn iter(&self) -> impl Iterator<Item = (MemoryCause, Bytes)> + use<> {
         MemoryCause::ALL.iter().copied().zip(self.0)
     }
 
@@ -92,17 +93,44 @@ pub(crate) struct Ledger {
     pub peak_by_cause: Footprint,
     pub peak_rank: Bytes,
     pub peak_node: Bytes,
+    /// Who has had those peaks.
+    pub fullest: (Rank, Node),
+    node_limit: Option<Bytes>,
+    pub rank_history: Option<(Rank, History)>,
+    pub node_history: Option<(Node, History)>,
+    /// Whether there is a limit or a history.
+    pub is_observed: bool,
 }
 
 impl Ledger {
-    pub(crate) fn new(ranks: Range<u32>, nodes: Range<u32>) -> Self {
+    pub(crate) fn new(ranks: Range<u32>, nodes: Range<u32>, node_limit: Option<Bytes>) -> Self {
         Self {
             ranks: Table::new(ranks, |_| Account::default()),
             nodes: Table::new(nodes, |_| Bytes::ZERO),
             peak_by_cause: Footprint::default(),
             peak_rank: Bytes::ZERO,
             peak_node: Bytes::ZERO,
+            fullest: Default::default(),
+            node_limit,
+            rank_history: None,
+            node_history: None,
+            is_observed: node_limit.is_some(),
         }
+    }
+
+    /// Keeps the history of a rank and of a node from now on.
+    pub(crate) fn follow(&mut self, (rank, node): (Rank, Node)) {
+        (self.rank_history, self.node_history) =
+            (Some((rank, History::default())), Some((node, History::default())));
+        self.is_observed = true;
+    }
+
+    pub(crate) fn held(&self, rank: Rank) -> Footprint {
+        self.ranks[rank].by_cause
+    }
+
+    pub(crate) fn exceeded_limit(&self, node: Node) -> Option<Bytes> {
+        self.node_limit.filter(|&limit| self.nodes[node] > limit)
     }
 
     #[inline(always)]
@@ -112,8 +140,12 @@ impl Ledger {
         account.total += bytes;
         *node_total += bytes;
         self.peak_by_cause[cause] = self.peak_by_cause[cause].max(account.by_cause[cause]);
-        self.peak_rank = self.peak_rank.max(account.total);
-        self.peak_node = self.peak_node.max(*node_total);
+        if account.total > self.peak_rank {
+            (self.peak_rank, self.fullest.0) = (account.total, rank);
+        }
+        if *node_total > self.peak_node {
+            (self.peak_node, self.fullest.1) = (*node_total, node);
+        }
     }
 
     #[inline(always)]

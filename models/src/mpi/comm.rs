@@ -92,6 +92,11 @@ impl Comm {
         self.shared.nodes().places[position as usize]
     }
 
+    /// Whether the members on each node have consecutive positions.
+    pub fn nodes_are_consecutive(&self) -> bool {
+        self.shared.nodes().consecutive
+    }
+
     /// The number of members on `node`.
     pub fn size_of_node(&self, node: u32) -> u32 {
         self.shared.nodes().each[node as usize].group.size()

@@ -72,6 +72,9 @@ impl Context {
     /// Communicators that share no rank may share an id. The world's is 0.
     pub(crate) const IDS: u32 = u32::MAX / Self::LANES;
 
+    /// The id of the communicator that a fault makes a rank use by mistake.
+    pub(crate) const FOREIGN_ID: u32 = Self::IDS / 2;
+
     pub(crate) fn point_to_point(id: u32) -> Self {
         Self(id * Self::LANES)
     }
@@ -109,6 +112,7 @@ pub(super) struct Nodes {
     pub places: Vec<(u32, u32)>,
     pub each: Vec<Rc<Communicator>>,
     pub leaders: Rc<Communicator>,
+    pub consecutive: bool,
 }
 
 impl Communicator {
@@ -155,10 +159,15 @@ impl Communicator {
                 members[node].push(member);
                 (node as u32, members[node].len() as u32 - 1)
             };
-            let places = self.group.members().map(place).collect();
+            let places: Vec<_> = self.group.members().map(place).collect();
             let part = |members| Self::new(self.runtime.clone(), self.id, Group::new(members));
             let leaders = part(members.iter().map(|node| node[0]).collect());
-            Nodes { places, each: members.into_iter().map(part).collect(), leaders }
+            Nodes {
+                consecutive: places.is_sorted(),
+                places,
+                each: members.into_iter().map(part).collect(),
+                leaders,
+            }
         })
     }
 }

@@ -3,9 +3,10 @@ use std::{
     task::{Poll, ready},
 };
 
-use super::Comm;
+use super::{Comm, Context};
 use crate::{
     ErrorClass, Rank, Span, Status,
+    faults::Injector,
     transport::{Envelope, Outgoing, RequestId},
 };
 
@@ -42,17 +43,18 @@ impl Comm {
         Span { buffer: self.hearsay.unwrap_or(span.buffer), ..span }
     }
 
-    fn start_send(&self, span: Span, to: u32, synchronous: bool) -> Request {
-        let Some(to) = self.peer(to) else { return Request::ENDED };
-        let (from, span) = (self.world_rank(), self.carrier(span));
-        Request(self.world().send(Outgoing {
-            from,
-            to,
-            context: self.context.0,
-            tag: self.tag,
-            span,
-            synchronous,
-        }))
+    fn start_send(&self, span: Span, position: u32, synchronous: bool) -> Request {
+        let Some(to) = self.peer(position) else { return Request::ENDED };
+        let (from, span, by_program) = (self.world_rank(), self.carrier(span), !self.context.is_collective());
+        let mut send =
+            Outgoing { from, to, context: self.context.0, tag: self.tag, span, synchronous, by_program };
+        let mut world = self.world();
+        if world.faults.is_some() {
+            let foreign = Context::point_to_point(Context::FOREIGN_ID).0;
+            let Some(changed) = world.tamper_with(send, position, foreign) else { return Request::ENDED };
+            send = changed;
+        }
+        Request(world.send(send))
     }
 
     #[inline(always)]
@@ -75,7 +77,13 @@ impl Comm {
     /// `MPI_Irecv`. The message may be shorter than `span`, and is there only once the request was waited for.
     pub fn irecv(&self, span: Span, from: u32) -> Request {
         let Some(envelope) = self.envelope_from(from) else { return Request::ENDED };
-        Request(self.world().receive(self.world_rank(), envelope, self.carrier(span)))
+        let mut world = self.world();
+        let skips =
+            |(faults, caller): (&Injector, _)| !self.context.is_collective() && faults.skips(caller, false);
+        if world.faults_for(self.world_rank()).is_some_and(skips) {
+            return Request::ENDED;
+        }
+        Request(world.receive(self.world_rank(), envelope, self.carrier(span)))
     }
 
     fn poll_wait(&self, id: RequestId) -> Poll<Status> {

@@ -15,7 +15,7 @@ use super::{
     flow::BATCHING_ERROR,
     model::{Delivery, Network, Transfer},
 };
-use crate::{Finding, Job, Outcome, Rank};
+use crate::{Finding, Job, Outcome, Rank, faults::LinkChange};
 
 /// The bytes of a message whose envelope travels apart from them.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,8 @@ pub(crate) struct Backbone {
     bodies: Slab<Body>,
     starting: BinaryHeap<Reverse<(Time, Rank, u32, u32)>>,
     deliveries: Vec<Delivery>,
+    /// The changes to links that are still to come, the next one last.
+    changes: Vec<(Time, LinkChange)>,
 }
 
 impl Backbone {
@@ -51,7 +53,25 @@ impl Backbone {
             bodies: Slab::default(),
             starting: BinaryHeap::new(),
             deliveries: Vec::new(),
+            changes: Vec::new(),
         }
+    }
+
+    /// `changes` are in time order.
+    pub(crate) fn plan(&mut self, changes: Vec<(Time, LinkChange)>) {
+        self.changes = changes.into_iter().rev().collect();
+    }
+
+    /// Advances the model to `until`, through the changes up to `changes_until`.
+    fn advance(&mut self, until: Time, changes_until: impl Fn(Time) -> bool) {
+        while let Some((time, change)) = self.changes.pop_if(|change| changes_until(change.0)) {
+            self.model.advance(time, &mut self.deliveries);
+            match change {
+                LinkChange::Share(link, share) => self.model.change_link(time, link, share),
+                LinkChange::Avoid(dead) => self.model.reroute(time, &dead),
+            }
+        }
+        self.model.advance(until, &mut self.deliveries);
     }
 
     pub(crate) fn bypass_limit(&self) -> Option<Bytes> {
@@ -68,7 +88,11 @@ impl Backbone {
     }
 
     pub(crate) fn next_event(&mut self) -> Option<Time> {
-        self.starting.peek().map(|next| next.0.0).into_iter().chain(self.model.next_event()).min()
+        let change = self.changes.last().filter(|_| !self.bodies.is_empty()).map(|change| change.0);
+        [self.starting.peek().map(|next| next.0.0), self.model.next_event(), change]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Runs up to `until`, and tells of each body when its last byte is through.
@@ -79,13 +103,13 @@ impl Backbone {
         while let Some(&Reverse((start, .., id))) = self.starting.peek().filter(|next| next.0.0 < until) {
             self.starting.pop();
             let Body { sender, receiver, from, to, bytes, rate_limit, .. } = self.bodies[id];
-            self.model.advance(start, &mut self.deliveries);
+            self.advance(start, |time| time <= start);
             self.model.begin(
                 start,
                 Transfer { id, from, to, connection: (sender.0, receiver.0), bytes, rate_limit },
             );
         }
-        self.model.advance(until, &mut self.deliveries);
+        self.advance(until, |time| time < until);
         for Delivery { id, at } in self.deliveries.drain(..) {
             deliver(self.bodies.remove(id), at);
         }

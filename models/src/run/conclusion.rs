@@ -5,9 +5,11 @@ use collsim_sim_core::{RangeSet, Time};
 use super::engine::Engine;
 use crate::{
     Finding, Job, LinkUse, Machine, Memory, MpiError, NetworkUse, Outcome, Planner, Times, Traffic, Verdict,
-    Verification, diagnosis,
+    Verification,
+    collectives::Dissenters,
+    diagnosis,
     outcome::everyone,
-    transport::{Failure, FailureKind, World},
+    transport::{Failure, FailureKind, RankState, World},
 };
 
 pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
@@ -15,9 +17,18 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     let mut world = engine.runtime.world.borrow_mut();
     let mut outcome = measurements(job, &mut world);
     outcome.algorithms = planner.used();
+    outcome
+        .algorithms
+        .extend(engine.runtime.find_state::<Dissenters>().iter().flat_map(|dissenters| dissenters.used()));
+    outcome.algorithms.sort();
+    outcome.algorithms.dedup();
     let wrong_data = world.wrong_data.take();
     let (failure, all_finished) = (world.failure.take(), outcome.time.is_some());
     outcome.warnings = world.warnings.take();
+    if let Some(faults) = &world.faults {
+        outcome.faults = faults.fired();
+        outcome.warnings.extend(faults.idle_faults());
+    }
     outcome.warnings.extend(
         planner.tuning_warnings().iter().map(|text| Finding::new("tuning", RangeSet::default(), text)),
     );
@@ -48,7 +59,10 @@ fn measurements(job: &Job, world: &mut World) -> Outcome {
     let ranks = world.ranks.values();
     let finish = || ranks.iter().map(|state| state.has_finished().then_some(state.finished));
     let all_finished = finish().all(|time| time.is_some());
-    let time = Times::of(world.record.measured.iter().copied()).or_else(|| Times::of(finish().flatten()));
+    let lateness = |rank| world.faults.as_ref().map_or(Time::ZERO, |faults| faults.lateness(rank, 0));
+    let own_time = |(rank, state): (_, &RankState)| state.finished.saturating_sub(lateness(rank));
+    let time = Times::of(world.record.measured.iter().copied())
+        .or_else(|| Times::of(world.ranks.iter().map(own_time)));
     let pair = |((from, to), (messages, bytes))| Traffic { from, to, messages, bytes };
     let (cluster, ledger) = (&world.cluster, &world.memory);
     Outcome {

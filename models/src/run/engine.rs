@@ -2,14 +2,16 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use collsim_sim_core::{Tasks, Time};
+use collsim_sim_core::{InputError, Tasks, Time};
 use collsim_topologies::Cluster;
 
 use crate::{
     Comm, Job, Planner, Rank, Workload,
+    collectives::Dissenters,
     mpi::{Communicator, Group, Runtime},
     network::Backbone,
-    transport::{FailureKind, Setup, TaskId, World},
+    rma,
+    transport::{FailureKind, TaskId, World},
 };
 
 pub(super) struct Engine {
@@ -17,31 +19,38 @@ pub(super) struct Engine {
     pub backbone: Backbone,
     everyone: Rc<Communicator>,
     tasks: Tasks,
+    /// The ranks whose programs have not begun.
+    unstarted: usize,
     time_limit: Time,
     /// Whether events were left when the time limit came.
     pub out_of_time: bool,
 }
 
 impl Engine {
-    pub(super) fn new(job: &Job, cluster: Arc<Cluster>, planner: Planner) -> Self {
-        let backbone = Backbone::new(job, cluster.clone());
-        let Job { library, limits, detail, seed, .. } = *job;
-        let setup = Setup {
-            cluster,
-            fabric: &job.fabric,
-            library,
-            bypass_limit: backbone.bypass_limit(),
-            limits,
-            detail,
-            seed,
-        };
-        let runtime = Runtime::new(World::new(setup));
+    pub(super) fn new(job: &Job, cluster: &Arc<Cluster>) -> Result<Self, InputError> {
+        let ranks_per_node = cluster.ranks.max_ranks_per_node();
+        let (planner, dissenters) =
+            (Planner::new(job, ranks_per_node)?, Dissenters::new(job, ranks_per_node)?);
+        let mut backbone = Backbone::new(job, cluster.clone());
+        let world = World::new(job, cluster.clone(), backbone.bypass_limit())?;
+        backbone.plan(world.faults.as_ref().map(|faults| faults.link_changes()).unwrap_or_default());
+        let runtime = Runtime::new(world);
         runtime.state_or(|| planner);
+        runtime.state_or(|| dissenters);
+        runtime.state_or(|| rma::Settings { component: job.one_sided });
         let everyone =
             Communicator::new(runtime.clone(), 0, Group::Stride { first: 0, step: 1, size: job.ranks });
         // Clocks saturate near twice this, and a saturated one would no longer keep the lookahead.
-        let time_limit = limits.time.min(crate::Limits::default().time);
-        Self { runtime, backbone, everyone, tasks: Tasks::default(), time_limit, out_of_time: false }
+        let time_limit = job.limits.time.min(crate::Limits::default().time);
+        Ok(Self {
+            runtime,
+            backbone,
+            everyone,
+            tasks: Tasks::default(),
+            unstarted: 0,
+            time_limit,
+            out_of_time: false,
+        })
     }
 
     pub(super) fn first_comm(&self) -> Comm {
@@ -50,16 +59,20 @@ impl Engine {
 
     pub(super) fn run(&mut self, workload: &dyn Workload) {
         let own_ranks = self.runtime.world.borrow().own_ranks.clone();
-        for rank in own_ranks {
-            let program = self.runtime.world.borrow().program_of(Rank(rank));
-            self.tasks.place(program.0, workload.start(Comm::new(self.everyone.clone(), rank)));
-            self.runtime.world.borrow_mut().make_runnable(program);
-            self.run_tasks();
+        self.unstarted = own_ranks.len();
+        for rank in own_ranks.map(Rank) {
+            let mut world = self.runtime.world.borrow_mut();
+            if world.start_up(rank) {
+                let program = world.program_of(rank);
+                world.make_runnable(program);
+                drop(world);
+                self.run_tasks(workload);
+            }
         }
         self.hand_over_bodies();
         while let Some(time) = self.next_time() {
             let end = self.runtime.world.borrow_mut().queue.open(time);
-            self.run_tasks();
+            self.run_tasks(workload);
             self.hand_over_bodies();
             let mut world = self.runtime.world.borrow_mut();
             self.backbone.run(end, |body, at| world.body_delivered(body, at));
@@ -79,7 +92,7 @@ impl Engine {
     }
 
     /// Runs the open window to its end.
-    fn run_tasks(&mut self) {
+    fn run_tasks(&mut self, workload: &dyn Workload) {
         let mut ended: Option<TaskId> = None;
         loop {
             let mut world = self.runtime.world.borrow_mut();
@@ -90,7 +103,13 @@ impl Engine {
             while let Some((id, spawned)) = world.spawned.pop() {
                 self.tasks.place(id.0, spawned);
             }
+            let is_new = |&rank: &Rank| !self.tasks.has(task.0) && !world.ranks[rank].has_finished();
+            let starter = if self.unstarted > 0 { world.rank_of(task).filter(is_new) } else { None };
             drop(world);
+            if let Some(rank) = starter {
+                self.unstarted -= 1;
+                self.tasks.place(task.0, workload.start(Comm::new(self.everyone.clone(), rank.0)));
+            }
             ended = self.tasks.poll(task.0).is_ready().then_some(task);
         }
     }

@@ -7,7 +7,13 @@ use std::sync::Arc;
 
 use collsim_sim_core::InputError;
 
-use crate::{Demand, Job, Outcome, Planner, Workload, diagnosis};
+use collsim_topologies::Cluster;
+use engine::Engine;
+
+use crate::{
+    Demand, Detail, Job, Outcome, Planner, Workload, collectives::Dissenters, diagnosis, faults::Injector,
+    transport::World,
+};
 
 /// Simulates `workload` on `job`. A hang or an MPI error is an outcome; only bad input is an error.
 pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
@@ -15,28 +21,54 @@ pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputErro
         return outcome;
     }
     let cluster = Arc::new(job.cluster()?);
-    let planner = Planner::new(job, cluster.ranks.max_ranks_per_node())?;
-    check_budget(job, cluster.ranks.nodes(), &workload.demand(job, cluster.ranks.nodes(), &planner)?)?;
-    let mut engine = engine::Engine::new(job, cluster.clone(), planner);
+    admit(job, &cluster, workload)?;
+    let mut engine = Engine::new(job, &cluster)?;
     engine.run(workload);
     let mut outcome = conclusion::conclude(job, &engine);
     workload.conclude(&engine.first_comm(), &mut outcome)?;
-    if let Some(job) = diagnosis::job_without_buffering(job, &engine.runtime, &mut outcome) {
-        drop(engine);
-        let planner = Planner::new(&job, cluster.ranks.max_ranks_per_node())?;
-        let mut engine = engine::Engine::new(&job, cluster, planner);
-        engine.runtime.world.borrow_mut().unbuffered = true;
-        engine.run(workload);
+    let unbuffered = diagnosis::job_without_buffering(job, &engine.runtime, &mut outcome);
+    let fullest = engine.runtime.world.borrow().memory.fullest;
+    drop(engine);
+    if let Some(job) = unbuffered {
+        let engine = run_again(&job, &cluster, workload, |world| world.unbuffered = true)?;
         if !engine.out_of_time {
             diagnosis::warn_of_buffering(&engine.runtime, &mut outcome);
         }
     }
+    if job.detail.memory {
+        // Only now is it known whom to follow.
+        let plain = Job { detail: Detail::default(), ..job.clone() };
+        let engine = run_again(&plain, &cluster, workload, |world| world.memory.follow(fullest))?;
+        let ledger = &mut engine.runtime.world.borrow_mut().memory;
+        outcome.memory.rank_history =
+            ledger.rank_history.take().map(|history| history.1.into_samples()).unwrap_or_default();
+        outcome.memory.node_history =
+            ledger.node_history.take().map(|history| history.1.into_samples()).unwrap_or_default();
+    }
     Ok(outcome)
+}
+
+fn run_again(
+    job: &Job,
+    cluster: &Arc<Cluster>,
+    workload: &dyn Workload,
+    change: impl FnOnce(&mut World),
+) -> Result<Engine, InputError> {
+    let mut engine = Engine::new(job, cluster)?;
+    change(&mut engine.runtime.world.borrow_mut());
+    engine.run(workload);
+    Ok(engine)
 }
 
 /// What `workload` would ask of the simulator, with the refusals of [`simulate`], but without running it.
 pub fn estimate(job: &Job, workload: &dyn Workload) -> Result<Demand, InputError> {
-    let cluster = job.cluster()?;
+    let cluster = Arc::new(job.cluster()?);
+    Injector::build(job, &cluster)?;
+    Dissenters::new(job, cluster.ranks.max_ranks_per_node())?;
+    admit(job, &cluster, workload)
+}
+
+fn admit(job: &Job, cluster: &Cluster, workload: &dyn Workload) -> Result<Demand, InputError> {
     let planner = Planner::new(job, cluster.ranks.max_ranks_per_node())?;
     let demand = workload.demand(job, cluster.ranks.nodes(), &planner)?;
     check_budget(job, cluster.ranks.nodes(), &demand).map(|()| demand)

@@ -19,7 +19,7 @@ use crate::{
 /// The context of no communicator.
 pub(super) const CONTEXT: u32 = u32::MAX;
 
-/// Runs at the receiver's node, and may touch only what belongs to that node.
+/// Runs at a rank's node, and may touch only what belongs to that node.
 pub(super) type Handler = Box<dyn FnOnce(&mut World)>;
 
 /// The handler of an active message, which runs once for each copy that arrives.
@@ -33,6 +33,13 @@ pub(crate) struct Arrival {
 
 /// Set beside the handler's key in a packet that the receiver's CPU must handle.
 const FOR_CPU: u32 = 1 << 31;
+/// Set there in a packet that counts as a message.
+const COUNTED: u32 = 1 << 30;
+const FLAGS: u32 = FOR_CPU | COUNTED;
+
+pub(super) fn is_counted(packet: &Packet) -> bool {
+    packet.answer_to.0 & COUNTED != 0
+}
 
 /// Who acts at one end of an active message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,13 +66,22 @@ pub(crate) struct Active {
 
 impl World {
     pub(crate) fn send_active(&mut self, active: Active, handler: impl Fn(&mut World, Arrival) + 'static) {
-        let Active { from, to, bytes, .. } = active;
+        let Active { from, to, tag, bytes, .. } = active;
         if !self.may_send(from) {
             return;
         }
         let (counter, peer_node) = (self.ranks[from].next_counter(), self.node_of(to));
-        let handler: SharedHandler = Rc::new(handler);
-        let packet = self.active_packet(active, handler, Arrival::default());
+        let flags =
+            (FOR_CPU * u32::from(active.handled_by == Agent::Cpu)) | (COUNTED * u32::from(active.counted));
+        let answer_to = RequestId(self.active_handlers.insert(Rc::new(handler)) | flags);
+        let packet = Packet {
+            to,
+            context: CONTEXT,
+            tag,
+            answer_to,
+            bytes,
+            payload: Payload::Uniform(Content::UNWRITTEN),
+        };
         let mut at = self.now;
         if active.sent_by == Agent::Cpu {
             self.idle_until(from, self.now);
@@ -80,17 +96,11 @@ impl World {
         self.dispatch(from, counter, at, peer_node, packet);
     }
 
-    /// One copy of an active message.
-    pub(super) fn active_packet(
-        &mut self,
-        active: Active,
-        handler: SharedHandler,
-        arrival: Arrival,
-    ) -> Packet {
-        let Active { to, tag, bytes, handled_by, .. } = active;
-        let key = self.handlers.insert(Box::new(move |world| handler(world, arrival)));
-        let answer_to = RequestId(if handled_by == Agent::Cpu { key | FOR_CPU } else { key });
-        Packet { to, context: CONTEXT, tag, answer_to, bytes, payload: Payload::Uniform(Content::UNWRITTEN) }
+    /// The `answer_to` for another copy of an active message.
+    pub(super) fn share_handler(&mut self, RequestId(handler): RequestId) -> RequestId {
+        RequestId(
+            self.active_handlers.insert(self.active_handlers[handler & !FLAGS].clone()) | handler & FLAGS,
+        )
     }
 
     fn charge_active_send(&mut self, rank: Rank, within_node: bool, bytes: Bytes) {
@@ -125,7 +135,10 @@ impl World {
     pub(super) fn handle_active(&mut self, id: u32) {
         let message = self.messages.remove(id);
         self.record.received(&message, self.now);
-        self.handlers.remove(message.answer_to.0 & !FOR_CPU)(self);
+        self.active_handlers.remove(message.answer_to.0 & !FLAGS)(
+            self,
+            Arrival { corrupted: message.payload.is_corrupted() },
+        );
         self.notice(message.receiver);
     }
 }

@@ -24,7 +24,8 @@ impl World {
     /// When `rank` would be done with `work`.
     #[inline(always)]
     pub(crate) fn busy_until(&mut self, rank: Rank, work: Time) -> Time {
-        self.ranks[rank].clock + work
+        let start = self.ranks[rank].clock;
+        self.cores.as_mut().map_or(start + work, |cores| cores.finish(rank, start, work))
     }
 
     #[inline(always)]

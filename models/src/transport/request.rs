@@ -5,7 +5,10 @@ use std::task::Poll;
 use collsim_sim_core::{Bytes, RangeSet};
 
 use super::{Envelope, ErrorClass, TaskId, World};
-use crate::{Finding, MemoryCause, Rank, Span};
+use crate::{
+    Finding, MemoryCause, Rank, Span,
+    data::{BufferId, CORRUPTION_FIX},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct RequestId(pub u32);
@@ -75,6 +78,9 @@ impl World {
         span: Span,
     ) -> RequestId {
         self.hold_memory(owner, MemoryCause::Requests, self.habits.request_size);
+        if self.faults.is_some() && kind != RequestKind::Other {
+            self.check_request_cap(owner);
+        }
         let request = RequestState { owner, kind, done: false, waiter: None, envelope, span, message: None };
         RequestId(self.requests.insert(request))
     }
@@ -162,6 +168,12 @@ impl World {
         if status.truncated && !rank.errors_return {
             self.abort_truncated(owner, status, span);
             return Poll::Pending;
+        }
+        if span.buffer == BufferId::UNTRACKED && message.payload.is_corrupted() {
+            let describe = || {
+                (format!("rank {owner} got a damaged message from rank {source}"), CORRUPTION_FIX.to_owned())
+            };
+            self.wrong_data.note("corrupted_data", owner, describe);
         }
         if let Err(access) = self.buffers.write(span.take(message.bytes), &message.payload) {
             self.abort(owner, ErrorClass::BUFFER, format!("in a receive from rank {source}, {access}"));

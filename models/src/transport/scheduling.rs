@@ -61,6 +61,9 @@ impl World {
             self.leave_call(rank);
             self.ranks[rank].finished = self.ranks[rank].clock;
             self.progress(rank);
+            if self.faults.is_some() {
+                self.check_finalize(rank);
+            }
         }
     }
 

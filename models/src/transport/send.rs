@@ -6,7 +6,7 @@ use super::{
     Envelope, ErrorClass, FailureKind, RequestId, RequestKind, World,
     event::{Event, Packet, Route},
 };
-use crate::{MemoryCause, Rank, Span, ids::Node, mpi::Context, network::Body};
+use crate::{MemoryCause, Rank, Span, faults::Loss, ids::Node, network::Body};
 
 /// The arguments of a send.
 #[derive(Clone, Copy, Debug)]
@@ -17,13 +17,15 @@ pub(crate) struct Outgoing {
     pub tag: i32,
     pub span: Span,
     pub synchronous: bool,
+    /// Whether the program makes it, and no collective.
+    pub by_program: bool,
 }
 
 impl World {
     #[inline]
     pub(crate) fn send(
         &mut self,
-        Outgoing { from, to, context, tag, span, mut synchronous }: Outgoing,
+        Outgoing { from, to, context, tag, span, mut synchronous, by_program }: Outgoing,
     ) -> RequestId {
         let payload = match self.buffers.read(span) {
             Ok(payload) => payload,
@@ -35,7 +37,7 @@ impl World {
         if !self.may_send(from) {
             return RequestId::NONE;
         }
-        if !Context(context).is_collective() {
+        if by_program {
             self.program_sends = true;
             synchronous |= self.unbuffered;
         }
@@ -77,6 +79,9 @@ impl World {
     /// Hands a packet to shared memory or to the adapter at time `at`.
     #[inline(always)]
     pub(super) fn dispatch(&mut self, from: Rank, counter: u32, at: Time, peer_node: Node, packet: Packet) {
+        if self.faults.is_some() {
+            return self.dispatch_faulty(from, counter, at, peer_node, packet);
+        }
         let node = self.ranks[from].node;
         let key = EventKey { time: at, owner: node.0, source: from.0, counter };
         if peer_node == node {
@@ -154,7 +159,18 @@ impl World {
     }
 
     /// The events that the end of a body at time `at` causes at its receiver and at its sender.
-    pub(crate) fn body_delivered(&mut self, body: Body, at: Time) {
+    pub(crate) fn body_delivered(&mut self, body: Body, mut at: Time) {
+        if self.faults.is_some() {
+            let loss = Loss {
+                from: body.sender,
+                to: body.receiver,
+                envelope: None,
+                bytes: body.bytes,
+                reason: String::new(),
+            };
+            let Some(through) = self.pass(loss, body.start, at) else { return };
+            at = through;
+        }
         // The extra picosecond keeps even an empty body behind its envelope.
         let time = (at + body.latency + Time::from_ps(1)).max(self.queue.open_until());
         let key = EventKey {
@@ -180,26 +196,30 @@ impl World {
         } else {
             self.latency(node, peer_node)
         };
-        let rank = &mut self.ranks[from];
-        let key = EventKey {
-            time: rank.clock + latency,
-            owner: peer_node.0,
-            source: from.0,
-            counter: rank.next_counter(),
-        };
-        self.post(key, event);
+        let mut leaves = Some(self.ranks[from].clock);
+        if self.faults.is_some() {
+            leaves = self.pass_control(from, to, self.ranks[from].clock);
+        }
+        let Some(leaves) = leaves else { return };
+        let counter = self.ranks[from].next_counter();
+        self.post(EventKey { time: leaves + latency, owner: peer_node.0, source: from.0, counter }, event);
     }
 
-    /// Accounts for the connection to a peer on another node, on its first use.
+    /// Accounts for the connection to a peer on another node. True on its first use.
     #[inline(always)]
-    pub(super) fn connect(&mut self, rank: Rank, peer: Rank) {
+    pub(super) fn connect(&mut self, rank: Rank, peer: Rank) -> bool {
         let state = &mut self.ranks[rank];
-        if state.peers.insert(rank, peer, self.size) {
-            let mut bytes = self.connection_memory.per_peer;
-            if !std::mem::replace(&mut state.connected, true) {
-                bytes += self.connection_memory.per_rank;
-            }
-            self.hold_memory(rank, MemoryCause::Connections, bytes);
+        if !state.peers.insert(rank, peer, self.size) {
+            return false;
         }
+        let mut bytes = self.connection_memory.per_peer;
+        if !std::mem::replace(&mut state.connected, true) {
+            bytes += self.connection_memory.per_rank;
+        }
+        self.hold_memory(rank, MemoryCause::Connections, bytes);
+        if self.faults.is_some() {
+            self.check_queue_pair_cap(rank);
+        }
+        true
     }
 }

@@ -1,11 +1,11 @@
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
-use collsim_sim_core::{Bytes, EventKey, Lookup, Slab, Task, Time, WindowQueue};
+use collsim_sim_core::{Bytes, EventKey, InputError, Lookup, Slab, Task, Time, WindowQueue};
 use collsim_topologies::{Cluster, HostId};
 
 use super::{
     Activity, Awaiting, Failure, RequestId, TaskId,
-    active::Handler,
+    active::{Handler, SharedHandler},
     event::{Event, Message},
     fifo::Pool,
     matching::Queues,
@@ -17,29 +17,14 @@ use super::{
     timing::Timing,
 };
 use crate::{
-    Detail, Fabric, Findings, Library, Limits, MemoryCause, Rank,
+    Findings, Job, Library, Limits, Rank,
     data::{Buffers, Verification},
+    faults::{Cores, Injector},
     ids::{Node, Table},
     library::Habits,
-    memory::Ledger,
+    memory::{ConnectionMemory, Ledger},
     network::Body,
 };
-
-/// What a world is built from.
-pub(crate) struct Setup<'a> {
-    pub cluster: Arc<Cluster>,
-    pub fabric: &'a Fabric,
-    pub library: Library,
-    pub bypass_limit: Option<Bytes>,
-    pub limits: Limits,
-    pub detail: Detail,
-    pub seed: u64,
-}
-
-pub(super) struct ConnectionMemory {
-    pub per_rank: Bytes,
-    pub per_peer: Bytes,
-}
 
 /// The state of a run, apart from the ranks' programs and the network model.
 pub(crate) struct World {
@@ -76,6 +61,7 @@ pub(crate) struct World {
     pub(super) work: Pool<Work>,
     pub(super) awaiting_body: Lookup<(Rank, u32), u32>,
     pub(super) handlers: Slab<Handler>,
+    pub(super) active_handlers: Slab<SharedHandler>,
     /// For the network model, at the end of the window.
     pub bodies: Vec<Body>,
 
@@ -96,13 +82,23 @@ pub(crate) struct World {
     pub record: Record,
     pub adapter_use: AdapterUse,
     pub events: u64,
+
+    pub faults: Option<Box<Injector>>,
+    pub(super) cores: Option<Box<Cores>>,
+    /// Under faults: the destination of each rank's last send, and what the rank called it.
+    pub(super) peer_names: Lookup<Rank, (Rank, u32)>,
 }
 
 impl World {
+    /// `bypass_limit` is the network model's. Refuses a fault that does not fit the job.
     pub(crate) fn new(
-        Setup { cluster, fabric, library, bypass_limit, limits, detail, seed }: Setup<'_>,
-    ) -> Self {
-        let (size, map, connections) = (cluster.ranks.ranks(), &cluster.ranks, fabric.connections);
+        job: &Job,
+        cluster: Arc<Cluster>,
+        bypass_limit: Option<Bytes>,
+    ) -> Result<Self, InputError> {
+        let Job { ranks: size, ref fabric, library, limits, detail, seed, .. } = *job;
+        let (faults, cores) = Injector::build(job, &cluster)?;
+        let map = &cluster.ranks;
         let (own_ranks, own_nodes) = (0..size, 0..map.nodes());
         let rank_state = |rank| {
             let node = map.node_of(rank);
@@ -110,10 +106,7 @@ impl World {
             let socket = map.slot_of(rank) / sharing.div_ceil(fabric.node.sockets).max(2);
             RankState::new(Node(node), socket as u8, sharing > 1)
         };
-        let connectionless = connections.connectionless_above.is_some_and(|most| size > most);
-        let per_peer =
-            if connectionless { connections.per_connectionless_peer } else { connections.per_peer };
-        Self {
+        Ok(Self {
             now: Time::ZERO,
             queue: WindowQueue::new(fabric.link.latency),
             size,
@@ -123,12 +116,12 @@ impl World {
             unbuffered: false,
             program_sends: false,
             habits: library.habits(),
-            connection_memory: ConnectionMemory { per_rank: connections.per_rank, per_peer },
+            connection_memory: ConnectionMemory::new(fabric.connections, job.connections, size),
             ranks: Table::new(own_ranks.clone(), rank_state),
             activities: Table::new(own_ranks.clone(), |_| Activity::default()),
             nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
             buffers: Buffers::new(size),
-            memory: Ledger::new(own_ranks.clone(), own_nodes),
+            memory: Ledger::new(own_ranks.clone(), own_nodes, job.node_memory),
             own_ranks,
             cluster,
             requests: Slab::default(),
@@ -156,7 +149,11 @@ impl World {
             record: Record::new(detail),
             adapter_use: AdapterUse::default(),
             events: 0,
-        }
+            faults: faults.map(Box::new),
+            cores: cores.map(Box::new),
+            peer_names: Lookup::default(),
+            active_handlers: Slab::default(),
+        })
     }
 
     /// Handles events of the open window until a task can run, and makes that the running one.
@@ -212,19 +209,14 @@ impl World {
         self.cluster.ranks.host_of(node.0)
     }
 
-    #[inline(always)]
-    pub(crate) fn hold_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
-        self.memory.add(rank, self.ranks[rank].node, cause, bytes);
-    }
-
-    #[inline(always)]
-    pub(crate) fn release_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
-        self.memory.remove(rank, self.ranks[rank].node, cause, bytes);
-    }
-
     /// Takes out the closures of the layers above, which may hold on to the world itself.
     pub(crate) fn take_closures(&mut self) -> impl Sized + use<> {
         use std::mem::take;
-        (take(&mut self.descriptions), take(&mut self.handlers), take(&mut self.spawned))
+        (
+            take(&mut self.descriptions),
+            take(&mut self.handlers),
+            take(&mut self.active_handlers),
+            take(&mut self.spawned),
+        )
     }
 }

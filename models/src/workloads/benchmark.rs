@@ -133,6 +133,14 @@ impl Workload for Benchmark {
             let mut total = Time::ZERO;
             for iteration in 0..iterations {
                 world.collective(barrier(world.size())).await;
+                let lateness = world
+                    .world()
+                    .faults
+                    .as_ref()
+                    .map(|faults| faults.lateness(world.world_rank(), iteration + 1));
+                if let Some(lateness) = lateness.filter(|&lateness| lateness > Time::ZERO) {
+                    world.compute(lateness).await;
+                }
                 world.count_messages(iteration == 0);
                 let start = world.now();
                 benchmark.call(&world).await;

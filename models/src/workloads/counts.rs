@@ -93,13 +93,7 @@ impl Counts {
 
 /// Sizes between commas, semicolons or blanks. A unit may stand apart from its number.
 fn read_row(row: &str) -> Result<Vec<Bytes>, InputError> {
-    let mut cells: Vec<String> = Vec::new();
-    for word in row.split([',', ';', '[', ']', '"', ' ', '\t', '\u{a0}']).filter(|word| !word.is_empty()) {
-        match cells.last_mut() {
-            Some(number) if word.starts_with(char::is_alphabetic) => number.push_str(word),
-            _ => cells.push(word.to_owned()),
-        }
-    }
+    let cells = input::cells(row, true);
     if let Some(cell) = cells
         .iter()
         .find(|cell| cell.len() == 3 && cell.starts_with('0') && !cell.contains(['.', 'B', 'K', 'M']))

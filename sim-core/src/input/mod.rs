@@ -1,10 +1,12 @@
 //! What users hand in: files become text here, and mistakes become an [`InputError`].
 
+mod cells;
 mod error;
 mod ron_text;
 mod text;
 mod text_value;
 
+pub use cells::cells;
 pub use error::{InputError, nearest};
 pub use ron_text::{from_ron, from_ron_file, to_ron};
 pub use text::{MAX_FILE, decode, open_text, read_text};

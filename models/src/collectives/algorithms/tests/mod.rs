@@ -9,8 +9,7 @@ use std::sync::{Arc, LazyLock};
 use collsim_sim_core::Bytes;
 
 use crate::{
-    Benchmark, Collective, Job, Layout, Library, NetworkModel, Outcome, Problem, Registry, Verdict,
-    simulate,
+    Benchmark, Collective, Job, Layout, Library, NetworkModel, Outcome, Problem, Registry, Verdict, simulate,
 };
 
 static REGISTRY: LazyLock<Arc<Registry>> = LazyLock::new(Arc::default);

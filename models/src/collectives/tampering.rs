@@ -1,0 +1,55 @@
+//! What faults do to the arguments of a collective.
+
+use collsim_sim_core::RangeSet;
+
+use super::{Call, Collective, Problem};
+use crate::{Comm, ErrorClass, Finding, Layout, mpi::Context, transport::FailureKind};
+
+/// Gives the call the root, the size and the communicator that faults make this rank pass.
+#[cold]
+pub(super) fn change_arguments(comm: &mut Comm, problem: &mut Problem) {
+    let world = comm.world();
+    let Some((faults, caller)) = world.faults_for(comm.world_rank()) else { return };
+    if let Some(root) = problem.collective.has_root().then(|| faults.root(caller)).flatten() {
+        problem.root = root;
+    }
+    if let Some(size) = (problem.collective != Collective::Barrier).then(|| faults.size(caller)).flatten() {
+        problem.layout = Layout::even(problem.ranks(), size);
+    }
+    let is_foreign = faults.changes_communicator(caller);
+    drop(world);
+    if is_foreign {
+        comm.context = Context::collective(Context::FOREIGN_ID);
+    }
+}
+
+/// Lets the defects of the library act on a call whose buffers are ready for the algorithm of that name.
+#[cold]
+pub(super) fn apply_defects(call: &mut Call, algorithm: &str) {
+    let (comm, me) = (call.comm.clone(), call.comm.world_rank());
+    let mut world = comm.world();
+    let Some((faults, caller)) = world.faults_for(me) else { return };
+    if call.in_place && faults.ignores_in_place(caller, algorithm) {
+        call.send = call.send_as_passed();
+    }
+    let has_displacements = match call.collective {
+        Collective::Allgatherv | Collective::Alltoallv => true,
+        Collective::Gatherv | Collective::Scatterv => call.is_root(),
+        _ => false,
+    };
+    let block = call.layout.block_at(call.element * i32::MAX as u64) + 1;
+    let displacement =
+        (has_displacements && block < call.ranks()).then(|| call.layout.offset(block).0 / call.element.0);
+    if let Some((meant, wrapped)) =
+        displacement.and_then(|meant| Some((meant, faults.wrapped(caller, meant)?)))
+    {
+        let text =
+            format!("segmentation fault: the block of rank {block} is placed at displacement {wrapped}");
+        let cause = format!(
+            "the displacement of the block of rank {block} is {meant} elements, which does not fit 32 bits"
+        );
+        let cause = Finding::new("overflow", RangeSet::from_iter([me.0]), cause)
+            .fix("count in larger elements, or split the call");
+        world.fail(me, FailureKind::Abort(ErrorClass::BUFFER), text, Some(cause));
+    }
+}

@@ -1,0 +1,115 @@
+use std::{rc::Rc, sync::Arc};
+
+use collsim_sim_core::{InputError, Lookup, RangeSet, Time, random::Stream};
+use collsim_topologies::Cluster;
+
+use super::{Cores, Loss, Spec, check::check, mailbox::Mailbox, noise::Delays, routes, rule::Rule};
+use crate::{Finding, Job, Rank, fabric::FabricKind, ids::Node};
+
+/// The faults of one run, and what they remember.
+pub(crate) struct Injector {
+    pub(super) rules: Vec<Rc<Rule>>,
+    pub(super) cluster: Arc<Cluster>,
+    pub(super) fabric: FabricKind,
+    pub(super) delays: Delays,
+    /// Whether any fault concerns a single cable.
+    pub(super) follows_routes: bool,
+    /// Whether any message may leave late.
+    pub reorders: bool,
+    /// The time to set up a connection, if the job starts without any.
+    pub connection_setup: Time,
+    pub(super) lookahead: Time,
+    /// For pairs with a late message under way: when it leaves.
+    pub(super) departures: Lookup<(Rank, Rank), Time>,
+    pub(super) departures_kept: usize,
+    pub(super) mailboxes: Lookup<(Rank, Rank), Mailbox>,
+    pub(super) queue_pairs: Lookup<Node, u32>,
+    pub losses: Vec<Loss>,
+    /// Ranks that a fault has stopped for good, and why.
+    pub stoppages: Lookup<Rank, Finding>,
+}
+
+impl Injector {
+    /// What disturbs the job's messages and calls, and what disturbs its cores. Each is `None` if nothing does.
+    pub(crate) fn build(
+        job: &Job,
+        cluster: &Arc<Cluster>,
+    ) -> Result<(Option<Self>, Option<Cores>), InputError> {
+        let mut rules: Vec<Rc<Rule>> = Vec::new();
+        for fault in &job.faults {
+            let name = fault.0.name();
+            let links = check(&fault.0, cluster).and_then(|()| routes::links_of(&fault.0, &cluster.topology));
+            let twins = rules.iter().filter(|rule| rule.spec().name() == name).count();
+            rules.push(Rc::new(Rule::new(
+                fault.clone(),
+                twins,
+                job.seed,
+                links.map_err(|error| error.at(name))?,
+            )));
+        }
+        let cores = Cores::build(job, cluster, &rules)?;
+        let delays = Delays::new(&job.noise, job.shuffle, Stream::new(job.seed, "delays"), job.ranks);
+        let follows_routes =
+            cluster.topology.has_broken_routes() || rules.iter().any(|rule| !rule.links.is_empty());
+        if rules.is_empty() && delays.is_empty() && !follows_routes && !job.cold {
+            return Ok((None, cores));
+        }
+        let delays_messages = |rule: &Rc<Rule>| {
+            matches!(
+                rule.spec(),
+                Spec::DelayMessage { .. }
+                    | Spec::CrashRank { .. }
+                    | Spec::CrashNode { .. }
+                    | Spec::DuplicateMessage { .. }
+                    | Spec::DropRoute { .. }
+                    | Spec::DropNodeRoute { .. }
+            )
+        };
+        let injector = Self {
+            reorders: follows_routes || job.cold || !delays.is_empty() || rules.iter().any(delays_messages),
+            rules,
+            cluster: cluster.clone(),
+            fabric: job.fabric.link.kind,
+            delays,
+            follows_routes,
+            connection_setup: if job.cold { job.fabric.connections.setup } else { Time::ZERO },
+            lookahead: job.fabric.link.latency,
+            departures: Lookup::default(),
+            departures_kept: 0,
+            mailboxes: Lookup::default(),
+            queue_pairs: Lookup::default(),
+            losses: Vec::new(),
+            stoppages: Lookup::default(),
+        };
+        Ok((Some(injector), cores))
+    }
+
+    pub(super) fn rules(&self) -> impl Iterator<Item = (&Rule, &Spec)> {
+        self.rules.iter().map(|rule| (&**rule, rule.spec()))
+    }
+
+    pub(super) fn node_of(&self, rank: Rank) -> u32 {
+        self.cluster.ranks.node_of(rank.0)
+    }
+
+    /// How much later than the others `rank` comes to the call of that number.
+    pub(crate) fn lateness(&self, rank: Rank, call: u32) -> Time {
+        self.delays.lateness(rank, call)
+    }
+
+    /// The faults that have struck, as they were written.
+    pub(crate) fn fired(&self) -> Vec<String> {
+        self.rules.iter().filter(|rule| rule.has_fired()).map(|rule| rule.fault.to_string()).collect()
+    }
+
+    /// A warning for each fault that never struck.
+    pub(crate) fn idle_faults(&self) -> impl Iterator<Item = Finding> {
+        self.rules.iter().filter(|rule| !rule.has_fired()).map(|rule| {
+            let fix = match rule.when.probability {
+                Some(_) => "try other seeds, or a higher probability",
+                None => "check that the run has what it names, at the time that it names; `--detail traffic,links` shows who talks",
+            };
+            Finding::new("fault_never_fired", RangeSet::default(), format!("{} never fired", rule.fault)).fix(fix)
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! Booking memory, and running out of it.
+
+use collsim_sim_core::Bytes;
+
+use super::{ErrorClass, FailureKind, World};
+use crate::{Finding, Footprint, MemoryCause, Rank, ids::Node};
+
+impl World {
+    #[inline(always)]
+    pub(crate) fn hold_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
+        self.memory.add(rank, self.ranks[rank].node, cause, bytes);
+        if self.memory.is_observed {
+            self.observe_memory(rank);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn release_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
+        self.memory.remove(rank, self.ranks[rank].node, cause, bytes);
+        if self.memory.is_observed {
+            self.observe_memory(rank);
+        }
+    }
+
+    #[cold]
+    fn observe_memory(&mut self, rank: Rank) {
+        let (node, time) = (self.ranks[rank].node, self.ranks[rank].clock.max(self.now));
+        if self.memory.rank_history.as_ref().is_some_and(|history| history.0 == rank) {
+            let held = self.memory.held(rank);
+            self.memory.rank_history.iter_mut().for_each(|history| history.1.note(time, held));
+        }
+        if self.memory.node_history.as_ref().is_some_and(|history| history.0 == node) {
+            let held = self.node_footprint(node);
+            self.memory.node_history.iter_mut().for_each(|history| history.1.note(time, held));
+        }
+        if let Some(limit) = self.memory.exceeded_limit(node).filter(|_| !self.ranks[rank].halted) {
+            self.run_out_of_memory(rank, node, limit);
+        }
+    }
+
+    fn ranks_on(&self, node: Node) -> impl Iterator<Item = Rank> {
+        let map = &self.cluster.ranks;
+        (0..map.ranks_on(node.0)).map(move |slot| Rank(map.rank_at(node.0, slot)))
+    }
+
+    fn node_footprint(&self, node: Node) -> Footprint {
+        let mut sum = Footprint::default();
+        self.ranks_on(node)
+            .flat_map(|rank| self.memory.held(rank).iter())
+            .for_each(|(cause, bytes)| sum[cause] += bytes);
+        sum
+    }
+
+    fn run_out_of_memory(&mut self, rank: Rank, node: Node, limit: Bytes) {
+        let held = self.node_footprint(node);
+        let (largest, bytes) = held.iter().max_by_key(|&(_, bytes)| bytes).expect("there are causes");
+        let text = format!("out of memory: node {} needs {} and has {limit}", node.0, held.total());
+        let fix = match largest {
+            MemoryCause::Buffers | MemoryCause::Windows => "use smaller sizes, or fewer ranks a node",
+            MemoryCause::Scratch => {
+                "use an algorithm with less scratch memory; `collsim compare` shows each one's"
+            }
+            MemoryCause::Unexpected => {
+                "keep the senders from running ahead: add a barrier now and then, or send synchronously"
+            }
+            MemoryCause::Requests => "use an algorithm that keeps fewer requests open",
+            MemoryCause::Connections => {
+                "use a connectionless transport, fewer ranks a node, or an algorithm with fewer peers"
+            }
+        };
+        let cause = format!("the largest cause on node {} is {}, with {bytes}", node.0, largest.name());
+        let cause =
+            Finding::new("out_of_memory", self.ranks_on(node).map(|rank| rank.0).collect(), cause).fix(fix);
+        self.fail(rank, FailureKind::Abort(ErrorClass::NO_MEM), text, Some(cause));
+    }
+}
