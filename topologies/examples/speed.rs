@@ -5,7 +5,7 @@ use std::{error::Error, fmt::Write, hint::black_box};
 
 use collsim_topologies::{Device, HostId, LinkId, Needs, SwitchId, Topology, TopologySpec};
 
-const CALLS: u32 = 1_000_000;
+const CALLS: u32 = 200_000;
 
 #[expect(clippy::disallowed_types, reason = "a benchmark reads the clock")]
 fn seconds<T>(work: impl FnOnce() -> T) -> (T, f64) {
@@ -64,16 +64,17 @@ fn report(name: &str, topology: &Topology, load: f64) {
         (0..CALLS).map(|call| (host(call, 2_654_435_761), host(call, 1_779_033_703))).collect();
     let mut path = Vec::new();
     let mut route_all = || pairs.iter().all(|&(from, to)| topology.route(from, to, &mut path).is_ok());
+    // The first pass also fills the min-hop tables.
     let ((_, cold), (arrived, warm)) = (seconds(&mut route_all), seconds(&mut route_all));
     let (total, hops) =
         seconds(|| pairs.iter().map(|&(from, to)| topology.switch_hops(from, to)).sum::<u32>());
     assert!(black_box(total) > 0 && arrived);
     let each = 1e9 / f64::from(CALLS);
     println!(
-        "{name:14} {hosts:8} hosts {:8} cables: load {:5.1} ms, tables {:4.0} ms, route {:4.0} ns, switch_hops {:4.1} ns",
+        "{name:14} {hosts:8} hosts {:8} cables: load {:5.1} ms, first pass {:4.0} ms, route {:4.0} ns, switch_hops {:4.1} ns",
         topology.link_count() / 2,
         1e3 * load,
-        1e3 * (cold - warm).max(0.0),
+        1e3 * cold,
         each * warm,
         each * hops,
     );

@@ -176,7 +176,7 @@ fn with_routing(mut topology: Topology, routing: Routing, has_tables: bool) -> R
         Routing::Tables if !has_tables => {
             return Err(InputError::new("routing by tables needs tables").fix("give them with --routes"));
         }
-        Routing::Ecmp | Routing::Adaptive if own == Routing::DimensionOrder => {
+        Routing::Ecmp if own == Routing::DimensionOrder => {
             topology.assume(
                 "routes that leave dimension order can form credit loops, which no virtual lane prevents",
             );

@@ -51,7 +51,8 @@ impl FromStr for Routing {
 }
 
 /// Why a route does not arrive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RouteFaultKind {
     /// The tables lead back to a switch that was already crossed.

@@ -1,11 +1,292 @@
-use std::process::ExitCode;
+//! `collsim topology`: what a fabric looks like, and which way a message takes through it.
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use collsim_models::Fabric;
+use collsim_plots::write_whole;
+use collsim_sim_core::{InputError, Rate};
+use collsim_topologies::{Device, LinkId, MAX_HOSTS, Needs, Summary, Topology, TopologySpec};
+use serde_json::{Value, json};
 
 use super::Context;
-use crate::failure::Failure;
+use crate::{
+    failure::Failure,
+    output::{self, BAD, BOLD, WARN},
+    render::{Table, count, grouped, hanging},
+};
+
+/// The size of a generated topology when nothing asks for another.
+const DEFAULT_HOSTS: u32 = 64;
+/// Of slow cables or broken routes, in plain output.
+const MOST_LISTED: usize = 8;
+
+/// Inspect a topology: generated, or read from a cluster's own files
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  collsim topology show \"FatTree(hosts_per_leaf: 16, uplinks: 4)\" --hosts 256
+  collsim topology route ibnetdiscover.txt cn025 cn040 --routes opensm-lfts.dump")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Counts, rates, diameter, oversubscription, slow cables and broken routes
+    Show {
+        #[command(flatten)]
+        subject: Subject,
+        /// Also write the graph for Graphviz
+        #[arg(long, value_name = "FILE")]
+        dot: Option<PathBuf>,
+        /// Also write the cables as a topology file to edit
+        #[arg(long, value_name = "FILE")]
+        ron: Option<PathBuf>,
+    },
+    /// The links and switches from one host to another
+    Route {
+        #[command(flatten)]
+        subject: Subject,
+        /// The sending host, by name, GUID or number
+        from: String,
+        /// The receiving host
+        to: String,
+        /// Which port to use at hosts that have several, from 0
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        rail: u32,
+    },
+}
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+struct Subject {
+    /// Star, FatTree(hosts_per_leaf: 16, uplinks: 4), Torus, Mesh, Dragonfly, Hypercube, or a cluster's file
+    topology: String,
+    /// The cluster's forwarding tables
+    #[arg(long, value_name = "FILE|DIR")]
+    routes: Option<PathBuf>,
+    /// d-mod-k, dimension-order, min-hop, ecmp or adaptive [default: the topology's own]
+    #[arg(long, value_name = "NAME")]
+    routing: Option<String>,
+    /// Size a generated topology as for a job on this many hosts [default: 64]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_HOSTS)))]
+    hosts: Option<u32>,
+    /// Gives the switch radix, and the rate of cables that state none
+    #[arg(long, value_name = "NAME|FILE", default_value = "edr")]
+    fabric: String,
+    /// The seed of the ecmp hash
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
 
-pub(super) fn run(_args: Args, _context: &Context) -> Result<ExitCode, Failure> {
-    Err(Failure::Tool("topology is not built yet".into()))
+struct Loaded {
+    topology: Topology,
+    fabric_rate: Rate,
+    inputs: Vec<PathBuf>,
+}
+
+impl Subject {
+    fn load(&self) -> Result<Loaded, InputError> {
+        let (spec, fabric) = (self.topology.parse::<TopologySpec>()?, Fabric::load(&self.fabric)?);
+        let mut needs = Needs::default();
+        needs.hosts = self.hosts.unwrap_or(DEFAULT_HOSTS);
+        needs.switch_radix = fabric.link.switch_radix;
+        needs.seed = self.seed;
+        needs.routing = self.routing.as_deref().map(str::parse).transpose()?;
+        needs.routes = self.routes.clone();
+        let topology = Topology::build(&spec, &needs)?;
+        if let Some(asked) = self.hosts.filter(|&asked| asked != topology.hosts()) {
+            let hosts = count(topology.hosts(), "host");
+            output::note(format_args!(
+                "{WARN}note:{WARN:#} --hosts is {asked}, and this topology's own sizes give {hosts}"
+            ));
+        }
+        Ok(Loaded { topology, fabric_rate: fabric.link.rate, inputs: [spec.files(), needs.files()].concat() })
+    }
+}
+
+pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
+    match args.action {
+        Action::Show { subject, dot, ron } => {
+            let loaded = subject.load()?;
+            loaded.export(dot.as_deref(), ron.as_deref())?;
+            let summary = loaded.topology.summary();
+            if context.json {
+                output::print_json(&loaded.summary_json(&summary))
+            } else {
+                output::print(loaded.summary_text(&summary))
+            }
+        }
+        Action::Route { subject, from, to, rail } => {
+            let loaded = subject.load()?;
+            let path = loaded.route(&from, &to, rail)?;
+            if context.json {
+                output::print_json(&loaded.route_json(&path))
+            } else {
+                output::print(loaded.route_text(&path))
+            }
+        }
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Loaded {
+    fn export(&self, dot: Option<&Path>, ron: Option<&Path>) -> Result<(), Failure> {
+        let mut files = Vec::new();
+        files.extend(dot.map(|path| self.topology.to_dot().map(|text| (path, text))).transpose()?);
+        files.extend(ron.map(|path| self.topology.to_ron_graph().map(|text| (path, text))).transpose()?);
+        let is_input = |path: &Path| {
+            path.exists()
+                && self.inputs.iter().any(|input| input.canonicalize().ok() == path.canonicalize().ok())
+        };
+        if let Some((path, _)) = files.iter().find(|(path, _)| is_input(path) || dot == ron) {
+            return Err(InputError::new("this would overwrite an input, or the other export")
+                .at(path.display())
+                .fix("choose another name")
+                .into());
+        }
+        Ok(files.iter().try_for_each(|(path, text)| write_whole(path, text.as_bytes()))?)
+    }
+
+    fn summary_json(&self, summary: &Summary) -> Value {
+        let topology = &self.topology;
+        let rates = summary.rates.iter().map(|&(rate, links)| {
+            json!({"bytes_per_second": rate.unwrap_or(self.fabric_rate).bytes_per_sec(), "from_fabric": rate.is_none(), "links": links})
+        });
+        let slow = summary.slow_links.iter().map(|slow| {
+            json!({"link": topology.link_name(slow.link), "bytes_per_second": slow.rate.bytes_per_sec(), "usual_bytes_per_second": slow.usual.bytes_per_sec()})
+        });
+        let broken = summary.broken_routes.iter().map(|(fault, routes)| {
+            json!({"kind": fault.kind, "switch": topology.device_name(fault.at), "routes": routes, "text": fault.to_string()})
+        });
+        json!({
+            "format": 1,
+            "description": topology.description(),
+            "hosts": topology.hosts(),
+            "switches": topology.switches(),
+            "links": summary.cables,
+            "links_left_out": summary.cables_left_out,
+            "parts": summary.parts,
+            "routing": topology.routing().to_string(),
+            "rates": rates.collect::<Value>(),
+            "diameter": summary.diameter,
+            "oversubscription": summary.oversubscription.as_ref().map(|narrowest| narrowest.ratio),
+            "oversubscription_place": summary.oversubscription.as_ref().map(|narrowest| &narrowest.place),
+            "slow_links": slow.collect::<Value>(),
+            "broken_routes": broken.collect::<Value>(),
+            "assumptions": topology.assumptions(),
+        })
+    }
+
+    fn summary_text(&self, summary: &Summary) -> String {
+        let topology = &self.topology;
+        let rates = summary
+            .rates
+            .iter()
+            .map(|&(rate, cables)| format!("{} at {}", grouped(cables.into()), self.rate_text(rate)));
+        let left_out = (summary.cables_left_out > 0).then(|| format!("{} left out", summary.cables_left_out));
+        let cables = rates.chain(left_out).collect::<Vec<_>>().join(", ");
+        let mut text = format!("{BOLD}{}{BOLD:#}\n\n", topology.description());
+        text += &section("hosts", [grouped(topology.hosts().into())]);
+        text += &section("switches", [grouped(topology.switches().into())]);
+        text += &section("links", [format!("{} ({cables})", grouped(summary.cables.into()))]);
+        text += &section("diameter", [format!("{} from host to host", count(summary.diameter, "link"))]);
+        let narrowest = summary.oversubscription.iter();
+        text += &section(
+            "oversubscription",
+            narrowest.map(|it| format!("{}:1 {}", (it.ratio * 100.0).round() / 100.0, it.place)),
+        );
+        let parts = (summary.parts > 1)
+            .then(|| format!("{} parts that no cable joins; a job must stay within one", summary.parts));
+        text += &section(&format!("{WARN}disconnected{WARN:#}"), parts);
+        let slow = summary.slow_links.iter().map(|slow| {
+            format!(
+                "{}: {} among {}",
+                topology.link_name(slow.link),
+                slow.rate.in_bits(),
+                slow.usual.in_bits()
+            )
+        });
+        text += &section(&format!("{WARN}slow links{WARN:#}"), abridged(slow));
+        let broken = summary
+            .broken_routes
+            .iter()
+            .map(|(fault, routes)| format!("{fault} ({} in all)", count(*routes, "route")));
+        text += &section(&format!("{BAD}broken routes{BAD:#}"), abridged(broken));
+        text + &section("assumed", topology.assumptions().iter().cloned())
+    }
+
+    fn route(&self, from: &str, to: &str, rail: u32) -> Result<Vec<LinkId>, InputError> {
+        let (from, to) = (self.topology.find_host(from)?, self.topology.find_host(to)?);
+        let rails = self.topology.rails(from).max(self.topology.rails(to)).max(1);
+        if rail >= rails {
+            return Err(InputError::new(format!(
+                "there is no rail {rail}: these hosts have at most {}",
+                count(rails, "port")
+            ))
+            .fix(format!("give a rail below {rails}")));
+        }
+        let mut path = Vec::new();
+        self.topology
+            .route_on_rail(from, to, rail, &mut path)
+            .map_err(|fault| InputError::new(fault.to_string()))?;
+        Ok(path)
+    }
+
+    fn switches_of(&self, path: &[LinkId]) -> Vec<String> {
+        let description = |&link: &LinkId| match self.topology.link_ends(link).1 {
+            Device::Switch(switch) => Some(self.topology.switch_description(switch)),
+            Device::Host(_) => None,
+        };
+        path.iter().filter_map(description).collect()
+    }
+
+    fn route_json(&self, path: &[LinkId]) -> Value {
+        let links = path.iter().map(|&link| {
+            let rate = self.topology.link_rate(link).unwrap_or(self.fabric_rate);
+            json!({"link": self.topology.link_name(link), "bytes_per_second": rate.bytes_per_sec()})
+        });
+        json!({
+            "format": 1,
+            "switches": self.switches_of(path),
+            "links": links.collect::<Value>(),
+            "routing": self.topology.routing().to_string(),
+            "assumptions": self.topology.assumptions(),
+        })
+    }
+
+    fn route_text(&self, path: &[LinkId]) -> String {
+        if path.is_empty() {
+            return "A host reaches itself without the fabric.".to_owned();
+        }
+        let mut table = Table::new(["link", "rate"]).left_aligned(2);
+        for &link in path {
+            table.row([self.topology.link_name(link), self.rate_text(self.topology.link_rate(link))]);
+        }
+        let idle = self
+            .topology
+            .is_adaptive()
+            .then(|| "the fabric is idle; under load the route can differ".to_owned());
+        let assumed = section("assumed", self.topology.assumptions().iter().cloned().chain(idle));
+        format!("{BOLD}{}{BOLD:#}\n\n{table}\n{assumed}", self.topology.description())
+    }
+
+    fn rate_text(&self, rate: Option<Rate>) -> String {
+        rate.map_or_else(|| format!("the fabric's {}", self.fabric_rate.in_bits()), Rate::in_bits)
+    }
+}
+
+/// Lines beside a label, or nothing if there are none.
+fn section(label: &str, lines: impl IntoIterator<Item = String>) -> String {
+    const LABEL_WIDTH: usize = 18;
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    let padded = |label| format!("{label}{}", " ".repeat(LABEL_WIDTH - textwrap::core::display_width(label)));
+    labels.zip(lines).map(|(label, line)| hanging(&padded(label), &line)).collect()
+}
+
+fn abridged(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
+    let more = lines.len().saturating_sub(MOST_LISTED);
+    lines.take(MOST_LISTED).chain((more > 0).then(|| format!("and {more} more; --json lists all")))
 }
