@@ -4,11 +4,14 @@ mod comm;
 mod communicator;
 mod local;
 mod point_to_point;
+mod polling;
 mod runtime;
+mod split;
 mod time;
 
 pub use comm::Comm;
 pub(crate) use communicator::{Communicator, Context, Group};
 pub use local::Buffer;
 pub use point_to_point::Request;
+pub(crate) use polling::{Loop, Pollers, Streak};
 pub(crate) use runtime::Runtime;

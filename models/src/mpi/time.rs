@@ -4,10 +4,13 @@ use std::{future::poll_fn, task::Poll};
 
 use collsim_sim_core::Time;
 
-use super::{Comm, Request};
-use crate::Status;
+use super::{Comm, Pollers, Request};
+use crate::{Span, Status};
 
 impl Comm {
+    /// The time of a poll. Assumed.
+    pub(crate) const POLL: Time = Time::from_ns(50);
+
     /// `MPI_Wtime`.
     pub fn now(&self) -> Time {
         self.world().ranks[self.world_rank()].clock
@@ -34,8 +37,12 @@ impl Comm {
 
     /// One turn of the progress engine: afterwards this rank knows all that has reached it.
     pub(crate) async fn make_progress(&self) {
-        const POLL: Time = Time::from_ns(50);
-        self.world().spend(self.world_rank(), POLL);
+        self.make_progress_in(Self::POLL).await;
+    }
+
+    /// The same, where the turn takes `duration`.
+    pub(crate) async fn make_progress_in(&self, duration: Time) {
+        self.world().spend(self.world_rank(), duration);
         self.world().progress(self.world_rank());
         self.sleep_until(self.now()).await;
     }
@@ -51,6 +58,19 @@ impl Comm {
         let envelope = self.envelope_from(from);
         self.make_progress().await;
         self.world().probe(self.world_rank(), envelope?)
+    }
+
+    /// `MPI_Probe`. Only a rank's program may call it, and not an algorithm.
+    pub async fn probe(&self, from: u32) -> Status {
+        loop {
+            if let Some(status) = self.iprobe(from).await {
+                return status;
+            }
+            if !Pollers::of(self).sleep(self, |_| false).await {
+                // No message will come. A receive shows the hang report which one was wanted.
+                return self.recv(Span::EMPTY, from).await;
+            }
+        }
     }
 
     /// Sleeps inside MPI until a message reaches this rank or one of its requests ends, and then gives true. If

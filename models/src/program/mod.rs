@@ -1,1 +1,20 @@
-//! Rank programs and algorithms in Lua.
+//! Rank programs and collective algorithms in Lua 5.4. `docs/programs.md` describes what scripts can call.
+//!
+//! Scripts are sandboxed and deterministic: they have no files, clock or addresses, and a budget of steps and
+//! memory.
+
+mod algorithm;
+mod arguments;
+mod calls;
+mod loops;
+mod sandbox;
+mod script;
+mod session;
+mod transcript;
+mod value;
+mod workload;
+
+pub use algorithm::LuaAlgorithm;
+use script::Script;
+pub(crate) use transcript::Transcript;
+pub use workload::LuaProgram;

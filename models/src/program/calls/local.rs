@@ -1,0 +1,130 @@
+//! The calls that concern one rank alone.
+
+use collsim_sim_core::Time;
+
+use super::{Reply, Spec, call, done};
+use crate::{
+    ErrorClass,
+    program::{
+        Transcript,
+        arguments::{Argument, Arguments, Refusal},
+        sandbox::Budget,
+        session::Session,
+        value::Datum,
+    },
+};
+
+pub(super) fn of_all() -> Vec<Spec> {
+    let calls = [
+        call!("print", "", print()),
+        call!("bytes", "", bytes()),
+        call!("seconds", "", seconds()),
+        call!("node", "", node()).on_any_communicator(),
+        call!("raise_budget", "", raise_budget()),
+        call!("abort", "MPI_Abort", abort()),
+    ];
+    calls.map(Spec::in_polling_loops).into()
+}
+
+pub(super) fn of_programs() -> Vec<Spec> {
+    let calls = [
+        call!("compute", "", compute()),
+        call!("wtime", "", wtime()),
+        call!("errors_return", "", errors_return()),
+        call!("report_time", "", report_time()),
+        call!("count_messages", "", count_messages()),
+    ];
+    calls.map(Spec::in_polling_loops).into()
+}
+
+impl Session {
+    async fn print(&mut self, mut arguments: Arguments) -> Reply {
+        Transcript::print(&self.world, arguments.next("the text").text()?);
+        done()
+    }
+
+    async fn bytes(&mut self, mut arguments: Arguments) -> Reply {
+        let bytes = arguments.next("the size").bytes()?;
+        arguments.end().map(|()| vec![bytes.into()])
+    }
+
+    async fn seconds(&mut self, mut arguments: Arguments) -> Reply {
+        let time = arguments.next("the time").time()?;
+        arguments.end().map(|()| vec![Datum::Number(time.as_secs_f64())])
+    }
+
+    async fn node(&mut self, mut arguments: Arguments) -> Reply {
+        let comm = arguments.comm.clone();
+        let position = arguments.next("the rank").optional(|rank| rank.position(comm.size(), ErrorClass::RANK))?;
+        let (node, slot) = comm.place_of(position.unwrap_or(comm.rank()));
+        arguments.end().map(|()| vec![node.into(), slot.into()])
+    }
+
+    async fn raise_budget(&mut self, mut arguments: Arguments) -> Reply {
+        let factor = u64::try_from(arguments.next("the factor").integer()?).unwrap_or(0);
+        if !(1..=Budget::LARGEST_FACTOR).contains(&factor) {
+            return Err(Refusal::Script(format!("the factor must be from 1 to {}", Budget::LARGEST_FACTOR)));
+        }
+        arguments.end()?;
+        self.interpreter.sandbox.budget().raise(factor);
+        done()
+    }
+
+    async fn abort(&mut self, mut arguments: Arguments) -> Reply {
+        let reason = match arguments.next("the reason").value {
+            Datum::Nil => "the script called mpi.abort".to_owned(),
+            Datum::Text(text) => text,
+            code => format!("the script called mpi.abort with {code}"),
+        };
+        self.world.abort(ErrorClass::OTHER, format!("{}: {reason}", self.interpreter.script.place(self.line))).await
+    }
+
+    async fn compute(&mut self, mut arguments: Arguments) -> Reply {
+        let mut duration = arguments.next("the time").time()?;
+        arguments.end()?;
+        if let Some(streak) = &mut self.streak {
+            (streak.computes, duration) = (true, streak.unpaid(duration));
+        }
+        self.world.compute(duration).await;
+        done()
+    }
+
+    /// Reading the clock is free, but a loop that does nothing else must see it move. The steps grow, so that a
+    /// long spin is cheap and ends at most a thousandth late.
+    async fn wtime(&mut self, mut arguments: Arguments) -> Reply {
+        const SHORTEST_STEP: Time = Time::from_ns(1);
+        arguments.end()?;
+        let (now, (mut since, last_read)) = (self.world.now(), self.clock_watch);
+        if now == last_read {
+            self.world.compute(SHORTEST_STEP.max((now - since) / 1000)).await;
+        } else {
+            since = now;
+        }
+        self.clock_watch = (since, self.world.now());
+        if let Some(streak) = &mut self.streak {
+            streak.reads_clock = true;
+        }
+        Ok(vec![Datum::Number(self.world.now().as_secs_f64())])
+    }
+
+    async fn errors_return(&mut self, mut arguments: Arguments) -> Reply {
+        let wanted = arguments.next("the setting").optional(Argument::flag)?;
+        arguments.end()?;
+        self.world.world().ranks[self.world.world_rank()].errors_return = wanted.unwrap_or(true);
+        done()
+    }
+
+    async fn report_time(&mut self, mut arguments: Arguments) -> Reply {
+        let time = arguments.next("the time").time()?;
+        arguments.end()?;
+        self.world.report_time(time);
+        done()
+    }
+
+    async fn count_messages(&mut self, mut arguments: Arguments) -> Reply {
+        let counted = arguments.next("the setting").flag()?;
+        arguments.end()?;
+        self.world.count_messages(counted);
+        done()
+    }
+}

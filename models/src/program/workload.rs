@@ -1,0 +1,100 @@
+use std::{collections::BTreeMap, path::Path, rc::Rc, sync::Arc};
+
+use collsim_sim_core::{Bytes, InputError, RangeSet, Task};
+
+use super::{
+    Script, Transcript,
+    calls::Role,
+    session::{Interpreter, Session},
+    value::{Datum, Entries},
+};
+use crate::{Comm, Demand, Finding, Job, Outcome, Planner, Source, Workload, mpi::Pollers};
+
+const MOST_RANKS: u32 = 1 << 19;
+
+/// A rank program in Lua.
+///
+/// ```
+/// use collsim_models::{Job, Verdict, program::LuaProgram, simulate};
+///
+/// let text = "mpi.send(1 - rank, params.size) mpi.recv(1 - rank, params.size)";
+/// let program = LuaProgram::from_text("swap.lua", text, [("size".into(), "1MiB".into())].into())?;
+/// assert_eq!(simulate(&Job::new(2), &program)?.verdict, Verdict::Hang);
+/// # Ok::<(), collsim_sim_core::InputError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct LuaProgram {
+    script: Arc<Script>,
+    parameters: BTreeMap<String, Datum>,
+}
+
+impl LuaProgram {
+    /// The program in a file. It finds `parameters` in its table `params`: as numbers or booleans where they
+    /// look like one, and `size` in bytes.
+    pub fn from_file(path: impl AsRef<Path>, parameters: BTreeMap<String, String>) -> Result<Self, InputError> {
+        Self::new(Script::from_file(path.as_ref())?, parameters)
+    }
+
+    /// The same for a text, which errors call `name`.
+    pub fn from_text(name: &str, text: &str, parameters: BTreeMap<String, String>) -> Result<Self, InputError> {
+        Self::new(Script::new(name, text)?, parameters)
+    }
+
+    fn new(script: Script, parameters: BTreeMap<String, String>) -> Result<Self, InputError> {
+        let typed = |(name, text): (String, String)| Ok((name.clone(), parameter(&name, text)?));
+        let parameters = parameters.into_iter().map(typed).collect::<Result<_, InputError>>()?;
+        Ok(Self { script: Arc::new(script), parameters })
+    }
+
+    fn interpreter(&self, world: &Comm) -> Rc<Interpreter> {
+        let runtime = &world.shared.runtime;
+        let shared = runtime.state_or(|| {
+            runtime.state_or(|| Source { name: self.script.name.clone(), text: self.script.text.clone() });
+            let (seed, parameters) = (world.world().seed, Entries::record(self.parameters.clone()));
+            Interpreter::new(self.script.clone(), Role::Program, world.size(), seed, parameters)
+        });
+        Rc::clone(&*shared)
+    }
+}
+
+fn parameter(name: &str, text: String) -> Result<Datum, InputError> {
+    if name == "size" {
+        let size = text.parse::<Bytes>().map_err(|error| error.at("size"))?;
+        return Ok(Datum::Integer(i64::try_from(size.0).unwrap_or(i64::MAX)));
+    }
+    let word = text.trim();
+    let number = || word.parse().ok().filter(|number: &f64| number.is_finite()).map(Datum::Number);
+    let typed = word.parse().ok().map(Datum::Integer).or_else(number).or_else(|| word.parse().ok().map(Datum::Bool));
+    Ok(typed.unwrap_or(Datum::Text(text)))
+}
+
+impl Workload for LuaProgram {
+    fn demand(&self, job: &Job, _nodes: u32, _planner: &Planner) -> Result<Demand, InputError> {
+        if job.ranks > MOST_RANKS {
+            let error = InputError::new(format!("a Lua program can run on at most {MOST_RANKS} ranks")).at("ranks");
+            return Err(error.fix("use fewer ranks, or run a collective by its name"));
+        }
+        Ok(Demand::default())
+    }
+
+    fn start(&self, world: Comm) -> Task {
+        let mut session = Session::new(self.interpreter(&world), world);
+        Box::pin(async move { session.run("program", Datum::Nil).await })
+    }
+
+    fn conclude(&self, world: &Comm, outcome: &mut Outcome) -> Result<(), InputError> {
+        let interpreter = self.interpreter(world);
+        outcome.printed.extend(Transcript::take(&world.shared.runtime));
+        outcome.warnings.extend(interpreter.warnings.borrow_mut().take());
+        for name in self.parameters.keys().filter(|name| !interpreter.sandbox.has_read(name)) {
+            let text = format!("the parameter `{name}` had no effect: no rank of {} read it", self.script.name);
+            let fix = format!("check its spelling, or read it as params.{name}");
+            outcome.warnings.push(Finding::new("unused_parameter", RangeSet::default(), text).fix(fix));
+        }
+        outcome.machine.assumptions.extend(Pollers::of(world).shortened_lines().into_iter().map(|line| {
+            let place = self.script.place(line);
+            format!("the loop at {place} slept through some of its polls: it counted too few, and may have ended late")
+        }));
+        Ok(())
+    }
+}
