@@ -128,7 +128,7 @@ impl<Subject: Ord> Streak<Subject> {
     /// What is left of `work` after the time that was slept.
     pub(crate) fn unpaid(&mut self, work: Time) -> Time {
         let paid = work.min(self.credit);
-        self.credit = self.credit - paid;
+        self.credit -= paid;
         work - paid
     }
 
@@ -214,7 +214,8 @@ impl<Subject: Ord> Streak<Subject> {
         if !self.succeeded && !self.reads_clock {
             site.given_up_after = site.given_up_after.max(self.failures);
         }
-        site.skipped |= self.skips && (self.reads_clock || self.credit > (self.comm.now() - self.began) / NAP_SHARE);
+        site.skipped |=
+            self.skips && (self.reads_clock || self.credit > (self.comm.now() - self.began) / NAP_SHARE);
     }
 }
 

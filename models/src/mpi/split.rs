@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use collsim_sim_core::{Bytes, Lookup};
 
 use super::{Comm, Communicator, Context, Group};
-use crate::{Collective, ErrorClass, Layout, Library, Problem, Rank};
+use crate::{Collective, ErrorClass, Layout, Library, Meetings, Problem, Rank};
 
 /// MPICH has 2,048 context ids, of which the world and `MPI_COMM_SELF` take two. Measured on 4.0.2.
 const MPICH_COMMUNICATORS: u32 = 2046;
@@ -46,7 +46,11 @@ impl Comm {
     pub(crate) async fn split(&self, colour: Option<u32>, key: i64) -> Result<Option<Self>, Denial> {
         const COLOUR_AND_KEY: Bytes = Bytes(8);
         let creation = self.begin_creation(colour.map(|colour| (colour, key)), false);
-        self.hidden_collective(Problem::new(Collective::Allgather, Layout::even(self.size(), COLOUR_AND_KEY))).await;
+        self.hidden_collective(Problem::new(
+            Collective::Allgather,
+            Layout::even(self.size(), COLOUR_AND_KEY),
+        ))
+        .await;
         self.agree_on_context().await;
         self.end_creation(creation, colour)
     }
@@ -117,7 +121,11 @@ impl Comm {
             let shared = made[&colour?].clone();
             *held.entry(me).or_default() += 1;
             let position = shared.group.position(me).expect("a rank is in the part of its colour");
-            Some(Self::new(shared, position))
+            let part = Self::new(shared, position);
+            if position == 0 {
+                Meetings::introduce(&part);
+            }
+            Some(part)
         });
         creation.left += 1;
         if creation.left == self.size() {
@@ -131,7 +139,9 @@ impl Comm {
             "not every member made this call: its messages matched those of another".to_owned()
         } else if let Some(rank) = creation.exhausted {
             let most = self.most_communicators();
-            format!("too many communicators: rank {rank} holds {most}, and no context id is left; free unused ones")
+            format!(
+                "too many communicators: rank {rank} holds {most}, and no context id is left; free unused ones"
+            )
         } else if creation.made.is_none() && last_id + 1 == MOST_IDS {
             format!("a run can make communicators only {last_id} times")
         } else {

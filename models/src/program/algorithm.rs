@@ -88,7 +88,9 @@ impl LuaAlgorithm {
             let (Refusal::Script(text) | Refusal::Mpi(_, text)) = refusal;
             InputError::new(text).at(&script.name)
         };
-        messages.optional(|given| if counts_messages { Ok(()) } else { given.not("a function") }).map_err(placed)?;
+        messages
+            .optional(|given| if counts_messages { Ok(()) } else { given.not("a function") })
+            .map_err(placed)?;
         let collectives = names(next("collectives"), Argument::parse).map_err(placed)?;
         let requirements = names(next("requires"), requirement).map_err(placed)?;
         let algorithm = Self { script, collectives, requirements, counts_messages };
@@ -118,7 +120,13 @@ impl LuaAlgorithm {
             let is_first_script = runtime.find_state::<Source>().is_none();
             runtime.state_or(|| Source { name: self.script.name.clone(), text: self.script.text.clone() });
             let world = comm.world();
-            let new = Interpreter::new(self.script.clone(), Role::Algorithm, world.size, world.seed, Entries::default());
+            let new = Interpreter::new(
+                self.script.clone(),
+                Role::Algorithm,
+                world.size,
+                world.seed,
+                Entries::default(),
+            );
             interpreters.push((new, is_first_script));
             interpreters.len() - 1
         });
@@ -138,9 +146,11 @@ fn ask(script: &Arc<Script>, entry: &str, ranks: u32, arguments: Values) -> Resu
             let (line, message) = script.locate(line, &message);
             Err(InputError::new(message).at(script.place(line)))
         }
-        Turn::Call { line, .. } => Err(InputError::new("an algorithm can use `mpi` and `print` only while it runs")
-            .at(script.place(line))
-            .fix("move the call into `function run(call) ... end`")),
+        Turn::Call { line, .. } => {
+            Err(InputError::new("an algorithm can use `mpi` and `print` only while it runs")
+                .at(script.place(line))
+                .fix("move the call into `function run(call) ... end`"))
+        }
         Turn::OverBudget => {
             Err(InputError::new("the file does not come to an end").at(&script.name).fix("check its loops"))
         }

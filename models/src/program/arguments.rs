@@ -82,7 +82,11 @@ impl Arguments {
 
 impl Options {
     /// The option of that name as `read` takes it, if it is given.
-    pub(super) fn get<T>(&mut self, name: &'static str, read: impl FnOnce(Argument) -> Result<T>) -> Result<Option<T>> {
+    pub(super) fn get<T>(
+        &mut self,
+        name: &'static str,
+        read: impl FnOnce(Argument) -> Result<T>,
+    ) -> Result<Option<T>> {
         let field = self.0.fields.iter_mut().find(|field| field.0 == name);
         field.map(|field| read(Argument { name, value: std::mem::take(&mut field.1) })).transpose()
     }
@@ -127,7 +131,10 @@ impl Argument {
             _ => return self.not("a number of bytes, or a size such as \"4KiB\""),
         };
         u64::try_from(count).ok().map(Bytes).filter(|&bytes| bytes <= Problem::MOST_DATA).ok_or_else(|| {
-            Refusal::Mpi(ErrorClass::COUNT, format!("{name} is {count} B, outside 0 B to {}", Problem::MOST_DATA))
+            Refusal::Mpi(
+                ErrorClass::COUNT,
+                format!("{name} is {count} B, outside 0 B to {}", Problem::MOST_DATA),
+            )
         })
     }
 

@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 
 use crate::mpi::Loop;
 
-const POLLS: [&str; 5] = ["test", "testall", "testany", "iprobe", "barrier_try"];
+const POLLS: [&str; 6] = ["test", "testall", "testany", "iprobe", "barrier_try", "load"];
 
-/// Loops that do the same until a poll succeeds. `POLL` is a poll and `DONE` a variable; calls of `compute` and
-/// the word `local` may stand anywhere.
-const IDLE_SHAPES: [&str; 9] = [
+/// Loops that do the same until a poll succeeds. `POLL` is a poll, `LOAD` a load from a window, `DONE` a
+/// variable and `ANY` one token. Calls of `compute` and the word `local` may stand anywhere.
+const IDLE_SHAPES: [&str; 13] = [
+    "while LOAD == ANY do end",
+    "while LOAD ~= ANY do end",
+    "while LOAD < ANY do end",
+    "repeat until LOAD == ANY",
     "while not POLL do end",
     "while POLL == false do end",
     "while not DONE do DONE = POLL end",
@@ -68,14 +72,17 @@ fn fits(shape: &str, tokens: &[Token]) -> Option<usize> {
     let text = |at: usize| tokens.get(at).map_or("", |token| token.text);
     let (mut at, mut done) = (0, None);
     for word in shape.split(' ') {
-        while let Some(len) = call(&["compute"], tokens.get(at..)?).or(matches!(text(at), "local" | ";").then_some(1)) {
+        while let Some(len) =
+            call(&["compute"], tokens.get(at..)?).or(matches!(text(at), "local" | ";").then_some(1))
+        {
             at += len;
         }
         at += match word {
             "POLL" => call(&POLLS, &tokens[at..])?,
+            "LOAD" => call(&["load"], &tokens[at..])?,
             "DONE" if *done.get_or_insert(text(at)) != text(at) => return None,
             "DONE" if text(at + 1) == "," => 3,
-            "DONE" => 1,
+            "DONE" | "ANY" => 1,
             _ => (text(at) == word).then_some(1)?,
         };
     }
@@ -117,9 +124,11 @@ fn tokens(source: &str) -> Vec<Token<'_>> {
             rest.find(|letter| !is_word(letter))
         } else if first == '"' || first == '\'' {
             let mut escaped = false;
-            let ends = |letter| !std::mem::replace(&mut escaped, false) && {
-                escaped = letter == '\\';
-                letter == first
+            let ends = |letter| {
+                !std::mem::replace(&mut escaped, false) && {
+                    escaped = letter == '\\';
+                    letter == first
+                }
             };
             rest[1..].find(ends).map(|len| len + 2)
         } else if rest.starts_with("==") || rest.starts_with("~=") {

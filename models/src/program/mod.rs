@@ -10,6 +10,8 @@ mod loops;
 mod sandbox;
 mod script;
 mod session;
+#[cfg(test)]
+mod tests;
 mod transcript;
 mod value;
 mod workload;

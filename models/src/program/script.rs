@@ -16,7 +16,12 @@ pub(super) struct Script {
 
 impl Script {
     pub(super) fn from_file(path: &Path) -> Result<Self, InputError> {
-        Self::new(&path.display().to_string(), &input::read_text(path)?)
+        let mut script = Self::new(&path.display().to_string(), &input::read_text(path)?)?;
+        // A result must not depend on the folder that the file is in.
+        if let Some(file) = path.file_name() {
+            script.name = file.display().to_string();
+        }
+        Ok(script)
     }
 
     pub(super) fn new(name: &str, text: &str) -> Result<Self, InputError> {
@@ -40,7 +45,10 @@ impl Script {
         let shebang = if self.text.starts_with('#') { "--" } else { "" };
         // A variable to be closed keeps a call in a final `return` from leaving the stack, and its line with it.
         let source = format!("local _ENV, _keeps_lines <close> = ...; {shebang}{}", self.text);
-        lua.load(source).set_name(format!("={}", self.short_name())).set_mode(mlua::chunk::ChunkMode::Text).into_function()
+        lua.load(source)
+            .set_name(format!("={}", self.short_name()))
+            .set_mode(mlua::chunk::ChunkMode::Text)
+            .into_function()
     }
 
     /// The name in Lua's own messages, which have room for 59 bytes.

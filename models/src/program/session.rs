@@ -13,7 +13,7 @@ use collsim_sim_core::Time;
 use super::{
     Script,
     arguments::{self, Arguments, Refusal},
-    calls::{self, Requests, Role, Spans, Spec, Subject},
+    calls::{self, OwnWindow, Requests, Role, Spans, Spec, Subject},
     loops,
     sandbox::{Sandbox, Setting, Turn},
     value::{Class, Datum, Entries, Values},
@@ -45,7 +45,13 @@ pub(super) struct Interpreter {
 }
 
 impl Interpreter {
-    pub(super) fn new(script: Arc<Script>, role: Role, ranks: u32, seed: u64, parameters: Entries) -> Rc<Self> {
+    pub(super) fn new(
+        script: Arc<Script>,
+        role: Role,
+        ranks: u32,
+        seed: u64,
+        parameters: Entries,
+    ) -> Rc<Self> {
         let calls = calls::of(role);
         let constants = [
             ("ANY_SOURCE", arguments::ANY_SOURCE),
@@ -60,7 +66,11 @@ impl Interpreter {
     }
 
     pub(super) fn loop_at(&self, line: u32) -> Loop {
-        self.loops.get_or_init(|| loops::classify(&self.script.text)).get(&line).copied().unwrap_or(Loop::Unknown)
+        self.loops
+            .get_or_init(|| loops::classify(&self.script.text))
+            .get(&line)
+            .copied()
+            .unwrap_or(Loop::Unknown)
     }
 }
 
@@ -73,6 +83,7 @@ pub(super) struct Session {
     pub shows_lines: bool,
     /// The communicators that it has made, by their ids.
     pub communicators: BTreeMap<i64, Comm>,
+    pub windows: Vec<OwnWindow>,
     pub requests: Requests,
     pub streak: Option<Box<Streak<Subject>>>,
     /// Since when it has only been reading the clock, and what it read last.
@@ -89,6 +100,7 @@ impl Session {
             line: 0,
             shows_lines: true,
             communicators: BTreeMap::new(),
+            windows: Vec::new(),
             requests: Requests::default(),
             streak: None,
             clock_watch: (Time::NEVER, Time::NEVER),
@@ -121,7 +133,10 @@ impl Session {
     fn is_too_late(&self) -> bool {
         let (world, me) = (self.world.world(), self.world.world_rank());
         world.ranks[me].halted
-            || world.failure.as_ref().is_some_and(|failure| (failure.time, failure.rank) < (world.ranks[me].clock, me))
+            || world
+                .failure
+                .as_ref()
+                .is_some_and(|failure| (failure.time, failure.rank) < (world.ranks[me].clock, me))
             || self.interpreter.sandbox.budget().exceeded().is_some()
     }
 
@@ -136,14 +151,15 @@ impl Session {
         if !spec.may_be_in_polling_loop {
             self.end_streak();
         }
-        if self.spans.is_none() && !spec.mpi_name.is_empty() {
+        if self.spans.is_none() && !spec.names_itself {
             self.world.enter(spec.mpi_name);
         }
         let reply = match self.arguments(spec, is_method, values) {
             Ok(arguments) => (spec.run)(self, arguments).await,
             Err(refusal) => Err(refusal),
         };
-        let errors_return = self.spans.is_none() && self.world.world().ranks[self.world.world_rank()].errors_return;
+        let errors_return =
+            self.spans.is_none() && self.world.world().ranks[self.world.world_rank()].errors_return;
         match reply {
             Ok(results) => [true.into()].into_iter().chain(results).collect(),
             Err(Refusal::Script(text)) => {
@@ -155,6 +171,9 @@ impl Session {
                 vec![true.into(), Datum::Nil, error.into()]
             }
             Err(Refusal::Mpi(class, text)) => {
+                if spec.names_itself && !spec.mpi_name.is_empty() {
+                    self.world.enter(spec.mpi_name);
+                }
                 self.world.abort(class, format!("{}: {text}", self.interpreter.script.place(self.line))).await
             }
         }
@@ -171,7 +190,9 @@ impl Session {
             Some(Datum::Object(actual, _)) if *actual == class => {}
             _ => {
                 let (class, name) = (class.name(), &spec.name);
-                return Err(Refusal::Script(format!("a method is called with a colon, as in {class}:{name}(...)")));
+                return Err(Refusal::Script(format!(
+                    "a method is called with a colon, as in {class}:{name}(...)"
+                )));
             }
         }
         Ok(arguments)
@@ -186,7 +207,8 @@ impl Session {
         let (line, message) = self.interpreter.script.locate(line, message);
         let (message, fix) = message.split_once("\n  fix: ").unwrap_or_else(|| (message, usual_fix(message)));
         let text = format!("{}: {message}", self.interpreter.script.place(line));
-        let cause = self.finding("script_error", format!("rank {} failed at {text}", self.world.world_rank()), fix);
+        let cause =
+            self.finding("script_error", format!("rank {} failed at {text}", self.world.world_rank()), fix);
         self.stop(line, FailureKind::Abort(ErrorClass::SCRIPT), text, cause);
     }
 
@@ -194,7 +216,8 @@ impl Session {
         let budget = self.interpreter.sandbox.budget();
         let (excess, line) = budget.exceeded().expect("the coroutine has stopped for it");
         let ((deed, fix), line) = (budget.explain(excess), if line == 0 { self.line } else { line });
-        let text = format!("{}: rank {} {deed}", self.interpreter.script.place(line), self.world.world_rank());
+        let text =
+            format!("{}: rank {} {deed}", self.interpreter.script.place(line), self.world.world_rank());
         let cause = self.finding("budget", text.clone(), &fix);
         self.stop(line, FailureKind::BudgetExceeded, text, cause);
     }

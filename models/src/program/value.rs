@@ -44,8 +44,13 @@ pub(super) struct Entries {
 }
 
 impl Entries {
-    pub(super) fn record<Name: Into<Cow<'static, str>>>(fields: impl IntoIterator<Item = (Name, Datum)>) -> Self {
-        Self { items: Vec::new(), fields: fields.into_iter().map(|(name, value)| (name.into(), value)).collect() }
+    pub(super) fn record<Name: Into<Cow<'static, str>>>(
+        fields: impl IntoIterator<Item = (Name, Datum)>,
+    ) -> Self {
+        Self {
+            items: Vec::new(),
+            fields: fields.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+        }
     }
 }
 

@@ -31,12 +31,19 @@ pub struct LuaProgram {
 impl LuaProgram {
     /// The program in a file. It finds `parameters` in its table `params`: as numbers or booleans where they
     /// look like one, and `size` in bytes.
-    pub fn from_file(path: impl AsRef<Path>, parameters: BTreeMap<String, String>) -> Result<Self, InputError> {
+    pub fn from_file(
+        path: impl AsRef<Path>,
+        parameters: BTreeMap<String, String>,
+    ) -> Result<Self, InputError> {
         Self::new(Script::from_file(path.as_ref())?, parameters)
     }
 
     /// The same for a text, which errors call `name`.
-    pub fn from_text(name: &str, text: &str, parameters: BTreeMap<String, String>) -> Result<Self, InputError> {
+    pub fn from_text(
+        name: &str,
+        text: &str,
+        parameters: BTreeMap<String, String>,
+    ) -> Result<Self, InputError> {
         Self::new(Script::new(name, text)?, parameters)
     }
 
@@ -64,14 +71,16 @@ fn parameter(name: &str, text: String) -> Result<Datum, InputError> {
     }
     let word = text.trim();
     let number = || word.parse().ok().filter(|number: &f64| number.is_finite()).map(Datum::Number);
-    let typed = word.parse().ok().map(Datum::Integer).or_else(number).or_else(|| word.parse().ok().map(Datum::Bool));
+    let typed =
+        word.parse().ok().map(Datum::Integer).or_else(number).or_else(|| word.parse().ok().map(Datum::Bool));
     Ok(typed.unwrap_or(Datum::Text(text)))
 }
 
 impl Workload for LuaProgram {
     fn demand(&self, job: &Job, _nodes: u32, _planner: &Planner) -> Result<Demand, InputError> {
         if job.ranks > MOST_RANKS {
-            let error = InputError::new(format!("a Lua program can run on at most {MOST_RANKS} ranks")).at("ranks");
+            let error =
+                InputError::new(format!("a Lua program can run on at most {MOST_RANKS} ranks")).at("ranks");
             return Err(error.fix("use fewer ranks, or run a collective by its name"));
         }
         Ok(Demand::default())
@@ -87,7 +96,8 @@ impl Workload for LuaProgram {
         outcome.printed.extend(Transcript::take(&world.shared.runtime));
         outcome.warnings.extend(interpreter.warnings.borrow_mut().take());
         for name in self.parameters.keys().filter(|name| !interpreter.sandbox.has_read(name)) {
-            let text = format!("the parameter `{name}` had no effect: no rank of {} read it", self.script.name);
+            let text =
+                format!("the parameter `{name}` had no effect: no rank of {} read it", self.script.name);
             let fix = format!("check its spelling, or read it as params.{name}");
             outcome.warnings.push(Finding::new("unused_parameter", RangeSet::default(), text).fix(fix));
         }

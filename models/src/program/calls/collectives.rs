@@ -15,18 +15,20 @@ use crate::{
 pub(super) fn calls() -> Vec<Spec> {
     let both_forms = |&collective: &Collective| {
         [
-            call!(collective.name(), "", collective(collective, true)),
-            call!(format!("i{collective}"), "", collective(collective, false)),
+            call!(collective.name(), collective.mpi_name(), collective(collective, true)),
+            call!(format!("i{collective}"), collective.nonblocking_mpi_name(), collective(collective, false)),
         ]
     };
-    Collective::ALL.iter().flat_map(both_forms).map(Spec::on_any_communicator).collect()
+    Collective::ALL
+        .iter()
+        .flat_map(both_forms)
+        .map(|spec| spec.on_any_communicator().naming_itself())
+        .collect()
 }
 
 impl Session {
     async fn collective(&mut self, mut arguments: Arguments, collective: Collective, blocks: bool) -> Reply {
-        let (problem, recv_layout) = self.problem(&mut arguments, collective).inspect_err(|_| {
-            self.world.enter(if blocks { collective.mpi_name() } else { collective.nonblocking_mpi_name() });
-        })?;
+        let (problem, recv_layout) = self.problem(&mut arguments, collective)?;
         if blocks {
             arguments.comm.collective_with(problem, recv_layout).await;
             return done();
@@ -34,9 +36,14 @@ impl Session {
         self.wait_or_keep(Open::new(arguments.comm.start_collective(problem, recv_layout)), false).await
     }
 
-    fn problem(&self, arguments: &mut Arguments, collective: Collective) -> Result<(Problem, Option<Layout>)> {
+    fn problem(
+        &self,
+        arguments: &mut Arguments,
+        collective: Collective,
+    ) -> Result<(Problem, Option<Layout>)> {
         let ranks = arguments.comm.size();
-        let root = collective.has_root().then(|| arguments.next("the root").position(ranks, ErrorClass::ROOT));
+        let root =
+            collective.has_root().then(|| arguments.next("the root").position(ranks, ErrorClass::ROOT));
         let root = root.transpose()?.unwrap_or(0);
         let layout = match collective {
             Collective::Barrier => Layout::even(ranks, Bytes::ZERO),
@@ -52,7 +59,11 @@ impl Session {
         if collective == Collective::Barrier {
             return arguments.end().map(|()| (problem, None));
         }
-        let known = [("element", true), ("in_place", collective.allows_in_place()), ("commutative", collective.reduces())];
+        let known = [
+            ("element", true),
+            ("in_place", collective.allows_in_place()),
+            ("commutative", collective.reduces()),
+        ];
         let known: Vec<_> = known.into_iter().filter_map(|(name, applies)| applies.then_some(name)).collect();
         let mut options = arguments.options(&known)?;
         problem.in_place = options.get("in_place", Argument::flag)?.unwrap_or(false);
@@ -75,7 +86,10 @@ impl Session {
             sizes.push(size.bytes()?);
         }
         if sizes.len() != ranks as usize {
-            return Err(Refusal::Mpi(ErrorClass::COUNT, format!("there are {} counts for {ranks} ranks", sizes.len())));
+            return Err(Refusal::Mpi(
+                ErrorClass::COUNT,
+                format!("there are {} counts for {ranks} ranks", sizes.len()),
+            ));
         }
         let (layout, mut last) = (Layout::from_sizes(&sizes), self.interpreter.last_layout.borrow_mut());
         last.take_if(|last| *last != layout);
@@ -92,9 +106,14 @@ fn element(problem: &Problem, given: Option<Bytes>) -> Result<Bytes> {
     };
     match given {
         Some(element) if divides(&element) => Ok(element),
-        Some(Bytes(element)) => {
-            Err(Refusal::Mpi(ErrorClass::COUNT, format!("the data is no whole number of elements of {element} B")))
-        }
-        None => Ok([problem.element, Bytes(4)].into_iter().filter(|&size| size <= problem.element).find(divides).unwrap_or(Bytes(1))),
+        Some(Bytes(element)) => Err(Refusal::Mpi(
+            ErrorClass::COUNT,
+            format!("the data is no whole number of elements of {element} B"),
+        )),
+        None => Ok([problem.element, Bytes(4)]
+            .into_iter()
+            .filter(|&size| size <= problem.element)
+            .find(divides)
+            .unwrap_or(Bytes(1))),
     }
 }

@@ -30,7 +30,8 @@ fn object(number: i64, comm: &Comm) -> Datum {
 impl Session {
     pub(in crate::program) fn communicator(&self, number: i64) -> Result<Comm> {
         let comm = if number == WORLD { Some(&self.world) } else { self.communicators.get(&number) };
-        comm.cloned().ok_or_else(|| Refusal::Mpi(ErrorClass::COMM, "the communicator has been freed".to_owned()))
+        comm.cloned()
+            .ok_or_else(|| Refusal::Mpi(ErrorClass::COMM, "the communicator has been freed".to_owned()))
     }
 
     fn keep_communicator(&mut self, comm: Comm) -> Datum {

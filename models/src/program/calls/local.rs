@@ -55,7 +55,8 @@ impl Session {
 
     async fn node(&mut self, mut arguments: Arguments) -> Reply {
         let comm = arguments.comm.clone();
-        let position = arguments.next("the rank").optional(|rank| rank.position(comm.size(), ErrorClass::RANK))?;
+        let position =
+            arguments.next("the rank").optional(|rank| rank.position(comm.size(), ErrorClass::RANK))?;
         let (node, slot) = comm.place_of(position.unwrap_or(comm.rank()));
         arguments.end().map(|()| vec![node.into(), slot.into()])
     }
@@ -76,7 +77,9 @@ impl Session {
             Datum::Text(text) => text,
             code => format!("the script called mpi.abort with {code}"),
         };
-        self.world.abort(ErrorClass::OTHER, format!("{}: {reason}", self.interpreter.script.place(self.line))).await
+        self.world
+            .abort(ErrorClass::OTHER, format!("{}: {reason}", self.interpreter.script.place(self.line)))
+            .await
     }
 
     async fn compute(&mut self, mut arguments: Arguments) -> Reply {

@@ -37,7 +37,11 @@ fn destination(peer: Argument, comm: &Comm) -> Result<Option<u32>> {
 }
 
 pub(super) fn source(peer: Argument, comm: &Comm) -> Result<Option<u32>> {
-    if peer.value == Datum::Integer(ANY_SOURCE) { Ok(Some(Comm::ANY_SOURCE)) } else { destination(peer, comm) }
+    if peer.value == Datum::Integer(ANY_SOURCE) {
+        Ok(Some(Comm::ANY_SOURCE))
+    } else {
+        destination(peer, comm)
+    }
 }
 
 fn send_tag(tag: Argument) -> Result<i32> {

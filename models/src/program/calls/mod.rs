@@ -1,5 +1,6 @@
 //! The calls that scripts can make.
 
+mod barriers;
 mod collectives;
 mod communicators;
 mod local;
@@ -7,12 +8,14 @@ mod messages;
 mod polls;
 mod requests;
 mod spans;
+mod windows;
 
 use std::pin::Pin;
 
 pub(super) use polls::Subject;
 pub(super) use requests::Requests;
 pub(super) use spans::Spans;
+pub(super) use windows::OwnWindow;
 
 use super::{
     arguments::{Arguments, Result},
@@ -33,8 +36,10 @@ pub(super) enum Role {
 
 pub(super) struct Spec {
     pub name: String,
-    /// The name in reports; empty if it is none of MPI's, or names itself.
+    /// The name in reports; empty if it has none, or cannot be refused before it names itself.
     pub mpi_name: &'static str,
+    /// Whether the layer below tells the reports of the call.
+    pub names_itself: bool,
     pub run: Handler,
     /// Whether it is in the table `mpi`.
     is_function: bool,
@@ -57,7 +62,15 @@ use call;
 
 impl Spec {
     fn new(name: impl Into<String>, mpi_name: &'static str, run: Handler) -> Self {
-        Self { name: name.into(), mpi_name, run, is_function: true, class: None, may_be_in_polling_loop: false }
+        Self {
+            name: name.into(),
+            mpi_name,
+            run,
+            names_itself: mpi_name.is_empty(),
+            is_function: true,
+            class: None,
+            may_be_in_polling_loop: false,
+        }
     }
 
     /// Makes it a method of every communicator as well.
@@ -67,6 +80,10 @@ impl Spec {
 
     fn method_of(self, class: Class) -> Self {
         Self { class: Some(class), is_function: false, ..self }
+    }
+
+    fn naming_itself(self) -> Self {
+        Self { names_itself: true, ..self }
     }
 
     fn in_polling_loops(self) -> Self {
@@ -81,7 +98,14 @@ impl Spec {
 
 pub(super) fn of(role: Role) -> Vec<Spec> {
     let groups = match role {
-        Role::Program => vec![local::of_programs(), polls::calls(), collectives::calls(), communicators::calls()],
+        Role::Program => vec![
+            local::of_programs(),
+            polls::calls(),
+            collectives::calls(),
+            communicators::calls(),
+            windows::calls(),
+            barriers::calls(),
+        ],
         Role::Algorithm => vec![spans::calls()],
     };
     groups.into_iter().chain([local::of_all(), messages::calls(), requests::calls()]).flatten().collect()

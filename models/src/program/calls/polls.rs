@@ -2,6 +2,8 @@
 
 use std::future::pending;
 
+use collsim_sim_core::Bytes;
+
 use super::{
     Reply, Spec, call,
     messages::{receive_tag, source, tagged},
@@ -15,7 +17,7 @@ use crate::{
         session::Session,
         value::Datum,
     },
-    transport::Envelope,
+    transport::{Awaiting, Envelope, RequestId},
 };
 
 /// What a poll asks about.
@@ -23,6 +25,14 @@ use crate::{
 pub(in crate::program) enum Subject {
     Requests(Vec<i64>),
     Message(Envelope),
+    /// The named barrier of the communicator with this id.
+    Barrier(i64),
+    Exposure(usize),
+    Memory {
+        window: usize,
+        offset: Bytes,
+        value: i64,
+    },
 }
 
 pub(super) fn calls() -> Vec<Spec> {
@@ -64,16 +74,36 @@ impl Session {
         if streak.goes_on(subject, self.line, self.interpreter.loop_at(self.line)).await {
             return Ok(vec![false.into()]);
         }
-        let (me, mut ids) = (self.world.world_rank(), Vec::new());
-        for subject in streak.subjects() {
-            match subject {
-                Subject::Requests(handles) => ids.extend(handles.iter().map(|&handle| self.requests.id(handle))),
-                Subject::Message(envelope) => ids.push(self.world.world().receive(me, *envelope, Span::EMPTY)),
-            }
+        let subjects: Vec<_> = streak.subjects().cloned().collect();
+        let mut ids = Vec::new();
+        for subject in subjects {
+            ids.extend(self.stand_ins(subject)?);
         }
         ids.retain(|&id| !self.world.world().is_complete(id));
         self.first_ended(&ids).await;
         pending().await
+    }
+
+    /// The requests that show a hang report what a loop has polled for.
+    fn stand_ins(&self, subject: Subject) -> Result<Vec<RequestId>> {
+        let me = self.world.world_rank();
+        let awaiting = match subject {
+            Subject::Requests(handles) => {
+                return Ok(handles.iter().map(|&handle| self.requests.id(handle)).collect());
+            }
+            Subject::Message(envelope) => {
+                return Ok(vec![self.world.world().receive(me, envelope, Span::EMPTY)]);
+            }
+            Subject::Barrier(comm) => self.communicator(comm)?.barrier_awaiting(),
+            Subject::Exposure(window) => self.windows[window].window.exposure_awaiting(),
+            Subject::Memory { window, offset, value } => Awaiting {
+                ranks: self.windows[window].others(),
+                any: true,
+                what: format!("to change the {value} at offset {} of the window", offset.0),
+                cause: None,
+            },
+        };
+        Ok(vec![self.world.world().open_wait(me, move || awaiting.clone())])
     }
 
     async fn poll(&mut self) {
@@ -100,7 +130,8 @@ impl Session {
         let handles = self.requests.handles(arguments.next("the requests"))?;
         arguments.end()?;
         self.poll().await;
-        let open: Vec<_> = handles.iter().map(|entry| entry.1).filter(|&handle| !self.has_ended(handle)).collect();
+        let open: Vec<_> =
+            handles.iter().map(|entry| entry.1).filter(|&handle| !self.has_ended(handle)).collect();
         if !open.is_empty() {
             return self.poll_failed(Subject::Requests(open)).await;
         }

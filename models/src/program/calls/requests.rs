@@ -83,7 +83,12 @@ pub(super) fn status_table(comm: &Comm, status: Option<Status>) -> Datum {
         }
         None => (PROC_NULL, ANY_TAG, Bytes::ZERO),
     };
-    Entries::record([("source", Datum::Integer(source)), ("tag", Datum::Integer(tag)), ("bytes", bytes.into())]).into()
+    Entries::record([
+        ("source", Datum::Integer(source)),
+        ("tag", Datum::Integer(tag)),
+        ("bytes", bytes.into()),
+    ])
+    .into()
 }
 
 impl Session {
@@ -92,7 +97,11 @@ impl Session {
         if blocks {
             return Ok(vec![self.complete(open).await?]);
         }
-        self.interpreter.sandbox.budget().spend(if self.requests.open.len() > 1000 { STEPS_TO_KEEP } else { 0 });
+        self.interpreter.sandbox.budget().spend(if self.requests.open.len() > 1000 {
+            STEPS_TO_KEEP
+        } else {
+            0
+        });
         let handle = FIRST_HANDLE + self.requests.made;
         self.requests.made += 1;
         self.requests.open.insert(handle, Open { line: self.line, ..open });
@@ -172,7 +181,10 @@ impl Session {
                 more => format!(", nor for {more} more"),
             };
             let text = format!("rank {me} never waited for the request that it began at {place}{others}");
-            (text, "pass every request to mpi.wait or mpi.waitall; until then its buffer is in use".to_owned())
+            (
+                text,
+                "pass every request to mpi.wait or mpi.waitall; until then its buffer is in use".to_owned(),
+            )
         };
         match self.spans {
             Some(_) => self.world.world().warnings.note("open_request", me, describe),

@@ -114,7 +114,8 @@ impl Spans {
 impl Piece {
     fn slice(self, offset: Bytes, len: Bytes, what: impl FnOnce() -> String) -> Reply {
         if offset + len > self.len {
-            let text = format!("{} would end at byte {} of a span of {} B", what(), (offset + len).0, self.len.0);
+            let text =
+                format!("{} would end at byte {} of a span of {} B", what(), (offset + len).0, self.len.0);
             return Err(Refusal::Mpi(ErrorClass::BUFFER, text));
         }
         Ok(vec![Self { offset: self.offset + offset, len, ..self }.into()])
@@ -141,7 +142,9 @@ impl Session {
         let count = if takes_count { arguments.next("the count").integer()? } else { 1 };
         arguments.end()?;
         let (layout, end) = (&spans.buffers[piece.buffer].layout, first.saturating_add(count));
-        let what = || if takes_count { format!("{count} blocks from block {first}") } else { format!("block {first}") };
+        let what = || {
+            if takes_count { format!("{count} blocks from block {first}") } else { format!("block {first}") }
+        };
         if first < 0 || count < 0 || end > layout.blocks().into() {
             let text = format!("the span has no {}: its blocks are 0 to {}", what(), layout.blocks() - 1);
             return Err(Refusal::Mpi(ErrorClass::BUFFER, text));
@@ -196,7 +199,9 @@ impl Session {
         let send = spans.span(arguments.next("the span to send"))?;
         let recv = spans.span(arguments.next("the span to receive"))?;
         let outer = &spans.call;
-        let root = arguments.options(&["root"])?.get("root", |root| root.position(outer.ranks(), ErrorClass::ROOT))?;
+        let root = arguments
+            .options(&["root"])?
+            .get("root", |root| root.position(outer.ranks(), ErrorClass::ROOT))?;
         if !outer.layout.is_even() && !collective.takes_counts() && collective != Collective::Barrier {
             return Err(Refusal::Script(format!("{collective} cannot take the unequal blocks of this call")));
         }

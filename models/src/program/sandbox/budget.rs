@@ -56,7 +56,9 @@ impl Budget {
     }
 
     fn steps_in_all(&self) -> u64 {
-        (STEPS + STEPS_PER_RANK * self.ranks).saturating_add(self.granted.get()).saturating_mul(self.factor.get())
+        (STEPS + STEPS_PER_RANK * self.ranks)
+            .saturating_add(self.granted.get())
+            .saturating_mul(self.factor.get())
     }
 
     fn steps_in_a_row(&self) -> u64 {
@@ -103,17 +105,21 @@ impl Budget {
     pub(crate) fn explain(&self, excess: Excess) -> (String, String) {
         let factor = self.factor.get();
         let raise = match factor * 10 {
-            higher @ ..=Self::LARGEST_FACTOR => format!("; if it does, begin with mpi.raise_budget({higher})"),
+            higher @ ..=Self::LARGEST_FACTOR => {
+                format!("; if it does, begin with mpi.raise_budget({higher})")
+            }
             _ => String::new(),
         };
         let fix = format!("check that the loop ends{raise}");
         match excess {
-            Excess::StepsInARow => {
-                (format!("ran {} million steps without a call of MPI", self.steps_in_a_row() / 1_000_000), fix)
-            }
-            Excess::Steps => {
-                (format!("used up the {} million steps that all ranks share", self.steps_in_all() / 1_000_000), fix)
-            }
+            Excess::StepsInARow => (
+                format!("ran {} million steps without a call of MPI", self.steps_in_a_row() / 1_000_000),
+                fix,
+            ),
+            Excess::Steps => (
+                format!("used up the {} million steps that all ranks share", self.steps_in_all() / 1_000_000),
+                fix,
+            ),
             Excess::Memory => (
                 format!("used up the {} of memory that all ranks' variables share", self.memory()),
                 "keep sizes as numbers: a message needs no table or string of its length".to_owned(),

@@ -33,7 +33,12 @@ fn line(lua: &Lua, innermost: usize) -> u32 {
 impl Host {
     pub(super) fn new(ranks: u32, seed: u64) -> Rc<Self> {
         let (running, draws) = Default::default();
-        Rc::new(Self { budget: Budget::new(ranks), running, unseeded: Stream::new(seed, "math.random"), draws })
+        Rc::new(Self {
+            budget: Budget::new(ranks),
+            running,
+            unseeded: Stream::new(seed, "math.random"),
+            draws,
+        })
     }
 
     /// Sets the limits of `lua`, and gives the table of functions.
@@ -48,7 +53,10 @@ impl Host {
         macro_rules! offer {
             ($name:literal, $function:expr) => {{
                 let host = self.clone();
-                table.set($name, lua.create_function(move |lua, arguments| $function(&*host, lua, arguments))?)?
+                table.set(
+                    $name,
+                    lua.create_function(move |lua, arguments| $function(&*host, lua, arguments))?,
+                )?
             }};
         }
         offer!("charge", |host: &Self, lua, steps: f64| host.charge(lua, steps as u64));
@@ -105,12 +113,18 @@ impl Host {
     }
 
     fn reseed(&self, _: &Lua, seed: i64) -> mlua::Result<()> {
-        self.draws.borrow_mut().insert(self.running.get(), (Stream::new(seed as u64, "math.randomseed"), 0, 0));
+        self.draws
+            .borrow_mut()
+            .insert(self.running.get(), (Stream::new(seed as u64, "math.randomseed"), 0, 0));
         Ok(())
     }
 
     /// The first and last position of a match and its captures; nil without one; false and why for a bad pattern.
-    fn search(&self, lua: &Lua, (text, pattern, from, mode): (LuaString, LuaString, usize, usize)) -> mlua::Result<MultiValue> {
+    fn search(
+        &self,
+        lua: &Lua,
+        (text, pattern, from, mode): (LuaString, LuaString, usize, usize),
+    ) -> mlua::Result<MultiValue> {
         let (text, allowed) = (text.as_bytes(), self.budget.steps_left());
         let mut matcher = Matcher::new(&text, allowed);
         let found = matcher.find(&pattern.as_bytes(), from, [Mode::Anywhere, Mode::Here, Mode::Plain][mode]);
@@ -124,7 +138,8 @@ impl Host {
         for capture in matcher.captures {
             results.push_back(match capture {
                 Capture::Text(range) => Value::String(
-                    lua.create_string(&text[range]).inspect_err(|_| self.budget.stop(Excess::Memory, line(lua, 0)))?,
+                    lua.create_string(&text[range])
+                        .inspect_err(|_| self.budget.stop(Excess::Memory, line(lua, 0)))?,
                 ),
                 Capture::Position(at) | Capture::Open(at) => Value::Integer(at as i64 + 1),
             });
@@ -139,7 +154,8 @@ fn metafield(_: &Lua, (value, name): (Value, LuaString)) -> mlua::Result<Value> 
 }
 
 fn unknown(_: &Lua, (kind, name, known): (String, Value, Table)) -> mlua::Result<String> {
-    let mut names = known.pairs::<String, Value>().map(|entry| Ok(entry?.0)).collect::<mlua::Result<Vec<_>>>()?;
+    let mut names =
+        known.pairs::<String, Value>().map(|entry| Ok(entry?.0)).collect::<mlua::Result<Vec<_>>>()?;
     names.sort();
     let name = name.as_string().map_or_else(|| name.type_name().to_owned(), LuaString::to_string_lossy);
     Ok(InputError::unknown(&kind, &name, names).to_string())

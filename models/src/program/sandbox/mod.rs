@@ -67,7 +67,9 @@ pub(super) fn bare_lua() -> Lua {
 
 /// Compiles without line numbers, so that every line on the stack is the script's.
 fn compile_own(lua: &Lua, source: &str) -> mlua::Result<Function> {
-    lua.load(lua.load(source).into_function()?.dump(true)).set_mode(mlua::chunk::ChunkMode::Binary).into_function()
+    lua.load(lua.load(source).into_function()?.dump(true))
+        .set_mode(mlua::chunk::ChunkMode::Binary)
+        .into_function()
 }
 
 impl Sandbox {
@@ -89,7 +91,8 @@ impl Sandbox {
             entry.push(class.map(|class| class as usize + 1))?;
             calls.push(entry)?;
         }
-        let (constants, parameters) = (write_table(&lua, &[], setting.constants)?, write_table(&lua, &[], setting.parameters)?);
+        let (constants, parameters) =
+            (write_table(&lua, &[], setting.constants)?, write_table(&lua, &[], setting.parameters)?);
         let (start, classes, unread) = compile_own(&lua, include_str!("ranks.lua"))?
             .call((functions, chunk, calls, constants, parameters, base, loader, number_of))?;
         Ok(Self { lua, host, start, classes, unread, coroutines: Cell::new(0) })
@@ -107,7 +110,8 @@ impl Sandbox {
     /// Its first turn takes the name of an entry in `ranks.lua`, the globals `rank` and `size`, and arguments.
     pub(super) fn spawn(self: &Rc<Self>, rank: Rank) -> Coroutine {
         self.coroutines.update(|count| count + 1);
-        let thread = (self.coroutines.get() <= MOST_COROUTINES).then(|| self.lua.create_thread(self.start.clone()));
+        let thread =
+            (self.coroutines.get() <= MOST_COROUTINES).then(|| self.lua.create_thread(self.start.clone()));
         Coroutine { sandbox: self.clone(), rank, thread: thread.and_then(Result::ok) }
     }
 
@@ -118,16 +122,24 @@ impl Sandbox {
         while rest.back().is_some_and(Value::is_nil) {
             rest.pop_back();
         }
-        let mut arguments = rest.iter().map(|value| self.read(value, true)).collect::<mlua::Result<Values>>()?;
+        let mut arguments =
+            rest.iter().map(|value| self.read(value, true)).collect::<mlua::Result<Values>>()?;
         let line = line.unwrap_or(0);
         if let Some(excess) = self.budget().spend(STEPS_PER_CALL) {
             self.budget().stop(excess, line);
         }
         if number != 0 {
-            return Ok(Turn::Call { number: number.unsigned_abs() as usize, is_method: number < 0, line, arguments });
+            return Ok(Turn::Call {
+                number: number.unsigned_abs() as usize,
+                is_method: number < 0,
+                line,
+                arguments,
+            });
         }
         Ok(match (arguments.remove(0), arguments.first()) {
-            (Datum::Bool(false), Some(Datum::Text(message))) => Turn::Failed { line, message: message.clone() },
+            (Datum::Bool(false), Some(Datum::Text(message))) => {
+                Turn::Failed { line, message: message.clone() }
+            }
             _ => Turn::Ended(arguments),
         })
     }

@@ -40,10 +40,16 @@ impl<'a> Matcher<'a> {
     }
 
     /// The first match that begins at `from` or later.
-    pub(super) fn find(&mut self, pattern: &[u8], from: usize, mode: Mode) -> Result<Option<Range<usize>>, Trouble> {
+    pub(super) fn find(
+        &mut self,
+        pattern: &[u8],
+        from: usize,
+        mode: Mode,
+    ) -> Result<Option<Range<usize>>, Trouble> {
         let last = if mode == Mode::Here { from.min(self.text.len()) } else { self.text.len() };
         for start in from..=last {
-            let end = if mode == Mode::Plain { self.literal(start, pattern) } else { self.rest(start, pattern, 0) };
+            let end =
+                if mode == Mode::Plain { self.literal(start, pattern) } else { self.rest(start, pattern, 0) };
             if let Some(end) = end? {
                 if self.captures.iter().any(|capture| matches!(capture, Capture::Open(_))) {
                     return Err(Trouble::Malformed("unfinished capture"));
@@ -78,7 +84,9 @@ impl<'a> Matcher<'a> {
                 [b'(', rest @ ..] => return self.open(Capture::Open(at), at, rest, depth),
                 [b')', rest @ ..] => return self.close(at, rest, depth),
                 [b'%', b'b', open, close, rest @ ..] => (self.balanced(at, *open, *close)?, rest),
-                [b'%', b'b', ..] => return Err(Trouble::Malformed("malformed pattern (missing arguments to '%b')")),
+                [b'%', b'b', ..] => {
+                    return Err(Trouble::Malformed("malformed pattern (missing arguments to '%b')"));
+                }
                 [b'%', b'f', rest @ ..] => self.frontier(at, rest)?,
                 [b'%', digit @ b'0'..=b'9', rest @ ..] => (self.repetition(at, *digit)?, rest),
                 _ => match split_class(pattern)? {
