@@ -2,6 +2,7 @@
 
 use std::{fmt, io, process::ExitCode};
 
+use collsim_experiments::sweep;
 use collsim_models::Verdict;
 use collsim_sim_core::InputError;
 
@@ -34,6 +35,15 @@ impl Failure {
 impl From<InputError> for Failure {
     fn from(error: InputError) -> Self {
         Self::Input(error)
+    }
+}
+
+impl From<sweep::Error> for Failure {
+    fn from(error: sweep::Error) -> Self {
+        match error {
+            sweep::Error::Input(error) => Self::Input(error),
+            sweep::Error::System(text) => Self::Tool(text),
+        }
     }
 }
 

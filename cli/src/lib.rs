@@ -8,6 +8,7 @@ mod commands;
 mod failure;
 mod options;
 mod output;
+mod progress;
 mod render;
 
 use std::{process::ExitCode, sync::Arc};

@@ -142,10 +142,15 @@ options! {
 }
 
 impl ScenarioOptions {
-    /// Puts the options over what `scenario` says. Faults and noise take the place of all of its own.
-    pub(crate) fn apply_to(&self, scenario: &mut Scenario) -> Result<(), InputError> {
+    /// Faults and noise among the options take the place of all that `scenario` has.
+    pub(crate) fn make_room(&self, scenario: &mut Scenario) {
         scenario.faults.retain(|_| self.faults.is_empty());
         scenario.noise.retain(|_| self.noise.is_empty());
+    }
+
+    /// Puts the options over what `scenario` says.
+    pub(crate) fn apply_to(&self, scenario: &mut Scenario) -> Result<(), InputError> {
+        self.make_room(scenario);
         self.entries().into_iter().try_for_each(|(name, text)| scenario.set(name, text))
     }
 

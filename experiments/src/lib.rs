@@ -17,6 +17,7 @@ pub mod bisect;
 pub mod calibrate;
 pub mod compare;
 pub mod explore;
+mod file;
 pub mod lessons;
 mod lists;
 pub mod measured;
@@ -26,5 +27,6 @@ pub mod sweep;
 pub mod tune;
 pub mod validate;
 
+pub use file::write_whole;
 pub use lists::{rank_list, size_list, split_list};
 pub use scenario::{Run, Scenario};

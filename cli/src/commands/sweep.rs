@@ -1,11 +1,212 @@
-use std::process::ExitCode;
+use std::{
+    path::{self, Path, PathBuf},
+    process::ExitCode,
+};
 
-use super::Context;
-use crate::failure::Failure;
+use collsim_experiments::sweep::{Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, slurm};
+use collsim_sim_core::{Bytes, InputError};
+use serde_json::json;
+
+use super::{Context, merge::Products};
+use crate::{
+    failure::Failure,
+    options::ScenarioOptions,
+    output::{self, WARN},
+    progress,
+    render::count,
+};
+
+const EXAMPLES: &str = "\
+Most options take a list, and numbers also a doubling range.
+
+Examples:
+  collsim sweep allgatherv --ranks 16..1024 --size 8B,64KiB --algorithm native,hypercube --out results
+  collsim sweep barrier --ranks 64 --fault 'DropRoute(mode: Silent)' --vary faults.probability=1e-4,1e-3,1e-2 \\
+      --repeats 50 --out hangs
+  collsim sweep results --out again      # reproduces a sweep from its folder";
+
+/// Run a grid of simulations, and write results.csv and figures
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A workload as for `run`, an experiment file (.ron), or the folder of an earlier sweep
+    workload: String,
+    /// The folder for the results. The same command resumes a sweep that was stopped
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
+    /// Vary any setting, or a field such as faults.probability, noise.length or params.n; repeatable
+    #[arg(long, value_name = "NAME=LIST")]
+    vary: Vec<String>,
+    /// The runs of each point, with different seeds [default: 1]
+    #[arg(long, value_name = "N")]
+    repeats: Option<u32>,
+    /// weak: --size is that of each rank; strong: that of all together [default: weak]
+    #[arg(long, value_name = "KIND")]
+    scaling: Option<Scaling>,
+    /// Say how many runs there are and what they will cost, and stop
+    #[arg(long)]
+    dry_run: bool,
+    /// The most memory for all runs at once [default: 80% of what is free]
+    #[arg(long, value_name = "SIZE")]
+    host_memory: Option<Bytes>,
+    #[command(flatten)]
+    cluster: ClusterOptions,
+    #[command(flatten)]
+    options: ScenarioOptions,
+    #[command(flatten)]
+    products: Products,
+}
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(next_help_heading = "Several machines")]
+struct ClusterOptions {
+    /// Do only this part of the runs; `collsim merge` joins the parts
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["slurm", "report"])]
+    shard: Option<Shard>,
+    /// Submit the runs that are missing as a Slurm job array, with a merge after it
+    #[arg(long, conflicts_with = "report")]
+    slurm: bool,
+    /// The most tasks of the array
+    #[arg(long, value_name = "N", default_value_t = 16, requires = "slurm", value_parser = clap::value_parser!(u32).range(1..))]
+    tasks: u32,
+    /// The cores of each task
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "slurm")]
+    cpus_per_task: usize,
+    /// Passed to sbatch
+    #[arg(long, value_name = "NAME", requires = "slurm")]
+    partition: Option<String>,
+    /// Passed to sbatch
+    #[arg(long, value_name = "LIMIT", requires = "slurm")]
+    time: Option<String>,
+    /// Passed to sbatch
+    #[arg(long, alias = "memory", value_name = "SIZE", requires = "slurm")]
+    mem: Option<String>,
+}
 
-pub(super) fn run(_args: Args, _context: &Context) -> Result<ExitCode, Failure> {
-    Err(Failure::Tool("sweep is not built yet".into()))
+pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure> {
+    args.products.check()?;
+    let earlier = earlier_manifest(&mut args)?;
+    let sweep = Sweep::plan(experiment(&args, earlier.as_ref())?, &context.registry)?;
+    sweep
+        .remarks()
+        .into_iter()
+        .for_each(|remark| output::note(format_args!("{WARN}warning:{WARN:#} {remark}")));
+    let manifest = sweep.manifest()?;
+    if let Some(input) = earlier.as_ref().and_then(|earlier| earlier.changed_input(&manifest)) {
+        let error =
+            InputError::new(format!("{input} has changed since the sweep was made")).at(&args.workload);
+        return Err(error.fix("restore it, or start a new sweep from options").into());
+    }
+    match args.out.as_deref().filter(|_| !args.dry_run) {
+        None => forecast(&sweep, context)?,
+        Some(out) if args.cluster.slurm => submit(&Folder::open(out, manifest)?, args.cluster, context)?,
+        Some(out) => fill(&sweep, Folder::open(out, manifest)?, &args, context)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The manifest that the workload names, if it names one. Its relative paths then decide where we work.
+fn earlier_manifest(args: &mut Args) -> Result<Option<Manifest>, Failure> {
+    let path = Path::new(&args.workload);
+    let is_folder = path.join(Manifest::FILE_NAME).is_file()
+        && !collsim_experiments::Scenario::is_builtin(&args.workload);
+    if !is_folder && path.extension().is_none_or(|extension| extension != "json") {
+        return Ok(None);
+    }
+    let manifest = Manifest::read(path)?;
+    if let Some(directory) = manifest.directory.as_ref().filter(|directory| directory.is_dir()) {
+        for path in args.out.iter_mut().chain(&mut args.products.report) {
+            *path = path::absolute(&path)?;
+        }
+        std::env::set_current_dir(directory)?;
+    }
+    Ok(Some(manifest))
+}
+
+fn experiment(args: &Args, earlier: Option<&Manifest>) -> Result<Experiment, InputError> {
+    let mut experiment = earlier.map_or_else(|| Experiment::open(&args.workload), Manifest::experiment)?;
+    args.options.make_room(&mut experiment.scenario);
+    args.options.entries().into_iter().try_for_each(|(name, text)| experiment.set(name, text))?;
+    for entry in &args.vary {
+        let malformed = || {
+            InputError::new(format!("`{entry}` has no `=`"))
+                .at("--vary")
+                .fix("write it like model=loggp,flow")
+        };
+        let (name, list) = entry.split_once('=').ok_or_else(malformed)?;
+        experiment.vary.insert(name.to_owned(), list.to_owned());
+    }
+    experiment.repeats = args.repeats.unwrap_or(experiment.repeats);
+    experiment.scaling = args.scaling.unwrap_or(experiment.scaling);
+    Ok(experiment)
+}
+
+fn forecast(sweep: &Sweep, context: &Context) -> Result<(), Failure> {
+    const MESSAGES_A_SECOND: u64 = 2_000_000;
+    let forecast = sweep.forecast();
+    if context.json {
+        return output::print_json(&forecast);
+    }
+    let size =
+        format!("{} at {}", count(forecast.runs as u64, "run"), count(forecast.points as u64, "point"));
+    let cost = match forecast.messages {
+        0 => "their messages are not known before they run".to_owned(),
+        messages => {
+            let time = indicatif::HumanDuration(std::time::Duration::from_secs(
+                messages.div_ceil(MESSAGES_A_SECOND),
+            ));
+            format!(
+                "{}: about {time} of one core, at an assumed 2 million a second",
+                count(messages, "message")
+            )
+        }
+    };
+    output::print(format_args!(
+        "{size}\n{cost}\nabout {} of memory for the largest run",
+        Bytes(forecast.largest_run_bytes)
+    ))
+}
+
+fn fill(sweep: &Sweep, mut folder: Folder, args: &Args, context: &Context) -> Result<(), Failure> {
+    let shard = args.cluster.shard.unwrap_or(Shard::WHOLE);
+    let missing = folder.missing(shard);
+    if shard == Shard::WHOLE && missing.len() < sweep.runs() {
+        output::note(format_args!(
+            "{} of {} are done already",
+            sweep.runs() - missing.len(),
+            count(sweep.runs() as u64, "run")
+        ));
+    }
+    let bar =
+        progress::bar(missing.iter().map(|&run| sweep.weight(run)).sum(), count(missing.len() as u64, "run"));
+    folder.fill(sweep, shard, &Admission::new(args.host_memory), |run| bar.inc(sweep.weight(run)))?;
+    drop(bar);
+    match args.cluster.shard {
+        None => args.products.deliver(&folder, context),
+        Some(_) if context.json => output::print_json(
+            &json!({ "shard": shard.to_string(), "folder": folder.path().display().to_string() }),
+        ),
+        Some(_) => output::print(format_args!(
+            "shard {shard} is done; when all are, run: collsim merge {}",
+            folder.path().display()
+        )),
+    }
+}
+
+fn submit(folder: &Folder, options: ClusterOptions, context: &Context) -> Result<(), Failure> {
+    let mut request = slurm::Request::default();
+    (request.tasks, request.threads) = (options.tasks, options.cpus_per_task);
+    (request.partition, request.time, request.memory) = (options.partition, options.time, options.mem);
+    let submission = slurm::submit(folder, &std::env::current_exe()?, &request)?;
+    if context.json {
+        return output::print_json(&submission);
+    }
+    let array = submission
+        .array
+        .map_or(String::new(), |array| format!("job {array} with {}, and ", count(submission.tasks, "task")));
+    output::print(format_args!(
+        "submitted {array}job {} to merge into {}\nif a task fails, the same command submits what is missing",
+        submission.merge,
+        folder.path().display()
+    ))
 }

@@ -2,9 +2,11 @@
 
 mod failure;
 mod summary;
+mod sweep;
 mod table;
 
 pub(crate) use summary::outcome;
+pub(crate) use sweep::sweep;
 pub(crate) use table::Table;
 
 /// The width that running text is folded to.

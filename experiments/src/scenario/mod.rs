@@ -156,12 +156,13 @@ impl Scenario {
     /// The scenario in the text of a file. `origin` names it in errors.
     pub fn from_text(text: &str, origin: &str) -> Result<Self, InputError> {
         let scenario: Self = input::from_ron(&format!("{text}\n"), origin)?;
-        match scenario.format {
-            None | Some(FORMAT) => Ok(scenario),
-            Some(other) => Err(InputError::new(format!("format {other} is not known to this version"))
-                .at(origin)
-                .fix(format!("update collsim; it reads format {FORMAT}"))),
-        }
+        input::check_format(scenario.format.unwrap_or(FORMAT), FORMAT).map_err(|error| error.at(origin))?;
+        Ok(scenario)
+    }
+
+    /// Whether `workload` names a built-in one, which no file or folder of that name then hides.
+    pub fn is_builtin(workload: &str) -> bool {
+        workload::is_builtin(workload)
     }
 
     /// The collective that the workload names, if it names one.

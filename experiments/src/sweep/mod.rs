@@ -1,1 +1,62 @@
-//! Sweep.
+//! A grid of runs, saved as it goes.
+//!
+//! An [`Experiment`] says what to vary. [`Sweep::plan`] checks every point of it before anything is written,
+//! and a [`Folder`] keeps each finished run, so that a sweep can be resumed, split into shards and merged. The
+//! results depend on none of that.
+
+mod admission;
+mod experiment;
+mod folder;
+mod journal;
+mod manifest;
+mod plan;
+mod row;
+mod shard;
+pub mod slurm;
+
+use std::{fmt, io, path::Path};
+
+pub use admission::Admission;
+use collsim_sim_core::InputError;
+pub use experiment::{Experiment, Scaling};
+pub use folder::Folder;
+pub use manifest::Manifest;
+pub use plan::{Forecast, Sweep};
+pub use shard::Shard;
+
+/// Why a sweep has stopped.
+#[derive(Debug)]
+pub enum Error {
+    /// Bad input, or a refused request.
+    Input(InputError),
+    /// The machine failed it, for example with a full disk.
+    System(String),
+}
+
+impl Error {
+    /// For an error that names its file itself.
+    fn unsaved(error: io::Error) -> Self {
+        Self::System(format!("{error}\n  fix: make room or allow it; the same command goes on from here"))
+    }
+
+    fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::unsaved(io::Error::other(format!("cannot write {}: {error}", path.display())))
+    }
+}
+
+impl From<InputError> for Error {
+    fn from(error: InputError) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(error) => error.fmt(f),
+            Self::System(text) => f.write_str(text),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -191,10 +191,7 @@ impl Fabric {
 
     /// Refuses values that no machine can have.
     pub fn check(&self) -> Result<(), InputError> {
-        if self.format != FORMAT {
-            return Err(InputError::new(format!("format {} is not known to this version", self.format))
-                .fix(format!("update collsim; it reads format {FORMAT}")));
-        }
+        input::check_format(self.format, FORMAT)?;
         for (field, value, least, most) in [
             ("link.rails", self.link.rails.into(), 1, 64),
             ("link.mtu", self.link.mtu.0, 64, 1 << 30),

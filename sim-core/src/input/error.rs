@@ -59,6 +59,15 @@ impl fmt::Display for InputError {
 
 impl std::error::Error for InputError {}
 
+/// Refuses a file whose format number is not among those up to `newest`.
+pub fn check_format(format: u32, newest: u32) -> Result<(), InputError> {
+    if (1..=newest).contains(&format) {
+        return Ok(());
+    }
+    Err(InputError::new(format!("format {format} is not known to this version"))
+        .fix(format!("update collsim; it reads format {newest}")))
+}
+
 /// The known name that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name: String = name.chars().take(80).flat_map(char::to_lowercase).collect();

@@ -1,0 +1,89 @@
+//! Estimates over repeats, each with its 95% interval.
+
+/// The normal quantile at 97.5%.
+const Z: f64 = 1.959_963_985;
+
+/// An estimate and its 95% confidence interval. From a single value, both bounds are that value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Interval {
+    /// The estimate.
+    pub value: f64,
+    /// The lower bound.
+    pub low: f64,
+    /// The upper bound.
+    pub high: f64,
+}
+
+/// The mean, with Student's interval. `None` of no values.
+pub fn mean(values: &[f64]) -> Option<Interval> {
+    let (first, count) = (*values.first()?, values.len() as f64);
+    // Equal values then give exactly their own mean.
+    let value = first + values.iter().map(|value| value - first).sum::<f64>() / count;
+    let variance =
+        values.iter().map(|each| (each - value) * (each - value)).sum::<f64>() / (count - 1.0).max(1.0);
+    let margin = student(values.len().max(2) - 1) * (variance / count).sqrt();
+    Some(Interval { value, low: value - margin, high: value + margin })
+}
+
+/// The median, with the interval between order statistics, which assumes no distribution. Below six values
+/// that is their whole range, and covers less than 95%. `None` of no values.
+pub fn median(values: &[f64]) -> Option<Interval> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let last = sorted.len().checked_sub(1)?;
+    let count = sorted.len() as f64;
+    let chance_of = |below: f64| {
+        libm::exp(
+            libm::lgamma(count + 1.0)
+                - libm::lgamma(below + 1.0)
+                - libm::lgamma(count - below + 1.0)
+                - count * std::f64::consts::LN_2,
+        )
+    };
+    let tails = (0..last).scan(0.0, |tail, below| {
+        *tail += chance_of(below as f64);
+        Some(*tail)
+    });
+    let outside = tails.take_while(|&tail| tail <= 0.025).count().saturating_sub(1);
+    Some(Interval {
+        value: f64::midpoint(sorted[last / 2], sorted[last.div_ceil(2)]),
+        low: sorted[outside],
+        high: sorted[last - outside],
+    })
+}
+
+/// The share of `hits` in `trials`, with Wilson's interval.
+pub fn share(hits: usize, trials: usize) -> Interval {
+    let (count, value) = (trials.max(1) as f64, hits as f64 / trials.max(1) as f64);
+    let centre = (value + Z * Z / (2.0 * count)) / (1.0 + Z * Z / count);
+    let margin =
+        Z * (value * (1.0 - value) / count + Z * Z / (4.0 * count * count)).sqrt() / (1.0 + Z * Z / count);
+    let low = if hits == 0 { 0.0 } else { centre - margin };
+    Interval { value, low, high: if hits >= trials { 1.0 } else { centre + margin } }
+}
+
+/// Student's quantile at 97.5%: tabled, and then by the Cornish-Fisher expansion.
+fn student(freedom: usize) -> f64 {
+    const FIRST: [f64; 9] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
+    let (n, square) = (freedom as f64, Z * Z);
+    let expansion = Z
+        * (1.0 + (square + 1.0) / (4.0 * n) + (5.0 * square * square + 16.0 * square + 3.0) / (96.0 * n * n));
+    FIRST.get(freedom - 1).copied().unwrap_or(expansion)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn intervals_match_the_textbook_values() {
+        let values: Vec<f64> = (1..=20).map(f64::from).collect();
+        // t(19) = 2.093 and s = 5.916; the 6th and the 15th of 20 bound the median.
+        assert!((mean(&values).unwrap().high - 13.269).abs() < 0.002);
+        assert_eq!(median(&values), Some(Interval { value: 10.5, low: 6.0, high: 15.0 }));
+        let three_of_ten = share(3, 10);
+        assert!((three_of_ten.low - 0.1078).abs() < 1e-4 && (three_of_ten.high - 0.6032).abs() < 1e-4);
+        assert_eq!(mean(&[0.1; 3]), Some(Interval { value: 0.1, low: 0.1, high: 0.1 }));
+    }
+}

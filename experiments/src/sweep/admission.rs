@@ -1,0 +1,87 @@
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use collsim_models::{Collective, Demand, Limits};
+use collsim_sim_core::Bytes;
+
+use crate::Run;
+
+/// Keeps the runs that go on at once within the host's memory.
+pub struct Admission {
+    budget: Bytes,
+    in_use: Mutex<Bytes>,
+    freed: Condvar,
+}
+
+impl Admission {
+    /// For runs that may together take `budget`, or without it most of the memory that is free now.
+    pub fn new(budget: Option<Bytes>) -> Self {
+        Self {
+            budget: budget.unwrap_or_else(|| free_memory() / 5 * 4),
+            in_use: Mutex::default(),
+            freed: Condvar::new(),
+        }
+    }
+
+    /// Does `run` once `memory` is free. One that needs more than the whole budget goes alone.
+    pub fn admit<T>(&self, memory: Bytes, run: impl FnOnce() -> T) -> T {
+        let is_crowded = |in_use: &mut Bytes| *in_use > Bytes::ZERO && *in_use + memory > self.budget;
+        let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
+        *self.freed.wait_while(in_use, is_crowded).unwrap_or_else(PoisonError::into_inner) += memory;
+        let _seat = Seat(self, memory);
+        run()
+    }
+}
+
+/// A generous guess at the host memory of a run. A program costs a Lua coroutine a rank, and an alltoall may
+/// have all its messages open at once.
+pub(crate) fn host_memory(run: &Run, demand: &Demand) -> Bytes {
+    let collective = run.problem.as_ref().map(|problem| problem.collective);
+    let all_to_all = matches!(collective, Some(Collective::Alltoall | Collective::Alltoallv));
+    let open = if all_to_all { demand.messages.min(Limits::OPEN_AT_ONCE as u64) } else { 0 };
+    Bytes::kib(if collective.is_some() { 2 } else { 8 }) * run.job.ranks.into()
+        + Bytes(300) * open
+        + Bytes::mib(4)
+}
+
+/// What Linux has available, within the limit of this process's control group. Elsewhere, a cautious guess.
+fn free_memory() -> Bytes {
+    let number = |file: &str, label: &str| -> Option<u64> {
+        std::fs::read_to_string(file).ok()?.split_once(label)?.1.split_whitespace().next()?.parse().ok()
+    };
+    let available = number("/proc/meminfo", "MemAvailable:").map_or(Bytes::mib(8192), Bytes::kib);
+    number("/sys/fs/cgroup/memory.max", "").map_or(available, |limit| available.min(Bytes(limit)))
+}
+
+/// Gives its memory back even if the run panics, so that the other threads do not wait for ever.
+struct Seat<'a>(&'a Admission, Bytes);
+
+impl Drop for Seat<'_> {
+    fn drop(&mut self) {
+        *self.0.in_use.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
+        self.0.freed.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+    use super::*;
+
+    #[test]
+    fn runs_together_stay_within_the_budget() {
+        let (admission, held) = (Admission::new(Some(Bytes(10))), AtomicU64::new(0));
+        let run = |memory: u64| {
+            let together = held.fetch_add(memory, SeqCst) + memory;
+            std::thread::yield_now();
+            held.fetch_sub(memory, SeqCst);
+            assert!(together <= 10 || together == memory, "{together} at once");
+        };
+        std::thread::scope(|scope| {
+            for memory in [3, 4, 6, 7, 20] {
+                let admission = &admission;
+                scope.spawn(move || (0..200).for_each(|_| admission.admit(Bytes(memory), || run(memory))));
+            }
+        });
+    }
+}

@@ -1,0 +1,206 @@
+//! What a sweep varies.
+
+use std::{collections::BTreeMap, path::Path, str::FromStr};
+
+use collsim_sim_core::{Bytes, InputError, input};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+
+use crate::{Scenario, rank_list, scenario::Value, size_list, split_list};
+
+const FORMAT: u32 = 1;
+
+/// What stays the same as the ranks grow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Scaling {
+    /// The size of each rank.
+    #[default]
+    Weak,
+    /// The size of all ranks together, which is then what `size` gives.
+    Strong,
+}
+
+impl FromStr for Scaling {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        match text.to_lowercase().as_str() {
+            "weak" => Ok(Self::Weak),
+            "strong" => Ok(Self::Strong),
+            _ => Err(InputError::unknown("scaling", text, ["weak", "strong"])),
+        }
+    }
+}
+
+/// A scenario and the settings of it to vary. An experiment file is this in RON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Experiment {
+    /// The version of the file format.
+    #[serde(default = "one")]
+    pub format: u32,
+    /// What all runs have in common.
+    pub scenario: Scenario,
+    /// A list of values for each setting that varies. `faults.probability` is a field of the first fault,
+    /// `faults.2.at` one of the second, and likewise for `noise`; `params.n` is a parameter of a program.
+    #[serde(default)]
+    pub vary: BTreeMap<String, String>,
+    /// The runs of each point, which differ in their seeds.
+    #[serde(default = "one")]
+    pub repeats: u32,
+    /// What `size` means.
+    #[serde(default)]
+    pub scaling: Scaling,
+}
+
+fn one() -> u32 {
+    1
+}
+
+/// A setting and its values.
+pub(super) struct Axis {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+impl Experiment {
+    /// One run of `scenario`.
+    pub fn new(scenario: Scenario) -> Self {
+        Self { format: FORMAT, scenario, vary: BTreeMap::new(), repeats: 1, scaling: Scaling::Weak }
+    }
+
+    /// The experiment in a `.ron` file, or one run of what [`Scenario::open`] makes of `workload`.
+    pub fn open(workload: &str) -> Result<Self, InputError> {
+        #[derive(Deserialize)]
+        #[serde(rename = "Experiment")]
+        struct Glance {
+            scenario: Option<IgnoredAny>,
+            vary: Option<IgnoredAny>,
+        }
+        let path = Path::new(workload);
+        let is_experiment = |glance: Glance| glance.scenario.is_some() || glance.vary.is_some();
+        if !workload.to_lowercase().ends_with(".ron") || !input::from_ron_file(path).is_ok_and(is_experiment)
+        {
+            return Scenario::open(workload).map(Self::new);
+        }
+        let mut experiment: Self = input::from_ron_file(path)?;
+        input::check_format(experiment.format, FORMAT).map_err(|error| error.at(workload))?;
+        experiment.rebase(path.parent().unwrap_or(Path::new("")));
+        Ok(experiment)
+    }
+
+    fn rebase(&mut self, folder: &Path) {
+        self.scenario.rebase(folder);
+        for (name, list) in &mut self.vary {
+            let rebased = |value: &str| {
+                let mut alone = Scenario::default();
+                alone.set(name, value).ok().filter(|()| !alone.files().is_empty())?;
+                alone.rebase(folder);
+                Some(alone.entries().pop()?.1)
+            };
+            *list = split_list(list)
+                .into_iter()
+                .map(|value| rebased(value).unwrap_or(value.to_owned()))
+                .collect::<Vec<_>>()
+                .join(",");
+        }
+    }
+
+    /// Takes an option: a setting with one value, or with a list of them to vary.
+    pub fn set(&mut self, name: &str, text: &str) -> Result<(), InputError> {
+        const HOLD_COMMAS: [&str; 6] = ["counts", "loggops", "params", "force", "faults", "noise"];
+        if HOLD_COMMAS.contains(&name) || split_list(text).len() < 2 && !is_range(name, text) {
+            self.vary.remove(name);
+            return self.scenario.set(name, text);
+        }
+        self.vary.insert(name.to_owned(), text.to_owned());
+        Ok(())
+    }
+
+    /// In the order of the settings, however they were given.
+    pub(super) fn axes(&self) -> Result<Vec<Axis>, InputError> {
+        let mut axes = Vec::new();
+        for (name, list) in &self.vary {
+            let name = canonical(name);
+            let values = values(&name, list).map_err(|error| error.at(&name))?;
+            axes.push(Axis { name, values });
+        }
+        let setting = |axis: &Axis| {
+            Scenario::SETTINGS.iter().position(|&setting| axis.name.split('.').next() == Some(setting))
+        };
+        axes.sort_by_key(setting);
+        match axes.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            Some(pair) => Err(InputError::new("it is varied twice").at(&pair[0].name).fix("give one list")),
+            None => Ok(axes),
+        }
+    }
+}
+
+/// The name of an option as that of its setting.
+fn canonical(name: &str) -> String {
+    let (setting, field) = name.trim().split_at(name.trim().find('.').unwrap_or(name.trim().len()));
+    match setting.replace('-', "_").as_str() {
+        singular @ ("fault" | "param") => format!("{singular}s{field}"),
+        setting => format!("{setting}{field}"),
+    }
+}
+
+fn is_range(name: &str, text: &str) -> bool {
+    text.contains("..")
+        && ["ranks", "ranks_per_node", "size", "iterations", "operations", "node_memory", "seed"]
+            .contains(&name)
+}
+
+fn values(name: &str, list: &str) -> Result<Vec<String>, InputError> {
+    let texts = |items: Vec<&str>| items.into_iter().map(str::to_owned).collect();
+    let mut values: Vec<String> = match name {
+        "size" | "node_memory" => size_list(list)?.into_iter().map(Bytes::exact).collect(),
+        "seed" if is_range(name, list) => {
+            return Err(
+                InputError::new("a range of seeds would double").fix("list the seeds, or use --repeats")
+            );
+        }
+        _ if is_range(name, list) || name == "ranks" => rank_list(list)?.iter().map(u32::text).collect(),
+        _ => texts(split_list(list).into_iter().map(|value| value.trim_matches('"')).collect()),
+    };
+    let mut seen = std::collections::BTreeSet::new();
+    values.retain(|value| seen.insert(value.clone()));
+    if values.is_empty() {
+        Err(InputError::new("the list is empty").fix("give values between commas"))
+    } else {
+        Ok(values)
+    }
+}
+
+/// Gives the setting or the field that `name` stands for one of its values.
+pub(super) fn assign(scenario: &mut Scenario, name: &str, value: &str) -> Result<(), InputError> {
+    match name.split_once('.') {
+        Some(("faults", field)) => {
+            set_field(&mut scenario.faults, field, value).map_err(|error| error.at(name))
+        }
+        Some(("noise", field)) => {
+            set_field(&mut scenario.noise, field, value).map_err(|error| error.at(name))
+        }
+        Some((table @ ("params" | "force"), key)) => scenario.set(table, &format!("{key}={value}")),
+        _ => scenario.set(name, value),
+    }
+}
+
+fn set_field<T: Value>(list: &mut [T], field: &str, value: &str) -> Result<(), InputError> {
+    let (number, field) = field
+        .split_once('.')
+        .map_or(Ok((1, field)), |(number, field)| u32::parse(number).map(|number| (number, field)))?;
+    let missing = || {
+        InputError::new(format!("the scenario has no entry {number} there"))
+            .fix("give the fault or the noise too; they count from 1")
+    };
+    let item = list.get_mut((number as usize).wrapping_sub(1)).ok_or_else(missing)?;
+    let text = item.text();
+    let (kind, fields) = text.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((&text, ""));
+    let others = split_list(fields).into_iter().filter(|other| other.split(':').next() != Some(field));
+    let others: String = others.map(|other| format!("{other}, ")).collect();
+    let with = |value: &str| T::parse(&format!("{kind}({others}{field}: {value})"));
+    *item = with(value).or_else(|_| with(&format!("{value:?}")))?;
+    Ok(())
+}

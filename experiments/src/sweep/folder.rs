@@ -1,0 +1,155 @@
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use collsim_sim_core::{InputError, RangeSet};
+
+use super::{
+    Admission, Error, Manifest, Shard, Sweep,
+    journal::{self, Entry, Journal},
+};
+use crate::{
+    results::{self, Results},
+    write_whole,
+};
+
+/// The folder of one sweep, with the runs that are done.
+pub struct Folder {
+    path: PathBuf,
+    manifest: Manifest,
+    rows: BTreeMap<usize, Vec<String>>,
+    /// Into how many shards its journals split it.
+    shards: u32,
+}
+
+impl Folder {
+    /// Opens or makes the folder for the sweep of `manifest`. One that holds anything else is refused.
+    pub fn open(path: &Path, manifest: Manifest) -> Result<Self, Error> {
+        let (file, other_folder) =
+            (path.join(Manifest::FILE_NAME), "give another --out, or remove the folder");
+        if file.exists() {
+            if let Some(difference) = manifest.difference(&Manifest::read(path)?) {
+                let error = InputError::new(format!("the folder holds another experiment: {difference}"));
+                return Err(error.at(path.display()).fix(other_folder).into());
+            }
+        } else if path.is_file() || holds_results(path) {
+            return Err(InputError::new("there are files here that are not of this sweep")
+                .at(path.display())
+                .fix(other_folder)
+                .into());
+        } else {
+            write_whole(&file, manifest.to_json().as_bytes()).map_err(Error::unsaved)?;
+        }
+        let mut folder = Self { path: path.to_owned(), manifest, rows: BTreeMap::new(), shards: 1 };
+        folder.gather(path)?;
+        Ok(folder)
+    }
+
+    /// Takes in the runs that `folder` has of this sweep. A shard of another sweep is refused.
+    pub fn gather(&mut self, folder: &Path) -> Result<(), Error> {
+        let foreign = |place: &Path, how: &str| {
+            InputError::new(format!("this is a shard of another experiment{how}"))
+                .at(place.display())
+                .fix("leave it out, or move it away")
+        };
+        if let Some(difference) = self.manifest.difference(&Manifest::read(folder)?) {
+            return Err(foreign(folder, &format!(": {difference}")).into());
+        }
+        let unreadable =
+            |error: io::Error| Error::System(format!("cannot read {}: {error}", folder.display()));
+        let identity = self.manifest.identity();
+        for (shard, path) in journal::find(folder).map_err(unreadable)? {
+            self.shards = self.shards.max(shard.count());
+            for Entry { sweep, run, row } in journal::read(&path).map_err(unreadable)? {
+                if sweep != identity || run >= self.manifest.runs || row.len() != self.manifest.columns.len()
+                {
+                    return Err(foreign(&path, "").into());
+                }
+                self.rows.insert(run, row);
+            }
+        }
+        let is_whole = |results: &Results| {
+            results.columns() == self.manifest.columns && results.rows().len() == self.manifest.runs
+        };
+        if let Some(results) = Results::read(folder).ok().filter(is_whole) {
+            self.rows.extend(results.into_rows().into_iter().enumerate());
+        }
+        Ok(())
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What its sweep is.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// The runs of `shard` that are still to do.
+    pub fn missing(&self, shard: Shard) -> Vec<usize> {
+        (0..self.manifest.runs).filter(|run| shard.has(*run) && !self.rows.contains_key(run)).collect()
+    }
+
+    /// The numbers of the shards, of `count`, that still have runs to do.
+    pub(super) fn unfinished_shards(&self, count: u32) -> RangeSet {
+        let shards: BTreeSet<_> =
+            self.missing(Shard::WHOLE).into_iter().map(|run| Shard::of(run, count).number()).collect();
+        shards.into_iter().collect()
+    }
+
+    /// Does the missing runs of `shard`, saves each at once, and tells `done` of it.
+    pub fn fill(
+        &mut self,
+        sweep: &Sweep,
+        shard: Shard,
+        admission: &Admission,
+        done: impl Fn(usize) + Sync,
+    ) -> Result<(), Error> {
+        let (missing, identity) = (self.missing(shard), self.manifest.identity());
+        let saved = Mutex::new((Journal::open(&self.path, shard)?, &mut self.rows));
+        sweep.execute(missing, admission, |run, row| {
+            let entry = Entry { sweep: identity.clone(), run, row };
+            let mut saved = saved.lock().unwrap_or_else(PoisonError::into_inner);
+            saved.0.append(&entry)?;
+            saved.1.insert(run, entry.row);
+            done(run);
+            Ok(())
+        })
+    }
+
+    /// Writes `results.csv` and `summary.csv` in place of the journals. Refused while runs are missing.
+    pub fn finish(&self) -> Result<Results, Error> {
+        let missing = self.manifest.runs - self.rows.len();
+        if missing > 0 {
+            let shards = self.unfinished_shards(self.shards).abridged();
+            let error = InputError::new(format!(
+                "{missing} of {} runs are missing, from shard {shards} of {}",
+                self.manifest.runs, self.shards
+            ));
+            return Err(error
+                .at(self.path.display())
+                .fix("run those shards again; they keep what they have done")
+                .into());
+        }
+        let results = Results::new(self.manifest.columns.clone(), self.rows.values().cloned().collect());
+        for (name, text) in [(results::FILE_NAME, results.to_csv()), ("summary.csv", results.summary_csv())] {
+            write_whole(&self.path.join(name), text.as_bytes()).map_err(Error::unsaved)?;
+        }
+        let remove_journals =
+            || journal::find(&self.path)?.into_iter().try_for_each(|(_, path)| fs::remove_file(path));
+        remove_journals().map_err(Error::writing(&self.path))?;
+        Ok(results)
+    }
+}
+
+/// Whether a sweep might overwrite something there.
+fn holds_results(folder: &Path) -> bool {
+    let is_result =
+        |entry: fs::DirEntry| entry.path().extension().is_some_and(|kind| kind == "csv" || kind == "svg");
+    fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(is_result))
+}

@@ -1,0 +1,180 @@
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
+
+use collsim_models::{Fabric, Job};
+use collsim_sim_core::{InputError, input};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Experiment, Scaling, Sweep, row};
+use crate::Scenario;
+
+const FORMAT: u32 = 1;
+
+/// All that a sweep's results depend on. `manifest.json` is this.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The version of the folder's format.
+    pub format: u32,
+    /// The version of collsim that made it.
+    pub version: String,
+    /// The settings that were given, as options would give them.
+    pub settings: Vec<(String, String)>,
+    /// The values of each setting that varies.
+    pub vary: BTreeMap<String, Vec<String>>,
+    /// The defaults that the other settings took.
+    pub defaults: BTreeMap<String, String>,
+    /// What the size means.
+    pub scaling: Scaling,
+    /// The seed of each repeat, unless the seed is varied.
+    pub seeds: Vec<u64>,
+    /// The number of runs.
+    pub runs: usize,
+    /// The columns of `results.csv`.
+    pub columns: Vec<String>,
+    /// The SHA-256 of each input file, and of each preset by its name.
+    pub inputs: BTreeMap<String, String>,
+    /// Where relative paths start, if there are any. It is no part of the sweep's identity.
+    pub directory: Option<PathBuf>,
+}
+
+impl Manifest {
+    /// Its name in a sweep's folder.
+    pub const FILE_NAME: &str = "manifest.json";
+
+    pub(super) fn new<'a>(
+        sweep: &Sweep,
+        files: impl Iterator<Item = &'a PathBuf>,
+        seeds: Vec<u64>,
+    ) -> Result<Self, InputError> {
+        let vary: BTreeMap<_, _> =
+            sweep.axes.iter().map(|axis| (axis.name.clone(), axis.values.clone())).collect();
+        let is_fixed = |name: &str| !vary.contains_key(name) || matches!(name, "faults" | "noise");
+        let entries = sweep.experiment.scenario.entries().into_iter().filter(|(name, _)| is_fixed(name));
+        let settings: Vec<_> = entries.map(|(name, text)| (name.to_owned(), text)).collect();
+        let mut defaults = defaults();
+        defaults
+            .retain(|name, _| !vary.contains_key(name) && settings.iter().all(|setting| setting.0 != *name));
+        let (mut inputs, mut directory) = (BTreeMap::new(), None);
+        for file in files {
+            inputs.insert(file.display().to_string(), hash_file(file)?);
+            directory = directory.or_else(|| std::env::current_dir().ok().filter(|_| file.is_relative()));
+        }
+        let fabric = sweep.experiment.scenario.fabric.as_ref().or(defaults.get("fabric"));
+        for name in vary.get("fabric").map_or(Vec::from_iter(fabric), |names| names.iter().collect()) {
+            inputs.extend(
+                Fabric::preset_text(name).map(|text| (name.clone(), format!("{:x}", Sha256::digest(text)))),
+            );
+        }
+        let (version, scaling) = (env!("CARGO_PKG_VERSION").to_owned(), sweep.experiment.scaling);
+        let (runs, columns) = (sweep.runs(), row::columns(sweep));
+        Ok(Self {
+            format: FORMAT,
+            version,
+            settings,
+            vary,
+            defaults,
+            scaling,
+            seeds,
+            runs,
+            columns,
+            inputs,
+            directory,
+        })
+    }
+
+    /// The manifest in a sweep's folder, or in that file.
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let file = if path.is_dir() { path.join(Self::FILE_NAME) } else { path.to_owned() };
+        let damaged = |error: serde_json::Error| {
+            InputError::new(format!("this is no manifest of a sweep: {error}"))
+                .at(file.display())
+                .fix("give the folder that `collsim sweep` wrote")
+        };
+        let json: serde_json::Value = serde_json::from_str(&input::read_text(&file)?).map_err(damaged)?;
+        let format = json["format"].as_u64().map_or(FORMAT, |format| format.try_into().unwrap_or(u32::MAX));
+        input::check_format(format, FORMAT).map_err(|error| error.at(file.display()))?;
+        serde_json::from_value(json).map_err(damaged)
+    }
+
+    /// The experiment that it records.
+    pub fn experiment(&self) -> Result<Experiment, InputError> {
+        let mut experiment = Experiment::new(Scenario::default());
+        self.settings.iter().try_for_each(|(name, text)| experiment.scenario.set(name, text))?;
+        let quoted = |value: &String| {
+            if crate::split_list(value).len() > 1 { format!("\"{value}\"") } else { value.clone() }
+        };
+        let list = |values: &[String]| values.iter().map(quoted).collect::<Vec<_>>().join(",");
+        experiment.vary = self.vary.iter().map(|(name, values)| (name.clone(), list(values))).collect();
+        (experiment.repeats, experiment.scaling) =
+            (self.seeds.len().try_into().unwrap_or(u32::MAX), self.scaling);
+        Ok(experiment)
+    }
+
+    /// An input that both have, with other contents.
+    pub fn changed_input(&self, other: &Self) -> Option<&str> {
+        let differs =
+            |(name, hash): &(&String, &String)| other.inputs.get(*name).is_some_and(|theirs| theirs != *hash);
+        self.inputs.iter().find(differs).map(|(name, _)| name.as_str())
+    }
+
+    /// How the sweep of `other` differs from this one, if it does.
+    pub(super) fn difference(&self, other: &Self) -> Option<String> {
+        if self.identity() == other.identity() {
+            return None;
+        }
+        let setting = self
+            .settings
+            .iter()
+            .chain(&other.settings)
+            .find(|entry| !(self.settings.contains(entry) && other.settings.contains(entry)));
+        let axis = self
+            .vary
+            .keys()
+            .chain(other.vary.keys())
+            .find(|name| self.vary.get(*name) != other.vary.get(*name));
+        Some(match (setting.map(|setting| &setting.0).or(axis), self.changed_input(other)) {
+            (Some(name), _) => format!("its `{name}` differs"),
+            (_, Some(input)) => format!("{input} has changed"),
+            _ if self.version != other.version => format!("collsim {} made it", other.version),
+            _ => "its repeats or its scaling differ".to_owned(),
+        })
+    }
+
+    /// A short hash that journals carry.
+    pub(super) fn identity(&self) -> String {
+        format!("{:.16x}", Sha256::digest(Self { directory: None, ..self.clone() }.to_json()))
+    }
+
+    pub(super) fn to_json(&self) -> String {
+        let printable =
+            Self { directory: self.directory.clone().filter(|path| path.to_str().is_some()), ..self.clone() };
+        serde_json::to_string_pretty(&printable).expect("a manifest is plain data") + "\n"
+    }
+}
+
+fn defaults() -> BTreeMap<String, String> {
+    let job = Job::new(1);
+    let values = [
+        ("algorithm", "native".to_owned()),
+        ("library", job.library.to_string()),
+        ("fabric", job.fabric.name),
+        ("topology", job.topology.to_string()),
+        ("placement", job.placement.to_string()),
+        ("seed", job.seed.to_string()),
+    ];
+    values.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+fn hash_file(path: &Path) -> Result<String, InputError> {
+    let mut hasher = Sha256::new();
+    match File::open(path).and_then(|mut file| io::copy(&mut file, &mut hasher)) {
+        Ok(_) => Ok(format!("{:x}", hasher.finalize())),
+        Err(error) => Err(InputError::new(format!("cannot read the file: {error}")).at(path.display())),
+    }
+}

@@ -1,0 +1,176 @@
+//! An experiment with its points laid out and checked.
+
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+
+use collsim_models::Registry;
+use collsim_sim_core::{Bytes, InputError, random::Stream};
+use rayon::prelude::*;
+
+use super::{
+    Admission, Experiment, Manifest, Scaling,
+    experiment::{self, Axis},
+    row,
+};
+use crate::Scenario;
+
+const MOST_RUNS: u64 = 1_000_000;
+
+/// What a sweep will cost, as far as its algorithms declare it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// The points of the grid.
+    pub points: usize,
+    /// The points times the repeats.
+    pub runs: usize,
+    /// The messages of all runs; those of rank programs are not known.
+    pub messages: u64,
+    /// The host memory of the largest run.
+    pub largest_run_bytes: u64,
+}
+
+struct Point {
+    messages: u64,
+    memory: Bytes,
+    files: Vec<PathBuf>,
+    remarks: Vec<String>,
+}
+
+/// An experiment that is known to be runnable. Its runs are numbered from 0, with the repeat changing fastest.
+pub struct Sweep {
+    pub(super) experiment: Experiment,
+    pub(super) axes: Vec<Axis>,
+    registry: Arc<Registry>,
+    points: Vec<Point>,
+}
+
+impl Sweep {
+    /// Refuses the experiment if any of its points would be refused.
+    pub fn plan(experiment: Experiment, registry: &Arc<Registry>) -> Result<Self, InputError> {
+        let axes = experiment.axes()?;
+        let points = axes.iter().fold(1u64, |points, axis| points.saturating_mul(axis.values.len() as u64));
+        let runs = points.saturating_mul(experiment.repeats.into());
+        if !(1..=MOST_RUNS).contains(&runs) {
+            return Err(InputError::new(format!("the sweep has {runs} runs"))
+                .fix(format!("give from 1 to {MOST_RUNS}, repeats included")));
+        }
+        let mut sweep = Self { experiment, axes, registry: registry.clone(), points: Vec::new() };
+        let checked: Vec<_> = (0..points as usize).into_par_iter().map(|point| sweep.check(point)).collect();
+        sweep.points = checked.into_iter().collect::<Result<_, _>>()?;
+        Ok(sweep)
+    }
+
+    fn check(&self, point: usize) -> Result<Point, InputError> {
+        let scenario = self.scenario(point, 0)?;
+        let run = scenario.prepare(&self.registry).map_err(|error| self.locate(point, error))?;
+        let demand = run.estimate().map_err(|error| self.locate(point, error))?;
+        let remarks = run.idle_settings().iter().map(|finding| finding.text.clone()).collect();
+        Ok(Point {
+            messages: demand.messages,
+            memory: super::admission::host_memory(&run, &demand),
+            files: scenario.files(),
+            remarks,
+        })
+    }
+
+    fn locate(&self, point: usize, error: InputError) -> InputError {
+        let place: Vec<_> = self.coordinates(point).map(|(name, value)| format!("{name} {value}")).collect();
+        if place.is_empty() { error } else { error.at(format_args!("with {}", place.join(", "))) }
+    }
+
+    /// The value of each axis at `point`.
+    pub(super) fn coordinates(&self, point: usize) -> impl Iterator<Item = (&str, &str)> {
+        self.axes.iter().enumerate().map(move |(index, axis)| {
+            let stride: usize = self.axes[index + 1..].iter().map(|inner| inner.values.len()).product();
+            (axis.name.as_str(), axis.values[point / stride % axis.values.len()].as_str())
+        })
+    }
+
+    /// The scenario at `point` as it was asked for.
+    pub(super) fn asked(&self, point: usize) -> Result<Scenario, InputError> {
+        let mut scenario = self.experiment.scenario.clone();
+        self.coordinates(point)
+            .try_for_each(|(name, value)| experiment::assign(&mut scenario, name, value))?;
+        Ok(scenario)
+    }
+
+    fn scenario(&self, point: usize, repeat: u32) -> Result<Scenario, InputError> {
+        let mut scenario = self.asked(point)?;
+        scenario.seed = Some(seed_of(scenario.seed.unwrap_or(0), repeat));
+        if self.experiment.scaling == Scaling::Strong {
+            let missing = || {
+                InputError::new("strong scaling divides a size among the ranks")
+                    .fix("give --size and --ranks")
+            };
+            let (total, ranks) = scenario.size.zip(scenario.ranks).ok_or_else(missing)?;
+            let reduces = scenario.collective().is_some_and(|collective| collective.reduces());
+            let element = scenario.element.map_or(if reduces { 8 } else { 1 }, |element| element.0.max(1));
+            scenario.size = Some(Bytes(element) * total.0.div_ceil(ranks.max(1).into()).div_ceil(element));
+        }
+        Ok(scenario)
+    }
+
+    /// The number of runs.
+    pub fn runs(&self) -> usize {
+        self.points.len() * self.experiment.repeats as usize
+    }
+
+    fn point_of(&self, run: usize) -> usize {
+        run / self.experiment.repeats as usize
+    }
+
+    /// What a run weighs in a progress bar.
+    pub fn weight(&self, run: usize) -> u64 {
+        const SET_UP: u64 = 5000;
+        self.points[self.point_of(run)].messages + SET_UP
+    }
+
+    /// What it will cost.
+    pub fn forecast(&self) -> Forecast {
+        let messages = self.points.iter().fold(0u64, |sum, point| sum.saturating_add(point.messages));
+        Forecast {
+            points: self.points.len(),
+            runs: self.runs(),
+            messages: messages.saturating_mul(self.experiment.repeats.into()),
+            largest_run_bytes: self.points.iter().map(|point| point.memory.0).max().unwrap_or(0),
+        }
+    }
+
+    /// The settings that have no effect on some of its runs, in words.
+    pub fn remarks(&self) -> BTreeSet<&str> {
+        self.points.iter().flat_map(|point| &point.remarks).map(String::as_str).collect()
+    }
+
+    /// What identifies and reproduces it. This reads its input files.
+    pub fn manifest(&self) -> Result<Manifest, InputError> {
+        let files: BTreeSet<_> = self.points.iter().flat_map(|point| &point.files).collect();
+        let seeds = (0..self.experiment.repeats)
+            .map(|repeat| seed_of(self.experiment.scenario.seed.unwrap_or(0), repeat));
+        Manifest::new(self, files.into_iter(), seeds.collect())
+    }
+
+    /// Does `runs` on rayon's threads, and hands each row to `save` as soon as it is there.
+    pub(super) fn execute<E: From<InputError> + Send>(
+        &self,
+        mut runs: Vec<usize>,
+        admission: &Admission,
+        save: impl Fn(usize, Vec<String>) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        // With the long runs first, the threads end together.
+        runs.sort_by_key(|&run| std::cmp::Reverse(self.weight(run)));
+        runs.into_iter().par_bridge().try_for_each(|run| {
+            let (point, repeat) = (self.point_of(run), (run % self.experiment.repeats as usize) as u32);
+            let scenario = self.scenario(point, repeat)?;
+            let simulate = || scenario.prepare(&self.registry)?.simulate();
+            let outcome = admission
+                .admit(self.points[point].memory, simulate)
+                .map_err(|error| self.locate(point, error))?;
+            save(run, row::cells(self, point, repeat, &scenario, &outcome)?)
+        })
+    }
+}
+
+/// It depends on nothing that is varied, so that rivals meet the same noise, and it fits a double.
+fn seed_of(seed: u64, repeat: u32) -> u64 {
+    if repeat == 0 { seed } else { Stream::new(seed, "repeats").bits(0, repeat.into()) >> 16 }
+}

@@ -1,0 +1,104 @@
+//! The columns of `results.csv`.
+
+use collsim_models::{AlgorithmSpec, MemoryCause, Outcome};
+use collsim_sim_core::{InputError, Time};
+
+use super::{Scaling, Sweep};
+use crate::Scenario;
+
+/// The settings that every table has, by the names of their axes and of their columns.
+const STANDARD: [(&str, &str); 8] = [
+    ("workload", "collective"),
+    ("algorithm", "algorithm"),
+    ("ranks", "ranks"),
+    ("ranks_per_node", "ranks_per_node"),
+    ("size", "size_bytes"),
+    ("library", "library"),
+    ("fabric", "fabric"),
+    ("model", "model"),
+];
+const RESULTS: [&str; 14] = [
+    "repeat",
+    "seed",
+    "verdict",
+    "algorithm_run",
+    "time_min_ns",
+    "time_mean_ns",
+    "time_max_ns",
+    "end_ns",
+    "messages",
+    "bytes",
+    "verification",
+    "cause",
+    "peak_rank_bytes",
+    "peak_node_bytes",
+];
+
+fn is_further(axis: &str) -> bool {
+    STANDARD.iter().all(|standard| standard.0 != axis)
+}
+
+pub(super) fn columns(sweep: &Sweep) -> Vec<String> {
+    let further = sweep.axes.iter().map(|axis| axis.name.as_str()).filter(|name| is_further(name));
+    let further = further.map(|name| if name == "seed" { "base_seed" } else { name });
+    let total = (sweep.experiment.scaling == Scaling::Strong).then_some("total_size_bytes");
+    let named = STANDARD
+        .iter()
+        .map(|standard| standard.1)
+        .chain(total)
+        .chain(further)
+        .chain(RESULTS)
+        .map(str::to_owned);
+    named.chain(MemoryCause::ALL.iter().map(|cause| format!("memory_{}_bytes", cause.name()))).collect()
+}
+
+pub(super) fn cells(
+    sweep: &Sweep,
+    point: usize,
+    repeat: u32,
+    scenario: &Scenario,
+    outcome: &Outcome,
+) -> Result<Vec<String>, InputError> {
+    let Outcome { machine, memory, time, .. } = outcome;
+    let ns = |time: Option<Time>| time.map_or(String::new(), |time| time.as_ns_f64().to_string());
+    let mut cells = vec![
+        scenario.workload.clone().unwrap_or_default(),
+        scenario.algorithm.clone().unwrap_or_default().to_string(),
+        outcome.ranks.to_string(),
+        scenario.ranks_per_node.unwrap_or(machine.ranks_per_node).to_string(),
+        scenario.size.unwrap_or_default().0.to_string(),
+        machine.library.to_owned(),
+        scenario.fabric.clone().unwrap_or_else(|| machine.fabric.clone()),
+        machine.model.to_owned(),
+    ];
+    if sweep.experiment.scaling == Scaling::Strong {
+        cells.push(sweep.asked(point)?.size.unwrap_or_default().0.to_string());
+    }
+    cells.extend(
+        sweep.coordinates(point).filter(|(name, _)| is_further(name)).map(|(_, value)| value.to_owned()),
+    );
+    let ran = outcome
+        .algorithms
+        .iter()
+        .filter(|used| !used.inner && scenario.collective().is_none_or(|own| own == used.collective));
+    cells.extend([
+        repeat.to_string(),
+        scenario.seed.unwrap_or(0).to_string(),
+        outcome.verdict.to_string(),
+        ran.map(|used| AlgorithmSpec::new(&used.name, used.parameters).to_string())
+            .collect::<Vec<_>>()
+            .join(" "),
+        ns(time.map(|time| time.min)),
+        ns(time.map(|time| time.mean)),
+        ns(time.map(|time| time.max)),
+        ns(Some(outcome.end)),
+        outcome.messages.to_string(),
+        outcome.bytes.0.to_string(),
+        format!("{:?}", outcome.verification).to_lowercase(),
+        outcome.causes.first().map_or("", |cause| cause.kind).to_owned(),
+        memory.peak_rank.0.to_string(),
+        memory.peak_node.0.to_string(),
+    ]);
+    cells.extend(memory.by_cause.iter().map(|(_, bytes)| bytes.0.to_string()));
+    Ok(cells)
+}
