@@ -88,10 +88,13 @@ struct Loaded {
 }
 
 impl Subject {
-    fn load(&self) -> Result<Loaded, InputError> {
+    /// A generated topology grows to hold the hosts in `named`.
+    fn load(&self, named: &[&str]) -> Result<Loaded, InputError> {
         let (spec, fabric) = (self.topology.parse::<TopologySpec>()?, Fabric::load(&self.fabric)?);
         let mut needs = Needs::default();
-        needs.hosts = self.hosts.unwrap_or(DEFAULT_HOSTS);
+        let numbers = named.iter().filter_map(|name| name.trim_start_matches("host").parse::<u32>().ok());
+        let to_hold = numbers.filter(|&number| number < MAX_HOSTS).map(|number| number + 1);
+        needs.hosts = self.hosts.unwrap_or(to_hold.fold(DEFAULT_HOSTS, u32::max));
         needs.switch_radix = fabric.link.switch_radix;
         needs.seed = self.seed;
         needs.routing = self.routing.as_deref().map(str::parse).transpose()?;
@@ -110,7 +113,7 @@ impl Subject {
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     match args.action {
         Action::Show { subject, dot, ron } => {
-            let loaded = subject.load()?;
+            let loaded = subject.load(&[])?;
             loaded.export(dot.as_deref(), ron.as_deref())?;
             let summary = loaded.topology.summary();
             if context.json {
@@ -120,7 +123,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
             }
         }
         Action::Route { subject, from, to, rail } => {
-            let loaded = subject.load()?;
+            let loaded = subject.load(&[&from, &to])?;
             let path = loaded.route(&from, &to, rail)?;
             if context.json {
                 output::print_json(&loaded.route_json(&path))

@@ -9,7 +9,7 @@ use std::{
 
 use collsim_sim_core::{InputError, Lookup, input::open_text};
 
-use super::{excerpt, hex, split_words};
+use super::{NO_BREAK_SPACE, excerpt, hex, split_words};
 
 /// The port of a LID that a switch does not forward.
 pub(crate) const NO_ENTRY: u8 = 255;
@@ -30,15 +30,14 @@ pub(crate) struct TableDump {
 }
 
 pub(super) fn starts_table(line: &str) -> bool {
-    line.starts_with("Unicast lids") || line.contains("dump_ucast_routes: Switch")
+    line.contains("Unicast lids") || line.contains("dump_ucast_routes: Switch")
 }
 
 /// Where the reader is in a file.
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
-    Start,
+    Outside,
     InTable(u64),
-    Elsewhere,
 }
 
 impl TableDump {
@@ -67,7 +66,7 @@ impl TableDump {
     /// Whether the file held a table.
     fn read_file(&mut self, path: &Path) -> Result<bool, InputError> {
         let mut reader = open_text(path)?;
-        let (mut place, mut found, mut number, mut bytes) = (Place::Start, false, 0, Vec::new());
+        let (mut place, mut found, mut number, mut bytes) = (Place::Outside, false, 0, Vec::new());
         loop {
             bytes.clear();
             let read = reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes);
@@ -79,7 +78,7 @@ impl TableDump {
                 break;
             }
             number += 1;
-            let line = String::from_utf8_lossy(&bytes);
+            let line = String::from_utf8_lossy(&bytes).replace(NO_BREAK_SPACE, " ");
             place =
                 self.read_line(line.trim(), place).map_err(|error| error.at_line(path.display(), number))?;
             found |= matches!(place, Place::InTable(_));
@@ -95,6 +94,14 @@ impl TableDump {
             InputError::new(format!("cannot read `{}`", excerpt(line)))
                 .fix("the file is cut short or damaged: dump the tables again")
         };
+        if line.contains('\r') {
+            return Err(InputError::new("the lines end in a bare CR").fix("save the file with LF or CRLF"));
+        }
+        if line.starts_with("0x") && line.contains("portguid") && place == Place::Outside {
+            return Err(
+                InputError::new("this entry follows no `Unicast lids` line").fix("dump the tables again")
+            );
+        }
         if let (true, Place::InTable(switch)) = (line.starts_with("0x"), place) {
             let (lid, port) = entry(line).ok_or_else(unreadable)?;
             self.enter(switch, lid, port, line)?;
@@ -111,7 +118,7 @@ impl TableDump {
             return Ok(Place::InTable(guid));
         } else if line.ends_with("lids dumped") || line.starts_with("Multicast") {
             self.has_footers |= line.ends_with("lids dumped");
-            return Ok(Place::Elsewhere);
+            return Ok(Place::Outside);
         }
         Ok(place)
     }

@@ -20,8 +20,12 @@ pub use slurm::SlurmSpec;
 
 use crate::{TopologySpec, build::Source};
 
+/// What a space becomes when text is copied from a web page.
+const NO_BREAK_SPACE: char = '\u{a0}';
+
 /// The fabric that `text` describes. `origin` names the file in errors.
 pub(crate) fn read(text: &str, origin: &str) -> Result<Source, InputError> {
+    let text = &text.replace(NO_BREAK_SPACE, " ");
     let content =
         || lines(text).map(|(_, line)| line).filter(|line| !line.starts_with('#') && !line.starts_with("//"));
     let graph = |format: &str, draft| Source::Graph { draft, title: format!("{origin} ({format})") };

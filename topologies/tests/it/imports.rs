@@ -203,6 +203,13 @@ fn a_slurm_tree_gets_uplinks_for_a_given_oversubscription() {
 }
 
 #[test]
+fn scontrol_lists_the_hosts_of_a_leaf_again_at_every_level() {
+    let text = "SwitchName=s0 Level=0 LinkSpeed=1 Nodes=n[1-2]\nSwitchName=s1 Level=0 LinkSpeed=1 Nodes=n3\n\
+                SwitchName=top Level=1 LinkSpeed=1 Nodes=n[1-3] Switches=s[0-1]";
+    assert_eq!(counts(&load(text, None).unwrap()), [3, 3, 5]);
+}
+
+#[test]
 fn exports_keep_the_cables_and_quote_the_names() {
     let fabric = open("quirks-plain.txt");
     let copy = load(fabric.to_ron_graph().unwrap(), None).unwrap();

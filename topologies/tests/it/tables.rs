@@ -124,6 +124,9 @@ fn tables_that_are_cut_contradictory_or_foreign_are_refused() {
         tapered(&(tables.clone() + &with_entry("rack4 leaf", Some("025")))),
         &["port 25 here", "port 4 earlier"],
     );
+    assert_refused(tapered(tables.split_once('\n').unwrap().1), &["tables:1", "follows no"]);
+    assert_refused(tapered(&tables.replace('\n', "\r")), &["bare CR"]);
+    assert!(!tapered(&tables.replace(' ', "\u{a0}")).unwrap().has_broken_routes());
     assert_refused(tapered("nothing"), &["no unicast forwarding table"]);
     assert_refused(load(fixture_text("slurm-linkspeed.conf"), Some(&tables)), &["none of these tables"]);
     assert_refused(load(&tables, None), &["--routes"]);
