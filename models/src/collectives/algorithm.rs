@@ -40,7 +40,8 @@ pub trait Algorithm: Send + Sync {
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a>;
 }
 
-/// The description of an algorithm. In formulas P is the number of ranks and n the size; α is the time for a
+/// The description of an algorithm. In formulas P is the number of ranks, F and Q are P rounded down and up to a
+/// power of two, N is the number of nodes, n the size and n_max the largest block; α is the time for a
 /// message, β for a byte of it, and γ for reducing a byte.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -16,17 +16,13 @@ pub enum Fallback {
     Native,
 }
 
-/// A reason that a name, though not its algorithm, has against a call.
-type Guard = fn(&Plan) -> Option<&'static str>;
-
-/// An algorithm under one name. The names of one algorithm may differ in their defaults and their fallbacks.
+/// An algorithm under one name. The names of one algorithm may differ in their fallbacks.
 #[derive(Clone)]
 pub struct Entry {
     collective: Collective,
     name: String,
     algorithm: Arc<dyn Algorithm>,
     defaults: Parameters,
-    guard: Option<Guard>,
     fallback: Fallback,
 }
 
@@ -58,19 +54,7 @@ impl Entry {
 
     /// Why it cannot run this call, if it cannot.
     pub fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        self.guard.and_then(|guard| guard(plan)).or_else(|| self.algorithm.obstacle(plan))
-    }
-
-    /// Gives this name other knobs or defaults than its algorithm has.
-    pub fn with_defaults(&mut self, defaults: Parameters) -> &mut Self {
-        self.defaults = defaults;
-        self
-    }
-
-    /// Gives this name an obstacle besides those of its algorithm.
-    pub fn unless(&mut self, guard: Guard) -> &mut Self {
-        self.guard = Some(guard);
-        self
+        self.algorithm.obstacle(plan)
     }
 
     /// Sets what runs in its place where it has an obstacle. At first that is [`Fallback::Error`].
@@ -108,7 +92,6 @@ impl Registry {
             name: name.to_owned(),
             defaults: algorithm.defaults(),
             algorithm: Arc::new(algorithm),
-            guard: None,
             fallback: Fallback::Error,
         })
     }

@@ -18,7 +18,7 @@ impl Algorithm for Hypercube {
     fn about(&self) -> About {
         About::new("trades its own block with rank XOR g in round g, as GADGET-4 does")
             .messages("P(P - 1), and more for blocks over the segment size")
-            .cost("(P - 1)(α + n_max β)")
+            .cost("(Q - 1)(α + n_max β)")
     }
 
     fn defaults(&self) -> Parameters {

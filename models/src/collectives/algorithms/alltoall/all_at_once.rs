@@ -2,7 +2,10 @@
 //! receives, then all sends, which are synchronous, and one wait. Up to 2(P - 1) requests are open on each rank.
 
 use super::{copy_own_block, outgoing};
-use crate::{About, Algorithm, Call, Cost, Plan, Span, Steps, collectives::algorithms::shared::xor_partners};
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Span, Steps,
+    collectives::algorithms::shared::{xor_partners, xor_rounds},
+};
 
 const TAG: i32 = 42;
 
@@ -13,7 +16,7 @@ impl Algorithm for AllAtOnce {
     fn about(&self) -> About {
         About::new("posts all receives and all synchronous sends, then waits, as GADGET-4 can")
             .messages("P(P - 1), less the empty blocks")
-            .cost("2α + (P - 1) n_max β")
+            .cost("2α + (Q - 1) n_max β")
     }
 
     fn messages(&self, plan: &Plan) -> u64 {
@@ -21,8 +24,8 @@ impl Algorithm for AllAtOnce {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        let acknowledgement = Cost::latencies(u32::from(plan.ranks() > 1));
-        Some(super::cost_with(plan, 1)? + acknowledgement)
+        let rounds = xor_rounds(plan.ranks());
+        Some(Cost::latencies(2 * rounds.min(1)) + Cost::transfer(plan.layout.largest()) * rounds)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

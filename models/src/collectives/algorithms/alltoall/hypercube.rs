@@ -21,7 +21,7 @@ impl Algorithm for Hypercube {
             .messages(
                 "P(P - 1), more for blocks over the segment size, and in an alltoallv none for empty pairs",
             )
-            .cost("(P - 1)(α + n_max β)")
+            .cost("(Q - 1)(α + n_max β)")
     }
 
     fn defaults(&self) -> Parameters {

@@ -15,7 +15,10 @@ pub(super) enum Linear {
 impl Algorithm for Linear {
     fn about(&self) -> About {
         let about = About::new("posts all receives and all sends, then waits").messages("P(P - 1)");
-        about.cost("α + (P - 1) n_max β")
+        about.cost(match self {
+            Self::Staggered => "α + (P - 1) n_max β",
+            Self::InRankOrder => "α + (2P - 3) n_max β",
+        })
     }
 
     fn messages(&self, plan: &Plan) -> u64 {
@@ -23,7 +26,9 @@ impl Algorithm for Linear {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        super::cost_with(plan, 1)
+        // In rank order, all ranks come to the last one last.
+        let queued = if matches!(self, Self::InRankOrder) { plan.ranks().saturating_sub(2) } else { 0 };
+        Some(super::cost_with(plan, 1)? + Cost::transfer(plan.layout.largest()) * queued)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

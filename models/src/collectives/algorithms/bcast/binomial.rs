@@ -1,8 +1,10 @@
 //! The binomial broadcast (Thakur, Rabenseifner and Gropp, 2005): a rank that has the vector sends it to its
 //! children one after another, the one with the largest subtree first.
 
+use collsim_sim_core::Bytes;
+
 use crate::{
-    About, Algorithm, Call, Cost, Plan, Steps,
+    About, Algorithm, Call, Cost, ErrorClass, Plan, Steps,
     collectives::algorithms::shared::{Subtree, ceil_log2},
 };
 
@@ -29,11 +31,22 @@ impl Algorithm for Binomial {
         let subtree = Subtree::of(comm.rank(), call.root, comm.size());
         Box::pin(async move {
             if let Some(rise) = subtree.rise() {
-                comm.recv(call.recv, comm.behind(rise)).await;
+                let arrived = comm.recv(call.recv, comm.behind(rise)).await.bytes;
+                if arrived < call.size() {
+                    return mismatch(call, arrived).await;
+                }
             }
             for branch in subtree.branches().rev() {
                 comm.send(call.recv, comm.ahead(branch.start)).await;
             }
         })
     }
+}
+
+/// MPICH refuses a vector that is too short, where a plain receive would take it.
+#[cold]
+fn mismatch(call: &Call, arrived: Bytes) -> std::future::Pending<()> {
+    let text =
+        format!("the ranks differ on the size: {} B came, and {} B were expected", arrived.0, call.size().0);
+    call.comm.abort(ErrorClass::OTHER, text)
 }

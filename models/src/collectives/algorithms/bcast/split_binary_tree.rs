@@ -6,7 +6,7 @@ use collsim_sim_core::Bytes;
 use super::pipelined::Inflow;
 use crate::{
     About, Algorithm, Call, Cost, Parameters, Plan, Problem, Steps,
-    collectives::algorithms::shared::{SEGMENTED, Segments, Shape, Tree, behind, part},
+    collectives::algorithms::shared::{SEGMENTED, Segments, Shape, Tree, behind, ceil_log2, part},
 };
 
 pub(super) struct SplitBinaryTree;
@@ -22,7 +22,7 @@ impl Algorithm for SplitBinaryTree {
         About::new("half the vector down each side of a binary tree, then an exchange")
             .restrictions("at least two elements, and a segment of at most half the vector")
             .messages("(P - 1)(S + 1), for S segments in a half")
-            .cost("that of the binary tree for n/2, and α + n/2 β")
+            .cost("ceil(log2 P) α, the transfers of the binary tree for n/2, and n/2 β")
     }
 
     fn defaults(&self) -> Parameters {
@@ -49,8 +49,8 @@ impl Algorithm for SplitBinaryTree {
     fn cost(&self, plan: &Plan) -> Option<Cost> {
         let (tree, [half, _]) =
             (Tree::new(Shape::Binary, plan.ranks(), plan.root), halves(plan, plan.parameters));
-        let exchange = Cost::message(half.total()) * (plan.ranks() - 1).min(1);
-        Some(Cost::latencies(tree.depth()) + Cost::transfer(tree.serial_bytes(half)) + exchange)
+        let exchange = Cost::transfer(half.total()) * (plan.ranks() - 1).min(1);
+        Some(Cost::latencies(ceil_log2(plan.ranks())) + Cost::transfer(tree.serial_bytes(half)) + exchange)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -18,7 +18,7 @@ impl Algorithm for Binomial {
     fn about(&self) -> About {
         About::new("up a binomial tree, with blocking receives")
             .messages("P - 1, and one more if order matters and the root is not 0")
-            .cost("log2 F (α + nβ) + ceil(log2 P) nγ")
+            .cost("log2 F α + ceil(log2 P) n(β + γ)")
     }
 
     fn messages(&self, plan: &Plan) -> u64 {
@@ -26,8 +26,9 @@ impl Algorithm for Binomial {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        let hops = plan.ranks().ilog2() + u32::from(top(plan) != plan.root);
-        Some(Cost::message(plan.size()) * hops + Cost::reduction(plan.size()) * ceil_log2(plan.ranks()))
+        let step = Cost::transfer(plan.size()) + Cost::reduction(plan.size());
+        let delivery = Cost::message(plan.size()) * u32::from(top(plan) != plan.root);
+        Some(Cost::latencies(plan.ranks().ilog2()) + step * ceil_log2(plan.ranks()) + delivery)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

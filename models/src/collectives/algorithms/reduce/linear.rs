@@ -25,7 +25,9 @@ impl Algorithm for Linear {
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         let comm = &call.comm;
         if !call.is_root() {
-            return Box::pin(async move { drop(comm.send(call.send, call.root).await) });
+            return Box::pin(async move {
+                comm.send(call.send, call.root).await;
+            });
         }
         Box::pin(async move {
             let result = Area::given_or_scratch(comm, !call.in_place, call.recv, call.size());

@@ -51,9 +51,11 @@ impl Algorithm for Pipelined {
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
         let tree = self.tree(plan, plan.parameters);
-        let bytes = tree.serial_bytes(Segments::of(plan, plan.parameters));
+        let segments = Segments::of(plan, plan.parameters);
+        let work =
+            Cost::transfer(tree.serial_bytes(segments)) + Cost::reduction(tree.serial_reduced(segments));
         let delivery = Cost::message(plan.size()) * u32::from(self.top(plan) != plan.root);
-        Some(Cost::latencies(tree.depth()) + Cost::transfer(bytes) + Cost::reduction(bytes) + delivery)
+        Some(Cost::latencies(tree.depth()) + work + delivery)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -8,12 +8,15 @@ use crate::{Comm, Cost, Parameters, Plan, Span};
 /// The default of its `MPI_MESSAGE_SIZELIMIT_IN_MB`.
 pub(crate) const GADGET_KNOBS: Parameters = Parameters { segment: Some(Bytes::mib(200)), ..super::SEGMENTED };
 
+/// Q - 1, where Q is `size` rounded up to a power of two.
+pub(crate) fn xor_rounds(size: u32) -> u32 {
+    size.next_power_of_two() - 1
+}
+
 /// The rounds g in which this rank has a partner, each with that partner: its rank XOR g.
 pub(crate) fn xor_partners(comm: &Comm) -> impl Iterator<Item = (u32, u32)> + use<> {
     let (rank, size) = (comm.rank(), comm.size());
-    (1..size.next_power_of_two())
-        .map(move |round| (round, rank ^ round))
-        .filter(move |&(_, peer)| peer < size)
+    (1..xor_rounds(size) + 1).map(move |round| (round, rank ^ round)).filter(move |&(_, peer)| peer < size)
 }
 
 /// Exchanges up to `limit` bytes each way until both directions are done; the one that is done first goes on with
@@ -42,8 +45,9 @@ pub(crate) fn limited_messages(plan: &Plan, least: u64) -> u64 {
         .fold(0, |sum: u64, (smaller, count)| sum.saturating_add(count.saturating_mul(2 * smaller)))
 }
 
-/// The cost of a [`limited_sendrecv`] of the largest block with every other rank.
+/// The cost of a [`limited_sendrecv`] of the largest block in every round.
 pub(crate) fn limited_cost(plan: &Plan) -> Cost {
     let pieces = Segments::new(plan.layout.largest(), plan.parameters.segment.unwrap_or_default());
-    (Cost::latencies(pieces.count().max(1) as f64) + Cost::transfer(pieces.total())) * (plan.ranks() - 1)
+    (Cost::latencies(pieces.count().max(1) as f64) + Cost::transfer(pieces.total()))
+        * xor_rounds(plan.ranks())
 }

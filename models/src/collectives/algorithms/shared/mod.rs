@@ -18,7 +18,9 @@ pub(super) use area::{Area, exchange_unless_empty, part, wrapped, wrapped_size};
 pub(super) use cut::{Segments, Shares};
 pub(super) use flat::{flat_cost, flat_messages};
 pub(super) use fold::{Fold, Role, Survivor};
-pub(super) use gadget::{GADGET_KNOBS, limited_cost, limited_messages, limited_sendrecv, xor_partners};
+pub(super) use gadget::{
+    GADGET_KNOBS, limited_cost, limited_messages, limited_sendrecv, xor_partners, xor_rounds,
+};
 pub(super) use halving::Halving;
 pub(super) use inner::{Inner, Nodes, nodes_are_consecutive, part_of, then};
 pub(super) use names::{Family, Names, Need, SEGMENTED};

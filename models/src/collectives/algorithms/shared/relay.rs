@@ -2,7 +2,7 @@
 //! `distance` places pair up. Where the upper group is cut short, the places of the lower one that had a partner
 //! pass what they got to those that had none, by recursive halving.
 
-use super::{ceil_log2, doublings};
+use super::doublings;
 use crate::{Comm, Cost, Request, Span};
 
 pub(crate) enum Relay {
@@ -19,7 +19,7 @@ impl Relay {
     }
 }
 
-/// What `place` does after the exchange at `distance`. As in the libraries, some places get the data twice.
+/// What `place` does after the exchange at `distance`.
 pub(crate) fn relays(place: u32, distance: u32, size: u32) -> impl Iterator<Item = Relay> {
     let served = size.saturating_sub((place & !(distance - 1)) + distance);
     let cut_short = place & distance == 0 && served < distance;
@@ -32,24 +32,31 @@ pub(crate) fn relays(place: u32, distance: u32, size: u32) -> impl Iterator<Item
 
 /// The places that have a partner at `distance`.
 pub(crate) fn exchanges(distance: u32, size: u32) -> u32 {
-    let rest = size % (2 * distance);
-    size - rest + 2 * rest.saturating_sub(distance)
+    size - size % (2 * distance) + 2 * served(distance, size)
+}
+
+/// The places that had a partner in the group that is cut short at `distance`, if there is one.
+fn served(distance: u32, size: u32) -> u32 {
+    (size % (2 * distance)).saturating_sub(distance)
+}
+
+/// The messages of each step of relaying after the exchange at `distance`.
+fn relay_steps(distance: u32, size: u32) -> impl Iterator<Item = u32> {
+    let served = served(distance, size);
+    let senders = move |half: u32| half.min(served).saturating_sub(served.saturating_sub(half));
+    doublings(distance)
+        .map(move |half| distance / (2 * half) * senders(half))
+        .filter(|&messages| messages > 0)
 }
 
 /// The exchanges and relays of all rounds.
 pub(crate) fn doubling_messages(size: u32) -> u64 {
-    let round = |distance: u32| {
-        let served = (size % (2 * distance)).saturating_sub(distance);
-        let relayed =
-            |half: u32| distance / (2 * half) * half.min(served).saturating_sub(served.saturating_sub(half));
-        u64::from(exchanges(distance, size)) + doublings(distance).map(relayed).map(u64::from).sum::<u64>()
-    };
-    doublings(size).map(round).sum()
+    let round = |distance| exchanges(distance, size) + relay_steps(distance, size).sum::<u32>();
+    doublings(size).map(round).map(u64::from).sum()
 }
 
 /// The cost of all rounds, where `message` is that of what a group of so many places sends.
 pub(crate) fn doubling_cost(size: u32, message: impl Fn(u32) -> Cost) -> Cost {
-    let last = size.next_power_of_two() / 2;
-    let relay_hops = if last == 0 { 0 } else { ceil_log2(last.div_ceil(size - last)) };
-    doublings(size).map(&message).sum::<Cost>() + message(size - last) * relay_hops
+    let relaying = |distance| message(served(distance, size)) * relay_steps(distance, size).count() as u32;
+    doublings(size).map(|distance| message(distance) + relaying(distance)).sum()
 }

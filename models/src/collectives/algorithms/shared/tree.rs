@@ -107,8 +107,22 @@ impl Tree {
     /// The bytes that follow one another if `segments` flow through the tree, and each rank serves one child
     /// at a time.
     pub(crate) fn serial_bytes(self, segments: Segments) -> Bytes {
-        segments.piece() * self.serial_transfers().into()
-            + (segments.total() - segments.piece()) * self.width().into()
+        self.stream(segments, self.serial_transfers())
+    }
+
+    /// The same for the bytes that are reduced on the way up, where a rank waits for its deepest child first.
+    pub(crate) fn serial_reduced(self, segments: Segments) -> Bytes {
+        let reductions = match self.shape {
+            Shape::Chains(_) => (self.depth() + self.width()).saturating_sub(1),
+            Shape::Binary => (self.size + 1).ilog2() + self.depth() - 1,
+            _ => self.serial_transfers(),
+        };
+        self.stream(segments, reductions)
+    }
+
+    /// The first segment takes so many `steps`, and the busiest rank sets the pace of the others.
+    fn stream(self, segments: Segments, steps: u32) -> Bytes {
+        segments.piece() * steps.into() + (segments.total() - segments.piece()) * self.width().into()
     }
 
     /// The most children of one rank.

@@ -1,6 +1,6 @@
 //! Every algorithm gives the right data with the messages that it declares, or refuses for a stated reason.
 
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, InputError, Task};
 use collsim_topologies::Placement;
 use proptest::{
     prelude::*,
@@ -9,8 +9,8 @@ use proptest::{
 
 use super::{REGISTRY, even, job};
 use crate::{
-    AlgorithmSpec, Benchmark, Collective, Entry, Job, Layout, Library, Parameters, Problem, Verdict,
-    estimate, simulate,
+    AlgorithmSpec, Benchmark, Collective, Comm, Demand, Entry, Job, Layout, Library, Parameters, Planner,
+    Problem, Verdict, Workload, estimate, simulate,
 };
 
 /// Runs a call and gives its messages and the declared ones, unless the algorithm refuses it.
@@ -32,18 +32,13 @@ fn run(entry: &Entry, job: &Job, benchmark: &Benchmark) -> Option<(u64, u64)> {
 /// A benchmark that demands just what its algorithm declares.
 struct Declared<'a>(&'a Benchmark);
 
-impl crate::Workload for Declared<'_> {
-    fn demand(
-        &self,
-        _: &Job,
-        nodes: u32,
-        planner: &crate::Planner,
-    ) -> Result<crate::Demand, collsim_sim_core::InputError> {
+impl Workload for Declared<'_> {
+    fn demand(&self, _: &Job, nodes: u32, planner: &Planner) -> Result<Demand, InputError> {
         let messages = planner.program_call(&Problem { nodes, ..self.0.problem.clone() })?.messages;
-        Ok(crate::Demand { messages, ..Default::default() })
+        Ok(Demand { messages, ..Default::default() })
     }
 
-    fn start(&self, world: crate::Comm) -> collsim_sim_core::Task {
+    fn start(&self, world: Comm) -> Task {
         self.0.start(world)
     }
 }

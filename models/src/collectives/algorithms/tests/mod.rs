@@ -1,6 +1,8 @@
 //! The tests go through the registry, so that registering an algorithm is what tests it.
 
+mod cost;
 mod data;
+mod footprint;
 mod order;
 mod traffic;
 
@@ -9,7 +11,8 @@ use std::sync::{Arc, LazyLock};
 use collsim_sim_core::Bytes;
 
 use crate::{
-    Benchmark, Collective, Job, Layout, Library, NetworkModel, Outcome, Problem, Registry, Verdict, simulate,
+    Benchmark, Collective, Entry, Job, Layout, Library, NetworkModel, Outcome, Problem, Registry, Verdict,
+    simulate,
 };
 
 static REGISTRY: LazyLock<Arc<Registry>> = LazyLock::new(Arc::default);
@@ -36,6 +39,16 @@ fn completed(job: &Job, problem: &Problem) -> Outcome {
     outcome
 }
 
+/// A call of `entry` in the setting that it is made for: in place, or with several ranks a node, if it says so.
+fn at_home(entry: &Entry, ranks: u32, size: u64) -> (Job, Problem) {
+    let (mut job, mut problem) =
+        (job(entry.collective(), entry.name(), ranks), even(entry.collective(), ranks, size));
+    let restrictions = entry.algorithm().about().restrictions;
+    problem.in_place = restrictions == "in place";
+    job.ranks_per_node = (restrictions.contains("several ranks") || entry.name() == "two_level").then_some(4);
+    (job, problem)
+}
+
 #[test]
 fn every_algorithm_describes_itself() {
     for entry in REGISTRY.entries() {
@@ -45,5 +58,16 @@ fn every_algorithm_describes_itself() {
             "{}",
             entry.name()
         );
+    }
+}
+
+#[test]
+fn the_manual_names_every_algorithm() {
+    let manual = include_str!("../../../../../docs/algorithms.md");
+    for entry in REGISTRY.entries() {
+        let heading = format!("`{}`", entry.collective());
+        let section =
+            manual.split("\n### ").find(|section| section.lines().next().unwrap().contains(&heading));
+        assert!(section.unwrap().contains(&format!("`{}`", entry.name())), "{heading} {}", entry.name());
     }
 }

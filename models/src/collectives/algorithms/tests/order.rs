@@ -6,7 +6,7 @@ use super::{completed, even, job};
 use crate::{
     Benchmark,
     Collective::{self, *},
-    Comm, Job, Layout, MessageSpan, Problem, Program, Rank, simulate,
+    Comm, ErrorClass, Job, Layout, MessageSpan, Problem, Program, Rank, simulate,
 };
 
 /// What `rank` sends, in order.
@@ -62,6 +62,17 @@ fn a_late_rank_holds_up_those_that_wait_for_it() {
     assert_eq!(sent_before(2, Scatter, "openmpi:linear_nb", LARGE), 15);
     assert_eq!(sent_before(4, Scatter, "openmpi:linear_nb(requests: 4)", LARGE), 4);
     assert_eq!(sent_before(5, Gather, "openmpi:linear_sync", 8), 5);
+}
+
+#[test]
+fn a_window_of_requests_lies_between_all_at_once_and_one_at_a_time() {
+    let time = |algorithm| {
+        let mut job = job(Alltoall, algorithm, 32);
+        job.fabric.link.latency = Time::from_ms(1);
+        completed(&job, &even(Alltoall, 32, 1 << 16)).time.unwrap().max
+    };
+    assert!(time("openmpi:linear") < time("openmpi:linear_sync(requests: 4)"));
+    assert!(time("openmpi:linear_sync(requests: 4)") < time("openmpi:pairwise"));
 }
 
 #[test]
@@ -136,4 +147,15 @@ fn node_aware_algorithms_cross_the_network_between_leaders_only() {
             );
         }
     }
+}
+
+#[test]
+fn a_bcast_with_a_larger_count_on_one_rank_fails_as_in_each_library() {
+    let program = Program(|world: Comm| async move {
+        world.collective(even(Bcast, 4, if world.rank() == 1 { 4568 } else { 4352 })).await;
+    });
+    let error = |algorithm| simulate(&job(Bcast, algorithm, 4), &program).unwrap().error.unwrap();
+    assert_eq!(error("openmpi:binomial").class, ErrorClass::TRUNCATE);
+    let mismatch = error("mpich:binomial");
+    assert_eq!((mismatch.rank, mismatch.class), (Rank(1), ErrorClass::OTHER));
 }
