@@ -3,9 +3,7 @@
 
 use crate::{
     About, Algorithm, Call, Collective, Comm, Cost, Plan, Steps,
-    collectives::algorithms::shared::{
-        Area, Inner, Nodes, ahead, behind, ceil_log2, nodes_are_consecutive, wrapped,
-    },
+    collectives::algorithms::shared::{Area, Inner, Nodes, ahead, behind, ceil_log2, wrapped},
 };
 
 const ON_NODE: Inner = Inner::Named("binomial");
@@ -58,7 +56,7 @@ fn members(comm: &Comm, node: u32) -> impl Iterator<Item = u32> {
 /// The blocks of the ranks on `count` nodes from `first` on, going on with node 0 after the last.
 fn blocks_of_nodes(call: &Call, first: u32, count: u32) -> Area {
     let (comm, nodes) = (&call.comm, call.comm.nodes());
-    if nodes_are_consecutive(comm) {
+    if comm.nodes_are_consecutive() {
         let (start, end) = (comm.member_at(first, 0), comm.member_at(ahead(first, count, nodes), 0));
         return wrapped(comm, call.recv, &call.layout, start, behind(end, start, comm.size()));
     }

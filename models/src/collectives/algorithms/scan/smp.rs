@@ -6,7 +6,7 @@ use collsim_sim_core::Bytes;
 
 use crate::{
     About, Algorithm, Call, Collective, Comm, Cost, Estimate, Layout, Plan, Span, Steps,
-    collectives::algorithms::shared::{Area, Inner, Need, Nodes, nodes_are_consecutive, then},
+    collectives::algorithms::shared::{Area, Inner, Need, Nodes, then},
 };
 
 /// A leader first tells its node whether there is anything to add.
@@ -54,7 +54,7 @@ impl Algorithm for Smp {
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         let comm = &call.comm;
-        if !nodes_are_consecutive(comm) {
+        if !comm.nodes_are_consecutive() {
             return scan(call, comm, call.send, call.recv);
         }
         Box::pin(async move {

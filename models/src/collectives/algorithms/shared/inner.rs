@@ -120,9 +120,3 @@ impl<'a> Nodes<'a> {
         self.inner.estimate(self.plan, &problem)
     }
 }
-
-/// Whether each node holds consecutive ranks.
-pub(crate) fn nodes_are_consecutive(comm: &Comm) -> bool {
-    (1..comm.nodes())
-        .all(|node| comm.member_at(node - 1, 0) + comm.size_of_node(node - 1) == comm.member_at(node, 0))
-}
