@@ -24,6 +24,8 @@ pub(crate) struct Attendance {
     pub rank: Rank,
     pub activity: Activity,
     pub root: u32,
+    /// Whether a fault has made it use another communicator.
+    pub is_elsewhere: bool,
     /// The largest block and the total, or zeros where each rank may have counts of its own.
     pub sizes: (Bytes, Bytes),
 }
@@ -108,7 +110,9 @@ impl Meetings {
         } else {
             (problem.layout.largest(), problem.layout.total())
         };
-        let mine = Attendance { rank, activity: comm.world().activities[rank], root: problem.root, sizes };
+        let (activity, is_elsewhere) =
+            (comm.world().activities[rank], comm.context.communicator() != comm.shared.id);
+        let mine = Attendance { rank, activity, root: problem.root, is_elsewhere, sizes };
         let convene = || Meeting {
             comm: comm.shared.clone(),
             sequence,
@@ -164,6 +168,7 @@ impl Attendance {
     fn agrees_with(&self, other: &Self) -> bool {
         let (mine, theirs) = (self.activity, other.activity);
         (self.root, self.sizes, mine.algorithm) == (other.root, other.sizes, theirs.algorithm)
+            && self.is_elsewhere == other.is_elsewhere
             && (std::ptr::eq(mine.call, theirs.call) || mine.call == theirs.call)
     }
 }

@@ -23,7 +23,7 @@ enum Aspect {
 impl Aspect {
     fn value(self, of: &Attendance) -> (&'static str, u64, u64) {
         match self {
-            Self::Call => (of.activity.call, 0, 0),
+            Self::Call => (of.activity.call, of.is_elsewhere.into(), 0),
             Self::Root => ("", of.root.into(), 0),
             Self::Size => ("", of.sizes.0.0, of.sizes.1.0),
             Self::Algorithm => ("", of.activity.algorithm.map_or(u64::MAX, u64::from), 0),
@@ -59,7 +59,10 @@ impl Aspect {
     fn deed(self, runtime: &Runtime, (ranks, one): &Party, size: u32) -> String {
         let (passes, (largest, total)) = (agree(ranks, "passes", "pass"), one.sizes);
         match self {
-            Self::Call => format!("{} {}", agree(ranks, "calls", "call"), one.activity.call),
+            Self::Call => {
+                let place = if one.is_elsewhere { " on another communicator" } else { "" };
+                format!("{} {}{place}", agree(ranks, "calls", "call"), one.activity.call)
+            }
             Self::Root => format!("{passes} root {}", one.root),
             Self::Size if largest * size.into() == total => format!("{passes} {} B", largest.0),
             Self::Size => format!("{passes} {} B in all, at most {} B a rank", total.0, largest.0),

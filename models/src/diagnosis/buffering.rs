@@ -9,7 +9,7 @@ use super::{
     Source, cycles, graph,
     waits::{Need, Standstill, Wait},
 };
-use crate::{Detail, Finding, Job, Meetings, Outcome, Verdict, mpi::Runtime, transport::Envelope};
+use crate::{Detail, Finding, Job, Limits, Meetings, Outcome, Verdict, mpi::Runtime, transport::Envelope};
 
 /// A longer run is not repeated.
 const MOST_EVENTS: u64 = 1_000_000;
@@ -38,9 +38,9 @@ pub(crate) fn job_without_buffering(job: &Job, runtime: &Runtime, outcome: &mut 
         outcome.machine.assumptions.push(note);
         return None;
     }
-    let mut job = job.clone();
-    (job.detail, job.limits.messages) = (Detail::default(), MOST_MESSAGES);
-    Some(job)
+    // The question is about the program, so nothing else may make it fail.
+    let (faults, noise, limits) = (Vec::new(), Vec::new(), Limits { messages: MOST_MESSAGES, ..job.limits });
+    Some(Job { faults, noise, limits, node_memory: None, detail: Detail::default(), ..job.clone() })
 }
 
 /// Adds a warning to the `outcome` of the first run if the second, in `runtime`, has hung.

@@ -7,40 +7,10 @@ use collsim_sim_core::RangeSet;
 use super::{
     Causes,
     cycles::eager_remark,
-    waits::{Need, Peers, Standstill, Wait},
+    waits::{Need, Standstill, Wait},
     words::{agree, named, set_of},
 };
 use crate::{Rank, mpi::Context, transport::Envelope};
-
-pub(super) fn blame_crashes(standstill: &mut Standstill, causes: &mut Causes) {
-    let world = standstill.world;
-    let has_crashed = |rank: Rank| world.ranks[rank].halted && !world.ranks[rank].has_finished();
-    let crashed = set_of(world.ranks.iter().map(|(rank, _)| rank).filter(|&rank| has_crashed(rank)));
-    let Some(first) = crashed.first().map(Rank) else { return };
-    causes.note(("crashed", ""), &crashed, || {
-        let place = match world.activities[first].call {
-            "" => "before its first call".to_owned(),
-            _ => format!("in {}", standstill.whereabouts(first)),
-        };
-        let text = match crashed.len() {
-            1 => format!("rank {first} crashed {place}, and nothing tells the others"),
-            _ => format!("{} crashed, rank {first} {place}, and nothing tells the others", named(&crashed)),
-        };
-        (text, Some("have the launcher end the job when a rank dies, and restart from a checkpoint".into()))
-    });
-    let has_victim: Vec<_> = standstill.sets.iter().map(|set| overlap(set, &crashed)).collect();
-    for wait in &mut standstill.waits {
-        wait.explained |= match (wait.peers, wait.need.envelope()) {
-            (Peers::Set(set), _) => has_victim[set as usize],
-            (Peers::One(peer), _) | (_, Some(Envelope { source: peer, .. })) => has_crashed(peer),
-            _ => false,
-        };
-    }
-}
-
-fn overlap(a: &RangeSet, b: &RangeSet) -> bool {
-    RangeSet::from_ranges(a.ranges().chain(b.ranges())).len() < a.len() + b.len()
-}
 
 /// Reports what one-sided calls and polls have found out themselves. With `only_roots`, it leaves out the
 /// waits for a rank that is itself a victim.
@@ -65,10 +35,10 @@ enum Miss {
 
 impl Miss {
     fn between(wanted: Envelope, got: Envelope, wait: &Wait) -> Option<Self> {
-        if Context(got.context).is_collective() {
-            None
-        } else if wanted.fits(Envelope { tag: wanted.tag, ..got }) {
+        if wanted.fits(Envelope { tag: wanted.tag, ..got }) {
             Some(Self::Tag)
+        } else if Context(got.context).is_collective() || Context(wanted.context).is_collective() {
+            None
         } else if wanted.fits(Envelope { context: wanted.context, ..got }) {
             Some(Self::Communicator)
         } else {
@@ -106,14 +76,16 @@ pub(super) fn blame_near_misses(standstill: &mut Standstill, causes: &mut Causes
     for place in 0..standstill.waits.len() {
         let wait = &standstill.waits[place];
         let Need::Message(wanted) = wait.need else { continue };
-        if wait.explained || !wait.is_root() || wait.need.collective().is_some() {
+        if wait.explained || !wait.is_root() {
             continue;
         }
         tries = (wait.rank, if tries.0 == wait.rank { tries.1 + 1 } else { 1 });
         if tries.1 > MOST_TRIES_OF_A_RANK {
             continue;
         }
+        // In a collective the library's own tags only tell one call from the next.
         let misses = (standstill.world.unexpected_of(wait.rank))
+            .filter(|message| message.envelope.tag.max(wanted.tag) >= 0)
             .filter_map(|message| Some((Miss::between(wanted, message.envelope, wait)?, message)));
         let Some((miss, message)) = misses.min_by_key(|(miss, _)| *miss) else { continue };
         let variant = ["tag", "communicator", "source"][miss as usize];

@@ -153,7 +153,7 @@ fn ended_nodes(standstill: &Standstill, culprits: &RangeSet) -> impl Iterator<It
     let awaited = standstill.peers_of(&standstill.waits);
     let mut groups = BTreeMap::<_, Vec<Rank>>::new();
     for (rank, state) in
-        standstill.world.ranks.iter().filter(|(_, state)| state.has_finished() || state.halted)
+        standstill.world.ranks.iter().filter(|&(rank, _)| standstill.place_of(rank).is_none())
     {
         let is_cause = culprits.contains(rank.0);
         if is_cause || awaited.contains(rank.0) {

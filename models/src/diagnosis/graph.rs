@@ -58,7 +58,9 @@ impl Graph {
         let mut graph = Self { edges: DiGraph::default(), ranks, has_tree: false };
         graph.add_nodes(ranks);
         let mut hubs = vec![None; standstill.sets.len()];
-        for (wait, place) in standstill.waits.iter().zip(0..).filter(|(wait, _)| counts(wait)) {
+        for (wait, place) in
+            standstill.waits.iter().zip(0..).filter(|(wait, _)| counts(wait) && !wait.is_starved)
+        {
             let target = match wait.peers {
                 Peers::Nobody => None,
                 Peers::One(peer) => standstill.place_of(peer).map(NodeIndex::new),

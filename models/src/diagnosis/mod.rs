@@ -10,6 +10,7 @@ mod cycles;
 mod dead_ends;
 mod folding;
 mod graph;
+mod injected;
 mod leftovers;
 mod source;
 #[cfg(test)]
@@ -25,15 +26,19 @@ pub(crate) use source::Source;
 pub use wait_graph::{WaitEdge, WaitGraph, WaitNode};
 use waits::Standstill;
 
-use crate::{Outcome, mpi::Runtime};
+use crate::{Finding, Outcome, mpi::Runtime, rma};
 
 /// Nothing can move and some rank has not finished: fills in who is blocked, and why.
 pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     let world = runtime.world.borrow();
     let mut standstill = Standstill::new(runtime, &world);
-    let cycles = graph::find_cycles(&mut standstill);
     let (mut causes, mut warnings) = (Causes::default(), Causes::default());
-    dead_ends::blame_crashes(&mut standstill, &mut causes);
+    injected::blame_crashes(&mut standstill, &mut causes);
+    injected::blame_losses(&mut standstill, &mut causes);
+    let cycles = graph::find_cycles(&mut standstill);
+    for Finding { kind, ranks, text, fix } in rma::find_hang_causes(runtime) {
+        causes.note((kind, ""), &ranks, || (text, fix));
+    }
     agreement::blame_collectives(&mut standstill, &mut causes, &mut warnings);
     dead_ends::blame_protocols(&mut standstill, &mut causes, true);
     dead_ends::blame_near_misses(&mut standstill, &mut causes);
@@ -62,5 +67,5 @@ pub(crate) fn find_latent_bugs(runtime: &Runtime, outcome: &mut Outcome) {
     let mut warnings = Causes::default();
     let explained = agreement::find_mistakes(runtime, &mut warnings);
     leftovers::find_unreceived_messages(&runtime.world.borrow(), &explained, &mut warnings);
-    outcome.warnings.extend(warnings.finish());
+    outcome.warnings.extend(rma::find_open_epochs(runtime).into_iter().chain(warnings.finish()));
 }

@@ -23,7 +23,7 @@ pub(super) enum Need {
     /// A receive for a message that has arrived. The envelope names the destination.
     Receive { envelope: Envelope, bytes: Bytes, is_above_eager_limit: bool },
     /// Nothing that a rank could do: the message is in the network. The envelope names the other end.
-    Delivery { envelope: Envelope, is_send: bool },
+    Delivery(Envelope),
     /// Something that another protocol describes.
     Other { what: String, cause: Option<Box<Finding>> },
 }
@@ -47,6 +47,8 @@ pub(super) struct Wait {
     pub on_cycle: bool,
     /// Whether a peer that it cannot do without will never act again.
     pub is_dead_end: bool,
+    /// Whether what it waits for was sent and then lost.
+    pub is_starved: bool,
     /// Whether a cause that was reported accounts for it.
     pub explained: bool,
 }
@@ -65,7 +67,7 @@ pub(super) struct Standstill<'a> {
 impl Need {
     pub(super) fn envelope(&self) -> Option<Envelope> {
         match *self {
-            Self::Message(envelope) | Self::Receive { envelope, .. } | Self::Delivery { envelope, .. } => {
+            Self::Message(envelope) | Self::Receive { envelope, .. } | Self::Delivery(envelope) => {
                 Some(envelope)
             }
             Self::Other { .. } => None,
@@ -96,7 +98,7 @@ impl Need {
             Self::Receive { envelope, bytes, .. } => {
                 format!("to receive {} B with tag {}", bytes.0, envelope.tag)
             }
-            Self::Delivery { .. } => "to be reached through the network".into(),
+            Self::Delivery(_) => "for a message that is in the network".into(),
             Self::Other { what, .. } => what.clone(),
         }
     }
@@ -104,7 +106,10 @@ impl Need {
 
 impl<'a> Standstill<'a> {
     pub(super) fn new(runtime: &'a Runtime, world: &'a World) -> Self {
-        let is_blocked = |rank: Rank| !world.ranks[rank].has_finished() && !world.ranks[rank].halted;
+        let is_blocked = |rank: Rank| {
+            !world.ranks[rank].has_finished()
+                && (!world.ranks[rank].halted || shortage(world, rank).is_some())
+        };
         let blocked = world.ranks.iter().map(|(rank, _)| rank).filter(|&rank| is_blocked(rank)).collect();
         let mut this = Self { runtime, world, blocked, waits: Vec::new(), sets: Vec::new() };
         let mut open: Vec<_> = (world.requests.iter())
@@ -127,6 +132,11 @@ impl<'a> Standstill<'a> {
     /// Takes the requests that hold up the rank's program. A program that only polls is held up by all.
     fn add_waits(&mut self, rank: Rank, open: impl Iterator<Item = RequestId> + Clone, reader: &mut Reader) {
         let (world, before) = (self.world, self.waits.len());
+        if let Some(shortage) = shortage(world, rank) {
+            let cause = Finding { text: format!("on rank {rank} {}", shortage.text), ..shortage.clone() };
+            let need = Need::Other { what: String::new(), cause: Some(Box::new(cause)) };
+            return self.waits.push(Wait::new(rank, need, Peers::Nobody, false));
+        }
         let holds_up_program = |id: &RequestId| {
             let Some(task) = world.requests[id.0].waiter else { return false };
             world.side_task(task).is_none_or(|(_, outer)| world.requests[outer.0].waiter.is_some())
@@ -238,14 +248,28 @@ impl<'a> Standstill<'a> {
     }
 }
 
+/// What the library of `rank` has run out of, and waits for.
+fn shortage(world: &World, rank: Rank) -> Option<&Finding> {
+    world.stoppage(rank).filter(|stoppage| stoppage.kind != "crash")
+}
+
 impl Wait {
     fn new(rank: Rank, need: Need, peers: Peers, any: bool) -> Self {
-        Self { rank, need, peers, any, on_cycle: false, is_dead_end: false, explained: false }
+        Self {
+            rank,
+            need,
+            peers,
+            any,
+            on_cycle: false,
+            is_dead_end: false,
+            is_starved: false,
+            explained: false,
+        }
     }
 
     /// Whether the trouble starts here, and not with a rank that this one waits for.
     pub(super) fn is_root(&self) -> bool {
-        self.on_cycle || self.is_dead_end || self.peers == Peers::Nobody
+        self.on_cycle || self.is_dead_end || self.is_starved || self.peers == Peers::Nobody
     }
 }
 
@@ -290,15 +314,14 @@ impl<'a> Reader<'a> {
                 return Some(Wait::new(rank, Need::Message(envelope), peers, true));
             }
             (RequestKind::Receive, None) => (Need::Message(envelope), Peers::One(envelope.source)),
-            (RequestKind::Receive, Some(message)) => (
-                Need::Delivery { envelope: self.world.messages[message].envelope, is_send: false },
-                Peers::Nobody,
-            ),
+            (RequestKind::Receive, Some(message)) => {
+                (Need::Delivery(self.world.messages[message].envelope), Peers::Nobody)
+            }
             (kind, Some(counter)) if self.unmatched.get(&(rank, counter)).is_some() => {
                 let (bytes, is_above_eager_limit) = (request.span.len(), kind == RequestKind::RendezvousSend);
                 (Need::Receive { envelope, bytes, is_above_eager_limit }, Peers::One(envelope.source))
             }
-            _ => (Need::Delivery { envelope, is_send: true }, Peers::Nobody),
+            _ => (Need::Delivery(envelope), Peers::Nobody),
         };
         Some(Wait::new(rank, need, peers, false))
     }

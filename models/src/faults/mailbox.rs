@@ -47,12 +47,17 @@ impl Injector {
     ) -> Reading {
         let node = self.node_of(pair.0);
         let weak = self.rules.iter().find_map(|rule| match rule.spec() {
-            Spec::WeakMemory { nodes, release, .. } if within(nodes, node) && rule.is_on(time) => {
+            Spec::WeakMemory { nodes, release, .. } if within(nodes, node) => {
                 Some((rule, release.unwrap_or(false)))
             }
             _ => None,
         });
         let Some((rule, release)) = weak else { return Reading::Intact(Time::ZERO) };
+        // A core sees its own stores in order.
+        let has_one_core = self.rules.iter().any(
+            |rule| matches!(rule.spec(), Spec::CoreCount { cores: 1, nodes, .. } if within(nodes, node)),
+        );
+        let may_reorder = !release && !has_one_core;
         let unused = || Mailbox {
             uses: 0,
             length: Bytes::ZERO,
@@ -69,10 +74,15 @@ impl Injector {
         let old = std::mem::replace(mailbox, new);
         let entity = u64::from(pair.0.0) << 32 | u64::from(pair.1.0);
         let lags = |store: u64| {
-            rule.draws.chance(rule.when.probability.unwrap_or(PROBABILITY), entity, 3 * old.uses + store)
+            rule.is_on(time)
+                && rule.draws.chance(
+                    rule.when.probability.unwrap_or(PROBABILITY),
+                    entity,
+                    3 * old.uses + store,
+                )
                 && rule.fire()
         };
-        match [0, 1, 2].map(|store| lags(store) && !release) {
+        match [0, 1, 2].map(|store| lags(store) && may_reorder) {
             [_, false, false] if old.uses == 0 => Reading::Intact(Time::ZERO),
             [false, false, false] => Reading::Intact(Time::ZERO),
             // The old number makes the receiver look again, and by then all is there. Zeroes pass as the first.

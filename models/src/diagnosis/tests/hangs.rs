@@ -57,19 +57,6 @@ fn a_finished_rank_is_the_cause_and_a_node() {
 }
 
 #[test]
-fn a_crash_explains_all_who_wait_for_it() {
-    let outcome = run(&[&[BARRIER], &[Crash], &[BARRIER]]);
-    assert_eq!(
-        told(&outcome.causes),
-        [
-            "crashed [1] rank 1 crashed in compute (t.lua:1), and nothing tells the others | have the launcher \
-          end the job when a rank dies, and restart from a checkpoint"
-        ]
-    );
-    assert!(outcome.blocked.iter().all(|row| !row.ranks.contains(1)));
-}
-
-#[test]
 fn a_near_miss_is_named() {
     assert_eq!(
         told(&run(&[&[Send(1, 8, 1)], &[Recv(0, 2)]]).causes),
@@ -159,7 +146,6 @@ fn a_wait_for_a_nonblocking_collective_leads_to_its_peers() {
 }
 
 #[test]
-#[ignore = "needs the rooted collectives"]
 fn the_odd_rank_of_a_mismatch_is_blamed() {
     assert_eq!(
         told(&run(&[&[BARRIER], &[Join(Allreduce, 0, 8), BARRIER], &[BARRIER]]).causes),
@@ -177,7 +163,6 @@ fn the_odd_rank_of_a_mismatch_is_blamed() {
 }
 
 #[test]
-#[ignore = "needs the rooted collectives"]
 fn unequal_counts_explain_a_truncation() {
     let outcome = run(&[&[Join(Bcast, 0, 1024)], &[Join(Bcast, 0, 8)]]);
     assert_eq!(outcome.verdict, Verdict::Abort);

@@ -31,7 +31,6 @@ fn the_predicted_size_is_the_measured_one() {
 }
 
 #[test]
-#[ignore = "needs the rooted collectives"]
 fn reliance_on_an_early_return_from_a_collective_is_found() {
     let outcome = run(&[&[Join(Bcast, 0, 8), Send(1, 8, 0)], &[Recv(0, 0), Join(Bcast, 0, 8)]]);
     assert_eq!(kinds(&outcome.warnings), ["eager_dependent [0-1]"]);
@@ -49,14 +48,12 @@ fn a_message_that_nobody_receives_is_found() {
 }
 
 #[test]
-#[ignore = "needs the rooted collectives"]
 fn collectives_that_disagree_and_complete_are_found() {
     assert_eq!(kinds(&run(&[&[Join(Bcast, 0, 8)], &[Join(Bcast, 1, 8)]]).warnings), ["root_mismatch [0-1]"]);
     assert_eq!(kinds(&run(&[&[Join(Bcast, 0, 8)], &[], &[]]).warnings), ["skipped_collective [1-2]"]);
 }
 
 #[test]
-#[ignore = "needs the rooted collectives"]
 fn a_safe_program_gets_no_warning() {
     let outcome = run_on(&job(6), |rank| {
         let (send, recv) = (Send((rank + 1) % 6, 8, 0), Recv((rank + 5) % 6, 0));

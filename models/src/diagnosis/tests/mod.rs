@@ -1,5 +1,6 @@
 //! Each kind of cause and of warning, by the words that the user reads.
 
+mod faults;
 mod hangs;
 mod latent;
 mod scale;
@@ -8,7 +9,7 @@ use collsim_sim_core::Bytes;
 
 use super::Source;
 use crate::{
-    Collective, Comm, Finding, Job, Layout, Outcome, Problem, Program, Request,
+    Collective, Comm, Finding, Job, Layout, Outcome, Problem, Program,
     mpi::{Communicator, Group},
     simulate,
 };
@@ -27,7 +28,6 @@ enum Op {
     Join(Collective, u32, u64),
     /// Starts a barrier, and waits for it.
     Ibarrier,
-    Crash,
 }
 
 const BARRIER: Op = Op::Join(Collective::Barrier, 0, 0);
@@ -61,11 +61,6 @@ async fn perform(comm: &Comm, op: Op) {
             let request = comm.start_collective(problem(comm, Collective::Barrier, 0, 0), None);
             comm.enter("MPI_Wait");
             comm.wait(request).await;
-        }
-        Op::Crash => {
-            comm.enter("compute");
-            comm.world().ranks[comm.world_rank()].halted = true;
-            comm.wait(Request::ENDED).await;
         }
     }
 }

@@ -1,0 +1,107 @@
+//! Causes outside the program: ranks that a fault has stopped, and messages that one has dropped.
+
+use std::collections::BTreeMap;
+
+use collsim_sim_core::RangeSet;
+
+use super::{
+    Causes,
+    waits::{Need, Peers, Standstill, Wait},
+    words::set_of,
+};
+use crate::{Rank, faults::Loss, transport::Envelope};
+
+/// The context of one-sided operations and named barriers.
+const ACTIVE: u32 = u32::MAX;
+
+pub(super) fn blame_crashes(standstill: &mut Standstill, causes: &mut Causes) {
+    let world = standstill.world;
+    let crashed =
+        set_of(world.ranks.iter().map(|(rank, _)| rank).filter(|&rank| has_crashed(standstill, rank)));
+    let Some(first) = crashed.first().map(Rank) else { return };
+    causes.note(("crash", ""), &crashed, || {
+        let place = match world.activities[first].call {
+            "" => "before its first call".to_owned(),
+            _ => format!("in {}", standstill.whereabouts(first)),
+        };
+        let more = match crashed.len() {
+            1 => String::new(),
+            ranks => format!(", as did {} more", ranks - 1),
+        };
+        let text = format!(
+            "rank {first} crashed at {} {place}{more}, and nothing tells the others",
+            world.ranks[first].clock
+        );
+        (text, Some("have the launcher end the job when a rank dies, and restart from a checkpoint".into()))
+    });
+    let has_victim: Vec<_> = standstill.sets.iter().map(|set| overlap(set, &crashed)).collect();
+    for wait in &mut standstill.waits {
+        wait.explained |= match (wait.peers, wait.need.envelope()) {
+            (Peers::Set(set), _) => has_victim[set as usize] && wait.is_dead_end,
+            (Peers::One(peer), _) | (_, Some(Envelope { source: peer, .. })) => crashed.contains(peer.0),
+            _ => false,
+        };
+    }
+}
+
+fn has_crashed(standstill: &Standstill, rank: Rank) -> bool {
+    let state = &standstill.world.ranks[rank];
+    state.halted && !state.has_finished() && standstill.place_of(rank).is_none()
+}
+
+fn overlap(a: &RangeSet, b: &RangeSet) -> bool {
+    RangeSet::from_ranges(a.ranges().chain(b.ranges())).len() < a.len() + b.len()
+}
+
+/// Reports the waits for something that a fault has dropped. Such a wait is for no rank, and on no cycle.
+pub(super) fn blame_losses(standstill: &mut Standstill, causes: &mut Causes) {
+    let mut by_ends = BTreeMap::<_, Vec<&Loss>>::new();
+    for loss in standstill.world.losses() {
+        by_ends.entry((loss.to, loss.from)).or_default().push(loss);
+        by_ends.entry((loss.from, loss.to)).or_default().push(loss);
+    }
+    for place in 0..if by_ends.is_empty() { 0 } else { standstill.waits.len() } {
+        let wait = &standstill.waits[place];
+        let (first, last) = match (wait.peers, wait.need.envelope()) {
+            (Peers::One(peer), _) | (Peers::Nobody, Some(Envelope { source: peer, .. })) => (peer, peer),
+            _ => (Rank(0), Rank(u32::MAX)),
+        };
+        let mut candidates =
+            by_ends.range((wait.rank, first)..=(wait.rank, last)).flat_map(|(_, losses)| losses);
+        let Some(loss) = candidates.find(|loss| !wait.explained && holds_up(standstill, wait, loss)) else {
+            continue;
+        };
+        causes.note(("lost_message", ""), &set_of([loss.from, loss.to]), || {
+            let Loss { from, to, bytes, reason, .. } = loss;
+            let what = match loss.envelope {
+                Some((context, tag @ 0..)) if context != ACTIVE => format!("a message of {} B with tag {tag}", bytes.0),
+                Some(_) => format!("a message of {} B", bytes.0),
+                None => "part of a transfer".to_owned(),
+            };
+            let (rank, place) = (wait.rank, standstill.whereabouts(wait.rank));
+            let text = format!("{what} from rank {from} to rank {to} never arrived: {reason}. Rank {rank} waits for it in {place}");
+            (text, Some("MPI sends nothing twice: repair the transport, or use an algorithm without this message".into()))
+        });
+        let wait = &mut standstill.waits[place];
+        (wait.explained, wait.is_starved) = (true, true);
+    }
+}
+
+fn holds_up(standstill: &Standstill, wait: &Wait, loss: &Loss) -> bool {
+    let fits = |wanted: Envelope, source| {
+        loss.envelope.map(|(context, tag)| wanted.fits(Envelope { source, context, tag }))
+    };
+    let other_end = if loss.to == wait.rank { loss.from } else { loss.to };
+    match wait.need {
+        Need::Message(wanted) => loss.to == wait.rank && fits(wanted, loss.from) == Some(true),
+        Need::Receive { .. } => false,
+        Need::Delivery(envelope) => fits(envelope, other_end).unwrap_or(true),
+        Need::Other { .. } => {
+            loss.envelope.is_none_or(|(context, _)| context == ACTIVE)
+                && match wait.peers {
+                    Peers::Set(set) => standstill.sets[set as usize].contains(other_end.0),
+                    _ => true,
+                }
+        }
+    }
+}
