@@ -54,6 +54,8 @@ impl Profile {
         let direct = one_node || world.timing.has_rdma;
         let component = match wish {
             Auto if world.library == Library::Mpich40 => Ch4,
+            // Open MPI 3.0.0 prefers it, whereas the recordings of 4.1 show osc/rdma on one node too.
+            Auto if one_node && world.has_stale_post_defect() => Sm,
             Auto if direct => Rdma,
             Auto => Pt2pt,
             forced => forced,

@@ -95,6 +95,10 @@ impl Shared {
             Some(post) if !post.group.contains(me) => {
                 (format!("has posted to {}, and not to rank {origin}", self.name(post.group.iter())), MIRROR)
             }
+            Some(post) if post.failed => (
+                "has had an error from MPI_Win_post before it sent any notice".to_owned(),
+                "end the job when MPI_Win_post returns an error",
+            ),
             Some(post) if !post.announced => (
                 "has posted with MPI_MODE_NOCHECK, which sends no notice".to_owned(),
                 "assert MPI_MODE_NOCHECK in both MPI_Win_post and MPI_Win_start, or in neither",

@@ -7,6 +7,9 @@ use super::{
 impl Window {
     /// `MPI_Win_fence`: closes the epoch of the last fence, and opens the next.
     pub async fn fence(&self, asserts: Asserts) -> Result<()> {
+        if self.comm.world().skips_call(self.comm.world_rank(), "MPI_Win_fence") {
+            return Ok(());
+        }
         let local = Asserts::NO_STORE | Asserts::NO_PUT;
         let (number, was_used) = self
             .enter("MPI_Win_fence", |me| {

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use collsim_models::rma::{Asserts, LockKind, Op, Place};
-//! use collsim_models::{Collective, Comm, Job, Program, Verdict, simulate};
+//! use collsim_models::{Comm, Job, Program, Verdict, simulate};
 //! use collsim_sim_core::Bytes;
 //!
 //! async fn draw_a_ticket(world: Comm) -> collsim_models::rma::Result<i64> {
@@ -16,9 +16,7 @@
 //! }
 //!
 //! let program = Program(|world| async { assert!(draw_a_ticket(world).await.unwrap() < 4) });
-//! let mut job = Job::new(4);
-//! job.force(Collective::Barrier, "dissemination".parse()?);
-//! assert_eq!(simulate(&job, &program)?.verdict, Verdict::Completed);
+//! assert_eq!(simulate(&Job::new(4), &program)?.verdict, Verdict::Completed);
 //! # Ok::<(), collsim_sim_core::InputError>(())
 //! ```
 //!

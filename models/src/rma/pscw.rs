@@ -6,7 +6,7 @@
 use collsim_sim_core::{RangeSet, Time};
 
 use super::{
-    Asserts, Error, Result, Window,
+    Asserts, Component, Error, Result, Window,
     conflicts::Scope,
     explain::Need,
     protocol::{Message, Signal},
@@ -32,7 +32,7 @@ impl Window {
                     let text = "the epoch of its last MPI_Win_post is still open";
                     return Err(Error::sync(text, "call MPI_Win_wait between two posts"));
                 }
-                me.exposure = Some(Exposure { group: group.clone(), announced });
+                me.exposure = Some(Exposure { group: group.clone(), announced, failed: false });
                 me.exposures += 1;
                 me.completions.clear();
                 Ok((group, me.exposures))
@@ -43,6 +43,7 @@ impl Window {
         if !announced || group.is_empty() {
             return Ok(());
         }
+        self.comm.raise(self.test_stale_result()).await?;
         for origin in group.iter() {
             if self.shared.profile.post_slots {
                 self.claim_slot(origin).await;
@@ -51,6 +52,19 @@ impl Window {
             }
         }
         Ok(())
+    }
+
+    /// The defect of osc/rdma in Open MPI 3.0.0, if the job has it.
+    fn test_stale_result(&self) -> Result<()> {
+        let is_rdma = self.shared.profile.component == Component::Rdma;
+        if !(is_rdma && self.comm.world().stale_post_result(self.comm.world_rank())) {
+            return Ok(());
+        }
+        self.me().exposure.iter_mut().for_each(|post| post.failed = true);
+        let text = "osc/rdma reports OMPI_ERR_OUT_OF_RESOURCE, though nothing is exhausted: it tests a result \
+                    that it never set";
+        let fix = "use Open MPI 3.0.1 or later, or synchronise with fences";
+        Err(Error::new(ErrorClass::INTERN, "library_defect", text.to_owned(), fix))
     }
 
     async fn claim_slot(&self, origin: u32) {
@@ -165,6 +179,7 @@ impl Window {
     }
 
     fn group(&self, members: &[u32]) -> Result<RangeSet> {
+        let members = self.comm.world().epoch_group(self.comm.world_rank(), members);
         let group: RangeSet = members.iter().copied().collect();
         group.last().map_or(Ok(()), |last| self.check_peer(last))?;
         if group.len() < members.len() as u64 {

@@ -187,6 +187,8 @@ pub(super) struct Exposure {
     pub group: RangeSet,
     /// False under `MPI_MODE_NOCHECK`.
     pub announced: bool,
+    /// Whether the post has returned an error before its first message.
+    pub failed: bool,
 }
 
 /// What an origin has begun and not seen the end of.

@@ -89,6 +89,8 @@ impl Comm {
         let shared = self.shared.runtime.state_or(Windows::default).join(self);
         let window = Window { comm: Comm::new(shared.communicator.clone(), self.rank()), shared };
         window.me().size = size;
+        // The libraries agree on the window's parameters, and then wait until all have set it up.
+        window.collective(Collective::Allreduce, Bytes(8)).await;
         window.barrier().await;
         if window.shared.profile.component == Component::Sm && self.nodes() > 1 {
             let text = format!("the component sm cannot serve a window on {} nodes", self.nodes());
@@ -172,7 +174,11 @@ impl Window {
     }
 
     pub(super) fn barrier(&self) -> impl Future<Output = ()> {
-        let problem = Problem::new(Collective::Barrier, Layout::even(self.comm.size(), Bytes::ZERO));
+        self.collective(Collective::Barrier, Bytes::ZERO)
+    }
+
+    fn collective(&self, collective: Collective, size: Bytes) -> impl Future<Output = ()> {
+        let problem = Problem::new(collective, Layout::even(self.comm.size(), size));
         Box::pin(self.comm.hidden_collective(problem))
     }
 

@@ -39,24 +39,31 @@ impl Comm {
 
     /// `gasnet_barrier_notify`: this rank has reached the barrier. It waits for nobody.
     pub async fn barrier_notify(&self, name: BarrierName) {
+        let (barrier, me, rank) = (self.named_barrier(), self.rank(), self.world_rank());
+        if self.world().skips_call(rank, "gasnet_barrier_notify") {
+            barrier.participant(me).skipping = true;
+            return;
+        }
         self.enter("gasnet_barrier_notify");
         self.make_progress().await;
-        let (barrier, me) = (self.named_barrier(), self.rank());
         if barrier.participant(me).open.is_some() {
             let text = "it has notified before, and not waited since".to_owned();
             return misuse(text, "after each notify, wait or try until it succeeds").abort(self).await;
         }
+        let meant = name;
+        let name = match meant {
+            BarrierName::Id(id) => BarrierName::Id(self.world().barrier_id(rank, id)),
+            other => other,
+        };
+        barrier.participant(me).renamed = name != meant;
         let number = barrier.participant(me).notifies + 1;
-        barrier.notify(
-            &mut self.world(),
-            me,
-            Claim { name, rank: self.world_rank(), number, corrupted: false },
-        );
+        barrier.notify(&mut self.world(), me, Claim { name, rank, number, corrupted: false });
     }
 
     /// `gasnet_barrier_wait`: returns once every rank has notified.
     pub async fn barrier_wait(&self, name: BarrierName) -> Result<()> {
-        let (barrier, me) = (self.enter_notified("gasnet_barrier_wait").await, self.rank());
+        let Some(barrier) = self.enter_notified("gasnet_barrier_wait").await else { return Ok(()) };
+        let me = self.rank();
         loop {
             if let Some((mine, all)) = barrier.close(me) {
                 return self.judge(name, mine, all).await;
@@ -70,7 +77,8 @@ impl Comm {
 
     /// `gasnet_barrier_try`: acts as [`Self::barrier_wait`] if that would not block, and says whether it did.
     pub async fn barrier_try(&self, name: BarrierName) -> Result<bool> {
-        match self.enter_notified("gasnet_barrier_try").await.close(self.rank()) {
+        let Some(barrier) = self.enter_notified("gasnet_barrier_try").await else { return Ok(true) };
+        match barrier.close(self.rank()) {
             Some((mine, all)) => self.judge(name, mine, all).await.map(|()| true),
             None => Ok(false),
         }
@@ -81,21 +89,26 @@ impl Comm {
         self.named_barrier().describe(self.rank())
     }
 
-    async fn enter_notified(&self, call: &'static str) -> Rc<Barrier> {
+    /// `None` if the rank leaves this barrier out.
+    async fn enter_notified(&self, call: &'static str) -> Option<Rc<Barrier>> {
+        let barrier = self.named_barrier();
+        if std::mem::take(&mut barrier.participant(self.rank()).skipping) {
+            return None;
+        }
         self.enter(call);
         self.make_progress().await;
-        let barrier = self.named_barrier();
         if barrier.participant(self.rank()).open.is_none() {
             return misuse("it has no notify open".to_owned(), "notify once before each wait")
                 .abort(self)
                 .await;
         }
-        barrier
+        Some(barrier)
     }
 
     /// Ends a complete barrier, in which this rank notified `mine` and waits for `name`.
     async fn judge(&self, name: BarrierName, mine: Claim, all: Merged) -> Result<()> {
         use BarrierName::*;
+        let name = if self.named_barrier().participant(self.rank()).renamed { mine.name } else { name };
         let (text, fix) = match all {
             Merged::Mixed(unnamed, named) => {
                 return mixed(format!("{unnamed}, and {named}")).abort(self).await;

@@ -67,6 +67,10 @@ fn merge(into: &mut Option<Merged>, news: Merged) -> Merged {
 pub(super) struct Participant {
     form: BarrierForm,
     pub next_form: BarrierForm,
+    /// Whether a fault has made it leave out the notify, and so the wait that goes with it.
+    pub skipping: bool,
+    /// Whether a fault has changed the id of the notify, and so of the wait.
+    pub renamed: bool,
     /// Its notify, until the wait.
     pub open: Option<Claim>,
     /// Counts its notifies. Only the lowest bit, the phase, is the protocol's.

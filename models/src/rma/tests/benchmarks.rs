@@ -1,0 +1,84 @@
+use super::*;
+use crate::rma::{BenchmarkKind, OneSidedBenchmark, Synchronisation};
+
+fn measure(job: &Job, kind: BenchmarkKind, synchronisation: Synchronisation, size: Bytes) -> Outcome {
+    let benchmark =
+        OneSidedBenchmark { synchronisation, iterations: 3, ..OneSidedBenchmark::new(kind, size) };
+    simulate(job, &benchmark).unwrap()
+}
+
+#[test]
+fn every_benchmark_completes_under_every_synchronisation() {
+    for job in all_jobs(4) {
+        for &kind in BenchmarkKind::ALL {
+            for &synchronisation in Synchronisation::ALL {
+                let nocheck = synchronisation != Synchronisation::Fence;
+                let unchecked = OneSidedBenchmark {
+                    synchronisation,
+                    nocheck,
+                    iterations: 2,
+                    ..OneSidedBenchmark::new(kind, Bytes(8))
+                };
+                assert_clean(&simulate(&job, &unchecked).unwrap());
+                assert!(reported(&measure(&job, kind, synchronisation, Bytes(8))) > Time::ZERO);
+            }
+        }
+    }
+}
+
+async fn one_message(world: Comm) {
+    match world.rank() {
+        0 => world.send(Span::EMPTY, 1).await,
+        _ => world.recv(Span::EMPTY, 0).await,
+    };
+}
+
+#[test]
+fn an_operation_with_a_flush_takes_one_round_trip_and_a_lock_another() {
+    let job = job(2);
+    // Of a message's costs at the CPUs, an operation pays only for one send.
+    let (message, step) =
+        (reported(&simulate(&job, &Program(one_message)).unwrap()), job.fabric.network.steps[0]);
+    let round_trip = ((message - step.receive) * 2 - step.send).as_ns_f64();
+    for kind in [BenchmarkKind::PutLatency, BenchmarkKind::GetLatency] {
+        let time = |synchronisation| {
+            reported(&measure(&job, kind, synchronisation, Bytes(8))).as_ns_f64() / round_trip
+        };
+        let (flush, lock) = (time(Synchronisation::Flush), time(Synchronisation::Lock));
+        assert!(
+            (1.0..1.1).contains(&flush) && (2.0..2.4).contains(&lock),
+            "{flush} and {lock} of {round_trip} ns"
+        );
+    }
+}
+
+#[test]
+fn large_operations_fill_the_link_in_each_direction() {
+    use BenchmarkKind::*;
+    let job = job(2);
+    let on_the_wire = job.fabric.link.node_rate().time_for(WINDOW).as_ns_f64();
+    for (kind, directions) in [(PutBandwidth, 1), (GetBandwidth, 1), (PutBothWays, 2)] {
+        for synchronisation in [Synchronisation::Fence, Synchronisation::Pscw, Synchronisation::Flush] {
+            let outcome = measure(&job, kind, synchronisation, WINDOW);
+            let share = on_the_wire / (reported(&outcome) * directions).as_ns_f64();
+            assert!((0.9..=1.0).contains(&share), "{kind} with {synchronisation}: {share}");
+            assert_eq!(outcome.bytes.0 / WINDOW.0, 32 * directions);
+        }
+    }
+}
+
+#[test]
+fn what_cannot_run_is_refused() {
+    let latency = OneSidedBenchmark::new(BenchmarkKind::PutLatency, Bytes(8));
+    let bandwidth = OneSidedBenchmark::new(BenchmarkKind::PutBandwidth, Bytes(8));
+    for (ranks, benchmark, text) in [
+        (3, latency, "pairs of ranks"),
+        (2, OneSidedBenchmark { iterations: 0, ..latency }, "no round"),
+        (2, OneSidedBenchmark { operations: Some(4), ..latency }, "one operation in each round"),
+        (2, OneSidedBenchmark { operations: Some(0), ..bandwidth }, "cannot have 0 operations"),
+        (2, OneSidedBenchmark { size: Bytes(u64::MAX), ..bandwidth }, "add up to more"),
+        (2, OneSidedBenchmark { iterations: u32::MAX, ..bandwidth }, "the limit is"),
+    ] {
+        assert!(simulate(&job(ranks), &benchmark).unwrap_err().to_string().contains(text), "{text}");
+    }
+}
