@@ -139,7 +139,8 @@ fn a_message_delivered_again_strikes_the_next_barrier_but_one() {
     for run in in_many_orders(&again, 3, distinct) {
         assert!(!run.errors.is_empty() && run.errors.iter().all(|&barrier| barrier == 2));
     }
-    let runs = in_many_orders(&again, 3, equal);
+    // The stray message stands in for its sender, which shows when that one is late.
+    let runs = in_many_orders(&[again[0], "SlowCores(ranks: \"3\", factor: 1.3)"], 3, equal);
     assert!(runs.iter().all(|run| run.errors.is_empty() && run.outcome.verdict == Verdict::Completed));
     assert!(runs.iter().any(|run| run.released_early));
 }

@@ -157,10 +157,12 @@ fn more_posts_than_slots_retry_until_the_origin_starts() {
         let first = format!("compute 1ms; start 1-{posters}; report; complete");
         reported(&play(&job(posters + 1), &[&first, "post 0; wait"]))
     };
+    let without_start = |posters: u32| reported(&play(&job(posters + 1), &["compute 1ms; report", ""]));
+    let delay = |posters| late_start(posters).saturating_sub(without_start(posters));
+    assert!(delay(32) < Time::from_us(1));
     // The 33rd finds its slot taken, and tries again every 100 us.
-    assert!(late_start(32) < Time::from_us(1010));
-    assert!((late_start(32) + Time::from_us(1)..Time::from_us(1120)).contains(&late_start(33)));
-    assert!((late_start(33)..Time::from_us(1350)).contains(&late_start(100)));
+    assert!((Time::from_us(1)..Time::from_us(105)).contains(&delay(33)));
+    assert!((Time::from_us(1)..Time::from_us(210)).contains(&delay(70)));
 }
 
 #[test]
