@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use collsim_models::{
-    Collective, Demand, Fabric, Finding, Job, Outcome, Problem, Registry, Workload, selection::Selection,
+    Collective, Demand, Fabric, Finding, Job, Outcome, Problem, Registry, Workload, program::LuaAlgorithm,
+    selection::Selection,
 };
 use collsim_sim_core::{InputError, RangeSet};
 use collsim_topologies::Placement;
@@ -59,6 +60,7 @@ impl Scenario {
         (job.faults, job.noise, job.shuffle) =
             (self.faults.clone(), self.noise.clone(), self.shuffle.unwrap_or(false));
         self.choose_machine(&mut job)?;
+        self.register_scripts(&mut job)?;
         self.choose_algorithms(&mut job)?;
         let idle_settings = self.idle_settings(&built, &job);
         Ok(Run { job, workload: built.workload, problem: built.problem, idle_settings })
@@ -84,6 +86,26 @@ impl Scenario {
             (Some(file), None) => Placement::Hostfile(file.clone()),
             (None, placement) => placement.clone().unwrap_or_default(),
         };
+        Ok(())
+    }
+
+    /// Adds the algorithms that are Lua files to the job's registry, under their paths.
+    fn register_scripts(&self, job: &mut Job) -> Result<(), InputError> {
+        let forced = self.force.iter().map(|(&collective, spec)| (Some(collective), spec));
+        let specs = self.algorithm.iter().map(|spec| (self.collective(), spec)).chain(forced);
+        for (collective, spec) in specs.filter(|(_, spec)| workload::is_lua(&spec.name)) {
+            let algorithm = LuaAlgorithm::from_file(&spec.name)?;
+            let collectives =
+                if collective.is_some() { collective.as_slice() } else { algorithm.collectives() };
+            if collectives.is_empty() {
+                let error =
+                    InputError::new("the algorithm does not say which of the program's calls it is for");
+                return Err(error.at(&spec.name).fix("add a line such as collectives = { \"allgather\" }"));
+            }
+            for &collective in collectives {
+                Arc::make_mut(&mut job.registry).add(collective, &spec.name, algorithm.clone());
+            }
+        }
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use collsim_models::{
     Benchmark, Collective, Job, Layout, NetworkModel, Problem, Workload,
+    program::LuaProgram,
     rma::{BenchmarkKind, OneSidedBenchmark},
 };
 use collsim_sim_core::{Bytes, InputError};
@@ -51,6 +52,10 @@ pub(super) fn is_builtin(name: &str) -> bool {
     name.parse::<Collective>().is_ok() || name.parse::<BenchmarkKind>().is_ok()
 }
 
+pub(super) fn is_lua(name: &str) -> bool {
+    Path::new(name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
+}
+
 pub(super) fn build(scenario: &Scenario) -> Result<Built, InputError> {
     let missing =
         || InputError::new("the scenario names no workload").fix("add one, such as workload: \"allgatherv\"");
@@ -60,6 +65,8 @@ pub(super) fn build(scenario: &Scenario) -> Result<Built, InputError> {
         benchmark(scenario, collective)
     } else if let Ok(kind) = name.parse() {
         one_sided(scenario, kind)
+    } else if is_lua(name) {
+        program(scenario, path)
     } else if name.contains(['.', '/']) || path.exists() {
         recorded(scenario, path)
     } else {
@@ -140,6 +147,19 @@ fn one_sided(scenario: &Scenario, kind: BenchmarkKind) -> Result<Built, InputErr
         ranks,
         vec!["size", "iterations", "synchronisation", "operations", "nocheck", "one_sided"],
     ))
+}
+
+fn program(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
+    let mut parameters = scenario.params.clone();
+    if let Some(size) = scenario.size
+        && parameters.insert("size".to_owned(), size.exact()).is_some()
+    {
+        return Err(InputError::new("the size is given twice")
+            .at("params")
+            .fix("leave `size` out of the params"));
+    }
+    let program = LuaProgram::from_file(path, parameters)?;
+    Ok(Built::new(program, ranks_of(scenario)?, vec!["size", "one_sided", "params"]))
 }
 
 fn recorded(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {

@@ -13,14 +13,16 @@ use collsim_sim_core::Time;
 
 use super::Comm;
 
+/// The tests go past every count, and should not take seconds to get there.
+const SCALE: u64 = if cfg!(test) { 1 } else { 200 };
 /// A loop that has failed this often in a row, while nothing else could move, is taken to be endless.
-const ENDLESS: u64 = 2_000_000;
+const ENDLESS: u64 = 10_000 * SCALE;
 /// The failed polls of a whole run that are simulated without question.
-const EXACT_IN_A_RUN: u64 = 2_000_000;
+const EXACT_IN_A_RUN: u64 = 10_000 * SCALE;
 /// Polls that fail after the last news before a rank sleeps. They keep the slow progress of one that computes.
 const BEFORE_SLEEP: u64 = 32;
 /// What the ranks share of further polls at a standstill, apart from the one for each line that goes all the way.
-const LAST_CHANCES: u64 = 200_000;
+const LAST_CHANCES: u64 = 1000 * SCALE;
 /// A loop that reads the clock needs no count to end: its steps may grow instead, to this part of its age.
 const NAP_SHARE: u64 = 200;
 const EXACT_WITH_CLOCK: u64 = 10_000;

@@ -26,8 +26,8 @@ struct Creation {
     entered: u32,
     left: u32,
     duplicates: u32,
-    /// A member that has no context id to spare.
-    exhausted: Option<Rank>,
+    /// A member that has no context id to spare, and how many it holds.
+    exhausted: Option<(Rank, u32)>,
     made: Option<BTreeMap<u32, Rc<Communicator>>>,
 }
 
@@ -89,8 +89,10 @@ impl Comm {
         (self.shared.id, self.shared.group.member(0).unwrap_or_default())
     }
 
-    fn most_communicators(&self) -> u32 {
-        if self.library() == Library::Mpich40 { MPICH_COMMUNICATORS } else { u32::MAX }
+    /// Whether this rank, which has made `held` communicators, can have no more.
+    fn is_at_cap(&self, held: u32) -> bool {
+        self.library() == Library::Mpich40 && held >= MPICH_COMMUNICATORS
+            || self.world().communicator_cap(self.world_rank(), held).is_some()
     }
 
     fn begin_creation(&self, wish: Option<(u32, i64)>, is_dup: bool) -> (Parent, u32) {
@@ -103,8 +105,9 @@ impl Comm {
         creation.entered += 1;
         creation.duplicates += u32::from(is_dup);
         creation.wishes.extend(wish.map(|(colour, key)| (colour, key, self.rank())));
-        if wish.is_some() && *held.entry(me).or_default() >= self.most_communicators() {
-            creation.exhausted = Some(creation.exhausted.map_or(me, |other| other.min(me)));
+        let held = *held.entry(me).or_default();
+        if wish.is_some() && self.is_at_cap(held) {
+            creation.exhausted = creation.exhausted.into_iter().chain([(me, held)]).min();
         }
         key
     }
@@ -137,8 +140,7 @@ impl Comm {
     fn check_creation(&self, creation: &Creation, last_id: u32) -> Result<(), Denial> {
         let text = if creation.entered < self.size() || ![0, self.size()].contains(&creation.duplicates) {
             "not every member made this call: its messages matched those of another".to_owned()
-        } else if let Some(rank) = creation.exhausted {
-            let most = self.most_communicators();
+        } else if let Some((rank, most)) = creation.exhausted {
             format!(
                 "too many communicators: rank {rank} holds {most}, and no context id is left; free unused ones"
             )

@@ -4,10 +4,12 @@ use std::cell::Cell;
 
 use collsim_sim_core::Bytes;
 
-const STEPS_IN_A_ROW: u64 = 250_000_000;
-const STEPS: u64 = 1_000_000_000;
+/// The tests run into every limit, and should not take seconds to get there.
+const SCALE: u64 = if cfg!(test) { 1 } else { 50 };
+const STEPS_IN_A_ROW: u64 = 5_000_000 * SCALE;
+const STEPS: u64 = 20_000_000 * SCALE;
 const STEPS_PER_RANK: u64 = 200_000;
-const MEMORY: Bytes = Bytes::mib(256);
+const MEMORY: Bytes = Bytes::mib(5 * SCALE);
 const MEMORY_PER_RANK: Bytes = Bytes::kib(16);
 /// About as much is copied in the time of a step.
 const BYTES_PER_STEP: u64 = 32;
