@@ -150,3 +150,24 @@ impl Scenario {
         names.into_iter().filter_map(warning).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use collsim_models::Verdict;
+
+    use super::*;
+
+    fn outcome(settings: &[(&str, &str)]) -> Outcome {
+        let mut scenario = Scenario { ranks: Some(4), ..Scenario::default() };
+        settings.iter().for_each(|(name, text)| scenario.set(name, text).unwrap());
+        scenario.prepare(&Arc::default()).unwrap().simulate().unwrap()
+    }
+
+    #[test]
+    fn lua_files_serve_as_workload_and_as_algorithm() {
+        let program = outcome(&[("workload", "../examples/send_first.lua"), ("size", "1MiB")]);
+        assert_eq!((program.verdict, program.warnings), (Verdict::Hang, vec![]));
+        let wrong = ("algorithm", "../examples/ring_allgather_off_by_one.lua");
+        assert_eq!(outcome(&[("workload", "allgather"), ("size", "8"), wrong]).verdict, Verdict::WrongData);
+    }
+}

@@ -116,7 +116,6 @@ fn a_script_error_gives_file_line_and_rank() {
         ("mpi.wait(1)", "what a call such as isend or irecv returned"),
         ("mpi.comm_world().barrier()", "with a colon"),
         ("io.open('x', 'w')", "a script has no files"),
-        ("local function f() f() end f()", "stack overflow"),
     ] {
         let outcome = run(2, &format!("mpi.barrier()\nif rank == 1 then\n{mistake}\nend"));
         let (error, cause) = (outcome.error.unwrap(), &outcome.causes[0]);

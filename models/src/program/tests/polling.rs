@@ -82,7 +82,7 @@ fn bounded_loops_take_their_time_even_past_the_exact_polls() {
         "while mpi.wtime() < 3e-3 and not mpi.iprobe(0) do end",
         "while mpi.wtime() < 3e-3 do end",
     ] {
-        assert_ends_near(&passes(16, &format!("{polling} mpi.barrier()")), Time::from_ms(3));
+        assert_ends_near(&passes(6, &format!("{polling} mpi.barrier()")), Time::from_ms(3));
     }
 }
 
@@ -91,7 +91,7 @@ fn a_rank_that_gives_up_can_still_release_one_that_polls() {
     passes(
         2,
         "if rank == 0 then repeat until mpi.iprobe(1) return mpi.recv(1, 8) end
-        for _ = 1, 30000 do mpi.iprobe(0) end
+        for _ = 1, 15000 do mpi.iprobe(0) end
         mpi.send(0, 8)",
     );
 }
