@@ -4,8 +4,8 @@
 use collsim_sim_core::Bytes;
 
 use crate::{
-    About, Algorithm, Call, Collective, Cost, Estimate, Layout, Plan, Problem, Span, Steps,
-    collectives::algorithms::shared::{Inner, part_of, then},
+    Call, Collective, Estimate, Layout, Plan, Problem, Span, Steps,
+    collectives::algorithms::shared::{Inner, Parts, part_of, then},
 };
 
 #[derive(Clone, Copy)]
@@ -19,28 +19,14 @@ fn parts(problem: &Problem) -> (Collective, Bytes) {
     }
 }
 
-impl GatherBcast {
-    fn estimate(self, plan: &Plan) -> Estimate {
+impl Parts for GatherBcast {
+    const SUMMARY: &str = "a gather to rank 0, then a bcast of all blocks";
+
+    fn estimate(&self, plan: &Plan) -> Estimate {
         let (collective, element) = parts(plan);
         let gather = Problem { collective, ..plan.problem.clone() };
         let bcast = Problem { element, ..part_of(plan, Collective::Bcast, plan.layout.total()) };
         then([gather, bcast].map(|problem| self.0.estimate(plan, &problem)))
-    }
-}
-
-impl Algorithm for GatherBcast {
-    fn about(&self) -> About {
-        About::new("a gather to rank 0, then a bcast of all blocks")
-            .messages("those of its parts")
-            .cost("the sum of its parts")
-    }
-
-    fn messages(&self, plan: &Plan) -> u64 {
-        self.estimate(plan).messages
-    }
-
-    fn cost(&self, plan: &Plan) -> Option<Cost> {
-        self.estimate(plan).cost
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -16,7 +16,7 @@ use recursive_doubling::RecursiveDoubling;
 
 use crate::{
     Collective, Cost, Fallback, Plan, Registry,
-    collectives::algorithms::shared::{Inner, Names, Need},
+    collectives::algorithms::shared::{Composed, Inner, Names, Need},
 };
 
 const DOUBLING: RecursiveDoubling = RecursiveDoubling { staged: false };
@@ -27,7 +27,7 @@ pub(super) fn register(registry: &mut Registry) {
         names.add(&["ring", "openmpi:ring"], ring::Ring);
         names.add(&["bruck", "mpich:brucks"], Bruck::InScratch);
         names.add(&["recursive_doubling"], DOUBLING);
-        names.add(&["linear"], GatherBcast(Inner::Named("linear")));
+        names.add(&["linear"], Composed(GatherBcast(Inner::Named("linear"))));
         names.add(&["hypercube"], hypercube::Hypercube);
         names.add(&["two_level"], two_level::TwoLevel);
         names.add_or("openmpi:neighbor", neighbor::NeighborExchange, Fallback::To("openmpi:ring"));
@@ -35,14 +35,14 @@ pub(super) fn register(registry: &mut Registry) {
     }
 
     let mut names = Names(registry, Collective::Allgather);
-    names.add(&["openmpi:linear"], GatherBcast(Inner::Native));
+    names.add(&["openmpi:linear"], Composed(GatherBcast(Inner::Native)));
     names.add(&["openmpi:bruck"], Bruck::InResult);
     names.add_if("openmpi:recursive_doubling", DOUBLING, Need::POWER_OF_TWO, Fallback::To("openmpi:bruck"));
     names.add_if("mpich:recursive_doubling", DOUBLING, Need::POWER_OF_TWO, Fallback::Native);
     names.add(&["mpich:ring"], ring::Ring);
 
     let mut names = Names(registry, Collective::Allgatherv);
-    names.add(&["openmpi:default"], GatherBcast(Inner::Native));
+    names.add(&["openmpi:default"], Composed(GatherBcast(Inner::Native)));
     names.add(&["openmpi:bruck"], Bruck::ByDatatype);
     let staged = RecursiveDoubling { staged: true };
     names.add_if("mpich:recursive_doubling", staged, Need::POWER_OF_TWO, Fallback::Native);

@@ -12,7 +12,7 @@ use two_level::TwoLevel;
 
 use crate::{
     Collective, Fallback, Registry,
-    collectives::algorithms::shared::{Family, Habit, Inner, Names, Need},
+    collectives::algorithms::shared::{Composed, Family, Habit, Inner, Names, Need},
 };
 
 const RING_NEED: Need =
@@ -24,10 +24,10 @@ pub(super) fn register(registry: &mut Registry) {
     names.add(&["openmpi:recursive_doubling"], RecursiveDoubling(Habit::Swap));
     names.add(&["rabenseifner"], Rabenseifner(Family::OpenMpi));
     names.add(&["ring"], Ring { segmented: false });
-    names.add(&["binomial"], ReduceBcast(Inner::Named("binomial")));
-    names.add(&["linear", "openmpi:basic_linear"], ReduceBcast(Inner::Named("linear")));
-    names.add(&["openmpi:nonoverlapping"], ReduceBcast(Inner::Native));
-    names.add_if("two_level", TwoLevel::Textbook, Need::COMMUTATIVE, Fallback::Error);
+    names.add(&["binomial"], Composed(ReduceBcast(Inner::Named("binomial"))));
+    names.add(&["linear", "openmpi:basic_linear"], Composed(ReduceBcast(Inner::Named("linear"))));
+    names.add(&["openmpi:nonoverlapping"], Composed(ReduceBcast(Inner::Native)));
+    names.add_if("two_level", Composed(TwoLevel::Textbook), Need::COMMUTATIVE, Fallback::Error);
     names.add_if(
         "openmpi:ring",
         Ring { segmented: false },
@@ -43,5 +43,5 @@ pub(super) fn register(registry: &mut Registry) {
         Fallback::To("openmpi:basic_linear"),
     );
     names.add_if("mpich:reduce_scatter_allgather", Rabenseifner(Family::Mpich), need, Fallback::Native);
-    names.add_if("mpich:smp", TwoLevel::Native, Need::COMMUTATIVE_SHARED_NODES, Fallback::Native);
+    names.add_if("mpich:smp", Composed(TwoLevel::Native), Need::COMMUTATIVE_SHARED_NODES, Fallback::Native);
 }

@@ -4,8 +4,8 @@
 use collsim_sim_core::Bytes;
 
 use crate::{
-    About, Algorithm, Call, Collective, Comm, Cost, Estimate, Layout, Plan, Steps,
-    collectives::algorithms::shared::{Inner, Nodes, then},
+    Call, Collective, Comm, Estimate, Layout, Plan, Steps,
+    collectives::algorithms::shared::{Inner, Nodes, Parts, then},
 };
 
 /// Where recursive doubling gives way to Rabenseifner's algorithm (Thakur, Rabenseifner and Gropp, 2005).
@@ -32,27 +32,15 @@ impl TwoLevel {
             Self::Native => Inner::Native,
         }
     }
+}
 
-    fn estimate(self, plan: &Plan) -> Estimate {
+impl Parts for TwoLevel {
+    const SUMMARY: &str = "a reduce on each node, an allreduce among their leaders, and a bcast on each node";
+
+    fn estimate(&self, plan: &Plan) -> Estimate {
         let (size, nodes) = (plan.size(), Nodes::new(plan, self.within()));
         let between = Nodes::new(plan, self.between(size)).between(Collective::Allreduce, size);
         then([nodes.within(Collective::Reduce, size), between, nodes.within(Collective::Bcast, size)])
-    }
-}
-
-impl Algorithm for TwoLevel {
-    fn about(&self) -> About {
-        About::new("a reduce on each node, an allreduce among their leaders, and a bcast on each node")
-            .messages("those of its parts")
-            .cost("the sum of its parts")
-    }
-
-    fn messages(&self, plan: &Plan) -> u64 {
-        self.estimate(plan).messages
-    }
-
-    fn cost(&self, plan: &Plan) -> Option<Cost> {
-        self.estimate(plan).cost
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -10,7 +10,7 @@ use recursive_doubling::RecursiveDoubling;
 
 use crate::{
     Collective, Fallback, Registry,
-    collectives::algorithms::shared::{Names, Need},
+    collectives::algorithms::shared::{Composed, Names, Need},
 };
 
 pub(super) fn register(registry: &mut Registry) {
@@ -22,5 +22,5 @@ pub(super) fn register(registry: &mut Registry) {
     names.add(&["linear", "openmpi:linear"], linear::Linear);
     names.add(&["ring", "openmpi:double_ring"], double_ring::DoubleRing);
     names.add_if("openmpi:two_proc", Dissemination, Need::TWO_RANKS, Fallback::Error);
-    names.add_if("mpich:smp", smp::Smp, Need::SHARED_NODES, Fallback::Native);
+    names.add_if("mpich:smp", Composed(smp::Smp), Need::SHARED_NODE, Fallback::Native);
 }

@@ -1,45 +1,35 @@
 //! MPICH's node-aware barrier: a barrier on each node, one among the nodes' leaders, and a broadcast of one byte
-//! on each node to release it.
+//! on each node to release it. It does so on a single node too.
 
 use collsim_sim_core::Bytes;
 
 use crate::{
-    About, Algorithm, Call, Collective, Comm, Cost, Estimate, Layout, Plan, Span, Steps,
-    collectives::algorithms::shared::{Inner, Nodes, then},
+    Call, Collective, Comm, Estimate, Layout, Plan, Span, Steps,
+    collectives::algorithms::shared::{Inner, Nodes, Parts, then},
 };
 
 const RELEASE: Bytes = Bytes(1);
+/// The only barrier that MPICH has for one level.
+const FLAT: Inner = Inner::Named("mpich:dissemination");
 
 pub(super) struct Smp;
 
-fn estimate(plan: &Plan) -> Estimate {
-    let nodes = Nodes::new(plan, Inner::Native);
-    then([
-        nodes.within(Collective::Barrier, Bytes::ZERO),
-        nodes.between(Collective::Barrier, Bytes::ZERO),
-        nodes.within(Collective::Bcast, RELEASE),
-    ])
-}
+impl Parts for Smp {
+    const SUMMARY: &str = "a barrier on each node, one among their leaders, and a bcast on each node";
 
-impl Algorithm for Smp {
-    fn about(&self) -> About {
-        About::new("a barrier on each node, one among their leaders, and a bcast on each node")
-            .messages("those of its parts")
-            .cost("the sum of its parts")
-    }
-
-    fn messages(&self, plan: &Plan) -> u64 {
-        estimate(plan).messages
-    }
-
-    fn cost(&self, plan: &Plan) -> Option<Cost> {
-        estimate(plan).cost
+    fn estimate(&self, plan: &Plan) -> Estimate {
+        let nodes = Nodes::new(plan, FLAT);
+        then([
+            nodes.within(Collective::Barrier, Bytes::ZERO),
+            nodes.between(Collective::Barrier, Bytes::ZERO),
+            Nodes::new(plan, Inner::Native).within(Collective::Bcast, RELEASE),
+        ])
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         let barrier = move |comm: Comm| {
             let layout = Layout::even(comm.size(), Bytes::ZERO);
-            Inner::Native.run(call.inner(&comm, Collective::Barrier, layout, call.send, call.recv))
+            FLAT.run(call.inner(&comm, Collective::Barrier, layout, call.send, call.recv))
         };
         Box::pin(async move {
             barrier(call.comm.on_my_node()).await;

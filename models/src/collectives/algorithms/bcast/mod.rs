@@ -10,7 +10,7 @@ use scatter_allgather::{Allgather, ScatterAllgather};
 
 use crate::{
     Collective, Fallback, Registry,
-    collectives::algorithms::shared::{Family, Names, Need, Shape},
+    collectives::algorithms::shared::{Composed, Family, Names, Need, Shape},
 };
 
 pub(super) fn register(registry: &mut Registry) {
@@ -41,5 +41,5 @@ pub(super) fn register(registry: &mut Registry) {
         let by_elements = ScatterAllgather(allgather, Family::OpenMpi);
         names.add_if(open_mpi, by_elements, Need::ELEMENT_PER_RANK, Fallback::To("openmpi:basic_linear"));
     }
-    names.add_if("mpich:smp", smp::Smp, Need::SHARED_NODES, Fallback::Native);
+    names.add_if("mpich:smp", Composed(smp::Smp), Need::SHARED_NODES, Fallback::Native);
 }

@@ -5,8 +5,8 @@
 use collsim_sim_core::Bytes;
 
 use crate::{
-    About, Algorithm, Call, Collective, Cost, Estimate, Plan, Problem, Steps,
-    collectives::algorithms::shared::{Inner, Nodes, then},
+    Call, Collective, Cost, Estimate, Plan, Problem, Steps,
+    collectives::algorithms::shared::{Inner, Nodes, Parts, then},
 };
 
 /// The defaults of `MPIR_CVAR_BCAST_SHORT_MSG_SIZE`, `_LONG_MSG_SIZE` and `_MIN_PROCS`.
@@ -25,32 +25,20 @@ fn is_long(problem: &Problem) -> bool {
     !is_short(problem) && (problem.size() >= LONG || !problem.ranks().is_power_of_two())
 }
 
-fn estimate(plan: &Plan) -> Estimate {
-    if is_long(plan) {
-        return FLAT.estimate(plan, plan);
-    }
-    let nodes = Nodes::new(plan, Inner::Native);
-    let handovers = u32::from(is_short(plan) && !plan.root.is_multiple_of(nodes.full));
-    then([
-        Estimate { messages: handovers.into(), cost: Some(Cost::message(plan.size()) * handovers) },
-        nodes.between(Collective::Bcast, plan.size()),
-        nodes.within(Collective::Bcast, plan.size()),
-    ])
-}
+impl Parts for Smp {
+    const SUMMARY: &str = "a bcast among the nodes' leaders, then one on each node";
 
-impl Algorithm for Smp {
-    fn about(&self) -> About {
-        About::new("a bcast among the nodes' leaders, then one on each node")
-            .messages("those of its parts")
-            .cost("the sum of its parts")
-    }
-
-    fn messages(&self, plan: &Plan) -> u64 {
-        estimate(plan).messages
-    }
-
-    fn cost(&self, plan: &Plan) -> Option<Cost> {
-        estimate(plan).cost
+    fn estimate(&self, plan: &Plan) -> Estimate {
+        if is_long(plan) {
+            return FLAT.estimate(plan, plan);
+        }
+        let nodes = Nodes::new(plan, Inner::Native);
+        let handovers = u32::from(is_short(plan) && !plan.root.is_multiple_of(nodes.full));
+        then([
+            Estimate { messages: handovers.into(), cost: Some(Cost::message(plan.size()) * handovers) },
+            nodes.between(Collective::Bcast, plan.size()),
+            nodes.within(Collective::Bcast, plan.size()),
+        ])
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -9,7 +9,7 @@ use rabenseifner::Rabenseifner;
 
 use crate::{
     Call, Collective, Fallback, Registry, Span,
-    collectives::algorithms::shared::{Family, Names, Need, Shape},
+    collectives::algorithms::shared::{Composed, Family, Names, Need, Shape},
 };
 
 pub(super) fn register(registry: &mut Registry) {
@@ -25,7 +25,7 @@ pub(super) fn register(registry: &mut Registry) {
     let need = Need::COMMUTATIVE_ELEMENT_PER_SEAT;
     names.add_if("openmpi:rabenseifner", Rabenseifner(Family::OpenMpi), need, Fallback::To("openmpi:linear"));
     names.add_if("mpich:reduce_scatter_gather", Rabenseifner(Family::Mpich), need, Fallback::Native);
-    names.add_if("mpich:smp", smp::Smp, Need::COMMUTATIVE_SHARED_NODES, Fallback::Native);
+    names.add_if("mpich:smp", Composed(smp::Smp), Need::COMMUTATIVE_SHARED_NODES, Fallback::Native);
 }
 
 /// Takes the result to the root from the rank `top`, where it is in `result`.

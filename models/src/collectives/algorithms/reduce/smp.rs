@@ -4,8 +4,8 @@
 use collsim_sim_core::Bytes;
 
 use crate::{
-    About, Algorithm, Call, Collective, Cost, Estimate, Plan, Steps,
-    collectives::algorithms::shared::{Area, Inner, Nodes, then},
+    Call, Collective, Cost, Estimate, Plan, Steps,
+    collectives::algorithms::shared::{Area, Inner, Nodes, Parts, then},
 };
 
 /// From the selection tree of MPICH's ch4 device.
@@ -13,30 +13,18 @@ const SHORT: Bytes = Bytes::kib(2);
 
 pub(super) struct Smp;
 
-fn estimate(plan: &Plan) -> Estimate {
-    let nodes = Nodes::new(plan, Inner::Native);
-    let within = nodes.within(Collective::Reduce, plan.size());
-    let last = match plan.size() <= SHORT {
-        true => Estimate { messages: 0, ..within },
-        false if plan.root == 0 => then([]),
-        false => Estimate { messages: 1, cost: Some(Cost::message(plan.size())) },
-    };
-    then([within, nodes.between(Collective::Reduce, plan.size()), last])
-}
+impl Parts for Smp {
+    const SUMMARY: &str = "a reduce on each node, and one among their leaders";
 
-impl Algorithm for Smp {
-    fn about(&self) -> About {
-        About::new("a reduce on each node, and one among their leaders")
-            .messages("those of its parts")
-            .cost("the sum of its parts")
-    }
-
-    fn messages(&self, plan: &Plan) -> u64 {
-        estimate(plan).messages
-    }
-
-    fn cost(&self, plan: &Plan) -> Option<Cost> {
-        estimate(plan).cost
+    fn estimate(&self, plan: &Plan) -> Estimate {
+        let nodes = Nodes::new(plan, Inner::Native);
+        let within = nodes.within(Collective::Reduce, plan.size());
+        let last = match plan.size() <= SHORT {
+            true => Estimate { messages: 0, ..within },
+            false if plan.root == 0 => then([]),
+            false => Estimate { messages: 1, cost: Some(Cost::message(plan.size())) },
+        };
+        then([within, nodes.between(Collective::Reduce, plan.size()), last])
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -11,7 +11,7 @@ use reduce_then_scatter::ReduceThenScatter;
 
 use crate::{
     Buffer, Call, Collective, Cost, Fallback, Plan, Registry,
-    collectives::algorithms::shared::{Fold, Inner, Names, Need, Operands},
+    collectives::algorithms::shared::{Composed, Fold, Inner, Names, Need, Operands},
 };
 
 pub(super) fn register(registry: &mut Registry) {
@@ -24,8 +24,8 @@ pub(super) fn register(registry: &mut Registry) {
     }
     names.add_if("pairwise", pairwise::Pairwise, Need::COMMUTATIVE, Fallback::Error);
     names.add(&["recursive_doubling", "mpich:recursive_doubling"], recursive_doubling::RecursiveDoubling);
-    names.add(&["linear"], ReduceThenScatter(Inner::Named("linear")));
-    names.add(&["openmpi:non-overlapping"], ReduceThenScatter(Inner::Native));
+    names.add(&["linear"], Composed(ReduceThenScatter(Inner::Named("linear"))));
+    names.add(&["openmpi:non-overlapping"], Composed(ReduceThenScatter(Inner::Native)));
     names.add(&["openmpi:butterfly"], butterfly::Butterfly);
     names.add_if("mpich:recursive_halving", RecursiveHalving, Need::COMMUTATIVE, Fallback::Native);
     names.add_if("mpich:pairwise", pairwise::Pairwise, Need::COMMUTATIVE, Fallback::Native);

@@ -6,7 +6,7 @@ use recursive_doubling::RecursiveDoubling;
 
 use crate::{
     Collective, Fallback, Registry,
-    collectives::algorithms::shared::{Habit, Names},
+    collectives::algorithms::shared::{Composed, Habit, Names, Need},
 };
 
 pub(super) fn register(registry: &mut Registry) {
@@ -14,5 +14,10 @@ pub(super) fn register(registry: &mut Registry) {
     names.add(&["recursive_doubling", "openmpi:recursive_doubling"], RecursiveDoubling(Habit::SwapIfOrdered));
     names.add(&["mpich:recursive_doubling"], RecursiveDoubling(Habit::CopyIfOrdered));
     names.add(&["linear", "openmpi:linear"], linear::Linear);
-    names.add_or("mpich:smp", smp::Smp, Fallback::To("mpich:recursive_doubling"));
+    names.add_if(
+        "mpich:smp",
+        Composed(smp::Smp),
+        Need::SHARED_NODES,
+        Fallback::To("mpich:recursive_doubling"),
+    );
 }

@@ -5,8 +5,8 @@
 use collsim_sim_core::Bytes;
 
 use crate::{
-    About, Algorithm, Call, Collective, Comm, Cost, Estimate, Layout, Plan, Span, Steps,
-    collectives::algorithms::shared::{Area, Inner, Need, Nodes, then},
+    Call, Collective, Comm, Cost, Estimate, Layout, Plan, Span, Steps,
+    collectives::algorithms::shared::{Area, Inner, Nodes, Parts, then},
 };
 
 /// A leader first tells its node whether there is anything to add.
@@ -15,41 +15,25 @@ const SCAN: Inner = Inner::Named("mpich:recursive_doubling");
 
 pub(super) struct Smp;
 
-fn estimate(plan: &Plan) -> Estimate {
-    let (size, scans, bcasts) = (plan.size(), Nodes::new(plan, SCAN), Nodes::new(plan, Inner::Native));
-    let handovers = |messages: u32| Estimate { messages: messages.into(), cost: Some(Cost::message(size)) };
-    let lonely = u32::from(plan.ranks() == (plan.nodes - 1) * scans.full + 1);
-    let mut prefixes = bcasts.within(Collective::Bcast, size);
-    prefixes.messages -= bcasts.on_full_node(Collective::Bcast, size).messages;
-    then([
-        scans.within(Collective::Scan, size),
-        handovers(plan.nodes - lonely),
-        scans.between(Collective::Scan, size),
-        handovers(plan.nodes - 1),
-        bcasts.within(Collective::Bcast, FLAG),
-        prefixes,
-        Estimate { messages: 0, cost: Some(Cost::reduction(size)) },
-    ])
-}
+impl Parts for Smp {
+    const SUMMARY: &str = "a scan on each node, one among their leaders, and a bcast of each node's prefix";
 
-impl Algorithm for Smp {
-    fn about(&self) -> About {
-        About::new("a scan on each node, one among their leaders, and a bcast of each node's prefix")
-            .restrictions(Need::SHARED_NODES.text)
-            .messages("those of its parts")
-            .cost("the sum of its parts")
-    }
-
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        Need::SHARED_NODES.against(plan)
-    }
-
-    fn messages(&self, plan: &Plan) -> u64 {
-        estimate(plan).messages
-    }
-
-    fn cost(&self, plan: &Plan) -> Option<Cost> {
-        estimate(plan).cost
+    fn estimate(&self, plan: &Plan) -> Estimate {
+        let (size, scans, bcasts) = (plan.size(), Nodes::new(plan, SCAN), Nodes::new(plan, Inner::Native));
+        let handovers =
+            |messages: u32| Estimate { messages: messages.into(), cost: Some(Cost::message(size)) };
+        let lonely = u32::from(plan.ranks() == (plan.nodes - 1) * scans.full + 1);
+        let mut prefixes = bcasts.within(Collective::Bcast, size);
+        prefixes.messages -= bcasts.on_full_node(Collective::Bcast, size).messages;
+        then([
+            scans.within(Collective::Scan, size),
+            handovers(plan.nodes - lonely),
+            scans.between(Collective::Scan, size),
+            handovers(plan.nodes - 1),
+            bcasts.within(Collective::Bcast, FLAG),
+            prefixes,
+            Estimate { messages: 0, cost: Some(Cost::reduction(size)) },
+        ])
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -2,7 +2,37 @@
 
 use collsim_sim_core::Bytes;
 
-use crate::{Call, Collective, Comm, Cost, Estimate, Layout, Plan, Problem, Span, Steps};
+use crate::{About, Algorithm, Call, Collective, Comm, Cost, Estimate, Layout, Plan, Problem, Span, Steps};
+
+/// An algorithm whose formulas are those of the collectives that it calls.
+pub(crate) trait Parts: Send + Sync {
+    const SUMMARY: &str;
+
+    fn estimate(&self, plan: &Plan) -> Estimate;
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Composed<P>(pub(crate) P);
+
+impl<P: Parts> Algorithm for Composed<P> {
+    fn about(&self) -> About {
+        About::new(P::SUMMARY).messages("those of its parts").cost("the sum of its parts")
+    }
+
+    fn messages(&self, plan: &Plan) -> u64 {
+        self.0.estimate(plan).messages
+    }
+
+    fn cost(&self, plan: &Plan) -> Option<Cost> {
+        self.0.estimate(plan).cost
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
+        self.0.run(call)
+    }
+}
 
 /// Who chooses the algorithm of a collective within another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

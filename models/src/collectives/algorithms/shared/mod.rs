@@ -22,7 +22,7 @@ pub(super) use gadget::{
     GADGET_KNOBS, limited_cost, limited_messages, limited_sendrecv, xor_partners, xor_rounds,
 };
 pub(super) use halving::Halving;
-pub(super) use inner::{Inner, Nodes, part_of, then};
+pub(super) use inner::{Composed, Inner, Nodes, Parts, part_of, then};
 pub(super) use names::{Family, Names, Need, SEGMENTED};
 pub(super) use operands::{Habit, Operands};
 pub(super) use relay::{doubling_cost, doubling_messages, exchanges, relays};

@@ -49,12 +49,14 @@ impl Need {
             Self::COMMUTATIVE.against(plan).or(obstacle)
         },
     };
+    pub(crate) const SHARED_NODE: Self = Self {
+        text: "several ranks on a node",
+        obstacle: |plan| (plan.nodes == plan.ranks()).then_some("no node holds several ranks"),
+    };
     pub(crate) const SHARED_NODES: Self = Self {
         text: "several nodes, and several ranks on one",
-        obstacle: |plan| match plan.nodes {
-            nodes if nodes == plan.ranks() => Some("no node holds several ranks"),
-            1 => Some("all ranks are on one node"),
-            _ => None,
+        obstacle: |plan| {
+            Self::SHARED_NODE.against(plan).or((plan.nodes == 1).then_some("all ranks are on one node"))
         },
     };
     pub(crate) const COMMUTATIVE_SHARED_NODES: Self = Self {

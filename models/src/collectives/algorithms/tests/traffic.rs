@@ -1,5 +1,6 @@
 //! `traffic.jsonl` holds the messages and bytes between each pair of ranks, as recorded on Open MPI 4.1.4 and
-//! MPICH 4.0.2 with one rank a node.
+//! MPICH 4.0.2 with one rank a node. Where there are several, MPICH was told to group the ranks of one machine
+//! into nodes (`MPIR_CVAR_NUM_CLIQUES`, `MPIR_CVAR_CLIQUES_BY_BLOCK`).
 
 use collsim_sim_core::Bytes;
 use serde::Deserialize;
@@ -13,6 +14,7 @@ struct Case {
     collective: Collective,
     algorithm: String,
     ranks: u32,
+    ranks_per_node: Option<u32>,
     bytes: u64,
     counts: Option<Vec<u64>>,
     traffic: Vec<[u64; 4]>,
@@ -24,9 +26,10 @@ fn cases() -> Vec<Case> {
 
 #[test]
 fn traffic_is_that_of_the_real_libraries() {
-    for Case { library, collective, algorithm, ranks, bytes, counts, traffic } in cases() {
+    for Case { library, collective, algorithm, ranks, ranks_per_node, bytes, counts, traffic } in cases() {
         let (mut job, mut problem) = (job(collective, &algorithm, ranks), even(collective, ranks, bytes));
-        (job.library, job.detail.traffic) = (library.parse().unwrap(), true);
+        (job.library, job.ranks_per_node, job.detail.traffic) =
+            (library.parse().unwrap(), ranks_per_node, true);
         if let Some(counts) = counts {
             problem.layout = Layout::from_sizes(&counts.into_iter().map(Bytes).collect::<Vec<_>>());
         }
