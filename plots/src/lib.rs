@@ -12,15 +12,15 @@
 //! assert!(chart.draw(Size::OneColumn).render(Format::Pdf).starts_with(b"%PDF"));
 //! ```
 
-#[allow(dead_code)]
 mod axis;
-#[allow(dead_code, unused_imports)]
 pub mod charts;
-#[allow(dead_code, unused_imports)]
 mod draw;
 mod figure;
-mod file;
+
+pub mod report;
+pub mod run;
+pub mod sweep;
 
 pub use axis::{Axis, Unit};
+pub use collsim_experiments::write_whole;
 pub use figure::{Figure, Format, Size};
-pub use file::write_whole;

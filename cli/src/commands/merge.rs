@@ -3,11 +3,16 @@ use std::{path::PathBuf, process::ExitCode};
 use collsim_experiments::{
     results,
     sweep::{Folder, Manifest},
+    write_whole,
+};
+use collsim_plots::{
+    report::{About, sweep_page},
+    sweep::write_figures,
 };
 use serde_json::json;
 
 use super::Context;
-use crate::{failure::Failure, output, render};
+use crate::{artifacts, failure::Failure, output, render};
 
 /// Join the shards of a sweep into results.csv and figures
 #[derive(clap::Args)]
@@ -27,7 +32,7 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 pub(super) struct Products {
     /// Also write a page with the settings and the figures
-    #[arg(long, value_name = "FILE.html", help_heading = "Output")]
+    #[arg(long, value_name = "FILE.html", value_parser = artifacts::page_path, help_heading = "Output")]
     pub report: Option<PathBuf>,
 }
 
@@ -41,13 +46,23 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
 
 impl Products {
     pub(super) fn check(&self) -> Result<(), Failure> {
-        Ok(())
+        Ok(self.report.as_deref().map_or(Ok(()), artifacts::check_writable)?)
     }
 
     /// Writes the tables and the figures of a folder that has all its runs, and prints the comparison.
     pub(super) fn deliver(&self, folder: &Folder, context: &Context) -> Result<(), Failure> {
         let results = folder.finish()?;
-        let files = vec![folder.path().join(results::FILE_NAME), folder.path().join("summary.csv")];
+        let mut files = vec![folder.path().join(results::FILE_NAME), folder.path().join("summary.csv")];
+        let about = about(folder.manifest());
+        files.extend(write_figures(
+            &results,
+            Some(&*about.title).filter(|title| !title.is_empty()),
+            folder.path(),
+        )?);
+        if let Some(path) = &self.report {
+            write_whole(path, sweep_page(&about, &results).as_bytes())?;
+            files.push(path.clone());
+        }
         let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         if context.json {
             return output::print_json(&json!({ "runs": results.rows().len(), "files": files }));
@@ -58,4 +73,12 @@ impl Products {
             render::hanging("wrote ", &files.join(", "))
         ))
     }
+}
+
+fn about(manifest: &Manifest) -> About {
+    let given = manifest.settings.iter().map(|(name, value)| format!("{name}: {value}\n"));
+    let varied = manifest.vary.iter().map(|(name, values)| format!("{name} varies: {}\n", values.join(", ")));
+    let defaults = manifest.defaults.iter().map(|(name, value)| format!("{name}, by default: {value}\n"));
+    let title = manifest.settings.iter().find(|(name, _)| name == "title").map(|(_, title)| title.clone());
+    About::new(title.unwrap_or_default(), given.chain(varied).chain(defaults).collect::<String>())
 }

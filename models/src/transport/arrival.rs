@@ -111,6 +111,7 @@ impl World {
                     self.spend(rank, self.habits.search_step * found.passed as u64);
                 }
                 self.release_memory(rank, MemoryCause::Unexpected, self.unexpected_size(found.id));
+                self.record.claimed(&self.messages[found.id], self.ranks[rank].clock);
                 self.pair(id, found.id);
             }
             None => self.posted.push(&mut state.posted, envelope, id.0),

@@ -76,6 +76,7 @@ impl World {
 
     #[inline(always)]
     fn take_in(&mut self, rank: Rank, id: u32) {
+        self.record.turned_to(&self.messages[id], self.ranks[rank].clock);
         self.charge_receive(rank, id);
         let message = &self.messages[id];
         let (source, answer_to, matched, route) =

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use collsim_sim_core::{Bytes, Lookup, Time};
 
 use super::{
-    Activity, World,
+    Activity, RequestId, World,
     event::{Message, Packet},
     rank::RankState,
 };
@@ -46,6 +46,10 @@ pub struct MessageSpan {
     pub sent: Time,
     /// When the receiver had taken it in, if it ever did.
     pub received: Option<Time>,
+    /// Whether the receiver was idle until it came.
+    pub awaited: bool,
+    /// When its receive was posted, if the sender had to wait for that.
+    pub cleared: Option<Time>,
 }
 
 /// The calls and messages of a run, each in the order of their starts.
@@ -56,6 +60,8 @@ pub struct Timeline {
     pub calls: Vec<CallSpan>,
     /// The messages between different ranks.
     pub messages: Vec<MessageSpan>,
+    /// For each rank up to the last that did anything: when it last entered or left a call, sent or received.
+    pub last_active: Vec<Time>,
     /// Whether the run went on after two million of either.
     pub truncated: bool,
 }
@@ -65,6 +71,27 @@ struct Tracer {
     timeline: Timeline,
     open_calls: Lookup<Rank, usize>,
     open_messages: Lookup<(Rank, u32), usize>,
+}
+
+impl Tracer {
+    fn note_activity(&mut self, rank: Rank, time: Time) {
+        let (times, index) = (&mut self.timeline.last_active, rank.0 as usize);
+        times.resize(times.len().max(index + 1), Time::ZERO);
+        times[index] = times[index].max(time);
+    }
+
+    fn span_of(&mut self, message: &Message) -> Option<&mut MessageSpan> {
+        let index = self.open_messages.get(&(message.envelope.source, message.counter))?;
+        Some(&mut self.timeline.messages[*index])
+    }
+
+    #[cold]
+    fn received(&mut self, message: &Message, time: Time) {
+        self.note_activity(message.receiver, time);
+        if let Some(index) = self.open_messages.remove(&(message.envelope.source, message.counter)) {
+            self.timeline.messages[index].received = Some(time);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -113,21 +140,38 @@ impl Record {
             let pair = traffic.entry((from, to)).or_default();
             *pair = (pair.0 + 1, pair.1 + bytes);
         }
-        let Some(Tracer { timeline, open_messages, .. }) = self.tracer.as_deref_mut() else { return };
+        let Some(tracer) = self.tracer.as_deref_mut() else { return };
+        tracer.note_activity(from, state.clock);
+        let Tracer { timeline, open_messages, .. } = tracer;
         if timeline.messages.len() == MOST_MESSAGES {
             timeline.truncated = true;
             return;
         }
         open_messages.insert((from, counter), timeline.messages.len());
-        timeline.messages.push(MessageSpan { from, to, tag, bytes, sent: state.clock, received: None });
+        let (sent, received, awaited, cleared) = (state.clock, None, true, None);
+        timeline.messages.push(MessageSpan { from, to, tag, bytes, sent, received, awaited, cleared });
     }
 
     #[inline(always)]
     pub(super) fn received(&mut self, message: &Message, time: Time) {
-        if let Some(tracer) = &mut self.tracer
-            && let Some(index) = tracer.open_messages.remove(&(message.envelope.source, message.counter))
-        {
-            tracer.timeline.messages[index].received = Some(time);
+        if let Some(tracer) = &mut self.tracer {
+            tracer.received(message, time);
+        }
+    }
+
+    /// The receiver, whose clock says `time`, turns to a message whose bytes are in.
+    #[inline(always)]
+    pub(super) fn turned_to(&mut self, message: &Message, time: Time) {
+        if let Some(span) = self.tracer.as_mut().and_then(|tracer| tracer.span_of(message)) {
+            span.awaited = time <= message.ready;
+        }
+    }
+
+    /// A receive that is posted at `time` matches a message that came before it.
+    #[inline(always)]
+    pub(super) fn claimed(&mut self, message: &Message, time: Time) {
+        if let Some(span) = self.tracer.as_mut().and_then(|tracer| tracer.span_of(message)) {
+            span.cleared = (message.answer_to != RequestId::NONE).then_some(time);
         }
     }
 
@@ -159,9 +203,9 @@ impl World {
 
     #[inline]
     pub(super) fn leave_call(&mut self, rank: Rank) {
-        if let Some(tracer) = &mut self.record.tracer
-            && let Some(index) = tracer.open_calls.remove(&rank)
-        {
+        let Some(tracer) = &mut self.record.tracer else { return };
+        tracer.note_activity(rank, self.ranks[rank].clock);
+        if let Some(index) = tracer.open_calls.remove(&rank) {
             tracer.timeline.calls[index].end = Some(self.ranks[rank].clock);
         }
     }

@@ -163,6 +163,7 @@ fn timeline() -> Timeline {
         note: String::new(),
         rows: (0..8).map(|rank| rank.to_string()).collect(),
         activities: vec!["compute".into(), "MPI_Barrier".into()],
+        fate: "stuck",
         spans: spans.collect(),
         arrows: arrows.collect(),
         critical_path: vec![at(2, 0.0), at(2, 3.0), at(3, 4.5), at(3, 9.0)],
@@ -171,7 +172,12 @@ fn timeline() -> Timeline {
 }
 
 fn wait_graph(count: usize, state: &str) -> WaitGraph {
-    let waiter = |index| Waiter { name: format!("rank {index}"), state: state.into(), is_cause: index < 2 };
+    let waiter = |index| Waiter {
+        name: format!("rank {index}"),
+        state: state.into(),
+        need: "waits for rank 1 to send".into(),
+        is_cause: index < 2,
+    };
     let waits =
         (0..count).map(|from| Wait { from, to: if from == 0 { 1 } else { from / 2 }, any: from == 4 });
     WaitGraph {
@@ -218,7 +224,7 @@ fn gallery(size: Size) -> Vec<(&'static str, Figure)> {
     ]
 }
 
-fn labels(figure: &Figure) -> Vec<(&str, Rect)> {
+pub(crate) fn labels(figure: &Figure) -> Vec<(&str, Rect)> {
     let shapes = figure.canvas.shapes.iter();
     shapes
         .filter_map(|shape| {

@@ -27,7 +27,7 @@ pub(crate) struct Span {
     /// An index into the timeline's activities.
     pub(crate) activity: usize,
     pub(crate) start: f64,
-    /// None for a call that never returned.
+    /// None for the rest of time, in a rank that never finishes.
     pub(crate) end: Option<f64>,
 }
 
@@ -43,6 +43,8 @@ pub(crate) struct Timeline {
     pub(crate) note: String,
     pub(crate) rows: Vec<String>,
     pub(crate) activities: Vec<String>,
+    /// The word for a span without an end.
+    pub(crate) fate: &'static str,
     pub(crate) spans: Vec<Span>,
     pub(crate) arrows: Vec<Arrow>,
     pub(crate) critical_path: Vec<Moment>,
@@ -88,9 +90,9 @@ impl Timeline {
         let activity = |(index, name): (usize, &String)| (Key::Area(Self::colour_of(index)), name.clone());
         let mut entries: Vec<_> = self.activities.iter().enumerate().map(activity).collect();
         let others = [
-            (self.spans.iter().any(|span| span.end.is_none()), Key::Hatched, "never returns"),
+            (self.spans.iter().any(|span| span.end.is_none()), Key::Hatched, self.fate),
             (self.arrows.iter().any(|arrow| !arrow.lost), Key::Arrow(MESSAGE), "message"),
-            (self.arrows.iter().any(|arrow| arrow.lost), Key::Line(LOST, None), "never arrives"),
+            (self.arrows.iter().any(|arrow| arrow.lost), Key::Line(LOST, None), "never received"),
             (self.critical_path.len() > 1, Key::Line(CRITICAL, None), "critical path"),
         ];
         entries

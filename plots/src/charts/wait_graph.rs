@@ -20,6 +20,8 @@ const ALL: Pen = Pen::solid(INK, 0.7);
 pub(crate) struct Waiter {
     pub(crate) name: String,
     pub(crate) state: String,
+    /// What they wait for, in words.
+    pub(crate) need: String,
     pub(crate) is_cause: bool,
 }
 
@@ -60,7 +62,8 @@ impl WaitGraph {
             sheet.cursor += 3.0;
             let needed = |&index: &usize| {
                 let waiter: &Waiter = &self.waiters[index];
-                Font::STRONG.width(&waiter.name).max(Font::TICK.width(&waiter.state)) + 2.0 * PADDING + 1.0
+                let lines = Font::TICK.width(&waiter.state).max(Font::NOTE.width(&waiter.need));
+                Font::STRONG.width(&waiter.name).max(lines) + 2.0 * PADDING + 1.0
             };
             let width = order.iter().map(needed).fold(90.0, f64::max).min(0.68 * sheet.width());
             let boxes: Vec<Rect> =
@@ -111,7 +114,10 @@ impl WaitGraph {
 
 fn draw_box(sheet: &mut Sheet, waiter: &Waiter, width: f64) -> Rect {
     let inner = width - 2.0 * PADDING;
-    let state = Font::TICK.wrap(&waiter.state, inner, 3);
+    let wrapped =
+        |text: &str, font: Font, most| font.wrap(text, inner, most).into_iter().map(move |line| (line, font));
+    let state: Vec<_> =
+        wrapped(&waiter.state, Font::TICK, 3).chain(wrapped(&waiter.need, Font::NOTE, 2)).collect();
     let height = 2.0 * PADDING + Font::STRONG.leading() + state.len() as f64 * Font::TICK.leading() - 1.0;
     let rect = Rect::sized((sheet.left + (sheet.width() - width) / 2.0, sheet.cursor), width, height);
     let (fill, pen) =
@@ -120,8 +126,8 @@ fn draw_box(sheet: &mut Sheet, waiter: &Waiter, width: f64) -> Rect {
     sheet.canvas.outline(rect.corners(), pen);
     let (x, y) = (rect.centre().0, rect.top + PADDING + Font::STRONG.size / 2.0);
     sheet.canvas.text_centred((x, y), &Font::STRONG.shorten(&waiter.name, inner), Font::STRONG);
-    for (index, line) in state.iter().enumerate() {
-        sheet.canvas.text_centred((x, y + (index + 1) as f64 * Font::TICK.leading()), line, Font::TICK);
+    for (index, (line, font)) in state.iter().enumerate() {
+        sheet.canvas.text_centred((x, y + (index + 1) as f64 * Font::TICK.leading()), line, *font);
     }
     sheet.cursor = rect.bottom + GAP;
     rect

@@ -1,0 +1,28 @@
+//! Report pages: each is one HTML file that uses no network.
+
+mod html;
+mod player;
+mod run;
+mod sweep;
+
+pub use run::run_page;
+pub use sweep::sweep_page;
+
+/// What a page says beyond the results. All of it is plain text.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct About {
+    /// The heading.
+    pub title: String,
+    /// Paragraphs that come before the verdict, such as a lesson's story. An empty line parts them.
+    pub story: String,
+    /// The scenario or experiment, as its file would hold it.
+    pub settings: String,
+}
+
+impl About {
+    /// A page without a story.
+    pub fn new(title: impl Into<String>, settings: impl Into<String>) -> Self {
+        Self { title: title.into(), story: String::new(), settings: settings.into() }
+    }
+}

@@ -1,0 +1,147 @@
+//! The page of a run or a lesson.
+
+use collsim_models::{AlgorithmSpec, AlgorithmUse, Blocked, Finding, Outcome, Verdict};
+
+use super::{About, html::Html, player};
+use crate::{
+    Size, Unit,
+    run::{Kind, name_ranks},
+};
+
+const MOST_ROWS: usize = 40;
+const MOST_PRINTED: usize = 200;
+
+/// The page of a run. It has the figures of every [`Kind`] that the run was asked to record.
+pub fn run_page(about: &About, outcome: &Outcome) -> String {
+    let mut page = Html::new(&about.title);
+    page.prose(&about.story);
+    page.verdict(outcome.verdict == Verdict::Completed, &verdict(outcome));
+    page.list("Why", outcome.causes.iter().map(finding));
+    page.list("Warnings", outcome.warnings.iter().map(finding));
+    if !outcome.blocked.is_empty() {
+        page.heading("Who is stuck");
+        page.table(&["Ranks", "In", "Waiting for"], outcome.blocked.iter().map(stuck), MOST_ROWS);
+    }
+    player::add(&mut page, outcome);
+    page.heading("Figures");
+    for (kind, size) in [
+        (Kind::Timeline, Size::TwoColumn),
+        (Kind::Waits, Size::OneColumn),
+        (Kind::Traffic, Size::OneColumn),
+        (Kind::Links, Size::OneColumn),
+        (Kind::Memory, Size::OneColumn),
+    ] {
+        kind.draw(outcome, size).iter().for_each(|figure| page.figure(figure));
+    }
+    if !outcome.printed.is_empty() {
+        page.heading("What the ranks printed");
+        let rows = outcome
+            .printed
+            .iter()
+            .map(|line| vec![line.time.to_string(), line.rank.to_string(), line.text.clone()]);
+        page.table(&["Time", "Rank", "Text"], rows, MOST_PRINTED);
+    }
+    page.heading("Measurements");
+    page.table(&[], measurements(outcome).into_iter(), MOST_ROWS);
+    page.heading("Settings");
+    page.table(&[], machine(outcome).into_iter(), MOST_ROWS);
+    page.listing(&about.settings);
+    page.finish()
+}
+
+fn verdict(outcome: &Outcome) -> String {
+    let count = |ranks: u64| Unit::Count.write(ranks as f64);
+    let (ranks, end) = (count(outcome.ranks.into()), outcome.end);
+    match (outcome.verdict, &outcome.error) {
+        (Verdict::Completed, _) => {
+            let slowest = outcome.time.map_or(end, |time| time.max);
+            format!("Completed. Every rank finished with the right data; the slowest took {slowest}.")
+        }
+        (Verdict::Hang, _) => {
+            let stuck = count(outcome.blocked.iter().map(|group| group.ranks.len()).sum());
+            format!("Hang. {stuck} of {ranks} ranks can never finish; nothing moves after {end}.")
+        }
+        (Verdict::Abort, Some(error)) => {
+            let line = error.line.map(|line| format!(" on line {line}")).unwrap_or_default();
+            format!(
+                "Abort. After {end}, rank {} raised {} in {}{line}: {}",
+                error.rank, error.class, error.call, error.text
+            )
+        }
+        (Verdict::WrongData, _) => {
+            "Wrong data. Every rank finished, but some buffer does not hold what it should.".into()
+        }
+        (Verdict::BudgetExceeded, _) => {
+            format!("No verdict. A limit stopped the run at {end}, so nothing is proved.")
+        }
+        (other, _) => format!("The verdict is {other}, at {end}."),
+    }
+}
+
+fn finding(finding: &Finding) -> String {
+    let names_them = finding.ranks.is_empty() || finding.text.contains(&finding.ranks.abridged());
+    let ranks = if names_them { String::new() } else { format!(" ({})", name_ranks(&finding.ranks)) };
+    let fix = finding.fix.as_ref().map(|fix| format!("\nFix: {fix}")).unwrap_or_default();
+    format!("{}{ranks}{fix}", finding.text)
+}
+
+fn stuck(group: &Blocked) -> Vec<String> {
+    let details: Vec<String> = group.progress().into_iter().chain(group.code.clone()).collect();
+    let call = if details.is_empty() {
+        group.call.to_owned()
+    } else {
+        format!("{} ({})", group.call, details.join("; "))
+    };
+    let any = if group.waits_for_any { "any of " } else { "" };
+    let whom = if group.waits_for.is_empty() { String::new() } else { name_ranks(&group.waits_for) };
+    vec![group.ranks.abridged(), call, format!("{any}{whom} {}", group.need)]
+}
+
+fn row(name: &str, value: impl ToString) -> Vec<String> {
+    vec![name.to_owned(), value.to_string()]
+}
+
+fn measurements(outcome: &Outcome) -> Vec<Vec<String>> {
+    let memory = &outcome.memory;
+    let causes = memory.by_cause.iter().filter(|(_, bytes)| bytes.0 > 0);
+    let causes: Vec<String> = causes.map(|(cause, bytes)| format!("{} {bytes}", cause.name())).collect();
+    let time = outcome.time.map(|time| {
+        row("Time per rank", format!("least {}, mean {}, most {}", time.min, time.mean, time.max))
+    });
+    let rest = [
+        row(
+            "Messages",
+            format!("{}, carrying {}", Unit::Count.write(outcome.messages as f64), outcome.bytes),
+        ),
+        row("Peak memory", format!("{} on a rank, {} on a node", memory.peak_rank, memory.peak_node)),
+    ];
+    time.into_iter()
+        .chain(rest)
+        .chain((!causes.is_empty()).then(|| row("By cause, on any rank", causes.join(", "))))
+        .collect()
+}
+
+fn machine(outcome: &Outcome) -> Vec<Vec<String>> {
+    let machine = &outcome.machine;
+    let mut rows = vec![
+        row("Ranks", outcome.ranks),
+        row("Nodes", machine.nodes),
+        row("Fabric", &machine.fabric),
+        row("Topology", &machine.topology),
+        row("Network model", machine.model),
+        row("Library", machine.library),
+    ];
+    rows.extend(outcome.algorithms.iter().map(algorithm));
+    rows.extend(outcome.faults.iter().map(|fault| row("Fault that struck", fault)));
+    rows.extend(machine.assumptions.iter().map(|assumption| row("Assumed", assumption)));
+    rows
+}
+
+fn algorithm(used: &AlgorithmUse) -> Vec<String> {
+    let mut remarks = vec![AlgorithmSpec::new(&used.name, used.parameters).to_string()];
+    remarks.extend(used.native.then(|| "the library's choice".to_owned()));
+    remarks.extend(used.inner.then(|| "called by another algorithm".to_owned()));
+    remarks.extend(used.fallbacks.iter().cloned());
+
+    row(used.collective.mpi_name(), remarks.join("; "))
+}

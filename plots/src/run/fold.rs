@@ -1,0 +1,145 @@
+//! A timeline of any number of ranks in a few rows.
+
+use collsim_models::{CallSpan, MessageSpan, Outcome, Rank, Timeline, Verdict};
+use collsim_sim_core::Time;
+
+use super::critical_path::{Stop, critical_path};
+use crate::charts::Names;
+
+const MOST_CORNERS: usize = 2_000;
+
+/// A row stands for a block of ranks. It shows the calls of one of them and the messages to that one.
+pub(crate) struct Folded<'a> {
+    outcome: &'a Outcome,
+    timeline: &'a Timeline,
+    pub(crate) ranks_per_row: u32,
+    /// The rank that each row shows.
+    pub(crate) shown: Vec<Rank>,
+    /// In the order of their starts, as are the messages.
+    pub(crate) calls: Vec<&'a CallSpan>,
+    pub(crate) messages: Vec<&'a MessageSpan>,
+    /// Empty unless every rank finished and all was recorded.
+    pub(crate) path: Vec<Stop>,
+}
+
+impl<'a> Folded<'a> {
+    pub(crate) fn new(outcome: &'a Outcome, most_rows: u32) -> Option<Self> {
+        let timeline = outcome.timeline.as_ref().filter(|timeline| !timeline.calls.is_empty())?;
+        let ranks_per_row = outcome.ranks.div_ceil(most_rows).next_power_of_two();
+        let path =
+            if outcome.time.is_some() && !timeline.truncated { critical_path(timeline) } else { Vec::new() };
+        let mut shown: Vec<Rank> = (0..outcome.ranks).step_by(ranks_per_row as usize).map(Rank).collect();
+        let telling: Vec<Rank> = suspects(outcome).chain(path.iter().rev().map(|stop| stop.0)).collect();
+        let first_to_stop = first_to_stop(outcome, timeline, ranks_per_row);
+        for rank in first_to_stop.chain(telling.into_iter().rev()).filter(|rank| rank.0 < outcome.ranks) {
+            shown[(rank.0 / ranks_per_row) as usize] = rank;
+        }
+        let is_shown = |rank: Rank| shown[(rank.0 / ranks_per_row) as usize] == rank;
+        let calls = timeline.calls.iter().filter(|call| is_shown(call.rank)).collect();
+        let messages = timeline.messages.iter().filter(|message| is_shown(message.to)).collect();
+        let stride = path.len().div_ceil(MOST_CORNERS).max(1);
+        let mut path: Vec<Stop> = path.iter().step_by(stride).chain(path.last()).copied().collect();
+        path.dedup();
+        Some(Self { outcome, timeline, ranks_per_row, shown, calls, messages, path })
+    }
+
+    pub(crate) fn row_of(&self, rank: Rank) -> usize {
+        (rank.0 / self.ranks_per_row) as usize
+    }
+
+    pub(crate) fn label(&self, rank: Rank) -> String {
+        let first = rank.0 - rank.0 % self.ranks_per_row;
+        match (first + self.ranks_per_row).min(self.outcome.ranks) - 1 {
+            last if last == first => rank.to_string(),
+            last => format!("{rank} of {first}–{last}"),
+        }
+    }
+
+    /// The names of the calls, with `compute` first so that it keeps its colour from run to run.
+    pub(crate) fn activities(&self) -> Names {
+        let mut names = Names::default();
+        for call in self.calls.iter().filter(|call| call.call == "compute").take(1).chain(&self.calls) {
+            names.index(call.call);
+        }
+        names
+    }
+
+    pub(crate) fn finished(&self, rank: Rank) -> Option<Time> {
+        finished(self.outcome, rank)
+    }
+
+    /// When a rank that never finished made its last move.
+    pub(crate) fn stopped(&self, rank: Rank) -> Option<Time> {
+        stopped(self.outcome, self.timeline, rank)
+    }
+
+    /// What a rank that never finished is.
+    pub(crate) fn fate(&self) -> &'static str {
+        if self.outcome.verdict == Verdict::Hang { "stuck" } else { "stopped" }
+    }
+
+    /// When the last move of any rank was made. A verdict may come much later, after the fabric's retries.
+    pub(crate) fn last_move(&self) -> Time {
+        self.timeline.last_active.iter().copied().max().unwrap_or_default()
+    }
+
+    /// The right edge of a picture, with room to show what lasts for ever.
+    pub(crate) fn horizon(&self) -> Time {
+        let room = if self.outcome.time.is_some() { 1.01 } else { 1.4 };
+        if self.last_move() == Time::ZERO { Time::from_us(1) } else { self.last_move().scaled(room) }
+    }
+
+    /// How long the arrow of a message that is never received is drawn: as the usual one, within the picture.
+    pub(crate) fn lost_reach(&self) -> Time {
+        let mut flights: Vec<Time> = self
+            .messages
+            .iter()
+            .filter_map(|message| Some(message.received?.max(message.sent) - message.sent))
+            .collect();
+        flights.sort_unstable();
+        let usual = flights.get(flights.len() / 2).copied().unwrap_or_default();
+        usual.clamp(self.horizon().scaled(0.05), self.horizon().scaled(0.27))
+    }
+
+    /// What a reader must know of what is left out.
+    pub(crate) fn caveats(&self) -> Vec<String> {
+        let mut caveats = Vec::new();
+        if self.ranks_per_row > 1 {
+            caveats.push(format!(
+                "A row stands for {} ranks: it shows the calls of one of them and the messages to that one.",
+                self.ranks_per_row
+            ));
+        }
+        if self.timeline.truncated {
+            caveats
+                .push("The run was too long to record whole; later calls and messages are missing.".into());
+        }
+        if self.outcome.end > self.horizon() {
+            caveats.push(format!("Nothing moves from here until the verdict at {}.", self.outcome.end));
+        }
+        caveats
+    }
+}
+
+fn finished(outcome: &Outcome, rank: Rank) -> Option<Time> {
+    *outcome.finish.as_ref()?.get(rank.0 as usize)?
+}
+
+fn stopped(outcome: &Outcome, timeline: &Timeline, rank: Rank) -> Option<Time> {
+    let has_finished = outcome.time.is_some() || finished(outcome, rank).is_some();
+    (!has_finished).then(|| timeline.last_active.get(rank.0 as usize).copied().unwrap_or_default())
+}
+
+/// In each block, the rank that a failure reached first.
+fn first_to_stop(outcome: &Outcome, timeline: &Timeline, block: u32) -> impl Iterator<Item = Rank> {
+    (0..outcome.ranks).step_by(block as usize).filter_map(move |first| {
+        let ranks = (first..outcome.ranks.min(first + block)).map(Rank);
+        ranks.filter_map(|rank| Some((stopped(outcome, timeline, rank)?, rank))).min().map(|(_, rank)| rank)
+    })
+}
+
+/// A few ranks that the verdict names, the most important first.
+pub(super) fn suspects(outcome: &Outcome) -> impl Iterator<Item = Rank> {
+    let named = outcome.causes.iter().take(8).flat_map(|cause| cause.ranks.iter().take(4)).map(Rank);
+    outcome.error.iter().map(|error| error.rank).chain(named)
+}

@@ -1,0 +1,185 @@
+//! Figures and traces of one run.
+
+mod critical_path;
+pub(crate) mod fold;
+#[cfg(test)]
+pub(crate) mod tests;
+mod timeline;
+mod trace;
+
+use std::str::FromStr;
+
+use collsim_models::{Detail, MemoryCause, MemorySample, Outcome, WaitEdge, WaitNode};
+use collsim_sim_core::{InputError, RangeSet};
+pub use trace::{Trace, trace};
+
+use crate::{
+    Axis, Figure, Size, Unit,
+    charts::{LinkLoad, Matrix, Stack, StackShape, Wait, WaitGraph, Waiter},
+};
+
+/// A figure of one run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Each rank's calls, the messages and the critical path.
+    Timeline,
+    /// How much each rank sent to each other.
+    Traffic,
+    /// The load of the links.
+    Links,
+    /// The memory of the fullest rank and node over time, by cause.
+    Memory,
+    /// Who waits for whom in a hang.
+    Waits,
+}
+
+impl Kind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[Self::Timeline, Self::Traffic, Self::Links, Self::Memory, Self::Waits];
+
+    /// Its name on the command line.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Timeline => "timeline",
+            Self::Traffic => "traffic",
+            Self::Links => "links",
+            Self::Memory => "memory",
+            Self::Waits => "waits",
+        }
+    }
+
+    /// Asks a run to record what this figure shows.
+    pub fn request(self, detail: &mut Detail) {
+        match self {
+            Self::Timeline => (detail.timeline, detail.ranks) = (true, true),
+            Self::Traffic => detail.traffic = true,
+            Self::Links => detail.links = true,
+            Self::Memory => detail.memory = true,
+            Self::Waits => {}
+        }
+    }
+
+    /// Draws the figure, or says why this run has none.
+    pub fn draw(self, outcome: &Outcome, size: Size) -> Result<Figure, &'static str> {
+        match self {
+            Self::Timeline => {
+                timeline::chart(outcome).map(|chart| chart.draw(size)).ok_or("no call was recorded")
+            }
+            Self::Traffic => traffic(outcome).map(|chart| chart.draw(size)).ok_or("no message was recorded"),
+            Self::Links => links(outcome).map(|chart| chart.draw(size)).ok_or(
+                "the network model loaded no link (loggp knows none, and small messages bypass the others)",
+            ),
+            Self::Memory => {
+                memory(outcome).map(|chart| chart.draw(size)).ok_or("no use of memory was recorded")
+            }
+            Self::Waits => waits(outcome).map(|chart| chart.draw(size)).ok_or("the run did not hang"),
+        }
+    }
+}
+
+impl FromStr for Kind {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let found = Self::ALL.iter().copied().find(|kind| kind.name() == text);
+        found.ok_or_else(|| {
+            InputError::unknown("figure of a run", text, Self::ALL.iter().map(|kind| kind.name()))
+        })
+    }
+}
+
+/// Bytes, or messages where all of them are empty, as in a barrier.
+fn traffic(outcome: &Outcome) -> Option<Matrix> {
+    let pairs = outcome.traffic.as_ref().filter(|pairs| !pairs.is_empty())?;
+    let by_bytes = pairs.iter().any(|pair| pair.bytes.0 > 0);
+    let (title, unit) = if by_bytes { ("Bytes sent", Unit::Bytes) } else { ("Messages sent", Unit::Count) };
+    let mut matrix = Matrix::new(title.into(), unit, outcome.ranks);
+    for pair in pairs {
+        matrix.add(pair.from.0, pair.to.0, if by_bytes { pair.bytes.0 } else { pair.messages } as f64);
+    }
+    Some(matrix)
+}
+
+fn links(outcome: &Outcome) -> Option<LinkLoad> {
+    let links = &outcome.network.links;
+    let busiest = links.first()?;
+    Some(LinkLoad {
+        title: "Link load".into(),
+        note: format!("The busiest link carried {} in {}.", busiest.bytes, outcome.end),
+        load: Axis::linear("Share of the link's capacity during the run", Unit::Share),
+        links: links.iter().map(|link| (link.name.replace("->", "→"), link.utilisation)).collect(),
+    })
+}
+
+fn memory(outcome: &Outcome) -> Option<Stack> {
+    let memory = &outcome.memory;
+    let mut histories = vec![("Fullest rank", &memory.rank_history)];
+    if outcome.machine.ranks_per_node > 1 {
+        histories.push(("Fullest node", &memory.node_history));
+    }
+    histories.retain(|(_, history)| history.iter().any(|sample| sample.by_cause.total().0 > 0));
+    let panel = |(title, history): &(&str, &Vec<MemorySample>)| {
+        (title.to_string(), memory_steps(history, outcome.end.as_secs_f64()))
+    };
+    (!histories.is_empty()).then(|| Stack {
+        title: "Memory over time".into(),
+        note: String::new(),
+        x: Axis::linear("Time", Unit::Seconds),
+        y: Axis::linear("Memory", Unit::Bytes),
+        shape: StackShape::Steps,
+        layers: MemoryCause::ALL.iter().map(|cause| cause.name().to_owned()).collect(),
+        panels: histories.iter().map(panel).collect(),
+    })
+}
+
+/// Of the samples within one hair's width the fullest is drawn, and lasts that long, so that no peak is lost.
+fn memory_steps(history: &[MemorySample], end: f64) -> Vec<(f64, Vec<f64>)> {
+    const SLICES: f64 = 400.0;
+    let end = history.last().map_or(end, |last| end.max(last.time.as_secs_f64())).max(1e-9);
+    let slice = |sample: &MemorySample| (sample.time.as_secs_f64() / end * SLICES).floor().min(SLICES - 1.0);
+    let column = |slice: f64, sample: &MemorySample| {
+        (slice / SLICES * end, sample.by_cause.iter().map(|(_, bytes)| bytes.0 as f64).collect())
+    };
+    let mut steps = Vec::new();
+    for samples in history.chunk_by(|a, b| slice(a) == slice(b)) {
+        let last = &samples[samples.len() - 1];
+        let fullest = samples.iter().max_by_key(|sample| sample.by_cause.total()).unwrap_or(last);
+        steps.extend([column(slice(last), fullest), column(slice(last) + 1.0, last)]);
+    }
+    steps.extend(history.last().map(|last| column(SLICES, last)));
+    steps
+}
+
+fn waits(outcome: &Outcome) -> Option<WaitGraph> {
+    let graph = outcome.wait_graph.as_ref().filter(|graph| !graph.nodes.is_empty())?;
+    let need = |index: usize| match &graph.edges[graph.edges.partition_point(|edge| edge.from < index)..] {
+        // Further from a cause the arrows say enough.
+        [edge, rest @ ..]
+            if edge.from == index && (graph.nodes[index].is_cause || graph.nodes[edge.to].is_cause) =>
+        {
+            let whom = if edge.to == index { "one another".into() } else { graph.nodes[edge.to].name() };
+            let more = rest.first().filter(|next| next.from == index);
+            let more = more.map_or("", |next| if next.any { ", or for others" } else { ", and for more" });
+            format!("waiting for {whom} {}{more}", edge.label)
+        }
+        _ => String::new(),
+    };
+    let waiter = |(index, node): (usize, &WaitNode)| Waiter {
+        name: node.name(),
+        state: node.state.clone(),
+        need: need(index),
+        is_cause: node.is_cause,
+    };
+    let wait = |edge: &WaitEdge| Wait { from: edge.from, to: edge.to, any: edge.any };
+    Some(WaitGraph {
+        title: "Who waits for whom".into(),
+        waiters: graph.nodes.iter().enumerate().map(waiter).collect(),
+        waits: graph.edges.iter().map(wait).collect(),
+    })
+}
+
+/// `rank 3`, or `ranks 0-2,5`.
+pub(crate) fn name_ranks(ranks: &RangeSet) -> String {
+    format!("{} {}", if ranks.len() == 1 { "rank" } else { "ranks" }, ranks.abridged())
+}

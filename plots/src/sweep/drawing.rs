@@ -1,0 +1,253 @@
+//! From arranged runs to each kind of chart.
+
+use std::collections::BTreeMap;
+
+use collsim_experiments::results::{Interval, median, share};
+use collsim_models::MemoryCause;
+use collsim_sim_core::InputError;
+
+use super::{
+    Choice, Kind,
+    arrangement::{Arrangement, Cells, Levels, Place, describe},
+    overlay,
+    table::{Measure, Table},
+};
+use crate::{
+    Axis, Figure, Unit,
+    charts::{BestMap, Cell, Failure, Lines, Point, Stack, StackShape},
+};
+
+/// The result that is drawn unless another is chosen.
+pub(crate) const TIME: &str = "time_mean_ns";
+
+/// With fewer repeats, the interval of a median is their whole range and covers less than 95%.
+pub(crate) const FEWEST_FOR_INTERVAL: usize = 6;
+
+pub(super) struct Drawing<'a> {
+    choice: &'a Choice,
+    table: &'a Table<'a>,
+    layout: Arrangement<'a>,
+    cells: BTreeMap<Place, Vec<usize>>,
+    /// What the figure leaves out.
+    pub(super) caveats: Vec<String>,
+}
+
+impl<'a> Drawing<'a> {
+    pub(super) fn new(table: &'a Table, choice: &'a Choice) -> Result<Self, InputError> {
+        let layout = Arrangement::new(table, choice)?;
+        let Cells { rows, caveats } = layout.cells();
+        Ok(Self { choice, table, layout, cells: rows, caveats })
+    }
+
+    pub(super) fn draw(&mut self) -> Result<Figure, InputError> {
+        let size = self.choice.size;
+        Ok(match self.choice.kind {
+            Kind::Scaling | Kind::Bandwidth => self.scaling()?.draw(size),
+            Kind::Speedup => self.speedup()?.draw(size),
+            Kind::Hangs => self.hangs()?.draw(size),
+            Kind::Best => self.best()?.draw(size),
+            Kind::Memory => self.memory()?.draw(size),
+        })
+    }
+
+    fn title(&self) -> String {
+        self.choice.title.clone().unwrap_or_else(|| self.table.title())
+    }
+
+    fn measure(&self) -> Result<Measure, InputError> {
+        self.table.measure(self.choice.y.as_deref().unwrap_or(TIME)).map_err(|error| error.at("y"))
+    }
+
+    /// What a point and its band are.
+    fn statistic(&self) -> Option<String> {
+        let repeats = self.cells.values().map(Vec::len).max().filter(|&repeats| repeats > 1)?;
+        Some(match self.choice.kind {
+            Kind::Hangs => format!("Share of {repeats} repeats, with its 95% interval."),
+            _ if repeats < FEWEST_FOR_INTERVAL => format!("Median and range of {repeats} repeats."),
+            _ => format!("Median of {repeats} repeats, with its 95% interval."),
+        })
+    }
+
+    /// `remark`, then what is left out.
+    fn note(&self, remark: Option<String>) -> String {
+        remark.iter().chain(&self.caveats).cloned().collect::<Vec<_>>().join(" ")
+    }
+
+    fn y_axis(&self, label: String, unit: Unit) -> Axis {
+        if self.choice.linear_y { Axis::linear(label, unit) } else { Axis::log(label, unit) }
+    }
+
+    /// A point at each place, made by `point` from its x and its rows.
+    fn lines(&self, y: Axis, point: impl Fn(f64, &Place, &[usize]) -> Point) -> Lines {
+        let Arrangement { x, series, panels, .. } = &self.layout;
+        let mut chart = Lines::new(self.title(), x.axis(self.choice.linear_x), y);
+        chart.note(self.note(self.statistic()));
+        for (place, rows) in &self.cells {
+            let point = point(x.levels[place.x].place, place, rows);
+            chart.add(&describe(panels, &place.panel), &describe(series, &place.series), point);
+        }
+        chart
+    }
+
+    /// The median of `values`, marked with the gravest failure among `rows`.
+    fn median_point(&self, x: f64, values: Vec<f64>, rows: &[usize]) -> Point {
+        let failure = rows.iter().filter_map(|&row| self.table.failures[row]).min();
+        match (median(&values), failure) {
+            (None, Some(failure)) => Point::failed(x, failure),
+            (None, None) => Point::new(x, f64::NAN),
+            (Some(median), None) => point_at(x, median),
+            (Some(median), Some(failure)) => point_at(x, median).partly(failure),
+        }
+    }
+
+    fn scaling(&mut self) -> Result<Lines, InputError> {
+        let measure = self.measure()?;
+        let size = match self.choice.kind {
+            Kind::Bandwidth => Some(self.table.sizes(&measure)?),
+            _ => None,
+        };
+        let shown = |value: f64, bytes: Option<f64>| bytes.map_or(value, |bytes| bytes / value);
+        let measured = match &self.choice.overlay {
+            Some(path) => overlay::read(path, &self.layout, &measure, &self.cells, &mut self.caveats)?,
+            None => Vec::new(),
+        };
+        let y = match size {
+            Some(_) => self.y_axis("Bandwidth (size / time)".into(), Unit::BytesPerSecond),
+            None => self.y_axis(measure.label(), measure.unit),
+        };
+        let bytes_of = |row: usize| size.map(|size| size.levels[size.of_row[row]].place);
+        let mut chart = self.lines(y, |x, _, rows| {
+            let values = rows.iter().filter_map(|&row| Some(shown(measure.values[row]?, bytes_of(row))));
+            self.median_point(x, values.filter(|value| value.is_finite()).collect(), rows)
+        });
+        for point in measured {
+            let no_size = || InputError::new("a measured bandwidth needs a size in every row").at("overlay");
+            let bytes = size.map(|_| point.size.ok_or_else(no_size)).transpose()?;
+            chart.add_measured(&point.panel, &point.series, point.x, shown(point.value, bytes));
+        }
+        Ok(chart)
+    }
+
+    /// Each repeat is set against the same repeat of the baseline, which met the same noise.
+    fn speedup(&self) -> Result<Lines, InputError> {
+        let (measure, layout) = (self.measure()?, &self.layout);
+        let (setting, level) = match &self.choice.baseline {
+            Some(text) => self.table.find_level(text).map_err(|error| error.at("baseline"))?,
+            None => {
+                (layout.series.iter().copied().find(|setting| setting.unit.is_none()).unwrap_or(layout.x), 0)
+            }
+        };
+        let mut placed = layout.series.iter().chain(&layout.panels).chain([&layout.x]);
+        if !setting.varies() || !placed.any(|other| other.name == setting.name) {
+            let error = InputError::new(format!(
+                "there is nothing to compare: `{}` does not vary on its own",
+                setting.name
+            ));
+            return Err(error.fix("give a baseline such as algorithm=native or ranks=16"));
+        }
+        let mut baselines: BTreeMap<Place, Vec<usize>> = BTreeMap::new();
+        for row in (0..self.table.len()).filter(|&row| setting.of_row[row] == level) {
+            baselines.entry(layout.place_of(row)).or_default().push(row);
+        }
+        let y = self.y_axis(format!("Speed-up over {}", setting.phrase(level)), Unit::Ratio);
+        Ok(self.lines(y, |x, place, rows| {
+            let base = baselines.get(&layout.moved(place, setting, level)).map_or(&[][..], Vec::as_slice);
+            let ratio = |(&row, &base): (&usize, &usize)| Some(measure.values[base]? / measure.values[row]?);
+            let ratios = rows.iter().zip(base).filter_map(ratio).filter(|ratio| ratio.is_finite());
+            self.median_point(x, ratios.collect(), rows)
+        }))
+    }
+
+    fn hangs(&self) -> Result<Lines, InputError> {
+        let all = [
+            ("hang", Failure::Hang, "hang"),
+            ("abort", Failure::Abort, "abort"),
+            ("wrong_data", Failure::WrongData, "give wrong data"),
+        ];
+        let occurs = |failure| self.table.failures.contains(&Some(failure));
+        let mut counted: Vec<_> = match &self.choice.y {
+            Some(name) => all.iter().filter(|kind| kind.0 == name).collect(),
+            None => all.iter().filter(|kind| occurs(kind.1)).collect(),
+        };
+        if let Some(name) = self.choice.y.as_ref().filter(|_| counted.is_empty()) {
+            return Err(InputError::unknown("failure", name, all.map(|kind| kind.0)).at("y"));
+        }
+        counted.extend(all.first().filter(|_| counted.is_empty()));
+        let words: Vec<&str> = counted.iter().map(|kind| kind.2).collect();
+        let y = Axis::linear(format!("Runs that {}", words.join(" or ")), Unit::Share);
+        Ok(self.lines(y, |x, _, rows| {
+            let decided = rows
+                .iter()
+                .map(|&row| self.table.failures[row])
+                .filter(|&end| end != Some(Failure::NoResult));
+            let failed = decided.clone().filter(|&end| counted.iter().any(|kind| Some(kind.1) == end));
+            match decided.count() {
+                0 => Point::failed(x, Failure::NoResult),
+                trials => point_at(x, share(failed.count(), trials)),
+            }
+        }))
+    }
+
+    /// A rival that failed in any repeat cannot win.
+    fn best(&self) -> Result<BestMap, InputError> {
+        let Arrangement { x, y, series, panels, .. } = &self.layout;
+        let Some(y) = y.filter(|_| series.iter().any(|setting| setting.varies())) else {
+            let error = InputError::new("a map of the best needs rivals, and two settings to span it");
+            return Err(error.fix("sweep several algorithms over ranks and size"));
+        };
+        let time = self.table.measure(TIME)?;
+        let cells: Vec<_> = self.cells.iter().collect();
+        let mut maps: BTreeMap<&Levels, Vec<Cell>> = BTreeMap::new();
+        for rivals in cells.chunk_by(|(a, _), (b, _)| (&a.panel, a.x, a.y) == (&b.panel, b.x, b.y)) {
+            let sound =
+                rivals.iter().filter(|(_, rows)| rows.iter().all(|&row| self.table.failures[row].is_none()));
+            let mut times: Vec<_> = sound
+                .filter_map(|(place, rows)| Some((median(&time.of(rows))?.value, &place.series)))
+                .collect();
+            times.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let place = rivals[0].0;
+            maps.entry(&place.panel).or_default().push(Cell {
+                x: x.levels[place.x].place,
+                y: y.levels[place.y].place,
+                winner: times.first().map(|winner| describe(series, winner.1)),
+                lead: times.get(1).map(|second| second.0 / times[0].0).filter(|lead| lead.is_finite()),
+                some_failed: times.len() < rivals.len(),
+            });
+        }
+        Ok(BestMap {
+            title: self.title(),
+            note: self.note(Some("The fastest, and where there is room its lead over the next.".into())),
+            x: x.axis(false),
+            y: y.axis(false),
+            panels: maps.into_iter().map(|(panel, cells)| (describe(panels, panel), cells)).collect(),
+        })
+    }
+
+    fn memory(&self) -> Result<Stack, InputError> {
+        let Arrangement { x, panels, .. } = &self.layout;
+        let causes = MemoryCause::ALL.iter().map(|&cause| self.table.memory(cause));
+        let causes = causes.collect::<Result<Vec<_>, _>>()?;
+        let mut stacks: BTreeMap<&Levels, Vec<_>> = BTreeMap::new();
+        for (place, rows) in &self.cells {
+            let amounts: Option<Vec<f64>> =
+                causes.iter().map(|cause| Some(median(&cause.of(rows))?.value)).collect();
+            stacks
+                .entry(&place.panel)
+                .or_default()
+                .extend(amounts.map(|amounts| (x.levels[place.x].place, amounts)));
+        }
+        Ok(Stack {
+            title: self.title(),
+            note: self.note(Some("Each cause at its own peak, on the rank where that is highest.".into())),
+            x: x.axis(false),
+            y: Axis::linear("Memory per rank", Unit::Bytes),
+            shape: StackShape::Bars,
+            layers: MemoryCause::ALL.iter().map(|cause| cause.name().to_owned()).collect(),
+            panels: stacks.into_iter().map(|(panel, columns)| (describe(panels, panel), columns)).collect(),
+        })
+    }
+}
+
+fn point_at(x: f64, Interval { value, low, high, .. }: Interval) -> Point {
+    if low < high { Point::new(x, value).within(low, high) } else { Point::new(x, value) }
+}

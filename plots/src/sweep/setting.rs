@@ -1,0 +1,152 @@
+//! A setting of a sweep: its values, and how they read in a figure.
+
+use collsim_sim_core::{Bytes, Time};
+
+use crate::{Axis, Unit, charts::Names};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Setting {
+    /// Its column.
+    pub(crate) name: String,
+    /// None if its values are names.
+    pub(super) unit: Option<Unit>,
+    /// Ascending, or else in the order of the rows.
+    pub(super) levels: Vec<Level>,
+    /// The level of each row.
+    pub(crate) of_row: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Level {
+    pub(super) text: String,
+    /// Its place on an axis.
+    pub(super) place: f64,
+}
+
+/// A column's name without its unit, and that unit with its size in the units of an axis.
+pub(super) fn split_unit(column: &str) -> (&str, Option<(Unit, f64)>) {
+    let Some((stem, suffix)) = column.rsplit_once('_') else { return (column, None) };
+    let unit = match suffix {
+        "bytes" => (Unit::Bytes, 1.0),
+        "ns" => (Unit::Seconds, 1e-9),
+        "us" | "usec" => (Unit::Seconds, 1e-6),
+        "ms" => (Unit::Seconds, 1e-3),
+        "s" => (Unit::Seconds, 1.0),
+        _ => return (column, None),
+    };
+    (stem, Some(unit))
+}
+
+/// Whether what a user typed means `column`: the unit may be left off, and dashes do for underscores.
+pub(super) fn means(typed: &str, column: &str) -> bool {
+    let typed = typed.trim().replace('-', "_");
+    [column, split_unit(column).0].iter().any(|name| name.replace('-', "_").eq_ignore_ascii_case(&typed))
+}
+
+/// A column's name as an axis label.
+pub(super) fn label_of(column: &str) -> String {
+    let words = split_unit(column).0.replace(['_', '.'], " ");
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// A value in `unit`. A bare number counts multiples of `bare`, if that is known.
+pub(super) fn read_value(text: &str, unit: Unit, bare: Option<f64>) -> Option<f64> {
+    let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
+    match (number.zip(bare), unit) {
+        (Some((number, size)), _) => Some(number * size),
+        (None, Unit::Seconds) => text.parse::<Time>().ok().map(Time::as_secs_f64),
+        (None, Unit::Bytes) => text.parse::<Bytes>().ok().map(|bytes| bytes.0 as f64),
+        (None, _) => None,
+    }
+}
+
+impl Setting {
+    pub(super) fn new<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> Self {
+        let mut texts = Names::default();
+        let of_row: Vec<usize> = cells.map(|cell| texts.index(cell)).collect();
+        let mut setting = Self { name: name.to_owned(), unit: None, levels: Vec::new(), of_row };
+        let whole = texts.list.iter().all(|text| text.parse::<u64>().is_ok());
+        let guesses = [if whole { Unit::Count } else { Unit::Number }, Unit::Seconds, Unit::Bytes];
+        let units = split_unit(name).1.map_or(guesses.into(), |(unit, _)| vec![unit]);
+        setting.unit = units
+            .into_iter()
+            .find(|&unit| texts.list.iter().all(|text| setting.read_as(text, unit).is_some()));
+        let place = |index: usize| setting.read(&texts.list[index]).unwrap_or(index as f64);
+        let mut order: Vec<usize> = (0..texts.list.len()).collect();
+        order.sort_by(|&a, &b| place(a).total_cmp(&place(b)));
+        let levels = order
+            .iter()
+            .map(|&index| Level { text: texts.list[index].clone(), place: place(index) })
+            .collect();
+        let mut level_of = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(level, &index)| level_of[index] = level);
+        Self { levels, of_row: setting.of_row.iter().map(|&index| level_of[index]).collect(), ..setting }
+    }
+
+    fn read_as(&self, text: &str, unit: Unit) -> Option<f64> {
+        let bare = split_unit(&self.name).1.map(|(_, size)| size);
+        read_value(text, unit, bare.or((unit != Unit::Seconds).then_some(1.0)))
+    }
+
+    /// The number that `text` is as a value of this setting.
+    pub(super) fn read(&self, text: &str) -> Option<f64> {
+        self.read_as(text, self.unit?)
+    }
+
+    /// The level that `text` names, however it is spelt: `64KiB` finds 65536.
+    pub(super) fn level_named(&self, text: &str) -> Option<usize> {
+        let close = |level: &Level| {
+            self.read(text).is_some_and(|number| (number - level.place).abs() <= 1e-12 * number)
+        };
+        self.levels.iter().position(|level| level.text == text.trim()).or(self.levels.iter().position(close))
+    }
+
+    pub(crate) fn varies(&self) -> bool {
+        self.levels.len() > 1
+    }
+
+    pub(crate) fn label(&self) -> String {
+        label_of(&self.name)
+    }
+
+    /// Logarithmic if the values spread widely.
+    pub(super) fn axis(&self, force_linear: bool) -> Axis {
+        let Some(unit) = self.unit else {
+            return Axis::names(
+                self.label(),
+                (0..self.levels.len()).map(|level| self.value(level)).collect(),
+            );
+        };
+        let steps: Vec<f64> = self.levels.windows(2).map(|pair| pair[1].place - pair[0].place).collect();
+        let even = steps.len() > 1 && steps.iter().all(|step| (0.5..1.5).contains(&(step / steps[0])));
+        if force_linear || even { Axis::linear(self.label(), unit) } else { Axis::log(self.label(), unit) }
+    }
+
+    /// A level on its own.
+    pub(crate) fn value(&self, level: usize) -> String {
+        let Level { text, place } = &self.levels[level];
+        match self.unit {
+            Some(Unit::Bytes) if *place == 0.0 => "0 B".into(),
+            Some(unit @ (Unit::Bytes | Unit::Seconds)) => unit.write_like(*place, *place, 5),
+            _ if text.is_empty() => "none".into(),
+            _ => text.clone(),
+        }
+    }
+
+    /// A level among those of other settings, so with the setting's name unless it speaks for itself.
+    pub(crate) fn phrase(&self, level: usize) -> String {
+        let (value, name) = (self.value(level), self.label().to_lowercase());
+        match name.as_str() {
+            "size" => value,
+            "ranks" | "nodes" | "ranks per node" if value == "1" => {
+                format!("1 {}", name.replacen('s', "", 1))
+            }
+            "ranks" | "nodes" | "ranks per node" => format!("{value} {name}"),
+            _ if self.unit.is_some() || ["none", "true", "false"].contains(&value.as_str()) => {
+                format!("{name} {value}")
+            }
+            _ => value,
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Figures from a table whose every number is known.
+
+use std::fmt::Write;
+
+use collsim_experiments::results::Results;
+
+use super::{Choice, Kind, table::Table, usual_figures};
+use crate::{
+    Figure,
+    charts::tests::{labels, misplaced_label},
+    report::{About, sweep_page},
+};
+
+const HEADER: &str = "collective,algorithm,ranks,nodes,size_bytes,repeat,seed,verdict,time_mean_ns,peak_rank_bytes,\
+    memory_buffers_bytes,memory_scratch_bytes,memory_unexpected_bytes,memory_requests_bytes,\
+    memory_connections_bytes,memory_windows_bytes,cause";
+
+fn read(text: &str) -> Result<Results, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("results.csv"), text).unwrap();
+    Results::read(folder.path()).map_err(|error| error.to_string())
+}
+
+/// `ring` takes twice the time of `bruck` for 8 B and a third of it otherwise, but hangs at the largest point.
+fn results() -> Results {
+    let mut text = format!("{HEADER}\n");
+    for (ranks, size) in [4, 8, 16].into_iter().flat_map(|ranks| [8, 1024, 65536].map(|size| (ranks, size))) {
+        for (algorithm, repeat) in
+            ["bruck", "ring"].into_iter().flat_map(|name| (0..6).map(move |n| (name, n)))
+        {
+            let factor = if algorithm == "bruck" {
+                3
+            } else if size == 8 {
+                6
+            } else {
+                1
+            };
+            let time = (factor * (1000 + 10 * repeat) * (ranks + size / 512)).to_string();
+            let hangs = algorithm == "ring" && ranks * size > 1_000_000;
+            let (verdict, time, cause) =
+                if hangs { ("hang", "", "<b>a cycle</b>") } else { ("completed", &*time, "") };
+            let (nodes, memory) = (ranks / 2, ranks * size);
+            let settings = format!("allgather,{algorithm},{ranks},{nodes},{size},{repeat},{repeat}");
+            writeln!(text, "{settings},{verdict},{time},{memory},{memory},0,0,0,4096,0,{cause}").unwrap();
+        }
+    }
+    read(&text).unwrap()
+}
+
+fn texts(figure: &Figure) -> Vec<String> {
+    assert_eq!(misplaced_label(figure), None);
+    labels(figure).into_iter().map(|label| label.0.to_owned()).collect()
+}
+
+fn drawn(choice: Choice) -> Result<Vec<String>, String> {
+    choice.draw(&results()).map(|(figure, _)| texts(&figure)).map_err(|error| error.to_string())
+}
+
+fn holds(texts: &[String], expected: &[&str]) {
+    for text in expected {
+        assert!(texts.iter().any(|own| own == text), "`{text}` is not among {texts:?}");
+    }
+}
+
+#[test]
+fn a_sweep_gets_the_figures_that_its_settings_call_for() {
+    let figures = usual_figures(&Table::new(&results()), None);
+    let names: Vec<&str> = figures.iter().map(|figure| figure.0.as_str()).collect();
+    assert_eq!(names, ["scaling", "scaling-by-size", "speedup", "bandwidth", "best", "memory", "hangs"]);
+    let texts: Vec<_> = figures.iter().map(|figure| texts(&figure.1)).collect();
+    holds(&texts[0], &["allgather", "Ranks", "bruck", "ring", "8 B", "64 KiB", "hang"]);
+    holds(&texts[1], &["Size", "16 ranks"]);
+    holds(&texts[2], &["Speed-up over bruck", "1×"]);
+    holds(&texts[4], &["2.0×", "3.0×", "some failed"]);
+    holds(&texts[5], &["buffers", "connections", "1 MiB"]);
+    assert!(texts.iter().flatten().all(|text| !text.contains("nodes")), "the nodes follow from the ranks");
+}
+
+#[test]
+fn a_single_run_has_a_figure() {
+    let one = read("ranks,repeat,verdict,time_mean_ns\n8,0,hang,\n").unwrap();
+    holds(&texts(&usual_figures(&Table::new(&one), None)[0].1), &["8", "hang"]);
+}
+
+#[test]
+fn choices_rearrange_and_narrow_a_figure() {
+    let texts = drawn(Choice {
+        x: Some("size".into()),
+        y: Some("peak-rank".into()),
+        panels: vec!["algorithm".into()],
+        only: vec!["ranks=4".into(), "ranks=16".into(), "algorithm=ring".into()],
+        ..Choice::default()
+    });
+    holds(&texts.unwrap(), &["Size", "Peak memory per rank", "4 ranks", "16 ranks", "ring"]);
+}
+
+#[test]
+fn mistakes_are_refused_with_a_fix() {
+    for (choice, expected) in [
+        (Choice { x: Some("rank".into()), ..Choice::default() }, "did you mean `ranks`"),
+        (Choice { only: vec!["size=9".into()], ..Choice::default() }, "1 KiB"),
+        (Choice { baseline: Some("ring".into()), ..Choice::default() }, "no effect"),
+        (Choice { x: Some("size".into()), panels: vec!["size".into()], ..Choice::default() }, "two places"),
+        (Choice { kind: Kind::Best, only: vec!["ring".into()], ..Choice::default() }, "needs rivals"),
+    ] {
+        let error = drawn(choice).unwrap_err();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+fn overlaid(text: &str) -> Result<(String, Vec<String>), String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let choice = Choice { overlay: Some(file.path().into()), ..Choice::default() };
+    choice
+        .draw(&results())
+        .map(|(figure, caveats)| (figure.svg(), caveats))
+        .map_err(|error| error.to_string())
+}
+
+#[test]
+fn measured_points_may_be_written_in_many_ways() {
+    let plain = overlaid("ranks,size_bytes,algorithm,time_us\n8,1024,ring,12.5\n").unwrap();
+    assert!(plain.0.contains("measured") && plain.1.is_empty());
+    assert_ne!(overlaid("ranks,size_bytes,algorithm,time_us\n8,1024,ring,13.5\n").unwrap(), plain);
+    for text in [
+        "\u{feff}# by hand\r\nRanks;Size;Algorithm;Latency (µs)\r\n8;1 KiB;ring;12,5\r\n;;;\r\n",
+        "algorithm\ttime\tsize\tranks\nring\t0.0125ms\t1K\t8\n",
+    ] {
+        assert!(overlaid(text).unwrap() == plain, "{text}");
+    }
+    assert!(overlaid("ranks,size,time_us\n8,1024,12\n8,99,12\n").unwrap().1[0].starts_with("1 of 2"));
+    assert!(overlaid("ranks,size,time\n8,1024,12\n").unwrap_err().contains(":2: cannot read `12`"));
+    assert!(overlaid("ranks,time_us\n8,12\n").unwrap_err().contains("no column `size"));
+}
+
+#[test]
+fn the_page_says_where_runs_fail() {
+    let page = sweep_page(&About::default(), &results());
+    assert!(page.contains("Of 108 runs, 102 completed, 6 hung."));
+    assert!(page.contains("ring, 16 ranks, 64 KiB: 6 hung. Cause of the first: &lt;b&gt;a cycle"));
+}
