@@ -1,1 +1,184 @@
-//! Compare.
+//! All algorithms of a collective side by side, over rank counts and sizes.
+
+mod case;
+mod crossover;
+mod robustness;
+mod runner;
+#[cfg(test)]
+mod tests;
+
+use collsim_models::{AlgorithmSpec, Collective, Finding, Machine, Outcome, Parameters, Program};
+use collsim_sim_core::{Bytes, InputError};
+use serde::Serialize;
+
+pub(crate) use case::slowdown;
+pub use case::{Case, Measurement};
+pub use crossover::{Axis, Crossover};
+pub use robustness::{MISESTIMATE, Upset};
+pub(crate) use runner::Runner;
+pub use runner::{Observer, Progress};
+
+/// An algorithm that takes at most this many times as long as the fastest counts as its equal.
+const TIE: f64 = 1.01;
+
+/// The result of [`compare`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The version of the JSON form.
+    pub format: u32,
+    /// The operation.
+    pub collective: Collective,
+    /// One for each case, in their order.
+    pub points: Vec<Ranking>,
+    /// Where the winner changes.
+    pub crossovers: Vec<Crossover>,
+    /// The first warning of each kind that the library's own choice gave.
+    pub warnings: Vec<Finding>,
+}
+
+/// The algorithms in one [`Case`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Ranking {
+    /// The number of ranks.
+    pub ranks: u32,
+    /// The size of the call; of uneven counts their mean.
+    pub size_bytes: u64,
+    /// What it ran on, if anything ran.
+    pub machine: Option<Machine>,
+    /// Fastest first; those that did not complete come last.
+    pub algorithms: Vec<Measurement>,
+    /// Those that could not be run.
+    pub refused: Vec<Refusal>,
+    /// How many times as long as the fastest the library's own choice takes, if it completed.
+    pub native_slowdown: Option<f64>,
+    /// The misestimates of the fabric under which the fastest is beaten. Empty if its lead is safe.
+    pub upsets: Vec<Upset>,
+}
+
+/// An algorithm that could not be run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// What was asked for.
+    pub algorithm: AlgorithmSpec,
+    /// Why not.
+    pub reason: String,
+}
+
+/// Runs `algorithms`, or all that are registered if there are none, in each of the `cases`, which are calls
+/// of one collective. The library's own choice always takes part.
+pub fn compare(
+    cases: &[Case],
+    algorithms: &[AlgorithmSpec],
+    observer: Observer,
+) -> Result<Comparison, InputError> {
+    let first = cases.first().ok_or_else(|| InputError::new("there is nothing to compare"))?;
+    let field = field(first, algorithms)?;
+    cases.iter().try_for_each(check_call)?;
+    let trials: Vec<_> = cases.iter().flat_map(|case| field.iter().map(move |spec| (case, spec))).collect();
+    let runner = Runner::new(observer);
+    let outcomes = runner.each(&trials, |(case, spec)| runner.simulate(&case.with(spec)?));
+    let by_case = || cases.iter().zip(outcomes.chunks(field.len()));
+    let mut points: Vec<_> =
+        by_case().map(|(case, outcomes)| Ranking::new(case, &field, outcomes)).collect::<Result<_, _>>()?;
+    robustness::find_upsets(cases, &mut points, &runner);
+    let warnings = distinct_warnings(by_case().filter_map(|(_, outcomes)| outcomes[0].as_ref().ok()));
+    let crossovers = crossover::find(&points);
+    Ok(Comparison { format: 1, collective: first.collective(), points, crossovers, warnings })
+}
+
+/// `native` and then the others. That order settles ties, so the job's library comes before the rest.
+fn field(case: &Case, asked: &[AlgorithmSpec]) -> Result<Vec<AlgorithmSpec>, InputError> {
+    let mut field = vec![AlgorithmSpec::default()];
+    for spec in asked {
+        check_algorithm(case, spec)?;
+        if !spec.is_native() && !field.contains(spec) {
+            field.push(spec.clone());
+        }
+    }
+    if asked.is_empty() {
+        let job = &case.native.job;
+        let mut names: Vec<_> = job.registry.of(case.collective()).map(|entry| entry.name()).collect();
+        names.sort_by_key(|name| (!name.starts_with(job.library.family()), name.contains(':')));
+        field.extend(names.into_iter().map(|name| AlgorithmSpec::new(name, Parameters::default())));
+    }
+    Ok(field)
+}
+
+/// Refuses a name or a parameter that does not exist. That an algorithm cannot run a call is a result.
+fn check_algorithm(case: &Case, algorithm: &AlgorithmSpec) -> Result<(), InputError> {
+    collsim_models::estimate(&case.with(algorithm)?.job, &Program(|_| async {})).map(drop)
+}
+
+/// Refuses what is wrong whichever algorithm runs.
+fn check_call(case: &Case) -> Result<(), InputError> {
+    let mut run = case.native.clone();
+    run.job.limits.messages = u64::MAX;
+    run.estimate().map(drop)
+}
+
+pub(crate) fn distinct_warnings<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Vec<Finding> {
+    let mut warnings: Vec<Finding> = Vec::new();
+    for outcome in outcomes {
+        let is_new = |found: &&Finding| warnings.iter().all(|known| known.kind != found.kind);
+        let new: Vec<_> = outcome.warnings.iter().filter(is_new).cloned().collect();
+        warnings.extend(new);
+    }
+    warnings
+}
+
+impl Ranking {
+    fn new(
+        case: &Case,
+        field: &[AlgorithmSpec],
+        outcomes: &[Result<Outcome, InputError>],
+    ) -> Result<Self, InputError> {
+        let (mut algorithms, mut refused) = (Vec::new(), Vec::new());
+        for (spec, outcome) in field.iter().zip(outcomes) {
+            match outcome {
+                Ok(outcome) => algorithms.push(Measurement::new(case, spec, outcome)),
+                Err(error) if outcomes.iter().all(Result::is_err) => return Err(error.clone().at(case)),
+                Err(error) => {
+                    let reason = error.to_string().lines().next().unwrap_or_default().to_owned();
+                    refused.push(Refusal { algorithm: spec.clone(), reason });
+                }
+            }
+        }
+        // Of equals, one that ran as asked comes before one that fell back to it.
+        algorithms.sort_by_key(|m| (m.time().is_none(), m.time(), m.ran.name != m.algorithm.name));
+        let mut ranking = Self {
+            ranks: case.problem().ranks(),
+            size_bytes: case.size().0,
+            machine: outcomes.iter().flatten().next().map(|outcome| outcome.machine.clone()),
+            algorithms,
+            refused,
+            native_slowdown: None,
+            upsets: Vec::new(),
+        };
+        ranking.native_slowdown = ranking.slowdown_of(&AlgorithmSpec::default());
+        Ok(ranking)
+    }
+
+    /// The size of the call.
+    pub fn size(&self) -> Bytes {
+        Bytes(self.size_bytes)
+    }
+
+    /// The fastest, if any completed.
+    pub fn winner(&self) -> Option<&Measurement> {
+        self.algorithms.first().filter(|first| first.time().is_some())
+    }
+
+    /// The library's own choice, if it could be run.
+    pub fn native(&self) -> Option<&Measurement> {
+        self.algorithms.iter().find(|measurement| measurement.algorithm.is_native())
+    }
+
+    /// How many times as long as the fastest `algorithm` takes, if it completed.
+    pub fn slowdown_of(&self, algorithm: &AlgorithmSpec) -> Option<f64> {
+        let measurement = self.algorithms.iter().find(|measurement| measurement.algorithm == *algorithm)?;
+        Some(slowdown(measurement.time()?, self.winner()?.time()?))
+    }
+}

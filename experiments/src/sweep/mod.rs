@@ -4,7 +4,7 @@
 //! and a [`Folder`] keeps each finished run, so that a sweep can be resumed, split into shards and merged. The
 //! results depend on none of that.
 
-mod admission;
+pub(crate) mod admission;
 mod experiment;
 mod folder;
 mod journal;

@@ -81,7 +81,11 @@ impl Fact {
         let node_step = call.nodes == 1
             && matches!(
                 call.collective,
-                Collective::Allreduce | Collective::Barrier | Collective::Bcast | Collective::Reduce
+                Collective::Allreduce
+                    | Collective::Barrier
+                    | Collective::Bcast
+                    | Collective::Reduce
+                    | Collective::Scan
             );
         match self {
             Self::PowerOfTwo => ranks.is_power_of_two(),

@@ -124,7 +124,7 @@ impl Selection {
         self.tuned(problem).ok().flatten().unwrap_or_else(|| {
             let (name, segment) = table.choose(problem);
             match self.library {
-                Library::Mpich40 => Choice::plain(table.simulated(name).mpich()),
+                Library::Mpich40 => Choice::plain(name.mpich()),
                 _ => openmpi::choice(name, segment, None),
             }
         })

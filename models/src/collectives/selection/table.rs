@@ -61,9 +61,6 @@ pub(super) struct Table {
     /// If any of these lists holds, a call on several shared nodes is split by node before any rule is read.
     #[serde(default)]
     by_node: Vec<Vec<Condition>>,
-    /// What is simulated in place of algorithms that have no model.
-    #[serde(default)]
-    stand_ins: BTreeMap<Name, Name>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -105,10 +102,6 @@ impl Table {
     pub(super) fn splits_by_node(&self, call: &Problem) -> bool {
         Condition::Is(Fact::Parent).holds(call)
             && self.by_node.iter().any(|when| Condition::all_hold(when, call))
-    }
-
-    pub(super) fn simulated<'a>(&'a self, algorithm: &'a Name) -> &'a Name {
-        self.stand_ins.get(algorithm).unwrap_or(algorithm)
     }
 }
 

@@ -96,7 +96,7 @@ impl Tree {
                 .error(line, cause)
                 .fix(format!("a file has no fallbacks; put it in a branch {guard}")));
         }
-        Ok(Some(Choice::plain(table.simulated(name).mpich())))
+        Ok(Some(Choice::plain(name.mpich())))
     }
 
     /// The algorithm that `call` reaches and its line, or the line where no test holds.

@@ -84,7 +84,7 @@ fn mpich_splits_by_node_only_on_several_shared_nodes() {
     let on = |collective, ranks, nodes, size| {
         chosen(&selection, &Problem { nodes, ..call(collective, ranks, size) })
     };
-    for collective in [Barrier, Bcast, Reduce, Allreduce] {
+    for collective in [Barrier, Bcast, Reduce, Allreduce, Scan] {
         assert_eq!(on(collective, 12, 3, 64), "smp");
         assert_ne!(on(collective, 12, 1, 64), "smp");
         assert_ne!(on(collective, 12, 12, 64), "smp");
@@ -92,7 +92,6 @@ fn mpich_splits_by_node_only_on_several_shared_nodes() {
     assert_eq!(on(Bcast, 12, 3, 12_288), "binomial");
     assert_eq!(on(Bcast, 16, 4, 12_288), "smp");
     assert_eq!(on(Bcast, 16, 4, 1 << 20), "scatter_ring_allgather");
-    assert_eq!(on(Scan, 16, 4, 8), "recursive_doubling");
 }
 
 #[test]

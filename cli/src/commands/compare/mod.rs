@@ -1,0 +1,45 @@
+pub(super) mod grid;
+#[cfg(test)]
+mod tests;
+mod text;
+pub(super) mod words;
+
+use std::process::ExitCode;
+
+use collsim_experiments::compare::compare;
+
+use super::Context;
+use crate::{failure::Failure, options::ScenarioOptions, output};
+use grid::{Grid, with_progress};
+
+const EXAMPLES: &str = "\
+--ranks, --size and --algorithm take lists (16,48,64), and the first two doubling ranges (8B..1MiB, the
+default size). One point gives a table of all algorithms, and a grid the winner at each point.
+
+Examples:
+  collsim compare allgatherv --ranks 64 --size 4KiB --counts 'LogNormal(sigma: 2.0)'
+  collsim compare allreduce --ranks 16..256 --size 8B..1MiB --fabric opa --library mpich-4.0";
+
+/// Put every algorithm of a collective side by side, fastest first
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A collective, or a scenario (.ron) of one
+    collective: String,
+    #[command(flatten)]
+    options: ScenarioOptions,
+    /// Print the table of all algorithms at every point of a grid
+    #[arg(long, help_heading = "Output")]
+    all: bool,
+}
+
+pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
+    let grid = Grid::new(&[&args.collective], args.options, context)?;
+    let comparison = with_progress(|observer| compare(&grid.cases, &grid.algorithms, observer))?;
+    if context.json {
+        output::print_json(&comparison)?;
+    } else {
+        output::print(text::comparison(&comparison, args.all))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

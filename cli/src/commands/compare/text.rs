@@ -1,0 +1,222 @@
+//! A comparison on one screen: the larger the grid, the less is said of each point.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use collsim_experiments::compare::{
+    Axis, Comparison, Crossover, MISESTIMATE, Measurement, Ranking, Refusal, Upset,
+};
+use collsim_sim_core::Bytes;
+
+use super::words::{self, brief, fact, times};
+use crate::{
+    output::BOLD,
+    render::{Table, count, grouped},
+};
+
+/// A larger grid is drawn as a map.
+const MOST_ROWS: usize = 24;
+const MOST_CROSSOVERS: usize = 6;
+
+pub(super) fn comparison(comparison: &Comparison, every_point: bool) -> String {
+    let Comparison { collective, points, .. } = comparison;
+    let machine = points.iter().rev().find_map(|point| point.machine.as_ref());
+    let machine = machine.map(words::machine).unwrap_or_default();
+    let heading = |what: String| format!("{BOLD}{collective}{what}{BOLD:#}: {machine}\n\n");
+    let mut parts = Vec::new();
+    if every_point || points.len() == 1 {
+        parts.extend(points.iter().map(|point| heading(format!(" {}", place(point))) + &ranking(point)));
+    }
+    if points.len() > 1 {
+        let winners = if points.len() <= MOST_ROWS { rows(points) } else { map(points) };
+        parts.push(format!("{}{winners}\n{}", heading(String::new()), findings(comparison)));
+    }
+    parts.join("\n") + &words::warnings(&comparison.warnings)
+}
+
+fn place(point: &Ranking) -> String {
+    let size = if point.size() == Bytes::ZERO { String::new() } else { format!("of {} ", point.size()) };
+    format!("{size}on {}", count(point.ranks, "rank"))
+}
+
+/// Every algorithm at one point, with the names that gave the same figures in one row.
+fn ranking(point: &Ranking) -> String {
+    let mut groups: Vec<Vec<&Measurement>> = Vec::new();
+    for measurement in &point.algorithms {
+        match groups.iter_mut().find(|group| group[0].equals(measurement)) {
+            Some(group) => group.push(measurement),
+            None => groups.push(vec![measurement]),
+        }
+    }
+    let mut table = Table::new(["algorithm", "time", "of best", "messages", "sent", "memory/rank"]);
+    let mut notes = Vec::new();
+    for group in groups {
+        let (first, others) = (group[0], &group[1..]);
+        let is_native = group.iter().any(|measurement| measurement.algorithm.is_native());
+        let name = if first.algorithm.is_native() { brief(&first.ran) } else { name(first) };
+        let others: Vec<_> =
+            others.iter().filter(|m| !m.algorithm.is_native()).map(|m| self::name(m)).collect();
+        notes.extend((!others.is_empty()).then(|| format!("{name} = {}", others.join(" = "))));
+        table.row([
+            if is_native { format!("{name}  <- native") } else { name },
+            time(first),
+            point.slowdown_of(&first.algorithm).map(times).unwrap_or_default(),
+            grouped(first.messages),
+            Bytes(first.bytes).to_string(),
+            Bytes(first.peak_rank_bytes).to_string(),
+        ]);
+    }
+    let mut text = format!("{table}\n");
+    if let Some((native, slowdown)) = point.native().zip(point.native_slowdown) {
+        let loss = match times(slowdown).as_str() {
+            "1.00x" => "is as fast as any".to_owned(),
+            factor => format!("takes {factor} as long as the fastest"),
+        };
+        text += &fact("native", &format!("{} {loss}", brief(&native.ran)));
+    }
+    text.extend(point.winner().map(|winner| fact("robust", &robustness(&brief(&winner.ran), &point.upsets))));
+    text.extend((!notes.is_empty()).then(|| fact("same", &notes.join("; "))));
+    text + &point.refused.iter().map(|refusal| fact("not run", &refusal_text(refusal))).collect::<String>()
+}
+
+fn refusal_text(refusal: &Refusal) -> String {
+    if refusal.reason.starts_with(&refusal.algorithm.name) {
+        refusal.reason.clone()
+    } else {
+        format!("{}: {}", refusal.algorithm, refusal.reason)
+    }
+}
+
+/// What was asked for, and the fallback that ran in its place.
+fn name(Measurement { algorithm, ran, .. }: &Measurement) -> String {
+    if ran.name.eq_ignore_ascii_case(&algorithm.name) {
+        brief(ran)
+    } else {
+        format!("{algorithm} (runs {})", ran.name)
+    }
+}
+
+fn time(measurement: &Measurement) -> String {
+    measurement.time().map_or(measurement.verdict.to_string(), |time| time.to_string())
+}
+
+fn percent(factor: f64) -> String {
+    format!("{:+.0}%", (factor - 1.0) * 100.0)
+}
+
+fn misestimate() -> String {
+    format!("latency and bandwidth off by {:.0}%", MISESTIMATE * 100.0)
+}
+
+fn robustness(winner: &str, upsets: &[Upset]) -> String {
+    let loss = |upset: &Upset| upset.slowdown.unwrap_or(f64::INFINITY);
+    let Some(worst) = upsets.iter().max_by(|a, b| loss(a).total_cmp(&loss(b))) else {
+        return format!("yes: {winner} still wins with {}", misestimate());
+    };
+    let (latency, bandwidth) = (percent(worst.latency_factor), percent(worst.bandwidth_factor));
+    let margin = worst.slowdown.map(|slowdown| format!(" by {}", times(slowdown))).unwrap_or_default();
+    format!("no: with latency {latency} and bandwidth {bandwidth}, {} beats {winner}{margin}", worst.winner)
+}
+
+fn native_loss(point: &Ranking) -> String {
+    point.native_slowdown.map(times).or(point.native().map(time)).unwrap_or("not run".into())
+}
+
+/// The winner at each point.
+fn rows(points: &[Ranking]) -> String {
+    let header = ["ranks", "size", "fastest", "native", "native loses", "time", "messages", "memory/rank"];
+    let mut table = Table::new(header).left_aligned(4);
+    for point in points {
+        let native = point.native().map(|native| native.ran.name.clone()).unwrap_or_default();
+        let winner = point.winner().map_or("none".into(), |winner| brief(&winner.ran) + mark(point));
+        let mut row =
+            vec![grouped(point.ranks.into()), point.size().to_string(), winner, native, native_loss(point)];
+        row.extend(point.winner().into_iter().flat_map(|winner| {
+            [time(winner), grouped(winner.messages), Bytes(winner.peak_rank_bytes).to_string()]
+        }));
+        table.row(row);
+    }
+    table.to_string()
+}
+
+fn mark(point: &Ranking) -> &'static str {
+    if point.upsets.is_empty() { "" } else { "*" }
+}
+
+/// A letter for the winner at each point, beside what the library's choice loses there.
+fn map(points: &[Ranking]) -> String {
+    let (mut winners, mut cells) = (Vec::new(), BTreeMap::new());
+    let letter = |index: usize| char::from(b'A' + (index % 26) as u8).to_string().repeat(1 + index / 26);
+    for point in points {
+        let key = point.winner().map(|winner| brief(&winner.ran)).map_or("-".into(), |name| {
+            letter(winners.iter().position(|known| *known == name).unwrap_or_else(|| {
+                winners.push(name);
+                winners.len() - 1
+            }))
+        });
+        cells.insert((point.size(), point.ranks), format!("{key}{:<1} {}", mark(point), native_loss(point)));
+    }
+    let ranks: BTreeSet<u32> = points.iter().map(|point| point.ranks).collect();
+    let sizes: BTreeSet<Bytes> = points.iter().map(Ranking::size).collect();
+    let header = ["size".to_owned()].into_iter().chain(ranks.iter().map(|&ranks| count(ranks, "rank")));
+    let mut table = Table::new(header).left_aligned(1 + ranks.len());
+    for size in sizes {
+        let row = ranks.iter().map(|&ranks| cells.remove(&(size, ranks)).unwrap_or_default());
+        table.row([size.to_string()].into_iter().chain(row));
+    }
+    let key: Vec<_> =
+        winners.iter().enumerate().map(|(index, name)| format!("{}={name}", letter(index))).collect();
+    let legend = format!("the fastest, and how many times as long native takes: {}", key.join(", "));
+    format!("{table}\n{}", fact("key", &legend).trim_end())
+}
+
+/// What the grid shows as a whole.
+fn findings(Comparison { points, crossovers, .. }: &Comparison) -> String {
+    let mut text = String::new();
+    let losses = points.iter().filter_map(|point| Some((point.native_slowdown?, point)));
+    if let Some((worst, point)) = losses.clone().max_by(|a, b| a.0.total_cmp(&b.0)) {
+        let close = losses.filter(|&(slowdown, _)| slowdown <= 1.05).count();
+        let (total, worst, place) = (points.len(), times(worst), place(point));
+        let summary = format!(
+            "within 5% of the fastest at {close} of {total} points; at worst {worst}, for a call {place}"
+        );
+        text += &fact("native", &summary);
+    }
+    let robust = match points.iter().filter(|point| !point.upsets.is_empty()).count() {
+        0 => format!("every winner still wins with {}", misestimate()),
+        fragile => {
+            format!("the winner can lose with {} at {} (*)", misestimate(), count(fragile as u64, "point"))
+        }
+    };
+    text += &fact("robust", &robust);
+    let lines = crossovers.chunk_by(|a, b| (a.along, a.at) == (b.along, b.at));
+    let along_sizes = crossovers.first().is_some_and(|first| first.along == Axis::Size);
+    let shown =
+        lines.clone().filter(|line| !along_sizes || line[0].along == Axis::Size).take(MOST_CROSSOVERS);
+    text += &words::facts("crossovers", shown.clone().map(crossover_line));
+    let left_out = crossovers.len() - shown.map(<[_]>::len).sum::<usize>();
+    text.extend((left_out > 0).then(|| fact("", &format!("and {left_out} more, which --json lists"))));
+    let failed: BTreeSet<_> = points
+        .iter()
+        .flat_map(|point| {
+            let unfinished = point.algorithms.iter().filter(|measurement| measurement.time().is_none());
+            unfinished
+                .map(|measurement| &measurement.algorithm)
+                .chain(point.refused.iter().map(|r| &r.algorithm))
+        })
+        .map(ToString::to_string)
+        .collect();
+    let names = Vec::from_iter(failed).join(", ");
+    text.extend(
+        (!names.is_empty()).then(|| fact("not ranked", &format!("at some points, {names}; --all says why"))),
+    );
+    text
+}
+
+fn crossover_line(line: &[Crossover]) -> String {
+    let size = |value: u64| Bytes(value).to_string();
+    let ranks = |value: u64| count(value, "rank");
+    let (fixed, growing): (_, &dyn Fn(u64) -> String) =
+        if line[0].along == Axis::Size { (ranks(line[0].at), &size) } else { (size(line[0].at), &ranks) };
+    let steps = line.iter().map(|step| format!(", then {} from {}", step.to, growing(step.between[1])));
+    format!("{fixed}: {}{}", line[0].from, steps.collect::<String>())
+}

@@ -1,0 +1,128 @@
+//! One point of a grid, and what a run of it gave.
+
+use std::{fmt, sync::Arc};
+
+use collsim_models::{AlgorithmSpec, AlgorithmUse, Collective, Outcome, Problem, Registry, Times, Verdict};
+use collsim_sim_core::{Bytes, InputError, Time};
+use serde::Serialize;
+
+use crate::{Run, Scenario};
+
+/// One collective call on one machine, with the algorithm left open.
+#[derive(Clone)]
+pub struct Case {
+    scenario: Scenario,
+    problem: Problem,
+    /// With the library's own choice.
+    pub(crate) native: Run,
+}
+
+impl Case {
+    /// What `scenario` describes, but for its algorithm.
+    pub fn new(scenario: &Scenario, registry: &Arc<Registry>) -> Result<Self, InputError> {
+        let scenario = Scenario { algorithm: None, ..scenario.clone() };
+        let native = scenario.prepare(registry)?;
+        let problem = native.problem.clone().ok_or_else(|| {
+            InputError::new("the workload is not a single collective").fix("name one, or use `collsim sweep`")
+        })?;
+        if scenario.force.contains_key(&problem.collective) {
+            let error = InputError::new(format!("{} is forced, so there is no choice", problem.collective));
+            return Err(error.at("force").fix("list the algorithms to try with --algorithm"));
+        }
+        Ok(Self { scenario, problem, native })
+    }
+
+    /// The call.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// The size that results list it under. Counts from a distribution only approach it.
+    pub(crate) fn size(&self) -> Bytes {
+        let is_drawn = self.scenario.counts.as_ref().is_some_and(|counts| counts.uses_size());
+        self.scenario.size.filter(|_| is_drawn).unwrap_or(self.problem.size())
+    }
+
+    pub(crate) fn collective(&self) -> Collective {
+        self.problem.collective
+    }
+
+    /// Another collective, with even blocks of `size`, on the same machine.
+    pub(crate) fn other_call(&self, collective: Collective, size: Bytes) -> Result<Self, InputError> {
+        let mut scenario =
+            Scenario { size: Some(size), counts: None, element: None, ..self.scenario.clone() };
+        scenario.workload = Some(collective.to_string());
+        scenario.force.remove(&collective);
+        Self::new(&scenario, &self.native.job.registry)
+    }
+
+    pub(crate) fn with(&self, algorithm: &AlgorithmSpec) -> Result<Run, InputError> {
+        Scenario { algorithm: Some(algorithm.clone()), ..self.scenario.clone() }
+            .prepare(&self.native.job.registry)
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} on {} ranks", self.collective(), self.size(), self.problem.ranks())
+    }
+}
+
+/// What one algorithm did in one [`Case`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// What was asked for.
+    pub algorithm: AlgorithmSpec,
+    /// What ran, after the library's choice and any fallback, with all its parameters.
+    pub ran: AlgorithmSpec,
+    /// What that called in its turn.
+    pub inner: Vec<AlgorithmUse>,
+    /// How the run ended.
+    pub verdict: Verdict,
+    /// The ranks' times, if all finished.
+    #[serde(rename = "time_ns")]
+    pub times: Option<Times>,
+    /// The sends between different ranks.
+    pub messages: u64,
+    /// Their payload.
+    pub bytes: u64,
+    /// The most memory that any rank held.
+    pub peak_rank_bytes: u64,
+    /// The most memory that any node held.
+    pub peak_node_bytes: u64,
+}
+
+impl Measurement {
+    pub(crate) fn new(case: &Case, algorithm: &AlgorithmSpec, outcome: &Outcome) -> Self {
+        let used = outcome.algorithms.iter().find(|used| !used.inner && used.collective == case.collective());
+        Self {
+            algorithm: algorithm.clone(),
+            ran: used
+                .map_or_else(|| algorithm.clone(), |used| AlgorithmSpec::new(&used.name, used.parameters)),
+            inner: outcome.algorithms.iter().filter(|used| used.inner).cloned().collect(),
+            verdict: outcome.verdict,
+            times: outcome.time,
+            messages: outcome.messages,
+            bytes: outcome.bytes.0,
+            peak_rank_bytes: outcome.memory.peak_rank.0,
+            peak_node_bytes: outcome.memory.peak_node.0,
+        }
+    }
+
+    /// The time of the slowest rank, by which algorithms are ranked; `None` unless the run completed.
+    pub fn time(&self) -> Option<Time> {
+        self.times.filter(|_| self.verdict == Verdict::Completed).map(|times| times.max)
+    }
+
+    /// Whether both gave the same figures, as two names of one algorithm do.
+    pub fn equals(&self, other: &Self) -> bool {
+        let figures = |m: &Self| (m.verdict, m.times, m.messages, m.bytes, m.peak_rank_bytes);
+        figures(self) == figures(other)
+    }
+}
+
+/// How many times as long `time` is as `base`. A call that moves nothing may take no time at all.
+pub(crate) fn slowdown(time: Time, base: Time) -> f64 {
+    time.as_ps().max(1) as f64 / base.as_ps().max(1) as f64
+}

@@ -1,0 +1,96 @@
+//! Whether a winner still wins on a fabric whose figures are a little off.
+
+use collsim_models::{AlgorithmSpec, Fabric};
+use collsim_sim_core::Time;
+use serde::Serialize;
+
+use super::{Case, Measurement, Ranking, Runner, TIE, slowdown};
+
+/// By how much latency and bandwidth are taken to be off, in either direction.
+pub const MISESTIMATE: f64 = 0.25;
+
+const LOW: f64 = 1.0 - MISESTIMATE;
+const HIGH: f64 = 1.0 + MISESTIMATE;
+
+/// Factors on latency and on bandwidth.
+const CORNERS: [(f64, f64); 4] = [(LOW, LOW), (LOW, HIGH), (HIGH, LOW), (HIGH, HIGH)];
+
+/// A rival that is slower than this cannot catch up: at best its time shrinks by `LOW`, while the winner's
+/// grows by as much.
+const WITHIN_REACH: f64 = 1.0 / (LOW * LOW);
+
+/// A misestimate of the fabric under which another algorithm wins.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Upset {
+    /// The factor on every time that a message costs whatever its size.
+    pub latency_factor: f64,
+    /// The factor on every rate at which a message moves.
+    pub bandwidth_factor: f64,
+    /// The fastest there.
+    pub winner: AlgorithmSpec,
+    /// How many times as long the former winner then takes; `None` if it does not complete.
+    pub slowdown: Option<f64>,
+}
+
+pub(super) fn find_upsets(cases: &[Case], points: &mut [Ranking], runner: &Runner) {
+    let contenders: Vec<Vec<AlgorithmSpec>> = points.iter().map(contenders).collect();
+    let mut trials = Vec::new();
+    for (case, specs) in cases.iter().zip(&contenders) {
+        trials.extend(
+            CORNERS.into_iter().flat_map(|corner| specs.iter().map(move |spec| (case, corner, spec))),
+        );
+    }
+    let times = runner.each(&trials, |&(case, (latency, bandwidth), spec)| {
+        let mut run = case.with(spec).ok()?;
+        misestimate(&mut run.job.fabric, latency, bandwidth);
+        Measurement::new(case, spec, &runner.simulate(&run).ok()?).time()
+    });
+    let mut times = times.into_iter();
+    for (point, specs) in points.iter_mut().zip(&contenders) {
+        for corner in CORNERS {
+            let times: Vec<_> = times.by_ref().take(specs.len()).collect();
+            point.upsets.extend(upset(corner, specs, &times));
+        }
+    }
+}
+
+/// The winner and then its rivals within reach, each algorithm under one name; nothing if it has no rival.
+fn contenders(point: &Ranking) -> Vec<AlgorithmSpec> {
+    let mut distinct: Vec<&Measurement> = Vec::new();
+    for measurement in &point.algorithms {
+        let in_reach =
+            point.slowdown_of(&measurement.algorithm).is_some_and(|slowdown| slowdown <= WITHIN_REACH);
+        if in_reach && !distinct.iter().any(|known| known.equals(measurement)) {
+            distinct.push(measurement);
+        }
+    }
+    distinct.iter().filter(|_| distinct.len() > 1).map(|measurement| measurement.algorithm.clone()).collect()
+}
+
+fn upset(corner: (f64, f64), contenders: &[AlgorithmSpec], times: &[Option<Time>]) -> Option<Upset> {
+    let finishers = times.iter().zip(contenders).filter_map(|(time, spec)| Some(((*time)?, spec)));
+    let (least, winner) = finishers.min_by_key(|&(time, _)| time)?;
+    let slowdown = times[0].map(|time| slowdown(time, least));
+    let upset =
+        Upset { latency_factor: corner.0, bandwidth_factor: corner.1, winner: winner.clone(), slowdown };
+    slowdown.is_none_or(|slowdown| slowdown > TIE).then_some(upset)
+}
+
+pub(super) fn misestimate(fabric: &mut Fabric, latency: f64, bandwidth: f64) {
+    let Fabric { link, network, shared_memory, node, .. } = fabric;
+    let mut times = vec![
+        &mut link.latency,
+        &mut link.hop_latency,
+        &mut link.message_gap,
+        &mut node.latency,
+        &mut node.cross_socket_latency,
+    ];
+    let mut rates = vec![&mut link.rate, &mut node.memory_rate];
+    for step in network.steps.iter_mut().chain(&mut shared_memory.steps) {
+        times.extend([&mut step.send, &mut step.receive, &mut step.delay]);
+        rates.extend([&mut step.send_copy, &mut step.receive_copy, &mut step.stream].into_iter().flatten());
+    }
+    times.into_iter().for_each(|time| *time = time.scaled(latency));
+    rates.into_iter().for_each(|rate| *rate = rate.scaled(bandwidth));
+}

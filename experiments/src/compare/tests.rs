@@ -1,0 +1,89 @@
+use super::*;
+use crate::{Run, Scenario};
+
+fn case(collective: Collective, ranks: u32, size: u64) -> Case {
+    let text = format!("(workload: \"{collective}\", ranks: {ranks}, size: {size})");
+    Case::new(&Scenario::from_text(&text, "case").unwrap(), &Default::default()).unwrap()
+}
+
+fn specs(names: &[&str]) -> Vec<AlgorithmSpec> {
+    names.iter().map(|name| name.parse().unwrap()).collect()
+}
+
+fn time_alone(run: &Run) -> f64 {
+    run.simulate().unwrap().time.unwrap().max.as_ns_f64()
+}
+
+#[test]
+fn every_algorithm_is_ranked_or_refused() {
+    let case = case(Collective::Allgatherv, 6, 64);
+    let comparison = compare(std::slice::from_ref(&case), &[], &|_| {}).unwrap();
+    let point = &comparison.points[0];
+    assert_eq!(
+        point.algorithms.len() + point.refused.len(),
+        1 + case.native.job.registry.of(case.collective()).count()
+    );
+    assert!(point.refused.iter().any(|refusal| refusal.algorithm.name == "openmpi:two_proc"));
+    assert!(point.algorithms.is_sorted_by_key(Measurement::time));
+    let winner = case.with(&point.winner().unwrap().algorithm).unwrap();
+    let expected = time_alone(&case.native) / time_alone(&winner);
+    assert!(expected > 1.0 && (point.native_slowdown.unwrap() - expected).abs() < 1e-9);
+    assert_eq!(point.native().unwrap().ran.name, "openmpi:default");
+}
+
+#[test]
+fn a_wrong_request_is_refused_before_any_run() {
+    let never = |_| panic!("a run started");
+    let allreduce = [case(Collective::Allreduce, 4, 8)];
+    assert!(compare(&allreduce, &specs(&["rign"]), &never).unwrap_err().to_string().contains("`ring`"));
+    assert!(compare(&allreduce, &specs(&["ring(radix: 3)"]), &never).is_err());
+    assert!(compare(&[case(Collective::Allreduce, 4, 12)], &[], &never).is_err());
+}
+
+/// Recursive doubling sends the whole vector log P times; Rabenseifner's algorithm sends less in more steps.
+fn doubling_against_rabenseifner(sizes: impl Iterator<Item = u64>) -> (Vec<Case>, Comparison) {
+    let cases: Vec<_> = sizes.map(|size| case(Collective::Allreduce, 16, size)).collect();
+    let comparison = compare(&cases, &specs(&["recursive_doubling", "rabenseifner"]), &|_| {}).unwrap();
+    (cases, comparison)
+}
+
+#[test]
+fn latency_gives_way_to_bandwidth_at_one_crossover() {
+    let (_, comparison) = doubling_against_rabenseifner([128, 256, 1 << 20, 1 << 22].into_iter());
+    let [crossover] = &comparison.crossovers[..] else { panic!("{:?}", comparison.crossovers) };
+    assert_eq!((crossover.along, crossover.at, crossover.between), (Axis::Size, 16, [256, 1 << 20]));
+    assert_eq!((&*crossover.from.name, &*crossover.to.name), ("recursive_doubling", "rabenseifner"));
+    assert!(comparison.points[0].upsets.is_empty() && comparison.points[3].upsets.is_empty());
+}
+
+#[test]
+fn upsets_are_those_that_running_every_rival_finds() {
+    let (cases, comparison) = doubling_against_rabenseifner((1..13).map(|step| 256 * step * step));
+    for (case, point) in cases.iter().zip(&comparison.points) {
+        let mut expected = Vec::new();
+        for (latency, bandwidth) in [(0.75, 0.75), (0.75, 1.25), (1.25, 0.75), (1.25, 1.25)] {
+            let time = |measurement: &Measurement| {
+                let mut run = case.with(&measurement.algorithm).unwrap();
+                robustness::misestimate(&mut run.job.fabric, latency, bandwidth);
+                time_alone(&run)
+            };
+            let times: Vec<_> = point.algorithms.iter().map(time).collect();
+            expected.extend(times.iter().any(|&time| times[0] > TIE * time).then_some((latency, bandwidth)));
+        }
+        let found: Vec<_> =
+            point.upsets.iter().map(|upset| (upset.latency_factor, upset.bandwidth_factor)).collect();
+        assert_eq!(found, expected, "{case}");
+    }
+    assert!(comparison.points.iter().any(|point| !point.upsets.is_empty()));
+}
+
+#[test]
+fn a_misestimate_scales_the_time_of_a_message() {
+    for (size, latency, bandwidth, factor) in [(1, 1.25, 1.0, 1.25), (1 << 28, 1.0, 0.75, 1.0 / 0.75)] {
+        let case = case(Collective::Bcast, 2, size);
+        let mut run = case.native.clone();
+        robustness::misestimate(&mut run.job.fabric, latency, bandwidth);
+        let found = time_alone(&run) / time_alone(&case.native);
+        assert!((found - factor).abs() < 0.01, "{found} at {size} B");
+    }
+}

@@ -1,0 +1,146 @@
+use collsim_models::{Layout, Problem};
+use collsim_sim_core::Bytes;
+
+use super::{
+    cover::{Region, Sample},
+    *,
+};
+use crate::{Run, Scenario};
+
+fn case(settings: &str) -> Case {
+    let scenario = Scenario::from_text(&format!("(fabric: \"tcp\", {settings})"), "case").unwrap();
+    Case::new(&scenario, &Default::default()).unwrap()
+}
+
+fn grid(library: Library, collectives: &[Collective], ranks: &[u32], sizes: &[u64]) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (&collective, &ranks) in collectives.iter().flat_map(|c| ranks.iter().map(move |r| (c, r))) {
+        let settings = format!(r#"workload: "{collective}", library: "{library}", ranks: {ranks}"#);
+        cases.extend(sizes.iter().map(|size| case(&format!("{settings}, size: {size}"))));
+    }
+    cases
+}
+
+fn read_back(tuning: &Tuning) -> Selection {
+    Selection::with_tuning_text(tuning.library, &tuning.text, "tuning").unwrap()
+}
+
+fn time(run: &Run) -> Option<Time> {
+    time_of(&run.simulate().ok()?)
+}
+
+#[test]
+fn the_file_is_as_fast_as_the_best_forced_algorithm() {
+    for &library in Library::ALL {
+        let cases =
+            grid(library, &[Collective::Allgatherv, Collective::Allreduce], &[7, 8], &[8, 1 << 14, 1 << 18]);
+        let tuning = tune(&cases, &[], &|_| {}).unwrap();
+        assert!(tuning.speedup > 1.02, "{library}");
+        assert_eq!(read_back(&tuning).warnings(), [""; 0]);
+        for (case, gain) in cases.iter().zip(tuning.collectives.iter().flat_map(|gains| &gains.points)) {
+            let mut run = case.native.clone();
+            run.job.selection = Some(read_back(&tuning));
+            let tuned = time(&run).unwrap();
+            assert_eq!((gain.before.time(), gain.after.time()), (time(&case.native), Some(tuned)));
+            assert!(gain.speedup >= 1.0, "{case}");
+            for tunable in TuningFormat::of(library).algorithms(case.collective()) {
+                let forced = time(&case.with(&tunable.choice.algorithm.parse().unwrap()).unwrap());
+                assert!(forced.is_none_or(|forced| slowdown(tuned, forced) < 1.03), "{case}: {tunable:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn calls_beyond_the_grid_keep_the_library_s_choice() {
+    for &library in Library::ALL {
+        let cases = grid(library, &[Collective::Allreduce], &[6, 8], &[1024, 4096]);
+        let tuned = read_back(&tune(&cases, &[], &|_| {}).unwrap());
+        let reduce = [(Collective::Reduce, 8, 1024)];
+        let beyond = [(5, 1024), (9, 1024), (8, 512), (8, 8192)].map(|(r, s)| (Collective::Allreduce, r, s));
+        for (collective, ranks, size) in reduce.into_iter().chain(beyond) {
+            let call = Problem::new(collective, Layout::even(ranks, Bytes(size)));
+            assert_eq!(tuned.choose(&call), Selection::of(library).choose(&call));
+        }
+    }
+}
+
+#[test]
+fn a_large_bcast_gets_segments() {
+    let cases = grid(Library::OpenMpi41, &[Collective::Bcast], &[8], &[4 << 20]);
+    let tuning = tune(&cases, &["pipeline".parse().unwrap()], &|_| {}).unwrap();
+    let gain = &tuning.collectives[0].points[0];
+    assert_eq!(gain.after.ran.name, "openmpi:pipeline");
+    assert!(gain.after.ran.parameters.segment > Some(Bytes::ZERO) && gain.speedup > 2.0, "{gain:?}");
+}
+
+#[test]
+fn tuning_bcast_does_not_slow_the_allgatherv_that_ends_in_it() {
+    let sizes = [2048, 4096, 8192, 16_384];
+    let on_opa = |collective, size| {
+        let text = format!(r#"(workload: "{collective}", fabric: "opa", ranks: 12, size: {size})"#);
+        Case::new(&Scenario::from_text(&text, "case").unwrap(), &Default::default()).unwrap()
+    };
+    let tuned = read_back(&tune(&sizes.map(|size| on_opa("bcast", size)), &[], &|_| {}).unwrap());
+    for size in [170, 340, 680, 1000] {
+        let mut run = on_opa("allgatherv", size).native;
+        let before = time(&run).unwrap();
+        run.job.selection = Some(tuned.clone());
+        assert!(slowdown(time(&run).unwrap(), before) < 1.05, "{size}");
+    }
+}
+
+#[test]
+fn mpich_on_shared_nodes_is_tuned_in_its_step_between_them() {
+    let cases =
+        [case(r#"workload: "allreduce", library: "mpich-4.0", ranks: 32, ranks_per_node: 4, size: 256"#)];
+    let tuning = tune(&cases, &[], &|_| {}).unwrap();
+    assert!(tuning.speedup > 1.2, "{}", tuning.speedup);
+    let mut step = Problem::new(Collective::Allreduce, Layout::even(8, Bytes(256)));
+    assert_eq!(read_back(&tuning).choose(&step).algorithm, "mpich:recursive_doubling");
+    step.nodes = 1;
+    assert_eq!(read_back(&tuning).choose(&step).algorithm, "mpich:reduce_scatter_allgather");
+}
+
+#[test]
+fn what_a_file_cannot_say_is_refused() {
+    for (collective, algorithm, cause) in [
+        (Collective::Gatherv, "native", "nothing to tune"),
+        (Collective::Allgatherv, "hypercube", "unknown algorithm"),
+        (Collective::Bcast, "knomial(radix: 8)", "cannot set `radix`"),
+    ] {
+        let cases = grid(Library::OpenMpi41, &[collective], &[4], &[8]);
+        let error = tune(&cases, &[algorithm.parse().unwrap()], &|_| {}).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+fn sample(collective: Collective, ranks: u32, size: u64, ratios: [f64; 3]) -> Sample {
+    let lookup = TuningFormat::of(Library::OpenMpi41)
+        .lookup(&Problem::new(collective, Layout::even(ranks, Bytes(size))));
+    Sample { lookup, ratios: ratios.map(Some).to_vec() }
+}
+
+#[test]
+fn between_points_an_algorithm_must_do_well_at_both() {
+    let at = |ranks, size, ratios| sample(Collective::Bcast, ranks, size, ratios);
+    let samples =
+        [at(4, 1000, [0.5, 1.5, 0.9]), at(4, 100_000, [1.1, 0.5, 0.9]), at(8, 1000, [1.2, 0.99, 0.99])];
+    let expected = [
+        (4..=4, 708..=1414, 0),
+        (4..=4, 1415..=70_710, 2),
+        (4..=4, 70_711..=141_421, 1),
+        (5..=7, 708..=1414, 2),
+    ];
+    assert_eq!(
+        cover::cover(&samples),
+        expected.map(|(ranks, sizes, candidate)| Region { ranks, sizes, candidate })
+    );
+}
+
+#[test]
+fn a_rule_that_is_blind_to_size_must_lose_at_none() {
+    let samples = [(8, [0.1, 0.9, 1.0]), (1 << 20, [1.1, 0.9, 1.0])];
+    let samples = samples.map(|(size, ratios)| sample(Collective::Alltoallv, 4, size, ratios));
+    assert_eq!(cover::cover(&samples), [Region { ranks: 4..=4, sizes: 0..=u64::MAX, candidate: 1 }]);
+}
