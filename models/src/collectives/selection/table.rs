@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap, fmt, sync::LazyLock};
 use collsim_sim_core::{Bytes, input::from_ron};
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::condition::{Condition, Fact, Quantity};
+use super::condition::{Condition, Quantity};
 use crate::{
     Library,
     collectives::{Collective, Problem},
@@ -58,7 +58,7 @@ pub(super) struct Table {
     /// See [`as_sent`].
     #[serde(default)]
     reads_send_arguments: bool,
-    /// If any of these lists holds, a call on several shared nodes is split by node before any rule is read.
+    /// If any of these lists holds, a call is split by node before any rule is read.
     #[serde(default)]
     by_node: Vec<Vec<Condition>>,
 }
@@ -100,8 +100,7 @@ impl Table {
     }
 
     pub(super) fn splits_by_node(&self, call: &Problem) -> bool {
-        Condition::Is(Fact::Parent).holds(call)
-            && self.by_node.iter().any(|when| Condition::all_hold(when, call))
+        self.by_node.iter().any(|when| Condition::all_hold(when, call))
     }
 }
 
