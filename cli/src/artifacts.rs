@@ -129,8 +129,7 @@ impl Artifacts {
             let name = workload.file_name().unwrap_or_default().to_string_lossy();
             let plain = || format!("{name} on {}", render::count(outcome.ranks, "rank"));
             let title = scenario.title.clone().unwrap_or_else(plain);
-            let mut about =
-                About::new(title, if story.is_some() { with_bare_names(scenario) } else { to_ron(scenario) });
+            let mut about = About::new(title, to_ron(scenario));
             about.story = story.unwrap_or_default().to_owned();
             save(path, run_page(&about, outcome).as_bytes())?;
         }
@@ -155,14 +154,6 @@ impl Artifacts {
         }
         Ok(())
     }
-}
-
-/// A lesson runs from a temporary folder, which means nothing to its reader.
-fn with_bare_names(scenario: &Scenario) -> String {
-    let quoted = |text: &std::ffi::OsStr| to_ron(&text.to_string_lossy()).trim().to_owned();
-    scenario.files().iter().fold(to_ron(scenario), |text, file| {
-        text.replace(&quoted(file.as_os_str()), &quoted(file.file_name().unwrap_or_default()))
-    })
 }
 
 /// Writes a file and says so.

@@ -2,7 +2,7 @@
 
 use super::Names;
 use crate::{
-    Axis, Figure, Size, Unit,
+    Axis, Figure, Size,
     draw::{
         Canvas, Key, Panel, Rect, Ruler, Sheet, distinct,
         style::{Glyph, INK, Marker, SHADE, area_colour, ink_on},
@@ -86,9 +86,10 @@ fn draw_cell(canvas: &mut Canvas, rect: Rect, cell: &Cell, winner: Option<usize>
         Marker { radius: 1.1, ..cross }.draw(canvas, (rect.right - 2.2, rect.top + 2.2));
     }
     let (font, (x, y), name) = (Font::NOTE.coloured(ink_on(colour)), rect.centre(), letter(winner));
-    let lead = cell.lead.map(|lead| format!("{:.*}×", usize::from(lead < 9.95), lead));
+    let lead =
+        cell.lead.map(|lead| format!("{lead:.*}×", usize::from(lead < 9.995) + usize::from(lead < 99.95)));
     // The widest lead decides, so that all cells of a map look alike.
-    let widest = font.width(&Unit::Ratio.write(8.8));
+    let widest = font.width("8.88×");
     match lead.filter(|lead| font.width(lead).max(widest) + 1.0 <= rect.width()) {
         Some(lead) if rect.height() >= 2.0 * font.size + 1.5 => {
             canvas.text_centred((x, y - 3.2), &name, Font { bold: true, ..font });

@@ -230,8 +230,10 @@ impl Lines {
     /// Over a name, the series stand side by side.
     fn place(&self, plot: &Plot, series: usize, x: f64, y: f64) -> Spot {
         let count = self.series.list.len() as f64;
-        let shift = if self.is_joined() { 0.0 } else { 0.6 * ((series as f64 + 0.5) / count - 0.5) };
-        plot.at(x + shift, y)
+        let spread =
+            if self.is_joined() { 0.0 } else { plot.cell((x, y), (0.7, 0.0)).width().min(7.0 * count) };
+        let (across, down) = plot.at(x, y);
+        (across + spread * ((series as f64 + 0.5) / count - 0.5), down)
     }
 
     /// The stretches of points that one line joins.

@@ -64,11 +64,12 @@ impl Stack {
 
     /// Totals stand above the bars if all of them fit, since a linear axis hides the small ones.
     fn draw_bars(&self, canvas: &mut Canvas, plot: &Plot, columns: &[Column], places: &[f64]) {
-        let totals: Vec<String> =
-            columns.iter().map(|(_, amounts)| self.y.unit.write(amounts.iter().sum())).collect();
+        let total = |(_, amounts): &Column| self.y.unit.write(amounts.iter().sum());
+        let totals: Vec<String> = self.panels.iter().flat_map(|(_, columns)| columns).map(total).collect();
+        let widest = Font::NOTE.widest(&totals);
         let pitch = plot.area.width() / places.len() as f64;
         let half = (0.36 * pitch).min(18.0);
-        for ((x, amounts), total) in columns.iter().zip(&totals) {
+        for column @ (x, amounts) in columns {
             let slot = places.partition_point(|place| place < x) as f64;
             let (middle, mut floor) = plot.at(slot, 0.0);
             let mut sum = 0.0;
@@ -81,8 +82,8 @@ impl Stack {
                 );
                 floor = ceiling;
             }
-            if Font::NOTE.widest(&totals) + 1.5 <= pitch {
-                canvas.text_centred((middle, floor - 4.2), total, Font::NOTE);
+            if widest + 1.5 <= pitch {
+                canvas.text_centred((middle, floor - 4.2), &total(column), Font::NOTE);
             }
         }
     }

@@ -55,7 +55,7 @@ pub(crate) struct Timeline {
 impl Timeline {
     /// Light, so that arrows stay visible on it.
     pub(crate) fn colour_of(activity: usize) -> plotters::style::RGBColor {
-        tint(area_colour([0, 1, 8, 9, 2, 4, 6, 3, 7, 5][activity % 10]), 0.6)
+        tint(area_colour([0, 1, 8, 9, 2, 5, 6, 3, 7, 4][activity % 10]), 0.6)
     }
 
     pub(crate) fn draw(&self, size: Size) -> Figure {

@@ -30,10 +30,9 @@ impl Ruler {
         };
         let (across, up) = if self.spacing == Spacing::Linear { (12.0, 18.0) } else { (6.0, 13.0) };
         let gap = if direction == Direction::Across { across } else { up - FONT.size };
-        let enough = if self.stops.len() == 1 { 1 } else { 2 };
+        let enough = if self.stops.is_empty() { 3 } else { self.stops.len().min(2) };
         let fitting = candidates.into_iter().filter(|ticks| apart(ticks, length, direction, gap));
-        let (good, poor): (Vec<_>, Vec<_>) = fitting.partition(|ticks| ticks.len() >= enough);
-        good.into_iter().chain(poor).next().unwrap_or_default()
+        fitting.min_by_key(|ticks| enough.saturating_sub(ticks.len())).unwrap_or_default()
     }
 
     /// The unlabelled marks that show a decimal axis to be logarithmic.

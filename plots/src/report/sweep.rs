@@ -8,7 +8,7 @@ use super::{About, html::Html};
 use crate::{
     Unit,
     charts::Failure,
-    sweep::{FEWEST_FOR_INTERVAL, TIME, table::Table, usual_figures},
+    sweep::{FEWEST_FOR_INTERVAL, TIME, setting::Setting, table::Table, usual_figures},
 };
 
 const MOST_POINTS: usize = 1_000;
@@ -35,9 +35,6 @@ pub fn sweep_page(about: &About, results: &Results) -> String {
     for &row in &all {
         points.entry(varied.iter().map(|setting| setting.of_row[row]).collect()).or_default().push(row);
     }
-    let values = |levels: &[usize]| -> Vec<String> {
-        varied.iter().zip(levels).map(|(s, &level)| s.value(level)).collect()
-    };
     let why = |(levels, rows): (&Vec<usize>, &Vec<usize>)| {
         let row = *rows.iter().find(|&&row| table.failures[row].is_some())?;
         let place: Vec<String> =
@@ -59,25 +56,35 @@ pub fn sweep_page(about: &About, results: &Results) -> String {
         }
     }
     page.heading("Results");
-    let labels: Vec<String> = varied.iter().map(|setting| setting.label()).collect();
-    let has_enough = points.values().any(|rows| rows.len() >= FEWEST_FOR_INTERVAL);
-    let spread = if has_enough { "95% interval" } else { "Range" };
-    let header: Vec<&str> =
-        labels.iter().map(String::as_str).chain(["Time (median)", spread, "Runs"]).collect();
-    let time = table.measure(TIME).ok();
-    let row = |(levels, rows): (&Vec<usize>, &Vec<usize>)| {
-        let estimate = time.as_ref().and_then(|time| median(&time.of(rows)));
-        let write = |seconds| Unit::Seconds.write(seconds);
-        let interval = estimate
-            .filter(|_| rows.len() > 1)
-            .map(|ends| format!("{} to {}", write(ends.low), write(ends.high)));
-        let results = [estimate.map(|estimate| write(estimate.value)), interval, Some(endings(&table, rows))];
-        values(levels).into_iter().chain(results.map(Option::unwrap_or_default)).collect()
-    };
-    page.table(&header, points.iter().map(row), MOST_POINTS);
+    tabulate(&mut page, &table, &varied, &points);
     page.heading("Settings");
     page.listing(&about.settings);
     page.finish()
+}
+
+fn tabulate(page: &mut Html, table: &Table, varied: &[&Setting], points: &BTreeMap<Vec<usize>, Vec<usize>>) {
+    let repeats = points.values().map(Vec::len).max().unwrap_or(0);
+    let timings: &[&str] = match repeats {
+        ..=1 => &["Time"],
+        2..FEWEST_FOR_INTERVAL => &["Median time", "Range"],
+        _ => &["Median time", "95% interval"],
+    };
+    let labels: Vec<String> = varied.iter().map(|setting| setting.label()).collect();
+    let header: Vec<&str> =
+        labels.iter().map(String::as_str).chain(timings.iter().copied()).chain(["Runs"]).collect();
+    let time = table.measure(TIME).ok();
+    let row = |(levels, rows): (&Vec<usize>, &Vec<usize>)| {
+        let write = |seconds| Unit::Seconds.write(seconds);
+        let times = time.as_ref().and_then(|time| median(&time.of(rows)));
+        let times =
+            times.map(|time| [write(time.value), format!("{} to {}", write(time.low), write(time.high))]);
+        let values = varied.iter().zip(levels).map(|(setting, &level)| setting.value(level));
+        values
+            .chain(times.unwrap_or_default().into_iter().take(timings.len()))
+            .chain([endings(table, rows)])
+            .collect()
+    };
+    page.table(&header, points.iter().map(row), MOST_POINTS);
 }
 
 /// Such as `6 completed, 2 hung`.

@@ -26,22 +26,18 @@ pub(super) struct MeasuredPoint {
     pub(super) value: f64,
 }
 
-/// A table's header in lower case and underscores: `Time (µs)` is `time_us`.
+/// A column's name in lower case and underscores: `Time (µs)` is `time_us`.
+fn plain(name: &str) -> String {
+    let name = name.to_lowercase().replace(['µ', 'μ'], "u");
+    let words = name.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_")
+}
+
 struct Header {
     names: Vec<String>,
 }
 
 impl Header {
-    fn of(sheet: &Sheet) -> Self {
-        let plain = |name: &String| {
-            let name = name.to_lowercase().replace(['µ', 'μ'], "u");
-            let words =
-                name.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|word| !word.is_empty());
-            words.collect::<Vec<_>>().join("_")
-        };
-        Self { names: sheet.header().iter().map(plain).collect() }
-    }
-
     fn column_of(&self, setting: &Setting) -> Option<usize> {
         self.names.iter().position(|name| means(name, &setting.name))
     }
@@ -54,6 +50,18 @@ impl Header {
             ))
             .fix(format!("add it to the header, which now has {}", self.names.join(", ")))
         })
+    }
+
+    /// A misspelt number must not pass for a value that the sweep merely lacks.
+    fn check_numbers(&self, sheet: &Sheet, row: usize, settings: &[Setting]) -> Result<(), InputError> {
+        for setting in settings.iter().filter(|setting| setting.unit.is_some()) {
+            let text = self.column_of(setting).map(|column| sheet.cell(row, column));
+            if let Some(text) = text.filter(|text| setting.read(text).is_none()) {
+                let error = InputError::new(format!("`{text}` is no value of {}", setting.name));
+                return Err(error.fix("write a number without separators, or one with a unit such as 64KiB"));
+            }
+        }
+        Ok(())
     }
 
     fn value_column(&self, measure: &Measure) -> Result<usize, InputError> {
@@ -107,8 +115,9 @@ pub(super) fn read(
     caveats: &mut Vec<String>,
 ) -> Result<Vec<MeasuredPoint>, InputError> {
     let in_file = |error: InputError| error.at(path.display());
-    let sheet = Sheet::read(path)?;
-    let (header, all) = (Header::of(&sheet), sheet.rows().len());
+    let sheet = Sheet::read(path, |name| means(&plain(name), &layout.x.name))?;
+    let header = Header { names: sheet.header().iter().map(|name| plain(name)).collect() };
+    let all = sheet.rows().len();
     if all > MOST_POINTS {
         return Err(in_file(InputError::new(format!("there are more than {MOST_POINTS} measured points"))));
     }
@@ -125,14 +134,17 @@ pub(super) fn read(
     for row in sheet.rows() {
         let at_line = |error: InputError| error.at_line(path.display(), sheet.line(row));
         let cell = |column: usize| sheet.cell(row, column);
+        if ["", "na", "n/a", "nan"].contains(&cell(value_column).to_lowercase().as_str()) {
+            continue;
+        }
+        header.check_numbers(&sheet, row, &layout.table.settings).map_err(at_line)?;
         let text = |setting: &Setting| header.column_of(setting).map(cell);
         let level = |setting: &&Setting| {
             text(setting).map_or((!setting.varies()).then_some(0), |text| setting.level_named(text))
         };
         let panel: Option<Vec<usize>> = layout.panels.iter().map(level).collect();
         let series: Option<Vec<usize>> = layout.series.iter().map(level).collect();
-        let belongs =
-            constants.iter().all(|setting| level(setting).is_some()) && !cell(value_column).is_empty();
+        let belongs = constants.iter().all(|setting| level(setting).is_some());
         let x =
             layout.x.read(cell(x_column)).or(layout.x.level_named(cell(x_column)).map(|level| level as f64));
         let Some(panel) = panel.filter(|panel| belongs && panels.contains(panel)) else { continue };

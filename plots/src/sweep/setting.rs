@@ -45,7 +45,8 @@ pub(super) fn means(typed: &str, column: &str) -> bool {
 
 /// A column's name as an axis label.
 pub(super) fn label_of(column: &str) -> String {
-    let words = split_unit(column).0.replace(['_', '.'], " ");
+    let words =
+        split_unit(column).0.replace("faults.", "fault.").replace("params.", "").replace(['_', '.'], " ");
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
@@ -99,7 +100,9 @@ impl Setting {
         let close = |level: &Level| {
             self.read(text).is_some_and(|number| (number - level.place).abs() <= 1e-12 * number)
         };
-        self.levels.iter().position(|level| level.text == text.trim()).or(self.levels.iter().position(close))
+        let same = |level: &Level| level.text == text.trim();
+        let alike = |level: &Level| close(level) || level.text.eq_ignore_ascii_case(text.trim());
+        self.levels.iter().position(same).or(self.levels.iter().position(alike))
     }
 
     pub(crate) fn varies(&self) -> bool {

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use collsim_sim_core::{InputError, input::read_text};
 
-/// The cells of a table whose columns are parted by commas, semicolons or tabs. Empty rows are skipped, and so
-/// are lines before the header that start with `#`.
+/// The cells of a table whose columns are parted by commas, semicolons or tabs. Empty rows are skipped.
 pub(super) struct Sheet {
     header: Vec<String>,
     rows: Vec<csv::StringRecord>,
@@ -13,11 +12,12 @@ pub(super) struct Sheet {
 }
 
 impl Sheet {
-    /// Reads a table with a header and at least one row.
-    pub(super) fn read(path: &Path) -> Result<Self, InputError> {
+    /// Reads a table with at least one row. Its header is the first line with a cell that `is_key`, if any is.
+    pub(super) fn read(path: &Path, is_key: impl Fn(&str) -> bool) -> Result<Self, InputError> {
         let text = read_text(path)?;
-        let is_preamble = |line: &&str| line.trim().is_empty() || line.starts_with('#');
-        let preamble: Vec<&str> = text.split_inclusive('\n').take_while(is_preamble).collect();
+        let is_header = |line: &str| line.split([',', ';', '\t']).any(&is_key);
+        let skipped = text.lines().position(is_header).unwrap_or(0);
+        let preamble: Vec<&str> = text.split_inclusive('\n').take(skipped).collect();
         let text = &text[preamble.iter().map(|line| line.len()).sum()..];
         let first = text.lines().next().unwrap_or_default().as_bytes();
         let delimiter = [b'\t', b';'].into_iter().find(|mark| first.contains(mark)).unwrap_or(b',');

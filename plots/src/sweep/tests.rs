@@ -71,7 +71,7 @@ fn a_sweep_gets_the_figures_that_its_settings_call_for() {
     holds(&texts[0], &["allgather", "Ranks", "bruck", "ring", "8 B", "64 KiB", "hang"]);
     holds(&texts[1], &["Size", "16 ranks"]);
     holds(&texts[2], &["Speed-up over bruck", "1×"]);
-    holds(&texts[4], &["2.0×", "3.0×", "some failed"]);
+    holds(&texts[4], &["2.00×", "3.00×", "some failed"]);
     holds(&texts[5], &["buffers", "connections", "1 MiB"]);
     assert!(texts.iter().flatten().all(|text| !text.contains("nodes")), "the nodes follow from the ranks");
 }
@@ -124,13 +124,14 @@ fn measured_points_may_be_written_in_many_ways() {
     assert!(plain.0.contains("measured") && plain.1.is_empty());
     assert_ne!(overlaid("ranks,size_bytes,algorithm,time_us\n8,1024,ring,13.5\n").unwrap(), plain);
     for text in [
-        "\u{feff}# by hand\r\nRanks;Size;Algorithm;Latency (µs)\r\n8;1 KiB;ring;12,5\r\n;;;\r\n",
+        "\u{feff}Our cluster, in May\r\nRanks;Size;Algorithm;Latency (µs)\r\n8;1 KiB;Ring;12,5\r\n;;;\r\n",
         "algorithm\ttime\tsize\tranks\nring\t0.0125ms\t1K\t8\n",
     ] {
         assert!(overlaid(text).unwrap() == plain, "{text}");
     }
     assert!(overlaid("ranks,size,time_us\n8,1024,12\n8,99,12\n").unwrap().1[0].starts_with("1 of 2"));
     assert!(overlaid("ranks,size,time\n8,1024,12\n").unwrap_err().contains(":2: cannot read `12`"));
+    assert!(overlaid("ranks;size;time_us\n8;1,024;12\n").unwrap_err().contains("`1,024` is no value"));
     assert!(overlaid("ranks,time_us\n8,12\n").unwrap_err().contains("no column `size"));
 }
 
