@@ -1,1 +1,252 @@
-//! Calibrate.
+//! A fabric for a real machine, from its benchmarks.
+//!
+//! [`Calibration::new`] fits the point-to-point curves, and then runs their benchmark in the simulator: the
+//! errors that it reports are those of the fabric file, not of a formula.
+
+mod file;
+mod link;
+mod network;
+mod node;
+mod pieces;
+mod ping_pong;
+mod rounding;
+mod shared_memory;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use collsim_models::{
+    Fabric, Library,
+    fabric::{Channel, Step},
+};
+use collsim_sim_core::{Bytes, InputError, Rate};
+pub use node::NodeFit;
+use serde::Serialize;
+
+use crate::{
+    measured::Curve,
+    validate::{Agreement, Summary},
+};
+
+/// No network that was measured answers faster, and no shared memory slower.
+const FASTEST_NETWORK: f64 = 0.65e-6;
+const SLOWEST_SHARED_MEMORY: f64 = 0.95e-6;
+
+/// What is known of the machine. All of it is optional.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Measurements {
+    /// A ping-pong between two nodes.
+    pub latency: Option<Curve>,
+    /// A stream between two nodes.
+    pub bandwidth: Option<Curve>,
+    /// A ping-pong within a socket.
+    pub intra_node: Option<Curve>,
+    /// The rate of one rail.
+    pub link_rate: Option<Rate>,
+    /// The library that ran the benchmarks.
+    pub library: Library,
+}
+
+/// Where a value that is not simply the base's comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Source {
+    Fitted,
+    Collectives,
+    Scaled,
+    Given,
+}
+
+/// A measured ping-pong beside the simulated one.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CurveFit {
+    /// `between nodes` or `within a node`.
+    pub name: &'static str,
+    /// The sizes from which a new piece holds.
+    #[serde(rename = "switches_bytes")]
+    pub switches: Vec<u64>,
+    /// Each measured size.
+    pub points: Vec<Agreement>,
+    /// The error over all sizes.
+    pub error: Summary,
+}
+
+/// A fitted fabric, and how well it fits.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Calibration {
+    /// The result.
+    pub fabric: Fabric,
+    /// The ping-pongs.
+    pub curves: Vec<CurveFit>,
+    /// The collectives, after [`Self::fit_node`].
+    pub collectives: Option<NodeFit>,
+    /// What was concluded from the curves.
+    pub notes: Vec<String>,
+    /// What looks wrong with them.
+    pub warnings: Vec<String>,
+    /// By the path of the field.
+    sources: BTreeMap<String, Source>,
+    #[serde(skip)]
+    base: Fabric,
+}
+
+impl Calibration {
+    /// A fabric called `name` that follows the curves, and `base` in all that they do not show.
+    pub fn new(name: &str, base: &Fabric, measured: &Measurements) -> Result<Self, InputError> {
+        let mut this = Self {
+            fabric: base.clone(),
+            curves: Vec::new(),
+            collectives: None,
+            notes: Vec::new(),
+            warnings: suspicions(measured),
+            sources: BTreeMap::new(),
+            base: base.clone(),
+        };
+        (this.fabric.name, this.fabric.summary) = (name.to_owned(), format!("calibrated from {}", base.name));
+        this.fit_between_nodes(measured)?;
+        if let Some(curve) = &measured.intra_node {
+            this.fit_shared_memory(curve);
+        }
+        this.fabric
+            .check()
+            .map_err(|error| error.at("the fitted fabric").fix("check the units of the measurements"))?;
+        for (name, curve, ranks_per_node) in
+            [("between nodes", &measured.latency, 1), ("within a node", &measured.intra_node, 2)]
+        {
+            if let Some(curve) = curve {
+                this.compare(name, curve, measured.library, ranks_per_node)?;
+            }
+        }
+        Ok(this)
+    }
+
+    fn fit_between_nodes(&mut self, measured: &Measurements) -> Result<(), InputError> {
+        let Measurements { latency, bandwidth, link_rate, library, .. } = measured;
+        let ping_pong = latency.as_ref().map(Curve::peak_rate);
+        let one_pair = ping_pong.unwrap_or(self.base.link.node_rate().bytes_per_sec() as f64);
+        let (stream, streamed) =
+            bandwidth.as_ref().map_or((None, 0.0), |curve| link::per_pair(curve, one_pair));
+        if bandwidth.is_some() && stream.is_none() {
+            self.notes.push(
+                "the pairs of the bandwidth test shared a link, so it gives only that link's rate".into(),
+            );
+        }
+        let is_limit = latency.iter().chain(bandwidth).any(|curve| curve.largest() >= link::LARGE);
+        self.fit_link(*link_rate, streamed.max(ping_pong.unwrap_or(0.0)), is_limit)?;
+        match (latency, &stream) {
+            (Some(latency), _) => self.fit_network(latency, stream.as_ref(), *library),
+            (None, Some(stream)) if is_limit => self.fit_stream(stream),
+            // What one pair got on the base's link says nothing about another link.
+            (None, _) if self.fabric.link.node_rate() != self.base.link.node_rate() => {
+                let factor =
+                    self.fabric.link.rate.bytes_per_sec() as f64 / self.base.link.rate.bytes_per_sec() as f64;
+                for (index, step) in self.fabric.network.steps.iter_mut().enumerate() {
+                    if let Some(stream) = &mut step.stream {
+                        *stream = rounding::rate(stream.bytes_per_sec() as f64 * factor);
+                        self.sources.insert(format!("network.steps.{index}"), Source::Scaled);
+                    }
+                }
+            }
+            (None, _) => {}
+        }
+        let (link, base) = (self.fabric.link, self.base.link);
+        for (field, is_same) in [
+            ("link.message_gap", link.message_gap == base.message_gap),
+            ("link.hop_latency", link.hop_latency == base.hop_latency),
+            ("link.straggling", link.straggling == base.straggling),
+        ] {
+            if is_same {
+                self.sources.remove(field);
+            }
+        }
+        Ok(())
+    }
+
+    fn mark(&mut self, source: Source, fields: &[&str]) {
+        self.sources.extend(fields.iter().map(|&field| (field.to_owned(), source)));
+    }
+
+    /// The fitted steps of a channel, and those of the base beyond a curve that ends early.
+    fn with_larger_steps(
+        &mut self,
+        channel: &str,
+        mut steps: Vec<Step>,
+        base: &Channel,
+        curve: &Curve,
+    ) -> Vec<Step> {
+        self.sources
+            .extend((0..steps.len()).map(|index| (format!("{channel}.steps.{index}"), Source::Fitted)));
+        if curve.largest() < link::LARGE {
+            let largest = Bytes(curve.largest() as u64);
+            self.warnings.push(format!(
+                "a curve ends at {largest}, so larger messages are a guess; measure up to 4 MiB"
+            ));
+            steps.extend(base.steps.iter().filter(|step| step.from > largest));
+        }
+        steps
+    }
+
+    fn compare(
+        &mut self,
+        name: &'static str,
+        curve: &Curve,
+        library: Library,
+        ranks_per_node: u32,
+    ) -> Result<(), InputError> {
+        let agreement = |&(bytes, measured): &(f64, f64)| {
+            let bytes = Bytes(bytes as u64);
+            Ok(Agreement::new(
+                bytes,
+                measured,
+                ping_pong::one_way(&self.fabric, library, ranks_per_node, bytes)?,
+            ))
+        };
+        let points = curve.points.iter().map(agreement).collect::<Result<Vec<_>, InputError>>()?;
+        let error = Summary::of(&points);
+        if error.median_error > 0.05 {
+            self.warnings
+                .push(format!("the fit {name} is poor; measure again on an idle machine, with several runs"));
+        }
+        let channel = if ranks_per_node == 1 { &self.fabric.network } else { &self.fabric.shared_memory };
+        let switches = channel.steps[1..].iter().map(|step| step.from.0).collect();
+        self.curves.push(CurveFit { name, switches, points, error });
+        Ok(())
+    }
+}
+
+fn suspicions(Measurements { latency, bandwidth, intra_node, .. }: &Measurements) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let within = intra_node.as_ref().map(Curve::least_time);
+    if let Some(curve) = latency {
+        let least = curve.least_time();
+        if least < FASTEST_NETWORK
+            || within.is_some_and(|within| least < 1.2 * within)
+            || curve.ranks_per_node > Some(1)
+        {
+            warnings.push(format!(
+                "the curve between nodes looks like shared memory (it starts at {}): run the benchmark with \
+                 one rank on each of two nodes, or give this file as --intra-node",
+                rounding::time(least)
+            ));
+        }
+    }
+    if let Some(least) = within.filter(|&least| least > SLOWEST_SHARED_MEMORY) {
+        let least = rounding::time(least);
+        warnings.push(format!(
+            "the curve within a node starts at {least}, as a network's does: bind both ranks to one socket"
+        ));
+    }
+    for (name, curve) in [("latency", latency), ("bandwidth", bandwidth), ("intra-node", intra_node)] {
+        if let Some(curve) = curve.as_ref().filter(|curve| curve.spread > 2.0) {
+            warnings.push(format!(
+                "the {name} runs differ {:.1}-fold: were they all placed alike?",
+                curve.spread
+            ));
+        }
+    }
+    warnings
+}

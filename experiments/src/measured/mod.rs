@@ -1,1 +1,134 @@
-//! Measured.
+//! Benchmark output as it comes from a job: OSU, Intel MPI Benchmarks, or a spreadsheet.
+//!
+//! [`read`] finds the tables of a file. A [`Curve`] is the median of those that measure one pair of ranks.
+
+mod columns;
+mod curve;
+mod launcher;
+mod log;
+mod sheet;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use collsim_models::Collective;
+use collsim_sim_core::{Bytes, InputError, input};
+pub use curve::Curve;
+
+/// What a table has measured.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Test {
+    /// Half a round trip.
+    Latency,
+    /// Streaming in one direction.
+    Bandwidth,
+    Collective(Collective),
+    /// Times of something that the file does not name.
+    Times,
+    /// Numbers under no heading, held as if they were microseconds.
+    Numbers,
+    /// A benchmark that nothing here simulates, by its name.
+    Other(String),
+}
+
+/// One size of a table. Times are in seconds; for a bandwidth, the time per message of all pairs together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Row {
+    pub bytes: Bytes,
+    pub mean: Option<f64>,
+    pub max: Option<f64>,
+}
+
+/// What a file says about how a benchmark was started.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Launch {
+    pub ranks: Option<u32>,
+    pub ranks_per_node: Option<u32>,
+    pub algorithm: Option<String>,
+    /// As in `--map-by`.
+    pub mapping: Option<String>,
+}
+
+/// One run of one benchmark.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub(crate) test: Test,
+    /// The file and line of its start.
+    pub(crate) place: String,
+    pub(crate) launch: Launch,
+    /// The pairs of ranks that ran at once, in a point-to-point test.
+    pub(crate) pairs: u32,
+    pub(crate) rows: Vec<Row>,
+}
+
+impl Test {
+    /// From a name such as `Allreduce`, `osu_bw` or `imb_pingpong`.
+    fn named(name: &str) -> Self {
+        let lower = name.trim().to_lowercase();
+        match lower.trim_start_matches("osu_").trim_start_matches("imb_") {
+            "latency" | "pingpong" | "multi latency" | "multi-pingpong" => Self::Latency,
+            "bandwidth" | "bw" | "mbw_mr" | "uniband" | "multiple bandwidth / message rate" => {
+                Self::Bandwidth
+            }
+            other => {
+                let word = other.trim_end_matches(" latency").trim_end_matches(" personalized exchange");
+                let word = word.replace("all-to-all", "alltoall").replace("broadcast", "bcast");
+                word.parse().map_or_else(|_| Self::Other(name.trim().to_owned()), Self::Collective)
+            }
+        }
+    }
+
+    fn name(&self) -> &str {
+        match self {
+            Self::Latency => "latency",
+            Self::Bandwidth => "bandwidth",
+            Self::Collective(collective) => collective.name(),
+            Self::Times => "times",
+            Self::Numbers => "numbers",
+            Self::Other(name) => name,
+        }
+    }
+}
+
+/// The tables of a file, of which there is at least one.
+pub fn read(path: &Path) -> Result<Vec<Table>, InputError> {
+    parse(&input::read_text(path)?, &path.display().to_string())
+}
+
+/// The tables in the text of a file. `origin` names it in errors.
+pub fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> {
+    let unwrapped = serde_json::from_str(text).ok().map(|json| lines_of(&json));
+    let text = unwrapped.as_deref().unwrap_or(text);
+    let mut tables = if log::is_log(text) { log::parse(text, origin)? } else { sheet::parse(text, origin)? };
+    tables.retain(|table| !table.rows.is_empty());
+    if tables.is_empty() {
+        let error = InputError::new("there is no table of measurements in it").at(origin);
+        return Err(
+            error.fix("give the output of an OSU or Intel MPI benchmark, or a CSV of bytes and microseconds")
+        );
+    }
+    Ok(tables)
+}
+
+/// The log in a JSON document, as job operators store it: its strings, one to a line.
+fn lines_of(json: &serde_json::Value) -> String {
+    match json {
+        serde_json::Value::String(line) => format!("{line}\n"),
+        serde_json::Value::Array(items) => items.iter().map(lines_of).collect(),
+        serde_json::Value::Object(fields) => fields.values().map(lines_of).collect(),
+        _ => String::new(),
+    }
+}
+
+/// What the tables measure, as a list for a message.
+pub(crate) fn contents(tables: &[Table]) -> String {
+    let names: std::collections::BTreeSet<_> = tables.iter().map(|table| table.test.name()).collect();
+    names.into_iter().take(12).collect::<Vec<_>>().join(", ")
+}
+
+/// Of values of which there is at least one.
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}

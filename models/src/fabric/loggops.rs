@@ -2,7 +2,7 @@ use std::{fmt, str::FromStr};
 
 use collsim_sim_core::{Bytes, InputError, Rate, Time};
 
-use super::{Channel, Fabric, Step};
+use super::{Channel, Fabric, Step, Straggling};
 
 /// Parameters of the LogGOPS model (Hoefler, Schneider and Lumsdaine, 2010), written `L=2500,o=1500,G=6` in
 /// nanoseconds and bytes. Those left out come from the fabric.
@@ -27,10 +27,11 @@ impl LogGops {
     /// Puts the parameters that are set in place of the fabric's own between nodes.
     pub fn apply_to(&self, fabric: &mut Fabric) {
         let rate = |ns_per_byte: f64| Rate::from_bytes_per_sec((1e9 / ns_per_byte).round().min(1e18) as u64);
-        let Fabric { link, network: Channel { eager_limit, steps }, .. } = fabric;
+        let Fabric { link, network: Channel { eager_limit, crowding, steps }, .. } = fabric;
         let mut each_step = |change: &dyn Fn(&mut Step)| steps.iter_mut().for_each(change);
         if let Some(latency) = self.latency {
             (link.latency, link.hop_latency) = (latency, Time::ZERO);
+            link.straggling = Straggling::default();
             each_step(&|step| step.delay = Time::ZERO);
         }
         if let Some(overhead) = self.overhead {
@@ -43,6 +44,9 @@ impl LogGops {
         if let Some(overhead) = self.overhead_per_byte {
             let copy = (overhead > 0.0).then(|| rate(overhead));
             each_step(&|step| (step.send_copy, step.receive_copy) = (copy, copy));
+        }
+        if self.overhead.is_some() || self.overhead_per_byte.is_some() {
+            *crowding = 0.0;
         }
         link.message_gap = self.gap.unwrap_or(link.message_gap);
         *eager_limit = self.eager_limit.or(*eager_limit);

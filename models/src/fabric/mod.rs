@@ -1,5 +1,6 @@
 //! A machine's parameters: its links, what a message costs on them and in shared memory, and its nodes.
 
+mod check;
 mod loggops;
 
 use std::path::Path;
@@ -80,6 +81,33 @@ pub struct Link {
     pub buffer: Bytes,
     /// The ports of one switch.
     pub switch_radix: u32,
+    /// What a message loses, on average, to the slowest of many nodes.
+    #[serde(default)]
+    pub straggling: Straggling,
+}
+
+/// Where messages now and then stall, as under a kernel's network stack, ranks that wait for each other all lose
+/// the time. The loss grows with the number of nodes until the stalls overlap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Straggling {
+    /// The latency that each node beyond two adds at first.
+    pub per_node: Time,
+    /// What the added latency tends to.
+    pub most: Time,
+}
+
+impl Straggling {
+    /// The added latency in a job on `nodes`.
+    pub fn delay(self, nodes: u32) -> Time {
+        let unbounded = self.per_node.as_ns_f64() * f64::from(nodes.saturating_sub(2));
+        if unbounded > 0.0 {
+            self.most.scaled(unbounded / (unbounded + self.most.as_ns_f64()))
+        } else {
+            Time::ZERO
+        }
+    }
 }
 
 impl Link {
@@ -102,8 +130,18 @@ pub struct Channel {
     /// Overrides the library's eager limit.
     #[serde(default)]
     pub eager_limit: Option<Bytes>,
+    /// The share by which CPU times grow with each doubling of a node's ranks beyond two.
+    #[serde(default)]
+    pub crowding: f64,
     /// The costs by message size, ascending from 0.
     pub steps: Vec<Step>,
+}
+
+impl Channel {
+    /// The factor on its CPU times with `ranks` on a node.
+    pub(crate) fn slowdown(&self, ranks: u32) -> f64 {
+        1.0 + self.crowding * (libm::log2(ranks.max(2).into()) - 1.0)
+    }
 }
 
 /// The costs of messages from one size up to the next step's.
@@ -119,7 +157,8 @@ pub struct Step {
     pub receive: Time,
     /// Further latency, which occupies nothing.
     pub delay: Time,
-    /// How fast the sender's CPU handles the bytes, if it touches them.
+    /// How fast the sender's CPU handles the bytes, if it touches them. In shared memory, a step without it is
+    /// a single copy out of the sender's memory.
     pub send_copy: Option<Rate>,
     /// How fast the receiver's CPU handles the bytes, if it touches them.
     pub receive_copy: Option<Rate>,
@@ -132,18 +171,24 @@ pub struct Step {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct NodeSpec {
-    /// The ranks of a node are split evenly over its sockets, in rank order; two ranks share the first.
+    /// Ranks that outnumber the cores of one socket are split evenly over the sockets, in rank order.
     pub sockets: u32,
+    /// The cores that the cache and the rates here are for. A node of more ranks has more of each in proportion.
+    pub cores: u32,
     /// From core to core within a socket.
     pub latency: Time,
-    /// From core to core across sockets.
-    pub cross_socket_latency: Time,
-    /// How fast one core copies.
+    /// How many times as long a message takes across sockets, apart from a single copy.
+    pub cross_socket: f64,
+    /// How fast one core copies bytes that are not in its own cache.
     pub copy_rate: Rate,
     /// How fast one core reduces.
     pub reduce_rate: Rate,
-    /// How fast all cores together copy.
+    /// How fast all cores together copy in memory.
     pub memory_rate: Rate,
+    /// The last-level caches of all sockets.
+    pub cache: Bytes,
+    /// How fast all cores together copy in those caches.
+    pub cache_rate: Rate,
 }
 
 /// What it takes to talk to a peer on another node.
@@ -187,33 +232,6 @@ impl Fabric {
         };
         fabric.check().map_err(|error| error.at(name))?;
         Ok(fabric)
-    }
-
-    /// Refuses values that no machine can have.
-    pub fn check(&self) -> Result<(), InputError> {
-        input::check_format(self.format, FORMAT)?;
-        for (field, value, least, most) in [
-            ("link.rails", self.link.rails.into(), 1, 64),
-            ("link.mtu", self.link.mtu.0, 64, 1 << 30),
-            ("link.header", self.link.header.0, 0, 1 << 20),
-            ("link.switch_radix", self.link.switch_radix.into(), 4, 1 << 16),
-            ("node.sockets", self.node.sockets.into(), 1, 255),
-        ] {
-            if !(least..=most).contains(&value) {
-                let error = InputError::new(format!("{value} is out of range")).at(field);
-                return Err(error.fix(format!("give a value from {least} to {most}")));
-            }
-        }
-        for (field, channel) in
-            [("network.steps", &self.network), ("shared_memory.steps", &self.shared_memory)]
-        {
-            let starts_at_zero = channel.steps.first().is_some_and(|step| step.from == Bytes::ZERO);
-            if !starts_at_zero || !channel.steps.is_sorted_by(|a, b| a.from < b.from) {
-                let error = InputError::new("the steps do not ascend from size 0").at(field);
-                return Err(error.fix("begin with (from: 0, ...) and give each further step a larger `from`"));
-            }
-        }
-        Ok(())
     }
 }
 

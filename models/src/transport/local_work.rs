@@ -36,13 +36,28 @@ impl World {
 
     /// Keeps the CPU busy for `work`, and for longer if the node's memory cannot keep up with all its ranks.
     pub(super) fn spend_on_memory(&mut self, rank: Rank, work: Time, bytes: Bytes) {
-        let state = &self.ranks[rank];
-        let (node, start, shares_node) = (state.node, state.clock, state.shares_node);
+        let done = if self.ranks[rank].shares_node { self.book_memory(rank, bytes) } else { Time::ZERO };
         self.spend(rank, work);
-        if shares_node {
-            let done = self.nodes[node].use_memory(start, self.timing.memory.time_for(bytes));
-            self.idle_until(rank, done);
+        self.idle_until(rank, done);
+    }
+
+    /// Begins the rendezvous of a transport in which the CPU moves the bytes.
+    pub(super) fn open_stream(&mut self, rank: Rank) {
+        if !self.timing.has_rdma {
+            self.streams_done[rank] = self.streams_done[rank].max(self.ranks[rank].clock);
         }
+    }
+
+    /// Charges for the bytes of a rendezvous. The CPU moves them piece by piece while it waits, so the work
+    /// counts from the start of the stream, and follows only that for the rank's other streams.
+    pub(super) fn spend_on_stream(&mut self, rank: Rank, work: Time) {
+        if self.timing.has_rdma {
+            return self.spend(rank, work);
+        }
+        let start = self.streams_done[rank];
+        let done = self.cores.as_mut().map_or(start + work, |cores| cores.finish(rank, start, work));
+        self.streams_done[rank] = done;
+        self.idle_until(rank, done);
     }
 
     /// Charges for `work`, once the rank has caught up if it needs the node's memory.

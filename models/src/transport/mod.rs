@@ -16,6 +16,7 @@ mod fifo;
 mod footprint;
 mod local_work;
 mod matching;
+mod memory_system;
 mod node;
 mod progress;
 mod rank;

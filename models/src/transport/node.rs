@@ -1,4 +1,4 @@
-//! What the ranks of a node share: the adapter's two queues and the memory.
+//! What the ranks of a node share: the adapter's two queues.
 
 use collsim_sim_core::Time;
 
@@ -16,7 +16,6 @@ pub(crate) struct AdapterUse {
 pub(crate) struct NodeState {
     transmit_free: Time,
     receive_free: Time,
-    memory_free: Time,
 }
 
 impl NodeState {
@@ -30,12 +29,6 @@ impl NodeState {
     #[inline(always)]
     pub(super) fn receive(&mut self, time: Time, occupancy: Time, worst: &mut AdapterUse) -> Time {
         queue(&mut self.receive_free, time, occupancy, &mut worst.receive)
-    }
-
-    /// When the memory is done with a copy that begins at `time`.
-    pub(super) fn use_memory(&mut self, time: Time, occupancy: Time) -> Time {
-        self.memory_free = time.max(self.memory_free) + occupancy;
-        self.memory_free
     }
 }
 

@@ -55,10 +55,11 @@ impl World {
 
     /// Whether the work draws on the node's memory while the rank's clock is ahead of the others.
     #[inline(always)]
-    fn must_catch_up(&self, rank: Rank, work: Work) -> bool {
+    fn must_catch_up(&mut self, rank: Rank, work: Work) -> bool {
         let Work::Receive(id) = work else { return false };
-        let state = &self.ranks[rank];
-        state.shares_node && state.clock > self.now && self.timing.receive_uses_memory(&self.messages[id])
+        self.ranks[rank].shares_node
+            && self.timing.receive_uses_memory(&self.messages[id])
+            && self.waits_for_memory(rank, id)
     }
 
     /// Does the work, unless the rank must catch up first.
@@ -94,12 +95,14 @@ impl World {
             Work::Receive(id) => self.take_in(rank, id),
             Work::ClearToSend(id) => {
                 self.answer(rank);
+                self.open_stream(rank);
                 let message = &self.messages[id];
                 self.send_control(rank, message.envelope.source, Event::ClearToSend(message.answer_to));
             }
             Work::SendBody(id) => {
                 let start = self.answer(rank);
-                self.spend(rank, self.timing.body_cost(self.requests[id.0].span.len()));
+                self.open_stream(rank);
+                self.spend_on_stream(rank, self.timing.body_cost(self.requests[id.0].span.len()));
                 self.send_body(id, start);
             }
             Work::Handle(id) => {

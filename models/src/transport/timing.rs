@@ -1,6 +1,7 @@
 //! What each step of a message costs, from the fabric's parameters.
 
 use collsim_sim_core::{Bytes, Pace, Rate, Time};
+use collsim_topologies::RankMap;
 
 use super::{
     World, active,
@@ -25,6 +26,8 @@ struct StepCosts {
     receive_copy: Pace,
     stream: Rate,
     stream_pace: Pace,
+    /// In shared memory: whether the receiver alone copies, straight out of the sender's memory.
+    single_copy: bool,
 }
 
 struct ChannelCosts {
@@ -33,14 +36,20 @@ struct ChannelCosts {
 }
 
 impl ChannelCosts {
-    fn new(channel: &Channel, eager_limit: Bytes, node_rate: Rate) -> Self {
-        let pace = |rate: Option<Rate>| rate.map(Rate::pace).unwrap_or_default();
+    /// `sharing` is the number of ranks on the fullest node.
+    fn new(channel: &Channel, eager_limit: Bytes, node_rate: Rate, sharing: u32) -> Self {
+        let eager_limit = channel.eager_limit.unwrap_or(eager_limit);
+        let crowding = channel.slowdown(sharing);
         let steps = channel.steps.iter().map(|step| {
+            // Only copies through the library's own buffers contend for its cache lines.
+            let slowdown = if step.send_copy.is_some() { crowding } else { 1.0 };
+            let pace =
+                |rate: Option<Rate>| rate.map(|rate| rate.scaled(1.0 / slowdown).pace()).unwrap_or_default();
             let stream = step.stream.map_or(node_rate, |stream| stream.min(node_rate));
             StepCosts {
                 from: step.from,
-                send: step.send,
-                receive: step.receive,
+                send: step.send.scaled(crowding),
+                receive: step.receive.scaled(crowding),
                 delay: step.delay,
                 send_copy: pace(step.send_copy),
                 receive_copy: pace(step.receive_copy),
@@ -49,9 +58,10 @@ impl ChannelCosts {
                     .filter(|_| step.from > eager_limit)
                     .map_or(stream, |copy| copy.min(stream)),
                 stream_pace: stream.pace(),
+                single_copy: step.send_copy.is_none(),
             }
         });
-        Self { eager_limit: channel.eager_limit.unwrap_or(eager_limit), steps: steps.collect() }
+        Self { eager_limit, steps: steps.collect() }
     }
 
     #[inline(always)]
@@ -81,7 +91,7 @@ pub(crate) struct Timing {
     pub(super) node: NodeSpec,
     pub(super) copy: Pace,
     pub(super) reduce: Pace,
-    pub(super) memory: Pace,
+    cross_socket_latency: Time,
     /// The CPU time to take a message of the protocol and to answer it.
     pub(super) control_cost: Time,
     /// The longest wait for the last byte of a message that is not worth an event.
@@ -90,24 +100,30 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
-    pub(super) fn new(fabric: &Fabric, library: Library, bypass_limit: Option<Bytes>) -> Self {
+    pub(super) fn new(fabric: &Fabric, library: Library, map: &RankMap, bypass_limit: Option<Bytes>) -> Self {
         let Fabric { link, node, .. } = fabric;
-        let network =
-            ChannelCosts::new(&fabric.network, library.network_eager_limit(link.kind), link.node_rate());
+        let sharing = map.max_ranks_per_node();
+        let network_limit = library.network_eager_limit(link.kind);
+        let network = ChannelCosts::new(&fabric.network, network_limit, link.node_rate(), sharing);
         let shared_memory_limit = library.shared_memory_eager_limit(link.kind);
         Self {
             control_cost: network.steps[0].receive + network.steps[0].send,
             network,
-            shared_memory: ChannelCosts::new(&fabric.shared_memory, shared_memory_limit, node.memory_rate),
+            shared_memory: ChannelCosts::new(
+                &fabric.shared_memory,
+                shared_memory_limit,
+                node.memory_rate,
+                sharing,
+            ),
             bypass_limit,
             wire: link.node_rate().pace(),
             message_gap: link.message_gap,
-            wire_latency: link.latency,
+            wire_latency: link.latency + link.straggling.delay(map.nodes()),
             hop_latency: link.hop_latency,
             node: *node,
             copy: node.copy_rate.pace(),
             reduce: node.reduce_rate.pace(),
-            memory: node.memory_rate.pace(),
+            cross_socket_latency: node.latency.scaled(node.cross_socket),
             short_wait: link.latency * 2,
             has_rdma: link.kind.has_rdma(),
         }
@@ -123,11 +139,11 @@ impl Timing {
         self.channel(within_node).eager_limit
     }
 
-    /// The sender's CPU time in the call. That of a rendezvous covers only its request.
+    /// The sender's CPU time in the call. That of a rendezvous between nodes covers only its request.
     #[inline(always)]
     pub(super) fn send_cost(&self, route: Route, bytes: Bytes) -> Time {
         let step = self.channel(route.within_node).step(bytes);
-        if route.eager { step.send + step.send_copy.time_for(bytes) } else { step.send }
+        if route.eager || route.within_node { step.send + step.send_copy.time_for(bytes) } else { step.send }
     }
 
     /// The sender's CPU time for the bytes of a rendezvous without RDMA. It passes while they are on the wire.
@@ -179,34 +195,58 @@ impl World {
 
     pub(super) fn shared_memory_latency(&self, from: Rank, to: Rank) -> Time {
         let same_socket = self.ranks[from].socket == self.ranks[to].socket;
-        if same_socket { self.timing.node.latency } else { self.timing.node.cross_socket_latency }
+        if same_socket { self.timing.node.latency } else { self.timing.cross_socket_latency }
+    }
+
+    /// Whether `rank` must catch up with the others before it can end its copy of a message in shared memory.
+    pub(super) fn waits_for_memory(&mut self, rank: Rank, id: u32) -> bool {
+        let Message { bytes, ready, envelope, .. } = self.messages[id];
+        let step = self.timing.shared_memory.step(bytes);
+        if self.ranks[rank].clock <= self.now && step.single_copy && !self.is_reading(rank) {
+            let (copy, start) = (step.receive_copy.time_for(bytes), (ready + step.delay).max(self.now));
+            self.idle_until(rank, start);
+            self.begin_read(rank, envelope.source, bytes, copy);
+        }
+        self.ranks[rank].clock > self.now
     }
 
     /// Advances the receiver's clock to when it has taken a message in.
     #[inline(always)]
     pub(super) fn charge_receive(&mut self, rank: Rank, id: u32) {
-        let message = &self.messages[id];
-        let (route, bytes, uses_memory) =
-            (message.route, message.bytes, self.timing.receive_uses_memory(message));
-        let step = self.timing.channel(route.within_node).step(bytes);
-        let (overhead, copy, delay) = (step.receive, step.receive_copy.time_for(bytes), step.delay);
-        let ready = message.ready.max(self.now);
+        let Message { route, bytes, ready, .. } = self.messages[id];
         if route.within_node {
-            self.idle_until(rank, (message.ready + delay).max(ready));
-            if uses_memory {
-                self.spend_on_memory(rank, copy, bytes)
-            } else {
-                self.spend(rank, copy)
-            }
-            self.spend(rank, overhead);
-        } else if route.eager {
-            self.idle_until(rank, ready);
+            return self.charge_receive_within_node(rank, id);
+        }
+        let step = self.timing.network.step(bytes);
+        let (overhead, copy) = (step.receive, step.receive_copy.time_for(bytes));
+        if route.eager {
+            self.idle_until(rank, ready.max(self.now));
             self.spend(rank, overhead + copy);
         } else {
-            // The CPU takes the pieces as they come, in the time that it has waited.
-            self.spend(rank, copy);
-            self.idle_until(rank, ready);
+            self.spend_on_stream(rank, copy);
+            self.idle_until(rank, ready.max(self.now));
             self.spend(rank, overhead);
         }
+    }
+
+    fn charge_receive_within_node(&mut self, rank: Rank, id: u32) {
+        let Message { bytes, ready, envelope, .. } = self.messages[id];
+        let step = self.timing.shared_memory.step(bytes);
+        let (mut overhead, copy) = (step.receive, step.receive_copy.time_for(bytes));
+        if self.ranks[envelope.source].socket != self.ranks[rank].socket {
+            // The receiver pulls over each cache line that the sender has written.
+            let copies = if step.single_copy { Time::ZERO } else { step.send_copy.time_for(bytes) + copy };
+            overhead += (step.send + step.receive + copies).scaled(self.timing.node.cross_socket - 1.0);
+        }
+        self.idle_until(rank, (ready + step.delay).max(self.now));
+        if bytes < SHARED_COPY {
+            return self.spend(rank, copy + overhead);
+        }
+        if self.ranks[rank].shares_node && self.is_reading(rank) {
+            self.end_read(rank, envelope.source);
+        } else {
+            self.spend_on_memory(rank, copy, bytes);
+        }
+        self.spend(rank, overhead);
     }
 }

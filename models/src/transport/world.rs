@@ -9,6 +9,7 @@ use super::{
     event::{Event, Message},
     fifo::Pool,
     matching::Queues,
+    memory_system::{MemorySystem, socket_of},
     node::{AdapterUse, NodeState},
     progress::Work,
     rank::RankState,
@@ -48,6 +49,9 @@ pub(crate) struct World {
     pub ranks: Table<Rank, RankState>,
     pub activities: Table<Rank, Activity>,
     pub(super) nodes: Table<Node, NodeState>,
+    pub(super) memory_system: MemorySystem,
+    /// Without RDMA: when each rank's CPU is done with the bytes of its rendezvous.
+    pub(super) streams_done: Table<Rank, Time>,
     pub buffers: Buffers,
     pub memory: Ledger,
 
@@ -102,17 +106,16 @@ impl World {
         let (own_ranks, own_nodes) = (0..size, 0..map.nodes());
         let rank_state = |rank| {
             let node = map.node_of(rank);
-            let sharing = map.ranks_on(node);
-            let socket = map.slot_of(rank) / sharing.div_ceil(fabric.node.sockets).max(2);
-            RankState::new(Node(node), socket as u8, sharing > 1)
+            RankState::new(Node(node), socket_of(&fabric.node, map, rank), map.ranks_on(node) > 1)
         };
+        let streaming_ranks = if fabric.link.kind.has_rdma() { 0..0 } else { own_ranks.clone() };
         Ok(Self {
             now: Time::ZERO,
             queue: WindowQueue::new(fabric.link.latency),
             size,
             library,
             seed,
-            timing: Timing::new(fabric, library, bypass_limit),
+            timing: Timing::new(fabric, library, map, bypass_limit),
             unbuffered: false,
             program_sends: false,
             habits: library.habits(),
@@ -120,6 +123,8 @@ impl World {
             ranks: Table::new(own_ranks.clone(), rank_state),
             activities: Table::new(own_ranks.clone(), |_| Activity::default()),
             nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
+            memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes.clone()),
+            streams_done: Table::new(streaming_ranks, |_| Time::ZERO),
             buffers: Buffers::new(size),
             memory: Ledger::new(own_ranks.clone(), own_nodes, job.node_memory),
             own_ranks,

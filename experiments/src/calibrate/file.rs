@@ -1,0 +1,116 @@
+//! The fabric file, with the source of each value.
+
+use std::fmt::Display;
+
+use collsim_models::fabric::{Channel, Step};
+use collsim_sim_core::{Rate, Time};
+
+use super::{Calibration, Source};
+
+/// A field's name and its value in RON.
+type Field = (String, String);
+
+fn plain(name: &str, value: impl Display) -> Field {
+    (name.to_owned(), format!("{name}: {value}"))
+}
+
+fn quoted(name: &str, text: String) -> Field {
+    plain(name, format!("{text:?}"))
+}
+
+fn step_text(step: &Step) -> String {
+    let times = [("send", step.send), ("receive", step.receive), ("delay", step.delay)];
+    let times =
+        times.into_iter().filter(|time| time.1 > Time::ZERO).map(|(name, time)| quoted(name, time.exact()));
+    let rates = [("send_copy", step.send_copy), ("receive_copy", step.receive_copy), ("stream", step.stream)];
+    let rates = rates.into_iter().filter_map(|(name, rate)| Some(quoted(name, Rate::exact(rate?))));
+    let fields = [plain("from", step.from.0)].into_iter().chain(times).chain(rates);
+    format!("({})", fields.map(|field| field.1).collect::<Vec<_>>().join(", "))
+}
+
+impl Calibration {
+    /// The text of the fabric file.
+    pub fn text(&self) -> String {
+        let fabric = &self.fabric;
+        let (link, node, connections) = (&fabric.link, &fabric.node, &fabric.connections);
+        let straggling = format!(
+            "(per_node: {:?}, most: {:?})",
+            link.straggling.per_node.exact(),
+            link.straggling.most.exact()
+        );
+        let link = [
+            plain("kind", format!("{:?}", link.kind)),
+            quoted("rate", link.rate.exact()),
+            plain("rails", link.rails),
+            plain("mtu", link.mtu.0),
+            plain("header", link.header.0),
+            quoted("latency", link.latency.exact()),
+            quoted("hop_latency", link.hop_latency.exact()),
+            quoted("message_gap", link.message_gap.exact()),
+            quoted("buffer", link.buffer.exact()),
+            plain("switch_radix", link.switch_radix),
+            plain("straggling", straggling),
+        ];
+        let node = [
+            plain("sockets", node.sockets),
+            plain("cores", node.cores),
+            quoted("latency", node.latency.exact()),
+            plain("cross_socket", format!("{:?}", node.cross_socket)),
+            quoted("copy_rate", node.copy_rate.exact()),
+            quoted("reduce_rate", node.reduce_rate.exact()),
+            quoted("memory_rate", node.memory_rate.exact()),
+            quoted("cache", node.cache.exact()),
+            quoted("cache_rate", node.cache_rate.exact()),
+        ];
+        let mut kept = vec![
+            quoted("per_rank", connections.per_rank.exact()),
+            quoted("per_peer", connections.per_peer.exact()),
+        ];
+        kept.extend(connections.connectionless_above.map(|ranks| plain("connectionless_above", ranks)));
+        kept.push(quoted("per_connectionless_peer", connections.per_connectionless_peer.exact()));
+        kept.push(quoted("setup", connections.setup.exact()));
+        let sections = [
+            ("link", self.lines("link", &link, 8)),
+            ("network", self.channel("network", &fabric.network)),
+            ("shared_memory", self.channel("shared_memory", &fabric.shared_memory)),
+            ("node", self.lines("node", &node, 8)),
+            ("connections", self.lines("connections", &kept, 8)),
+        ];
+        format!(
+            "// Written by `collsim calibrate`. What is marked as inherited comes from {:?}.\n\
+             (\n    format: {},\n    name: {:?},\n    summary: {:?},\n{})\n",
+            self.base.name,
+            fabric.format,
+            fabric.name,
+            fabric.summary,
+            sections.map(|(name, lines)| format!("    {name}: (\n{lines}    ),\n")).concat()
+        )
+    }
+
+    fn channel(&self, name: &str, channel: &Channel) -> String {
+        let mut fields = Vec::from_iter(channel.eager_limit.map(|limit| plain("eager_limit", limit.0)));
+        fields.push(plain("crowding", format!("{:?}", channel.crowding)));
+        let steps = channel.steps.iter().enumerate();
+        let steps: Vec<_> = steps.map(|(index, step)| (format!("steps.{index}"), step_text(step))).collect();
+        format!(
+            "{}        steps: [\n{}        ],\n",
+            self.lines(name, &fields, 8),
+            self.lines(name, &steps, 12)
+        )
+    }
+
+    fn lines(&self, section: &str, fields: &[Field], indent: usize) -> String {
+        let width = fields.iter().map(|field| field.1.len() + 1).max().unwrap_or(0);
+        let line = |(name, text): &Field| {
+            let source = match self.sources.get(&format!("{section}.{name}")) {
+                Some(Source::Fitted) => "fitted",
+                Some(Source::Collectives) => "fitted to the collectives",
+                Some(Source::Scaled) => "inherited, and scaled to the curves",
+                Some(Source::Given) => "given",
+                None => "inherited",
+            };
+            format!("{:indent$}{:width$}  // {source}\n", "", format!("{text},"))
+        };
+        fields.iter().map(line).collect()
+    }
+}

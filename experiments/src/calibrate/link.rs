@@ -1,0 +1,73 @@
+//! The rate of the link, and the number of rails.
+
+use collsim_models::fabric::FabricKind;
+use collsim_sim_core::{InputError, Rate};
+
+use super::{Calibration, Source, rounding};
+use crate::measured::Curve;
+
+/// A curve that ends below this size has not shown the link's rate.
+pub(super) const LARGE: f64 = 262_144.0;
+/// A pair may seem this much faster than its link, by the noise of the measurement.
+const TOLERANCE: f64 = 1.04;
+/// A pair that gets this share of the base's link is taken to have that link.
+const FILLED: f64 = 0.8;
+const MOST_RAILS: f64 = 8.0;
+
+/// The curve of one pair, and the most that a node was seen to send, from a test of any number of pairs.
+pub(super) fn per_pair(stream: &Curve, one_pair: f64) -> (Option<Curve>, f64) {
+    let pairs = f64::from(stream.pairs);
+    let had_own_links =
+        stream.ranks_per_node.map_or(stream.peak_rate() / pairs > 0.75 * one_pair, |ranks| ranks == 1);
+    if stream.pairs > 1 && !had_own_links {
+        let senders = stream.ranks_per_node.map_or(pairs, |ranks| pairs.min(ranks.into()));
+        return (None, stream.peak_rate() * senders / pairs);
+    }
+    let points = stream.points.iter().map(|&(bytes, time)| (bytes, time * pairs)).collect();
+    (Some(Curve { points, pairs: 1, ..*stream }), stream.peak_rate() / pairs)
+}
+
+impl Calibration {
+    /// `peak` is the most payload that a node was seen to send, and `is_limit` whether it could have sent more.
+    pub(super) fn fit_link(
+        &mut self,
+        given: Option<Rate>,
+        peak: f64,
+        is_limit: bool,
+    ) -> Result<(), InputError> {
+        let link = &mut self.fabric.link;
+        link.rate = given.unwrap_or(link.rate);
+        let share = peak / link.payload_rate(link.rate).bytes_per_sec() as f64;
+        let rails = (share / TOLERANCE).ceil().max(1.0);
+        let seen = format!("the curves reach {}", rounding::rate(peak));
+        let is_slower = is_limit && share < FILLED;
+        // Ethernet comes in many rates and seldom in rails.
+        let is_other = link.kind == FabricKind::Tcp && (is_limit || share > 1.0) || is_slower || rails > 4.0;
+        if given.is_none() && is_other {
+            (link.rate, link.rails) = (rounding::rate(link.rate.bytes_per_sec() as f64 * share), 1);
+            self.notes.push(format!(
+                "{seen}, which is taken as a link of {}; give --link-rate if one pair cannot fill the link",
+                link.rate.in_bits()
+            ));
+            self.mark(Source::Fitted, &["link.rate", "link.rails"]);
+            return Ok(());
+        }
+        if rails > MOST_RAILS {
+            let cause = format!("{seen}, more than {MOST_RAILS} rails of {} carry", link.rate.in_bits());
+            return Err(InputError::new(cause).at("link-rate").fix("Gb/s is bits and GB/s is bytes"));
+        }
+        if is_limit || rails > link.rails.into() {
+            link.rails = rails as u32;
+            if rails > 1.0 {
+                let hint = if given.is_none() { "; give --link-rate if it is one faster link" } else { "" };
+                self.notes
+                    .push(format!("{seen}, which needs {rails} rails of {}{hint}", link.rate.in_bits()));
+            }
+            self.mark(Source::Fitted, &["link.rails"]);
+        }
+        if given.is_some() {
+            self.mark(Source::Given, &["link.rate"]);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! The costs of messages between nodes, from a ping-pong and perhaps a stream.
+//!
+//! The transport takes `send + latency + delay + receive` for an eager message, and for each byte the two copies
+//! and the stream. A rendezvous adds a handshake, and its copies pass while the bytes are on the wire.
+
+use collsim_models::{
+    Library,
+    fabric::{Channel, Step},
+};
+use collsim_sim_core::Bytes;
+
+use super::{
+    Calibration, Source,
+    pieces::{self, Bounds, Piece, Point},
+    rounding::{per_byte, rate, rate_of, time},
+};
+use crate::measured::Curve;
+
+/// What any message costs, in seconds.
+#[derive(Clone, Copy)]
+struct Floor {
+    send: f64,
+    receive: f64,
+    /// An empty message from end to end.
+    eager: f64,
+    rendezvous: f64,
+    /// For each byte.
+    wire: f64,
+}
+
+/// The least that `term` gives for the stream's points at the sizes of `points`.
+fn least_of(stream: Option<&Curve>, points: &[Point], term: impl Fn(Point) -> f64) -> Option<f64> {
+    let sizes = points[0].0.max(1.0)..=points[points.len() - 1].0;
+    stream?.points.iter().copied().filter(|point| sizes.contains(&point.0)).map(term).reduce(f64::min)
+}
+
+fn step_at(channel: &Channel, bytes: f64) -> Step {
+    *channel.steps.iter().rfind(|step| step.from.0 as f64 <= bytes).expect("the steps begin at 0")
+}
+
+/// The eager limit, if the curve contradicts the library's `limit`.
+fn shown_limit(points: &[Point], floor: Floor, limit: f64) -> Option<f64> {
+    let handshake = floor.rendezvous - floor.eager;
+    let has_no_time =
+        |&&(bytes, time): &&Point| bytes > limit && time < 0.9 * (floor.rendezvous + floor.wire * bytes);
+    let too_fast = points.iter().rfind(has_no_time).map(|point| point.0);
+    let jumps = points.windows(4).filter_map(|four| {
+        let slope = |at: usize| (four[at + 1].1 - four[at].1) / (four[at + 1].0 - four[at].0);
+        let jump = (slope(1) - slope(0).max(slope(2))) * (four[2].0 - four[1].0);
+        let is_clear = jump > 0.7 * handshake && jump > 0.15 * four[2].1;
+        (is_clear && four[2].0 > too_fast.unwrap_or(1024.0)).then_some((four[1].0, four[2].0))
+    });
+    let jumps: Vec<_> = jumps.collect();
+    if jumps.iter().any(|&(below, above)| (below..above).contains(&limit)) {
+        return None;
+    }
+    jumps.first().map(|jump| jump.0).or(too_fast)
+}
+
+impl Calibration {
+    pub(super) fn fit_network(&mut self, latency: &Curve, stream: Option<&Curve>, library: Library) {
+        let floor = self.fit_floor(latency, stream);
+        let (base, kind) = (self.fabric.network.clone(), self.fabric.link.kind);
+        let usual = base.eager_limit.unwrap_or(library.network_eager_limit(kind));
+        let shown = shown_limit(&latency.points, floor, usual.0 as f64).map(|limit| Bytes(limit as u64));
+        if let Some(limit) = shown {
+            self.notes.push(format!("the curve turns to rendezvous above {limit}, not above {usual}"));
+            self.fabric.network.eager_limit = shown;
+            self.mark(Source::Fitted, &["network.eager_limit"]);
+        }
+        let limit = shown.unwrap_or(usual).0;
+        let (eager, rendezvous) =
+            latency.points.split_at(latency.points.partition_point(|point| point.0 <= limit as f64));
+        let usual_step = |points: &[Point]| step_at(&base, points[0].0.min(usual.0 as f64));
+        let streaming = |points: &[Point]| least_of(stream, points, |(bytes, time)| time / bytes);
+
+        let copies = |step: Step| per_byte(step.send_copy) + per_byte(step.receive_copy);
+        let fitted = pieces::fit(eager, |points| Bounds {
+            least_fixed: floor.eager,
+            least_per_byte: floor.wire,
+            most_per_byte: streaming(points).map(|most| most + copies(usual_step(points))),
+        });
+        let mut steps = Vec::new();
+        for (piece, from) in fitted.iter().zip(pieces::starts(eager, &fitted, 0)) {
+            let points = &eager[piece.points.clone()];
+            steps.push(eager_step(from, piece, floor, usual_step(points), |term| {
+                least_of(stream, points, term)
+            }));
+        }
+        let fitted = pieces::fit(rendezvous, |points| Bounds {
+            least_fixed: floor.rendezvous,
+            least_per_byte: floor.wire,
+            most_per_byte: streaming(points).map(|most| most * 1.03),
+        });
+        let first = if eager.is_empty() { 0 } else { limit.saturating_add(1) };
+        for (piece, from) in fitted.iter().zip(pieces::starts(rendezvous, &fitted, first)) {
+            let mut step = plain_step(from, floor.send, floor.receive);
+            (step.delay, step.stream) = (time(piece.fixed - floor.rendezvous), rate_of(piece.per_byte));
+            if !kind.has_rdma() {
+                // Assumed: a stream keeps a core at each end busy.
+                (step.send_copy, step.receive_copy) = (step.stream, step.stream);
+            }
+            steps.push(step);
+        }
+        self.fabric.network.steps = self.with_larger_steps("network", steps, &base, latency);
+    }
+
+    /// Splits the least time between the CPUs and the wire.
+    fn fit_floor(&mut self, latency: &Curve, stream: Option<&Curve>) -> Floor {
+        let (link, first) = (&mut self.fabric.link, self.fabric.network.steps[0]);
+        let wire = per_byte(Some(link.node_rate()));
+        let least = latency.points.iter().map(|&(bytes, time)| time - wire * bytes).fold(f64::MAX, f64::min);
+        let eager = least.max(latency.least_time() / 2.0);
+        let usual = first.send + first.receive + first.delay + link.latency + link.hop_latency;
+        let scale = eager / usual.as_secs_f64().max(1e-9);
+        // Where the adapter does the work, a long latency is the network's and not the CPU's.
+        let cpu_scale = if link.kind.has_rdma() { scale.min(2.0) } else { scale };
+        let (mut send, mut receive) =
+            (first.send.as_secs_f64() * cpu_scale, first.receive.as_secs_f64() * cpu_scale);
+        if let Some(gap) = stream.filter(|stream| stream.points[0].0 <= 1024.0).map(Curve::least_time) {
+            let ratio = (receive / send).min(1.0);
+            send = gap.min(0.4 * eager);
+            receive = send * ratio;
+        }
+        link.message_gap = link.message_gap.min(time(stream.map_or(eager, Curve::least_time)));
+        link.hop_latency = link.hop_latency.min(time((eager - send - receive) / 4.0));
+        link.latency = time(eager - send - receive - link.hop_latency.as_secs_f64());
+        for part in [&mut link.straggling.per_node, &mut link.straggling.most] {
+            *part = time(part.as_secs_f64() * scale);
+        }
+        // The request and the answer cross the wire, and without RDMA the answer needs the sender's CPU too.
+        let rendezvous = if link.kind.has_rdma() { 3.0 * eager - send - receive } else { 3.0 * eager };
+        self.mark(Source::Fitted, &["link.latency"]);
+        self.mark(Source::Scaled, &["link.message_gap", "link.hop_latency", "link.straggling"]);
+        Floor { send, receive, eager, rendezvous, wire }
+    }
+
+    /// With no ping-pong, a stream still bounds what a pair gets.
+    pub(super) fn fit_stream(&mut self, stream: &Curve) {
+        let steps = &mut self.fabric.network.steps;
+        steps.last_mut().expect("there is a step").stream = Some(rate(stream.peak_rate()));
+        let name = format!("network.steps.{}", steps.len() - 1);
+        self.sources.insert(name, Source::Fitted);
+    }
+}
+
+pub(super) fn plain_step(from: u64, send: f64, receive: f64) -> Step {
+    let mut step = Step::default();
+    (step.from, step.send, step.receive) = (Bytes(from), time(send), time(receive));
+    step
+}
+
+/// The copies get as much of the time per byte as they have in `usual`, and the sender no more time than a
+/// stream shows. `streamed` gives the least of a term over the stream's points.
+fn eager_step(
+    from: u64,
+    piece: &Piece,
+    floor: Floor,
+    usual: Step,
+    streamed: impl Fn(&dyn Fn(Point) -> f64) -> Option<f64>,
+) -> Step {
+    let (send_copy, receive_copy) = (per_byte(usual.send_copy), per_byte(usual.receive_copy));
+    let share = ((piece.per_byte - floor.wire) / (send_copy + receive_copy)).min(1.0);
+    let most = streamed(&|(bytes, time)| (time - floor.send) / bytes).unwrap_or(f64::MAX).max(0.0);
+    let [send_copy, receive_copy] = [send_copy, receive_copy].map(|copy| (copy * share).min(most));
+    let spare = piece.fixed - floor.eager;
+    // The first step's times are also those of the protocol's own messages.
+    let busier = streamed(&|(bytes, time)| time - floor.send - bytes * piece.per_byte).filter(|_| from > 0);
+    let busier = busier.unwrap_or(0.0).min(spare).max(0.0);
+    let mut step = plain_step(from, floor.send + busier, floor.receive);
+    step.delay = time(spare - busier);
+    (step.send_copy, step.receive_copy) = (rate_of(send_copy), rate_of(receive_copy));
+    step.stream = rate_of(piece.per_byte - send_copy - receive_copy);
+    step
+}

@@ -1,0 +1,102 @@
+//! The parameters that no ping-pong shows, from measured collectives.
+
+use collsim_models::Fabric;
+use collsim_sim_core::{InputError, Rate};
+use serde::Serialize;
+
+use super::{Calibration, Source, rounding};
+use crate::validate::{Point, Setup, Summary, Validation};
+
+const LEAST_POINTS: usize = 4;
+/// Each is simulated some fifty times.
+const MOST_FITTED: usize = 32;
+/// What a change must gain in mean logarithmic error, so that a parameter which the points hardly feel stays.
+const LEAST_GAIN: f64 = 0.004;
+
+fn scale(rate: &mut Rate, factor: f64) {
+    *rate = rounding::rate(rate.bytes_per_sec() as f64 * factor);
+}
+
+fn scale_share(share: f64, factor: f64) -> f64 {
+    (share * factor * 1000.0).round() / 1000.0
+}
+
+/// Multiplies a parameter.
+type Knob = fn(&mut Fabric, f64);
+
+const KNOBS: [(&str, Knob); 7] = [
+    ("node.memory_rate", |fabric, by| scale(&mut fabric.node.memory_rate, by)),
+    ("node.cache_rate", |fabric, by| scale(&mut fabric.node.cache_rate, by)),
+    ("node.copy_rate", |fabric, by| scale(&mut fabric.node.copy_rate, by)),
+    ("node.reduce_rate", |fabric, by| scale(&mut fabric.node.reduce_rate, by)),
+    ("node.cross_socket", |fabric, by| {
+        fabric.node.cross_socket = 1.0 + scale_share(fabric.node.cross_socket - 1.0, by)
+    }),
+    ("shared_memory.crowding", |fabric, by| {
+        fabric.shared_memory.crowding = scale_share(fabric.shared_memory.crowding, by)
+    }),
+    ("link.straggling", |fabric, by| {
+        let straggling = &mut fabric.link.straggling;
+        for part in [&mut straggling.per_node, &mut straggling.most] {
+            *part = rounding::time(part.as_secs_f64() * by);
+        }
+    }),
+];
+
+/// The error on measured collectives.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NodeFit {
+    /// On the points that the parameters were fitted to.
+    pub fitted: Summary,
+    /// On the other points, before the fit.
+    pub held_out_before: Summary,
+    /// On the other points, after it.
+    pub held_out: Validation,
+}
+
+impl Calibration {
+    /// Fits the node to two of every three `points`, one parameter at a time, and tries it on the others.
+    pub fn fit_node(&mut self, points: &[Point], setup: &Setup) -> Result<(), InputError> {
+        if points.len() < LEAST_POINTS {
+            let cause =
+                format!("too few points: fitting needs {LEAST_POINTS}, and there are {}", points.len());
+            return Err(InputError::new(cause).at("collectives").fix("measure more sizes or rank counts"));
+        }
+        let wanted = (points.len() * 2 / 3).min(MOST_FITTED);
+        let (mut fitted, mut held_out) = (Vec::new(), Vec::new());
+        for (index, point) in points.iter().enumerate() {
+            let is_due = (index + 1) * wanted / points.len() > index * wanted / points.len();
+            if is_due { &mut fitted } else { &mut held_out }.push(point.clone());
+        }
+        let held_out_before = setup.validate(&self.fabric, &held_out)?.overall;
+        let mut best = setup.validate(&self.fabric, &fitted)?;
+        for factor in [2.0, 1.4, 1.15] {
+            for (name, knob) in KNOBS {
+                for by in [factor, 1.0 / factor] {
+                    while let Some((fabric, better)) = self.improved(knob, by, &best, &fitted, setup) {
+                        (self.fabric, best) = (fabric, better);
+                        self.mark(Source::Collectives, &[name]);
+                    }
+                }
+            }
+        }
+        let held_out = setup.validate(&self.fabric, &held_out)?;
+        self.collectives = Some(NodeFit { fitted: best.overall, held_out_before, held_out });
+        Ok(())
+    }
+
+    fn improved(
+        &self,
+        knob: Knob,
+        by: f64,
+        best: &Validation,
+        points: &[Point],
+        setup: &Setup,
+    ) -> Option<(Fabric, Validation)> {
+        let mut fabric = self.fabric.clone();
+        knob(&mut fabric, by);
+        let tried = (fabric != self.fabric).then(|| setup.validate(&fabric, points).ok())??;
+        (tried.log_error() < best.log_error() - LEAST_GAIN).then_some((fabric, tried))
+    }
+}

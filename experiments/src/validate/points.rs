@@ -1,0 +1,166 @@
+//! From tables to the calls that they have measured.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use collsim_models::{AlgorithmSpec, Collective};
+use collsim_sim_core::{Bytes, InputError};
+use serde::Serialize;
+
+use super::Setup;
+use crate::measured::{Table, Test, contents, median};
+
+/// How the ranks' times in a call become one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Statistic {
+    /// Their mean, as OSU reports by default.
+    Mean,
+    /// That of the slowest rank.
+    Max,
+}
+
+/// A collective as a benchmark ran it, at any size.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Case {
+    /// What was called.
+    pub collective: Collective,
+    /// As `--algorithm` takes it.
+    pub algorithm: String,
+    /// The size of the job.
+    pub ranks: u32,
+    /// Nodes fill in rank order up to this number.
+    pub ranks_per_node: u32,
+    /// Which time was measured.
+    pub statistic: Statistic,
+}
+
+/// The median of the runs of one case at one size.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Point {
+    pub(super) case: Case,
+    pub(super) size: Bytes,
+    pub(super) seconds: f64,
+}
+
+/// What the files leave open, and which of their rows to take.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The collective of tables that name none. Of the others only this one is taken.
+    pub collective: Option<Collective>,
+    /// The algorithm that ran, whatever the files say.
+    pub algorithm: Option<AlgorithmSpec>,
+    /// The rank counts to take, or all. A single one is also that of tables that give none.
+    pub ranks: Vec<u32>,
+    /// The ranks on a node, whatever the files say.
+    pub ranks_per_node: Option<u32>,
+    /// The sizes to take, or all.
+    pub sizes: Vec<Bytes>,
+    /// By default the slowest rank's time where a table has it, and else the mean.
+    pub statistic: Option<Statistic>,
+}
+
+impl Selection {
+    /// The points of the tables in order, and remarks on what was left out.
+    pub fn points(&self, tables: &[Table], setup: &Setup) -> Result<(Vec<Point>, Vec<String>), InputError> {
+        let (mut runs, mut remarks) = (BTreeMap::<_, Vec<f64>>::new(), BTreeSet::new());
+        for table in tables {
+            let Some(case) = self.case_of(table, setup)? else { continue };
+            let in_order =
+                |mapping: &&str| ["core", "slot", "block"].contains(&mapping.to_lowercase().as_str());
+            if let Some(mapping) = table
+                .launch
+                .mapping
+                .as_deref()
+                .filter(|mapping| !in_order(mapping) && case.ranks_per_node > 1)
+            {
+                remarks.insert(format!("runs mapped by `{mapping}` are left out: only ranks in the order of the cores are simulated"));
+                continue;
+            }
+            // A call without data returns at once, which says nothing about the machine.
+            let is_taken = |size: Bytes| {
+                case.collective == Collective::Barrier
+                    || size > Bytes::ZERO && (self.sizes.is_empty() || self.sizes.contains(&size))
+            };
+            for row in table.rows.iter().filter(|row| is_taken(row.bytes)) {
+                let statistic = self.statistic.unwrap_or(if row.max.is_some() {
+                    Statistic::Max
+                } else {
+                    Statistic::Mean
+                });
+                let Some(time) = (if statistic == Statistic::Max { row.max } else { row.mean }) else {
+                    let error = InputError::new("the table does not have that statistic").at(&table.place);
+                    return Err(error.fix("leave --statistic out, or run the OSU benchmark with -f"));
+                };
+                runs.entry((Case { statistic, ..case.clone() }, row.bytes)).or_default().push(time);
+            }
+        }
+        if runs.is_empty() {
+            let cause = format!(
+                "no measured collective is left to compare with; the files hold: {}",
+                contents(tables)
+            );
+            return Err(InputError::new(cause).fix("give the output of a benchmark such as osu_allreduce, and check --collective, --ranks and --size"));
+        }
+        let points =
+            runs.into_iter().map(|((case, size), times)| Point { case, size, seconds: median(times) });
+        Ok((points.collect(), remarks.into_iter().collect()))
+    }
+
+    fn case_of(
+        &self,
+        Table { test, launch, place, .. }: &Table,
+        setup: &Setup,
+    ) -> Result<Option<Case>, InputError> {
+        let missing = |what: &str, option: &str| {
+            InputError::new(format!("the file does not say {what}")).at(place).fix(format!("add {option}"))
+        };
+        let collective = match *test {
+            Test::Collective(own) if self.collective.is_none_or(|wanted| wanted == own) => own,
+            Test::Times | Test::Numbers => {
+                self.collective.ok_or_else(|| missing("which collective ran", "--collective NAME"))?
+            }
+            _ => return Ok(None),
+        };
+        let given = self.ranks.first().copied().filter(|_| self.ranks.len() == 1);
+        let ranks = launch.ranks.or(given).ok_or_else(|| missing("how many ranks ran", "--ranks N"))?;
+        if !self.ranks.is_empty() && !self.ranks.contains(&ranks) {
+            return Ok(None);
+        }
+        let per_node = self.ranks_per_node.or(launch.ranks_per_node);
+        let ranks_per_node =
+            per_node.ok_or_else(|| missing("how many ranks shared a node", "--ranks-per-node N"))?;
+        let algorithm = match (&self.algorithm, &launch.algorithm) {
+            (Some(given), _) => given.to_string(),
+            (None, Some(label)) => {
+                algorithm_called(label, collective, setup).map_err(|error| error.at(place))?
+            }
+            (None, None) => "native".to_owned(),
+        };
+        Ok(Some(Case {
+            collective,
+            algorithm,
+            ranks,
+            ranks_per_node: ranks_per_node.min(ranks),
+            statistic: Statistic::Mean,
+        }))
+    }
+}
+
+/// The algorithm that a label such as `BinaryTree` means: the library's own, or else a textbook's.
+fn algorithm_called(label: &str, collective: Collective, setup: &Setup) -> Result<String, InputError> {
+    let letters = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+    if ["default", "native"].contains(&letters(label).as_str()) {
+        return Ok("native".to_owned());
+    }
+    let names = setup.registry.of(collective).map(|entry| entry.name());
+    let family = setup.scenario.library.unwrap_or_default().family();
+    let meanings = [format!("{family}:{label}"), format!("{family}:basic{label}"), label.to_owned()];
+    let found =
+        meanings.iter().find_map(|meaning| names.clone().find(|name| letters(name) == letters(meaning)));
+    found
+        .map(str::to_owned)
+        .ok_or_else(|| InputError::unknown(&format!("{collective} algorithm"), label, names))
+}

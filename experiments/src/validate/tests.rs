@@ -1,0 +1,52 @@
+use collsim_sim_core::Time;
+
+use super::*;
+use crate::measured;
+
+fn setup() -> Setup {
+    Setup::new(Scenario::default(), &Arc::default())
+}
+
+fn points(text: &str, selection: &Selection) -> Result<(Vec<Point>, Vec<String>), InputError> {
+    selection.points(&measured::parse(text, "file")?, &setup())
+}
+
+#[test]
+fn errors_are_those_of_the_closed_form() {
+    // A dissemination barrier takes log2(P) latencies.
+    let text = "collective,algorithm,ranks,ppn,time_us\nbarrier,Dissemination,4,1,2\n\
+                barrier,Dissemination,8,1,4\nbarrier,Dissemination,16,1,1\n";
+    let mut fabric = Fabric::default();
+    "L=1000,o=0,g=0".parse::<collsim_models::fabric::LogGops>().unwrap().apply_to(&mut fabric);
+    let validation = setup().validate(&fabric, &points(text, &Selection::default()).unwrap().0).unwrap();
+    let errors: Vec<_> = validation.points.iter().map(|point| point.agreement.error).collect();
+    assert_eq!(errors, [0.0, -0.25, 3.0]);
+    let Summary { median_error, bias, worst_error, within_2x, .. } = validation.overall;
+    assert_eq!((median_error, bias, worst_error, within_2x), (0.25, 0.0, 3.0, 2.0 / 3.0));
+}
+
+#[test]
+fn what_the_file_leaves_open_is_asked_for() {
+    let text =
+        "Algorithm,Allocation,Processes,MessageSize,Latency\nBinaryTree,core,4,8,1\nDefault,node,4,8,1\n";
+    let mut selection = Selection::default();
+    assert!(points(text, &selection).unwrap_err().to_string().contains("--collective"));
+    selection.collective = Some(Collective::Bcast);
+    assert!(points(text, &selection).unwrap_err().to_string().contains("--ranks-per-node"));
+    selection.ranks_per_node = Some(2);
+    let (points, remarks) = points(text, &selection).unwrap();
+    assert_eq!((points.len(), points[0].case.algorithm.as_str()), (1, "openmpi:binary_tree"));
+    assert!(remarks[0].contains("`node`"));
+}
+
+#[test]
+fn only_clearly_different_algorithms_count_as_pairs() {
+    let point = |algorithm: &str, measured_us: f64, simulated_us| {
+        let (collective, statistic) = (Collective::Bcast, Statistic::Mean);
+        Comparison {
+            case: Case { collective, algorithm: algorithm.into(), ranks: 4, ranks_per_node: 1, statistic },
+            agreement: Agreement::new(Bytes(8), measured_us / 1e6, Time::from_us(simulated_us)),
+        }
+    };
+    assert_eq!(orders(&[point("a", 1.0, 1), point("b", 1.2, 9), point("c", 3.0, 5)]), [true, false]);
+}
