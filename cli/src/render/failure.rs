@@ -1,30 +1,74 @@
 //! What went wrong in a run, and why.
 
-use collsim_models::{Finding, Outcome};
+use collsim_models::{Blocked, Finding, MpiError, Outcome};
+use collsim_sim_core::RangeSet;
 
 use super::hanging;
 use crate::output::{BAD, BOLD, WARN};
 
+const INDENT: &str = "           ";
+const MOST_CAUSES: usize = 5;
+const MOST_GROUPS: usize = 12;
+
 /// The error, the causes, the blocked ranks and the warnings; empty if there are none.
 pub(super) fn explanation(outcome: &Outcome) -> String {
-    let mut text = String::new();
-    if let Some(error) = &outcome.error {
-        let place = format!("{} on rank {} in {}: {}", error.class, error.rank, error.call, error.text);
-        text += &hanging(&format!("{BAD}error{BAD:#}      "), &place);
+    let mut text: String = outcome.error.iter().map(error).collect();
+    let repeats_error =
+        |cause: &&Finding| outcome.error.as_ref().is_some_and(|error| cause.text.contains(&error.text));
+    for cause in outcome.causes.iter().take(MOST_CAUSES) {
+        if !repeats_error(&cause) {
+            text += &hanging(&format!("{BAD}cause{BAD:#}      "), &cause.text);
+        }
+        text += &fix(cause);
     }
-    text.extend(outcome.causes.iter().map(|cause| finding(&format!("{BAD}cause{BAD:#}      "), cause)));
-    for group in &outcome.blocked {
-        let line =
-            format!("ranks {} in {}, for {}", group.ranks.abridged(), group.call, group.waits_for.abridged());
-        text += &hanging(&format!("{BOLD}blocked{BOLD:#}    "), &line);
+    text += &omitted(outcome.causes.len(), MOST_CAUSES);
+    let mut last_code = None;
+    for group in outcome.blocked.iter().take(MOST_GROUPS) {
+        text += &hanging(&format!("{BOLD}blocked{BOLD:#}    "), &blocked(group));
+        if let Some(code) = group.code.as_ref().filter(|&code| last_code != Some(code)) {
+            text += &format!("{INDENT}  {code}\n");
+        }
+        last_code = group.code.as_ref();
     }
-    text.extend(
-        outcome.warnings.iter().map(|warning| finding(&format!("{WARN}warning{WARN:#}    "), warning)),
-    );
+    text += &omitted(outcome.blocked.len(), MOST_GROUPS);
+    for warning in &outcome.warnings {
+        text += &(hanging(&format!("{WARN}warning{WARN:#}    "), &warning.text) + &fix(warning));
+    }
     text
 }
 
-fn finding(label: &str, finding: &Finding) -> String {
-    let fix = finding.fix.iter().map(|fix| hanging("           fix: ", fix));
-    [hanging(label, &finding.text)].into_iter().chain(fix).collect()
+fn error(MpiError { class, rank, call, line, text, .. }: &MpiError) -> String {
+    let call = if call.is_empty() { String::new() } else { format!(" in {call}") };
+    let line = line.map(|line| format!(" at line {line}")).unwrap_or_default();
+    hanging(&format!("{BAD}error{BAD:#}      "), &format!("{class} on rank {rank}{call}{line}: {text}"))
+}
+
+fn fix(finding: &Finding) -> String {
+    finding.fix.iter().map(|fix| hanging(&format!("{INDENT}fix: "), fix)).collect()
+}
+
+fn omitted(count: usize, most: usize) -> String {
+    match count.saturating_sub(most) {
+        0 => String::new(),
+        rest => format!("{INDENT}and {rest} more, which --json lists\n"),
+    }
+}
+
+/// `ranks 0,4 in MPI_Barrier (dissemination, step 1), waiting for ranks 0,6`.
+fn blocked(group: &Blocked) -> String {
+    let mut text = format!("{} in {}", named(&group.ranks), group.call);
+    text.extend(group.progress().map(|progress| format!(" ({progress})")));
+    if !group.waits_for.is_empty() {
+        let any = if group.waits_for_any && group.waits_for.len() > 1 { "any of " } else { "" };
+        text += &format!(", waiting for {any}{}", named(&group.waits_for));
+        // The need is that of the first rank, and within a collective the step says more.
+        if group.ranks.len() == 1 && group.algorithm.is_none() {
+            text += &format!(" {}", group.need);
+        }
+    }
+    text
+}
+
+fn named(ranks: &RangeSet) -> String {
+    format!("{} {}", if ranks.len() == 1 { "rank" } else { "ranks" }, ranks.abridged())
 }

@@ -72,7 +72,7 @@ pub(crate) fn warn_of_buffering(runtime: &Runtime, outcome: &mut Outcome) {
     };
     let hops = cycles::hops(&standstill, cycle);
     let text = format!(
-        "the run completes only because the library buffers messages. {} Then comes {}",
+        "the run completes only because the library buffers messages. It would hang {}, in {}",
         threshold(&standstill, hops.iter().copied().filter(is_forced)),
         cycles::describe(&standstill, &hops)
     );
@@ -95,5 +95,5 @@ fn threshold<'a>(standstill: &Standstill, forced: impl Iterator<Item = &'a Wait>
         limit.map(|limit| format!("from {} B on, above the eager limit of {} B", limit.0 + 1, limit.0));
     let early =
         collective.map(|call| format!("if {call} waits for all ranks, as it may and for large data does"));
-    format!("It would hang {}.", size.into_iter().chain(early).collect::<Vec<_>>().join(", "))
+    size.into_iter().chain(early).collect::<Vec<_>>().join(", and ")
 }

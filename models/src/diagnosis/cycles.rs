@@ -21,7 +21,9 @@ pub(super) fn blame(standstill: &Standstill, cycles: &[Cycle], causes: &mut Caus
         let kind = if too_large.is_some() { "eager_limit" } else { "cycle" };
         causes.note((kind, least_call), &cycle.ranks, || {
             let remark = too_large.map(|remark| format!(". {remark}")).unwrap_or_default();
-            (format!("{}{remark}", describe(standstill, &hops)), Some(fix(&hops).to_owned()))
+            // A protocol that has named its own cause has given a better fix with it.
+            let is_mended = hops.iter().any(|hop| matches!(hop.need, Need::Other { cause: Some(_), .. }));
+            (format!("{}{remark}", describe(standstill, &hops)), (!is_mended).then(|| fix(&hops).to_owned()))
         });
     }
 }

@@ -1,4 +1,4 @@
-//! Causes that lie with one wait: its peer has ended, its message went astray, or its protocol knows better.
+//! Causes that lie with one wait: its peer has finished, or its protocol knows better.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use super::{
     waits::{Need, Standstill, Wait},
     words::{agree, named, set_of},
 };
-use crate::{Rank, mpi::Context, transport::Envelope};
+use crate::Rank;
 
 /// Reports what one-sided calls and polls have found out themselves. With `only_roots`, it leaves out the
 /// waits for a rank that is itself a victim.
@@ -22,81 +22,6 @@ pub(super) fn blame_protocols(standstill: &mut Standstill, causes: &mut Causes, 
             // The cycle is still worth telling, since it shows why the peer does not act.
             wait.explained = !wait.on_cycle;
         }
-    }
-}
-
-/// How a message that has arrived fails to fit a receive. The likelier mistakes come first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Miss {
-    Tag,
-    Communicator,
-    Source,
-}
-
-impl Miss {
-    fn between(wanted: Envelope, got: Envelope, wait: &Wait) -> Option<Self> {
-        if wanted.fits(Envelope { tag: wanted.tag, ..got }) {
-            Some(Self::Tag)
-        } else if Context(got.context).is_collective() || Context(wanted.context).is_collective() {
-            None
-        } else if wanted.fits(Envelope { context: wanted.context, ..got }) {
-            Some(Self::Communicator)
-        } else {
-            // While the wanted sender lives, a message from another is more likely just early.
-            (wait.is_dead_end && wanted.fits(Envelope { source: wanted.source, ..got }))
-                .then_some(Self::Source)
-        }
-    }
-
-    /// What is wrong with the message, and the fix.
-    fn describe(self, wanted: Envelope, got: Envelope) -> (String, String) {
-        let (sender, tag) = (got.source, got.tag);
-        match self {
-            Self::Tag => (
-                format!("from rank {sender} has arrived with tag {tag}"),
-                format!("use one tag on both sides, or receive the message with tag {tag} first"),
-            ),
-            Self::Communicator => (
-                format!("from rank {sender} has arrived with that tag on another communicator"),
-                "send and receive on the same communicator".into(),
-            ),
-            Self::Source => (
-                format!("has arrived from rank {sender}, and rank {} sends no more", wanted.source),
-                format!("receive from rank {sender}, or make rank {} send too", wanted.source),
-            ),
-        }
-    }
-}
-
-/// Reports receives at the root of the hang that a message in their rank's queue almost fits.
-pub(super) fn blame_near_misses(standstill: &mut Standstill, causes: &mut Causes) {
-    /// Keeps a rank with very many receives and messages from costing their product.
-    const MOST_TRIES_OF_A_RANK: u32 = 8;
-    let mut tries = (Rank(0), 0);
-    for place in 0..standstill.waits.len() {
-        let wait = &standstill.waits[place];
-        let Need::Message(wanted) = wait.need else { continue };
-        if wait.explained || !wait.is_root() {
-            continue;
-        }
-        tries = (wait.rank, if tries.0 == wait.rank { tries.1 + 1 } else { 1 });
-        if tries.1 > MOST_TRIES_OF_A_RANK {
-            continue;
-        }
-        // In a collective the library's own tags only tell one call from the next.
-        let misses = (standstill.world.unexpected_of(wait.rank))
-            .filter(|message| message.envelope.tag.max(wanted.tag) >= 0)
-            .filter_map(|message| Some((Miss::between(wanted, message.envelope, wait)?, message)));
-        let Some((miss, message)) = misses.min_by_key(|(miss, _)| *miss) else { continue };
-        let variant = ["tag", "communicator", "source"][miss as usize];
-        causes.note(("near_miss", variant), &set_of([wait.rank, message.envelope.source]), || {
-            let (mistake, fix) = miss.describe(wanted, message.envelope);
-            (
-                format!("{}, but a message of {} B {mistake}", standstill.tell(wait), message.bytes.0),
-                Some(fix),
-            )
-        });
-        standstill.waits[place].explained = !wait.on_cycle;
     }
 }
 

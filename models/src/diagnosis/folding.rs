@@ -79,10 +79,11 @@ fn group<'a>(
         let rank = own[0].rank;
         let activity = standstill.world.activities[rank];
         let line = if likeness >= Likeness::Line { activity.line } else { 0 };
+        let named = |wait: &Wait| (wait.peers, wait.need.envelope().filter(|_| wait.peers != Peers::Nobody));
         let peers = (likeness == Likeness::Peers).then(|| {
-            let (peers, envelopes) =
-                (own.iter().map(|wait| wait.peers), own.iter().map(|wait| wait.need.envelope()));
-            (peers.collect::<Vec<_>>(), envelopes.collect::<Vec<_>>())
+            let mut peers: Vec<_> = own.iter().map(named).collect();
+            peers.dedup();
+            peers
         });
         let key = (
             Activity { line, ..activity },

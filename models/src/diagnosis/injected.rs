@@ -1,6 +1,6 @@
 //! Causes outside the program: ranks that a fault has stopped, and messages that one has dropped.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use collsim_sim_core::RangeSet;
 
@@ -60,7 +60,8 @@ pub(super) fn blame_losses(standstill: &mut Standstill, causes: &mut Causes) {
         by_ends.entry((loss.to, loss.from)).or_default().push(loss);
         by_ends.entry((loss.from, loss.to)).or_default().push(loss);
     }
-    for place in 0..if by_ends.is_empty() { 0 } else { standstill.waits.len() } {
+    let mut told = BTreeSet::new();
+    for place in 0..standstill.waits.len() {
         let wait = &standstill.waits[place];
         let (first, last) = match (wait.peers, wait.need.envelope()) {
             (Peers::One(peer), _) | (Peers::Nobody, Some(Envelope { source: peer, .. })) => (peer, peer),
@@ -71,17 +72,31 @@ pub(super) fn blame_losses(standstill: &mut Standstill, causes: &mut Causes) {
         let Some(loss) = candidates.find(|loss| !wait.explained && holds_up(standstill, wait, loss)) else {
             continue;
         };
-        causes.note(("lost_message", ""), &set_of([loss.from, loss.to]), || {
+        let describe = || {
             let Loss { from, to, bytes, reason, .. } = loss;
             let what = match loss.envelope {
-                Some((context, tag @ 0..)) if context != ACTIVE => format!("a message of {} B with tag {tag}", bytes.0),
+                Some((context, tag @ 0..)) if context != ACTIVE => {
+                    format!("a message of {} B with tag {tag}", bytes.0)
+                }
                 Some(_) => format!("a message of {} B", bytes.0),
                 None => "part of a transfer".to_owned(),
             };
             let (rank, place) = (wait.rank, standstill.whereabouts(wait.rank));
-            let text = format!("{what} from rank {from} to rank {to} never arrived: {reason}. Rank {rank} waits for it in {place}");
-            (text, Some("MPI sends nothing twice: repair the transport, or use an algorithm without this message".into()))
-        });
+            let text = format!(
+                "{what} from rank {from} to rank {to} never arrived: {reason}. Rank {rank} waits for it in {place}"
+            );
+            (
+                text,
+                Some(
+                    "MPI sends nothing twice: repair the transport, or use an algorithm without this message"
+                        .into(),
+                ),
+            )
+        };
+        // Both ends may wait for one transfer.
+        if told.insert((loss.from, loss.to, loss.envelope)) {
+            causes.note(("lost_message", ""), &set_of([loss.from, loss.to]), describe);
+        }
         let wait = &mut standstill.waits[place];
         (wait.explained, wait.is_starved) = (true, true);
     }

@@ -12,6 +12,7 @@ mod folding;
 mod graph;
 mod injected;
 mod leftovers;
+mod near_misses;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -41,7 +42,7 @@ pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     }
     agreement::blame_collectives(&mut standstill, &mut causes, &mut warnings);
     dead_ends::blame_protocols(&mut standstill, &mut causes, true);
-    dead_ends::blame_near_misses(&mut standstill, &mut causes);
+    near_misses::blame(&mut standstill, &mut causes);
     dead_ends::blame_finished_ranks(&standstill, &mut causes);
     cycles::blame(&standstill, &cycles, &mut causes);
     if causes.is_empty() && outcome.causes.is_empty() {

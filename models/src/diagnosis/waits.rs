@@ -89,7 +89,7 @@ impl Need {
         let in_collective = self.collective().is_some();
         match self {
             Self::Message(Envelope { tag: Meetings::ROLL_CALL, .. }) => "to enter the collective".into(),
-            Self::Message(_) if in_collective => "to send its part of the collective".into(),
+            Self::Message(_) if in_collective => "to send its part".into(),
             Self::Message(Envelope { tag: Envelope::ANY_TAG, .. }) => "to send with any tag".into(),
             Self::Message(envelope) => format!("to send with tag {}", envelope.tag),
             Self::Receive { bytes, .. } if in_collective => {

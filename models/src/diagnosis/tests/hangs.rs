@@ -70,11 +70,30 @@ fn a_near_miss_is_named() {
         told(&run(&[&[Recv(2, 0)], &[Send(0, 8, 0)], &[]]).causes),
         [
             "near_miss [0-1] rank 0 waits in MPI_Recv (t.lua:1) for rank 2 to send with tag 0, but a message of \
-          8 B has arrived from rank 1, and rank 2 sends no more | receive from rank 1, or make rank 2 send too"
+          8 B has arrived from rank 1, and rank 2 sends no more | receive from rank 1, or make rank 2 send \
+          too; if it did, look for an earlier ANY_SOURCE"
         ]
     );
     let on_a_cycle = run(&[&[Send(1, 8, 1), BARRIER], &[Recv(0, 2), BARRIER]]);
     assert_eq!(kinds(&on_a_cycle.causes), ["near_miss [0-1]", "cycle [0-1]"]);
+}
+
+#[test]
+fn a_wildcard_that_took_the_message_is_named() {
+    let program = Program(|world: Comm| async move {
+        if world.rank() == 1 {
+            return perform(&world, Send(0, 0, 0)).await;
+        }
+        let earlier = world.irecv(crate::Span::EMPTY, ANY);
+        perform(&world, Recv(1, 0)).await;
+        world.wait(earlier).await;
+    });
+    let outcome = simulate(&job(2), &program).unwrap();
+    assert!(
+        outcome.causes[0]
+            .text
+            .ends_with("from rank 1 that fits has gone to an earlier receive with a wildcard")
+    );
 }
 
 #[test]

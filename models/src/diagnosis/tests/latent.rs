@@ -12,7 +12,7 @@ fn reliance_on_buffering_says_from_what_size_it_hangs() {
     assert_eq!(
         told(&outcome.warnings),
         ["eager_dependent [0-1] the run completes only because the library buffers messages. It would hang \
-          from 4041 B on, above the eager limit of 4040 B. Then comes a cycle of 2 waits, 0 -> 1 -> 0: rank 0 \
+          from 4041 B on, above the eager limit of 4040 B, in a cycle of 2 waits, 0 -> 1 -> 0: rank 0 \
           waits in MPI_Send (t.lua:1) for rank 1 to receive 8 B with tag 0; rank 1 waits in MPI_Send \
           (t.lua:1) for rank 0 to receive 8 B with tag 0 | post the receive first (MPI_Irecv), or use \
           MPI_Sendrecv"]
@@ -35,6 +35,26 @@ fn reliance_on_an_early_return_from_a_collective_is_found() {
     let outcome = run(&[&[Join(Bcast, 0, 8), Send(1, 8, 0)], &[Recv(0, 0), Join(Bcast, 0, 8)]]);
     assert_eq!(kinds(&outcome.warnings), ["eager_dependent [0-1]"]);
     assert!(outcome.warnings[0].text.contains("It would hang if MPI_Bcast waits for all ranks"));
+}
+
+#[test]
+fn a_wildcard_that_is_right_only_thanks_to_buffering_is_found() {
+    // Rank 2's message comes first only if rank 1 is held up by its send to rank 3.
+    let outcome = run(&[
+        &[Recv(Comm::ANY_SOURCE, 0), Recv(2, 0)],
+        &[Send(3, 8, 0), Send(0, 8, 0)],
+        &[Work(5), Send(0, 8, 0)],
+        &[Work(50), Recv(1, 0)],
+    ]);
+    assert_eq!(
+        (outcome.verdict, kinds(&outcome.warnings)),
+        (Verdict::Completed, vec!["timing_dependent [0]".into()])
+    );
+    assert!(
+        outcome.warnings[0]
+            .text
+            .ends_with("rank 0 waits in MPI_Recv (t.lua:2) for rank 2 to send with tag 0")
+    );
 }
 
 #[test]

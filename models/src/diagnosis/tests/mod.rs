@@ -5,7 +5,7 @@ mod hangs;
 mod latent;
 mod scale;
 
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, Time};
 
 use super::Source;
 use crate::{
@@ -28,6 +28,8 @@ enum Op {
     Join(Collective, u32, u64),
     /// Starts a barrier, and waits for it.
     Ibarrier,
+    /// Computes for so many microseconds.
+    Work(u64),
 }
 
 const BARRIER: Op = Op::Join(Collective::Barrier, 0, 0);
@@ -57,6 +59,7 @@ async fn perform(comm: &Comm, op: Op) {
             comm.wait_any(&mut vec![comm.irecv(*buffer, one), comm.irecv(*buffer, other)]).await;
         }
         Op::Join(collective, root, bytes) => comm.collective(problem(comm, collective, root, bytes)).await,
+        Op::Work(time) => comm.compute(Time::from_us(time)).await,
         Op::Ibarrier => {
             let request = comm.start_collective(problem(comm, Collective::Barrier, 0, 0), None);
             comm.enter("MPI_Wait");

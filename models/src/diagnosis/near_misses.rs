@@ -1,0 +1,110 @@
+//! Messages that have arrived and almost fit a receive that hangs.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Causes,
+    waits::{Need, Standstill, Wait},
+    words::set_of,
+};
+use crate::{
+    Rank,
+    mpi::Context,
+    transport::{Envelope, RequestKind},
+};
+
+/// How a message that has arrived fails to fit a receive. The likelier mistakes come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Miss {
+    /// It does fit, but an earlier receive with a wildcard has matched it.
+    Taken,
+    Tag,
+    Communicator,
+    Source,
+}
+
+impl Miss {
+    fn between(wanted: Envelope, got: Envelope, wait: &Wait) -> Option<Self> {
+        if wanted.fits(Envelope { tag: wanted.tag, ..got }) {
+            Some(Self::Tag)
+        } else if Context(got.context).is_collective() || Context(wanted.context).is_collective() {
+            None
+        } else if wanted.fits(Envelope { context: wanted.context, ..got }) {
+            Some(Self::Communicator)
+        } else {
+            // While the wanted sender lives, a message from another is more likely just early.
+            (wait.is_dead_end && wanted.fits(Envelope { source: wanted.source, ..got }))
+                .then_some(Self::Source)
+        }
+    }
+
+    /// What is wrong with the message, and the fix.
+    fn describe(self, wanted: Envelope, got: Envelope) -> (String, String) {
+        let (sender, tag) = (got.source, got.tag);
+        match self {
+            Self::Taken => (
+                format!("from rank {sender} that fits has gone to an earlier receive with a wildcard"),
+                "post the exact receive first, or narrow the wildcard".into(),
+            ),
+            Self::Tag => (
+                format!("from rank {sender} has arrived with tag {tag}"),
+                format!("use one tag on both sides, or receive the message with tag {tag} first"),
+            ),
+            Self::Communicator => (
+                format!("from rank {sender} has arrived with that tag on another communicator"),
+                "send and receive on the same communicator".into(),
+            ),
+            Self::Source => (
+                format!("has arrived from rank {sender}, and rank {} sends no more", wanted.source),
+                format!(
+                    "receive from rank {sender}, or make rank {} send too; if it did, look for an earlier ANY_SOURCE",
+                    wanted.source
+                ),
+            ),
+        }
+    }
+}
+
+/// Reports receives at the root of the hang that a message in their rank's queue almost fits.
+pub(super) fn blame(standstill: &mut Standstill, causes: &mut Causes) {
+    /// Keeps a rank with very many receives and messages from costing their product.
+    const MOST_TRIES_OF_A_RANK: u32 = 8;
+    let (world, mut taken) = (standstill.world, BTreeMap::<_, Vec<_>>::new());
+    for (_, request) in world.requests.iter().filter(|(_, request)| request.kind == RequestKind::Receive) {
+        let Envelope { source, tag, .. } = request.envelope;
+        if let Some(message) =
+            request.message.filter(|_| source == Envelope::ANY_SOURCE || tag == Envelope::ANY_TAG)
+        {
+            taken.entry(request.owner).or_default().push(&world.messages[message]);
+        }
+    }
+    let mut tries = (Rank(0), 0);
+    for place in 0..standstill.waits.len() {
+        let wait = &standstill.waits[place];
+        let Need::Message(wanted) = wait.need else { continue };
+        if wait.explained || !wait.is_root() {
+            continue;
+        }
+        tries = (wait.rank, if tries.0 == wait.rank { tries.1 + 1 } else { 1 });
+        if tries.1 > MOST_TRIES_OF_A_RANK {
+            continue;
+        }
+        // In a collective the library's own tags only tell one call from the next.
+        let misses = (world.unexpected_of(wait.rank))
+            .filter(|message| message.envelope.tag.max(wanted.tag) >= 0)
+            .filter_map(|message| Some((Miss::between(wanted, message.envelope, wait)?, message)));
+        let stolen =
+            taken.get(&wait.rank).into_iter().flatten().filter(|message| wanted.fits(message.envelope));
+        let misses = misses.chain(stolen.map(|&message| (Miss::Taken, message)));
+        let Some((miss, message)) = misses.min_by_key(|(miss, _)| *miss) else { continue };
+        let variant = ["taken", "tag", "communicator", "source"][miss as usize];
+        causes.note(("near_miss", variant), &set_of([wait.rank, message.envelope.source]), || {
+            let (mistake, fix) = miss.describe(wanted, message.envelope);
+            (
+                format!("{}, but a message of {} B {mistake}", standstill.tell(wait), message.bytes.0),
+                Some(fix),
+            )
+        });
+        standstill.waits[place].explained = !wait.on_cycle;
+    }
+}
