@@ -4,6 +4,7 @@ mod bisect;
 mod calibrate;
 mod compare;
 mod completions;
+mod explore;
 mod export;
 mod lesson;
 mod list;

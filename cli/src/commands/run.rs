@@ -3,12 +3,14 @@ use std::process::ExitCode;
 use collsim_experiments::Scenario;
 use collsim_models::{Detail, Outcome};
 
-use super::Context;
+use super::{
+    Context,
+    explore::{Explore, show},
+};
 use crate::{
     artifacts::Artifacts,
     failure::{Failure, exit_status},
     options::ScenarioOptions,
-    output, render,
 };
 
 const EXAMPLES: &str = "\
@@ -26,6 +28,8 @@ pub(crate) struct Args {
     workload: String,
     #[command(flatten)]
     options: ScenarioOptions,
+    #[command(flatten)]
+    explore: Explore,
     #[command(flatten)]
     outputs: Outputs,
 }
@@ -62,32 +66,33 @@ impl Outputs {
         detail
     }
 
-    /// Runs `scenario` and writes the files that were asked for. `story` goes into the report.
-    pub(super) fn simulate(
-        &self,
-        scenario: &Scenario,
-        story: Option<&str>,
-        context: &Context,
-    ) -> Result<Outcome, Failure> {
+    /// Runs `scenario`, gathering what the outputs need.
+    pub(super) fn simulate(&self, scenario: &Scenario, context: &Context) -> Result<Outcome, Failure> {
         self.artifacts.check()?;
         let mut run = scenario.prepare(&context.registry)?;
-        let asked = self.detail();
-        run.job.detail = asked;
+        run.job.detail = self.detail();
         self.artifacts.request(&mut run.job.detail);
-        let mut outcome = run.simulate()?;
-        self.artifacts.write(scenario, &outcome, story)?;
-        outcome.keep_only(asked);
-        Ok(outcome)
+        Ok(run.simulate()?)
+    }
+
+    /// Writes the files that were asked for, and drops what only they needed. `story` goes into the report.
+    pub(super) fn write(
+        &self,
+        scenario: &Scenario,
+        outcome: &mut Outcome,
+        story: Option<&str>,
+    ) -> Result<(), Failure> {
+        self.artifacts.write(scenario, outcome, story)?;
+        outcome.keep_only(self.detail());
+        Ok(())
     }
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
-    let scenario = args.options.scenario(&args.workload)?;
-    let outcome = args.outputs.simulate(&scenario, None, context)?;
-    if context.json {
-        output::print_json(&outcome)?;
-    } else {
-        output::print(render::outcome(&scenario, &outcome))?;
-    }
+    let mut scenario = args.options.scenario(&args.workload)?;
+    let found = args.explore.search(&mut scenario, context)?;
+    let mut outcome = args.outputs.simulate(&scenario, context)?;
+    args.outputs.write(&scenario, &mut outcome, None)?;
+    show(&scenario, &outcome, found.as_ref(), context)?;
     Ok(exit_status(outcome.verdict))
 }

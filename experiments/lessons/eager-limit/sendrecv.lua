@@ -1,0 +1,2 @@
+local peer = 1 - rank
+mpi.sendrecv(peer, params.size, peer, params.size)

@@ -1,0 +1,4 @@
+mpi.allreduce(8)
+if rank == 0 then
+  print("the total is ready")
+end

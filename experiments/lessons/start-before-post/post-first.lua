@@ -1,0 +1,8 @@
+local peer = 1 - rank
+local win = mpi.win_allocate(1024)
+win:post({peer})
+win:start({peer})
+win:put(peer, 1024, 0)
+win:complete()
+win:wait()
+win:free()

@@ -1,0 +1,54 @@
+//! The files of the lessons, built into the binary.
+
+pub(super) struct Folder {
+    pub name: &'static str,
+    /// Its `lesson.ron`.
+    pub text: &'static str,
+    /// The names and texts of its other files.
+    pub files: &'static [(&'static str, &'static str)],
+}
+
+macro_rules! folders {
+    ($($name:literal: $($file:literal)*;)*) => {
+        &[$(Folder {
+            name: $name,
+            text: include_str!(concat!("../../lessons/", $name, "/lesson.ron")),
+            files: &[$(($file, include_str!(concat!("../../lessons/", $name, "/", $file)))),*],
+        }),*]
+    };
+}
+
+pub(super) const CATALOGUE: &[Folder] = folders! {
+    "barrier-id-mismatch": "damaged-messages.ron" "sound-transport.ron" "skipped-barrier.ron"
+        "same-initials.ron" "duplicated-message.ron" "lost-message.ron" "barriers.lua";
+    "weak-memory-mailbox": "arm.ron" "patched.ron" "x86.ron" "one-rank-per-node.ron" "reused-mailbox.ron"
+        "steps.lua";
+    "win-post-fails": "two-nodes.ron" "fixed.ron" "one-node.ron" "fence.ron" "lucky-stack.ron"
+        "errors-ignored.ron" "exchange.lua";
+    "native-allgatherv-hang": "large.ron" "small.ron" "hypercube.ron" "sound-library.ron"
+        "hypercube-unlimited.ron" "capped-requests.ron" "capped-requests-small.ron";
+    "allgatherv-in-place": "old.ron" "fixed.ron" "separate-buffer.ron" "native.ron";
+    "no-route-to-host": "reported.ron" "bruck.ron" "silent.ron" "counts.lua";
+    "unlike-nodes-barrier": "1+6.ron" "one-table.ron" "1+1.ron" "2+12.ron" "slow-laptop.ron" "laptop.rules"
+        "workstation.rules" "1+6.hosts" "1+1.hosts" "2+12.hosts";
+    "eager-limit": "above-the-limit.ron" "at-the-limit.ron" "sendrecv.ron" "mpich.ron" "send-first.lua"
+        "sendrecv.lua";
+    "skipped-collective": "rank-0-only.ron" "all-ranks.ron" "root-skips-bcast.ron" "guarded.lua"
+        "unguarded.lua" "error-path.lua";
+    "communicator-cycle": "right-then-left.ron" "one-order.ron" "nonblocking.ron" "pairs.lua";
+    "empty-message": "sender-omits.ron" "both-omit.ron" "neither-omits.ron" "pairwise.lua";
+    "start-before-post": "start-first.ron" "post-first.ron" "pt2pt.ron" "group-too-large.ron"
+        "groups-match.ron" "start-first.lua" "post-first.lua" "groups.lua";
+    "lock-order": "own-first.ron" "same-order.ron" "locks.lua";
+    "no-progress": "target-computes.ron" "target-polls.ron" "rdma.ron" "iallreduce.ron"
+        "iallreduce-tested.ron" "fetch.lua" "overlap.lua";
+    "unexpected-flood": "runs-ahead.ron" "barriers.ron" "small-node.ron" "gathers.lua";
+    "gather-overflow": "2048-ranks.ron" "wide-counts.ron" "2047-ranks.ron" "smaller-blocks.ron";
+    "queue-pairs": "reliable-connections.ron" "connectionless.ron" "half-the-ranks.ron" "bruck.ron";
+    "skewed-allgatherv": "plain-ring.ron" "pieces.ron" "equal-blocks.ron";
+    "oversubscription": "busy-polling.ron" "yielding.ron" "two-cores.ron";
+    "slow-link": "half-rate.ron" "repaired.ron";
+    "tcp-incast": "all-at-once.ron" "invited.ron" "infiniband.ron";
+    "colliding-routes": "collision.ron" "other-hosts.ron" "adaptive.ron" "two-flows.lua";
+    "missing-cable": "as-found.ron" "repaired.ron" "ring.ron" "as-found.txt" "repaired.txt";
+};
