@@ -79,13 +79,7 @@ fn upset(corner: (f64, f64), contenders: &[AlgorithmSpec], times: &[Option<Time>
 
 pub(super) fn misestimate(fabric: &mut Fabric, latency: f64, bandwidth: f64) {
     let Fabric { link, network, shared_memory, node, .. } = fabric;
-    let mut times = vec![
-        &mut link.latency,
-        &mut link.hop_latency,
-        &mut link.message_gap,
-        &mut node.latency,
-        &mut node.cross_socket_latency,
-    ];
+    let mut times = vec![&mut link.latency, &mut link.hop_latency, &mut link.message_gap, &mut node.latency];
     let mut rates = vec![&mut link.rate, &mut node.memory_rate];
     for step in network.steps.iter_mut().chain(&mut shared_memory.steps) {
         times.extend([&mut step.send, &mut step.receive, &mut step.delay]);
