@@ -1,11 +1,67 @@
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
+
+use collsim_experiments::write_whole;
+use collsim_models::Collective;
+use collsim_sim_core::InputError;
+use serde_json::json;
 
 use super::Context;
-use crate::failure::Failure;
+use crate::{failure::Failure, options::ScenarioOptions, output, render::count};
 
+const EXAMPLES: &str = "\
+Examples:
+  collsim export allreduce --ranks 64 --size 1MiB --algorithm ring --out ring.goal
+  collsim export bcast --ranks 16 --size 8B --library mpich-4.0 --messages-only";
+
+/// The settings that change when messages arrive, which a schedule does not say.
+const TIMING: &[&str] =
+    &["loggops", "routing", "routes", "model", "connections", "cold", "node_memory", "noise", "shuffle"];
+
+/// Write a collective as a GOAL schedule, for LogGOPSim or for `collsim run`
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A collective, or a scenario (.ron) that runs one
+    collective: String,
+    /// The file to write [default: standard output]
+    #[arg(long, value_name = "FILE.goal")]
+    out: Option<PathBuf>,
+    /// Leave out the calcs that stand for the algorithm's copies and reductions
+    #[arg(long)]
+    messages_only: bool,
+    #[command(flatten)]
+    options: ScenarioOptions,
+}
 
-pub(super) fn run(_args: Args, _context: &Context) -> Result<ExitCode, Failure> {
-    Err(Failure::Tool("export is not built yet".into()))
+pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
+    if context.json && args.out.is_none() {
+        return Err(InputError::new("a schedule is not JSON").fix("add --out FILE.goal").into());
+    }
+    let scenario = args.options.scenario(&args.collective)?;
+    let workload = scenario.workload.as_deref().unwrap_or_default();
+    workload.parse::<Collective>()?;
+    let mut export = scenario.prepare(&context.registry)?.export()?;
+    export.local_work = !args.messages_only;
+    let outcome = &export.outcome;
+    let mut warnings: Vec<_> = outcome.warnings.iter().map(|warning| warning.text.clone()).collect();
+    let idle = TIMING.iter().filter(|&name| scenario.entries().iter().any(|(set, _)| set == name));
+    warnings.extend(idle.map(|name| format!("`{name}` is not part of a schedule: give it to `collsim run`")));
+    warnings.iter().for_each(|text| output::note(format_args!("warning: {text}")));
+    let Some(file) = args.out else { return output::print(&export).map(|()| ExitCode::SUCCESS) };
+    write_whole(&file, export.to_string().as_bytes())?;
+    if context.json {
+        output::print_json(&json!({
+            "format": 1,
+            "file": file.display().to_string(),
+            "ranks": outcome.ranks,
+            "messages": outcome.messages,
+            "bytes": outcome.bytes.0,
+            "algorithms": outcome.algorithms,
+            "warnings": warnings,
+        }))?;
+    } else {
+        let (ranks, messages) = (count(outcome.ranks, "rank"), count(outcome.messages, "message"));
+        output::print(format_args!("wrote {}: {ranks}, {messages}, {}", file.display(), outcome.bytes))?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,27 +1,61 @@
 //! The workloads that other simulators have recorded.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use collsim_models::Workload;
+use collsim_models::{
+    NetworkModel, Workload,
+    replay::{Export, Recording},
+};
 use collsim_sim_core::InputError;
 
-use super::Scenario;
+use super::{Run, Scenario};
 
 /// A recorded workload, and the rank count that it was recorded for.
 pub(super) struct Replay {
-    pub workload: std::sync::Arc<dyn Workload>,
+    pub workload: Arc<dyn Workload>,
     pub ranks: u32,
     /// The model that it runs under unless the scenario names one.
-    pub model: collsim_models::NetworkModel,
+    pub model: NetworkModel,
+    /// The settings of its own that it takes.
+    pub takes: Vec<&'static str>,
 }
 
 /// The GOAL schedule or SimGrid trace at `path`.
-pub(super) fn open(path: &Path, _scenario: &Scenario) -> Result<Replay, InputError> {
-    collsim_sim_core::input::read_text(path)?;
-    Err(InputError::new("this is no kind of workload that collsim knows").at(path.display()))
+pub(super) fn open(path: &Path, scenario: &Scenario) -> Result<Replay, InputError> {
+    match Recording::open(path)? {
+        Recording::Goal(mut goal) => {
+            goal.loggops = scenario.loggops.unwrap_or_default();
+            let (ranks, model) = (goal.ranks(), NetworkModel::LogGp);
+            Ok(Replay { workload: Arc::new(goal), ranks, model, takes: Vec::new() })
+        }
+        Recording::Trace(mut trace) => {
+            for (name, value) in &scenario.params {
+                if name != "flops" {
+                    return Err(InputError::unknown("parameter of a trace", name, ["flops"]).at("params"));
+                }
+                trace.set_speed(value).map_err(|error| error.at(name).at("params"))?;
+            }
+            let (ranks, model) = (trace.ranks(), NetworkModel::default());
+            Ok(Replay { workload: Arc::new(trace), ranks, model, takes: vec!["params"] })
+        }
+        _ => Err(InputError::new("scenarios cannot run this kind of recording").at(path.display())),
+    }
 }
 
 /// The files that the workload's own file names.
-pub(super) fn further_files(_scenario: &Scenario) -> Vec<PathBuf> {
-    Vec::new()
+pub(super) fn further_files(scenario: &Scenario) -> Vec<PathBuf> {
+    let file = scenario.workload.as_deref().filter(|name| !Scenario::is_builtin(name));
+    file.map(|name| Recording::further_files(Path::new(name))).unwrap_or_default()
+}
+
+impl Run {
+    /// Runs it, and keeps what its ranks do as a GOAL schedule.
+    pub fn export(&self) -> Result<Export, InputError> {
+        let mut export = Export::record(&self.job, &*self.workload)?;
+        export.outcome.warnings.extend_from_slice(self.idle_settings());
+        Ok(export)
+    }
 }

@@ -163,11 +163,11 @@ fn program(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
 }
 
 fn recorded(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
-    let replay::Replay { workload, ranks, model } = replay::open(path, scenario)?;
+    let replay::Replay { workload, ranks, model, takes } = replay::open(path, scenario)?;
     if let Some(asked) = scenario.ranks.filter(|&asked| asked != ranks) {
         let error =
             InputError::new(format!("{} is for {ranks} ranks, not {asked}", path.display())).at("ranks");
         return Err(error.fix("leave the rank count out"));
     }
-    Ok(Built { workload, ranks, default_model: model, problem: None, takes: Vec::new() })
+    Ok(Built { workload, ranks, default_model: model, problem: None, takes })
 }

@@ -104,6 +104,7 @@ impl World {
             return RequestId::NONE;
         }
         let id = self.open_request(rank, RequestKind::Receive, envelope, span);
+        self.note(rank, |_| super::Deed::Receive(envelope, span.len(), id));
         let state = &mut self.ranks[rank];
         match self.unexpected.take(rank, &mut state.unexpected, envelope) {
             Some(found) => {

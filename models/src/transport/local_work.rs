@@ -79,6 +79,7 @@ impl World {
         } else {
             self.spend_on_memory(rank, pace.time_for(bytes), bytes);
         }
+        self.note(rank, |_| super::Deed::Work(pace.time_for(bytes)));
         Poll::Ready(())
     }
 }

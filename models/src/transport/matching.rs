@@ -37,14 +37,14 @@ impl Envelope {
 
 /// One rank's queue, oldest first.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Queue {
+pub(crate) struct Queue {
     /// Its newest entries. The older ones are in an index if `indexed`.
     recent: Fifo,
     indexed: bool,
 }
 
 impl Queue {
-    pub(super) const EMPTY: Self = Self { recent: Fifo::EMPTY, indexed: false };
+    pub(crate) const EMPTY: Self = Self { recent: Fifo::EMPTY, indexed: false };
 }
 
 #[derive(Default)]
@@ -91,27 +91,27 @@ impl Index {
 
 /// The entry that a search found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Found {
+pub(crate) struct Found {
     pub id: u32,
     pub passed: usize,
 }
 
 /// The storage of one kind of queue for all ranks.
 #[derive(Default)]
-pub(super) struct Queues {
+pub(crate) struct Queues {
     pool: Pool<(Envelope, u32)>,
     indexes: Lookup<Rank, Index>,
 }
 
 impl Queues {
     #[inline(always)]
-    pub(super) fn push(&mut self, queue: &mut Queue, envelope: Envelope, id: u32) {
+    pub(crate) fn push(&mut self, queue: &mut Queue, envelope: Envelope, id: u32) {
         self.pool.push(&mut queue.recent, (envelope, id));
     }
 
     /// Removes the oldest entry of `owner`'s queue that fits.
     #[inline(always)]
-    pub(super) fn take(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
+    pub(crate) fn take(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
         if !queue.indexed && self.pool.front(queue.recent)?.0.fits(wanted) {
             return Some(Found { id: self.pool.pop(&mut queue.recent).1, passed: 0 });
         }
@@ -142,7 +142,7 @@ impl Queues {
     }
 
     /// The entries of `owner`'s queue, oldest first.
-    pub(super) fn iter(&self, owner: Rank, queue: Queue) -> impl Iterator<Item = (Envelope, u32)> {
+    pub(crate) fn iter(&self, owner: Rank, queue: Queue) -> impl Iterator<Item = (Envelope, u32)> {
         let index = queue.indexed.then(|| self.indexes.get(&owner)).flatten();
         index.into_iter().flat_map(|index| index.by_age.values().copied()).chain(self.pool.iter(queue.recent))
     }

@@ -102,6 +102,8 @@ pub(crate) struct Record {
     pub traffic: Option<BTreeMap<(Rank, Rank), (u64, Bytes)>>,
     /// The times that ranks report in place of those of their whole programs.
     pub measured: Vec<Time>,
+    /// What each rank did, in order, if a workload has asked for it.
+    pub journal: Option<Vec<Vec<super::Deed>>>,
     tracer: Option<Box<Tracer>>,
 }
 

@@ -154,6 +154,8 @@ impl World {
     fn close(&mut self, id: RequestId) -> Poll<Status> {
         let RequestState { owner, kind, span, message, .. } = self.requests.remove(id.0);
         self.release_memory(owner, MemoryCause::Requests, self.habits.request_size);
+        let received = message.filter(|_| kind == RequestKind::Receive);
+        self.note(owner, |world| super::Deed::Waited(id, received.map(|at| world.messages[at].bytes)));
         let (RequestKind::Receive, Some(message)) = (kind, message) else {
             if kind == RequestKind::Other {
                 self.descriptions.remove(&id);

@@ -52,6 +52,7 @@ impl World {
             self.requests[answer_to.0].message = Some(counter);
         }
         let packet = Packet { to, context, tag, answer_to, bytes, payload };
+        self.note(from, |_| super::Deed::Send(Envelope { source: to, context, tag }, bytes, answer_to));
         self.record.sent(from, &self.ranks[from], counter, &packet);
         self.spend(from, self.timing.send_cost(route, bytes));
         self.dispatch(from, counter, self.ranks[from].clock, peer_node, packet);

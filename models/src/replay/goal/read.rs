@@ -1,0 +1,264 @@
+//! The grammar of GOAL text.
+
+use std::io::Read;
+
+use collsim_sim_core::{Bytes, InputError};
+
+use super::{
+    block::{self, Dependency, Labels},
+    cursor::Cursor,
+    schedule::{ANY, Kind, Operation, Schedule, Stage},
+};
+use crate::{
+    Job, Problem,
+    replay::lines::{each_piece, shown},
+};
+
+/// The longest calc in nanoseconds, which is 115 days.
+const LONGEST_CALC: u64 = 10_000_000_000_000_000;
+const STATEMENTS: &str = "write `LABEL: send 8b to 1 tag 0`, `LABEL: recv 8b from 0 tag 0`, `LABEL: calc 100`, \
+                          `LABEL requires LABEL` or `LABEL irequires LABEL`, one a line";
+
+type Result<T = ()> = std::result::Result<T, InputError>;
+
+#[derive(Clone, Copy, Default)]
+enum Place {
+    #[default]
+    Start,
+    BetweenBlocks,
+    BeforeBrace,
+    InBlock,
+}
+
+#[derive(Default)]
+struct Reader {
+    schedule: Schedule,
+    place: Place,
+    line: u32,
+    in_comment: bool,
+    /// For each rank, the line on which its block opens, or 0.
+    opened: Vec<u32>,
+    /// The rank of the open block, and its first operation.
+    rank: u32,
+    first: u32,
+    labels: Labels,
+    dependencies: Vec<Dependency>,
+}
+
+pub(super) fn schedule(text: impl Read, origin: &str) -> Result<Schedule> {
+    let schedule = Schedule { origin: origin.to_owned(), cpus: 1, nics: 1, ..Schedule::default() };
+    let mut reader = Reader { schedule, line: 1, ..Reader::default() };
+    (each_piece(text, |lines| reader.read(lines)).and_then(|()| reader.finish()))
+        .map_err(|error| error.at_line(origin, reader.line as usize))?;
+    Ok(reader.schedule)
+}
+
+impl Reader {
+    fn read(&mut self, lines: &[u8]) -> Result {
+        let mut cursor = Cursor::new(lines, self.in_comment);
+        while cursor.begin_line() {
+            while !cursor.end_line() {
+                match self.place {
+                    Place::InBlock if cursor.takes(b"}") => self.close_block()?,
+                    Place::InBlock => self.statement(&mut cursor)?,
+                    _ => self.frame(&mut cursor)?,
+                }
+            }
+            self.line = self.line.saturating_add(1);
+        }
+        self.in_comment = cursor.in_comment;
+        Ok(())
+    }
+
+    /// What stands outside the blocks.
+    fn frame(&mut self, cursor: &mut Cursor) -> Result {
+        self.place = match self.place {
+            Place::Start if cursor.takes(b"num_ranks") => {
+                let ranks = cursor.number("a number of ranks", u32::MAX.into())? as u32;
+                Job::check_ranks(ranks)?;
+                self.opened = vec![0; ranks as usize];
+                Place::BetweenBlocks
+            }
+            Place::Start => return Err(cursor.expected("`num_ranks`").fix("begin with `num_ranks 2`")),
+            Place::BetweenBlocks if cursor.takes(b"rank") => {
+                (self.rank, self.first) = (self.rank(cursor)?, self.schedule.operations.len() as u32);
+                let earlier = std::mem::replace(&mut self.opened[self.rank as usize], self.line);
+                if earlier != 0 {
+                    let cause = format!("rank {} already has a block, on line {earlier}", self.rank);
+                    return Err(InputError::new(cause).fix("give each rank one block"));
+                }
+                Place::BeforeBrace
+            }
+            Place::BetweenBlocks => return Err(cursor.expected("a block such as `rank 0 {`")),
+            _ if cursor.takes(b"{") => Place::InBlock,
+            _ => return Err(cursor.expected("`{`")),
+        };
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn rank(&self, cursor: &mut Cursor) -> Result<u32> {
+        let (rank, ranks) = (cursor.number("a rank", u32::MAX.into())?, self.opened.len() as u64);
+        if rank < ranks {
+            return Ok(rank as u32);
+        }
+        Err(InputError::new(format!("there is no rank {rank} in a schedule of {ranks} ranks"))
+            .fix(format!("give a rank from 0 to {}, or raise num_ranks", ranks - 1)))
+    }
+
+    #[inline(always)]
+    fn statement(&mut self, cursor: &mut Cursor) -> Result {
+        let mut word = cursor.word();
+        if !word.is_empty() && cursor.takes(b":") {
+            if let Some(earlier) = self.labels.define(word, self.schedule.operations.len() as u32) {
+                let line = self.schedule.operation(earlier).line;
+                let cause = format!("the label `{}` is already defined, on line {line}", shown(word));
+                return Err(InputError::new(cause).fix("give each operation of a block its own label"));
+            }
+            word = cursor.word();
+        } else if cursor.takes_word(b"requires") {
+            return self.dependency(word, Stage::End, cursor);
+        } else if cursor.takes_word(b"irequires") {
+            return self.dependency(word, Stage::Start, cursor);
+        }
+        match word {
+            b"send" => self.operation(Kind::Send, cursor),
+            b"recv" => self.operation(Kind::Receive, cursor),
+            b"calc" => self.operation(Kind::Calc, cursor),
+            b"rank" => Err(self.unclosed()),
+            [] => Err(cursor.expected("a statement").fix(STATEMENTS)),
+            _ => Err(InputError::new(format!("no statement has `{}` here", shown(word))).fix(STATEMENTS)),
+        }
+    }
+
+    #[inline(always)]
+    fn dependency(&mut self, waiter: &[u8], stage: Stage, cursor: &mut Cursor) -> Result {
+        let awaited = cursor.word();
+        if waiter.is_empty() || awaited.is_empty() {
+            return Err(InputError::new("a dependency needs a label on each side").fix(STATEMENTS));
+        }
+        check_count(self.schedule.dependants.len() + self.dependencies.len(), "dependencies")?;
+        let (waiter, awaited) = (self.labels.find(waiter)?, self.labels.find(awaited)?);
+        self.dependencies.push(Dependency { waiter, awaited, stage, line: self.line });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn operation(&mut self, kind: Kind, cursor: &mut Cursor) -> Result {
+        let (amount, peer) = match kind {
+            Kind::Calc => (cursor.number("a time in ns", LONGEST_CALC)?, self.rank),
+            _ => self.size_and_peer(kind, cursor)?,
+        };
+        let (mut tag, mut cpu, mut nic) = (0, 0, 0);
+        loop {
+            if kind != Kind::Calc && cursor.takes_word(b"tag") {
+                let is_receive = kind == Kind::Receive;
+                let most = u64::from(ANY - u32::from(!is_receive));
+                tag = if is_receive && cursor.takes_word(b"-1") {
+                    ANY
+                } else {
+                    cursor.number("a tag", most)? as u32
+                };
+            } else if cursor.takes_word(b"cpu") {
+                cpu = cursor.number("a CPU", u8::MAX.into())? as u8;
+                self.schedule.cpus = self.schedule.cpus.max(usize::from(cpu) + 1);
+            } else if kind != Kind::Calc && cursor.takes_word(b"nic") {
+                nic = cursor.number("a NIC", u8::MAX.into())? as u8;
+                self.schedule.nics = self.schedule.nics.max(usize::from(nic) + 1);
+            } else {
+                break;
+            }
+        }
+        let schedule = &mut self.schedule;
+        check_count(schedule.operations.len(), "operations")?;
+        if kind == Kind::Send && peer != self.rank {
+            schedule.messages += 1;
+            schedule.bytes += Bytes(amount);
+        }
+        schedule.operations.push(Operation {
+            amount,
+            peer,
+            tag,
+            dependants: 0..0,
+            line: self.line,
+            kind,
+            cpu,
+            nic,
+        });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn size_and_peer(&self, kind: Kind, cursor: &mut Cursor) -> Result<(u64, u32)> {
+        let size = cursor.number("a size", Problem::MOST_DATA.0)?;
+        if !cursor.takes_word(b"b") {
+            return Err(cursor.expected("`b` after the size").fix("give the size in bytes, as in 4096b"));
+        }
+        let peer = match kind {
+            Kind::Send if cursor.takes_word(b"to") => self.rank(cursor)?,
+            Kind::Send => return Err(cursor.expected("`to`")),
+            _ if !cursor.takes_word(b"from") => return Err(cursor.expected("`from`")),
+            _ if cursor.takes_word(b"-1") => ANY,
+            _ => self.rank(cursor)?,
+        };
+        Ok((size, peer))
+    }
+
+    fn close_block(&mut self) -> Result {
+        block::link(&mut self.schedule, self.first, &self.dependencies);
+        if let Some(cycle) = block::find_cycle(&self.schedule, self.first, &self.dependencies) {
+            return Err(self.refuse_cycle(&cycle));
+        }
+        let Schedule { blocks, order, operations, .. } = &mut self.schedule;
+        order.push(self.rank);
+        blocks.resize(blocks.len().max(self.rank as usize + 1), 0..0);
+        blocks[self.rank as usize] = self.first..operations.len() as u32;
+        self.labels.forget();
+        self.dependencies.clear();
+        self.place = Place::BetweenBlocks;
+        Ok(())
+    }
+
+    /// The error is at the line that closes the cycle.
+    fn refuse_cycle(&mut self, cycle: &[Dependency]) -> InputError {
+        const MOST_LISTED: usize = 12;
+        let mut lines: Vec<_> = cycle.iter().map(|dependency| dependency.line).collect();
+        lines.sort_unstable();
+        self.line = lines.last().copied().unwrap_or(self.line);
+        let listed: Vec<_> = lines.iter().take(MOST_LISTED).map(u32::to_string).collect();
+        let cause = format!(
+            "rank {} has a cycle of dependencies, whose operations could never start: line{} {}{}",
+            self.rank,
+            if lines.len() > 1 { "s" } else { "" },
+            listed.join(", "),
+            if lines.len() > MOST_LISTED { ", ..." } else { "" }
+        );
+        InputError::new(cause).fix("remove one of these dependencies")
+    }
+
+    fn unclosed(&self) -> InputError {
+        let line = self.opened[self.rank as usize];
+        InputError::new(format!("the block of rank {}, from line {line}, is not closed", self.rank))
+            .fix("add `}`, or check that the file is whole")
+    }
+
+    fn finish(&mut self) -> Result {
+        self.line = self.line.saturating_sub(1).max(1);
+        match (self.place, self.opened.iter().position(|&line| line == 0)) {
+            _ if self.in_comment => Err(InputError::new("a comment is not closed").fix("add `*/`")),
+            (Place::Start, _) => Err(InputError::new("there is no schedule").fix("begin with `num_ranks 2`")),
+            (Place::BeforeBrace | Place::InBlock, _) => Err(self.unclosed()),
+            (_, Some(rank)) => Err(InputError::new(format!("rank {rank} has no block"))
+                .fix(format!("add `rank {rank} {{ }}`, or check that the file is whole"))),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[inline(always)]
+fn check_count(count: usize, what: &str) -> Result {
+    if count < Schedule::MOST {
+        return Ok(());
+    }
+    Err(InputError::new(format!("the schedule is over the limit of {} {what}", Schedule::MOST)))
+}

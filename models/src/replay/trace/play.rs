@@ -1,0 +1,159 @@
+//! One rank's actions as calls of MPI.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use collsim_sim_core::{Bytes, Time};
+
+use super::{
+    Programs,
+    action::{Action, Call, Key, Mode, Transfer},
+};
+use crate::{Comm, Problem, Request, Span};
+
+struct Player {
+    comm: Comm,
+    flops: f64,
+    /// By key and age, each with whether it has been tested.
+    open: BTreeMap<(Key, u64), (Request, bool)>,
+    started: u64,
+    /// Requests that only the end of the program waits for.
+    detached: Vec<Request>,
+}
+
+pub(super) async fn run(programs: Arc<Programs>, flops: f64, comm: Comm) {
+    let (me, actions) = (comm.world_rank(), &programs.ranks[comm.rank() as usize].actions);
+    let mut player = Player { comm, flops, open: BTreeMap::new(), started: 0, detached: Vec::new() };
+    for (line, action) in actions {
+        player.comm.world().activities[me].line = *line;
+        player.play(action).await;
+    }
+    if !(player.open.is_empty() && player.detached.is_empty()) {
+        player.comm.enter("MPI_Waitall");
+        let open = player.open.into_values().map(|(request, _)| request);
+        player.comm.wait_all(open.chain(player.detached)).await;
+    }
+}
+
+fn call_name(mode: Mode, blocks: bool) -> &'static str {
+    let names = match mode {
+        Mode::Receive => ["MPI_Irecv", "MPI_Recv"],
+        Mode::Standard => ["MPI_Isend", "MPI_Send"],
+        Mode::Synchronous => ["MPI_Issend", "MPI_Ssend"],
+        Mode::Buffered => ["MPI_Ibsend", "MPI_Bsend"],
+    };
+    names[usize::from(blocks)]
+}
+
+impl Player {
+    async fn play(&mut self, action: &Action) {
+        match *action {
+            Action::Compute(flops) => self.compute(flops).await,
+            Action::Sleep(time) => self.comm.compute(time).await,
+            Action::Transfer { transfer, blocks } => self.transfer(transfer, blocks).await,
+            Action::SendRecv(ref halves) => {
+                self.comm.enter("MPI_Sendrecv");
+                let (receive, send) = (self.start(halves[1]), self.start(halves[0]));
+                self.comm.wait_all([receive, send]).await;
+            }
+            Action::Wait(key) => {
+                self.comm.enter("MPI_Wait");
+                // A waitall may have ended it, since a trace does not say which requests that was given.
+                if let Some((request, _)) = self.find(key).and_then(|place| self.open.remove(&place)) {
+                    self.comm.wait(request).await;
+                }
+            }
+            Action::Test(key) => {
+                self.comm.enter("MPI_Test");
+                if let Some((request, tested)) = self.find(key).and_then(|place| self.open.get_mut(&place)) {
+                    *tested = true;
+                    self.comm.test(request).await;
+                }
+            }
+            Action::WaitAny => self.wait_any().await,
+            Action::WaitAll => {
+                self.comm.enter("MPI_Waitall");
+                self.comm.wait_all(std::mem::take(&mut self.open).into_values().map(|open| open.0)).await;
+            }
+            Action::Collective(ref call) => self.collective(call).await,
+        }
+    }
+
+    async fn compute(&self, flops: f64) {
+        if flops > 0.0 {
+            self.comm.compute(Time::from_secs_f64(flops / self.flops)).await;
+        }
+    }
+
+    fn start(&mut self, Transfer { mode, peer, tag, bytes }: Transfer) -> Request {
+        let Some(peer) = peer else { return Request::ENDED };
+        self.comm.tag = tag;
+        match mode {
+            // SimGrid reads a count of 0 as a size that is not known.
+            Mode::Receive if bytes == Bytes::ZERO => {
+                self.comm.irecv(Span::untracked(Problem::MOST_DATA), peer)
+            }
+            Mode::Receive => self.comm.irecv(Span::untracked(bytes), peer),
+            Mode::Standard => self.comm.isend(Span::untracked(bytes), peer),
+            Mode::Synchronous => self.comm.issend(Span::untracked(bytes), peer),
+            Mode::Buffered => {
+                self.detached.push(self.comm.isend(Span::untracked(bytes), peer));
+                Request::ENDED
+            }
+        }
+    }
+
+    async fn transfer(&mut self, transfer: Transfer, blocks: bool) {
+        let Transfer { mode, peer, tag, .. } = transfer;
+        self.comm.enter(call_name(mode, blocks));
+        let request = self.start(transfer);
+        if blocks {
+            self.comm.wait(request).await;
+        } else if let Some(peer) = peer {
+            let me = self.comm.rank();
+            let (source, destination) = if mode == Mode::Receive { (peer, me) } else { (me, peer) };
+            self.keep(Key::Message { source, destination, tag }, request);
+        }
+    }
+
+    async fn collective(&mut self, Call { problem, receives, flops, blocks }: &Call) {
+        if *blocks {
+            self.comm.collective_with(problem.clone(), receives.clone()).await;
+        } else {
+            self.keep(Key::Collective, self.comm.start_collective(problem.clone(), receives.clone()));
+        }
+        self.compute(*flops).await;
+    }
+
+    async fn wait_any(&mut self) {
+        self.comm.enter("MPI_Waitany");
+        let (mut places, mut requests): (Vec<_>, Vec<_>) = (std::mem::take(&mut self.open).into_iter())
+            .map(|(place, (request, tested))| ((place, tested), request))
+            .unzip();
+        if let Some((ended, _)) = self.comm.wait_any(&mut requests).await {
+            places.remove(ended);
+        }
+        let left = places.into_iter().zip(requests);
+        self.open = left.map(|((place, tested), request)| (place, (request, tested))).collect();
+    }
+
+    fn oldest(&self, key: Key) -> Option<(Key, u64)> {
+        self.open.range((key, 0)..=(key, u64::MAX)).next().map(|(&place, _)| place)
+    }
+
+    /// The request that `key` names. A wait may name the real source and tag of a receive with wildcards.
+    fn find(&self, key: Key) -> Option<(Key, u64)> {
+        let Key::Message { source, destination, tag } = key else { return self.oldest(key) };
+        let forms = [source, Comm::ANY_SOURCE]
+            .into_iter()
+            .flat_map(|source| [tag, Comm::ANY_TAG].map(|tag| Key::Message { source, destination, tag }));
+        forms.into_iter().find_map(|form| self.oldest(form))
+    }
+
+    fn keep(&mut self, key: Key, request: Request) {
+        // A test that succeeded is followed by no wait, so the next wait with its key is for the new request.
+        let tested = self.oldest(key).filter(|place| self.open[place].1);
+        self.detached.extend(tested.and_then(|place| self.open.remove(&place)).map(|open| open.0));
+        self.started += 1;
+        self.open.insert((key, self.started), (request, false));
+    }
+}
