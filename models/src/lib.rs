@@ -34,7 +34,10 @@ pub mod replay;
 pub mod rma;
 mod run;
 mod split_barrier;
+#[cfg(test)]
+mod tests;
 mod transport;
+mod trial;
 mod workloads;
 
 pub use collectives::*;
@@ -56,4 +59,5 @@ pub use outcome::{
 };
 pub use run::{estimate, simulate};
 pub use transport::{CallSpan, ErrorClass, MessageSpan, Status, Timeline};
+pub use trial::{Counterexample, try_algorithm};
 pub use workloads::{Benchmark, Counts, Demand, Program, Workload};

@@ -9,6 +9,7 @@ use crate::{
     collectives::Dissenters,
     diagnosis,
     outcome::everyone,
+    program::Transcript,
     transport::{Failure, FailureKind, RankState, World},
 };
 
@@ -50,6 +51,7 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     }
     if outcome.verdict == Verdict::WrongData { &mut outcome.causes } else { &mut outcome.warnings }
         .extend(wrong_data);
+    outcome.printed = Transcript::take(&engine.runtime);
     outcome.network.links = busiest_links(job, engine, outcome.end);
     engine.backbone.report(job, &mut outcome);
     outcome

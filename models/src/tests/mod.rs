@@ -1,0 +1,51 @@
+//! Whole runs, held against closed forms and against what MPI promises.
+
+mod broken_algorithms;
+mod chaos;
+mod faults;
+mod memory;
+mod point_to_point;
+
+use std::sync::LazyLock;
+
+use collsim_sim_core::{Bytes, Time};
+
+use crate::{Benchmark, Collective, Comm, Job, Outcome, Program, Span, fabric::LogGops, simulate};
+
+static PLAIN: LazyLock<Job> = LazyLock::new(|| Job::new(1));
+
+fn job(ranks: u32) -> Job {
+    Job { ranks, ..PLAIN.clone() }
+}
+
+/// L = 1000 ns, o = 100 ns, G = 1 ns a byte, eager up to 1000 B, and nothing else.
+fn ideal_job(ranks: u32) -> Job {
+    let mut job = job(ranks);
+    "L=1000,o=100,g=0,G=1,O=0,S=1000".parse::<LogGops>().unwrap().apply_to(&mut job.fabric);
+    job
+}
+
+fn with_faults(mut job: Job, faults: &[&str]) -> Job {
+    job.faults = faults.iter().map(|fault| fault.parse().unwrap()).collect();
+    job
+}
+
+fn program<Steps: Future<Output = ()> + 'static>(
+    job: &Job,
+    steps: impl Fn(Comm) -> Steps + Send + Sync,
+) -> Outcome {
+    simulate(job, &Program(steps)).unwrap()
+}
+
+fn collective(mut job: Job, collective: Collective, algorithm: &str, size: u64) -> Outcome {
+    job.force(collective, algorithm.parse().unwrap());
+    simulate(&job, &Benchmark::even(collective, job.ranks, Bytes(size))).unwrap()
+}
+
+fn bytes(len: u64) -> Span {
+    Span::untracked(Bytes(len))
+}
+
+fn longest(outcome: &Outcome) -> Time {
+    outcome.time.unwrap_or_else(|| panic!("{:?} {:?}", outcome.verdict, outcome.causes)).max
+}
