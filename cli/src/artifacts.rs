@@ -6,12 +6,12 @@ use std::{
 };
 
 use collsim_experiments::Scenario;
+use collsim_experiments::write_whole;
 use collsim_models::{Detail, Outcome};
 use collsim_plots::{
     Format, Size,
     report::{About, run_page},
     run::{Kind, trace},
-    write_whole,
 };
 use collsim_sim_core::{InputError, RangeSet, input::to_ron};
 

@@ -1,10 +1,46 @@
 //! Progress on standard error, if that is a terminal.
 
+use std::{io::IsTerminal, sync::mpsc, thread, time::Duration};
+
+use collsim_experiments::Run;
+use collsim_models::{Outcome, Progress};
+use collsim_sim_core::InputError;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::render::count;
 
 /// A bar for `total` units of work, with the time that is left. It goes away when it is dropped.
 pub(crate) fn bar(total: u64, label: String) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")
         .expect("the template is valid");
     ProgressBar::new(total).with_style(style).with_message(label).with_finish(ProgressFinish::AndClear)
+}
+
+/// Simulates `run`, and shows how far it is once it has taken a second.
+pub(crate) fn watch(run: &mut Run) -> Result<Outcome, InputError> {
+    if !std::io::stderr().is_terminal() {
+        return run.simulate();
+    }
+    run.job.progress = Progress::counting();
+    let (run, (running, ended)) = (&*run, mpsc::channel::<()>());
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let goes_on = |wait| {
+                ended.recv_timeout(Duration::from_millis(wait)) == Err(mpsc::RecvTimeoutError::Timeout)
+            };
+            if !goes_on(1000) {
+                return;
+            }
+            let bar = match run.estimate().map_or(0, |demand| demand.messages) {
+                0 => ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear),
+                messages => bar(messages, String::new()),
+            };
+            while goes_on(200) {
+                bar.set_message(count(run.job.progress.messages(), "message"));
+                bar.set_position(run.job.progress.messages());
+            }
+        });
+        let _until_it_ends = running;
+        run.simulate()
+    })
 }

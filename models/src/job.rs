@@ -1,6 +1,12 @@
 //! All that a run depends on, apart from its workload.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
 
 use collsim_sim_core::{Bytes, InputError, Time};
 use collsim_topologies::{Cluster, Needs, Placement, Routing, TopologySpec};
@@ -58,6 +64,30 @@ pub struct Job {
     pub limits: Limits,
     /// What the outcome holds beyond its summary.
     pub detail: Detail,
+    /// The most threads for one large run. The outcome does not depend on it.
+    pub threads: usize,
+    /// Lets another thread see how far the run is.
+    pub progress: Progress,
+}
+
+/// The messages that a run has sent so far. Its clones show the same number.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Option<Arc<AtomicU64>>);
+
+impl Progress {
+    /// One that counts; the default does not.
+    pub fn counting() -> Self {
+        Self(Some(Arc::default()))
+    }
+
+    /// The number of messages.
+    pub fn messages(&self) -> u64 {
+        self.0.as_ref().map_or(0, |count| count.load(Relaxed))
+    }
+
+    pub(crate) fn set(&self, messages: u64) {
+        self.0.iter().for_each(|count| count.store(messages, Relaxed));
+    }
 }
 
 /// Where a run gives up.
@@ -126,6 +156,8 @@ impl Job {
             seed: 0,
             limits: Limits::default(),
             detail: Detail::default(),
+            threads: 1,
+            progress: Progress::default(),
         }
     }
 

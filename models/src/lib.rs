@@ -48,7 +48,7 @@ pub use faults::{Fault, FaultKind, Noise};
 pub use finding::Finding;
 pub(crate) use finding::Findings;
 pub use ids::Rank;
-pub use job::{Detail, Job, Limits};
+pub use job::{Detail, Job, Limits, Progress};
 pub use library::Library;
 pub use memory::{ConnectionKind, Footprint, MemoryCause};
 pub use mpi::{Buffer, Comm, Request};

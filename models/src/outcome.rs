@@ -166,18 +166,6 @@ pub struct Times {
     pub max: Time,
 }
 
-impl Times {
-    /// `None` if there are no times.
-    pub(crate) fn of(times: impl Iterator<Item = Time>) -> Option<Self> {
-        let (mut min, mut max, mut sum, mut count) = (Time::NEVER, Time::ZERO, 0u128, 0);
-        for time in times {
-            (min, max, sum, count) =
-                (min.min(time), max.max(time), sum + u128::from(time.as_ps()), count + 1);
-        }
-        Some(Self { min, mean: Time::from_ps(sum.checked_div(count)? as u64), max })
-    }
-}
-
 /// The peaks of a job's memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

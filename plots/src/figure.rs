@@ -6,10 +6,8 @@ use collsim_sim_core::InputError;
 use krilla_svg::{SurfaceExt, SvgSettings};
 use resvg::tiny_skia::{Pixmap, Transform};
 
-use crate::{
-    draw::{Canvas, font_faces, text},
-    write_whole,
-};
+use crate::draw::{Canvas, font_faces, text};
+use collsim_experiments::write_whole;
 
 const POINTS_PER_INCH: f64 = 72.0;
 

@@ -22,5 +22,4 @@ pub mod run;
 pub mod sweep;
 
 pub use axis::{Axis, Unit};
-pub use collsim_experiments::write_whole;
 pub use figure::{Figure, Format, Size};

@@ -41,6 +41,7 @@ pub struct WindowQueue<E> {
     upcoming: u64,
     open: Vec<u64>,
     taken: usize,
+    fetched: usize,
     /// The events of the owner whose turn it is.
     turn: BinaryHeap<Reverse<(EventKey, u32)>>,
     owner: u32,
@@ -48,9 +49,10 @@ pub struct WindowQueue<E> {
 
 impl<E> WindowQueue<E> {
     /// A queue for owners that reach each other no sooner than `lookahead`. With zero it runs in time order.
-    pub fn new(lookahead: Time) -> Self {
+    /// It grows beyond `capacity` events as needed.
+    pub fn new(lookahead: Time, capacity: usize) -> Self {
         Self {
-            events: Slab::default(),
+            events: Slab::with_capacity(capacity),
             shift: lookahead.as_ps().checked_ilog2().unwrap_or(0),
             has_lookahead: lookahead > Time::ZERO,
             near: std::array::from_fn(|_| Vec::new()),
@@ -60,6 +62,7 @@ impl<E> WindowQueue<E> {
             upcoming: 0,
             open: Vec::new(),
             taken: 0,
+            fetched: 0,
             turn: BinaryHeap::new(),
             owner: 0,
         }
@@ -131,7 +134,7 @@ impl<E> WindowQueue<E> {
         }
         // Collectives fill a window in a few ascending runs, which the stable sort merges in linear time.
         self.open.sort();
-        self.taken = 0;
+        (self.taken, self.fetched) = (0, 0);
         self.upcoming = window.saturating_add(1);
         if !self.has_lookahead {
             self.start_turn(self.open.len());
@@ -149,16 +152,27 @@ impl<E> WindowQueue<E> {
     pub fn pop(&mut self) -> Option<(EventKey, E)> {
         if self.turn.is_empty() {
             let first = *self.open.get(self.taken)?;
+            if self.taken >= self.fetched {
+                self.fetch_ahead();
+            }
             self.owner = (first >> 32) as u32;
-            let count =
-                self.open[self.taken..].iter().take_while(|&&entry| entry >> 32 == first >> 32).count();
-            if count == 1 {
+            let is_own = |entry: &&u64| *entry >> 32 == first >> 32;
+            if self.open.get(self.taken + 1).filter(is_own).is_none() {
                 self.taken += 1;
                 return Some(self.events.remove(first as u32));
             }
-            self.start_turn(count);
+            self.start_turn(self.open[self.taken..].iter().take_while(is_own).count());
         }
         self.turn.pop().map(|Reverse((_, slot))| self.events.remove(slot))
+    }
+
+    /// Reads the next events in one go, so that their cache misses overlap. Only a long window has any.
+    fn fetch_ahead(&mut self) {
+        const LONG: usize = 8192;
+        const AT_ONCE: usize = 64;
+        self.fetched = if self.open.len() < LONG { usize::MAX } else { self.taken + AT_ONCE };
+        let ahead = self.open.get(self.taken..self.fetched).unwrap_or_default();
+        std::hint::black_box(ahead.iter().fold(0, |any, &entry| any ^ self.events[entry as u32].0.counter));
     }
 
     fn start_turn(&mut self, count: usize) {
@@ -225,7 +239,7 @@ mod tests {
             }
 
             let mut windowed = Gossip::new(seed, lookahead);
-            let mut queue = WindowQueue::new(Time::from_ps(lookahead));
+            let mut queue = WindowQueue::new(Time::from_ps(lookahead), 0);
             start().for_each(|key| queue.push(key, ()));
             while let Some(time) = queue.next_window() {
                 queue.open(time);
@@ -240,7 +254,7 @@ mod tests {
     #[test]
     #[should_panic(expected = "sooner than the lookahead")]
     fn reaching_another_owner_within_the_window_is_a_bug() {
-        let mut queue = WindowQueue::new(Time::from_ns(1));
+        let mut queue = WindowQueue::new(Time::from_ns(1), 0);
         start().for_each(|key| queue.push(key, ()));
         queue.open(Time::ZERO);
         let (key, ()) = queue.pop().unwrap();

@@ -44,3 +44,29 @@ pub fn mix(value: u64) -> u64 {
     let value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     value ^ (value >> 31)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hash_is_splitmix64() {
+        // The first outputs of the reference generator from state 0.
+        assert_eq!([mix(0), mix(0x9e37_79b9_7f4a_7c15)], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
+    }
+
+    #[test]
+    fn each_part_of_the_key_changes_the_draw() {
+        let (stream, others) = (Stream::new(1, "a"), [Stream::new(2, "a"), Stream::new(1, "b")]);
+        let draws = [
+            stream.bits(0, 1),
+            stream.bits(1, 0),
+            stream.bits(0, 0),
+            others[0].bits(0, 0),
+            others[1].bits(0, 0),
+        ];
+        assert_eq!(std::collections::BTreeSet::from(draws).len(), draws.len());
+        let hits = (0..100_000).filter(|&entity| stream.chance(0.25, entity, 0)).count();
+        assert!((24_500..25_500).contains(&hits), "{hits}");
+    }
+}

@@ -15,6 +15,11 @@ impl<T> Default for Slab<T> {
 }
 
 impl<T> Slab<T> {
+    /// One with room for `capacity` values, which takes no memory until it is used and spares a copy later.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { slots: Vec::with_capacity(capacity), free: Vec::with_capacity(capacity) }
+    }
+
     /// Stores `value` and returns its key.
     #[inline(always)]
     pub fn insert(&mut self, value: T) -> u32 {

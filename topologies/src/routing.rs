@@ -1,12 +1,12 @@
 use std::{fmt, str::FromStr};
 
 use collsim_sim_core::InputError;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::{Device, spec::same_word};
 
 /// How switches choose among the links that lead to a host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Routing {
     /// Fat trees: the uplink is the destination's number modulo the number of uplinks.
@@ -40,6 +40,8 @@ impl fmt::Display for Routing {
         f.pad(NAMES.iter().find(|(routing, _)| routing == self).expect("each has a name").1)
     }
 }
+
+collsim_sim_core::serde_as_text!(Routing, "a routing such as \"min-hop\"", |routing| routing);
 
 impl FromStr for Routing {
     type Err = InputError;

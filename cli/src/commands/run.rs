@@ -11,6 +11,7 @@ use crate::{
     artifacts::Artifacts,
     failure::{Failure, exit_status},
     options::ScenarioOptions,
+    progress,
 };
 
 const EXAMPLES: &str = "\
@@ -72,7 +73,8 @@ impl Outputs {
         let mut run = scenario.prepare(&context.registry)?;
         run.job.detail = self.detail();
         self.artifacts.request(&mut run.job.detail);
-        Ok(run.simulate()?)
+        run.job.threads = context.threads;
+        Ok(progress::watch(&mut run)?)
     }
 
     /// Writes the files that were asked for, and drops what only they needed. `story` goes into the report.

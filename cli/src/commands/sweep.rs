@@ -97,6 +97,12 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
             InputError::new(format!("{input} has changed since the sweep was made")).at(&args.workload);
         return Err(error.fix("restore it, or start a new sweep from options").into());
     }
+    if let Some(earlier) = earlier.filter(|earlier| earlier.version != manifest.version) {
+        output::note(format_args!(
+            "{WARN}warning:{WARN:#} collsim {} made that sweep, so these results may differ",
+            earlier.version
+        ));
+    }
     match args.out.as_deref().filter(|_| !args.dry_run) {
         None => forecast(&sweep, context)?,
         Some(out) if args.cluster.slurm => submit(&Folder::open(out, manifest)?, args.cluster, context)?,

@@ -5,8 +5,8 @@ use std::{
     process::ExitCode,
 };
 
+use collsim_experiments::write_whole;
 use collsim_models::Fabric;
-use collsim_plots::write_whole;
 use collsim_sim_core::{InputError, Rate};
 use collsim_topologies::{Device, LinkId, MAX_HOSTS, Needs, Summary, Topology, TopologySpec};
 use serde_json::{Value, json};

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use collsim_models::{Fabric, Job};
+use collsim_models::Job;
 use collsim_sim_core::{InputError, input};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -37,7 +37,7 @@ pub struct Manifest {
     pub runs: usize,
     /// The columns of `results.csv`.
     pub columns: Vec<String>,
-    /// The SHA-256 of each input file, and of each preset by its name.
+    /// The SHA-256 of each input file.
     pub inputs: BTreeMap<String, String>,
     /// Where relative paths start, if there are any. It is no part of the sweep's identity.
     pub directory: Option<PathBuf>,
@@ -64,12 +64,6 @@ impl Manifest {
         for file in files {
             inputs.insert(file.display().to_string(), hash_file(file)?);
             directory = directory.or_else(|| std::env::current_dir().ok().filter(|_| file.is_relative()));
-        }
-        let fabric = sweep.experiment.scenario.fabric.as_ref().or(defaults.get("fabric"));
-        for name in vary.get("fabric").map_or(Vec::from_iter(fabric), |names| names.iter().collect()) {
-            inputs.extend(
-                Fabric::preset_text(name).map(|text| (name.clone(), format!("{:x}", Sha256::digest(text)))),
-            );
         }
         let (version, scaling) = (env!("CARGO_PKG_VERSION").to_owned(), sweep.experiment.scaling);
         let (runs, columns) = (sweep.runs(), row::columns(sweep));

@@ -163,6 +163,47 @@ impl Meetings {
     }
 }
 
+/// What one thread has seen of the meetings whose other members run on other threads.
+pub(crate) struct Minutes {
+    /// The first to enter, the last entry, and for a barrier the first exit.
+    open: BTreeMap<(Venue, u32), (Attendance, Time, Time)>,
+    disputed: bool,
+}
+
+impl Meetings {
+    pub(crate) fn minutes(&self) -> Minutes {
+        let open = self.open.borrow();
+        let times = |meeting: &Meeting| {
+            (
+                meeting.first,
+                meeting.last_entry.0,
+                if meeting.is_barrier { meeting.first_exit.0 } else { Time::NEVER },
+            )
+        };
+        Minutes {
+            open: open.iter().map(|(key, meeting)| (*key, times(meeting))).collect(),
+            disputed: !self.disputed.borrow().is_empty()
+                || open.values().any(|meeting| !meeting.dissent.is_empty()),
+        }
+    }
+}
+
+impl Minutes {
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.disputed |= other.disputed;
+        for (key, theirs) in other.open {
+            let ours = self.open.entry(key).or_insert(theirs);
+            self.disputed |= !ours.0.agrees_with(&theirs.0);
+            (ours.1, ours.2) = (ours.1.max(theirs.1), ours.2.min(theirs.2));
+        }
+    }
+
+    /// Whether all ranks agreed, and none left a barrier early.
+    pub(crate) fn are_in_order(&self) -> bool {
+        !self.disputed && self.open.values().all(|&(_, last_entry, first_exit)| last_entry <= first_exit)
+    }
+}
+
 impl Attendance {
     #[inline]
     fn agrees_with(&self, other: &Self) -> bool {

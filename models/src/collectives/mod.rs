@@ -18,7 +18,7 @@ mod verify;
 pub use algorithm::{About, Algorithm, Cost, Estimate, Plan, Steps};
 pub use call::Call;
 pub(crate) use dissent::Dissenters;
-pub(crate) use meetings::{Attendance, Meeting, Meetings};
+pub(crate) use meetings::{Attendance, Meeting, Meetings, Minutes};
 pub use planner::{AlgorithmUse, Planner};
 pub use problem::{Collective, Parameters, Problem};
 pub use registry::{Entry, Fallback, Registry};

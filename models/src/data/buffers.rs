@@ -85,8 +85,13 @@ pub(crate) struct Buffers {
 }
 
 impl Buffers {
-    pub(crate) fn new(ranks: u32) -> Self {
-        Self { slots: Slab::default(), most_runs: (RUN_BUDGET / ranks as usize).max(64), blurred: false }
+    /// For `own_ranks` of a job of `ranks`.
+    pub(crate) fn new(ranks: u32, own_ranks: usize) -> Self {
+        Self {
+            slots: Slab::with_capacity(3 * own_ranks),
+            most_runs: (RUN_BUDGET / ranks as usize).max(64),
+            blurred: false,
+        }
     }
 
     /// Whether some buffer fell into too many runs, so that only its coverage was followed from then on.

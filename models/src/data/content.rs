@@ -7,7 +7,9 @@ pub(crate) const CORRUPTION_FIX: &str =
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Stamp(pub u16);
 
+/// Two bytes wide, so that a [`Content`] has no padding and moves in whole words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u16)]
 pub(crate) enum Kind {
     Unwritten,
     /// Part of the one vector that an allgather, gather, scatter or bcast moves.

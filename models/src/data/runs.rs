@@ -23,7 +23,7 @@ impl Runs {
     }
 
     /// The content of `start..end`, if that is one run.
-    #[inline]
+    #[inline(always)]
     pub(super) fn uniform(&self, start: u64, end: u64) -> Option<Content> {
         let run = &self.0[index_at(&self.0, start)];
         (end <= run.end).then_some(run.content)
@@ -39,10 +39,30 @@ impl Runs {
     }
 
     /// Overwrites `start..end`, which is not empty.
-    #[inline]
-    pub(super) fn set(&mut self, start: u64, mut end: u64, content: Content) {
+    #[inline(always)]
+    pub(super) fn set(&mut self, start: u64, end: u64, content: Content) {
         let runs = self.0.as_mut_slice();
         let first = index_at(runs, start);
+        // Most writes only let a run grow into its neighbour.
+        match &mut runs[first.saturating_sub(1)..] {
+            [before, this, ..] if before.end == start && end < this.end && before.content == content => {
+                before.end = end
+            }
+            [this, after, ..] if first == 0 && start > 0 && this.end == end && after.content == content => {
+                this.end = start
+            }
+            [before, this, after, ..]
+                if first > 0 && before.end < start && this.end == end && after.content == content =>
+            {
+                this.end = start
+            }
+            _ => self.replace(first, start, end, content),
+        }
+    }
+
+    /// `first` is the run that holds `start`.
+    fn replace(&mut self, first: usize, start: u64, mut end: u64, content: Content) {
+        let runs = self.0.as_mut_slice();
         let last = first + index_at(&runs[first..], end - 1);
         let first_start = if first == 0 { 0 } else { runs[first - 1].end };
         if runs[last].content == content {
@@ -93,7 +113,7 @@ impl Runs {
 }
 
 /// The index of the run that holds `offset`.
-#[inline]
+#[inline(always)]
 fn index_at(runs: &[Run], offset: u64) -> usize {
     match runs {
         [first, ..] if offset < first.end => 0,

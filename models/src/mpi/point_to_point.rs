@@ -144,21 +144,11 @@ impl Comm {
         let mut sending = self.isend(send, to).0;
         poll_fn(move |_| {
             if sending != RequestId::NONE {
-                ready!(self.poll_both(sending, receiving));
+                ready!(self.world().poll_pair(self.world_rank(), sending, receiving));
                 sending = RequestId::NONE;
             }
             self.poll_wait(receiving)
         })
-    }
-
-    /// Waits for a send. The receive beside it is marked too, so that a hang shows both.
-    fn poll_both(&self, sending: RequestId, receiving: RequestId) -> Poll<Status> {
-        let status = self.poll_wait(sending);
-        if status.is_pending() && receiving != RequestId::NONE {
-            let mut world = self.world();
-            world.requests[receiving.0].waiter = world.running;
-        }
-        status
     }
 
     /// Runs `task` beside the program, as a nonblocking collective runs. It moves only while the rank is inside

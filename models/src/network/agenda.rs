@@ -59,7 +59,16 @@ impl Agenda {
     #[inline]
     fn earliest_child(&self, place: usize) -> Option<usize> {
         let first = place * FAN + 1;
-        (first..self.heap.len().min(first + FAN)).min_by_key(|&child| self.heap[child].0)
+        match self.heap.get(first..)? {
+            [a, b, c, d, ..] => {
+                let (left, right) = (
+                    if b.0 < a.0 { (b.0, 1) } else { (a.0, 0) },
+                    if d.0 < c.0 { (d.0, 3) } else { (c.0, 2) },
+                );
+                Some(first + if right.0 < left.0 { right.1 } else { left.1 })
+            }
+            few => (0..few.len()).min_by_key(|&child| few[child].0).map(|child| first + child),
+        }
     }
 
     #[inline]

@@ -33,13 +33,16 @@ pub(crate) struct Body {
     pub latency: Time,
     /// The send that ends with it, if any.
     pub send: Option<u32>,
+    /// Its message at the receiver, if that is known when it sets out.
+    pub message: Option<u32>,
 }
 
 pub(crate) struct Backbone {
     model: Box<dyn Network>,
     budget: Option<PacketBudget>,
     bodies: Slab<Body>,
-    starting: BinaryHeap<Reverse<(Time, Rank, u32, u32)>>,
+    /// The bodies that have not begun, each with its place in their order.
+    starting: BinaryHeap<Reverse<(u128, u32)>>,
     deliveries: Vec<Delivery>,
     /// The changes to links that are still to come, the next one last.
     changes: Vec<(Time, LinkChange)>,
@@ -83,16 +86,20 @@ impl Backbone {
         if let Some(budget) = &mut self.budget {
             budget.spend(body.sender.0, body.bytes)?;
         }
-        self.starting.push(Reverse((body.start, body.sender, body.counter, self.bodies.insert(body))));
+        let place =
+            u128::from(body.start.as_ps()) << 64 | u128::from(body.sender.0) << 32 | u128::from(body.counter);
+        self.starting.push(Reverse((place, self.bodies.insert(body))));
         Ok(())
+    }
+
+    #[inline]
+    fn next_start(&self) -> Option<(Time, u32)> {
+        self.starting.peek().map(|&Reverse((place, id))| (Time::from_ps((place >> 64) as u64), id))
     }
 
     pub(crate) fn next_event(&mut self) -> Option<Time> {
         let change = self.changes.last().filter(|_| !self.bodies.is_empty()).map(|change| change.0);
-        [self.starting.peek().map(|next| next.0.0), self.model.next_event(), change]
-            .into_iter()
-            .flatten()
-            .min()
+        [self.next_start().map(|next| next.0), self.model.next_event(), change].into_iter().flatten().min()
     }
 
     /// Runs up to `until`, and tells of each body when its last byte is through.
@@ -100,7 +107,7 @@ impl Backbone {
         if self.bodies.is_empty() && self.model.next_event().is_none() {
             return;
         }
-        while let Some(&Reverse((start, .., id))) = self.starting.peek().filter(|next| next.0.0 < until) {
+        while let Some((start, id)) = self.next_start().filter(|next| next.0 < until) {
             self.starting.pop();
             let Body { sender, receiver, from, to, bytes, rate_limit, .. } = self.bodies[id];
             self.advance(start, |time| time <= start);

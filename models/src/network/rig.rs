@@ -10,7 +10,7 @@ use super::{
     Wires,
     model::{Network, Transfer},
 };
-use crate::fabric::{FabricKind, Link};
+use crate::fabric::{FabricKind, Link, Straggling};
 
 /// One byte a nanosecond and no headers, so that the expected times are plain.
 pub(super) const PLAIN: Link = Link {
@@ -24,6 +24,7 @@ pub(super) const PLAIN: Link = Link {
     message_gap: Time::ZERO,
     buffer: Bytes(16_000),
     switch_radix: 36,
+    straggling: Straggling { per_node: Time::ZERO, most: Time::ZERO },
 };
 
 pub(super) const MEGABYTE: u64 = 1_000_000;

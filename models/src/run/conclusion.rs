@@ -2,27 +2,19 @@
 
 use collsim_sim_core::{RangeSet, Time};
 
-use super::engine::Engine;
+use super::{engine::Engine, tally::Tally};
 use crate::{
-    Finding, Job, LinkUse, Machine, Memory, MpiError, NetworkUse, Outcome, Planner, Times, Traffic, Verdict,
-    Verification,
-    collectives::Dissenters,
-    diagnosis,
+    Finding, Job, LinkUse, MpiError, Outcome, Planner, Verdict, diagnosis,
     outcome::everyone,
     program::Transcript,
-    transport::{Failure, FailureKind, RankState, World},
+    transport::{Failure, FailureKind},
 };
 
 pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
-    let planner = engine.runtime.find_state::<Planner>().expect("every run has a planner");
+    let tally = Tally::of(job, engine);
     let mut world = engine.runtime.world.borrow_mut();
-    let mut outcome = measurements(job, &mut world);
-    outcome.algorithms = planner.used();
-    outcome
-        .algorithms
-        .extend(engine.runtime.find_state::<Dissenters>().iter().flat_map(|dissenters| dissenters.used()));
-    outcome.algorithms.sort();
-    outcome.algorithms.dedup();
+    let mut outcome = tally.into_outcome(job, &world);
+    outcome.timeline = world.record.take_timeline();
     let wrong_data = world.wrong_data.take();
     let (failure, all_finished) = (world.failure.take(), outcome.time.is_some());
     outcome.warnings = world.warnings.take();
@@ -30,9 +22,6 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
         outcome.faults = faults.fired();
         outcome.warnings.extend(faults.idle_faults());
     }
-    outcome.warnings.extend(
-        planner.tuning_warnings().iter().map(|text| Finding::new("tuning", RangeSet::default(), text)),
-    );
     drop(world);
     if let Some(failure) = failure.filter(|failure| failure.time <= job.limits.time || !engine.out_of_time) {
         report_failure(failure, &mut outcome);
@@ -52,53 +41,18 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     if outcome.verdict == Verdict::WrongData { &mut outcome.causes } else { &mut outcome.warnings }
         .extend(wrong_data);
     outcome.printed = Transcript::take(&engine.runtime);
-    outcome.network.links = busiest_links(job, engine, outcome.end);
-    engine.backbone.report(job, &mut outcome);
+    add_remarks(job, engine, &mut outcome);
     outcome
 }
 
-fn measurements(job: &Job, world: &mut World) -> Outcome {
-    let ranks = world.ranks.values();
-    let finish = || ranks.iter().map(|state| state.has_finished().then_some(state.finished));
-    let all_finished = finish().all(|time| time.is_some());
-    let lateness = |rank| world.faults.as_ref().map_or(Time::ZERO, |faults| faults.lateness(rank, 0));
-    let own_time = |(rank, state): (_, &RankState)| state.finished.saturating_sub(lateness(rank));
-    let time = Times::of(world.record.measured.iter().copied())
-        .or_else(|| Times::of(world.ranks.iter().map(own_time)));
-    let pair = |((from, to), (messages, bytes))| Traffic { from, to, messages, bytes };
-    let (cluster, ledger) = (&world.cluster, &world.memory);
-    Outcome {
-        time: time.filter(|_| all_finished),
-        end: ranks.iter().map(|state| state.finished.min(state.clock)).max().unwrap_or_default(),
-        messages: world.record.messages,
-        bytes: world.record.bytes,
-        memory: Memory {
-            peak_rank: ledger.peak_rank,
-            peak_node: ledger.peak_node,
-            by_cause: ledger.peak_by_cause,
-            ..Memory::default()
-        },
-        verification: if world.buffers.blurred() { Verification::Coverage } else { world.verification },
-        machine: Machine {
-            nodes: cluster.ranks.nodes(),
-            ranks_per_node: cluster.ranks.max_ranks_per_node(),
-            fabric: job.fabric.name.clone(),
-            topology: cluster.topology.description(),
-            model: job.model.name(),
-            library: job.library.name(),
-            assumptions: cluster.topology.assumptions().to_vec(),
-        },
-        network: NetworkUse {
-            transmit: world.adapter_use.transmit,
-            receive: world.adapter_use.receive,
-            ..NetworkUse::default()
-        },
-        events: world.events,
-        finish: job.detail.ranks.then(|| finish().collect()),
-        traffic: world.record.traffic.take().map(|pairs| pairs.into_iter().map(pair).collect()),
-        timeline: world.record.take_timeline(),
-        ..Outcome::blank(job.ranks)
-    }
+/// Adds what the tuning file and the network model have to say.
+pub(super) fn add_remarks(job: &Job, engine: &Engine, outcome: &mut Outcome) {
+    let planner = engine.runtime.find_state::<Planner>().expect("every run has a planner");
+    outcome.warnings.extend(
+        planner.tuning_warnings().iter().map(|text| Finding::new("tuning", RangeSet::default(), text)),
+    );
+    outcome.network.links = busiest_links(job, engine, outcome.end);
+    engine.backbone.report(job, outcome);
 }
 
 fn report_failure(Failure { time, rank, activity, kind, text, cause }: Failure, outcome: &mut Outcome) {

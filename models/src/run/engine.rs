@@ -6,12 +6,12 @@ use collsim_sim_core::{InputError, Tasks, Time};
 use collsim_topologies::Cluster;
 
 use crate::{
-    Comm, Job, Planner, Rank, Workload,
+    Comm, Job, Planner, Progress, Rank, Workload,
     collectives::Dissenters,
     mpi::{Communicator, Group, Runtime},
     network::Backbone,
     rma,
-    transport::{FailureKind, TaskId, World},
+    transport::{FailureKind, Part, TaskId, World},
 };
 
 pub(super) struct Engine {
@@ -21,18 +21,19 @@ pub(super) struct Engine {
     tasks: Tasks,
     /// The ranks whose programs have not begun.
     unstarted: usize,
-    time_limit: Time,
+    pub time_limit: Time,
+    progress: Progress,
     /// Whether events were left when the time limit came.
     pub out_of_time: bool,
 }
 
 impl Engine {
-    pub(super) fn new(job: &Job, cluster: &Arc<Cluster>) -> Result<Self, InputError> {
+    pub(super) fn new(job: &Job, cluster: &Arc<Cluster>, part: Part) -> Result<Self, InputError> {
         let ranks_per_node = cluster.ranks.max_ranks_per_node();
         let (planner, dissenters) =
             (Planner::new(job, ranks_per_node)?, Dissenters::new(job, ranks_per_node)?);
         let mut backbone = Backbone::new(job, cluster.clone());
-        let world = World::new(job, cluster.clone(), backbone.bypass_limit())?;
+        let world = World::new(job, cluster.clone(), backbone.bypass_limit(), part)?;
         backbone.plan(world.faults.as_ref().map(|faults| faults.link_changes()).unwrap_or_default());
         let runtime = Runtime::new(world);
         runtime.state_or(|| planner);
@@ -49,6 +50,7 @@ impl Engine {
             tasks: Tasks::default(),
             unstarted: 0,
             time_limit,
+            progress: job.progress.clone(),
             out_of_time: false,
         })
     }
@@ -57,7 +59,18 @@ impl Engine {
         Comm::new(self.everyone.clone(), 0)
     }
 
+    /// Runs a job that is not cut into parts.
     pub(super) fn run(&mut self, workload: &dyn Workload) {
+        self.start(workload);
+        self.run_network(Time::ZERO);
+        while let Some(time) = self.next_time() {
+            let end = self.run_window(workload, time);
+            self.run_network(end);
+        }
+    }
+
+    /// Runs each program up to its first wait.
+    pub(super) fn start(&mut self, workload: &dyn Workload) {
         let own_ranks = self.runtime.world.borrow().own_ranks.clone();
         self.unstarted = own_ranks.len();
         for rank in own_ranks.map(Rank) {
@@ -69,19 +82,19 @@ impl Engine {
                 self.run_tasks(workload);
             }
         }
-        self.hand_over_bodies();
-        while let Some(time) = self.next_time() {
-            let end = self.runtime.world.borrow_mut().queue.open(time);
-            self.run_tasks(workload);
-            self.hand_over_bodies();
-            let mut world = self.runtime.world.borrow_mut();
-            self.backbone.run(end, |body, at| world.body_delivered(body, at));
-        }
+    }
+
+    /// Runs the nodes through the window that holds `time`, and gives its end.
+    pub(super) fn run_window(&mut self, workload: &dyn Workload, time: Time) -> Time {
+        let end = self.runtime.world.borrow_mut().queue.open(time);
+        self.run_tasks(workload);
+        end
     }
 
     /// When the run goes on, if it does.
     fn next_time(&mut self) -> Option<Time> {
         let mut world = self.runtime.world.borrow_mut();
+        self.progress.set(world.sends);
         let mut next = world.queue.next_window().into_iter().chain(self.backbone.next_event()).min();
         if next.is_none() && world.failure.is_none() && world.rouse_watchers() {
             next = world.queue.next_window();
@@ -114,13 +127,15 @@ impl Engine {
         }
     }
 
-    fn hand_over_bodies(&mut self) {
+    /// Gives the network model the bodies of the last window, and runs it to the end of that.
+    pub(super) fn run_network(&mut self, end: Time) {
         let mut world = self.runtime.world.borrow_mut();
         let refused =
             world.bodies.drain(..).find_map(|body| Some((body.sender, self.backbone.submit(body).err()?)));
         if let Some((sender, cause)) = refused {
             world.fail(sender, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));
         }
+        self.backbone.run(end, |body, at| world.body_delivered(body, at));
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod conclusion;
 mod engine;
+mod parallel;
+mod tally;
 
 use std::sync::Arc;
 
@@ -9,10 +11,14 @@ use collsim_sim_core::InputError;
 
 use collsim_topologies::Cluster;
 use engine::Engine;
+pub(crate) use parallel::try_run as try_in_parallel;
 
 use crate::{
-    Demand, Detail, Job, Outcome, Planner, Workload, collectives::Dissenters, diagnosis, faults::Injector,
-    transport::World,
+    Demand, Detail, Job, Outcome, Planner, Workload,
+    collectives::Dissenters,
+    diagnosis,
+    faults::Injector,
+    transport::{Part, World},
 };
 
 /// Simulates `workload` on `job`. A hang or an MPI error is an outcome; only bad input is an error.
@@ -22,7 +28,10 @@ pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputErro
     }
     let cluster = Arc::new(job.cluster()?);
     admit(job, &cluster, workload)?;
-    let mut engine = Engine::new(job, &cluster)?;
+    if let Some(outcome) = try_in_parallel(job, &cluster, workload) {
+        return Ok(outcome);
+    }
+    let mut engine = Engine::new(job, &cluster, Part::WHOLE)?;
     engine.run(workload);
     let mut outcome = conclusion::conclude(job, &engine);
     workload.conclude(&engine.first_comm(), &mut outcome)?;
@@ -54,7 +63,7 @@ fn run_again(
     workload: &dyn Workload,
     change: impl FnOnce(&mut World),
 ) -> Result<Engine, InputError> {
-    let mut engine = Engine::new(job, cluster)?;
+    let mut engine = Engine::new(job, cluster, Part::WHOLE)?;
     change(&mut engine.runtime.world.borrow_mut());
     engine.run(workload);
     Ok(engine)

@@ -170,7 +170,7 @@ fn start_up_and_finalize_defects_act_outside_the_program() {
         barrier(Job { ranks_per_node: Some(4), ..job(4) }, &["SlowSharedMemorySetup(per_peer: \"1s\")"]);
     assert_eq!(longest(&setup).as_secs_f64().floor(), 3.0);
     let outcome = program(&with_faults(job(2), &["BusyDomainFinalize()"]), |comm| async move {
-        drop((comm.rank() == 1).then(|| comm.irecv(bytes(8), 0)));
+        let _never_waited_for = (comm.rank() == 1).then(|| comm.irecv(bytes(8), 0));
     });
     assert_eq!(outcome.error.map(|error| (error.rank, error.call)), Some((Rank(1), "MPI_Finalize")));
 }

@@ -3,8 +3,10 @@
 mod broken_algorithms;
 mod chaos;
 mod faults;
+mod layers;
 mod memory;
 mod point_to_point;
+mod threads;
 
 use std::sync::LazyLock;
 

@@ -39,6 +39,8 @@ impl World {
         });
         match lands {
             Some(time) => self.queue.push(EventKey { time, ..key }, Event::Landed(id)),
+            // The receiver will fetch these bytes itself.
+            None if !route.eager && self.timing.has_rdma => {}
             None if ready == Time::NEVER => drop(self.awaiting_body.insert((source, key.counter), id)),
             None if context == active::CONTEXT => return self.active_landed(id),
             None => {}

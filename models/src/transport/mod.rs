@@ -9,6 +9,7 @@
 
 mod active;
 mod arrival;
+mod bodies;
 mod event;
 mod failure;
 mod faulty;
@@ -19,6 +20,7 @@ mod local_work;
 mod matching;
 mod memory_system;
 mod node;
+mod outbox;
 mod progress;
 mod rank;
 mod record;
@@ -35,7 +37,8 @@ pub(crate) use failure::{Failure, FailureKind};
 pub(crate) use journal::Deed;
 pub(crate) use local_work::LocalWork;
 pub(crate) use matching::{Envelope, Queue, Queues};
-pub(crate) use rank::{Activity, RankState};
+pub(crate) use outbox::{Mail, Part};
+pub(crate) use rank::Activity;
 pub use record::{CallSpan, MessageSpan, Timeline};
 pub use request::Status;
 pub(crate) use request::{Awaiting, RequestId, RequestKind};

@@ -96,8 +96,7 @@ impl World {
             Work::ClearToSend(id) => {
                 self.answer(rank);
                 self.open_stream(rank);
-                let message = &self.messages[id];
-                self.send_control(rank, message.envelope.source, Event::ClearToSend(message.answer_to));
+                self.ask_for_body(id);
             }
             Work::SendBody(id) => {
                 let start = self.answer(rank);

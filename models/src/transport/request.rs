@@ -34,6 +34,8 @@ pub(crate) struct RequestState {
     pub done: bool,
     /// The task that is blocked on it.
     pub waiter: Option<TaskId>,
+    /// Another request that the same task must see end before it can go on.
+    beside: RequestId,
     /// For a send, `source` holds the destination.
     pub envelope: Envelope,
     pub span: Span,
@@ -81,7 +83,16 @@ impl World {
         if self.faults.is_some() && kind != RequestKind::Other {
             self.check_request_cap(owner);
         }
-        let request = RequestState { owner, kind, done: false, waiter: None, envelope, span, message: None };
+        let request = RequestState {
+            owner,
+            kind,
+            done: false,
+            waiter: None,
+            beside: RequestId::NONE,
+            envelope,
+            span,
+            message: None,
+        };
         RequestId(self.requests.insert(request))
     }
 
@@ -102,13 +113,15 @@ impl World {
     pub(crate) fn complete(&mut self, id: RequestId) {
         let request = &mut self.requests[id.0];
         request.done = true;
-        let owner = request.owner;
+        let (owner, beside) = (request.owner, request.beside);
         match request.waiter.take() {
+            Some(_) if !self.is_complete(beside) => {}
             Some(task) => self.wake(owner, task),
             None => self.notice(owner),
         }
     }
 
+    #[inline(always)]
     pub(crate) fn is_complete(&self, id: RequestId) -> bool {
         id == RequestId::NONE || self.requests[id.0].done
     }
@@ -129,6 +142,20 @@ impl World {
             return Poll::Pending;
         }
         self.close(id)
+    }
+
+    /// Waits for a send and a receive with one wake-up, and closes the send.
+    pub(crate) fn poll_pair(&mut self, rank: Rank, send: RequestId, receive: RequestId) -> Poll<Status> {
+        self.progress(rank);
+        if self.is_complete(send) && self.is_complete(receive) {
+            return self.poll_request(rank, send);
+        }
+        for (id, other) in [(send, receive), (receive, send)] {
+            if let Some(request) = self.requests.get_mut(id.0).filter(|request| !request.done) {
+                (request.waiter, request.beside) = (self.running, other);
+            }
+        }
+        Poll::Pending
     }
 
     /// `MPI_Waitany`, up to finding which of `ids` has ended.

@@ -6,7 +6,7 @@ use super::{
     Envelope, ErrorClass, FailureKind, RequestId, RequestKind, World,
     event::{Event, Packet, Route},
 };
-use crate::{MemoryCause, Rank, Span, faults::Loss, ids::Node, network::Body};
+use crate::{MemoryCause, Rank, Span, ids::Node};
 
 /// The arguments of a send.
 #[derive(Clone, Copy, Debug)]
@@ -61,8 +61,8 @@ impl World {
 
     #[inline(always)]
     pub(super) fn may_send(&mut self, rank: Rank) -> bool {
-        self.sends_left = self.sends_left.saturating_sub(1);
-        if self.sends_left == 0 || self.queue.len() + self.messages.len() > self.most_open {
+        self.sends += 1;
+        if self.sends > self.most_sends || self.queue.len() + self.messages.len() > self.most_open {
             self.exceed_budget(rank);
         }
         !self.ranks[rank].halted
@@ -70,9 +70,11 @@ impl World {
 
     #[cold]
     pub(super) fn exceed_budget(&mut self, rank: Rank) {
-        let text = match self.sends_left {
-            0 => "the run has used up its budget of messages".to_owned(),
-            _ => format!("more than {} messages and requests are open at once", self.most_open),
+        let text = match self.sends > self.most_sends {
+            true => {
+                format!("the run has used up its {} messages; --max-messages raises that", self.most_sends)
+            }
+            false => format!("more than {} messages and requests are open at once", self.most_open),
         };
         self.fail(rank, FailureKind::BudgetExceeded, text, None);
     }
@@ -106,104 +108,34 @@ impl World {
         let start = self.nodes[node].transmit(key.time, carriage.occupancy, &mut self.adapter_use);
         let latency = self.latency(node, peer_node);
         if carriage.eager && carriage.body_apart {
-            self.submit_body(start, Rank(key.source), packet.to, key.counter, packet.bytes, None);
+            self.bodies.push(self.body(start, Rank(key.source), packet.to, key.counter, packet.bytes));
         }
         self.post(EventKey { time: start + latency, owner: peer_node.0, ..key }, Event::Packet(packet));
     }
 
-    /// The receiver of a rendezvous has answered. An adapter with RDMA needs no help to send the bytes.
-    pub(super) fn cleared_to_send(&mut self, id: RequestId) {
-        if self.timing.has_rdma {
-            self.send_body(id, self.now);
-        } else {
-            self.enqueue(self.requests[id.0].owner, super::progress::Work::SendBody(id));
-        }
-    }
-
-    pub(super) fn send_body(&mut self, id: RequestId, start: Time) {
-        let request = &self.requests[id.0];
-        let counter = request.message.expect("a send knows its number");
-        self.submit_body(
-            start,
-            request.owner,
-            request.envelope.source,
-            counter,
-            request.span.len(),
-            Some(id.0),
-        );
-    }
-
-    fn submit_body(
-        &mut self,
-        start: Time,
-        sender: Rank,
-        receiver: Rank,
-        counter: u32,
-        bytes: collsim_sim_core::Bytes,
-        send: Option<u32>,
-    ) {
-        let (node, peer_node) = (self.ranks[sender].node, self.node_of(receiver));
-        let (from, to) = (self.host_of(node), self.host_of(peer_node));
-        let (rate_limit, latency) = (self.timing.stream_rate(bytes), self.latency(node, peer_node));
-        self.bodies.push(Body {
-            start,
-            sender,
-            receiver,
-            counter,
-            from,
-            to,
-            bytes,
-            rate_limit,
-            latency,
-            send,
-        });
-    }
-
-    /// The events that the end of a body at time `at` causes at its receiver and at its sender.
-    pub(crate) fn body_delivered(&mut self, body: Body, mut at: Time) {
-        if self.faults.is_some() {
-            let loss = Loss {
-                from: body.sender,
-                to: body.receiver,
-                envelope: None,
-                bytes: body.bytes,
-                reason: String::new(),
-            };
-            let Some(through) = self.pass(loss, body.start, at) else { return };
-            at = through;
-        }
-        // The extra picosecond keeps even an empty body behind its envelope.
-        let time = (at + body.latency + Time::from_ps(1)).max(self.queue.open_until());
-        let key = EventKey {
-            time,
-            owner: self.node_of(body.receiver).0,
-            source: body.sender.0,
-            counter: body.counter,
-        };
-        self.post(EventKey { time: time + self.timing.delay(body.bytes), ..key }, Event::Body);
-        if let Some(send) = body.send {
-            self.post(
-                EventKey { owner: self.node_of(body.sender).0, ..key },
-                Event::Complete(RequestId(send)),
-            );
-        }
-    }
-
     /// Sends an answer of the protocol itself, which is too small to queue.
     pub(super) fn send_control(&mut self, from: Rank, to: Rank, event: Event) {
-        let (node, peer_node) = (self.ranks[from].node, self.node_of(to));
-        let latency = if node == peer_node {
-            self.shared_memory_latency(from, to)
-        } else {
-            self.latency(node, peer_node)
-        };
-        let mut leaves = Some(self.ranks[from].clock);
-        if self.faults.is_some() {
-            leaves = self.pass_control(from, to, self.ranks[from].clock);
+        if let Some(time) = self.control_arrival(from, to) {
+            let counter = self.ranks[from].next_counter();
+            self.post(EventKey { time, owner: self.node_of(to).0, source: from.0, counter }, event);
         }
-        let Some(leaves) = leaves else { return };
-        let counter = self.ranks[from].next_counter();
-        self.post(EventKey { time: leaves + latency, owner: peer_node.0, source: from.0, counter }, event);
+    }
+
+    /// When an answer that `from` gives now reaches `to`, if it ever does.
+    #[inline]
+    pub(super) fn control_arrival(&mut self, from: Rank, to: Rank) -> Option<Time> {
+        let (node, peer_node, mut leaves) = (self.ranks[from].node, self.node_of(to), self.ranks[from].clock);
+        if self.faults.is_some() {
+            leaves = self.pass_control(from, to, leaves)?;
+        }
+        Some(
+            leaves
+                + if node == peer_node {
+                    self.shared_memory_latency(from, to)
+                } else {
+                    self.latency(node, peer_node)
+                },
+        )
     }
 
     /// Accounts for the connection to a peer on another node. True on its first use.

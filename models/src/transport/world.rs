@@ -11,6 +11,7 @@ use super::{
     matching::Queues,
     memory_system::{MemorySystem, socket_of},
     node::{AdapterUse, NodeState},
+    outbox::{Outbox, Part},
     progress::Work,
     rank::RankState,
     record::Record,
@@ -32,6 +33,7 @@ pub(crate) struct World {
     /// The time of the event that is being handled.
     pub now: Time,
     pub queue: WindowQueue<Event>,
+    pub outbox: Outbox,
     /// The number of ranks in the job.
     pub size: u32,
     pub own_ranks: Range<u32>,
@@ -77,7 +79,9 @@ pub(crate) struct World {
     /// How often nothing could move but programs that watch.
     pub standstills: u64,
 
-    pub(super) sends_left: u64,
+    /// All sends so far, counted in the result or not.
+    pub sends: u64,
+    pub(super) most_sends: u64,
     pub(super) most_open: usize,
     pub failure: Option<Failure>,
     pub warnings: Findings,
@@ -99,11 +103,16 @@ impl World {
         job: &Job,
         cluster: Arc<Cluster>,
         bypass_limit: Option<Bytes>,
+        part: Part,
     ) -> Result<Self, InputError> {
         let Job { ranks: size, ref fabric, library, limits, detail, seed, .. } = *job;
         let (faults, cores) = Injector::build(job, &cluster)?;
         let map = &cluster.ranks;
-        let (own_ranks, own_nodes) = (0..size, 0..map.nodes());
+        let own_nodes = part.nodes(map.nodes());
+        // Only a job in block placement is cut into parts.
+        let first_of = |node| if node < map.nodes() { map.rank_at(node, 0) } else { size };
+        let own_ranks = first_of(own_nodes.start)..first_of(own_nodes.end);
+        let own_count = own_ranks.len();
         let rank_state = |rank| {
             let node = map.node_of(rank);
             RankState::new(Node(node), socket_of(&fabric.node, map, rank), map.ranks_on(node) > 1)
@@ -111,7 +120,8 @@ impl World {
         let streaming_ranks = if fabric.link.kind.has_rdma() { 0..0 } else { own_ranks.clone() };
         Ok(Self {
             now: Time::ZERO,
-            queue: WindowQueue::new(fabric.link.latency),
+            queue: WindowQueue::new(fabric.link.latency, 2 * own_count),
+            outbox: Outbox::new(part, map.nodes()),
             size,
             library,
             seed,
@@ -125,14 +135,14 @@ impl World {
             nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
             memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes.clone()),
             streams_done: Table::new(streaming_ranks, |_| Time::ZERO),
-            buffers: Buffers::new(size),
+            buffers: Buffers::new(size, own_count),
             memory: Ledger::new(own_ranks.clone(), own_nodes, job.node_memory),
             own_ranks,
             cluster,
-            requests: Slab::default(),
+            requests: Slab::with_capacity(2 * own_count),
             descriptions: Lookup::default(),
             waits_for_any: Lookup::default(),
-            messages: Slab::default(),
+            messages: Slab::with_capacity(own_count),
             posted: Queues::default(),
             unexpected: Queues::default(),
             work: Pool::default(),
@@ -145,8 +155,9 @@ impl World {
             side_tasks: Slab::default(),
             any_watching: false,
             standstills: 0,
-            sends_left: limits.messages.saturating_add(1),
-            most_open: Limits::OPEN_AT_ONCE + 2 * size as usize,
+            sends: 0,
+            most_sends: limits.messages,
+            most_open: (Limits::OPEN_AT_ONCE + 2 * size as usize) / part.count as usize,
             failure: None,
             warnings: Findings::default(),
             wrong_data: Findings::default(),
@@ -187,7 +198,9 @@ impl World {
             },
             Event::Body => self.body_arrived(key),
             Event::Landed(message) => self.landed(message),
-            Event::ClearToSend(request) => self.cleared_to_send(request),
+            Event::ClearToSend(request) => {
+                self.enqueue(self.requests[request.0].owner, Work::SendBody(request))
+            }
             Event::Complete(request) => self.complete(request),
             Event::Progress => {
                 self.ranks[Rank(key.source)].progress_due = false;
@@ -196,12 +209,6 @@ impl World {
             Event::Resume(task) => self.runnable.push_back(task),
             Event::Timer(handler) => self.handlers.remove(handler)(self),
         }
-    }
-
-    /// An event for any node.
-    #[inline(always)]
-    pub(super) fn post(&mut self, key: EventKey, event: Event) {
-        self.queue.push(key, event);
     }
 
     #[inline(always)]

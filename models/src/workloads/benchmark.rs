@@ -124,6 +124,10 @@ impl Workload for Benchmark {
         Ok(Demand { messages, bytes, cost: call.cost })
     }
 
+    fn is_divisible(&self) -> bool {
+        true
+    }
+
     fn start(&self, world: Comm) -> Task {
         let Some(iterations) = self.iterations else { return Box::pin(self.call(&world)) };
         let benchmark = self.clone();

@@ -21,6 +21,11 @@ pub trait Workload: Send + Sync {
         None
     }
 
+    /// Whether its ranks share nothing but messages and it concludes nothing, so that they can run on several threads.
+    fn is_divisible(&self) -> bool {
+        false
+    }
+
     /// The program of one rank. Its end is `MPI_Finalize`.
     fn start(&self, world: Comm) -> Task;
 

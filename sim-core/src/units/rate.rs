@@ -112,6 +112,15 @@ impl Pace {
     /// How long `bytes` take, rounded up.
     #[inline]
     pub fn time_for(self, bytes: Bytes) -> Time {
+        const ROUND_UP: u64 = (1 << Pace::FRACTION_BITS) - 1;
+        match bytes.0.checked_mul(self.0).and_then(|product| product.checked_add(ROUND_UP)) {
+            Some(product) => Time(product >> Self::FRACTION_BITS),
+            None => self.time_for_many(bytes),
+        }
+    }
+
+    #[cold]
+    fn time_for_many(self, bytes: Bytes) -> Time {
         let ps = (u128::from(bytes.0) * u128::from(self.0)).div_ceil(1 << Self::FRACTION_BITS);
         Time(ps.try_into().unwrap_or(u64::MAX))
     }

@@ -10,17 +10,13 @@ use std::{
 };
 
 pub use cluster::Cluster;
-use collsim_sim_core::{
-    InputError,
-    input::{from_ron, to_ron},
-};
+use collsim_sim_core::InputError;
 pub use rank_map::RankMap;
-use serde::{Deserialize, Serialize};
 
 use crate::{import::Hostfile, spec::same_word};
 
 /// How ranks are put on hosts.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Placement {
     /// Each host is filled before the next.
@@ -55,25 +51,28 @@ impl Placement {
 
 impl fmt::Display for Placement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match NAMED.iter().find(|(_, placement)| placement == self) {
-            Some((name, _)) => f.pad(name),
-            None => f.pad(&to_ron(self)),
+        match self {
+            Self::Hostfile(path) => path.display().fmt(f),
+            Self::Hosts(list) => f.pad(list),
+            named => {
+                NAMED.iter().filter(|(_, placement)| placement == named).try_for_each(|(name, _)| f.pad(name))
+            }
         }
     }
 }
 
+collsim_sim_core::serde_as_text!(Placement, "a placement such as \"cyclic\"", |placement| placement);
+
 impl FromStr for Placement {
     type Err = InputError;
 
-    /// A name, a RON value, the path of a hostfile, or a list of several hosts.
+    /// A name, the path of a hostfile, or a list of several hosts.
     fn from_str(text: &str) -> Result<Self, InputError> {
         let text = text.trim();
         if let Some((_, placement)) = NAMED.into_iter().find(|(name, _)| same_word(name, text)) {
             Ok(placement)
         } else if Path::new(text).is_file() {
             Ok(Self::Hostfile(text.into()))
-        } else if text.contains('(') {
-            from_ron(text, "placement")
         } else if text.contains(['[', ',']) {
             Hostfile::from_list(text).map(|_| Self::Hosts(text.to_owned()))
         } else if text.contains(['/', '\\', '.']) {
