@@ -1,0 +1,5 @@
+mpi.compute("10us")
+local request = mpi.irecv((rank - 1) % size, params.bytes, {tag = 3})
+mpi.send((rank + 1) % size, params.bytes, {tag = 3})
+mpi.wait(request)
+mpi.allgather(8)

@@ -1,0 +1,53 @@
+use super::Desk;
+
+#[test]
+fn a_refusal_names_the_place_the_cause_and_the_nearest_spelling() {
+    let desk = Desk::new();
+    desk.write("typo.ron", "(\n  workload: \"barrier\",\n  rnaks: 4,\n)");
+    desk.write("unit.ron", "(\n  size: \"4 parsecs\",\n)");
+    desk.write("deep.ron", "(".repeat(200_000));
+    desk.write("future.ron", "(format: 2)");
+    for (arguments, words) in [
+        ("allgaterv --ranks 4 --size 8", "did you mean `allgatherv`"),
+        ("allgatherv --ranks 4 --size 8 --algorithm hypercub", "did you mean `hypercube`"),
+        ("allgatherv --ranks 4 --size 8 --algorithm 'ring(radix: 3)'", "no parameter `radix`"),
+        ("allgatherv --ranks 4 --size 1,024", "thousands or decimals"),
+        ("allgatherv --ranks 4 --counts 1,2,3", "3 counts for 4 ranks"),
+        ("allgatherv --ranks 4", "--size"),
+        ("allgatherv --ranks 1048576 --size 8 --algorithm ring", "closed form"),
+        ("allreduce --ranks 4 --size 12", "no whole number of elements"),
+        ("barrier --ranks 0", "cannot have 0 ranks"),
+        ("barrier --ranks 4 --fault 'DropRoot(from: 1)'", "did you mean `DropRoute`"),
+        ("barrier --ranks 4 --noise 'Periodic(every: 1, length: \"1us\")'", "has no unit"),
+        ("typo.ron", "typo.ron:3"),
+        ("typo.ron", "did you mean `ranks`"),
+        ("unit.ron", "unit.ron:2: size: unknown unit of size `parsecs`"),
+        ("deep.ron", "deep.ron"),
+        ("future.ron", "format 2"),
+    ] {
+        desk.assert_refused(&format!("run {arguments}"), words);
+    }
+}
+
+#[test]
+fn a_scenario_reads_the_same_however_it_was_saved() {
+    let (desk, text) =
+        (Desk::new(), "(\n  workload: \"bcast\",\n  ranks: 5,\n  size: \"1,5 KiB\", // µ\n)\n");
+    desk.write("windows.ron", format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    desk.write(
+        "wide.ron",
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    let plain = desk.json("run bcast --ranks 5 --size 1536");
+    assert_eq!([desk.json("run windows.ron"), desk.json("run wide.ron")], [plain.clone(), plain]);
+}
+
+#[test]
+fn a_sweep_with_one_bad_point_writes_nothing() {
+    let desk = Desk::new();
+    desk.assert_refused(
+        "sweep barrier --ranks 2,4 --algorithm openmpi:two_proc --out results",
+        "with ranks 4",
+    );
+    assert!(!desk.path("results").exists());
+}

@@ -1,0 +1,114 @@
+use std::fs;
+
+use collsim_experiments::results::Results;
+
+use super::{Desk, in_repository};
+
+const GRID: &str = "sweep allgatherv --ranks 4..16 --size 8B,4KiB --algorithm native,hypercube --repeats 3 \
+    --noise 'Periodic(every: \"10us\", length: \"2us\")'";
+
+fn with_whole_sweep() -> (Desk, String) {
+    let desk = Desk::new();
+    desk.succeed(&format!("{GRID} --threads 1 --out whole"));
+    let table = desk.read("whole/results.csv");
+    (desk, table)
+}
+
+#[test]
+fn threads_and_the_manifest_give_the_same_bytes() {
+    let (desk, table) = with_whole_sweep();
+    let text = desk.succeed(&format!("{GRID} --threads 3 --out threads"));
+    desk.succeed("sweep whole --out again");
+    assert_eq!(table.lines().count(), 1 + 3 * 2 * 2 * 3);
+    assert_eq!([desk.read("threads/results.csv"), desk.read("again/results.csv")], [table.clone(), table]);
+    assert!(text.contains("hypercube") && text.contains("4 KiB") && text.contains(".svg"), "{text}");
+}
+
+#[test]
+fn a_sweep_resumes_after_a_torn_line() {
+    let (desk, table) = with_whole_sweep();
+    desk.succeed(&format!("{GRID} --shard 1/1 --out torn"));
+    let journal = desk.read("torn/shard-1-of-1.jsonl");
+    desk.write("torn/shard-1-of-1.jsonl", &journal[..journal.len() / 2]);
+    desk.succeed(&format!("{GRID} --out torn"));
+    assert_eq!(desk.read("torn/results.csv"), table);
+    assert_eq!(
+        fs::read_dir(desk.path("torn")).unwrap().count(),
+        fs::read_dir(desk.path("whole")).unwrap().count()
+    );
+}
+
+#[test]
+fn shards_merge_and_missing_or_foreign_ones_are_named() {
+    let (desk, table) = with_whole_sweep();
+    desk.succeed(&format!("{GRID} --shard 1/3 --out a"));
+    desk.succeed(&format!("{GRID} --shard 0/3 --out b"));
+    desk.assert_refused("merge a b", "from shard 2 of 3");
+    desk.succeed(&format!("{GRID} --seed 1 --shard 2/3 --out foreign"));
+    desk.assert_refused(
+        "merge a b foreign",
+        "foreign: this is a shard of another experiment: its `seed` differs",
+    );
+    desk.succeed(&format!("{GRID} --shard 2/3 --out a"));
+    desk.succeed("merge a b --out merged");
+    assert_eq!(desk.read("merged/results.csv"), table);
+}
+
+#[test]
+fn a_folder_of_another_experiment_or_with_a_changed_input_is_refused() {
+    let (desk, table) = with_whole_sweep();
+    desk.assert_refused(&format!("{GRID} --fabric opa --out whole"), "its `fabric` differs");
+    assert_eq!(desk.read("whole/results.csv"), table);
+    desk.write("=sum.lua", "mpi.barrier()");
+    desk.succeed("sweep =sum.lua --ranks 2,3 --out program");
+    assert!(desk.read("program/results.csv").contains("\n'=sum.lua,"));
+    desk.write("=sum.lua", "mpi.barrier() mpi.barrier()");
+    desk.assert_refused("sweep program --out again", "=sum.lua has changed");
+}
+
+#[test]
+fn a_faults_field_varies_and_hangs_are_counted() {
+    let desk = Desk::new();
+    desk.succeed("sweep barrier --ranks 4 --fault 'DropRoute(mode: Silent)' --vary fault.probability=0,0.1,1 --repeats 40 --out hangs");
+    let results = Results::read(&desk.path("hangs")).unwrap();
+    let shares: Vec<_> =
+        results.summaries().iter().map(|point| point.share_of(collsim_models::Verdict::Hang)).collect();
+    assert_eq!((results.varied(), shares[0].value, shares[2].value), (vec!["faults.probability"], 0.0, 1.0));
+    let routes = results.rows().next().unwrap().number("messages").unwrap();
+    assert!((shares[1].low..shares[1].high).contains(&(1.0 - 0.9f64.powf(routes))), "{shares:?}");
+}
+
+#[test]
+fn strong_scaling_shares_the_size_out() {
+    let desk = Desk::new();
+    desk.succeed("sweep allreduce --ranks 2,3 --size 80 --scaling strong --out strong");
+    let results = Results::read(&desk.path("strong")).unwrap();
+    assert_eq!(results.rows().map(|row| row.text("size_bytes")).collect::<Vec<_>>(), ["40", "32"]);
+}
+
+#[test]
+fn a_bisection_finds_the_eager_limit() {
+    let desk = Desk::new();
+    desk.write("both.lua", "mpi.send(1 - rank, params.size) mpi.recv(1 - rank, params.size)");
+    assert_eq!(
+        desk.json("bisect both.lua --ranks 2 --ranks-per-node 2 --size 1..1MiB")["smallest_failing"],
+        4041
+    );
+}
+
+#[test]
+fn the_ready_experiments_run() {
+    for name in [
+        "allgatherv",
+        "barrier-scaling",
+        "connection-memory",
+        "dropped-routes",
+        "epochs",
+        "noise-amplification",
+    ] {
+        let (desk, file) = (Desk::new(), in_repository(&format!("experiments/ready/{name}.ron")));
+        assert!(desk.json(&format!("sweep {file} --dry-run"))["runs"].as_u64().unwrap() > 10);
+        let small = if name == "epochs" { "--size 8,16" } else { "--ranks 4,8" };
+        assert!(desk.succeed(&format!("sweep {file} {small} --repeats 1 --out results")).contains(".svg"));
+    }
+}
