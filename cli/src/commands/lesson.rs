@@ -225,3 +225,26 @@ fn summary(variant: &Variant, outcome: &Outcome) -> [String; 4] {
         outcome.memory.peak_rank.to_string(),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_export_runs_unchanged_and_overwrites_no_edit() {
+        let (folder, lesson) = (tempfile::tempdir().unwrap(), Lesson::find("eager-limit").unwrap());
+        let (folder, context) =
+            (folder.path(), Context { registry: Default::default(), json: true, threads: 1 });
+        export(&lesson, folder, &context).unwrap();
+        for variant in &lesson.variants {
+            let scenario = Scenario::open(folder.join(variant.file()).to_str().unwrap()).unwrap();
+            assert_eq!(
+                scenario.prepare(&context.registry).unwrap().simulate().unwrap().verdict,
+                variant.verdict
+            );
+        }
+        std::fs::write(folder.join("sendrecv.lua"), "-- mine").unwrap();
+        assert!(matches!(export(&lesson, folder, &context), Err(Failure::Input(_))));
+        assert_eq!(std::fs::read_to_string(folder.join("sendrecv.lua")).unwrap(), "-- mine");
+    }
+}

@@ -72,3 +72,32 @@ fn blocked(group: &Blocked) -> String {
 fn named(ranks: &RangeSet) -> String {
     format!("{} {}", if ranks.len() == 1 { "rank" } else { "ranks" }, ranks.abridged())
 }
+
+#[cfg(test)]
+mod tests {
+    use collsim_models::{Job, program::LuaProgram, simulate};
+
+    fn explain(ranks: u32, script: &str) -> String {
+        let program = LuaProgram::from_text("t.lua", script, Default::default()).unwrap();
+        let text = super::explanation(&simulate(&Job::new(ranks), &program).unwrap());
+        anstream::adapter::strip_str(&text).to_string()
+    }
+
+    #[test]
+    fn a_hang_gives_cause_fix_call_and_line() {
+        let expected = "\
+cause      rank 1 has reached MPI_Finalize, but rank 0 waits in MPI_Recv (t.lua:2) for rank 1 to send with
+           tag 0
+           fix: add the send on rank 1, or check the source and the number of receives
+blocked    rank 0 in MPI_Recv, waiting for rank 1 to send with tag 0
+             t.lua:2: mpi.recv(1, 8)
+";
+        assert_eq!(explain(2, "if rank == 0 then\n  mpi.recv(1, 8)\nend"), expected);
+    }
+
+    #[test]
+    fn a_hang_of_many_ranks_reads_in_twenty_lines() {
+        let text = explain(1000, "if rank % 7 == 3 then mpi.recv(rank - 1, 8) end\nmpi.barrier()");
+        assert!(text.lines().count() <= 20 && text.contains("a cycle of"), "{text}");
+    }
+}
