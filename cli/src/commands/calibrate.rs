@@ -134,11 +134,11 @@ fn report(calibration: &Calibration, written: &[&PathBuf]) -> String {
         format!("{}\n\n", summaries("fit", rows).to_string().trim_end())
     };
     for curve in calibration.curves.iter().filter(|curve| !curve.switches.is_empty()) {
-        let sizes: Vec<_> = curve.switches.iter().map(|&size| Bytes(size).to_string()).collect();
-        text += &hanging("pieces", &format!("{}: new ones from {}", curve.name, sizes.join(", ")));
+        let sizes: Vec<_> = curve.switches.iter().map(|&size| Bytes(size).exact()).collect();
+        text += &hanging("pieces  ", &format!("{}: new ones from {}", curve.name, sizes.join(", ")));
     }
-    calibration.notes.iter().for_each(|note| text += &hanging("note", note));
-    written.iter().for_each(|file| text += &hanging("wrote", &file.display().to_string()));
+    calibration.notes.iter().for_each(|note| text += &hanging("note    ", note));
+    written.iter().for_each(|file| text += &hanging("wrote   ", &file.display().to_string()));
     text
 }
 

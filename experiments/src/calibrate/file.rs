@@ -40,7 +40,7 @@ impl Calibration {
         );
         let link = [
             plain("kind", format!("{:?}", link.kind)),
-            quoted("rate", link.rate.exact()),
+            quoted("rate", format!("{}Gb/s", link.rate.bytes_per_sec() as f64 / 125e6)),
             plain("rails", link.rails),
             plain("mtu", link.mtu.0),
             plain("header", link.header.0),
@@ -100,7 +100,8 @@ impl Calibration {
     }
 
     fn lines(&self, section: &str, fields: &[Field], indent: usize) -> String {
-        let width = fields.iter().map(|field| field.1.len() + 1).max().unwrap_or(0);
+        let width =
+            fields.iter().map(|field| field.1.len() + 1).filter(|&width| width < 40).max().unwrap_or(0);
         let line = |(name, text): &Field| {
             let source = match self.sources.get(&format!("{section}.{name}")) {
                 Some(Source::Fitted) => "fitted",

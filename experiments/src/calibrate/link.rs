@@ -14,6 +14,13 @@ const TOLERANCE: f64 = 1.04;
 const FILLED: f64 = 0.8;
 const MOST_RAILS: f64 = 8.0;
 
+/// The best rate of a ping-pong, without the three latencies of a large message's handshake.
+pub(super) fn rate_of_ping_pong(curve: &Curve) -> f64 {
+    let handshake = 3.0 * curve.least_time();
+    let large = curve.points.iter().filter(|&&(bytes, time)| bytes >= LARGE && time > 4.0 * handshake);
+    large.map(|(bytes, time)| bytes / (time - handshake)).fold(curve.peak_rate(), f64::max)
+}
+
 /// The curve of one pair, and the most that a node was seen to send, from a test of any number of pairs.
 pub(super) fn per_pair(stream: &Curve, one_pair: f64) -> (Option<Curve>, f64) {
     let pairs = f64::from(stream.pairs);
@@ -28,7 +35,8 @@ pub(super) fn per_pair(stream: &Curve, one_pair: f64) -> (Option<Curve>, f64) {
 }
 
 impl Calibration {
-    /// `peak` is the most payload that a node was seen to send, and `is_limit` whether it could have sent more.
+    /// `peak` is the most payload that a node was seen to send, and `is_limit` whether its messages were large
+    /// enough to fill the link.
     pub(super) fn fit_link(
         &mut self,
         given: Option<Rate>,

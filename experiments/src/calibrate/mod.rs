@@ -29,7 +29,7 @@ use crate::{
     validate::{Agreement, Summary},
 };
 
-/// No network that was measured answers faster, and no shared memory slower.
+/// Published ping-pongs start at 0.98 us or more between nodes, and at 0.62 us or less within one.
 const FASTEST_NETWORK: f64 = 0.65e-6;
 const SLOWEST_SHARED_MEMORY: f64 = 0.95e-6;
 
@@ -126,7 +126,7 @@ impl Calibration {
 
     fn fit_between_nodes(&mut self, measured: &Measurements) -> Result<(), InputError> {
         let Measurements { latency, bandwidth, link_rate, library, .. } = measured;
-        let ping_pong = latency.as_ref().map(Curve::peak_rate);
+        let ping_pong = latency.as_ref().map(link::rate_of_ping_pong);
         let one_pair = ping_pong.unwrap_or(self.base.link.node_rate().bytes_per_sec() as f64);
         let (stream, streamed) =
             bandwidth.as_ref().map_or((None, 0.0), |curve| link::per_pair(curve, one_pair));

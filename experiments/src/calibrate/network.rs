@@ -109,7 +109,8 @@ impl Calibration {
     fn fit_floor(&mut self, latency: &Curve, stream: Option<&Curve>) -> Floor {
         let (link, first) = (&mut self.fabric.link, self.fabric.network.steps[0]);
         let wire = per_byte(Some(link.node_rate()));
-        let least = latency.points.iter().map(|&(bytes, time)| time - wire * bytes).fold(f64::MAX, f64::min);
+        let small = latency.points.iter().take_while(|point| point.0 <= 1024.0);
+        let least = small.map(|&(bytes, time)| time - wire * bytes).fold(f64::MAX, f64::min);
         let eager = least.max(latency.least_time() / 2.0);
         let usual = first.send + first.receive + first.delay + link.latency + link.hop_latency;
         let scale = eager / usual.as_secs_f64().max(1e-9);

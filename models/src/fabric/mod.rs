@@ -1,6 +1,7 @@
 //! A machine's parameters: its links, what a message costs on them and in shared memory, and its nodes.
 
 mod check;
+mod crowding;
 mod loggops;
 
 use std::path::Path;
@@ -130,18 +131,12 @@ pub struct Channel {
     /// Overrides the library's eager limit.
     #[serde(default)]
     pub eager_limit: Option<Bytes>,
-    /// The share by which CPU times grow with each doubling of a node's ranks beyond two.
+    /// The share by which the CPU time for a message and its first 4 KiB grows with each doubling of a node's
+    /// ranks beyond two.
     #[serde(default)]
     pub crowding: f64,
     /// The costs by message size, ascending from 0.
     pub steps: Vec<Step>,
-}
-
-impl Channel {
-    /// The factor on its CPU times with `ranks` on a node.
-    pub(crate) fn slowdown(&self, ranks: u32) -> f64 {
-        1.0 + self.crowding * (libm::log2(ranks.max(2).into()) - 1.0)
-    }
 }
 
 /// The costs of messages from one size up to the next step's.

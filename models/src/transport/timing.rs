@@ -39,17 +39,13 @@ impl ChannelCosts {
     /// `sharing` is the number of ranks on the fullest node.
     fn new(channel: &Channel, eager_limit: Bytes, node_rate: Rate, sharing: u32) -> Self {
         let eager_limit = channel.eager_limit.unwrap_or(eager_limit);
-        let crowding = channel.slowdown(sharing);
-        let steps = channel.steps.iter().map(|step| {
-            // Only copies through the library's own buffers contend for its cache lines.
-            let slowdown = if step.send_copy.is_some() { crowding } else { 1.0 };
-            let pace =
-                |rate: Option<Rate>| rate.map(|rate| rate.scaled(1.0 / slowdown).pace()).unwrap_or_default();
+        let pace = |rate: Option<Rate>| rate.map(Rate::pace).unwrap_or_default();
+        let steps = channel.crowded(sharing).into_iter().map(|step| {
             let stream = step.stream.map_or(node_rate, |stream| stream.min(node_rate));
             StepCosts {
                 from: step.from,
-                send: step.send.scaled(crowding),
-                receive: step.receive.scaled(crowding),
+                send: step.send,
+                receive: step.receive,
                 delay: step.delay,
                 send_copy: pace(step.send_copy),
                 receive_copy: pace(step.receive_copy),
