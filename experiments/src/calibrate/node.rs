@@ -82,7 +82,8 @@ impl Calibration {
             }
         }
         let held_out = setup.validate(&self.fabric, &held_out)?;
-        self.warnings.extend(best.failed.iter().chain(&held_out.failed).map(|cause| format!("left out: {cause}")));
+        self.warnings
+            .extend(best.failed.iter().chain(&held_out.failed).map(|cause| format!("left out: {cause}")));
         self.collectives = Some(NodeFit { fitted: best.overall, held_out_before, held_out });
         Ok(())
     }

@@ -11,8 +11,11 @@ use super::{Launch, Table, Test, columns::Columns};
 type Line = (usize, Vec<String>);
 
 fn split(text: &str) -> Vec<Line> {
-    let lines =
-        || (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with("sep=") && !line.starts_with("```"));
+    let lines = || {
+        (1..).zip(text.lines()).filter(|(_, line)| {
+            !line.trim().is_empty() && !line.starts_with("sep=") && !line.starts_with("```")
+        })
+    };
     let sample = lines()
         .find(|(_, line)| line.trim_start_matches(['"', ' ']).starts_with(|c: char| c.is_ascii_digit()));
     let sample = sample.or(lines().last()).map_or("", |line| line.1).trim();
