@@ -11,8 +11,8 @@ use super::{
 };
 
 const LEAST_SIZES: usize = 5;
-/// More sizes than this say nothing new, and are thinned.
-const MOST_SIZES: usize = 200;
+/// More sizes than this say nothing new, and their noise would pass for protocol switches.
+const MOST_SIZES: usize = 64;
 
 /// The median over the runs of a point-to-point benchmark.
 #[derive(Clone, Debug, PartialEq)]
@@ -108,12 +108,17 @@ fn is_inverted(points: &[(f64, f64)]) -> bool {
     tiny.is_some_and(|tiny| tiny.1 > 5.0 * first.1) || large.is_some_and(|large| last.1 < 1.3 * large.1)
 }
 
-/// Keeps sizes that are evenly spaced on a logarithmic scale.
-fn thinned(mut points: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
-    if points.len() > MOST_SIZES {
-        let span = (points[points.len() - 1].0 + 1.0) / (points[0].0 + 1.0);
-        let step = libm::pow(span, 1.0 / MOST_SIZES as f64);
-        points.dedup_by(|next, kept| next.0 + 1.0 < (kept.0 + 1.0) * step);
+/// The medians of ranges of sizes that are evenly spaced on a logarithmic scale.
+fn thinned(points: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
+    if points.len() <= MOST_SIZES {
+        return points;
     }
-    points
+    let position = |point: &(f64, f64)| libm::log((point.0 + 1.0) / (points[0].0 + 1.0));
+    let width = position(&points[points.len() - 1]) / MOST_SIZES as f64;
+    let ranges = points.chunk_by(|a, b| (position(a) / width).floor() == (position(b) / width).floor());
+    let middle = |range: &[(f64, f64)]| {
+        let (sizes, times) = range.iter().copied().unzip();
+        (median(sizes).round(), median(times))
+    };
+    ranges.map(middle).collect()
 }

@@ -139,3 +139,14 @@ fn the_wrong_kind_of_table_is_refused_with_or_without_a_title() {
     assert!(Curve::bandwidth(&bare_latency, "file").unwrap_err().to_string().contains("as a latency does"));
     assert!(Curve::latency(&tables("8,1\n16,1\n"), "file").unwrap_err().to_string().contains("too few"));
 }
+
+#[test]
+fn a_dense_curve_loses_its_outliers() {
+    let row = |index: u32| {
+        let bytes = f64::from(1000 + index * 10);
+        format!("{bytes},{}\n", latency(bytes) * if index % 50 == 25 { 9.0 } else { 1.0 })
+    };
+    let curve = Curve::latency(&tables(&(0..5000).map(row).collect::<String>()), "file").unwrap();
+    assert!((60..=65).contains(&curve.points.len()));
+    assert!(curve.points.iter().all(|&(bytes, time)| (time * 1e6 / latency(bytes) - 1.0).abs() < 0.01));
+}
