@@ -108,17 +108,17 @@ fn is_inverted(points: &[(f64, f64)]) -> bool {
     tiny.is_some_and(|tiny| tiny.1 > 5.0 * first.1) || large.is_some_and(|large| last.1 < 1.3 * large.1)
 }
 
-/// The medians of ranges of sizes that are evenly spaced on a logarithmic scale.
+/// The least size, then the medians of ranges of sizes that are evenly spaced on a logarithmic scale.
 fn thinned(points: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
     if points.len() <= MOST_SIZES {
         return points;
     }
     let position = |point: &(f64, f64)| libm::log((point.0 + 1.0) / (points[0].0 + 1.0));
     let width = position(&points[points.len() - 1]) / MOST_SIZES as f64;
-    let ranges = points.chunk_by(|a, b| (position(a) / width).floor() == (position(b) / width).floor());
+    let ranges = points[1..].chunk_by(|a, b| (position(a) / width).floor() == (position(b) / width).floor());
     let middle = |range: &[(f64, f64)]| {
         let (sizes, times) = range.iter().copied().unzip();
         (median(sizes).round(), median(times))
     };
-    ranges.map(middle).collect()
+    [points[0]].into_iter().chain(ranges.map(middle)).collect()
 }

@@ -147,6 +147,6 @@ fn a_dense_curve_loses_its_outliers() {
         format!("{bytes},{}\n", latency(bytes) * if index % 50 == 25 { 9.0 } else { 1.0 })
     };
     let curve = Curve::latency(&tables(&(0..5000).map(row).collect::<String>()), "file").unwrap();
-    assert!((60..=65).contains(&curve.points.len()));
+    assert!((60..=66).contains(&curve.points.len()));
     assert!(curve.points.iter().all(|&(bytes, time)| (time * 1e6 / latency(bytes) - 1.0).abs() < 0.01));
 }
