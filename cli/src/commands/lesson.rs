@@ -167,9 +167,11 @@ impl Class<'_> {
     fn teach(&self) -> Result<Outcome, Failure> {
         let Lesson { title, story, sources, explanation, variants, .. } = self.lesson;
         let failure = &variants[0];
-        let (scenario, outcome) = self.simulate(&self.scenario(failure)?)?;
+        let scenario = self.scenario(failure)?;
+        scenario.prepare(&self.context.registry)?.estimate()?;
         let sources: String = sources.iter().map(|source| hanging("source: ", source)).collect();
         output::print(heading(title, story) + &sources)?;
+        let (scenario, outcome) = self.simulate(&scenario)?;
         self.tell_run("The failure", failure, &scenario, &outcome)?;
         output::print(format_args!("\n{}", heading("Why", explanation)))?;
         let mut table = Table::new(["variant", "verdict", "time", "memory of a rank"]).left_aligned(2);

@@ -87,10 +87,6 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
     args.products.check()?;
     let earlier = earlier_manifest(&mut args)?;
     let sweep = Sweep::plan(experiment(&args, earlier.as_ref())?, &context.registry)?;
-    sweep
-        .remarks()
-        .into_iter()
-        .for_each(|remark| output::note(format_args!("{WARN}warning:{WARN:#} {remark}")));
     let manifest = sweep.manifest()?;
     if let Some(input) = earlier.as_ref().and_then(|earlier| earlier.changed_input(&manifest)) {
         let error =
@@ -140,6 +136,16 @@ fn experiment(args: &Args, earlier: Option<&Manifest>) -> Result<Experiment, Inp
                 .fix("write it like model=loggp,flow")
         };
         let (name, list) = entry.split_once('=').ok_or_else(malformed)?;
+        if args
+            .options
+            .entries()
+            .iter()
+            .any(|(option, _)| *option == name.replace('-', "_") && !["faults", "noise"].contains(option))
+        {
+            return Err(InputError::new("it is given both as an option and with --vary")
+                .at(name)
+                .fix("give one list"));
+        }
         experiment.vary.insert(name.to_owned(), list.to_owned());
     }
     experiment.repeats = args.repeats.unwrap_or(experiment.repeats);

@@ -1,8 +1,10 @@
 //! One run on one screen.
 
 use collsim_experiments::Scenario;
-use collsim_models::{AlgorithmSpec, AlgorithmUse, MemorySample, Outcome, QueueUse, Verdict};
-use collsim_sim_core::{Bytes, Time};
+use collsim_models::{
+    AlgorithmSpec, AlgorithmUse, MemorySample, Outcome, QueueUse, Verdict, rma::OneSidedBenchmark,
+};
+use collsim_sim_core::{Bytes, Rate, Time};
 
 use super::{Table, count, failure, hanging};
 use crate::output::{BAD, BOLD, GOOD};
@@ -28,8 +30,19 @@ pub(crate) fn outcome(scenario: &Scenario, outcome: &Outcome) -> String {
     text + &details(outcome)
 }
 
+/// Whether the run has said that a setting had no effect.
+fn is_idle(setting: &str, outcome: &Outcome) -> bool {
+    outcome
+        .warnings
+        .iter()
+        .any(|warning| warning.kind == "no_effect" && warning.text.starts_with(&format!("`{setting}`")))
+}
+
 fn heading(scenario: &Scenario, outcome: &Outcome) -> String {
-    let size = match (&scenario.counts, scenario.size) {
+    let size = match (
+        scenario.counts.as_ref().filter(|_| !is_idle("counts", outcome)),
+        scenario.size.filter(|_| !is_idle("size", outcome)),
+    ) {
         (Some(_), _) => " with uneven counts".to_owned(),
         (None, Some(size)) => format!(" of {size}"),
         (None, None) => String::new(),
@@ -54,12 +67,14 @@ fn facts(scenario: &Scenario, outcome: &Outcome) -> Vec<(&'static str, String)> 
     if let Some(time) = outcome.time {
         let timed = scenario
             .iterations
+            .filter(|_| !is_idle("iterations", outcome))
             .map_or(String::new(), |calls| format!(", each the mean of {}", count(calls, "call")));
         facts.push((
             "time",
             format!("max {}, mean {}, min {} over the ranks{timed}", time.max, time.mean, time.min),
         ));
     }
+    facts.extend(one_sided(scenario, outcome).map(|text| ("one-sided", text)));
     let algorithms = outcome.algorithms.iter().take(MOST_ALGORITHMS);
     facts.extend(algorithms.map(|used| ("algorithm", algorithm(used, scenario, machine.library))));
     if outcome.algorithms.len() > MOST_ALGORITHMS {
@@ -95,6 +110,17 @@ fn facts(scenario: &Scenario, outcome: &Outcome) -> Vec<(&'static str, String)> 
         [("send", network.transmit), ("receive", network.receive)].into_iter().filter_map(queue).collect();
     facts.extend((!queues.is_empty()).then(|| ("adapters", queues.join("; "))));
     facts
+}
+
+/// What the times of a one-sided benchmark are.
+fn one_sided(scenario: &Scenario, outcome: &Outcome) -> Option<String> {
+    let size = scenario.size?;
+    let default = OneSidedBenchmark::new(scenario.workload.as_ref()?.parse().ok()?, size).synchronisation;
+    let rate = Rate::from_bytes_per_sec((size.0 as f64 / outcome.time?.mean.as_secs_f64()) as u64);
+    Some(format!(
+        "times are for one operation under {}, which is {rate} a pair",
+        scenario.synchronisation.unwrap_or(default)
+    ))
 }
 
 fn algorithm(used: &AlgorithmUse, scenario: &Scenario, library: &str) -> String {

@@ -5,9 +5,10 @@ use collsim_models::Verdict;
 use collsim_sim_core::{Bytes, Time};
 
 use super::{Table, count, hanging};
-use crate::output::{BAD, BOLD, GOOD};
+use crate::output::{BAD, BOLD, GOOD, WARN};
 
 const MOST_ROWS: usize = 48;
+const MOST_WARNINGS: usize = 4;
 const MOST_RIVALS: usize = 6;
 
 /// A row for each point, with the values of one setting side by side where that reads better.
@@ -47,7 +48,26 @@ pub(crate) fn sweep(results: &Results) -> String {
         .len()
         .checked_sub(MOST_ROWS + 1)
         .map_or(String::new(), |more| format!("and {} in summary.csv\n", count(more as u64 + 1, "more row")));
-    format!("{}\n{table}{more}", heading(results, &points[0]))
+    format!("{}\n{table}{more}{}", heading(results, &points[0]), warnings(results))
+}
+
+/// Each distinct warning of the runs once.
+fn warnings(results: &Results) -> String {
+    let all: Vec<_> = results
+        .rows()
+        .flat_map(|row| row.text("warnings").split(" | "))
+        .filter(|text| !text.is_empty())
+        .collect();
+    let texts = distinct(all.iter().copied());
+    let line = |text: &&str| {
+        let runs = all.iter().filter(|other| *other == text).count();
+        hanging(
+            &format!("{WARN}warning{WARN:#} "),
+            &format!("in {runs} of {}: {text}", count(results.rows().len() as u64, "run")),
+        )
+    };
+    let more = (texts.len() > MOST_WARNINGS).then(|| "results.csv has further warnings\n".to_owned());
+    texts.iter().take(MOST_WARNINGS).map(line).chain(more).collect()
 }
 
 fn heading(results: &Results, first: &Summary) -> String {

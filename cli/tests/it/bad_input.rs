@@ -43,6 +43,24 @@ fn a_scenario_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_file_of_another_kind_is_neither_overwritten_nor_run() {
+    let desk = Desk::new();
+    desk.write("mine.lua", "function run(call) end");
+    desk.assert_refused("tune bcast --ranks 4 --size 8 --out mine.lua", "is no tuning file");
+    desk.assert_refused("run mine.lua --ranks 4", "give this file to --algorithm");
+}
+
+#[test]
+fn an_algorithm_that_never_runs_and_a_slow_link_that_cannot_act_are_reported() {
+    let text = Desk::new().succeed("run bcast --ranks 4 --size 1MiB --force scan=linear --model loggp --fault 'SlowLink(from: \"host1\", factor: 9)'");
+    assert!(
+        text.contains("`force` has no effect: the workload calls no scan")
+            && text.contains("use --model flow"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_sweep_with_one_bad_point_writes_nothing() {
     let desk = Desk::new();
     desk.assert_refused(

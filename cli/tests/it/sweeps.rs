@@ -79,6 +79,13 @@ fn a_faults_field_varies_and_hangs_are_counted() {
 }
 
 #[test]
+fn the_warnings_of_runs_are_printed_once() {
+    let text = Desk::new()
+        .succeed("sweep barrier --ranks 8,16 --fault 'SkipCall(ranks: 2, call: \"bcast\")' --out results");
+    assert_eq!(text.matches("in 2 of 2 runs: SkipCall").count(), 1, "{text}");
+}
+
+#[test]
 fn strong_scaling_shares_the_size_out() {
     let desk = Desk::new();
     desk.succeed("sweep allreduce --ranks 2,3 --size 80 --scaling strong --out strong");

@@ -26,6 +26,8 @@ pub struct Run {
     pub problem: Option<Problem>,
     /// The settings that have no effect.
     idle_settings: Vec<Finding>,
+    /// The settings that have an effect only if one of these collectives is called.
+    forcings: Vec<(&'static str, Vec<Collective>)>,
 }
 
 impl Run {
@@ -33,12 +35,15 @@ impl Run {
     pub fn simulate(&self) -> Result<Outcome, InputError> {
         let mut outcome = collsim_models::simulate(&self.job, &*self.workload)?;
         outcome.warnings.extend(self.idle_settings.iter().cloned());
+        for (name, collectives) in self.forcings.iter().filter(|_| outcome.time.is_some()) {
+            if !outcome.algorithms.iter().any(|used| !used.inner && collectives.contains(&used.collective)) {
+                let names: Vec<_> = collectives.iter().map(|collective| collective.name()).collect();
+                outcome
+                    .warnings
+                    .push(no_effect(name, &format!("the workload calls no {}", names.join(" or "))));
+            }
+        }
         Ok(outcome)
-    }
-
-    /// The warnings of settings that have no effect on it.
-    pub(crate) fn idle_settings(&self) -> &[Finding] {
-        &self.idle_settings
     }
 
     /// What it would ask of the simulator, or why it would be refused.
@@ -63,7 +68,16 @@ impl Scenario {
         self.register_scripts(&mut job)?;
         self.choose_algorithms(&mut job)?;
         let idle_settings = self.idle_settings(&built, &job);
-        Ok(Run { job, workload: built.workload, problem: built.problem, idle_settings })
+        let unforced = job
+            .algorithms
+            .iter()
+            .map(|forced| forced.0)
+            .filter(|collective| !self.force.contains_key(collective));
+        let mut forcings = vec![("algorithm", unforced.collect::<Vec<_>>())];
+        forcings.extend(self.force.keys().map(|&collective| ("force", vec![collective])));
+        forcings
+            .retain(|(_, all)| !all.is_empty() && self.collective().is_none_or(|own| !all.contains(&own)));
+        Ok(Run { job, workload: built.workload, problem: built.problem, idle_settings, forcings })
     }
 
     fn choose_machine(&self, job: &mut Job) -> Result<(), InputError> {
@@ -134,8 +148,15 @@ impl Scenario {
         let why_idle = |name: &str| match name {
             _ if workload::OWN_SETTINGS.contains(&name) && !built.takes.contains(&name) => Some(format!(
                 "{workload} does not take it{}",
-                if self.counts.is_some() { " beside a list of counts" } else { "" }
+                if name == "size" && built.takes.contains(&"counts") && self.counts.is_some() {
+                    " beside a list of counts"
+                } else {
+                    ""
+                }
             )),
+            "algorithm" if self.collective().is_some_and(|own| self.force.contains_key(&own)) => {
+                Some("`force` names the same collective".to_owned())
+            }
             "connections" if job.fabric.connections.connectionless_above.is_none() => {
                 Some(format!("{} has one kind of connection", job.fabric.name))
             }
@@ -143,12 +164,12 @@ impl Scenario {
         };
         let mut names: Vec<_> = self.entries().into_iter().map(|(name, _)| name).collect();
         names.dedup();
-        let warning = |name: &str| {
-            let text = format!("`{name}` has no effect: {}", why_idle(name)?);
-            Some(Finding::new("no_effect", RangeSet::default(), text))
-        };
-        names.into_iter().filter_map(warning).collect()
+        names.into_iter().filter_map(|name| Some(no_effect(name, &why_idle(name)?))).collect()
     }
+}
+
+fn no_effect(setting: &str, why: &str) -> Finding {
+    Finding::new("no_effect", RangeSet::default(), format!("`{setting}` has no effect: {why}"))
 }
 
 #[cfg(test)]

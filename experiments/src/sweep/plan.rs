@@ -33,7 +33,6 @@ struct Point {
     messages: u64,
     memory: Bytes,
     files: Vec<PathBuf>,
-    remarks: Vec<String>,
 }
 
 /// An experiment that is known to be runnable. Its runs are numbered from 0, with the repeat changing fastest.
@@ -64,12 +63,11 @@ impl Sweep {
         let scenario = self.scenario(point, 0)?;
         let run = scenario.prepare(&self.registry).map_err(|error| self.locate(point, error))?;
         let demand = run.estimate().map_err(|error| self.locate(point, error))?;
-        let remarks = run.idle_settings().iter().map(|finding| finding.text.clone()).collect();
+
         Ok(Point {
             messages: demand.messages,
             memory: super::admission::host_memory(&run, &demand),
             files: scenario.files(),
-            remarks,
         })
     }
 
@@ -134,11 +132,6 @@ impl Sweep {
             messages: messages.saturating_mul(self.experiment.repeats.into()),
             largest_run_bytes: self.points.iter().map(|point| point.memory.0).max().unwrap_or(0),
         }
-    }
-
-    /// The settings that have no effect on some of its runs, in words.
-    pub fn remarks(&self) -> BTreeSet<&str> {
-        self.points.iter().flat_map(|point| &point.remarks).map(String::as_str).collect()
     }
 
     /// What identifies and reproduces it. This reads its input files.

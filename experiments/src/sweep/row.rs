@@ -17,7 +17,7 @@ const STANDARD: [(&str, &str); 8] = [
     ("fabric", "fabric"),
     ("model", "model"),
 ];
-const RESULTS: [&str; 14] = [
+const RESULTS: [&str; 15] = [
     "repeat",
     "seed",
     "verdict",
@@ -30,6 +30,7 @@ const RESULTS: [&str; 14] = [
     "bytes",
     "verification",
     "cause",
+    "warnings",
     "peak_rank_bytes",
     "peak_node_bytes",
 ];
@@ -96,6 +97,7 @@ pub(super) fn cells(
         outcome.bytes.0.to_string(),
         format!("{:?}", outcome.verification).to_lowercase(),
         outcome.causes.first().map_or("", |cause| cause.kind).to_owned(),
+        outcome.warnings.iter().map(|warning| warning.text.as_str()).collect::<Vec<_>>().join(" | "),
         memory.peak_rank.0.to_string(),
         memory.peak_node.0.to_string(),
     ]);

@@ -103,7 +103,7 @@ fn explain(
         Kind::Unwritten => (
             "lost_block",
             "never arrived".into(),
-            "check the number of steps, and that a block is sent only after it was received",
+            "check that the ranks pass matching counts; in an algorithm of your own, the number of steps, and that a block is sent only after it was received",
         ),
         Kind::Disordered => {
             let fix =

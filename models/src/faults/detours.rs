@@ -133,19 +133,25 @@ fn stretch_drawn(every: Time, detour_in: impl Fn(u64) -> (Time, Time), start: Ti
     time - start + left.scaled(pace)
 }
 
-/// Lines of a start and a length: with units, or in nanoseconds as Netgauge writes them.
+/// Lines of a start and a length: in their own units, those of a header, or nanoseconds.
 fn read_trace(path: &Path) -> Result<Cycle, InputError> {
     const FORM: &str = "write each detour as its start and its length, in ns or with units, in time order";
-    let time = |cell: &str| cell.parse::<Time>().or_else(|_| format!("{cell}ns").parse());
+    let mut header = input::Header::default();
     let mut detours: Vec<(Time, Time)> = Vec::new();
     for (line, number) in input::read_text(path)?.lines().zip(1..) {
         let cells = input::cells(line, false);
-        if cells.is_empty() || detours.is_empty() && cells[0].starts_with(char::is_alphabetic) {
+        let is_header =
+            detours.is_empty() && cells.first().is_some_and(|cell| cell.starts_with(char::is_alphabetic));
+        if is_header {
+            header = input::Header::new(line);
+        }
+        if is_header || cells.is_empty() {
             continue;
         }
+        let time = |cell, column| input::in_unit::<Time>(cell, header.unit::<Time>(column).unwrap_or("ns"));
         let refusal = |cause: &str| InputError::new(cause).at_line(path.display(), number).fix(FORM);
         let [start, length] = &cells[..] else { return Err(refusal("the line does not have two values")) };
-        let (Ok(start), Ok(length)) = (time(start), time(length)) else {
+        let (Ok(start), Ok(length)) = (time(start, 0), time(length, 1)) else {
             return Err(refusal("these are no times"));
         };
         if detours.last().is_some_and(|&(earlier, lasting)| start < earlier + lasting)

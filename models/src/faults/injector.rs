@@ -4,7 +4,7 @@ use collsim_sim_core::{InputError, Lookup, RangeSet, Time, random::Stream};
 use collsim_topologies::Cluster;
 
 use super::{Cores, Loss, Spec, check::check, mailbox::Mailbox, noise::Delays, routes, rule::Rule};
-use crate::{Finding, Job, Rank, fabric::FabricKind, ids::Node};
+use crate::{Finding, Job, NetworkModel, Rank, fabric::FabricKind, ids::Node};
 
 /// The faults of one run, and what they remember.
 pub(crate) struct Injector {
@@ -14,6 +14,8 @@ pub(crate) struct Injector {
     pub(super) delays: Delays,
     /// Whether any fault concerns a single cable.
     pub(super) follows_routes: bool,
+    /// Whether the network model knows the rates of links.
+    pub(super) links_limit: bool,
     /// Whether any message may leave late.
     pub reorders: bool,
     /// The time to set up a connection, if the job starts without any.
@@ -72,6 +74,7 @@ impl Injector {
             fabric: job.fabric.link.kind,
             delays,
             follows_routes,
+            links_limit: job.model != NetworkModel::LogGp,
             connection_setup: if job.cold { job.fabric.connections.setup } else { Time::ZERO },
             lookahead: job.fabric.link.latency,
             departures: Lookup::default(),
@@ -106,7 +109,8 @@ impl Injector {
     pub(crate) fn idle_faults(&self) -> impl Iterator<Item = Finding> {
         self.rules.iter().filter(|rule| !rule.has_fired()).map(|rule| {
             let fix = match rule.when.probability {
-                Some(_) => "try other seeds, or a higher probability",
+                _ if !self.links_limit && matches!(rule.spec(), Spec::SlowLink { .. }) => "links never limit under loggp: use --model flow",
+Some(_) => "try other seeds, or a higher probability",
                 None => "check that the run has what it names, at the time that it names; `--detail traffic,links` shows who talks",
             };
             Finding::new("fault_never_fired", RangeSet::default(), format!("{} never fired", rule.fault)).fix(fix)

@@ -158,7 +158,11 @@ impl Injector {
                         format!("rank {to} has crashed"),
                     )
                 }
-                Spec::SlowLink { .. } if start < end && crossed().is_some() && rule.fire() => return None,
+                Spec::SlowLink { .. }
+                    if self.links_limit && start < end && crossed().is_some() && rule.fire() =>
+                {
+                    return None;
+                }
                 _ => return None,
             };
             rule.fire();
@@ -181,22 +185,24 @@ impl Injector {
         mask
     }
 
+    /// What is left of the rate of `link` at `time`.
+    pub(crate) fn share_of(&self, link: LinkId, time: Time) -> f64 {
+        let slows =
+            |rule: &Rule| rule.is_on(time) && rule.picks(0) && rule.links.binary_search(&link).is_ok();
+        let share = |(rule, spec): (&Rule, &Spec)| {
+            if let Spec::SlowLink { factor, .. } = spec
+                && slows(rule)
+            {
+                1.0 / factor
+            } else {
+                1.0
+            }
+        };
+        self.rules().map(share).product()
+    }
+
     /// Slow links and new routes, in time order. A dead link is no change: its transfers meet [`Self::passage`].
     pub(crate) fn link_changes(&self) -> Vec<(Time, LinkChange)> {
-        let share = |link: LinkId, time: Time| -> f64 {
-            let slows =
-                |rule: &Rule| rule.is_on(time) && rule.picks(0) && rule.links.binary_search(&link).is_ok();
-            let share = |(rule, spec): (&Rule, &Spec)| {
-                if let Spec::SlowLink { factor, .. } = spec
-                    && slows(rule)
-                {
-                    1.0 / factor
-                } else {
-                    1.0
-                }
-            };
-            self.rules().map(share).product()
-        };
         let mut changes = Vec::new();
         for (rule, spec) in self.rules() {
             for time in [rerouted(rule).unwrap_or(rule.when.at), rule.when.until]
@@ -205,7 +211,9 @@ impl Injector {
             {
                 if matches!(spec, Spec::SlowLink { .. }) {
                     changes.extend(
-                        rule.links.iter().map(|&link| (time, LinkChange::Share(link, share(link, time)))),
+                        rule.links
+                            .iter()
+                            .map(|&link| (time, LinkChange::Share(link, self.share_of(link, time)))),
                     );
                 } else if rerouted(rule).is_some() {
                     changes.push((time, LinkChange::Avoid(self.avoided(time))));

@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, path::Path, rc::Rc, sync::Arc};
 use collsim_sim_core::{Bytes, InputError, RangeSet, Task};
 
 use super::{
-    Script, Transcript,
+    Script,
     calls::Role,
     session::{Interpreter, Session},
     value::{Datum, Entries},
@@ -92,8 +92,12 @@ impl Workload for LuaProgram {
     }
 
     fn conclude(&self, world: &Comm, outcome: &mut Outcome) -> Result<(), InputError> {
+        if outcome.time.is_some() && outcome.end.as_ps() == 0 && self.script.text.contains("function run(") {
+            let error = InputError::new("it defines `run` and does nothing, so it looks like an algorithm")
+                .at(&self.script.name);
+            return Err(error.fix("name a collective as the workload, and give this file to --algorithm"));
+        }
         let interpreter = self.interpreter(world);
-        outcome.printed.extend(Transcript::take(&world.shared.runtime));
         outcome.warnings.extend(interpreter.warnings.borrow_mut().take());
         for name in self.parameters.keys().filter(|name| !interpreter.sandbox.has_read(name)) {
             let text =

@@ -91,6 +91,7 @@ fn busiest_links(job: &Job, engine: &Engine, end: Time) -> Vec<LinkUse> {
     let topology = &world.cluster.topology;
     let load = |(id, bytes)| {
         let rate = link.payload_rate(topology.link_rate(id).unwrap_or(link.rate)).scaled(link.rails.into());
+        let rate = world.faults.as_ref().map_or(rate, |faults| rate.scaled(faults.share_of(id, end / 2)));
         (std::cmp::Reverse(rate.time_for(bytes)), id, bytes)
     };
     let mut loads: Vec<_> = engine.backbone.link_loads().into_iter().map(load).collect();

@@ -88,15 +88,15 @@ fn check_budget(job: &Job, nodes: u32, demand: &Demand) -> Result<(), InputError
         return crate::network::admit(job, nodes, demand);
     }
     let mut cause = format!(
-        "this run would simulate {:.2e} messages, and the limit is {:.2e}",
+        "this run would simulate {:.2e} messages (or blocks of an alltoall), and the limit is {:.2e}",
         demand.messages as f64, job.limits.messages as f64
     );
     if let Some(cost) = demand.cost {
         cause += &format!(
-            "; the algorithm's closed form, which is no simulation, gives {}",
+            "; the algorithm's closed form, which is no simulation and knows only latency and bandwidth, gives {}",
             cost.time_on(&job.fabric)
         );
     }
     Err(InputError::new(cause)
-        .fix("use fewer ranks or an algorithm with P log P messages, or raise --max-messages"))
+        .fix("use fewer ranks or an algorithm with fewer messages, or raise --max-messages"))
 }

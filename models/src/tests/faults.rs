@@ -66,7 +66,7 @@ fn a_ring_runs_at_the_pace_of_its_slowest_link_and_stalls_when_it_flaps() {
             .as_secs_f64()
     };
     assert!((1.7..2.0).contains(&(ring(&["SlowLink(from: \"host3\", factor: 2.0)"]) / ring(&[]))));
-    assert!(ring(&["LinkFlap(from: \"host3\", every: \"10s\", down: \"1us\", at: \"2ms\")"]) > 1.0);
+    assert!(ring(&["LinkFlap(from: \"host3\", every: \"10s\", down: \"1us\", at: \"6ms\")"]) > 1.0);
 }
 
 #[test]

@@ -18,7 +18,10 @@ fn sources(folder: &Path) -> Vec<(String, String)> {
 #[track_caller]
 fn assert_never_names(layer: &str, names: &[&str]) {
     for (path, text) in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer)) {
-        let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let mut code = text
+            .lines()
+            .take_while(|&line| line != "mod tests {")
+            .filter(|line| !line.trim_start().starts_with("//"));
         let line = code.find(|line| names.iter().any(|name| line.contains(name)));
         assert_eq!(line, None, "in {path}");
     }

@@ -64,6 +64,7 @@ impl World {
                 "keep the senders from running ahead: add a barrier now and then, or send synchronously"
             }
             MemoryCause::Requests => "use an algorithm that keeps fewer requests open",
+            MemoryCause::Connections if !self.connection_memory.is_connected => "use fewer ranks a node",
             MemoryCause::Connections => {
                 "use a connectionless transport, fewer ranks a node, or an algorithm with fewer peers"
             }

@@ -132,7 +132,7 @@ impl World {
         // Its clock may have run past the crash, and even to the end of its program.
         (self.ranks[rank].clock, self.ranks[rank].finished) = (time, Time::NEVER);
         let why = Finding::new("crash", RangeSet::from_iter([rank.0]), format!("crashed at {time}"));
-        self.stop(rank, why.fix("MPI cannot go on without a rank: restart the job from a checkpoint"));
+        self.stop(rank, why.fix(super::faulty::CRASH_FIX));
     }
 
     /// `MPI_Init`. True if the program can start at once; otherwise it is resumed when it can.

@@ -6,7 +6,11 @@ use std::{
     str::FromStr,
 };
 
-use collsim_sim_core::{Bytes, InputError, input, random::Stream};
+use collsim_sim_core::{
+    Bytes, InputError,
+    input::{self, Header},
+    random::Stream,
+};
 use rand_distr::{Distribution, StandardNormal};
 use serde::{Deserialize, Serialize};
 
@@ -92,7 +96,7 @@ impl Counts {
 }
 
 /// Sizes between commas, semicolons or blanks. A unit may stand apart from its number.
-fn read_row(row: &str) -> Result<Vec<Bytes>, InputError> {
+fn read_row(row: &str, unit: &str) -> Result<Vec<Bytes>, InputError> {
     let cells = input::cells(row, true);
     if let Some(cell) = cells
         .iter()
@@ -103,31 +107,71 @@ fn read_row(row: &str) -> Result<Vec<Bytes>, InputError> {
         ))
         .fix("write sizes without one"));
     }
-    cells.iter().map(|cell| cell.parse()).collect()
+    cells.iter().map(|cell| input::in_unit(cell, unit)).collect()
 }
 
-/// The sizes in a file. Comments, lines of words above the first size, and a column of ranks are passed over.
+/// The sizes in a file. Comments and a title are passed over; a header may name the column and its unit.
 fn read_table(text: &str, path: &Path) -> Result<Vec<Bytes>, InputError> {
-    let (mut rows, mut has_rank_column) = (Vec::new(), false);
-    for (line, number) in text.lines().zip(1..) {
-        let content = line.split('#').next().unwrap_or_default().trim_matches([' ', '\t', '"']);
-        if rows.is_empty() && content.starts_with(char::is_alphabetic) {
-            has_rank_column =
-                content.to_lowercase().starts_with("rank") && content.contains([',', ';', '\t', ' ']);
-            continue;
+    let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default()).zip(1..);
+    let mut lines = lines.filter(|(line, _)| line.contains(char::is_alphanumeric)).peekable();
+    let is_words = |(line, _): &(&str, usize)| {
+        line.trim_start_matches([' ', '\t', '"', ',', ';']).starts_with(char::is_alphabetic)
+    };
+    let header = std::iter::from_fn(|| lines.next_if(is_words))
+        .last()
+        .map(|(line, _)| Header::new(line))
+        .unwrap_or_default();
+    let is_named = |column: &usize, words: &[&str]| {
+        words.iter().any(|word| header.names[*column].to_lowercase().contains(word))
+    };
+    let holds_sizes = |column: &usize| {
+        is_named(column, &["count", "size", "block"]) || header.unit::<Bytes>(*column).is_some()
+    };
+    let sizes: Vec<_> = (0..header.names.len()).filter(holds_sizes).collect();
+    let ranks = (0..header.names.len())
+        .find(|column| header.names[*column].to_lowercase().starts_with("rank") && !holds_sizes(column));
+    let row_of = |line: &str| match sizes[..] {
+        [column] if header.separator.is_some() || ranks.is_some() => {
+            let cells = header.split(line);
+            let cell = |column: usize| {
+                cells.get(column).filter(|cell| !cell.is_empty() && cells.len() == header.names.len())
+            };
+            let missing = || {
+                InputError::new("the row does not fill the columns of the header")
+                    .fix("give each rank its size")
+            };
+            let size = input::in_unit(
+                cell(column).ok_or_else(missing)?,
+                header.unit::<Bytes>(column).unwrap_or(""),
+            )?;
+            ranks
+                .map(|column| cell(column).ok_or_else(missing)?.parse())
+                .into_iter()
+                .chain([Ok(size)])
+                .collect()
         }
-        let row = read_row(content).map_err(|error| error.at_line(path.display(), number))?;
-        rows.extend((!row.is_empty()).then_some((number, row)));
-    }
-    if !has_rank_column || rows.iter().all(|(_, row)| row.len() == 1) {
-        return Ok(rows.into_iter().flat_map(|(_, row)| row).collect());
-    }
-    if let Some(((number, _), rank)) = rows.iter().zip(0..).find(|((_, row), rank)| row[0].0 != *rank) {
+        _ => read_row(
+            line,
+            sizes
+                .iter()
+                .find_map(|&column| header.unit::<Bytes>(column))
+                .filter(|_| ranks.is_none())
+                .unwrap_or(""),
+        ),
+    };
+    let rows = lines.map(|(line, number)| {
+        row_of(line).map(|row| (number, row)).map_err(|error| error.at_line(path.display(), number))
+    });
+    let rows: Vec<(usize, Vec<Bytes>)> = rows.collect::<Result<_, _>>()?;
+    let unnumbered = rows.iter().zip(0..).find(|((_, row), rank)| row.len() < 2 || row[0].0 != *rank);
+    let looks_numbered = rows.len() > 2 && unnumbered.is_none() && rows.iter().all(|(_, row)| row.len() == 2);
+    if let Some(((number, _), rank)) = unnumbered.filter(|_| ranks.is_some()) {
         let error =
-            InputError::new(format!("expected the row of rank {rank}")).at_line(path.display(), *number);
+            InputError::new(format!("expected rank {rank} and its size")).at_line(path.display(), *number);
         return Err(error.fix("list the ranks in order, from 0"));
     }
-    Ok(rows.into_iter().flat_map(|(_, row)| row.into_iter().skip(1)).collect())
+    let skipped = usize::from(ranks.is_some() || looks_numbered);
+    Ok(rows.into_iter().flat_map(|(_, row)| row.into_iter().skip(skipped)).collect())
 }
 
 impl FromStr for Counts {
@@ -145,7 +189,7 @@ impl FromStr for Counts {
             }
             return Ok(Self(Source::Drawn(shape)));
         }
-        match read_row(text) {
+        match read_row(text, "") {
             Ok(sizes) => Ok(Self(Source::List(sizes))),
             Err(error) if text.contains(',') && !Path::new(text).exists() => Err(error),
             Err(_) => Ok(Self(Source::File(text.into()))),
@@ -170,3 +214,26 @@ collsim_sim_core::serde_as_text!(
     "counts in quotes, such as \"0,8,16\" or \"Zipf(exponent: 1.0)\"",
     |counts| counts
 );
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_names_the_column_and_its_unit() {
+        let read = |text| read_table(text, Path::new("counts.csv"));
+        for text in [
+            "1024 0 2K",
+            "Counts of run 7\n1024,0,2048",
+            "size (KiB)\n1\n0\n2",
+            "rank;KiB\n0;1\n1;0\n2;2,0",
+            "bytes,rank,host\n1024,0,a\n0,1,a\n2048,2,b",
+            "0,1024\n1,0\n2,2048",
+        ] {
+            assert_eq!(read(text), Ok([1024, 0, 2048].map(Bytes).into()), "{text}");
+        }
+        for text in ["rank,bytes\n0,8\n1,", "rank,bytes\n0,8\n2,8"] {
+            assert!(read(text).unwrap_err().to_string().starts_with("counts.csv:3"), "{text}");
+        }
+    }
+}

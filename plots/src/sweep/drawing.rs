@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The result that is drawn unless another is chosen.
-pub(crate) const TIME: &str = "time_mean_ns";
+pub(crate) const TIME: &str = "time_max_ns";
 
 /// With fewer repeats, the interval of a median is their whole range and covers less than 95%.
 pub(crate) const FEWEST_FOR_INTERVAL: usize = 6;

@@ -11,7 +11,7 @@ use crate::{
     report::{About, sweep_page},
 };
 
-const HEADER: &str = "collective,algorithm,ranks,nodes,size_bytes,repeat,seed,verdict,time_mean_ns,peak_rank_bytes,\
+const HEADER: &str = "collective,algorithm,ranks,nodes,size_bytes,repeat,seed,verdict,time_max_ns,peak_rank_bytes,\
     memory_buffers_bytes,memory_scratch_bytes,memory_unexpected_bytes,memory_requests_bytes,\
     memory_connections_bytes,memory_windows_bytes,cause";
 
@@ -78,7 +78,7 @@ fn a_sweep_gets_the_figures_that_its_settings_call_for() {
 
 #[test]
 fn a_single_run_has_a_figure() {
-    let one = read("ranks,repeat,verdict,time_mean_ns\n8,0,hang,\n").unwrap();
+    let one = read("ranks,repeat,verdict,time_max_ns\n8,0,hang,\n").unwrap();
     holds(&texts(&usual_figures(&Table::new(&one), None)[0].1), &["8", "hang"]);
 }
 

@@ -6,7 +6,7 @@ mod ron_text;
 mod text;
 mod text_value;
 
-pub use cells::cells;
+pub use cells::{Header, cells, in_unit};
 pub use error::{InputError, check_format, nearest};
 pub use ron_text::{from_ron, from_ron_file, to_ron};
 pub use text::{MAX_FILE, decode, open_text, read_text};

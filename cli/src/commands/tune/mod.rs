@@ -9,7 +9,10 @@ use collsim_experiments::{
     split_list,
     tune::{Tuning, tune},
 };
-use collsim_models::selection::TuningFormat;
+use collsim_models::{
+    Library,
+    selection::{Selection, TuningFormat},
+};
 use collsim_sim_core::InputError;
 use serde::Serialize;
 
@@ -53,6 +56,11 @@ struct Deployment {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let file = full_path(&args.out).map_err(|error| error.at("out"))?;
+    let is_tuning = |&library: &Library| Selection::with_tuning(library, &args.out).is_ok();
+    if args.out.metadata().is_ok_and(|old| old.len() > 0) && !Library::ALL.iter().any(is_tuning) {
+        let error = InputError::new("this file exists and is no tuning file").at(args.out.display());
+        return Err(error.fix("give another --out, or remove it").into());
+    }
     let workloads: Vec<_> = args.collectives.iter().flat_map(|list| split_list(list)).collect();
     let grid = Grid::new(&workloads, args.options, context)?;
     let tuning = with_progress(|observer| tune(&grid.cases, &grid.algorithms, observer))?;

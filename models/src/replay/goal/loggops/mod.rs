@@ -91,6 +91,9 @@ pub(super) fn simulate(schedule: &Schedule, given: LogGops, job: &Job) -> Result
         hang::explain(&engine, &mut outcome);
     }
     outcome.timeline = engine.take_timeline();
+    if let Some(timeline) = &mut outcome.timeline {
+        timeline.last_active = (0..job.ranks).map(|rank| engine.finish_of(rank)).collect();
+    }
     Ok(outcome)
 }
 
