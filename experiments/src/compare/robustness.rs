@@ -79,8 +79,15 @@ fn upset(corner: (f64, f64), contenders: &[AlgorithmSpec], times: &[Option<Time>
 
 pub(super) fn misestimate(fabric: &mut Fabric, latency: f64, bandwidth: f64) {
     let Fabric { link, network, shared_memory, node, .. } = fabric;
-    let mut times = vec![&mut link.latency, &mut link.hop_latency, &mut link.message_gap, &mut node.latency];
-    let mut rates = vec![&mut link.rate, &mut node.memory_rate];
+    let mut times = vec![
+        &mut link.latency,
+        &mut link.hop_latency,
+        &mut link.message_gap,
+        &mut link.straggling.per_node,
+        &mut link.straggling.most,
+        &mut node.latency,
+    ];
+    let mut rates = vec![&mut link.rate, &mut node.memory_rate, &mut node.cache_rate, &mut node.copy_rate];
     for step in network.steps.iter_mut().chain(&mut shared_memory.steps) {
         times.extend([&mut step.send, &mut step.receive, &mut step.delay]);
         rates.extend([&mut step.send_copy, &mut step.receive_copy, &mut step.stream].into_iter().flatten());

@@ -46,6 +46,11 @@ impl Run {
         Ok(outcome)
     }
 
+    /// The warnings of settings that have no effect on it.
+    pub(crate) fn idle_settings(&self) -> &[Finding] {
+        &self.idle_settings
+    }
+
     /// What it would ask of the simulator, or why it would be refused.
     pub fn estimate(&self) -> Result<Demand, InputError> {
         collsim_models::estimate(&self.job, &*self.workload)

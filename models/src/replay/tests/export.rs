@@ -16,7 +16,9 @@ fn every_algorithm_replays_with_the_traffic_of_its_own_run() {
         else {
             continue;
         };
-        let text = Export::record(&job, &benchmark).expect(entry.name()).to_string();
+        let text = Export::record(&job, &benchmark)
+            .unwrap_or_else(|error| panic!("{}: {error}", entry.name()))
+            .to_string();
         for model in [NetworkModel::LogGp, NetworkModel::Flow] {
             let replayed = run_goal(&text, "S=16", model);
             let seen = (replayed.verdict, &replayed.traffic, replayed.warnings.len());
