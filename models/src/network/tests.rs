@@ -99,7 +99,10 @@ fn incast_is_reported_and_invitations_avoid_it() {
                 world.recv(block, sender).await;
             }
         });
-        simulate(&job(32, Packet, "tcp", "Star"), &program).unwrap()
+        let mut job = job(32, Packet, "tcp", "Star");
+        // Only the switch is to cost time here.
+        job.fabric.link.straggling = Default::default();
+        simulate(&job, &program).unwrap()
     };
     let (together, in_turn) = (gather(false), gather(true));
     assert!(

@@ -147,7 +147,13 @@ impl Tally {
                 topology: cluster.topology.description(),
                 model: job.model.name(),
                 library: job.library.name(),
-                assumptions: cluster.topology.assumptions().to_vec(),
+                assumptions: cluster
+                    .topology
+                    .assumptions()
+                    .iter()
+                    .cloned()
+                    .chain(straggling(job, cluster.ranks.nodes()))
+                    .collect(),
             },
             network: NetworkUse { transmit, receive, ..NetworkUse::default() },
             events: self.events,
@@ -156,4 +162,11 @@ impl Tally {
             ..Outcome::blank(job.ranks)
         }
     }
+}
+
+/// Says so where the fabric's straggling outweighs its latency, since that then decides the result.
+fn straggling(job: &Job, nodes: u32) -> Option<String> {
+    let delay = job.fabric.link.straggling.delay(nodes);
+    (delay > job.fabric.link.latency)
+        .then(|| format!("stalls add {delay} to each message on {nodes} nodes (`straggling` in the fabric)"))
 }
