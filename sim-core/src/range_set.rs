@@ -69,6 +69,15 @@ impl RangeSet {
         }
         format!("{},... ({} in all)", Self { runs: self.runs[..MOST_RUNS - 2].to_vec() }, self.len())
     }
+
+    /// As a sentence names ranks: `no rank`, `rank 3` or `ranks 0-2,4`, [abridged](Self::abridged).
+    pub fn as_ranks(&self) -> String {
+        match self.len() {
+            0 => "no rank".to_owned(),
+            1 => format!("rank {self}"),
+            _ => format!("ranks {}", self.abridged()),
+        }
+    }
 }
 
 impl FromIterator<u32> for RangeSet {

@@ -1,7 +1,6 @@
 //! What went wrong in a run, and why.
 
 use collsim_models::{Blocked, Finding, MpiError, Outcome};
-use collsim_sim_core::RangeSet;
 
 use super::hanging;
 use crate::output::{BAD, BOLD, WARN};
@@ -56,21 +55,17 @@ fn omitted(count: usize, most: usize) -> String {
 
 /// `ranks 0,4 in MPI_Barrier (dissemination, step 1), waiting for ranks 0,6`.
 fn blocked(group: &Blocked) -> String {
-    let mut text = format!("{} in {}", named(&group.ranks), group.call);
+    let mut text = format!("{} in {}", group.ranks.as_ranks(), group.call);
     text.extend(group.progress().map(|progress| format!(" ({progress})")));
     if !group.waits_for.is_empty() {
         let any = if group.waits_for_any && group.waits_for.len() > 1 { "any of " } else { "" };
-        text += &format!(", waiting for {any}{}", named(&group.waits_for));
+        text += &format!(", waiting for {any}{}", group.waits_for.as_ranks());
         // The need is that of the first rank, and within a collective the step says more.
         if group.ranks.len() == 1 && group.algorithm.is_none() {
             text += &format!(" {}", group.need);
         }
     }
     text
-}
-
-fn named(ranks: &RangeSet) -> String {
-    format!("{} {}", if ranks.len() == 1 { "rank" } else { "ranks" }, ranks.abridged())
 }
 
 #[cfg(test)]

@@ -67,7 +67,7 @@ fn check_barrier(call: &Call) {
     if heard.mark.count_ones() < ranks.min(WITNESSES) {
         world.wrong_data.note("early_exit", me, || {
             let unheard = (0..ranks.min(WITNESSES)).filter(|number| heard.mark >> number & 1 == 0);
-            let unheard = named(&unheard.map(|number| witness(number, ranks)).collect());
+            let unheard = unheard.map(|number| witness(number, ranks)).collect::<RangeSet>().as_ranks();
             (
                 format!("rank {me} left MPI_Barrier without having heard from {unheard}"),
                 BARRIER_FIX.to_owned(),
@@ -154,7 +154,7 @@ fn explain(
 fn contributions(ranks: u32, expected: Content, found: Content) -> String {
     if found.kind == Kind::Product {
         let held = RangeSet::from_ranges([found.mark as u32..=found.mark as u32 + found.count - 1]);
-        return format!("combine {} and not ranks 0-{}", named(&held), expected.count - 1);
+        return format!("combine {} and not ranks 0-{}", held.as_ranks(), expected.count - 1);
     }
     let (verb, weight) = match found.count < expected.count {
         true => ("lack", expected.mark.wrapping_sub(found.mark)),
@@ -172,14 +172,10 @@ fn contributions(ranks: u32, expected: Content, found: Content) -> String {
             false => consecutive(),
         };
     match culprits.filter(|culprits| !culprits.is_empty()) {
-        Some(culprits) => format!("{verb} the contribution of {}", named(&culprits)),
+        Some(culprits) => format!("{verb} the contribution of {}", culprits.as_ranks()),
         None => format!(
             "combine {} contributions, which are not those of {} ranks once each",
             found.count, expected.count
         ),
     }
-}
-
-fn named(ranks: &RangeSet) -> String {
-    format!("{} {}", if ranks.len() == 1 { "rank" } else { "ranks" }, ranks.abridged())
 }

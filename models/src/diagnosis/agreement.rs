@@ -7,7 +7,7 @@ use collsim_sim_core::{Lookup, RangeSet};
 use super::{
     Causes, Source,
     waits::Standstill,
-    words::{agree, listed, named, set_of},
+    words::{agree, listed, set_of},
 };
 use crate::{Attendance, Meeting, Meetings, Planner, Rank, mpi::Runtime};
 
@@ -96,7 +96,7 @@ fn parties(meeting: &Meeting, aspect: Aspect) -> Vec<Party> {
 fn occasion(meeting: &Meeting) -> String {
     let venue = match meeting.comm.id {
         0 => "MPI_COMM_WORLD".to_owned(),
-        _ => format!("the communicator of {}", named(&set_of(meeting.comm.group.members()))),
+        _ => format!("the communicator of {}", set_of(meeting.comm.group.members()).as_ranks()),
     };
     format!("collective {} on {venue}", u64::from(meeting.sequence) + 1)
 }
@@ -112,7 +112,7 @@ fn report_dispute(runtime: &Runtime, meetings: &[&Meeting], findings: &mut Cause
     findings.note((kind, ""), &RangeSet::from_ranges(odd), || {
         let clauses = parties.iter().map(|party| {
             let deed = aspect.deed(runtime, party, meeting.comm.group.size());
-            format!("{} {deed}{}", named(&party.0), Source::aside(runtime, party.1.activity.line))
+            format!("{} {deed}{}", party.0.as_ranks(), Source::aside(runtime, party.1.activity.line))
         });
         let call =
             if aspect == Aspect::Call { String::new() } else { format!("{}, ", meeting.first.activity.call) };
@@ -134,12 +134,12 @@ fn report_absence(runtime: &Runtime, meetings: &[&Meeting], findings: &mut Cause
     let meeting = meetings[meetings.partition_point(|meeting| absent_from(meeting).is_empty())];
     let call = meeting.first.activity.call;
     findings.note(("skipped_collective", call), &absent, || {
-        let (who, present) = (named(&absent_from(meeting)), set_of(meeting.members(true)));
+        let (who, present) = (absent_from(meeting).as_ranks(), set_of(meeting.members(true)));
         let text = format!(
             "{who} reached MPI_Finalize without calling {call}{}, {}, which {} called",
             Source::aside(runtime, meeting.first.activity.line),
             occasion(meeting),
-            named(&present),
+            present.as_ranks(),
         );
         (text, Some(format!("call {call} on {who} too: every rank of a communicator must, on every path")))
     });

@@ -6,7 +6,7 @@ use super::{
     Causes,
     graph::Cycle,
     waits::{Need, Standstill, Wait},
-    words::{agree, listed, named, set_of},
+    words::{agree, listed, set_of},
 };
 
 /// Reports each cycle, unless its waits are all explained already.
@@ -67,7 +67,7 @@ pub(super) fn describe(standstill: &Standstill, hops: &[&Wait]) -> String {
             return first;
         }
         let call = standstill.call_of(alike[0].rank);
-        format!("{first}, and {} likewise {} in {call}", named(&others), agree(&others, "waits", "wait"))
+        format!("{first}, and {} likewise {} in {call}", others.as_ranks(), agree(&others, "waits", "wait"))
     });
     format!("{way}: {}", listed(clauses))
 }

@@ -8,7 +8,7 @@ use super::{
     Causes,
     cycles::eager_remark,
     waits::{Need, Standstill, Wait},
-    words::{agree, named, set_of},
+    words::{agree, set_of},
 };
 use crate::Rank;
 
@@ -43,13 +43,13 @@ pub(super) fn blame_finished_ranks(standstill: &Standstill, causes: &mut Causes)
         causes.note(("finished", call), &culprits, || {
             let mut text = format!(
                 "{} {} reached MPI_Finalize, but {}",
-                named(&culprits),
+                culprits.as_ranks(),
                 agree(&culprits, "has", "have"),
                 standstill.tell(first)
             );
             let others = set_of(waits.iter().map(|wait| wait.rank).filter(|&rank| rank != first.rank));
             if !others.is_empty() {
-                text += &format!(", and {} likewise", named(&others));
+                text += &format!(", and {} likewise", others.as_ranks());
             }
             text.extend(eager_remark(standstill, first).map(|remark| format!(". {remark}")));
             (text, Some(fix_for_finished(first, &finished_peers(&[first]))))
@@ -58,7 +58,7 @@ pub(super) fn blame_finished_ranks(standstill: &Standstill, causes: &mut Causes)
 }
 
 fn fix_for_finished(wait: &Wait, culprits: &RangeSet) -> String {
-    let who = named(culprits);
+    let who = culprits.as_ranks();
     match wait.need {
         _ if wait.need.collective().is_some() => {
             "check that the algorithm sends each message that it receives, empty ones too".into()

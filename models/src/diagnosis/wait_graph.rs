@@ -50,7 +50,7 @@ pub struct WaitEdge {
 impl WaitNode {
     /// `rank 3` or `ranks 0-2,4`, abridged if that is long.
     pub fn name(&self) -> String {
-        super::words::named(&self.ranks)
+        self.ranks.as_ranks()
     }
 }
 

@@ -4,10 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use collsim_sim_core::{Bytes, Lookup, RangeSet};
 
-use super::{
-    Source,
-    words::{named, set_of},
-};
+use super::{Source, words::set_of};
 use crate::{
     Finding, Meetings, Planner, Rank,
     mpi::{Context, Runtime},
@@ -237,7 +234,8 @@ impl<'a> Standstill<'a> {
             peers = peers.iter().filter(|&peer| peer != wait.rank.0).collect();
         }
         if !peers.is_empty() {
-            text += &format!(" for {}{}", if any && peers.len() > 1 { "any of " } else { "" }, named(&peers));
+            text +=
+                &format!(" for {}{}", if any && peers.len() > 1 { "any of " } else { "" }, peers.as_ranks());
         }
         format!("{text} {}", wait.need.label()).trim_end_matches([' ', ',']).to_owned()
     }

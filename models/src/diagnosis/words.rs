@@ -4,11 +4,6 @@ use collsim_sim_core::RangeSet;
 
 use crate::Rank;
 
-/// `rank 3` or `ranks 0-2,4`.
-pub(super) fn named(ranks: &RangeSet) -> String {
-    format!("{} {}", agree(ranks, "rank", "ranks"), ranks.abridged())
-}
-
 /// The form of a word that goes with these ranks.
 pub(super) fn agree<'a>(ranks: &RangeSet, singular: &'a str, plural: &'a str) -> &'a str {
     if ranks.len() == 1 { singular } else { plural }

@@ -1,6 +1,4 @@
-//! Choices that users make by name, and ranks as messages name them.
-
-use collsim_sim_core::RangeSet;
+//! Choices that users make by name.
 
 /// Declares an enum whose variants are read and written as the given names.
 macro_rules! named_enum {
@@ -51,13 +49,4 @@ pub(crate) use named_enum;
 pub(crate) fn spells(text: &str, name: &str) -> bool {
     let letters = |word: &str| word.trim().replace(['-', '_'], "").to_ascii_lowercase();
     letters(text) == letters(name)
-}
-
-/// "no rank", "rank 3" or "ranks 1-2".
-pub(crate) fn name_ranks(ranks: &RangeSet) -> String {
-    match ranks.len() {
-        0 => "no rank".to_owned(),
-        1 => format!("rank {ranks}"),
-        _ => format!("ranks {}", ranks.abridged()),
-    }
 }

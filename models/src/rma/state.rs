@@ -13,7 +13,6 @@ use super::{
     component::Profile,
     conflicts::{AccessLog, Scope},
     gate::{Gate, Level},
-    names::name_ranks,
     protocol::Signal,
     transfer::Transfer,
 };
@@ -61,7 +60,7 @@ impl Shared {
     }
 
     pub(super) fn name(&self, positions: impl IntoIterator<Item = u32>) -> String {
-        name_ranks(&self.ranks(positions))
+        self.ranks(positions).as_ranks()
     }
 }
 

@@ -3,10 +3,7 @@
 use collsim_models::{AlgorithmSpec, AlgorithmUse, Blocked, Finding, Outcome, Verdict};
 
 use super::{About, html::Html, player};
-use crate::{
-    Size, Unit,
-    run::{Kind, name_ranks},
-};
+use crate::{Size, Unit, run::Kind};
 
 const MOST_ROWS: usize = 40;
 const MOST_PRINTED: usize = 200;
@@ -80,7 +77,7 @@ fn verdict(outcome: &Outcome) -> String {
 
 fn finding(finding: &Finding) -> String {
     let names_them = finding.ranks.is_empty() || finding.text.contains(&finding.ranks.abridged());
-    let ranks = if names_them { String::new() } else { format!(" ({})", name_ranks(&finding.ranks)) };
+    let ranks = if names_them { String::new() } else { format!(" ({})", finding.ranks.as_ranks()) };
     let fix = finding.fix.as_ref().map(|fix| format!("\nFix: {fix}")).unwrap_or_default();
     format!("{}{ranks}{fix}", finding.text)
 }
@@ -93,7 +90,7 @@ fn stuck(group: &Blocked) -> Vec<String> {
         format!("{} ({})", group.call, details.join("; "))
     };
     let any = if group.waits_for_any { "any of " } else { "" };
-    let whom = if group.waits_for.is_empty() { String::new() } else { name_ranks(&group.waits_for) };
+    let whom = if group.waits_for.is_empty() { String::new() } else { group.waits_for.as_ranks() };
     vec![group.ranks.abridged(), call, format!("{any}{whom} {}", group.need)]
 }
 

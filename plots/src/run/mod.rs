@@ -10,7 +10,7 @@ mod trace;
 use std::str::FromStr;
 
 use collsim_models::{Detail, MemoryCause, MemorySample, Outcome, WaitEdge, WaitNode};
-use collsim_sim_core::{InputError, RangeSet};
+use collsim_sim_core::InputError;
 pub use trace::{Trace, trace};
 
 use crate::{
@@ -177,9 +177,4 @@ fn waits(outcome: &Outcome) -> Option<WaitGraph> {
         waiters: graph.nodes.iter().enumerate().map(waiter).collect(),
         waits: graph.edges.iter().map(wait).collect(),
     })
-}
-
-/// `rank 3`, or `ranks 0-2,5`.
-pub(crate) fn name_ranks(ranks: &RangeSet) -> String {
-    format!("{} {}", if ranks.len() == 1 { "rank" } else { "ranks" }, ranks.abridged())
 }
