@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use collsim_sim_core::{Bytes, InputError};
 
-const PIECE: u64 = 1 << 17;
+const PIECE: usize = 1 << 16;
 const LONGEST_LINE: Bytes = Bytes::mib(64);
 
 pub(super) fn unreadable(error: &io::Error) -> InputError {
@@ -16,20 +16,29 @@ pub(super) fn each_piece(
     mut text: impl Read,
     mut read: impl FnMut(&[u8]) -> Result<(), InputError>,
 ) -> Result<(), InputError> {
-    let mut buffer = Vec::new();
+    // The buffer begins with the `kept` bytes of a line whose end is still to come.
+    let (mut buffer, mut kept) = (Vec::new(), 0);
     loop {
-        let kept = buffer.len();
         if kept as u64 > LONGEST_LINE.0 {
             return Err(InputError::new(format!("the line is over the limit of {LONGEST_LINE}")));
         }
-        if text.by_ref().take(PIECE).read_to_end(&mut buffer).map_err(|error| unreadable(&error))? == 0 {
-            buffer.push(b'\n');
-            return if kept == 0 { Ok(()) } else { read(&buffer) };
+        buffer.resize(buffer.len().max(kept + PIECE), 0);
+        let end = match text.read(&mut buffer[kept..kept + PIECE]) {
+            Ok(0) if kept == 0 => return Ok(()),
+            Ok(0) => {
+                buffer[kept] = b'\n';
+                return read(&buffer[..=kept]);
+            }
+            Ok(count) => kept + count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Err(error) => return Err(unreadable(&error)),
+        };
+        let whole = memchr::memrchr(b'\n', &buffer[kept..end]).map_or(0, |last| kept + last + 1);
+        if whole > 0 {
+            read(&buffer[..whole])?;
+            buffer.copy_within(whole..end, 0);
         }
-        if let Some(last) = buffer[kept..].iter().rposition(|&byte| byte == b'\n') {
-            read(&buffer[..=kept + last])?;
-            buffer.drain(..=kept + last);
-        }
+        kept = end - whole;
     }
 }
 

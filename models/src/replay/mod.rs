@@ -41,7 +41,10 @@ impl Recording {
         let mut text = input::open_text(path)?;
         let head = head_of(&mut text, path)?;
         match kind_of(&head, path)? {
-            Kind::Goal => Goal::read(head.chain(text), &path.display().to_string()).map(Self::Goal),
+            Kind::Goal => {
+                let size = path.metadata().map_or(0, |file| file.len());
+                Goal::read_sized(head.chain(text), size, &path.display().to_string()).map(Self::Goal)
+            }
             Kind::Actions => Trace::read(&[path.to_owned()]).map(Self::Trace),
             Kind::Index => Trace::read(&trace::listed_files(path)?).map(Self::Trace),
         }

@@ -1,60 +1,6 @@
-//! The block of one rank while it is read: its labels, and its dependencies.
+//! The dependencies of one rank's block.
 
-use collsim_sim_core::{InputError, Lookup};
-
-use super::schedule::{Dependant, Schedule, Stage};
-use crate::replay::lines::shown;
-
-/// The labels of the open block.
-#[derive(Default)]
-pub(super) struct Labels {
-    operations: Lookup<u64, u32>,
-    /// The keys of labels that are too long to be their own. Ranks mostly use the same, so it outlasts a block.
-    long: Lookup<Box<[u8]>, u64>,
-    /// The most that `operations` has held.
-    peak: usize,
-}
-
-impl Labels {
-    #[inline(always)]
-    fn key(&mut self, label: &[u8]) -> u64 {
-        if label.len() <= size_of::<u64>() {
-            return label.iter().fold(0, |key, &byte| key << 8 | u64::from(byte));
-        }
-        self.long.get(label).copied().unwrap_or_else(|| {
-            // ASCII never sets the top bit.
-            let key = 1 << 63 | self.long.len() as u64;
-            self.long.insert(label.into(), key);
-            key
-        })
-    }
-
-    /// Gives the operation that had this label before, if there is one.
-    #[inline(always)]
-    pub(super) fn define(&mut self, label: &[u8], operation: u32) -> Option<u32> {
-        let key = self.key(label);
-        self.operations.insert(key, operation)
-    }
-
-    #[inline(always)]
-    pub(super) fn find(&mut self, label: &[u8]) -> Result<u32, InputError> {
-        let key = self.key(label);
-        self.operations.get(&key).copied().ok_or_else(|| {
-            InputError::new(format!("no operation above in this block has the label `{}`", shown(label)))
-                .fix("define a label before a dependency names it")
-        })
-    }
-
-    pub(super) fn forget(&mut self) {
-        const SMALL: usize = 1024;
-        self.peak = self.peak.max(self.operations.len());
-        // Clearing takes as long as the table is large, which one big block must not make all others pay for.
-        if self.peak.max(self.long.len()) > SMALL.max(8 * self.operations.len()) {
-            *self = Self::default();
-        }
-        self.operations.clear();
-    }
-}
+use super::schedule::{Dependant, Operation, Schedule, Stage};
 
 #[derive(Clone, Copy)]
 pub(super) struct Dependency {
@@ -66,21 +12,44 @@ pub(super) struct Dependency {
 
 /// Enters the `dependencies` among the operations from `first` on.
 pub(super) fn link(schedule: &mut Schedule, first: u32, dependencies: &[Dependency]) {
-    let Schedule { operations, needs, dependants, .. } = schedule;
-    needs.resize(operations.len(), 0);
-    for dependency in dependencies {
-        needs[dependency.waiter as usize] += 1;
-        operations[dependency.awaited as usize].dependants.end += 1;
-    }
-    let mut next = dependants.len() as u32;
-    for operation in &mut operations[first as usize..] {
-        (operation.dependants, next) = (next..next, next + operation.dependants.end);
-    }
-    dependants.resize(next as usize, Dependant::default());
+    let (operations, mut any_has_many) = (schedule.operations.as_mut_slice(), false);
     for &Dependency { waiter, awaited, stage, .. } in dependencies {
-        let end = &mut operations[awaited as usize].dependants.end;
-        dependants[*end as usize] = Dependant::new(waiter, stage);
-        *end += 1;
+        operations[waiter as usize].needs += 1;
+        let Operation { dependants, fan_out, .. } = &mut operations[awaited as usize];
+        if let Some(place) = dependants.get_mut(usize::from(*fan_out)) {
+            *place = Dependant::new(waiter, stage).0;
+            *fan_out += 1;
+        } else if *fan_out < Operation::MANY {
+            (*fan_out, *dependants, any_has_many) = (Operation::MANY, [0, Operation::MANY.into()], true);
+        } else {
+            dependants[1] += 1;
+        }
+    }
+    if any_has_many {
+        list_many(schedule, first, dependencies);
+    }
+}
+
+/// Lists the dependants of the operations that have many. So far their ranges have only the right length.
+fn list_many(
+    Schedule { operations, dependants, .. }: &mut Schedule,
+    first: u32,
+    dependencies: &[Dependency],
+) {
+    let mut next = dependants.len() as u32;
+    for operation in
+        operations[first as usize..].iter_mut().filter(|operation| operation.fan_out == Operation::MANY)
+    {
+        (operation.dependants, next) = ([next; 2], next + operation.dependants[1]);
+    }
+    dependants.resize(next as usize, 0);
+    for &Dependency { waiter, awaited, stage, .. } in dependencies {
+        if let Operation { dependants: [_, end], fan_out: Operation::MANY, .. } =
+            &mut operations[awaited as usize]
+        {
+            dependants[*end as usize] = Dependant::new(waiter, stage).0;
+            *end += 1;
+        }
     }
 }
 
@@ -94,11 +63,12 @@ pub(super) fn find_cycle(
         return None;
     }
     let place = |id: u32| (id - first) as usize;
-    let mut needs = schedule.needs[first as usize..].to_vec();
+    let mut needs: Vec<_> =
+        schedule.operations[first as usize..].iter().map(|operation| operation.needs).collect();
     let mut free: Vec<_> =
         (first..).zip(&needs).filter(|&(_, &needs)| needs == 0).map(|(id, _)| id).collect();
     while let Some(id) = free.pop() {
-        for waiter in schedule.dependants_of(id).iter().map(|dependant| dependant.operation()) {
+        for waiter in schedule.dependants_of(schedule.operation(id)).map(Dependant::operation) {
             needs[place(waiter)] -= 1;
             free.extend((needs[place(waiter)] == 0).then_some(waiter));
         }

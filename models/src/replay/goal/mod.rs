@@ -1,8 +1,10 @@
 //! GOAL schedules (Hoefler, Siebert and Lumsdaine, 2009): for each rank a graph of sends, receives and work.
 
 mod block;
+mod comments;
 mod cursor;
 mod export;
+mod labels;
 mod loggops;
 mod over_mpi;
 mod read;
@@ -46,7 +48,12 @@ pub struct Goal {
 impl Goal {
     /// Reads a schedule from UTF-8 text. `origin` names it in errors.
     pub fn read(text: impl Read, origin: &str) -> Result<Self, InputError> {
-        Ok(Self { schedule: Arc::new(read::schedule(text, origin)?), loggops: LogGops::default() })
+        Self::read_sized(text, 0, origin)
+    }
+
+    /// `size` is about the length of the text, or 0 if that is not known.
+    pub(super) fn read_sized(text: impl Read, size: u64, origin: &str) -> Result<Self, InputError> {
+        Ok(Self { schedule: Arc::new(read::schedule(text, size, origin)?), loggops: LogGops::default() })
     }
 
     /// The number of ranks that it is for.

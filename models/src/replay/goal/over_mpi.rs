@@ -34,7 +34,7 @@ pub(super) async fn run(schedule: Arc<Schedule>, comm: Comm) {
     let block = schedule.blocks[comm.rank() as usize].clone();
     let mut program = Program {
         first: block.start,
-        needs: schedule.needs[block.start as usize..block.end as usize].to_vec(),
+        needs: block.map(|id| schedule.operation(id).needs).collect(),
         schedule: schedule.clone(),
         comm,
         prompt: VecDeque::new(),
@@ -82,12 +82,12 @@ impl Program {
             *needs -= 1;
             *needs == 0
         };
-        let batch = self.schedule.awaiting(id, stage).filter(is_ready).collect();
+        let batch = self.schedule.awaiting(self.schedule.operation(id), stage).filter(is_ready).collect();
         self.make_ready(batch);
     }
 
     fn set_line(&self, id: u32) {
-        self.comm.world().activities[self.comm.world_rank()].line = self.schedule.operation(id).line;
+        self.comm.world().activities[self.comm.world_rank()].line = self.schedule.line_of(id);
     }
 
     fn start(&mut self, id: u32) {

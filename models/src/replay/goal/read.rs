@@ -5,8 +5,10 @@ use std::io::Read;
 use collsim_sim_core::{Bytes, InputError};
 
 use super::{
-    block::{self, Dependency, Labels},
-    cursor::Cursor,
+    block::{self, Dependency},
+    comments::Comments,
+    cursor::{Cursor, Word},
+    labels::Labels,
     schedule::{ANY, Kind, Operation, Schedule, Stage},
 };
 use crate::{
@@ -35,7 +37,7 @@ struct Reader {
     schedule: Schedule,
     place: Place,
     line: u32,
-    in_comment: bool,
+    comments: Comments,
     /// For each rank, the line on which its block opens, or 0.
     opened: Vec<u32>,
     /// The rank of the open block, and its first operation.
@@ -43,31 +45,53 @@ struct Reader {
     first: u32,
     labels: Labels,
     dependencies: Vec<Dependency>,
+    /// The number of dependencies in the blocks before.
+    linked: usize,
 }
 
-pub(super) fn schedule(text: impl Read, origin: &str) -> Result<Schedule> {
-    let schedule = Schedule { origin: origin.to_owned(), cpus: 1, nics: 1, ..Schedule::default() };
-    let mut reader = Reader { schedule, line: 1, ..Reader::default() };
-    (each_piece(text, |lines| reader.read(lines)).and_then(|()| reader.finish()))
+pub(super) fn schedule(text: impl Read, size: u64, origin: &str) -> Result<Schedule> {
+    let mut reader = Reader { schedule: Schedule::for_text(size, origin), line: 1, ..Reader::default() };
+    let mut padded = Vec::new();
+    let read = |lines: &[u8]| {
+        padded.clear();
+        padded.extend_from_slice(lines);
+        reader.comments.blank_out(&mut padded);
+        reader.read(Cursor::new(&mut padded))
+    };
+    (each_piece(text, read).and_then(|()| reader.finish()))
         .map_err(|error| error.at_line(origin, reader.line as usize))?;
     Ok(reader.schedule)
 }
 
 impl Reader {
-    fn read(&mut self, lines: &[u8]) -> Result {
-        let mut cursor = Cursor::new(lines, self.in_comment);
-        while cursor.begin_line() {
-            while !cursor.end_line() {
-                match self.place {
-                    Place::InBlock if cursor.takes(b"}") => self.close_block()?,
-                    Place::InBlock => self.statement(&mut cursor)?,
-                    _ => self.frame(&mut cursor)?,
-                }
+    fn read(&mut self, mut cursor: Cursor) -> Result {
+        while !cursor.is_at_end() {
+            match self.place {
+                Place::InBlock => cursor = self.statements(cursor)?,
+                _ if cursor.end_line() => self.line = self.line.saturating_add(1),
+                _ => self.frame(&mut cursor)?,
             }
-            self.line = self.line.saturating_add(1);
         }
-        self.in_comment = cursor.in_comment;
         Ok(())
+    }
+
+    /// Reads to the end of the block or of the text, and gives that place.
+    #[inline(never)]
+    fn statements<'a>(&mut self, mut cursor: Cursor<'a>) -> Result<Cursor<'a>> {
+        loop {
+            if cursor.is_at_word() {
+                self.statement(&mut cursor)?;
+            }
+            if cursor.end_line() {
+                self.line = self.line.saturating_add(1);
+            } else if cursor.is_at_end() {
+                return Ok(cursor);
+            } else if cursor.takes(b"}") {
+                return self.close_block().map(|()| cursor);
+            } else if !cursor.is_at_word() {
+                return Err(cursor.expected("a statement").fix(STATEMENTS));
+            }
+        }
     }
 
     /// What stands outside the blocks.
@@ -99,45 +123,44 @@ impl Reader {
     #[inline(always)]
     fn rank(&self, cursor: &mut Cursor) -> Result<u32> {
         let (rank, ranks) = (cursor.number("a rank", u32::MAX.into())?, self.opened.len() as u64);
-        if rank < ranks {
-            return Ok(rank as u32);
-        }
-        Err(InputError::new(format!("there is no rank {rank} in a schedule of {ranks} ranks"))
-            .fix(format!("give a rank from 0 to {}, or raise num_ranks", ranks - 1)))
+        if rank < ranks { Ok(rank as u32) } else { Err(no_such_rank(rank, ranks)) }
     }
 
     #[inline(always)]
     fn statement(&mut self, cursor: &mut Cursor) -> Result {
-        let mut word = cursor.word();
-        if !word.is_empty() && cursor.takes(b":") {
+        let start = *cursor;
+        let word = cursor.word();
+        if cursor.takes(b":") {
             if let Some(earlier) = self.labels.define(word, self.schedule.operations.len() as u32) {
-                let line = self.schedule.operation(earlier).line;
-                let cause = format!("the label `{}` is already defined, on line {line}", shown(word));
-                return Err(InputError::new(cause).fix("give each operation of a block its own label"));
+                return Err(self.defined_twice(word.text, earlier));
             }
-            word = cursor.word();
         } else if cursor.takes_word(b"requires") {
             return self.dependency(word, Stage::End, cursor);
         } else if cursor.takes_word(b"irequires") {
             return self.dependency(word, Stage::Start, cursor);
+        } else {
+            *cursor = start;
         }
-        match word {
-            b"send" => self.operation(Kind::Send, cursor),
-            b"recv" => self.operation(Kind::Receive, cursor),
-            b"calc" => self.operation(Kind::Calc, cursor),
-            b"rank" => Err(self.unclosed()),
-            [] => Err(cursor.expected("a statement").fix(STATEMENTS)),
-            _ => Err(InputError::new(format!("no statement has `{}` here", shown(word))).fix(STATEMENTS)),
+        if cursor.takes_word(b"send") {
+            self.operation(Kind::Send, cursor)
+        } else if cursor.takes_word(b"recv") {
+            self.operation(Kind::Receive, cursor)
+        } else if cursor.takes_word(b"calc") {
+            self.operation(Kind::Calc, cursor)
+        } else {
+            Err(self.no_statement(*cursor))
         }
     }
 
     #[inline(always)]
-    fn dependency(&mut self, waiter: &[u8], stage: Stage, cursor: &mut Cursor) -> Result {
+    fn dependency(&mut self, waiter: Word, stage: Stage, cursor: &mut Cursor) -> Result {
         let awaited = cursor.word();
-        if waiter.is_empty() || awaited.is_empty() {
+        if awaited.text.is_empty() {
             return Err(InputError::new("a dependency needs a label on each side").fix(STATEMENTS));
         }
-        check_count(self.schedule.dependants.len() + self.dependencies.len(), "dependencies")?;
+        if self.linked + self.dependencies.len() == Schedule::MOST {
+            return Err(too_many("dependencies"));
+        }
         let (waiter, awaited) = (self.labels.find(waiter)?, self.labels.find(awaited)?);
         self.dependencies.push(Dependency { waiter, awaited, stage, line: self.line });
         Ok(())
@@ -150,7 +173,7 @@ impl Reader {
             _ => self.size_and_peer(kind, cursor)?,
         };
         let (mut tag, mut cpu, mut nic) = (0, 0, 0);
-        loop {
+        while !cursor.is_at_line_end() {
             if kind != Kind::Calc && cursor.takes_word(b"tag") {
                 let is_receive = kind == Kind::Receive;
                 let most = u64::from(ANY - u32::from(!is_receive));
@@ -170,7 +193,9 @@ impl Reader {
             }
         }
         let schedule = &mut self.schedule;
-        check_count(schedule.operations.len(), "operations")?;
+        if schedule.operations.len() == Schedule::MOST {
+            return Err(too_many("operations"));
+        }
         if kind == Kind::Send && peer != self.rank {
             schedule.messages += 1;
             schedule.bytes += Bytes(amount);
@@ -179,12 +204,14 @@ impl Reader {
             amount,
             peer,
             tag,
-            dependants: 0..0,
-            line: self.line,
+            needs: 0,
+            dependants: [0; 2],
+            fan_out: 0,
             kind,
             cpu,
             nic,
         });
+        schedule.lines.push(self.line);
         Ok(())
     }
 
@@ -214,9 +241,26 @@ impl Reader {
         blocks.resize(blocks.len().max(self.rank as usize + 1), 0..0);
         blocks[self.rank as usize] = self.first..operations.len() as u32;
         self.labels.forget();
+        self.linked += self.dependencies.len();
         self.dependencies.clear();
         self.place = Place::BetweenBlocks;
         Ok(())
+    }
+
+    #[cold]
+    fn no_statement(&self, mut cursor: Cursor) -> InputError {
+        match cursor.word().text {
+            b"rank" => self.unclosed(),
+            [] => cursor.expected("a statement").fix(STATEMENTS),
+            word => InputError::new(format!("no statement has `{}` here", shown(word))).fix(STATEMENTS),
+        }
+    }
+
+    #[cold]
+    fn defined_twice(&self, label: &[u8], earlier: u32) -> InputError {
+        let line = self.schedule.line_of(earlier);
+        InputError::new(format!("the label `{}` is already defined, on line {line}", shown(label)))
+            .fix("give each operation of a block its own label")
     }
 
     /// The error is at the line that closes the cycle.
@@ -245,7 +289,7 @@ impl Reader {
     fn finish(&mut self) -> Result {
         self.line = self.line.saturating_sub(1).max(1);
         match (self.place, self.opened.iter().position(|&line| line == 0)) {
-            _ if self.in_comment => Err(InputError::new("a comment is not closed").fix("add `*/`")),
+            _ if self.comments.is_open() => Err(InputError::new("a comment is not closed").fix("add `*/`")),
             (Place::Start, _) => Err(InputError::new("there is no schedule").fix("begin with `num_ranks 2`")),
             (Place::BeforeBrace | Place::InBlock, _) => Err(self.unclosed()),
             (_, Some(rank)) => Err(InputError::new(format!("rank {rank} has no block"))
@@ -255,10 +299,13 @@ impl Reader {
     }
 }
 
-#[inline(always)]
-fn check_count(count: usize, what: &str) -> Result {
-    if count < Schedule::MOST {
-        return Ok(());
-    }
-    Err(InputError::new(format!("the schedule is over the limit of {} {what}", Schedule::MOST)))
+#[cold]
+fn no_such_rank(rank: u64, ranks: u64) -> InputError {
+    InputError::new(format!("there is no rank {rank} in a schedule of {ranks} ranks"))
+        .fix(format!("give a rank from 0 to {}, or raise num_ranks", ranks - 1))
+}
+
+#[cold]
+fn too_many(what: &str) -> InputError {
+    InputError::new(format!("the schedule is over the limit of {} {what}", Schedule::MOST))
 }

@@ -1,9 +1,9 @@
-use std::fs;
+use std::{fs, io::Read};
 
 use collsim_sim_core::Time;
 
 use super::*;
-use crate::Verdict;
+use crate::{Progress, Verdict};
 
 const BOTH: [NetworkModel; 2] = [NetworkModel::LogGp, NetworkModel::Flow];
 
@@ -145,4 +145,52 @@ fn a_damaged_schedule_is_refused_or_gets_an_explained_verdict() {
         }
     }
     assert!(refused > 100 && hung > 0, "{refused} refused, {hung} hung");
+}
+
+/// A stream that gives a few bytes at a time, as a pipe may.
+struct Trickle<'a>(&'a [u8], usize);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let most = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..most])
+    }
+}
+
+#[test]
+fn comments_and_lines_may_span_the_pieces_of_a_stream() {
+    let text = pair(
+        "/*/ calc 1 // \r\n calc 2 * / **/ calc/**/4// /*\r\ncalc 8",
+        "/**//**/calc 16 /*\n\n*/ calc 32",
+    );
+    for step in 1..text.len() {
+        let goal = Goal::read(Trickle(text.as_bytes(), step), "x").unwrap();
+        assert_eq!(finish_ns(&simulate(&job(2, NetworkModel::LogGp), &goal).unwrap()), [12, 48]);
+    }
+}
+
+#[test]
+fn labels_and_numbers_of_any_length_keep_apart() {
+    // A chain over two CPUs takes the sum of its calcs only if each label names its own operation.
+    let chain = |count: u64, width: usize| -> String {
+        let label = |step: u64| format!("l{step:0width$}");
+        let calcs = (0..count).map(|step| format!("{}: calc {step:0width$} cpu {}\n", label(step), step % 2));
+        calcs
+            .chain((1..count).map(|step| format!("{} requires {}\n", label(step), label(step - 1))))
+            .collect()
+    };
+    for width in [1, 6, 7, 8, 9, 15, 16, 30] {
+        let outcome = run_goal(&pair(&chain(2000, width), &chain(100, width)), LOGGOPS, NetworkModel::LogGp);
+        assert_eq!(finish_ns(&outcome), [1999 * 1000, 99 * 50]);
+    }
+}
+
+#[test]
+fn a_run_reports_its_progress() {
+    for model in BOTH {
+        let goal = Goal::read(&include_bytes!("goal/17_incast_16.goal")[..], "incast").unwrap();
+        let job = Job { progress: Progress::counting(), ..job(16, model) };
+        simulate(&job, &goal).unwrap();
+        assert_eq!(job.progress.messages(), 15);
+    }
 }

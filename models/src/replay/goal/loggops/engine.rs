@@ -1,20 +1,19 @@
 //! The event loop. docs/replay.md states the rules that it follows.
 
-use collsim_sim_core::{Bytes, Lookup, Time};
+use std::hint::black_box;
+
+use collsim_sim_core::{Bytes, Time};
 
 use super::{
     Parameters,
     queue::{Agenda, Event, Lines, Needs},
+    recorder::Recorder,
 };
 use crate::{
-    CallSpan, MessageSpan, Rank, Timeline,
-    replay::goal::schedule::{Kind, Operation, Schedule, Stage},
+    Progress, Rank, Timeline,
+    replay::goal::schedule::{ANY, Kind, Operation, Schedule, Stage},
     transport::{Envelope, Queue, Queues},
 };
-
-/// In place of an operation's count of unmet dependencies, once it has started.
-const STARTED: u32 = u32::MAX;
-const MOST_SPANS: usize = 2_000_000;
 
 #[derive(Clone, Copy)]
 struct RankState {
@@ -26,31 +25,65 @@ struct RankState {
 
 /// An operation, and whose it is.
 #[derive(Clone, Copy)]
-struct Owned {
+struct Owned<'a> {
     rank: u32,
     id: u32,
+    operation: &'a Operation,
+}
+
+impl<'a> Owned<'a> {
+    #[inline(always)]
+    fn of(schedule: &'a Schedule, rank: u32, id: u32) -> Self {
+        Self { rank, id, operation: schedule.operation(id) }
+    }
+}
+
+/// How long a message of `size` keeps each resource busy.
+#[derive(Clone, Copy)]
+struct Costs {
+    size: u64,
+    sender: Time,
+    receiver: Time,
+    nic: Time,
+}
+
+impl Costs {
+    fn of(size: u64, parameters: &Parameters) -> Self {
+        let Parameters { overhead, gap, gap_per_byte, overhead_per_byte, .. } = *parameters;
+        // LogGOPS charges for each byte after the first.
+        let bytes_at =
+            |ps_per_byte: f64| Time::from_ps((size.saturating_sub(1) as f64 * ps_per_byte + 0.5) as u64);
+        let (on_cpu, on_wire) = (bytes_at(overhead_per_byte), bytes_at(gap_per_byte));
+        Self { size, sender: overhead + on_cpu, receiver: overhead + on_cpu.max(on_wire), nic: gap + on_wire }
+    }
 }
 
 pub(super) struct Engine<'a> {
     pub schedule: &'a Schedule,
     pub parameters: Parameters,
+    /// Those of the last message, since the next mostly has its size.
+    costs: Costs,
     agenda: Agenda,
     lines: Lines,
     tickets: u32,
     /// When each resource is next free. Each rank has its CPUs, then a transmit and a receive clock a NIC.
     clocks: Vec<Time>,
+    cpus: u16,
+    clocks_per_rank: u16,
     ranks: Vec<RankState>,
     posted: Queues,
     unexpected: Queues,
-    needs: Vec<u32>,
+    /// A bit for each operation.
+    started: Vec<u64>,
+    /// For each operation with several dependencies, how many of them are met.
+    met: Vec<u32>,
     /// For an operation, when its dependencies are really over. For a send that has started, when its CPU was
     /// done with it, and then when the receiver's was. With one CPU a rank its clock says all that, and this is
     /// empty.
     holds: Vec<[Time; 2]>,
     /// What the current event has made ready.
-    released: Vec<Owned>,
-    /// The timeline, and the place in it of each send's message.
-    timeline: Option<(Timeline, Lookup<u32, usize>)>,
+    released: Vec<Owned<'a>>,
+    recorder: Option<Recorder>,
     pub messages: u64,
     pub bytes: Bytes,
     pub events: u64,
@@ -60,29 +93,28 @@ fn envelope(source: u32, tag: u32) -> Envelope {
     Envelope { source: Rank(source), context: 0, tag: tag.cast_signed() }
 }
 
-/// LogGOPS charges for each byte after the first.
-#[inline(always)]
-fn time_for(send: &Operation, ps_per_byte: f64) -> Time {
-    Time::from_ps((send.amount.saturating_sub(1) as f64 * ps_per_byte + 0.5) as u64)
-}
-
 impl<'a> Engine<'a> {
     pub(super) fn new(schedule: &'a Schedule, parameters: Parameters, keeps_timeline: bool) -> Self {
         let state = |left| RankState { posted: Queue::EMPTY, unexpected: Queue::EMPTY, left };
+        let clocks_per_rank = schedule.cpus + 2 * schedule.nics;
         Self {
             schedule,
             parameters,
+            costs: Costs::of(0, &parameters),
             agenda: Agenda::new(),
             lines: Lines::default(),
             tickets: 0,
-            clocks: vec![Time::ZERO; schedule.blocks.len() * (schedule.cpus + 2 * schedule.nics)],
+            clocks: vec![Time::ZERO; schedule.blocks.len() * clocks_per_rank],
+            cpus: schedule.cpus as u16,
+            clocks_per_rank: clocks_per_rank as u16,
             ranks: schedule.blocks.iter().map(|block| state(block.len() as u32)).collect(),
             posted: Queues::default(),
             unexpected: Queues::default(),
-            needs: schedule.needs.clone(),
+            started: vec![0; schedule.operations.len().div_ceil(64)],
+            met: vec![0; schedule.operations.len()],
             holds: vec![[Time::ZERO; 2]; if schedule.cpus > 1 { schedule.operations.len() } else { 0 }],
             released: Vec::new(),
-            timeline: keeps_timeline.then(Default::default),
+            recorder: keeps_timeline.then(Default::default),
             messages: 0,
             bytes: Bytes::ZERO,
             events: 0,
@@ -90,31 +122,54 @@ impl<'a> Engine<'a> {
     }
 
     /// False if events were left at `limit`.
-    pub(super) fn run(&mut self, limit: Time) -> bool {
+    pub(super) fn run(&mut self, limit: Time, progress: &Progress) -> bool {
         let schedule = self.schedule;
         for rank in 0..self.ranks.len() as u32 {
-            self.released.extend(schedule.roots(rank).map(|id| Owned { rank, id }));
+            self.released.extend(schedule.roots(rank).map(|id| Owned::of(schedule, rank, id)));
             self.enqueue_released();
         }
-        while let Some(event) = self.agenda.pop() {
-            if event.time > limit {
-                return false;
+        loop {
+            while let Some(event) = self.agenda.pop() {
+                self.handle(event);
             }
-            self.events += 1;
-            let operation = schedule.operation(event.operation);
-            if operation.kind == Kind::Receive {
-                self.receive(event, operation);
-            } else {
-                self.serve(event, operation);
+            progress.set(self.messages);
+            match self.agenda.advance() {
+                Some(time) if time <= limit => self.warm_cache(),
+                next => return next.is_none(),
             }
+        }
+    }
+
+    /// Reads what the due events are going to release. Each is of another rank, far off in memory, and in so short
+    /// a loop the processor waits for many at once.
+    fn warm_cache(&self) {
+        let Schedule { operations, .. } = self.schedule;
+        for event in self.agenda.due().iter().filter(|event| !event.is_arrival) {
+            let operation = &operations[event.operation as usize];
+            for waiter in self.schedule.dependants_of(operation) {
+                black_box(operations[waiter.operation() as usize].needs);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn handle(&mut self, event: Event) {
+        self.events += 1;
+        let owned = Owned::of(self.schedule, event.rank, event.operation);
+        match owned.operation.kind {
+            Kind::Receive => self.receive(owned, event.time),
+            Kind::Calc => self.serve(event, owned, owned.rank, Self::calc),
+            Kind::Send if event.is_arrival => self.serve(event, owned, owned.operation.peer, Self::arrive),
+            Kind::Send => self.serve(event, owned, owned.rank, Self::send),
+        }
+        if !self.released.is_empty() {
             self.enqueue_released();
         }
-        true
     }
 
     #[inline(always)]
     fn first_clock(&self, rank: u32) -> usize {
-        rank as usize * (self.schedule.cpus + 2 * self.schedule.nics)
+        rank as usize * usize::from(self.clocks_per_rank)
     }
 
     /// The CPU clock of an operation on `rank`, and the other clock that it needs, or else that one again.
@@ -122,7 +177,7 @@ impl<'a> Engine<'a> {
     fn clocks_of(&self, rank: u32, operation: &Operation, is_arrival: bool) -> Needs {
         let first = self.first_clock(rank);
         let cpu = first + usize::from(operation.cpu);
-        let nic = first + self.schedule.cpus + 2 * usize::from(operation.nic) + usize::from(is_arrival);
+        let nic = first + usize::from(self.cpus) + 2 * usize::from(operation.nic) + usize::from(is_arrival);
         (cpu, if operation.kind == Kind::Send { nic } else { cpu })
     }
 
@@ -132,20 +187,20 @@ impl<'a> Engine<'a> {
     }
 
     #[inline(always)]
-    fn enqueue(&mut self, time: Time, Owned { rank, id }: Owned, is_arrival: bool) {
+    fn enqueue(&mut self, time: Time, Owned { rank, id, .. }: Owned, is_arrival: bool) {
         self.tickets += 1;
         self.agenda.push(Event { ticket: self.tickets, time, operation: id, rank, is_arrival, waits: 0 });
     }
 
     #[inline(always)]
     fn enqueue_released(&mut self) {
-        let schedule = self.schedule;
-        if self.released.len() > 1 {
-            self.released.sort_by_key(|owned| (owned.rank, schedule.operation(owned.id).kind));
+        let order = |owned: &Owned| u64::from(owned.rank) << 8 | owned.operation.kind as u64;
+        if !self.released.is_sorted_by_key(order) {
+            self.released.sort_by_key(order);
         }
         for place in 0..self.released.len() {
             let owned = self.released[place];
-            let free = self.free_at(self.clocks_of(owned.rank, schedule.operation(owned.id), false));
+            let free = self.free_at(self.clocks_of(owned.rank, owned.operation, false));
             self.enqueue(free.max(self.holds_of(owned.id)[0]), owned, false);
         }
         self.released.clear();
@@ -165,36 +220,43 @@ impl<'a> Engine<'a> {
 
     /// An operation has reached `stage`, and is really there at `time`.
     #[inline(always)]
-    fn reach(&mut self, Owned { rank, id }: Owned, stage: Stage, time: Time) {
+    fn reach(&mut self, Owned { rank, id, operation }: Owned<'a>, stage: Stage, time: Time) {
         match stage {
-            Stage::Start => self.needs[id as usize] = STARTED,
+            Stage::Start => self.started[id as usize / 64] |= 1 << (id % 64),
             Stage::End => self.ranks[rank as usize].left -= 1,
         }
-        for waiter in self.schedule.awaiting(id, stage) {
-            self.hold(waiter, 0, time);
-            self.needs[waiter as usize] -= 1;
-            if self.needs[waiter as usize] == 0 {
-                self.released.push(Owned { rank, id: waiter });
+        if operation.fan_out == 0 {
+            return;
+        }
+        for id in self.schedule.awaiting(operation, stage) {
+            let waiter = Owned::of(self.schedule, rank, id);
+            self.hold(id, 0, time);
+            if waiter.operation.needs > 1 {
+                self.met[id as usize] += 1;
+                if self.met[id as usize] < waiter.operation.needs {
+                    continue;
+                }
             }
+            self.released.push(waiter);
         }
     }
 
-    /// Handles an event that needs clocks, or puts it back.
+    /// Lets `act` handle an event if its clocks on `rank` are free, or else puts it back.
     #[inline(always)]
-    fn serve(&mut self, event: Event, operation: &Operation) {
-        let place = if event.is_arrival { operation.peer } else { event.rank };
-        let needs = self.clocks_of(place, operation, event.is_arrival);
-        let (owned, now) = (Owned { rank: event.rank, id: event.operation }, event.time);
-        let waiting = if self.free_at(needs) > now {
+    fn serve(
+        &mut self,
+        event: Event,
+        owned: Owned<'a>,
+        rank: u32,
+        act: impl Fn(&mut Self, Owned<'a>, Needs, Time),
+    ) {
+        let needs = self.clocks_of(rank, owned.operation, event.is_arrival);
+        let waiting = if self.free_at(needs) > event.time {
             self.lines.join(needs, event)
         } else {
-            match operation.kind {
-                Kind::Calc => self.calc(owned, operation, needs, now),
-                _ if event.is_arrival => self.arrive(owned, operation, needs, now),
-                _ => self.send(owned, operation, needs, now),
-            }
-            if self.timeline.is_some() {
-                self.record(event, place, self.clocks[needs.0]);
+            act(self, owned, needs, event.time);
+            if let Some(recorder) = &mut self.recorder {
+                recorder.record(self.schedule, event, rank, self.clocks[needs.0]);
             }
             self.lines.leave(needs, event)
         };
@@ -203,110 +265,82 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn calc(&mut self, owned: Owned, calc: &Operation, (cpu, _): Needs, now: Time) {
-        self.clocks[cpu] = now + Time::from_ns(calc.amount);
-        self.reach(owned, Stage::Start, now);
-        self.reach(owned, Stage::End, self.clocks[cpu]);
+    #[inline(always)]
+    fn costs_of(&mut self, send: &Operation) -> Costs {
+        if self.costs.size != send.amount {
+            self.costs = Costs::of(send.amount, &self.parameters);
+        }
+        self.costs
+    }
+
+    fn calc(&mut self, calc: Owned<'a>, (cpu, _): Needs, now: Time) {
+        self.clocks[cpu] = now + Time::from_ns(calc.operation.amount);
+        self.reach(calc, Stage::Start, now);
+        self.reach(calc, Stage::End, self.clocks[cpu]);
     }
 
     #[inline(always)]
-    fn send(&mut self, owned: Owned, send: &Operation, (cpu, nic): Needs, now: Time) {
-        let Parameters { latency, overhead, gap, gap_per_byte, overhead_per_byte, eager_limit } =
-            self.parameters;
-        let done = now + overhead + time_for(send, overhead_per_byte);
-        (self.clocks[cpu], self.clocks[nic]) = (done, now + gap + time_for(send, gap_per_byte));
-        if send.peer != owned.rank {
+    fn send(&mut self, send: Owned<'a>, (cpu, nic): Needs, now: Time) {
+        let costs = self.costs_of(send.operation);
+        let done = now + costs.sender;
+        (self.clocks[cpu], self.clocks[nic]) = (done, now + costs.nic);
+        if send.operation.peer != send.rank {
             self.messages += 1;
-            self.bytes += Bytes(send.amount);
+            self.bytes += Bytes(costs.size);
         }
-        self.enqueue(now + overhead + latency, owned, true);
-        self.hold(owned.id, 0, done);
-        self.reach(owned, Stage::Start, now);
-        if send.amount <= eager_limit.0 {
-            self.reach(owned, Stage::End, done);
-        }
-    }
-
-    #[inline(always)]
-    fn arrive(&mut self, sent: Owned, send: &Operation, (cpu, nic): Needs, now: Time) {
-        let Parameters { overhead, gap, gap_per_byte, overhead_per_byte, .. } = self.parameters;
-        self.clocks[cpu] = now + overhead + time_for(send, overhead_per_byte.max(gap_per_byte));
-        self.clocks[nic] = now + gap + time_for(send, gap_per_byte);
-        self.hold(sent.id, 1, self.clocks[cpu]);
-        let (state, envelope) = (&mut self.ranks[send.peer as usize], envelope(sent.rank, send.tag));
-        match self.posted.take(Rank(send.peer), &mut state.posted, envelope) {
-            Some(found) => self.pair(sent, Owned { rank: send.peer, id: found.id }, now),
-            None => self.unexpected.push(&mut state.unexpected, envelope, sent.id),
+        self.enqueue(now + self.parameters.overhead + self.parameters.latency, send, true);
+        self.hold(send.id, 0, done);
+        self.reach(send, Stage::Start, now);
+        if costs.size <= self.parameters.eager_limit.0 {
+            self.reach(send, Stage::End, done);
         }
     }
 
     #[inline(always)]
-    fn receive(&mut self, Event { rank, operation: id, time: now, .. }: Event, receive: &Operation) {
-        self.reach(Owned { rank, id }, Stage::Start, now);
-        let (state, envelope) = (&mut self.ranks[rank as usize], envelope(receive.peer, receive.tag));
-        let Some(found) = self.unexpected.take(Rank(rank), &mut state.unexpected, envelope) else {
-            return self.posted.push(&mut state.posted, envelope, id);
+    fn arrive(&mut self, send: Owned<'a>, (cpu, nic): Needs, now: Time) {
+        let (costs, &Operation { peer, tag, .. }) = (self.costs_of(send.operation), send.operation);
+        (self.clocks[cpu], self.clocks[nic]) = (now + costs.receiver, now + costs.nic);
+        self.hold(send.id, 1, now + costs.receiver);
+        let (state, envelope) = (&mut self.ranks[peer as usize], envelope(send.rank, tag));
+        match self.posted.take(Rank(peer), &mut state.posted, envelope) {
+            Some(found) => self.pair(send, Owned::of(self.schedule, peer, found.id), now),
+            None => self.unexpected.push(&mut state.unexpected, envelope, send.id),
+        }
+    }
+
+    #[inline(always)]
+    fn receive(&mut self, receive: Owned<'a>, now: Time) {
+        self.reach(receive, Stage::Start, now);
+        let Operation { peer, tag, .. } = *receive.operation;
+        let (state, envelope) = (&mut self.ranks[receive.rank as usize], envelope(peer, tag));
+        let Some(found) = self.unexpected.take(Rank(receive.rank), &mut state.unexpected, envelope) else {
+            return self.posted.push(&mut state.posted, envelope, receive.id);
         };
-        if let Some((timeline, places)) = &mut self.timeline
-            && let Some(message) = places.get(&found.id).map(|&place| &mut timeline.messages[place])
-        {
-            message.cleared = (message.bytes > self.parameters.eager_limit).then_some(now);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.note_late_receive(found.id, self.parameters.eager_limit, now);
         }
-        let is_wildcard = envelope.source == Envelope::ANY_SOURCE;
-        let sender = if is_wildcard { self.schedule.owner_of(found.id) } else { receive.peer };
-        self.pair(Owned { rank: sender, id: found.id }, Owned { rank, id }, now);
+        let sender = if peer == ANY { self.schedule.owner_of(found.id) } else { peer };
+        self.pair(Owned::of(self.schedule, sender, found.id), receive, now);
     }
 
     /// A message has met its receive.
     #[inline(always)]
-    fn pair(&mut self, sent: Owned, received: Owned, now: Time) {
-        let (send, [handed_over, taken_in]) = (self.schedule.operation(sent.id), self.holds_of(sent.id));
-        if send.amount > self.parameters.eager_limit.0 {
-            let (cpu, nic) = self.clocks_of(sent.rank, send, false);
+    fn pair(&mut self, send: Owned<'a>, receive: Owned<'a>, now: Time) {
+        let [handed_over, taken_in] = self.holds_of(send.id);
+        if send.operation.amount > self.parameters.eager_limit.0 {
+            let (cpu, nic) = self.clocks_of(send.rank, send.operation, false);
             (self.clocks[cpu], self.clocks[nic]) = (self.clocks[cpu].max(now), self.clocks[nic].max(now));
-            self.reach(sent, Stage::End, now.max(handed_over));
+            self.reach(send, Stage::End, now.max(handed_over));
         }
-        self.reach(received, Stage::End, now.max(taken_in));
-    }
-
-    /// Notes that `event` has kept a CPU of `rank` busy until `end`.
-    #[cold]
-    fn record(&mut self, event: Event, rank: u32, end: Time) {
-        let Some((timeline, places)) = &mut self.timeline else { return };
-        let Operation { kind, line, peer, tag, amount, .. } = *self.schedule.operation(event.operation);
-        if let Some(&place) = places.get(&event.operation) {
-            let message = &mut timeline.messages[place];
-            (message.received, message.awaited) = (Some(end), event.waits == 0);
-        }
-        if timeline.calls.len() == MOST_SPANS {
-            timeline.truncated = true;
-            return;
-        }
-        let (call, line) =
-            if event.is_arrival { (Kind::Receive.call(), None) } else { (kind.call(), Some(line)) };
-        timeline.calls.push(CallSpan { rank: Rank(rank), call, line, start: event.time, end: Some(end) });
-        if kind == Kind::Send && peer != rank {
-            places.insert(event.operation, timeline.messages.len());
-            let (from, to, tag, bytes) = (Rank(rank), Rank(peer), tag.cast_signed(), Bytes(amount));
-            timeline.messages.push(MessageSpan {
-                from,
-                to,
-                tag,
-                bytes,
-                sent: event.time,
-                received: None,
-                awaited: false,
-                cleared: None,
-            });
-        }
+        self.reach(receive, Stage::End, now.max(taken_in));
     }
 
     pub(super) fn take_timeline(&mut self) -> Option<Timeline> {
-        Some(self.timeline.take()?.0)
+        Some(self.recorder.take()?.timeline)
     }
 
     pub(super) fn has_started(&self, id: u32) -> bool {
-        self.needs[id as usize] == STARTED
+        self.started[id as usize / 64] & 1 << (id % 64) != 0
     }
 
     pub(super) fn has_finished(&self, rank: u32) -> bool {

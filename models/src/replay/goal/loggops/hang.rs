@@ -19,6 +19,7 @@ type Pattern = (Kind, u32, u32, u32);
 struct Wait<'a> {
     rank: u32,
     operation: &'a Operation,
+    line: u32,
     /// A rank that has a partner for it still to start. Without one it can never end.
     hope: Option<u32>,
     on_cycle: bool,
@@ -47,25 +48,27 @@ fn waits<'a>(engine: &Engine<'a>) -> Vec<Wait<'a>> {
         }
     }
     let mut waits = Vec::new();
-    let mut note = |rank, operation, hope: Option<&u32>| {
-        waits.push(Wait { rank, operation, hope: hope.copied(), on_cycle: false });
+    let mut note = |rank, id, hope: Option<&u32>| {
+        let (operation, line) = (schedule.operation(id), schedule.line_of(id));
+        waits.push(Wait { rank, operation, line, hope: hope.copied(), on_cycle: false });
     };
     for rank in 0..schedule.blocks.len() as u32 {
-        for receive in engine.posted_at(rank).map(|id| schedule.operation(id)) {
-            note(rank, receive, to_come.get(&(Kind::Send, rank, receive.peer, receive.tag)));
+        for id in engine.posted_at(rank) {
+            let receive = schedule.operation(id);
+            note(rank, id, to_come.get(&(Kind::Send, rank, receive.peer, receive.tag)));
         }
-        for (source, send) in engine.unexpected_at(rank).map(|(source, id)| (source, schedule.operation(id)))
-        {
+        for (source, id) in engine.unexpected_at(rank) {
+            let send = schedule.operation(id);
             if send.amount > engine.parameters.eager_limit.0 {
                 note(
                     source,
-                    send,
+                    id,
                     fitting(Kind::Receive, source, send).iter().find_map(|form| to_come.get(form)),
                 );
             }
         }
     }
-    waits.sort_by_key(|wait| (wait.rank, wait.hope.is_some(), wait.operation.line));
+    waits.sort_by_key(|wait| (wait.rank, wait.hope.is_some(), wait.line));
     waits.dedup_by_key(|wait| wait.rank);
     waits
 }
@@ -103,7 +106,7 @@ impl Wait<'_> {
     }
 
     fn tell(&self, origin: &str) -> String {
-        let Operation { peer, line, .. } = *self.operation;
+        let (peer, line) = (self.operation.peer, self.line);
         let peer = if peer == ANY { "any rank".into() } else { format!("rank {peer}") };
         format!("rank {} waits ({origin}:{line}) for {peer} {}", self.rank, self.need())
     }
@@ -160,10 +163,10 @@ fn circular(engine: &Engine, waits: &[Wait], cycle: &[Wait]) -> Option<Finding> 
 pub(super) fn unreceived(engine: &Engine) -> Option<Finding> {
     let schedule = engine.schedule;
     let left = (0..schedule.blocks.len() as u32).flat_map(|rank| engine.unexpected_at(rank));
-    let left: Vec<_> = (left.map(|(source, id)| (source, schedule.operation(id))))
-        .filter(|(_, send)| send.amount <= engine.parameters.eager_limit.0)
-        .collect();
-    let (source, Operation { peer, tag, line, .. }) = *left.first()?;
+    let left: Vec<_> =
+        left.filter(|&(_, id)| schedule.operation(id).amount <= engine.parameters.eager_limit.0).collect();
+    let &(source, id) = left.first()?;
+    let (Operation { peer, tag, .. }, line) = (schedule.operation(id), schedule.line_of(id));
     let more = if left.len() > 1 { format!(", nor are {} others", left.len() - 1) } else { String::new() };
     let text = format!(
         "the message of rank {source} to rank {peer} with tag {tag} ({}:{line}) is never received{more}",
@@ -188,7 +191,7 @@ fn summarise(waits: &[Wait], ranks: u32) -> Blocked {
         waits_for_any: any,
         need: first.need(),
         is_cause: first.is_cause(),
-        line: (waits.len() == 1).then_some(first.operation.line),
+        line: (waits.len() == 1).then_some(first.line),
         code: None,
         algorithm: None,
         steps: RangeSet::default(),

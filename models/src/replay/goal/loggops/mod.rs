@@ -3,6 +3,7 @@
 mod engine;
 mod hang;
 mod queue;
+mod recorder;
 
 use std::collections::BTreeMap;
 
@@ -70,7 +71,7 @@ pub(super) fn simulate(schedule: &Schedule, given: LogGops, job: &Job) -> Result
     let parameters = Parameters::complete(given, job);
     let limit = job.limits.time.min(crate::Limits::default().time);
     let mut engine = Engine::new(schedule, parameters, job.detail.timeline);
-    let ran_out = !engine.run(limit);
+    let ran_out = !engine.run(limit, &job.progress);
     let mut outcome = measurements(&engine, job);
     outcome.machine.assumptions.push(format!("LogGOPSim's timing rules with {}", parameters.as_written()));
     if ran_out || outcome.end > limit {

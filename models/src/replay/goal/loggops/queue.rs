@@ -1,9 +1,6 @@
 //! Pending events in the order of (time, ticket).
 
-use std::{
-    cmp::Reverse,
-    collections::{BinaryHeap, VecDeque},
-};
+use std::{cmp::Reverse, collections::BinaryHeap};
 
 use collsim_sim_core::{Lookup, Time};
 
@@ -23,8 +20,9 @@ pub(super) struct Event {
 /// A radix heap. Time never goes back, and schedules have many events at one time.
 pub(super) struct Agenda {
     now: Time,
-    /// The events at `now`, by ticket.
-    due: VecDeque<Event>,
+    /// The events at `now`, by ticket, and how many of them are past.
+    due: Vec<Event>,
+    served: usize,
     /// By the highest bit in which their time differs from `now`.
     later: [Vec<Event>; 64],
     /// A bit for each of those that is not empty.
@@ -33,7 +31,13 @@ pub(super) struct Agenda {
 
 impl Agenda {
     pub(super) fn new() -> Self {
-        Self { now: Time::ZERO, due: VecDeque::new(), later: std::array::from_fn(|_| Vec::new()), filled: 0 }
+        Self {
+            now: Time::ZERO,
+            due: Vec::new(),
+            served: 0,
+            later: std::array::from_fn(|_| Vec::new()),
+            filled: 0,
+        }
     }
 
     #[inline(always)]
@@ -43,36 +47,60 @@ impl Agenda {
             let bit = (event.time.as_ps() ^ self.now.as_ps()).ilog2();
             self.later[bit as usize].push(event);
             self.filled |= 1 << bit;
-        } else if self.due.back().is_none_or(|last| last.ticket < event.ticket) {
-            self.due.push_back(event);
         } else {
-            self.due.insert(self.due.partition_point(|other| other.ticket < event.ticket), event);
+            let Event { ticket, operation, rank, is_arrival, waits, .. } = event;
+            self.push_due(ticket, operation, rank, is_arrival, waits);
         }
     }
 
+    /// It takes the event in parts, so that `push` can keep them in registers.
+    #[inline(never)]
+    fn push_due(&mut self, ticket: u32, operation: u32, rank: u32, is_arrival: bool, waits: u8) {
+        let event = Event { ticket, time: self.now, operation, rank, is_arrival, waits };
+        if self.due.last().is_none_or(|last| last.ticket < ticket) {
+            return self.due.push(event);
+        }
+        // An old ticket comes from a line whose head has just been served, and takes the room of that.
+        let before = self.due[self.served..].partition_point(|other| other.ticket < ticket);
+        self.served -= 1;
+        self.due[self.served] = event;
+        self.due[self.served..][..=before].rotate_left(1);
+    }
+
+    /// The next event at the present time.
     #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<Event> {
-        if self.due.is_empty() && self.filled != 0 {
-            self.advance();
-        }
-        self.due.pop_front()
+        let event = *self.due.get(self.served)?;
+        self.served += 1;
+        Some(event)
     }
 
-    fn advance(&mut self) {
+    pub(super) fn due(&self) -> &[Event] {
+        &self.due[self.served..]
+    }
+
+    /// Once nothing is due: goes to the time of the next events, if there are any.
+    pub(super) fn advance(&mut self) -> Option<Time> {
         let bit = self.filled.trailing_zeros() as usize;
+        let mut events = std::mem::take(self.later.get_mut(bit)?);
         self.filled &= self.filled - 1;
-        let mut events = std::mem::take(&mut self.later[bit]);
-        let now = events.iter().map(|event| event.time).min().unwrap_or(self.now);
-        self.now = now;
-        events.retain(|&event| {
-            if event.time != now {
-                self.push(event);
-            }
-            event.time == now
-        });
+
+        self.now = events[0].time;
+        if events.iter().any(|event| event.time != self.now) {
+            let now = events.iter().map(|event| event.time).fold(self.now, Time::min);
+            self.now = now;
+            events.retain(|&event| {
+                if event.time != now {
+                    self.push(event);
+                }
+                event.time == now
+            });
+        }
         // They come in a few ascending runs, which the stable sort only merges.
         events.sort_by_key(|event| event.ticket);
-        self.later[bit] = std::mem::replace(&mut self.due, events.into()).into();
+        self.due.clear();
+        (self.later[bit], self.served) = (std::mem::replace(&mut self.due, events), 0);
+        Some(self.now)
     }
 }
 
