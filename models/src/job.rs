@@ -13,7 +13,7 @@ use collsim_topologies::{Cluster, Needs, Placement, Routing, TopologySpec};
 
 use crate::{
     AlgorithmSpec, Collective, ConnectionKind, Fabric, Fault, Library, NetworkModel, Noise, Registry,
-    rma::Component, selection::Selection,
+    refusal::refuse, rma::Component, selection::Selection,
 };
 
 /// Ranks on a machine, with a library.
@@ -172,8 +172,11 @@ impl Job {
         if (1..=Limits::RANKS).contains(&ranks) {
             return Ok(());
         }
-        let error = InputError::new(format!("a job cannot have {ranks} ranks")).at("ranks");
-        Err(error.fix(format!("give from 1 to {} ranks", Limits::RANKS)))
+        refuse(
+            "ranks",
+            format!("a job cannot have {ranks} ranks"),
+            format!("give from 1 to {} ranks", Limits::RANKS),
+        )
     }
 
     /// The topology, sized to the job, with the ranks placed on it.

@@ -27,9 +27,11 @@ mod job;
 mod library;
 mod memory;
 mod mpi;
+mod names;
 mod network;
 mod outcome;
 pub mod program;
+mod refusal;
 pub mod replay;
 pub mod rma;
 mod run;
@@ -40,9 +42,14 @@ mod transport;
 mod trial;
 mod workloads;
 
-pub use collectives::*;
+pub use collectives::{
+    About, Algorithm, AlgorithmSpec, AlgorithmUse, Call, Collective, Cost, Entry, Estimate, Fallback,
+    Parameters, Plan, Planner, Problem, Registry, Steps, selection,
+};
+pub(crate) use collectives::{Attendance, Meeting, Meetings};
 pub use data::{Layout, Span, Verification};
-pub use diagnosis::*;
+pub(crate) use diagnosis::Source;
+pub use diagnosis::{Blocked, WaitEdge, WaitGraph, WaitNode};
 pub use fabric::Fabric;
 pub use faults::{Fault, FaultKind, Noise};
 pub use finding::Finding;

@@ -1,37 +1,24 @@
 //! The MPI libraries, and their habits apart from the choice of algorithms.
 
-use std::{fmt, str::FromStr};
+use collsim_sim_core::{Bytes, Time};
 
-use collsim_sim_core::{Bytes, InputError, Time};
+use crate::{fabric::FabricKind, names::named_enum};
 
-use crate::fabric::FabricKind;
-
-/// A release of an MPI library.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Library {
-    /// Open MPI 4.1.
-    #[default]
-    OpenMpi41,
-    /// Open MPI 4.0, whose older selection rules most published measurements ran under.
-    OpenMpi40,
-    /// MPICH 4.0.
-    Mpich40,
+named_enum! {
+    /// A release of an MPI library.
+    #[derive(Default, PartialOrd, Ord, Hash)]
+    Library, "library" {
+        /// Open MPI 4.1.
+        #[default]
+        OpenMpi41 = "openmpi-4.1",
+        /// Open MPI 4.0, whose older selection rules most published measurements ran under.
+        OpenMpi40 = "openmpi-4.0",
+        /// MPICH 4.0.
+        Mpich40 = "mpich-4.0",
+    }
 }
 
 impl Library {
-    /// Every library.
-    pub const ALL: &[Self] = &[Self::OpenMpi41, Self::OpenMpi40, Self::Mpich40];
-
-    /// Its name on the command line.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::OpenMpi41 => "openmpi-4.1",
-            Self::OpenMpi40 => "openmpi-4.0",
-            Self::Mpich40 => "mpich-4.0",
-        }
-    }
-
     /// What the names of its algorithms begin with, before the colon.
     pub const fn family(self) -> &'static str {
         match self {
@@ -85,23 +72,3 @@ pub(crate) struct Habits {
     /// since the libraries keep a list per peer or a hash table.
     pub search_step: Time,
 }
-
-impl fmt::Display for Library {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Library {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let known = Self::ALL.iter().copied();
-        known
-            .clone()
-            .find(|library| library.name().eq_ignore_ascii_case(text.trim()))
-            .ok_or_else(|| InputError::unknown("library", text, known.map(Self::name)))
-    }
-}
-
-collsim_sim_core::serde_as_text!(Library, "a library such as \"openmpi-4.1\"", |library| library);

@@ -1,12 +1,12 @@
-use std::{ops::Deref, rc::Rc};
+//! A collective as an algorithm sees it.
 
-use collsim_sim_core::Bytes;
+use std::{ops::Deref, rc::Rc};
 
 use super::{
     Collective, Parameters, Planner, Problem,
     planner::{Asker, Chosen},
 };
-use crate::{Comm, ErrorClass, Layout, Span, data::BufferId};
+use crate::{Comm, ErrorClass, Layout, Span};
 
 /// One rank's call of a collective. It dereferences to its [`Problem`].
 ///
@@ -67,15 +67,6 @@ impl Call {
     #[inline]
     pub fn recv_block(&self, rank: u32) -> Span {
         self.recv.block(&self.recv_layout, rank)
-    }
-
-    /// `send` as the program passed it: in place, that is the marker `MPI_IN_PLACE` and no address.
-    pub(super) fn send_as_passed(&self) -> Span {
-        if self.in_place {
-            Span { buffer: BufferId::IN_PLACE, offset: Bytes::ZERO, ..self.recv }
-        } else {
-            self.send
-        }
     }
 
     /// A collective within this one, on `comm` or a part of it. It has root 0, is not in place, and has this

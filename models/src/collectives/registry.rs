@@ -1,3 +1,5 @@
+//! The algorithms by their names.
+
 use std::sync::Arc;
 
 use collsim_sim_core::InputError;

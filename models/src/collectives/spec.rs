@@ -1,3 +1,5 @@
+//! How users write an algorithm and its parameters.
+
 use std::{fmt, str::FromStr};
 
 use collsim_sim_core::{InputError, input};

@@ -1,9 +1,9 @@
 //! What faults do to the arguments of a collective.
 
-use collsim_sim_core::RangeSet;
+use collsim_sim_core::{Bytes, RangeSet};
 
 use super::{Call, Collective, Problem};
-use crate::{Comm, ErrorClass, Finding, Layout, mpi::Context, transport::FailureKind};
+use crate::{Comm, ErrorClass, Finding, Layout, Span, data::BufferId, mpi::Context, transport::FailureKind};
 
 /// Gives the call the root, the size and the communicator that faults make this rank pass.
 #[cold]
@@ -30,7 +30,7 @@ pub(super) fn apply_defects(call: &mut Call, algorithm: &str) {
     let mut world = comm.world();
     let Some((faults, caller)) = world.faults_for(me) else { return };
     if call.in_place && faults.ignores_in_place(caller, algorithm) {
-        call.send = call.send_as_passed();
+        call.send = Span { buffer: BufferId::IN_PLACE, offset: Bytes::ZERO, ..call.recv };
     }
     let has_displacements = match call.collective {
         Collective::Allgatherv | Collective::Alltoallv => true,

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use collsim_sim_core::{Lookup, RangeSet};
 
 use super::{
-    Causes, Source,
-    waits::Standstill,
+    Causes, Source, Standstill,
     words::{agree, listed, set_of},
 };
 use crate::{Attendance, Meeting, Meetings, Planner, Rank, mpi::Runtime};

@@ -6,8 +6,8 @@
 use collsim_sim_core::RangeSet;
 
 use super::{
-    Source, cycles, graph,
-    waits::{Need, Standstill, Wait},
+    Source, Standstill, cycles, graph,
+    waits::{Need, Wait},
 };
 use crate::{Detail, Finding, Job, Limits, Meetings, Outcome, Verdict, mpi::Runtime, transport::Envelope};
 

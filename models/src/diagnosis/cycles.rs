@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Causes,
+    Causes, Standstill,
     graph::Cycle,
-    waits::{Need, Standstill, Wait},
+    waits::{Need, Wait},
     words::{agree, listed, set_of},
 };
 

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use collsim_sim_core::RangeSet;
 
 use super::{
-    Causes,
+    Causes, Standstill,
     cycles::eager_remark,
-    waits::{Need, Standstill, Wait},
+    waits::{Need, Wait},
     words::{agree, set_of},
 };
 use crate::Rank;

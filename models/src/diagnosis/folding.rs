@@ -6,8 +6,8 @@ use collsim_sim_core::RangeSet;
 use serde::Serialize;
 
 use super::{
-    Source, WaitEdge, WaitGraph, WaitNode,
-    waits::{Peers, Standstill, Wait},
+    Source, Standstill, WaitEdge, WaitGraph, WaitNode,
+    waits::{Peers, Wait},
     words::set_of,
 };
 use crate::{Outcome, Rank, transport::Activity};

@@ -14,7 +14,8 @@ use petgraph::{
 };
 
 use super::{
-    waits::{Peers, Standstill, Wait},
+    Standstill,
+    waits::{Peers, Wait},
     words::set_of,
 };
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use collsim_sim_core::RangeSet;
 
 use super::{
-    Causes,
-    waits::{Need, Peers, Standstill, Wait},
+    Causes, Standstill,
+    waits::{Need, Peers, Wait},
     words::set_of,
 };
 use crate::{Rank, faults::Loss, transport::Envelope};

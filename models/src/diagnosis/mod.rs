@@ -13,7 +13,9 @@ mod graph;
 mod injected;
 mod leftovers;
 mod near_misses;
+mod requests;
 mod source;
+mod standstill;
 #[cfg(test)]
 mod tests;
 mod wait_graph;
@@ -24,10 +26,10 @@ pub(crate) use buffering::{job_without_buffering, warn_of_buffering};
 use causes::Causes;
 pub use folding::Blocked;
 pub(crate) use source::Source;
+use standstill::Standstill;
 pub use wait_graph::{WaitEdge, WaitGraph, WaitNode};
-use waits::Standstill;
 
-use crate::{Finding, Outcome, mpi::Runtime, rma};
+use crate::{Finding, Outcome, mpi::Runtime, rma, split_barrier};
 
 /// Nothing can move and some rank has not finished: fills in who is blocked, and why.
 pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
@@ -68,5 +70,7 @@ pub(crate) fn find_latent_bugs(runtime: &Runtime, outcome: &mut Outcome) {
     let mut warnings = Causes::default();
     let explained = agreement::find_mistakes(runtime, &mut warnings);
     leftovers::find_unreceived_messages(&runtime.world.borrow(), &explained, &mut warnings);
-    outcome.warnings.extend(rma::find_open_epochs(runtime).into_iter().chain(warnings.finish()));
+    outcome.warnings.extend(rma::find_open_epochs(runtime));
+    outcome.warnings.extend(split_barrier::find_open_barriers(runtime));
+    outcome.warnings.extend(warnings.finish());
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Causes,
-    waits::{Need, Standstill, Wait},
+    Causes, Standstill,
+    waits::{Need, Wait},
     words::set_of,
 };
 use crate::{
@@ -35,6 +35,15 @@ impl Miss {
             // While the wanted sender lives, a message from another is more likely just early.
             (wait.is_dead_end && wanted.fits(Envelope { source: wanted.source, ..got }))
                 .then_some(Self::Source)
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Taken => "taken",
+            Self::Tag => "tag",
+            Self::Communicator => "communicator",
+            Self::Source => "source",
         }
     }
 
@@ -97,8 +106,7 @@ pub(super) fn blame(standstill: &mut Standstill, causes: &mut Causes) {
             taken.get(&wait.rank).into_iter().flatten().filter(|message| wanted.fits(message.envelope));
         let misses = misses.chain(stolen.map(|&message| (Miss::Taken, message)));
         let Some((miss, message)) = misses.min_by_key(|(miss, _)| *miss) else { continue };
-        let variant = ["taken", "tag", "communicator", "source"][miss as usize];
-        causes.note(("near_miss", variant), &set_of([wait.rank, message.envelope.source]), || {
+        causes.note(("near_miss", miss.name()), &set_of([wait.rank, message.envelope.source]), || {
             let (mistake, fix) = miss.describe(wanted, message.envelope);
             (
                 format!("{}, but a message of {} B {mistake}", standstill.tell(wait), message.bytes.0),

@@ -3,8 +3,9 @@
 use collsim_sim_core::RangeSet;
 use petgraph::{
     Graph,
-    dot::{Config, Dot},
-    graph::NodeIndex,
+    dot::Dot,
+    graph::{EdgeReference, NodeIndex},
+    visit::EdgeRef,
 };
 
 /// Who waits for whom in a hang, with alike ranks folded into one node.
@@ -65,14 +66,13 @@ impl WaitGraph {
             graph.add_edge(NodeIndex::new(edge.from), NodeIndex::new(edge.to), &edge.label);
         }
         let emphasis = |marked| if marked { "color = red penwidth = 2 " } else { "" };
-        let edge_style = |_, edge: petgraph::graph::EdgeReference<'_, _>| {
-            let edge = &self.edges[petgraph::visit::EdgeRef::id(&edge).index()];
+        let edge_style = |_, edge: EdgeReference<'_, _>| {
+            let edge = &self.edges[edge.id().index()];
             format!("{}{}", emphasis(edge.on_cycle), if edge.any { "style = dashed " } else { "" })
         };
         let node_style = |_, (node, _): (NodeIndex, _)| {
             format!("shape = box {}", emphasis(self.nodes[node.index()].is_cause))
         };
-        let no_options: [Config; 0] = [];
-        Dot::with_attr_getters(&graph, &no_options, &edge_style, &node_style).to_string()
+        Dot::with_attr_getters(&graph, &[], &edge_style, &node_style).to_string()
     }
 }

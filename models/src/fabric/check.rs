@@ -3,6 +3,7 @@
 use collsim_sim_core::{Bytes, InputError, Rate, Time, input};
 
 use super::{Channel, FORMAT, Fabric};
+use crate::refusal::refuse;
 
 const MOST_STEPS: usize = 256;
 const LONGEST: Time = Time::from_ms(1_000_000);
@@ -16,8 +17,7 @@ fn within<T: PartialOrd + std::fmt::Display>(
     if value >= least && value <= most {
         return Ok(());
     }
-    let error = InputError::new(format!("{value} is out of range")).at(field);
-    Err(error.fix(format!("give a value from {least} to {most}")))
+    refuse(field, format!("{value} is out of range"), format!("give a value from {least} to {most}"))
 }
 
 impl Fabric {
@@ -60,8 +60,8 @@ impl Channel {
         let field = format!("{name}.steps");
         let starts_at_zero = self.steps.first().is_some_and(|step| step.from == Bytes::ZERO);
         if !starts_at_zero || !self.steps.is_sorted_by(|a, b| a.from < b.from) {
-            let error = InputError::new("the steps do not ascend from size 0").at(field);
-            return Err(error.fix("begin with (from: 0, ...) and give each further step a larger `from`"));
+            let fix = "begin with (from: 0, ...) and give each further step a larger `from`";
+            return refuse(&field, "the steps do not ascend from size 0", fix);
         }
         within(&format!("the number of {field}"), self.steps.len(), 1, MOST_STEPS)?;
         let mut times = self.steps.iter().flat_map(|step| [step.send, step.receive, step.delay]);

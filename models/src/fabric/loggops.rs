@@ -1,3 +1,5 @@
+//! LogGOPS parameters in place of a fabric's own.
+
 use std::{fmt, str::FromStr};
 
 use collsim_sim_core::{Bytes, InputError, Rate, Time};

@@ -4,6 +4,7 @@ use collsim_sim_core::{InputError, RangeSet, Time};
 use collsim_topologies::Cluster;
 
 use super::{Spec, catalogue::When};
+use crate::refusal::refuse;
 
 pub(super) fn check(spec: &Spec, cluster: &Cluster) -> Result<(), InputError> {
     use Spec::*;
@@ -18,15 +19,11 @@ pub(super) fn check(spec: &Spec, cluster: &Cluster) -> Result<(), InputError> {
         | CorruptMessage { from, to, .. } => ranks("from", from.as_ref()).and(ranks("to", to.as_ref())),
         DropNodeRoute { from, to, .. } => nodes("from", from.as_ref()).and(nodes("to", to.as_ref())),
         LinkFlap { every, down, .. } if *down == Time::ZERO || down >= every => {
-            Err(InputError::new("the link is never up, or never down")
-                .at("down")
-                .fix("give a time above 0 and below `every`"))
+            refuse("down", "the link is never up, or never down", "give a time above 0 and below `every`")
         }
         SlowLink { factor, .. } => check_factor(*factor),
         SlowCores { ranks: set, factor, .. } => ranks("ranks", Some(set)).and(check_factor(*factor)),
-        WrongTag { tag: ..0, .. } => {
-            Err(InputError::new("a tag cannot be negative").at("tag").fix("give 0 or more"))
-        }
+        WrongTag { tag: ..0, .. } => refuse("tag", "a tag cannot be negative", "give 0 or more"),
         WrongEpochGroup { ranks: set, group, .. } if !group.is_empty() => {
             ranks("ranks", Some(set)).and(ranks("group", Some(group)))
         }
@@ -40,12 +37,8 @@ pub(super) fn check(spec: &Spec, cluster: &Cluster) -> Result<(), InputError> {
         | WrongEpochGroup { ranks: set, .. }
         | UseAlgorithm { ranks: set, .. } => ranks("ranks", Some(set)),
         StalePostResult { ranks: set, .. } => ranks("ranks", set.as_ref()),
-        CoreCount { cores: 0, .. } => {
-            Err(InputError::new("a node needs a core").at("cores").fix("give 1 or more"))
-        }
-        CoreCount { time_slice: Some(Time::ZERO), .. } => {
-            Err(InputError::new("it is empty").at("time_slice").fix("try \"3ms\""))
-        }
+        CoreCount { cores: 0, .. } => refuse("cores", "a node needs a core", "give 1 or more"),
+        CoreCount { time_slice: Some(Time::ZERO), .. } => refuse("time_slice", "it is empty", "try \"3ms\""),
         CrashNode { nodes: set, .. } | UseLibrary { nodes: set, .. } => nodes("nodes", Some(set)),
         CoreCount { nodes: set, .. }
         | WeakMemory { nodes: set, .. }
@@ -61,16 +54,18 @@ pub(super) fn members(field: &str, noun: &str, set: Option<&RangeSet>, count: u3
         Some(Some(last)) if last >= count => format!("the job has no {noun} {last}"),
         _ => return Ok(()),
     };
-    Err(InputError::new(cause).at(field).fix(format!("name {noun}s from 0 to {}", count - 1)))
+    refuse(field, cause, format!("name {noun}s from 0 to {}", count - 1))
 }
 
 fn check_factor(factor: f64) -> Result<(), InputError> {
     if (1e-3..=1e9).contains(&factor) {
         return Ok(());
     }
-    Err(InputError::new(format!("{factor} is out of range"))
-        .at("factor")
-        .fix("give a factor from 0.001 to 1e9; 2.0 is half speed"))
+    refuse(
+        "factor",
+        format!("{factor} is out of range"),
+        "give a factor from 0.001 to 1e9; 2.0 is half speed",
+    )
 }
 
 fn check_when(spec: &Spec) -> Result<(), InputError> {
@@ -90,5 +85,5 @@ fn check_when(spec: &Spec) -> Result<(), InputError> {
     } else {
         return Ok(());
     };
-    Err(InputError::new(cause).at(field).fix(fix))
+    refuse(field, cause, fix)
 }

@@ -1,3 +1,5 @@
+//! All faults of a run, and the report of which have struck.
+
 use std::{rc::Rc, sync::Arc};
 
 use collsim_sim_core::{InputError, Lookup, RangeSet, Time, random::Stream};

@@ -4,7 +4,7 @@ use std::{fmt, ops::BitOr, str::FromStr};
 
 use collsim_sim_core::{Bytes, InputError};
 
-use super::names::{named_enum, spells};
+use crate::names::{named_enum, spells};
 
 /// A place in some rank's part of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use super::{
     state::{Access, Shared},
     window::Windows,
 };
-use crate::{Finding, Findings, mpi::Runtime, split_barrier, transport::World};
+use crate::{Finding, Findings, mpi::Runtime, transport::World};
 
 /// The warnings of a run in which every rank has finished.
 pub(crate) fn find_open_epochs(runtime: &Runtime) -> Vec<Finding> {
@@ -23,7 +23,6 @@ pub(crate) fn find_open_epochs(runtime: &Runtime) -> Vec<Finding> {
             }
         }
     }
-    split_barrier::find_open_barriers(runtime, &mut findings);
     let mut findings = findings.take();
     findings.extend(find_hang_causes(runtime));
     let component = runtime.state_or(Settings::default).component;

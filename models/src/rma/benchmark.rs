@@ -2,8 +2,11 @@
 
 use collsim_sim_core::{Bytes, InputError, Task};
 
-use super::{Asserts, LockKind, Place, Window, names::named_enum};
-use crate::{Collective, Comm, Demand, Job, Layout, MemoryCause, Planner, Problem, Span, Workload, rma};
+use super::{Asserts, LockKind, Place, Window};
+use crate::{
+    Collective, Comm, Demand, Job, Layout, MemoryCause, Planner, Problem, Span, Workload, names::named_enum,
+    refusal::refuse, rma,
+};
 
 named_enum! {
     /// What a one-sided benchmark measures.
@@ -96,31 +99,29 @@ impl OneSidedBenchmark {
     }
 
     fn check(&self, ranks: u32) -> Result<(), InputError> {
-        let (field, cause, fix): (_, String, String) = if !ranks.is_multiple_of(2) {
-            (
-                "ranks",
-                format!("{} runs on pairs of ranks, and the job has {ranks}", self.kind),
-                "give an even number".into(),
-            )
-        } else if self.iterations == 0 {
-            ("iterations", "there is no round to time".into(), "give 1 or more".into())
-        } else if self.kind.is_latency() && self.operations.is_some() {
-            ("operations", format!("{} makes one operation in each round", self.kind), "leave it out".into())
-        } else if !(1..=Self::MOST_OPERATIONS).contains(&self.operations()) {
+        if !ranks.is_multiple_of(2) {
+            let cause = format!("{} runs on pairs of ranks, and the job has {ranks}", self.kind);
+            return refuse("ranks", cause, "give an even number");
+        }
+        if self.iterations == 0 {
+            return refuse("iterations", "there is no round to time", "give 1 or more");
+        }
+        if self.kind.is_latency() && self.operations.is_some() {
+            let cause = format!("{} makes one operation in each round", self.kind);
+            return refuse("operations", cause, "leave it out");
+        }
+        if !(1..=Self::MOST_OPERATIONS).contains(&self.operations()) {
             let cause = format!("a round cannot have {} operations", self.operations());
-            ("operations", cause, format!("give from 1 to {}", Self::MOST_OPERATIONS))
-        } else if self.window_size() * ranks.into() > Problem::MOST_DATA {
-            (
-                "size",
-                format!("the windows add up to more than {}", Problem::MOST_DATA),
-                "use a smaller size".into(),
-            )
-        } else if self.nocheck && self.synchronisation == Synchronisation::Fence {
-            ("nocheck", "a fence takes no MPI_MODE_NOCHECK".into(), "leave it out".into())
-        } else {
-            return Ok(());
-        };
-        Err(InputError::new(cause).at(field).fix(fix))
+            return refuse("operations", cause, format!("give from 1 to {}", Self::MOST_OPERATIONS));
+        }
+        if self.window_size() * ranks.into() > Problem::MOST_DATA {
+            let cause = format!("the windows add up to more than {}", Problem::MOST_DATA);
+            return refuse("size", cause, "use a smaller size");
+        }
+        if self.nocheck && self.synchronisation == Synchronisation::Fence {
+            return refuse("nocheck", "a fence takes no MPI_MODE_NOCHECK", "leave it out");
+        }
+        Ok(())
     }
 
     async fn run(self, world: Comm) -> rma::Result<()> {

@@ -1,7 +1,6 @@
 //! The parts of the libraries that serve a window, and how they differ.
 
-use super::names::named_enum;
-use crate::{Library, transport::World};
+use crate::{Library, names::named_enum, transport::World};
 
 named_enum! {
     /// The part of an MPI library that serves windows.

@@ -4,11 +4,11 @@ use collsim_sim_core::RangeSet;
 
 use super::{
     LockKind,
+    completion::Targets,
     gate::Level,
     lock::LEADER,
     pscw::SLOTS,
     state::{Access, Shared},
-    transfer::Targets,
 };
 use crate::{Finding, transport::Awaiting};
 

@@ -1,7 +1,11 @@
 //! Fence: every member finishes its own operations, and then all meet in a barrier.
 
 use super::{
-    Asserts, Error, Result, Window, conflicts::Scope, state::Access, transfer::Targets, window::check_asserts,
+    Asserts, Error, Result, Window,
+    completion::Targets,
+    conflicts::Scope,
+    state::{Access, OpenFence},
+    window::check_asserts,
 };
 
 impl Window {
@@ -43,9 +47,10 @@ impl Window {
     /// All members must agree on whether a fence closes an epoch, and whether it opens one.
     fn compare_asserts(&self, number: u64, mine: Asserts) {
         let mut fences = self.shared.fences.borrow_mut();
-        let entry = fences.entry(number).or_insert((self.position(), mine, 0));
-        entry.2 += 1;
-        let (first, theirs, entered) = *entry;
+        let fence =
+            fences.entry(number).or_insert(OpenFence { first: self.position(), asserts: mine, entered: 0 });
+        fence.entered += 1;
+        let OpenFence { first, asserts: theirs, entered } = *fence;
         if entered == self.shared.size() {
             fences.remove(&number);
         }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{
     Asserts, Error, LockKind, Result, Window,
+    completion::Targets,
     explain::Need,
     gate::Level,
     protocol::{Message, Signal},
     state::{Access, Held, Member},
-    transfer::Targets,
     window::check_asserts,
 };
 use crate::transport::Agent;

@@ -26,6 +26,7 @@
 mod arguments;
 mod audit;
 mod benchmark;
+mod completion;
 mod component;
 mod conflicts;
 mod error;
@@ -33,7 +34,7 @@ mod explain;
 mod fence;
 mod gate;
 mod lock;
-pub(crate) mod names;
+mod operations;
 mod protocol;
 mod pscw;
 mod state;
@@ -48,7 +49,7 @@ pub use benchmark::{BenchmarkKind, OneSidedBenchmark, Synchronisation};
 pub use component::Component;
 pub(crate) use component::Settings;
 pub use error::{Error, Result};
-pub use transfer::Fetched;
+pub use operations::Fetched;
 pub(crate) use window::CommKey;
 pub use window::Window;
 

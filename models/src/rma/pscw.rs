@@ -7,11 +7,11 @@ use collsim_sim_core::{RangeSet, Time};
 
 use super::{
     Asserts, Component, Error, Result, Window,
+    completion::Targets,
     conflicts::Scope,
     explain::Need,
     protocol::{Message, Signal},
     state::{Access, Exposure, Member},
-    transfer::Targets,
     window::check_asserts,
 };
 use crate::{ErrorClass, transport::Awaiting};

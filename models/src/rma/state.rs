@@ -33,12 +33,21 @@ pub(super) struct Shared {
     pub communicator: Rc<Communicator>,
     pub profile: Profile,
     pub members: Vec<RefCell<Member>>,
-    /// For each fence that some have entered: the first of them, what it asserted, and how many have followed.
-    pub fences: RefCell<BTreeMap<u64, (u32, Asserts, u32)>>,
+    /// The fences that some members have entered and others not, by number.
+    pub fences: RefCell<BTreeMap<u64, OpenFence>>,
     /// False where a benchmark overlaps its accesses on purpose.
     pub checks_conflicts: Cell<bool>,
     /// How many members have freed it with all their epochs closed.
     pub freed: Cell<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct OpenFence {
+    /// The first member to enter it.
+    pub first: u32,
+    /// What that one asserted.
+    pub asserts: Asserts,
+    pub entered: u32,
 }
 
 impl Shared {

@@ -1,58 +1,25 @@
-//! Put, get and the atomics, from their calls to their completion.
+//! An operation on its way, and what it does to its target.
 //!
 //! A window holds no bytes, only integers: each lies at the offset that it was written to, and an operation
 //! carries the one at its start.
 
-use std::{future::poll_fn, ops::RangeInclusive, rc::Rc};
+use std::rc::Rc;
 
 use collsim_sim_core::Bytes;
 
 use super::{
-    Error, Op, Place, Result, Window,
+    Op,
     conflicts::{Touch, Use},
-    explain::Need,
-    protocol::{Message, Signal},
-    state::{Access, Member, Reply, Shared},
+    protocol::Message,
+    state::{Member, Shared},
 };
-use crate::{
-    ErrorClass,
-    transport::{Agent, LocalWork, World},
-};
+use crate::transport::{Agent, World};
 
 /// The size of an integer, and the most that an adapter changes atomically.
 pub(super) const INTEGER: Bytes = Bytes(8);
 
-/// An integer that an operation brings back. [`Window::value_of`] gives it.
-#[derive(Clone, Debug)]
-pub struct Fetched {
-    target: u32,
-    reply: Reply,
-}
-
-/// Whom a call is about.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Targets {
-    One(u32),
-    All,
-}
-
-impl Targets {
-    pub(super) fn positions(self) -> RangeInclusive<u32> {
-        match self {
-            Self::One(target) => target..=target,
-            Self::All => 0..=u32::MAX,
-        }
-    }
-
-    /// The keys of the requests to them.
-    pub(super) fn requests(self) -> RangeInclusive<(u32, u64)> {
-        let (first, last) = self.positions().into_inner();
-        (first, 0)..=(last, u64::MAX)
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Action {
+pub(super) enum Action {
     Put(i64),
     Get,
     Accumulate(Op, i64),
@@ -61,7 +28,7 @@ enum Action {
 }
 
 impl Action {
-    fn call(self) -> &'static str {
+    pub(super) fn call(self) -> &'static str {
         match self {
             Self::Put(_) => "MPI_Put",
             Self::Get => "MPI_Get",
@@ -85,15 +52,14 @@ impl Action {
     }
 }
 
-/// An operation on its way.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Transfer {
     pub id: u64,
-    offset: Bytes,
+    pub offset: Bytes,
     pub bytes: Bytes,
-    action: Action,
+    pub action: Action,
     /// The line of the rank program, or 0.
-    line: u32,
+    pub line: u32,
 }
 
 impl Transfer {
@@ -145,207 +111,6 @@ impl Transfer {
         };
         target.set_integer(self.offset, new);
         old
-    }
-}
-
-impl Window {
-    /// `MPI_Put`. The bytes are zeros, apart from `value` at their start.
-    pub async fn put(&self, at: Place, bytes: Bytes, value: Option<i64>) -> Result<()> {
-        self.issue(at, bytes, Action::Put(value.unwrap_or(0)), None).await
-    }
-
-    /// `MPI_Get`.
-    pub async fn get(&self, at: Place, bytes: Bytes) -> Result<Fetched> {
-        self.fetch(at, bytes, Action::Get).await
-    }
-
-    /// `MPI_Accumulate`. All of `bytes` take time, and the integer at their start changes.
-    pub async fn accumulate(&self, at: Place, bytes: Bytes, op: Op, operand: i64) -> Result<()> {
-        self.issue(at, bytes, Action::Accumulate(op, operand), None).await
-    }
-
-    /// `MPI_Fetch_and_op` on an integer of 8 bytes.
-    pub async fn fetch_and_op(&self, at: Place, op: Op, operand: i64) -> Result<Fetched> {
-        self.fetch(at, INTEGER, Action::FetchAndOp(op, operand)).await
-    }
-
-    /// `MPI_Compare_and_swap` on an integer of 8 bytes.
-    pub async fn compare_and_swap(&self, at: Place, expected: i64, new: i64) -> Result<Fetched> {
-        self.fetch(at, INTEGER, Action::CompareAndSwap { expected, new }).await
-    }
-
-    /// The integer that an operation on this window found at its target. If no flush or end of an epoch has
-    /// completed the operation, this waits for it, as `MPI_Wait` does after `MPI_Rget`.
-    pub async fn value_of(&self, fetched: &Fetched) -> i64 {
-        let value = self.await_reply(&fetched.reply).await;
-        self.shared.member(fetched.target).log.retire_reads(self.position());
-        value
-    }
-
-    /// Reads an integer of this rank's own memory, after `MPI_Win_sync`.
-    pub async fn load(&self, offset: Bytes) -> Result<i64> {
-        self.enter_own("MPI_Win_sync", offset).await?;
-        self.comm.make_progress().await;
-        Ok(self.me().integer(offset))
-    }
-
-    /// Writes an integer of this rank's own memory.
-    pub async fn store(&self, offset: Bytes, value: i64) -> Result<()> {
-        self.enter_own("store", offset).await?;
-        let (origin, line) = (self.position(), self.line());
-        let touch = Touch { origin, call: "store", line, usage: Use::Write, range: offset..offset + INTEGER };
-        self.shared.check_store(&mut self.comm.world(), &touch);
-        let mut me = self.me();
-        me.stored = true;
-        me.set_integer(offset, value);
-        Ok(())
-    }
-
-    async fn enter_own(&self, call: &'static str, offset: Bytes) -> Result<()> {
-        self.enter(call, |me| self.check_range(Place::new(self.position(), offset), INTEGER, me.size)).await
-    }
-
-    fn line(&self) -> u32 {
-        self.comm.world().activities[self.comm.world_rank()].line
-    }
-
-    async fn fetch(&self, at: Place, bytes: Bytes, action: Action) -> Result<Fetched> {
-        let reply = Reply::default();
-        self.issue(at, bytes, action, Some(reply.clone())).await?;
-        Ok(Fetched { target: at.target, reply })
-    }
-
-    async fn issue(&self, at: Place, bytes: Bytes, action: Action, reply: Option<Reply>) -> Result<()> {
-        let Place { target, offset } = at;
-        self.enter(action.call(), |me| {
-            self.check_peer(target)?;
-            self.check_epoch(me, target)?;
-            let size = if target == self.position() { me.size } else { self.shared.member(target).size };
-            self.check_range(at, bytes, size)?;
-            if let Access::Fence { used } = &mut me.access {
-                *used = true;
-            }
-            Ok(())
-        })
-        .await?;
-        let mut transfer = Transfer { id: 0, offset, bytes, action, line: self.line() };
-        self.prepare(target, transfer).await;
-        transfer.id = self.expect_answer(target, reply);
-        let mut me = self.me();
-        me.outstanding.borrowing.insert((target, transfer.id));
-        if let Some(kept_back) = me.outstanding.barred.get_mut(&target) {
-            kept_back.push(transfer);
-        } else {
-            drop(me);
-            self.shared.launch(&mut self.comm.world(), self.position(), target, transfer);
-        }
-        Ok(())
-    }
-
-    /// What the origin must do before it sends an operation.
-    async fn prepare(&self, target: u32, transfer: Transfer) {
-        let (bytes, me, direct) =
-            (transfer.bytes, self.comm.world_rank(), self.agent(target) == Agent::Hardware);
-        let work = |work| poll_fn(move |_| self.comm.world().poll_local_work(me, work));
-        let is_near = || {
-            let world = self.comm.world();
-            world.node_of(me) == world.node_of(self.shared.rank(target))
-        };
-        if transfer.is_atomic() {
-            // Atomics act in the order of their calls, and a small message could overtake a large one.
-            let unflushed = self.me().outstanding.unflushed.get(&target).copied().unwrap_or_default();
-            if unflushed.largest_accumulate > bytes {
-                self.finish_transfers(Targets::One(target)).await;
-            }
-        }
-        match transfer.action {
-            Action::Get if direct && is_near() => work(LocalWork::Copy(bytes)).await,
-            // No adapter reduces a vector: the origin fetches it, reduces, and writes the result back.
-            Action::Accumulate(..) if direct && bytes > INTEGER => {
-                if !is_near() {
-                    self.ask(target, |id| {
-                        Message::Transfer(Transfer { id, action: Action::Get, ..transfer })
-                    })
-                    .await;
-                }
-                work(LocalWork::Reduce(bytes)).await;
-            }
-            _ => {}
-        }
-        if transfer.is_atomic() {
-            let mut me = self.me();
-            let largest = &mut me.outstanding.unflushed.entry(target).or_default().largest_accumulate;
-            *largest = bytes.max(*largest);
-        }
-    }
-
-    fn check_epoch(&self, me: &Member, target: u32) -> Result<()> {
-        let name = || self.shared.name([target]);
-        Err(match &me.access {
-            Access::None => Error::sync(
-                format!("no epoch is open in which it may reach {}", name()),
-                "call MPI_Win_fence, MPI_Win_start or MPI_Win_lock before the operation",
-            ),
-            Access::Start { group } if !group.contains(target) => Error::sync(
-                format!("its MPI_Win_start names {}, and not {}", self.shared.name(group.iter()), name()),
-                "add the target to the group of MPI_Win_start",
-            ),
-            Access::Locks(locks) if !locks.contains_key(&target) => Error::sync(
-                format!("it has locked {}, and not {}", self.shared.name(locks.keys().copied()), name()),
-                "lock the target of the operation",
-            ),
-            _ => return Ok(()),
-        })
-    }
-
-    fn check_range(&self, Place { target, offset }: Place, bytes: Bytes, size: Bytes) -> Result<()> {
-        if bytes == Bytes::ZERO || offset + bytes <= size {
-            return Ok(());
-        }
-        let (owner, size) = (self.shared.rank(target), size.0);
-        let text = format!(
-            "{} B at offset {} do not fit into the {size} B of rank {owner}'s window",
-            bytes.0, offset.0
-        );
-        Err(Error::argument(
-            ErrorClass::RMA_RANGE,
-            text,
-            "make the window larger, or keep offset plus size within it",
-        ))
-    }
-
-    /// Waits for the posts or the locks of `targets`.
-    pub(super) async fn await_admission(&self, targets: Targets) {
-        let is_admitted = |me: &Member| me.outstanding.barred.range(targets.positions()).next().is_none();
-        self.until(Need::Admission(targets), is_admitted).await;
-    }
-
-    pub(super) async fn await_answers(&self, targets: Targets) {
-        self.until(Need::Answers, |me| me.outstanding.unanswered.range(targets.requests()).next().is_none())
-            .await;
-    }
-
-    /// Sends a signal that ends the operations so far, and acts once they have all reached `target`.
-    pub(super) fn signal(&self, target: u32, signal: Signal) {
-        self.me().outstanding.reading.remove(&target);
-        let unflushed = self.me().outstanding.unflushed.remove(&target).unwrap_or_default();
-        self.send(target, Message::After(unflushed.silent, signal));
-    }
-
-    /// Completes the operations to `targets` at both ends.
-    pub(super) async fn finish_transfers(&self, targets: Targets) {
-        self.await_admission(targets).await;
-        let unflushed: Vec<_> =
-            self.me().outstanding.unflushed.extract_if(targets.positions(), |_, _| true).collect();
-        for &(target, sent) in unflushed.iter().filter(|(_, sent)| sent.silent > 0) {
-            let id = self.expect_answer(target, None);
-            self.send(target, Message::After(sent.silent, Signal::Flush { id }));
-        }
-        self.await_answers(targets).await;
-        for (target, _) in unflushed {
-            self.me().outstanding.reading.remove(&target);
-            self.shared.member(target).log.retire(self.position());
-        }
     }
 }
 

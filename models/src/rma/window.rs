@@ -114,13 +114,8 @@ impl Window {
             self.shared.freed.set(self.shared.freed.get() + 1);
         }
         if self.shared.freed.get() == self.shared.size() {
-            self.comm
-                .shared
-                .runtime
-                .state_or(Windows::default)
-                .alive
-                .borrow_mut()
-                .remove(&self.shared.number);
+            let windows = self.comm.shared.runtime.state_or(Windows::default);
+            windows.alive.borrow_mut().remove(&self.shared.number);
         }
         Ok(())
     }

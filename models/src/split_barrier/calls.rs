@@ -8,7 +8,7 @@ use super::{
     protocol::Barrier,
 };
 use crate::{
-    Comm, ErrorClass, Findings, Request,
+    Comm, ErrorClass, Finding, Findings, Request,
     mpi::Runtime,
     rma::{CommKey, Error, Result},
     transport::Awaiting,
@@ -154,9 +154,10 @@ fn mixed(text: String) -> Error {
     misuse(text, "use the unnamed flag in every call of a barrier on every rank, or in none")
 }
 
-/// Notes the ranks that have finished between a notify and its wait.
-pub(crate) fn find_open_barriers(runtime: &Runtime, findings: &mut Findings) {
-    let Some(barriers) = runtime.find_state::<Barriers>() else { return };
+/// The ranks that have finished between a notify and its wait.
+pub(crate) fn find_open_barriers(runtime: &Runtime) -> Vec<Finding> {
+    let Some(barriers) = runtime.find_state::<Barriers>() else { return Vec::new() };
+    let mut findings = Findings::default();
     for barrier in barriers.0.borrow().values() {
         for Claim { rank, number, .. } in (0..barrier.size()).filter_map(|me| barrier.participant(me).open) {
             findings.note("open_barrier", rank, || {
@@ -167,4 +168,5 @@ pub(crate) fn find_open_barriers(runtime: &Runtime, findings: &mut Findings) {
             });
         }
     }
+    findings.take()
 }

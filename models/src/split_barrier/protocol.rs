@@ -14,7 +14,7 @@ use super::name::{Claim, Merged};
 use crate::{
     Rank,
     mpi::Communicator,
-    rma::names::named_enum,
+    names::named_enum,
     transport::{Active, Agent, Awaiting, RequestId, World},
 };
 

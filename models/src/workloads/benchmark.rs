@@ -1,9 +1,11 @@
+//! A collective as a workload.
+
 use std::sync::Arc;
 
 use collsim_sim_core::{Bytes, InputError, Task, Time};
 
 use super::{Demand, Workload};
-use crate::{Collective, Comm, Job, Layout, Planner, Problem};
+use crate::{Collective, Comm, Job, Layout, Planner, Problem, refusal::refuse};
 
 /// One collective, called once or timed as the OSU benchmarks do.
 #[derive(Clone, Debug)]
@@ -31,8 +33,10 @@ impl Benchmark {
 
     /// One alltoallv, from the sizes that rank 0 sends to each rank, then those of rank 1, and so on.
     pub fn pairwise(ranks: u32, sizes: &[Bytes]) -> Self {
-        let rows: Vec<_> = sizes.chunks(ranks as usize).collect();
-        let column = |to: usize| Layout::from_sizes(&rows.iter().map(|row| row[to]).collect::<Vec<_>>());
+        let rows: Vec<_> = sizes.chunks(ranks.max(1) as usize).collect();
+        let column = |to: usize| {
+            Layout::from_sizes(&rows.iter().filter_map(|row| row.get(to).copied()).collect::<Vec<_>>())
+        };
         let pairs: Arc<[_]> =
             rows.iter().enumerate().map(|(rank, row)| (Layout::from_sizes(row), column(rank))).collect();
         let fullest = pairs.iter().map(|pair| &pair.0).max_by_key(|sends| (sends.filled(), sends.total()));
@@ -50,56 +54,72 @@ impl Benchmark {
         world.collective_with(problem, receives)
     }
 
-    fn check(&self, ranks: u32) -> Result<(), InputError> {
-        let Problem { collective, layout, root, element, in_place, .. } = &self.problem;
-        let split_element = (0..if layout.is_even() { 1 } else { ranks })
-            .map(|block| layout.size(block))
-            .find(|size| !size.0.is_multiple_of(element.0));
-        let is_symmetric = || {
-            self.pairs.as_ref().map_or(layout.is_even(), |pairs| pairs.iter().all(|pair| pair.0 == pair.1))
-        };
-        let (field, cause, fix): (_, String, String) = if layout.blocks() != ranks {
-            (
-                "counts",
-                format!("there are {} counts for {ranks} ranks", layout.blocks()),
-                "give one for each rank".into(),
-            )
-        } else if *root >= ranks {
-            (
-                "root",
-                format!("there is no rank {root} in a job of {ranks}"),
-                format!("give a root from 0 to {}", ranks - 1),
-            )
-        } else if layout.total() > Problem::MOST_DATA {
-            (
-                "size",
-                format!("the ranks' data add up to more than {}", Problem::MOST_DATA),
-                "use a smaller size".into(),
-            )
-        } else if *element == Bytes::ZERO {
-            ("element", "an element cannot be empty".into(), "give 1 byte or more".into())
-        } else if let Some(size) = split_element {
-            let cause = format!("{} B is no whole number of elements of {} B", size.0, element.0);
-            ("size", cause, "use a multiple of that, or set --element".into())
-        } else if *in_place && !collective.allows_in_place() {
-            ("in_place", format!("{} has no MPI_IN_PLACE", collective.mpi_name()), "leave it out".into())
-        } else if *in_place && *collective == Collective::Alltoallv && !is_symmetric() {
-            (
-                "in_place",
-                "in place, each pair of ranks must exchange equal amounts".into(),
-                "give symmetric counts".into(),
-            )
-        } else if self.iterations == Some(0) {
-            ("iterations", "there is no call to time".into(), "give 1 or more".into())
-        } else {
-            return Ok(());
-        };
-        Err(InputError::new(cause).at(field).fix(fix))
+    /// The layouts that the ranks send by.
+    fn layouts(&self) -> impl Iterator<Item = &Layout> {
+        let own = self.pairs.iter().flat_map(|pairs| pairs.iter().map(|(sends, _)| sends));
+        std::iter::once(&self.problem.layout).chain(own)
     }
+
+    fn check(&self, ranks: u32) -> Result<(), InputError> {
+        let Problem { collective, ref layout, root, in_place, .. } = self.problem;
+        self.layouts().try_for_each(|layout| check_sizes(layout, ranks, self.problem.element))?;
+        if let Some(pairs) = self.pairs.as_ref().filter(|pairs| pairs.len() != ranks as usize) {
+            let cause = format!("there are {} rows of counts for {ranks} ranks", pairs.len());
+            return refuse("counts", cause, "give one for each rank");
+        }
+        if root >= ranks {
+            let fix = format!("give a root from 0 to {}", ranks - 1);
+            return refuse("root", format!("there is no rank {root} in a job of {ranks}"), fix);
+        }
+        if in_place && !collective.allows_in_place() {
+            return refuse(
+                "in_place",
+                format!("{} has no MPI_IN_PLACE", collective.mpi_name()),
+                "leave it out",
+            );
+        }
+        let is_symmetric = || match &self.pairs {
+            Some(pairs) => pairs.iter().all(|(sends, gets)| sends == gets),
+            None => layout.is_even(),
+        };
+        if in_place && collective == Collective::Alltoallv && !is_symmetric() {
+            let cause = "in place, each pair of ranks must exchange equal amounts";
+            return refuse("in_place", cause, "give symmetric counts");
+        }
+        if self.iterations == Some(0) {
+            return refuse("iterations", "there is no call to time", "give 1 or more");
+        }
+        Ok(())
+    }
+}
+
+fn check_sizes(layout: &Layout, ranks: u32, element: Bytes) -> Result<(), InputError> {
+    if layout.blocks() != ranks {
+        let cause = format!("there are {} counts for {ranks} ranks", layout.blocks());
+        return refuse("counts", cause, "give one for each rank");
+    }
+    if layout.total() > Problem::MOST_DATA {
+        let cause = format!("the ranks' data add up to more than {}", Problem::MOST_DATA);
+        return refuse("size", cause, "use a smaller size");
+    }
+    if element == Bytes::ZERO {
+        return refuse("element", "an element cannot be empty", "give 1 byte or more");
+    }
+    let mut sizes = (0..if layout.is_even() { 1 } else { ranks }).map(|block| layout.size(block));
+    if let Some(size) = sizes.find(|size| !size.0.is_multiple_of(element.0)) {
+        let cause = format!("{} B is no whole number of elements of {} B", size.0, element.0);
+        return refuse("size", cause, "use a multiple of that, or set --element");
+    }
+    Ok(())
 }
 
 fn barrier(ranks: u32) -> Problem {
     Problem::new(Collective::Barrier, Layout::even(ranks, Bytes::ZERO))
+}
+
+/// How much later than the others noise makes this rank come to the call of that number.
+fn lateness(world: &Comm, call: u32) -> Time {
+    world.world().faults.as_ref().map_or(Time::ZERO, |faults| faults.lateness(world.world_rank(), call))
 }
 
 impl Workload for Benchmark {
@@ -137,12 +157,8 @@ impl Workload for Benchmark {
             let mut total = Time::ZERO;
             for iteration in 0..iterations {
                 world.collective(barrier(world.size())).await;
-                let lateness = world
-                    .world()
-                    .faults
-                    .as_ref()
-                    .map(|faults| faults.lateness(world.world_rank(), iteration + 1));
-                if let Some(lateness) = lateness.filter(|&lateness| lateness > Time::ZERO) {
+                let lateness = lateness(&world, iteration + 1);
+                if lateness > Time::ZERO {
                     world.compute(lateness).await;
                 }
                 world.count_messages(iteration == 0);

@@ -6,6 +6,10 @@ use collsim_sim_core::Bytes;
 
 use crate::{Parameters, Problem};
 
+/// The knobs of an algorithm that can cut its messages, and at first does not.
+pub(crate) const SEGMENTED: Parameters =
+    Parameters { segment: Some(Bytes::ZERO), fanout: None, radix: None, requests: None };
+
 /// `count` items dealt into consecutive shares, of which the first ones hold one item more.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shares {

@@ -8,14 +8,16 @@ mod gadget;
 mod halving;
 mod inner;
 mod names;
+mod need;
 mod operands;
 mod relay;
 mod ring;
 mod ring_passes;
+mod subtree;
 mod tree;
 
 pub(super) use area::{Area, exchange_unless_empty, part, wrapped, wrapped_size};
-pub(super) use cut::{Segments, Shares};
+pub(super) use cut::{SEGMENTED, Segments, Shares};
 pub(super) use flat::{flat_cost, flat_messages};
 pub(super) use fold::{Fold, Role, Survivor};
 pub(super) use gadget::{
@@ -23,9 +25,18 @@ pub(super) use gadget::{
 };
 pub(super) use halving::Halving;
 pub(super) use inner::{Composed, Inner, Nodes, Parts, part_of, then};
-pub(super) use names::{Family, Names, Need, SEGMENTED};
+pub(super) use names::Names;
+pub(super) use need::Need;
 pub(super) use operands::{Habit, Operands};
 pub(super) use relay::{doubling_cost, doubling_messages, exchanges, relays};
 pub(super) use ring::{ahead, all_pairs, behind, ceil_log2, doublings};
 pub(super) use ring_passes::{circulate, reduce_round_ring};
-pub(super) use tree::{Shape, Subtree, Tree};
+pub(super) use subtree::Subtree;
+pub(super) use tree::{Shape, Tree};
+
+/// Whose way is taken where two libraries have one algorithm, but differ in its details.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    OpenMpi,
+    Mpich,
+}

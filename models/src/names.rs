@@ -35,7 +35,7 @@ macro_rules! named_enum {
             type Err = collsim_sim_core::InputError;
 
             fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-                let found = Self::ALL.iter().find(|choice| $crate::rma::names::spells(text, choice.name()));
+                let found = Self::ALL.iter().find(|choice| $crate::names::spells(text, choice.name()));
                 found.copied().ok_or_else(|| Self::Err::unknown($what, text, [$($name),*]))
             }
         }

@@ -1,0 +1,68 @@
+//! Waiting until the operations that a rank has issued are complete.
+
+use std::ops::RangeInclusive;
+
+use super::{
+    Window,
+    explain::Need,
+    protocol::{Message, Signal},
+    state::Member,
+};
+
+/// Whom a call is about.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Targets {
+    One(u32),
+    All,
+}
+
+impl Targets {
+    pub(super) fn positions(self) -> RangeInclusive<u32> {
+        match self {
+            Self::One(target) => target..=target,
+            Self::All => 0..=u32::MAX,
+        }
+    }
+
+    /// The keys of the requests to them.
+    pub(super) fn requests(self) -> RangeInclusive<(u32, u64)> {
+        let (first, last) = self.positions().into_inner();
+        (first, 0)..=(last, u64::MAX)
+    }
+}
+
+impl Window {
+    /// Waits for the posts or the locks of `targets`.
+    pub(super) async fn await_admission(&self, targets: Targets) {
+        let is_admitted = |me: &Member| me.outstanding.barred.range(targets.positions()).next().is_none();
+        self.until(Need::Admission(targets), is_admitted).await;
+    }
+
+    pub(super) async fn await_answers(&self, targets: Targets) {
+        self.until(Need::Answers, |me| me.outstanding.unanswered.range(targets.requests()).next().is_none())
+            .await;
+    }
+
+    /// Sends a signal that ends the operations so far, and acts once they have all reached `target`.
+    pub(super) fn signal(&self, target: u32, signal: Signal) {
+        self.me().outstanding.reading.remove(&target);
+        let unflushed = self.me().outstanding.unflushed.remove(&target).unwrap_or_default();
+        self.send(target, Message::After(unflushed.silent, signal));
+    }
+
+    /// Completes the operations to `targets` at both ends.
+    pub(super) async fn finish_transfers(&self, targets: Targets) {
+        self.await_admission(targets).await;
+        let unflushed: Vec<_> =
+            self.me().outstanding.unflushed.extract_if(targets.positions(), |_, _| true).collect();
+        for &(target, sent) in unflushed.iter().filter(|(_, sent)| sent.silent > 0) {
+            let id = self.expect_answer(target, None);
+            self.send(target, Message::After(sent.silent, Signal::Flush { id }));
+        }
+        self.await_answers(targets).await;
+        for (target, _) in unflushed {
+            self.me().outstanding.reading.remove(&target);
+            self.shared.member(target).log.retire(self.position());
+        }
+    }
+}
