@@ -87,11 +87,8 @@ fn check(job: &Job, ranks_per_node: u32, spec: &Spec) -> Result<Option<Selection
         Spec::UseAlgorithm { algorithm, .. }
             if collectives_of(spec, &job.registry).is_some_and(|all| all.is_empty()) =>
         {
-            Err(InputError::unknown(
-                "algorithm",
-                &algorithm.name,
-                job.registry.entries().iter().map(|entry| entry.name()),
-            ))
+            let known = job.registry.entries().iter().map(|entry| entry.name());
+            Err(InputError::unknown("algorithm", &algorithm.name, known))
         }
         Spec::UseAlgorithm { .. } => {
             let mut job = job.clone();

@@ -108,16 +108,20 @@ impl Registry {
         self.entries.iter().filter(move |entry| entry.collective == collective)
     }
 
-    /// The entry of that name.
+    /// The entry of that name, or else one whose name differs only in case.
     pub fn find(&self, collective: Collective, name: &str) -> Result<&Entry, InputError> {
         self.index_of(collective, name).map(|index| &self.entries[index])
     }
 
     pub(super) fn index_of(&self, collective: Collective, name: &str) -> Result<usize, InputError> {
-        let is_it = |entry: &Entry| entry.collective == collective && entry.name.eq_ignore_ascii_case(name);
-        self.entries.iter().position(is_it).ok_or_else(|| {
-            let known = ["native"].into_iter().chain(self.of(collective).map(Entry::name));
-            InputError::unknown(&format!("{collective} algorithm"), name, known)
-        })
+        let position = |is_it: &dyn Fn(&str) -> bool| {
+            self.entries.iter().position(|entry| entry.collective == collective && is_it(&entry.name))
+        };
+        position(&|own| own == name).or_else(|| position(&|own| own.eq_ignore_ascii_case(name))).ok_or_else(
+            || {
+                let known = ["native"].into_iter().chain(self.of(collective).map(Entry::name));
+                InputError::unknown(&format!("{collective} algorithm"), name, known)
+            },
+        )
     }
 }

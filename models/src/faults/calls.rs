@@ -1,10 +1,10 @@
-//! Faults that change what a rank passes to a call.
+//! Faults that change what a rank passes to a call, or how the library serves it.
 
 use collsim_sim_core::{Bytes, RangeSet, Time};
 
 use super::{
     Injector, Spec,
-    rule::{Rule, within},
+    rule::{Rule, WHOLE_RUN, within},
 };
 use crate::Rank;
 
@@ -17,105 +17,131 @@ pub(crate) struct Caller {
     pub call: &'static str,
 }
 
-impl Caller {
-    fn is_struck(
-        self,
-        rule: &Rule,
-        ranks: &RangeSet,
-        call: &Option<String>,
-        number: &Option<RangeSet>,
-    ) -> bool {
-        let bare = |name: &'_ str| name.to_lowercase().trim_start_matches("mpi_").to_owned();
-        ranks.contains(self.rank.0)
-            && call.as_ref().is_none_or(|call| bare(call) == bare(self.call))
-            && rule.strikes(self.rank, self.time, number.as_ref())
+impl Spec {
+    /// The call or the algorithm that it selects by name, if it does.
+    pub(super) fn wanted_name(&self) -> Option<&str> {
+        match self {
+            Self::SkipCall { call, .. }
+            | Self::WrongTag { call, .. }
+            | Self::WrongRoot { call, .. }
+            | Self::WrongCount { call, .. }
+            | Self::WrongCommunicator { call, .. }
+            | Self::WrongEpochGroup { call, .. } => call.as_deref(),
+            Self::IgnoreInPlace { algorithm, .. } => Some(algorithm.as_deref().unwrap_or("hypercube")),
+            _ => None,
+        }
+    }
+}
+
+impl Rule {
+    fn selects(&self, name: &str) -> bool {
+        self.spec().wanted_name().is_none_or(|wanted| self.met.matches(wanted, name))
+    }
+
+    /// Counts the call if the fault selects it, and says whether it strikes.
+    fn strikes_call(&self, Caller { rank, time, call }: Caller) -> bool {
+        use Spec::*;
+        let (SkipCall { ranks, number, .. }
+        | WrongBarrierId { ranks, number, .. }
+        | WrongTag { ranks, number, .. }
+        | WrongRoot { ranks, number, .. }
+        | WrongCount { ranks, number, .. }
+        | WrongCommunicator { ranks, number, .. }
+        | WrongEpochGroup { ranks, number, .. }) = self.spec()
+        else {
+            return false;
+        };
+        let skips_once = matches!(self.spec(), SkipCall { number: None, probability: None, .. });
+        let first = skips_once.then(|| RangeSet::from_iter([1]));
+        ranks.contains(rank.0)
+            && self.selects(call)
+            && self.strikes(rank, time, number.as_ref().or(first.as_ref()))
     }
 }
 
 impl Injector {
-    /// The value that the first fault which strikes this call gives it.
+    /// The value that the first fault which strikes this call gives it. All count the call, so that none shifts
+    /// the numbers of another.
     fn replacement<'a, T>(&'a self, caller: Caller, value_of: impl Fn(&'a Spec) -> Option<T>) -> Option<T> {
-        use Spec::*;
-        self.rules().find_map(|(rule, spec)| {
-            let value = value_of(spec)?;
-            let is_struck = match spec {
-                WrongTag { ranks, call, number, .. }
-                | WrongRoot { ranks, call, number, .. }
-                | WrongCount { ranks, call, number, .. }
-                | WrongCommunicator { ranks, call, number, .. }
-                | WrongEpochGroup { ranks, call, number, .. } => caller.is_struck(rule, ranks, call, number),
-                WrongBarrierId { ranks, number, .. } => caller.is_struck(rule, ranks, &None, number),
-                _ => false,
-            };
-            is_struck.then_some(value)
-        })
+        let values =
+            self.rules().filter_map(|(rule, spec)| value_of(spec).filter(|_| rule.strikes_call(caller)));
+        values.reduce(|first, _| first)
+    }
+
+    fn is_struck(&self, caller: Caller, is_of_kind: impl Fn(&Spec) -> bool) -> bool {
+        self.replacement(caller, |spec| is_of_kind(spec).then_some(())).is_some()
     }
 
     /// Whether the rank leaves the call out. One that is not collective must be named.
     pub(crate) fn skips(&self, caller: Caller, is_collective: bool) -> bool {
-        self.rules().any(|(rule, spec)| {
-            let Spec::SkipCall { ranks, call, number, probability, .. } = spec else { return false };
-            let number = number.clone().or_else(|| probability.is_none().then(|| RangeSet::from_iter([1])));
-            (is_collective || call.is_some()) && caller.is_struck(rule, ranks, call, &number)
-        })
-    }
-
-    pub(crate) fn tag(&self, caller: Caller) -> Option<i32> {
-        self.replacement(caller, |spec| if let Spec::WrongTag { tag, .. } = spec { Some(*tag) } else { None })
-    }
-
-    pub(crate) fn root(&self, caller: Caller) -> Option<u32> {
-        self.replacement(
+        self.is_struck(
             caller,
-            |spec| if let Spec::WrongRoot { root, .. } = spec { Some(*root) } else { None },
-        )
-    }
-
-    pub(crate) fn size(&self, caller: Caller) -> Option<Bytes> {
-        self.replacement(
-            caller,
-            |spec| if let Spec::WrongCount { size, .. } = spec { Some(*size) } else { None },
+            |spec| matches!(spec, Spec::SkipCall { call, .. } if is_collective || call.is_some()),
         )
     }
 
     pub(crate) fn changes_communicator(&self, caller: Caller) -> bool {
-        self.replacement(caller, |spec| matches!(spec, Spec::WrongCommunicator { .. }).then_some(()))
-            .is_some()
+        self.is_struck(caller, |spec| matches!(spec, Spec::WrongCommunicator { .. }))
+    }
+
+    pub(crate) fn tag(&self, caller: Caller) -> Option<i32> {
+        self.replacement(caller, |spec| match spec {
+            Spec::WrongTag { tag, .. } => Some(*tag),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn root(&self, caller: Caller) -> Option<u32> {
+        self.replacement(caller, |spec| match spec {
+            Spec::WrongRoot { root, .. } => Some(*root),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn size(&self, caller: Caller) -> Option<Bytes> {
+        self.replacement(caller, |spec| match spec {
+            Spec::WrongCount { size, .. } => Some(*size),
+            _ => None,
+        })
     }
 
     pub(crate) fn barrier_id(&self, caller: Caller) -> Option<i64> {
-        self.replacement(
-            caller,
-            |spec| if let Spec::WrongBarrierId { id, .. } = spec { Some(*id) } else { None },
-        )
+        self.replacement(caller, |spec| match spec {
+            Spec::WrongBarrierId { id, .. } => Some(*id),
+            _ => None,
+        })
     }
 
     pub(crate) fn epoch_group(&self, caller: Caller) -> Option<&RangeSet> {
-        self.replacement(caller, |spec| {
-            if let Spec::WrongEpochGroup { group, .. } = spec { Some(group) } else { None }
+        self.replacement(caller, |spec| match spec {
+            Spec::WrongEpochGroup { group, .. } => Some(group),
+            _ => None,
         })
     }
 
     /// The faults that make the rank choose its algorithms otherwise than the job does, by their indices.
     /// `concerns` says whether one bears on the call at hand.
-    pub(crate) fn dissents(&self, caller: Caller, concerns: impl Fn(&Spec) -> bool) -> Vec<usize> {
-        let node = self.node_of(caller.rank);
-        let applies = |rule: &Rule| match rule.spec() {
-            Spec::UseAlgorithm { ranks, .. } => {
-                ranks.contains(caller.rank.0) && rule.picks(caller.rank.0.into())
-            }
-            Spec::UseLibrary { nodes, .. } => nodes.contains(node) && rule.picks(node.into()),
-            _ => false,
+    pub(crate) fn dissents(
+        &self,
+        Caller { rank, time, .. }: Caller,
+        concerns: impl Fn(&Spec) -> bool,
+    ) -> Vec<usize> {
+        let strikes = |rule: &Rule| {
+            let (set, member) = match rule.spec() {
+                Spec::UseAlgorithm { ranks, .. } => (ranks, rank.0),
+                Spec::UseLibrary { nodes, .. } => (nodes, self.node_of(rank)),
+                _ => return false,
+            };
+            set.contains(member) && concerns(rule.spec()) && rule.hits(time, member.into())
         };
-        let strikes =
-            |rule: &Rule| applies(rule) && rule.is_on(caller.time) && concerns(rule.spec()) && rule.fire();
         self.rules.iter().enumerate().filter(|(_, rule)| strikes(rule)).map(|(index, _)| index).collect()
     }
 
     /// Whether the algorithm of that name takes `MPI_IN_PLACE` for an address.
     pub(crate) fn ignores_in_place(&self, caller: Caller, name: &str) -> bool {
         self.rules().any(|(rule, spec)| {
-            matches!(spec, Spec::IgnoreInPlace { algorithm, .. } if algorithm.as_deref().unwrap_or("hypercube") == name)
+            matches!(spec, Spec::IgnoreInPlace { .. })
+                && rule.selects(name)
                 && rule.strikes(caller.rank, caller.time, None)
         })
     }
@@ -123,10 +149,7 @@ impl Injector {
     /// What `count` becomes in the library's integers, if that is something else.
     pub(crate) fn wrapped(&self, caller: Caller, count: u64) -> Option<i32> {
         let narrows = |(rule, spec): (&Rule, &Spec)| {
-            matches!(spec, Spec::Int32Counts { .. })
-                && rule.is_on(caller.time)
-                && rule.picks(0)
-                && rule.fire()
+            matches!(spec, Spec::Int32Counts { .. }) && rule.hits(caller.time, WHOLE_RUN)
         };
         (count > i32::MAX as u64 && self.rules().any(narrows)).then_some(count as i32)
     }
@@ -137,14 +160,10 @@ impl Injector {
     }
 
     /// Whether what lies in that result's place on the stack is not zero.
-    pub(crate) fn stale_post_result(&self, caller: Caller) -> bool {
+    pub(crate) fn stale_post_result(&self, Caller { rank, time, .. }: Caller) -> bool {
         self.rules().any(|(rule, spec)| {
             let Spec::StalePostResult { ranks, value, .. } = spec else { return false };
-            within(ranks, caller.rank.0)
-                && rule.is_on(caller.time)
-                && rule.picks(caller.rank.0.into())
-                && rule.fire()
-                && *value != Some(0)
+            within(ranks, rank.0) && rule.hits(time, rank.0.into()) && *value != Some(0)
         })
     }
 }

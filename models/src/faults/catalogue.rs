@@ -221,17 +221,37 @@ faults! {
 pub struct Fault(pub(crate) Spec);
 
 impl Fault {
-    /// The file that it names, if any.
+    /// The file that it names, if any: a tuning file, or an algorithm in Lua.
     pub fn file(&self) -> Option<&Path> {
-        if let Spec::UseLibrary { tuning, .. } = &self.0 { tuning.as_deref() } else { None }
+        match &self.0 {
+            Spec::UseLibrary { tuning, .. } => tuning.as_deref(),
+            Spec::UseAlgorithm { algorithm, .. } if is_script(algorithm) => Some(Path::new(&algorithm.name)),
+            _ => None,
+        }
     }
 
     /// Makes a relative file start from `folder`.
     pub fn rebase(&mut self, folder: &Path) {
-        if let Spec::UseLibrary { tuning: Some(file), .. } = &mut self.0 {
-            *file = folder.join(&*file);
+        match &mut self.0 {
+            Spec::UseLibrary { tuning: Some(file), .. } => *file = folder.join(&*file),
+            Spec::UseAlgorithm { algorithm, .. } if is_script(algorithm) => {
+                algorithm.name = folder.join(&algorithm.name).display().to_string();
+            }
+            _ => {}
         }
     }
+
+    /// The algorithm of a `UseAlgorithm`, after the collective that it is for, if it names one. The job's registry
+    /// must hold it.
+    #[doc(hidden)]
+    pub fn algorithm(&self) -> Option<(Option<Collective>, &AlgorithmSpec)> {
+        let Spec::UseAlgorithm { collective, algorithm, .. } = &self.0 else { return None };
+        Some((*collective, algorithm))
+    }
+}
+
+fn is_script(algorithm: &AlgorithmSpec) -> bool {
+    Path::new(&algorithm.name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
 }
 
 impl FromStr for Fault {

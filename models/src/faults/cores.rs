@@ -39,11 +39,8 @@ impl Cores {
             let detours = check::members("ranks", "rank", source.ranks().as_ref(), job.ranks)
                 .and_then(|()| Detours::of(source));
             let draws = Stream::new(job.seed, &format!("noise {}", noise.len()));
-            noise.extend(
-                detours
-                    .map_err(|error| error.at("noise"))?
-                    .map(|detours| (detours, source.ranks().clone(), draws)),
-            );
+            let detours = detours.map_err(|error| error.at("noise"))?;
+            noise.extend(detours.map(|detours| (detours, source.ranks().clone(), draws)));
         }
         let concerns_cores =
             |rule: &&Rc<Rule>| matches!(rule.spec(), Spec::SlowCores { .. } | Spec::CoreCount { .. });
@@ -81,19 +78,13 @@ impl Cores {
         for rule in &self.rules {
             if let Spec::SlowCores { ranks, factor, .. } = rule.spec()
                 && ranks.contains(rank.0)
-                && rule.is_on(start)
-                && rule.picks(rank.0.into())
-                && rule.fire()
+                && rule.hits(start, rank.0.into())
             {
                 work = work.scaled(*factor).max(Time::from_ps(1));
             }
         }
         let (map, node) = (&self.cluster.ranks, self.cluster.ranks.node_of(rank.0));
-        let on_node = |rule: &&Rc<Rule>| {
-            matches!(rule.spec(), Spec::CoreCount { nodes, .. } if within(nodes, node))
-                && rule.picks(node.into())
-        };
-        let Some(rule) = self.rules.iter().rfind(on_node) else { return work };
+        let Some(rule) = core_count(&self.rules, node) else { return work };
         let Spec::CoreCount { cores, yields, time_slice, .. } = *rule.spec() else { return work };
         // Ranks are dealt to the cores in turn.
         let slot = map.slot_of(rank.0);
@@ -105,7 +96,8 @@ impl Cores {
             let has_waited = *self.yielded.entry(rank).or_default() < start;
             work * sharing.into() + if has_waited { HAND_OVER * (sharing - 1).into() } else { Time::ZERO }
         } else {
-            let slice = time_slice.unwrap_or(TIME_SLICE).min(Time::from_ms(1000));
+            // A round of all turns must fit the clock.
+            let slice = time_slice.unwrap_or(TIME_SLICE).min(Time::NEVER / 2 / sharing.into());
             let others = slice * (sharing - 1).into();
             let turns = self
                 .turns
@@ -115,4 +107,11 @@ impl Cores {
             turns.stretch(start.as_ps().saturating_add(turns.period() - own_turn), work)
         }
     }
+}
+
+/// The last `CoreCount` that holds for `node`.
+pub(super) fn core_count(rules: &[Rc<Rule>], node: u32) -> Option<&Rule> {
+    rules.iter().map(|rule| &**rule).rfind(|rule| {
+        matches!(rule.spec(), Spec::CoreCount { nodes, .. } if within(nodes, node)) && rule.picks(node.into())
+    })
 }

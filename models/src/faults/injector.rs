@@ -5,7 +5,7 @@ use std::{rc::Rc, sync::Arc};
 use collsim_sim_core::{InputError, Lookup, RangeSet, Time, random::Stream};
 use collsim_topologies::Cluster;
 
-use super::{Cores, Loss, Spec, check::check, mailbox::Mailbox, noise::Delays, routes, rule::Rule};
+use super::{Cores, Loss, Spec, check::check, links::links_of, mailbox::Mailbox, noise::Delays, rule::Rule};
 use crate::{Finding, Job, NetworkModel, Rank, fabric::FabricKind, ids::Node};
 
 /// The faults of one run, and what they remember.
@@ -27,7 +27,7 @@ pub(crate) struct Injector {
     pub(super) departures: Lookup<(Rank, Rank), Time>,
     pub(super) departures_kept: usize,
     pub(super) mailboxes: Lookup<(Rank, Rank), Mailbox>,
-    pub(super) queue_pairs: Lookup<Node, u32>,
+    pub(super) queue_pairs: Lookup<Node, u64>,
     pub losses: Vec<Loss>,
     /// Ranks that a fault has stopped for good, and why.
     pub stoppages: Lookup<Rank, Finding>,
@@ -42,14 +42,10 @@ impl Injector {
         let mut rules: Vec<Rc<Rule>> = Vec::new();
         for fault in &job.faults {
             let name = fault.0.name();
-            let links = check(&fault.0, cluster).and_then(|()| routes::links_of(&fault.0, &cluster.topology));
+            let links = check(&fault.0, cluster).and_then(|()| links_of(&fault.0, &cluster.topology));
             let twins = rules.iter().filter(|rule| rule.spec().name() == name).count();
-            rules.push(Rc::new(Rule::new(
-                fault.clone(),
-                twins,
-                job.seed,
-                links.map_err(|error| error.at(name))?,
-            )));
+            let links = links.map_err(|error| error.at(name))?;
+            rules.push(Rc::new(Rule::new(fault.clone(), twins, job.seed, links)));
         }
         let cores = Cores::build(job, cluster, &rules)?;
         let delays = Delays::new(&job.noise, job.shuffle, Stream::new(job.seed, "delays"), job.ranks);
@@ -110,12 +106,23 @@ impl Injector {
     /// A warning for each fault that never struck.
     pub(crate) fn idle_faults(&self) -> impl Iterator<Item = Finding> {
         self.rules.iter().filter(|rule| !rule.has_fired()).map(|rule| {
-            let fix = match rule.when.probability {
-                _ if !self.links_limit && matches!(rule.spec(), Spec::SlowLink { .. }) => "links never limit under loggp: use --model flow",
-Some(_) => "try other seeds, or a higher probability",
-                None => "check that the run has what it names, at the time that it names; `--detail traffic,links` shows who talks",
-            };
-            Finding::new("fault_never_fired", RangeSet::default(), format!("{} never fired", rule.fault)).fix(fix)
+            let text = format!("{} never fired", rule.fault);
+            Finding::new("fault_never_fired", RangeSet::default(), text).fix(self.advice_for_idle(rule))
         })
+    }
+
+    fn advice_for_idle(&self, rule: &Rule) -> String {
+        if let Some(advice) = rule.spec().wanted_name().and_then(|name| rule.met.advice(name)) {
+            return advice;
+        }
+        let advice = if !self.links_limit && matches!(rule.spec(), Spec::SlowLink { .. }) {
+            "links never limit under loggp: use --model flow"
+        } else if rule.when.probability.is_some() {
+            "try other seeds, or a higher probability"
+        } else {
+            "check that the run has what it names, at the time that it names; `--detail traffic,links` shows \
+             who talks"
+        };
+        advice.to_owned()
     }
 }

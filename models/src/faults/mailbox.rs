@@ -6,7 +6,11 @@
 
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Injector, Spec, rule::within};
+use super::{
+    Injector, Spec,
+    cores::core_count,
+    rule::{Rule, pair, within},
+};
 use crate::{
     Rank,
     data::{Content, Payload},
@@ -39,13 +43,13 @@ impl Injector {
     /// Passes an eager message between two ranks of a node. It leaves at `time`, and is taken `transit` later.
     pub(crate) fn through_mailbox(
         &mut self,
-        pair: (Rank, Rank),
+        (from, to): (Rank, Rank),
         time: Time,
         transit: Time,
         length: Bytes,
         payload: &Payload,
     ) -> Reading {
-        let node = self.node_of(pair.0);
+        let node = self.node_of(from);
         let weak = self.rules.iter().find_map(|rule| match rule.spec() {
             Spec::WeakMemory { nodes, release, .. } if within(nodes, node) => {
                 Some((rule, release.unwrap_or(false)))
@@ -54,9 +58,8 @@ impl Injector {
         });
         let Some((rule, release)) = weak else { return Reading::Intact(Time::ZERO) };
         // A core sees its own stores in order.
-        let has_one_core = self.rules.iter().any(
-            |rule| matches!(rule.spec(), Spec::CoreCount { cores: 1, nodes, .. } if within(nodes, node)),
-        );
+        let cores = core_count(&self.rules, node).map(Rule::spec);
+        let has_one_core = matches!(cores, Some(Spec::CoreCount { cores: 1, .. }));
         let may_reorder = !release && !has_one_core;
         let unused = || Mailbox {
             uses: 0,
@@ -64,7 +67,7 @@ impl Injector {
             payload: Payload::Uniform(Content::UNWRITTEN),
             full_until: Time::ZERO,
         };
-        let mailbox = self.mailboxes.entry(pair).or_insert_with(unused);
+        let mailbox = self.mailboxes.entry((from, to)).or_insert_with(unused);
         if time < mailbox.full_until {
             // The message takes the queue, which has no such defect.
             return Reading::Intact(Time::ZERO);
@@ -72,14 +75,10 @@ impl Injector {
         let new =
             Mailbox { uses: mailbox.uses + 1, length, payload: payload.clone(), full_until: time + transit };
         let old = std::mem::replace(mailbox, new);
-        let entity = u64::from(pair.0.0) << 32 | u64::from(pair.1.0);
+        let probability = rule.when.probability.unwrap_or(PROBABILITY);
         let lags = |store: u64| {
             rule.is_on(time)
-                && rule.draws.chance(
-                    rule.when.probability.unwrap_or(PROBABILITY),
-                    entity,
-                    3 * old.uses + store,
-                )
+                && rule.draws.chance(probability, pair(from.0, to.0), 3 * old.uses + store)
                 && rule.fire()
         };
         match [0, 1, 2].map(|store| lags(store) && may_reorder) {

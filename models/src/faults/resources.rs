@@ -2,7 +2,10 @@
 
 use collsim_sim_core::Time;
 
-use super::{Caller, Injector, Spec, WhenFull, rule::within};
+use super::{
+    Caller, Injector, Spec, WhenFull,
+    rule::{Rule, WHOLE_RUN, within},
+};
 use crate::{Rank, ids::Node};
 
 /// A resource that has run out.
@@ -17,24 +20,23 @@ impl Injector {
     pub(crate) fn request_shortage(&self, caller: Caller, open: u64) -> Option<Shortage> {
         self.rules().find_map(|(rule, spec)| {
             let Spec::CapRequests { most, when_full, .. } = *spec else { return None };
-            (open > most.into() && rule.is_on(caller.time) && rule.picks(0) && rule.fire()).then(|| {
-                Shortage {
-                    when_full: when_full.unwrap_or_default(),
-                    text: format!("all {most} requests that the library has for a rank are open"),
-                    fix: "use an algorithm that keeps fewer requests open, such as pairwise or hypercube",
-                }
+            (open > most.into() && rule.hits(caller.time, WHOLE_RUN)).then(|| Shortage {
+                when_full: when_full.unwrap_or_default(),
+                text: format!("all {most} requests that the library has for a rank are open"),
+                fix: "use an algorithm that keeps fewer requests open, such as pairwise or hypercube",
             })
         })
     }
 
     /// Counts a new connection of the rank's node, and says whether that is one too many.
     pub(crate) fn queue_pair_shortage(&mut self, caller: Caller) -> Option<Shortage> {
-        let node = self.node_of(caller.rank);
-        self.rules.iter().find_map(|rule| {
-            let Spec::CapQueuePairs { most, when_full, .. } = *rule.spec() else { return None };
-            let count = self.queue_pairs.entry(Node(node)).or_default();
-            *count += 1;
-            (*count > most && rule.is_on(caller.time) && rule.picks(0) && rule.fire()).then(|| Shortage {
+        self.rules().find(|(_, spec)| matches!(spec, Spec::CapQueuePairs { .. }))?;
+        let count = self.queue_pairs.entry(Node(self.node_of(caller.rank))).or_default();
+        *count += 1;
+        let count = *count;
+        self.rules().find_map(|(rule, spec)| {
+            let Spec::CapQueuePairs { most, when_full, .. } = *spec else { return None };
+            (count > most.into() && rule.hits(caller.time, WHOLE_RUN)).then(|| Shortage {
                 when_full: when_full.unwrap_or_default(),
                 text: format!("all {most} queue pairs of a node are in use"),
                 fix: "use a connectionless transport, fewer ranks a node, or an algorithm with fewer peers",
@@ -47,15 +49,14 @@ impl Injector {
         self.rules().find_map(|(rule, spec)| {
             let Spec::CapContexts { most, per_rank, .. } = *spec else { return None };
             let (ranks, per_rank) = (self.cluster.ranks.slot_of(rank.0) + 1, per_rank.unwrap_or(1));
-            (u64::from(ranks) * u64::from(per_rank) > most.into() && rule.picks(0) && rule.fire()).then(
-                || Shortage {
+            (u64::from(ranks) * u64::from(per_rank) > most.into() && rule.picks(WHOLE_RUN) && rule.fire())
+                .then(|| Shortage {
                     when_full: WhenFull::Abort,
                     text: format!(
                         "the adapter has {most} hardware contexts, and {ranks} ranks open {per_rank} each"
                     ),
                     fix: "run fewer ranks a node, or let each open one context",
-                },
-            )
+                })
         })
     }
 
@@ -63,7 +64,7 @@ impl Injector {
     pub(crate) fn communicator_shortage(&self, caller: Caller, held: u32) -> Option<u32> {
         self.rules().find_map(|(rule, spec)| {
             let Spec::CapCommunicators { most, .. } = *spec else { return None };
-            (held >= most && rule.is_on(caller.time) && rule.picks(0) && rule.fire()).then_some(most)
+            (held >= most && rule.hits(caller.time, WHOLE_RUN)).then_some(most)
         })
     }
 
@@ -71,7 +72,7 @@ impl Injector {
     pub(crate) fn start_up_time(&self, rank: Rank) -> Time {
         let node = self.node_of(rank);
         let peers = self.cluster.ranks.ranks_on(node) - 1;
-        let time = |(rule, spec): (&super::rule::Rule, &Spec)| match spec {
+        let time = |(rule, spec): (&Rule, &Spec)| match spec {
             Spec::SlowSharedMemorySetup { per_peer, nodes, .. }
                 if peers > 0 && within(nodes, node) && rule.picks(node.into()) && rule.fire() =>
             {

@@ -5,8 +5,11 @@ use std::cell::{Cell, RefCell};
 use collsim_sim_core::{Lookup, RangeSet, Time, random::Stream};
 use collsim_topologies::LinkId;
 
-use super::{Fault, Spec, catalogue::When};
+use super::{Fault, Spec, catalogue::When, naming::Met};
 use crate::Rank;
+
+/// The entity of a fault whose probability is drawn once for the whole run.
+pub(super) const WHOLE_RUN: u64 = 0;
 
 pub(super) struct Rule {
     pub fault: Fault,
@@ -14,6 +17,8 @@ pub(super) struct Rule {
     pub draws: Stream,
     /// For a fault of cables: both directions of each, sorted.
     pub links: Vec<LinkId>,
+    /// For a fault that selects calls or algorithms by name: those that it has met.
+    pub met: Met,
     fired: Cell<bool>,
     /// How many chances it has had at each rank.
     chances: RefCell<Lookup<Rank, u32>>,
@@ -28,6 +33,7 @@ impl Rule {
             fault,
             draws,
             links,
+            met: Met::default(),
             fired: Cell::new(false),
             chances: RefCell::default(),
         }
@@ -44,6 +50,20 @@ impl Rule {
     /// Whether its probability lets it strike `entity`. The answer never changes within a run.
     pub(super) fn picks(&self, entity: u64) -> bool {
         self.when.probability.is_none_or(|probability| self.draws.chance(probability, entity, 0))
+    }
+
+    /// Whether it is in force at `time`, and picks `entity`.
+    pub(super) fn holds(&self, time: Time, entity: u64) -> bool {
+        self.is_on(time) && self.picks(entity)
+    }
+
+    /// The same, and if so it has had its effect.
+    pub(super) fn hits(&self, time: Time, entity: u64) -> bool {
+        self.holds(time, entity) && self.fire()
+    }
+
+    pub(super) fn has_link(&self, link: LinkId) -> bool {
+        self.links.binary_search(&link).is_ok()
     }
 
     /// Counts a chance at `rank`, and says whether the fault takes it.
@@ -74,4 +94,9 @@ impl Rule {
 /// A set that was left out holds everything.
 pub(super) fn within(set: &Option<RangeSet>, member: u32) -> bool {
     set.as_ref().is_none_or(|set| set.contains(member))
+}
+
+/// The entity for a pair of ranks or nodes.
+pub(super) fn pair(from: u32, to: u32) -> u64 {
+    u64::from(from) << 32 | u64::from(to)
 }

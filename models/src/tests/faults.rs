@@ -1,7 +1,11 @@
+use std::path::Path;
+
 use collsim_sim_core::{Bytes, Time};
 
 use super::{bytes, collective, ideal_job, job, longest, program, with_faults};
-use crate::{Benchmark, Collective, Fabric, Fault, Job, Noise, Outcome, Rank, Verdict, simulate};
+use crate::{
+    Benchmark, Collective, Fabric, Fault, Job, Layout, Noise, Outcome, Problem, Rank, Verdict, simulate,
+};
 
 fn barrier(job: Job, faults: &[&str]) -> Outcome {
     collective(with_faults(job, faults), Collective::Barrier, "dissemination", 0)
@@ -173,4 +177,79 @@ fn start_up_and_finalize_defects_act_outside_the_program() {
         let _never_waited_for = (comm.rank() == 1).then(|| comm.irecv(bytes(8), 0));
     });
     assert_eq!(outcome.error.map(|error| (error.rank, error.call)), Some((Rank(1), "MPI_Finalize")));
+}
+
+#[test]
+fn a_route_within_a_node_has_no_retries_and_no_timeout() {
+    let one_node = |fault| barrier(Job { ranks_per_node: Some(4), ..job(4) }, &[fault]);
+    let dead = one_node("DropRoute(from: 2, to: 3)");
+    assert_eq!((dead.verdict, dead.causes[0].kind), (Verdict::Hang, "lost_message"));
+    let late = longest(&one_node("DropRoute(from: 2, to: 3, until: \"20s\")"));
+    assert!(late - Time::from_ms(20_000) < Time::from_us(5), "{late}");
+    assert_eq!(one_node("DropRoute(from: 2, to: 3, mode: Reported)").verdict, Verdict::Abort);
+}
+
+#[test]
+fn a_fault_that_names_no_call_of_the_run_offers_those_that_it_met() {
+    let advice = |fault| {
+        let outcome = collective(with_faults(job(4), &[fault]), Collective::Bcast, "linear", 8);
+        outcome.warnings[0].fix.clone().unwrap()
+    };
+    assert!(advice("SkipCall(ranks: 1, call: \"MPI_Bcats\")").ends_with("did you mean `MPI_Bcast`?"));
+    assert!(advice("WrongRoot(ranks: 1, root: 1, call: \"scatter\")").ends_with("only MPI_Bcast"));
+    assert!(advice("SkipCall(ranks: 1, call: \"mpi.bcast\", number: 2)").starts_with("check that"));
+}
+
+/// The sizes that are sent in four broadcasts of 1 to 4 B.
+fn broadcasts_sent(faults: &[&str]) -> Vec<u64> {
+    let mut job = with_faults(job(2), faults);
+    job.detail.timeline = true;
+    let outcome = program(&job, |comm| async move {
+        for size in 1..=4 {
+            comm.collective(Problem::new(Collective::Bcast, Layout::even(2, Bytes(size)))).await;
+        }
+    });
+    outcome.timeline.unwrap().messages.iter().map(|message| message.bytes.0).collect()
+}
+
+#[test]
+fn one_fault_does_not_shift_the_count_of_another() {
+    let skips = ["SkipCall(ranks: \"0-1\", number: 1)", "SkipCall(ranks: \"0-1\", number: 3)"];
+    assert_eq!(broadcasts_sent(&skips), [2, 4]);
+    let sizes = [
+        "WrongCount(ranks: \"0-1\", size: 10, number: 1)",
+        "WrongCount(ranks: \"0-1\", size: 30, number: 3)",
+    ];
+    assert_eq!(broadcasts_sent(&sizes), [10, 2, 30, 4]);
+    let caps = with_faults(job(8), &["CapQueuePairs(most: 7)", "CapQueuePairs(most: 100)"]);
+    assert_eq!(collective(caps, Collective::Alltoall, "linear", 8).verdict, Verdict::Completed);
+}
+
+#[test]
+fn a_long_time_slice_is_kept() {
+    let shared = Job { ranks_per_node: Some(2), ..job(2) };
+    let job = with_faults(shared, &["CoreCount(cores: 1, time_slice: \"5s\")"]);
+    let outcome = program(&job, |comm| async move { comm.compute(Time::from_ms(1)).await });
+    assert_eq!(longest(&outcome), Time::from_ms(5001));
+}
+
+#[test]
+fn only_a_core_count_that_is_drawn_keeps_stores_in_order() {
+    let verdict = |cores| {
+        let job =
+            with_faults(Job { ranks_per_node: Some(2), ..job(2) }, &["WeakMemory(probability: 1.0)", cores]);
+        collective(job, Collective::Bcast, "linear", 8).verdict
+    };
+    assert_eq!(verdict("CoreCount(cores: 1)"), Verdict::Completed);
+    assert_eq!(verdict("CoreCount(cores: 1, probability: 0.0)"), Verdict::Abort);
+}
+
+#[test]
+fn an_algorithm_in_lua_is_a_file_of_its_fault() {
+    let file = |algorithm| {
+        let mut fault: Fault = format!("UseAlgorithm(ranks: 0, algorithm: \"{algorithm}\")").parse().unwrap();
+        fault.rebase(Path::new("study"));
+        fault.file().map(Path::to_owned)
+    };
+    assert_eq!((file("mine.lua"), file("ring")), (Some(Path::new("study").join("mine.lua")), None));
 }

@@ -1,6 +1,7 @@
 //! Whole runs, held against closed forms and against what MPI promises.
 
 mod broken_algorithms;
+mod calls;
 mod chaos;
 mod faults;
 mod layers;
