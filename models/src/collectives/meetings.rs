@@ -11,12 +11,9 @@ use collsim_sim_core::{Bytes, Time};
 use super::{Call, Collective, Problem, Steps};
 use crate::{
     Comm, Rank, Span,
-    mpi::Communicator,
+    mpi::{CommKey, Communicator},
     transport::{Activity, World},
 };
-
-/// A communicator, by its id and its first member.
-type Venue = (u32, Rank);
 
 /// What one rank passed to a collective, as far as all must agree on it.
 #[derive(Clone, Copy, Debug)]
@@ -48,9 +45,9 @@ pub(crate) struct Meeting {
 /// The collectives that some rank has entered and not all have left, and those that went wrong.
 #[derive(Default)]
 pub(crate) struct Meetings {
-    open: RefCell<BTreeMap<(Venue, u32), Meeting>>,
+    open: RefCell<BTreeMap<(CommKey, u32), Meeting>>,
     /// For each communicator, the first meeting that all have left although they disagreed.
-    disputed: RefCell<BTreeMap<Venue, Meeting>>,
+    disputed: RefCell<BTreeMap<CommKey, Meeting>>,
     communicators: RefCell<Vec<Weak<Communicator>>>,
     left_the_world: Cell<bool>,
 }
@@ -61,10 +58,6 @@ impl Meetings {
 
     pub(super) fn of(comm: &Comm) -> Rc<Self> {
         comm.shared.runtime.state_or(Self::default)
-    }
-
-    fn venue(comm: &Comm) -> Venue {
-        (comm.shared.id, comm.shared.group.member(0).unwrap_or_default())
     }
 
     /// Makes a new communicator known, so that a hang can tell who might answer a wildcard receive on it.
@@ -92,7 +85,7 @@ impl Meetings {
     /// Shows `look` the open and disputed meetings of each communicator that has some, oldest first.
     pub(crate) fn by_communicator(&self, mut look: impl FnMut(&[&Meeting])) {
         let (open, disputed) = (self.open.borrow(), self.disputed.borrow());
-        let mut venues = BTreeMap::<Venue, Vec<&Meeting>>::new();
+        let mut venues = BTreeMap::<CommKey, Vec<&Meeting>>::new();
         let all = open.iter().map(|((venue, _), meeting)| (venue, meeting)).chain(&*disputed);
         all.for_each(|(venue, meeting)| venues.entry(*venue).or_default().push(meeting));
         for mut meetings in venues.into_values() {
@@ -125,7 +118,7 @@ impl Meetings {
         };
         self.left_the_world.set(self.left_the_world.get() || comm.shared.id != 0);
         let mut open = self.open.borrow_mut();
-        let meeting = open.entry((Self::venue(comm), sequence)).or_insert_with(convene);
+        let meeting = open.entry((comm.shared.key(), sequence)).or_insert_with(convene);
         meeting.last_entry = meeting.last_entry.max(entry);
         if !meeting.first.agrees_with(&mine) {
             meeting.dissent.push(mine);
@@ -133,7 +126,7 @@ impl Meetings {
     }
 
     pub(super) fn leave(&self, comm: &Comm, sequence: u32) {
-        let (key, mut open) = ((Self::venue(comm), sequence), self.open.borrow_mut());
+        let (key, mut open) = ((comm.shared.key(), sequence), self.open.borrow_mut());
         let meeting = open.get_mut(&key).expect("a rank leaves what it has entered");
         meeting.first_exit = meeting.first_exit.min((comm.now(), comm.world_rank()));
         meeting.left += 1;
@@ -166,7 +159,7 @@ impl Meetings {
 /// What one thread has seen of the meetings whose other members run on other threads.
 pub(crate) struct Minutes {
     /// The first to enter, the last entry, and for a barrier the first exit.
-    open: BTreeMap<(Venue, u32), (Attendance, Time, Time)>,
+    open: BTreeMap<(CommKey, u32), (Attendance, Time, Time)>,
     disputed: bool,
 }
 

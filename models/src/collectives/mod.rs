@@ -12,6 +12,7 @@ mod problem;
 mod registry;
 pub mod selection;
 mod spec;
+mod split;
 mod tampering;
 mod verify;
 

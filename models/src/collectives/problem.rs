@@ -189,6 +189,10 @@ impl Problem {
         }
     }
 
+    pub(crate) fn barrier(ranks: u32) -> Self {
+        Self::new(Collective::Barrier, Layout::even(ranks, Bytes::ZERO))
+    }
+
     /// The size of the communicator.
     pub fn ranks(&self) -> u32 {
         self.layout.blocks()

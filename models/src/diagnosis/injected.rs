@@ -9,10 +9,11 @@ use super::{
     waits::{Need, Peers, Wait},
     words::set_of,
 };
-use crate::{Rank, faults::Loss, transport::Envelope};
-
-/// The context of one-sided operations and named barriers.
-const ACTIVE: u32 = u32::MAX;
+use crate::{
+    Rank,
+    faults::Loss,
+    transport::{ACTIVE_CONTEXT, Envelope},
+};
 
 pub(super) fn blame_crashes(standstill: &mut Standstill, causes: &mut Causes) {
     let world = standstill.world;
@@ -75,7 +76,7 @@ pub(super) fn blame_losses(standstill: &mut Standstill, causes: &mut Causes) {
         let describe = || {
             let Loss { from, to, bytes, reason, .. } = loss;
             let what = match loss.envelope {
-                Some((context, tag @ 0..)) if context != ACTIVE => {
+                Some((context, tag @ 0..)) if context != ACTIVE_CONTEXT => {
                     format!("a message of {} B with tag {tag}", bytes.0)
                 }
                 Some(_) => format!("a message of {} B", bytes.0),
@@ -112,7 +113,7 @@ fn holds_up(standstill: &Standstill, wait: &Wait, loss: &Loss) -> bool {
         Need::Receive { .. } => false,
         Need::Delivery(envelope) => fits(envelope, other_end).unwrap_or(true),
         Need::Other { .. } => {
-            loss.envelope.is_none_or(|(context, _)| context == ACTIVE)
+            loss.envelope.is_none_or(|(context, _)| context == ACTIVE_CONTEXT)
                 && match wait.peers {
                     Peers::Set(set) => standstill.sets[set as usize].contains(other_end.0),
                     _ => true,

@@ -57,7 +57,11 @@ impl Retry {
             Some(FabricKind::OmniPath) => {
                 const SLOWEST: Time = Time::from_ms(640);
                 let wait = doubling(160, SLOWEST);
-                let beats = if wait < SLOWEST { 1 } else { until.saturating_sub(time).as_ps().div_ceil(wait.as_ps()) };
+                let beats = if wait < SLOWEST {
+                    1
+                } else {
+                    until.saturating_sub(time).as_ps().div_ceil(wait.as_ps())
+                };
                 Self::At(time + wait * beats)
             }
             // Shared memory has no timer: the message lies in its queue until that can be read.

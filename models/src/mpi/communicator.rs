@@ -96,6 +96,9 @@ impl Context {
     }
 }
 
+/// Tells the communicators of a run apart: an id, and the first member.
+pub(crate) type CommKey = (u32, Rank);
+
 pub(crate) struct Communicator {
     pub runtime: Rc<Runtime>,
     pub id: u32,
@@ -119,6 +122,10 @@ impl Communicator {
     pub(crate) fn new(runtime: Rc<Runtime>, id: u32, group: Group) -> Rc<Self> {
         let (node_count, nodes) = Default::default();
         Rc::new(Self { runtime, id, group, sequences: RefCell::default(), node_count, nodes })
+    }
+
+    pub(crate) fn key(&self) -> CommKey {
+        (self.id, self.group.member(0).unwrap_or_default())
     }
 
     /// Numbers the collectives of the member at `position`, from 0.

@@ -6,11 +6,10 @@ mod local;
 mod point_to_point;
 mod polling;
 mod runtime;
-mod split;
 mod time;
 
 pub use comm::Comm;
-pub(crate) use communicator::{Communicator, Context, Group};
+pub(crate) use communicator::{CommKey, Communicator, Context, Group};
 pub use local::Buffer;
 pub use point_to_point::Request;
 pub(crate) use polling::{Loop, Pollers, Streak};

@@ -4,8 +4,7 @@ use collsim_sim_core::{Bytes, InputError, Task};
 
 use super::{Asserts, LockKind, Place, Window};
 use crate::{
-    Collective, Comm, Demand, Job, Layout, MemoryCause, Planner, Problem, Span, Workload, names::named_enum,
-    refusal::refuse, rma,
+    Comm, Demand, Job, MemoryCause, Planner, Problem, Span, Workload, names::named_enum, refusal::refuse, rma,
 };
 
 named_enum! {
@@ -140,7 +139,7 @@ impl OneSidedBenchmark {
             side.window.lock(side.peer, LockKind::Shared, asserts).await?;
         }
         side.round().await?;
-        world.collective(barrier(world.size())).await;
+        world.collective(Problem::barrier(world.size())).await;
         let start = world.now();
         for iteration in 0..self.iterations {
             world.count_messages(iteration == 0);
@@ -159,16 +158,14 @@ impl OneSidedBenchmark {
     }
 }
 
-fn barrier(ranks: u32) -> Problem {
-    Problem::new(Collective::Barrier, Layout::even(ranks, Bytes::ZERO))
-}
-
 impl Workload for OneSidedBenchmark {
     fn demand(&self, job: &Job, nodes: u32, planner: &Planner) -> Result<Demand, InputError> {
         self.check(job.ranks)?;
         let (pairs, rounds) = (u64::from(job.ranks / 2), u64::from(self.iterations) + 1);
-        let barriers =
-            planner.program_call(&Problem { nodes, ..barrier(job.ranks) })?.messages.saturating_mul(3);
+        let barriers = planner
+            .program_call(&Problem { nodes, ..Problem::barrier(job.ranks) })?
+            .messages
+            .saturating_mul(3);
         let synchronising = match self.synchronisation {
             Synchronisation::Fence => barriers,
             Synchronisation::LockAll if !job.fabric.link.kind.has_rdma() => pairs * 4 * u64::from(job.ranks),

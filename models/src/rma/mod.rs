@@ -50,7 +50,6 @@ pub use component::Component;
 pub(crate) use component::Settings;
 pub use error::{Error, Result};
 pub use operations::Fetched;
-pub(crate) use window::CommKey;
 pub use window::Window;
 
 pub use crate::split_barrier::{BarrierForm, BarrierName};

@@ -17,8 +17,8 @@ use super::{
     state::{Member, Reply, Shared},
 };
 use crate::{
-    Collective, Comm, ErrorClass, Layout, MemoryCause, Problem, Rank, Request,
-    mpi::{Communicator, Context, Group},
+    Collective, Comm, ErrorClass, Layout, MemoryCause, Problem, Request,
+    mpi::{CommKey, Communicator, Context, Group},
     transport::Agent,
 };
 
@@ -32,9 +32,6 @@ pub struct Window {
     pub(super) comm: Comm,
 }
 
-/// Tells the communicators of a run apart: an id, and the first member.
-pub(crate) type CommKey = (u32, Option<Rank>);
-
 /// The windows of a run.
 #[derive(Default)]
 pub(super) struct Windows {
@@ -47,7 +44,7 @@ pub(super) struct Windows {
 
 impl Windows {
     fn join(&self, comm: &Comm) -> Rc<Shared> {
-        let (key, mut forming) = (comm.key(), self.forming.borrow_mut());
+        let (key, mut forming) = (comm.shared.key(), self.forming.borrow_mut());
         let (number, joined) = forming.remove(&key).unwrap_or_else(|| (self.make(comm), 0));
         if joined + 1 < comm.size() {
             forming.insert(key, (number, joined + 1));
@@ -75,10 +72,6 @@ impl Windows {
 }
 
 impl Comm {
-    pub(crate) fn key(&self) -> CommKey {
-        (self.shared.id, self.shared.group.member(0))
-    }
-
     /// `MPI_Win_allocate`. All members call it, each with a size of its own. The memory holds zeros.
     pub async fn win_allocate(&self, size: Bytes) -> Result<Window> {
         self.enter("MPI_Win_allocate");

@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     Comm, ErrorClass, Finding, Findings, Request,
-    mpi::Runtime,
-    rma::{CommKey, Error, Result},
+    mpi::{CommKey, Runtime},
+    rma::{Error, Result},
     transport::Awaiting,
 };
 
@@ -28,7 +28,7 @@ impl Comm {
     fn named_barrier(&self) -> Rc<Barrier> {
         let barriers = self.shared.runtime.state_or(Barriers::default);
         let mut barriers = barriers.0.borrow_mut();
-        let entry = barriers.entry(self.key());
+        let entry = barriers.entry(self.shared.key());
         entry.or_insert_with(|| Rc::new(Barrier::new(self.shared.clone()))).clone()
     }
 

@@ -28,7 +28,7 @@ fn ideal_job(ranks: u32) -> Job {
     job
 }
 
-fn with_faults(mut job: Job, faults: &[&str]) -> Job {
+pub(crate) fn with_faults(mut job: Job, faults: &[&str]) -> Job {
     job.faults = faults.iter().map(|fault| fault.parse().unwrap()).collect();
     job
 }

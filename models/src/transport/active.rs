@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The context of no communicator.
-pub(super) const CONTEXT: u32 = u32::MAX;
+pub(crate) const CONTEXT: u32 = u32::MAX;
 
 /// Runs at a rank's node, and may touch only what belongs to that node.
 pub(super) type Handler = Box<dyn FnOnce(&mut World)>;

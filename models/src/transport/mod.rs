@@ -31,7 +31,7 @@ mod tampering;
 mod timing;
 mod world;
 
-pub(crate) use active::{Active, Agent};
+pub(crate) use active::{Active, Agent, CONTEXT as ACTIVE_CONTEXT};
 pub use failure::ErrorClass;
 pub(crate) use failure::{Failure, FailureKind};
 pub(crate) use journal::Deed;

@@ -113,10 +113,6 @@ fn check_sizes(layout: &Layout, ranks: u32, element: Bytes) -> Result<(), InputE
     Ok(())
 }
 
-fn barrier(ranks: u32) -> Problem {
-    Problem::new(Collective::Barrier, Layout::even(ranks, Bytes::ZERO))
-}
-
 /// How much later than the others noise makes this rank come to the call of that number.
 fn lateness(world: &Comm, call: u32) -> Time {
     world.world().faults.as_ref().map_or(Time::ZERO, |faults| faults.lateness(world.world_rank(), call))
@@ -136,7 +132,7 @@ impl Workload for Benchmark {
             bytes = bytes * job.ranks.into();
         }
         if let Some(iterations) = self.iterations {
-            let between = planner.program_call(&Problem { nodes, ..barrier(job.ranks) })?.messages;
+            let between = planner.program_call(&Problem { nodes, ..Problem::barrier(job.ranks) })?.messages;
             let calls = u64::from(iterations) + 1;
             (messages, bytes) =
                 (messages.saturating_add(between).max(1).saturating_mul(calls), bytes * calls);
@@ -156,7 +152,7 @@ impl Workload for Benchmark {
             benchmark.call(&world).await;
             let mut total = Time::ZERO;
             for iteration in 0..iterations {
-                world.collective(barrier(world.size())).await;
+                world.collective(Problem::barrier(world.size())).await;
                 let lateness = lateness(&world, iteration + 1);
                 if lateness > Time::ZERO {
                     world.compute(lateness).await;

@@ -12,7 +12,7 @@ use crate::{
 const COUNTER: Place = Place::new(0, Bytes::ZERO);
 
 async fn assert_total(world: &Comm, window: &Window, total: i64) -> Result<()> {
-    world.collective(barrier(world)).await;
+    world.collective(Problem::barrier(world.size())).await;
     assert_eq!(window.load(Bytes::ZERO).await?, if world.rank() == 0 { total } else { 0 });
     Ok(())
 }
@@ -52,7 +52,7 @@ fn an_exclusive_lock_excludes_and_a_shared_one_does_not() {
         window.lock(0, LockKind::Shared, Asserts::NONE).await?;
         increment(&window).await?;
         window.unlock(0).await?;
-        world.collective(barrier(&world)).await;
+        world.collective(Problem::barrier(world.size())).await;
         assert!(window.load(Bytes::ZERO).await? < 7);
         Ok(())
     });

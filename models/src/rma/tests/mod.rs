@@ -11,10 +11,8 @@ mod rules;
 use collsim_sim_core::{Bytes, RangeSet, Time};
 
 use super::{Op, Place, Result, Window};
-use crate::{
-    Collective, Comm, Fabric, Finding, Job, Layout, Library, Outcome, Problem, Program, Span, Verdict,
-    simulate,
-};
+pub(crate) use crate::tests::with_faults;
+use crate::{Comm, Fabric, Finding, Job, Library, Outcome, Problem, Program, Span, Verdict, simulate};
 
 const WINDOW: Bytes = Bytes::mib(1);
 
@@ -22,10 +20,6 @@ pub(crate) fn job(ranks: u32) -> Job {
     let mut job = Job::new(ranks);
     job.detail.ranks = true;
     job
-}
-
-pub(crate) fn with_faults(job: Job, faults: &[&str]) -> Job {
-    Job { faults: faults.iter().map(|fault| fault.parse().unwrap()).collect(), ..job }
 }
 
 fn on_fabric(ranks: u32, fabric: &str) -> Job {
@@ -103,7 +97,7 @@ async fn perform(world: &Comm, window: &Window, call: &str) -> Result<()> {
         "add" => window.accumulate(at(), bytes(), Op::Sum, 1).await?,
         "store" => window.store(Bytes(number(1, 0)), 1).await?,
         "free" => window.free().await?,
-        "barrier" => world.collective(barrier(world)).await,
+        "barrier" => world.collective(Problem::barrier(world.size())).await,
         "compute" => world.compute(words[1].parse().unwrap()).await,
         "send" => drop(world.send(Span::EMPTY, peer()).await),
         "recv" => {
@@ -115,10 +109,6 @@ async fn perform(world: &Comm, window: &Window, call: &str) -> Result<()> {
         unknown => panic!("{unknown} is no call"),
     }
     Ok(())
-}
-
-fn barrier(world: &Comm) -> Problem {
-    Problem::new(Collective::Barrier, Layout::even(world.size(), Bytes::ZERO))
 }
 
 /// The call of each blocked rank, in rank order, without its `MPI_`.

@@ -4,8 +4,11 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use collsim_sim_core::{Bytes, Lookup};
 
-use super::{Comm, Communicator, Context, Group};
-use crate::{Collective, ErrorClass, Layout, Library, Meetings, Problem, Rank};
+use super::{Collective, Meetings, Problem};
+use crate::{
+    Comm, ErrorClass, Layout, Library, Rank,
+    mpi::{CommKey, Communicator, Context, Group},
+};
 
 /// MPICH has 2,048 context ids, of which the world and `MPI_COMM_SELF` take two. Measured on 4.0.2.
 const MPICH_COMMUNICATORS: u32 = 2046;
@@ -14,9 +17,6 @@ const MOST_IDS: u32 = Context::IDS / 2;
 
 /// Why no communicator was made.
 pub(crate) type Denial = (ErrorClass, String);
-
-/// A communicator, by its id and its first member.
-type Parent = (u32, Rank);
 
 /// The members' calls of one split or dup.
 #[derive(Default)]
@@ -33,9 +33,9 @@ struct Creation {
 
 #[derive(Default)]
 struct Creations {
-    open: BTreeMap<(Parent, u32), Creation>,
+    open: BTreeMap<(CommKey, u32), Creation>,
     /// How many each member has begun on a communicator.
-    begun: Lookup<(Parent, Rank), u32>,
+    begun: Lookup<(CommKey, Rank), u32>,
     /// How many each rank has made and not freed.
     held: Lookup<Rank, u32>,
     last_id: u32,
@@ -66,7 +66,7 @@ impl Comm {
     pub(crate) fn free(self) {
         let (creations, me) = (self.creations(), self.world_rank());
         let mut creations = creations.borrow_mut();
-        creations.begun.remove(&(self.as_parent(), me));
+        creations.begun.remove(&(self.shared.key(), me));
         *creations.held.entry(me).or_default() -= 1;
     }
 
@@ -85,22 +85,18 @@ impl Comm {
         self.shared.runtime.state_or(RefCell::default)
     }
 
-    fn as_parent(&self) -> Parent {
-        (self.shared.id, self.shared.group.member(0).unwrap_or_default())
-    }
-
     /// Whether this rank, which has made `held` communicators, can have no more.
     fn is_at_cap(&self, held: u32) -> bool {
         self.library() == Library::Mpich40 && held >= MPICH_COMMUNICATORS
             || self.world().communicator_cap(self.world_rank(), held).is_some()
     }
 
-    fn begin_creation(&self, wish: Option<(u32, i64)>, is_dup: bool) -> (Parent, u32) {
+    fn begin_creation(&self, wish: Option<(u32, i64)>, is_dup: bool) -> (CommKey, u32) {
         let (creations, me) = (self.creations(), self.world_rank());
         let Creations { open, begun, held, .. } = &mut *creations.borrow_mut();
-        let number = begun.entry((self.as_parent(), me)).or_default();
+        let number = begun.entry((self.shared.key(), me)).or_default();
         *number = number.wrapping_add(1);
-        let key = (self.as_parent(), *number);
+        let key = (self.shared.key(), *number);
         let creation = open.entry(key).or_default();
         creation.entered += 1;
         creation.duplicates += u32::from(is_dup);
@@ -112,7 +108,7 @@ impl Comm {
         key
     }
 
-    fn end_creation(&self, key: (Parent, u32), colour: Option<u32>) -> Result<Option<Self>, Denial> {
+    fn end_creation(&self, key: (CommKey, u32), colour: Option<u32>) -> Result<Option<Self>, Denial> {
         let (creations, me) = (self.creations(), self.world_rank());
         let Creations { open, held, last_id, .. } = &mut *creations.borrow_mut();
         let creation = open.get_mut(&key).expect("a rank ends what it has begun");
