@@ -15,6 +15,14 @@ pub(crate) struct Caller {
     pub time: Time,
     /// Such as `MPI_Bcast`.
     pub call: &'static str,
+    /// Whether the call asks once for each of its messages. The first answer then holds for all.
+    pub has_parts: bool,
+}
+
+impl Caller {
+    pub(crate) fn new(rank: Rank, time: Time, call: &'static str) -> Self {
+        Self { rank, time, call, has_parts: call == "MPI_Sendrecv" }
+    }
 }
 
 impl Spec {
@@ -39,7 +47,7 @@ impl Rule {
     }
 
     /// Counts the call if the fault selects it, and says whether it strikes.
-    fn strikes_call(&self, Caller { rank, time, call }: Caller) -> bool {
+    fn strikes_call(&self, Caller { rank, time, call, has_parts }: Caller) -> bool {
         use Spec::*;
         let (SkipCall { ranks, number, .. }
         | WrongBarrierId { ranks, number, .. }
@@ -53,13 +61,26 @@ impl Rule {
         };
         let skips_once = matches!(self.spec(), SkipCall { number: None, probability: None, .. });
         let first = skips_once.then(|| RangeSet::from_iter([1]));
+        let decide = || self.strikes(rank, time, number.as_ref().or(first.as_ref()));
         ranks.contains(rank.0)
             && self.selects(call)
-            && self.strikes(rank, time, number.as_ref().or(first.as_ref()))
+            && if has_parts {
+                *self.current_calls.borrow_mut().entry(rank).or_insert_with(decide)
+            } else {
+                decide()
+            }
     }
 }
 
 impl Injector {
+    /// The program of `rank` enters another call.
+    #[cold]
+    pub(crate) fn note_call(&self, rank: Rank) {
+        for rule in &self.rules {
+            rule.current_calls.borrow_mut().remove(&rank);
+        }
+    }
+
     /// The value that the first fault which strikes this call gives it. All count the call, so that none shifts
     /// the numbers of another.
     fn replacement<'a, T>(&'a self, caller: Caller, value_of: impl Fn(&'a Spec) -> Option<T>) -> Option<T> {

@@ -19,6 +19,8 @@ pub(super) struct Rule {
     pub links: Vec<LinkId>,
     /// For a fault that selects calls or algorithms by name: those that it has met.
     pub met: Met,
+    /// Whether it strikes the call that each rank is in, where that has several parts.
+    pub current_calls: RefCell<Lookup<Rank, bool>>,
     fired: Cell<bool>,
     /// How many chances it has had at each rank.
     chances: RefCell<Lookup<Rank, u32>>,
@@ -34,6 +36,7 @@ impl Rule {
             draws,
             links,
             met: Met::default(),
+            current_calls: RefCell::default(),
             fired: Cell::new(false),
             chances: RefCell::default(),
         }

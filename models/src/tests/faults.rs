@@ -253,3 +253,20 @@ fn an_algorithm_in_lua_is_a_file_of_its_fault() {
     };
     assert_eq!((file("mine.lua"), file("ring")), (Some(Path::new("study").join("mine.lua")), None));
 }
+
+#[test]
+fn a_call_of_several_messages_counts_once() {
+    let swaps = program(
+        &with_faults(job(2), &["SkipCall(ranks: \"0-1\", call: \"sendrecv\", number: 2)"]),
+        |comm| async move {
+            for size in [1, 2, 4] {
+                comm.enter("MPI_Sendrecv");
+                comm.sendrecv(bytes(size), comm.ahead(1), bytes(size), comm.ahead(1)).await;
+            }
+        },
+    );
+    assert_eq!((swaps.verdict, swaps.bytes, swaps.warnings), (Verdict::Completed, Bytes(10), vec![]));
+    let job = with_faults(job(4), &["WrongTag(ranks: 0, tag: 5, number: 1)"]);
+    let blocked = collective(job, Collective::Bcast, "linear", 8).blocked;
+    assert_eq!(blocked.iter().map(|group| group.ranks.len()).sum::<u64>(), 3);
+}

@@ -190,6 +190,9 @@ impl World {
     #[inline]
     pub(crate) fn enter_call(&mut self, rank: Rank, call: &'static str) {
         self.leave_call(rank);
+        if let Some(faults) = &self.faults {
+            faults.note_call(rank);
+        }
         let activity = &mut self.activities[rank];
         *activity = Activity { call, line: activity.line, algorithm: None };
         self.ranks[rank].received = 0;

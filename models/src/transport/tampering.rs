@@ -14,12 +14,13 @@ impl World {
     #[inline]
     pub(crate) fn faults_for(&self, rank: Rank) -> Option<(&Injector, Caller)> {
         let faults = self.faults.as_deref()?;
-        Some((faults, Caller { rank, time: self.ranks[rank].clock, call: self.activities[rank].call }))
+        Some((faults, Caller::new(rank, self.ranks[rank].clock, self.activities[rank].call)))
     }
 
     /// Whether a fault makes `rank` leave out a collective call of that name.
     pub(crate) fn skips_call(&self, rank: Rank, call: &'static str) -> bool {
-        self.faults_for(rank).is_some_and(|(faults, caller)| faults.skips(Caller { call, ..caller }, true))
+        self.faults_for(rank)
+            .is_some_and(|(faults, caller)| faults.skips(Caller::new(rank, caller.time, call), true))
     }
 
     /// The id that `rank` gives a named barrier for which its program says `id`.
@@ -55,7 +56,8 @@ impl World {
         foreign_context: u32,
     ) -> Option<Outgoing> {
         self.peer_names.insert(send.from, (send.to, position));
-        let (faults, caller) = self.faults_for(send.from)?;
+        let (faults, mut caller) = self.faults_for(send.from)?;
+        caller.has_parts |= !send.by_program;
         send.tag = faults.tag(caller).unwrap_or(send.tag);
         if send.by_program {
             if faults.skips(caller, false) {
