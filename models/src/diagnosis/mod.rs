@@ -70,6 +70,7 @@ pub(crate) fn find_latent_bugs(runtime: &Runtime, outcome: &mut Outcome) {
     let mut warnings = Causes::default();
     let explained = agreement::find_mistakes(runtime, &mut warnings);
     leftovers::find_unreceived_messages(&runtime.world.borrow(), &explained, &mut warnings);
+    outcome.machine.assumptions.extend(rma::skipped_rounds(runtime));
     outcome.warnings.extend(rma::find_open_epochs(runtime));
     outcome.warnings.extend(split_barrier::find_open_barriers(runtime));
     outcome.warnings.extend(warnings.finish());

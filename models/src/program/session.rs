@@ -14,15 +14,11 @@ use super::{
     Script,
     arguments::{self, Arguments, Refusal},
     calls::{self, OwnWindow, Requests, Role, Spans, Spec, Subject},
-    loops,
+    loops::{self, Site},
     sandbox::{Sandbox, Setting, Turn},
     value::{Class, Datum, Entries, Values},
 };
-use crate::{
-    Comm, ErrorClass, Finding, Findings, Layout,
-    mpi::{Loop, Streak},
-    transport::FailureKind,
-};
+use crate::{Comm, ErrorClass, Finding, Findings, Layout, mpi::Streak, transport::FailureKind};
 
 impl ErrorClass {
     /// An error in a Lua script that is none of MPI's.
@@ -38,7 +34,7 @@ pub(super) struct Interpreter {
     pub script: Arc<Script>,
     pub sandbox: Rc<Sandbox>,
     calls: Vec<Spec>,
-    loops: OnceCell<BTreeMap<u32, Loop>>,
+    loops: OnceCell<BTreeMap<u32, Site>>,
     pub warnings: RefCell<Findings>,
     /// The counts of the last collective, so that the ranks do not each keep a copy.
     pub last_layout: RefCell<Option<Layout>>,
@@ -65,12 +61,12 @@ impl Interpreter {
         Rc::new(Self { script, sandbox, calls, loops, warnings, last_layout })
     }
 
-    pub(super) fn loop_at(&self, line: u32) -> Loop {
+    pub(super) fn loop_at(&self, line: u32) -> Site {
         self.loops
             .get_or_init(|| loops::classify(&self.script.text))
             .get(&line)
             .copied()
-            .unwrap_or(Loop::Unknown)
+            .unwrap_or(Site::UNKNOWN)
     }
 }
 

@@ -55,7 +55,7 @@ named_enum! {
 }
 
 impl Op {
-    pub(super) fn apply(self, old: i64, operand: i64) -> i64 {
+    pub(crate) fn apply(self, old: i64, operand: i64) -> i64 {
         match self {
             Self::Sum => old.wrapping_add(operand),
             Self::Product => old.wrapping_mul(operand),

@@ -37,6 +37,7 @@ mod lock;
 mod operations;
 mod protocol;
 mod pscw;
+mod spin;
 mod state;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -50,6 +51,7 @@ pub use component::Component;
 pub(crate) use component::Settings;
 pub use error::{Error, Result};
 pub use operations::Fetched;
+pub(crate) use spin::skipped_rounds;
 pub use window::Window;
 
 pub use crate::split_barrier::{BarrierForm, BarrierName};

@@ -71,9 +71,9 @@ impl Window {
         let (origin, line) = (self.position(), self.line());
         let touch = Touch { origin, call: "store", line, usage: Use::Write, range: offset..offset + INTEGER };
         self.shared.check_store(&mut self.comm.world(), &touch);
-        let mut me = self.me();
-        me.stored = true;
-        me.set_integer(offset, value);
+        self.me().stored = true;
+        self.me().set_integer(offset, value);
+        self.shared.note_write(&mut self.comm.world(), origin);
         Ok(())
     }
 

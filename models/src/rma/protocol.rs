@@ -36,6 +36,8 @@ pub(super) enum Message {
     },
     /// No message of the real protocol: it stands for the retries that fail while a slot is taken.
     SlotFreed,
+    /// Nor is this: it stands for the rounds of a spin that would fetch the same integer again.
+    IntegerChanged,
     Post,
     Lock(Level, LockKind),
     Granted(Level),
@@ -69,7 +71,7 @@ impl Message {
 
     fn bytes(self) -> Bytes {
         match self {
-            Self::Transfer(_) | Self::Answer { .. } | Self::SlotFreed => self.data(),
+            Self::Transfer(_) | Self::Answer { .. } | Self::SlotFreed | Self::IntegerChanged => self.data(),
             _ => INTEGER,
         }
     }
@@ -77,7 +79,7 @@ impl Message {
     /// The documentation lists these for users' faults.
     fn tag(self) -> i32 {
         match self {
-            Self::SlotFreed | Self::Answer { bytes: Bytes::ZERO, .. } => 0,
+            Self::SlotFreed | Self::IntegerChanged | Self::Answer { bytes: Bytes::ZERO, .. } => 0,
             Self::Transfer(_) | Self::Answer { .. } => 1,
             Self::TakeTicket { .. } | Self::ClaimSlot { .. } | Self::Post => 2,
             Self::After(_, Signal::Complete) => 3,
@@ -129,11 +131,15 @@ impl Shared {
         self.reply(world, request.back(), Message::Answer { id, value, bytes });
     }
 
+    /// Sends a message that stands for retries which were left out. It costs no CPU to send, and does not count.
+    pub(super) fn hint(self: &Rc<Self>, world: &mut World, from: u32, to: u32, message: Message) {
+        self.transmit(world, Leg { from, to, counted: false }, Agent::Hardware, message);
+    }
+
     fn transmit(self: &Rc<Self>, world: &mut World, leg: Leg, sent_by: Agent, message: Message) {
         let (from, to, bytes) = (self.rank(leg.from), self.rank(leg.to), message.bytes());
         let handled_by = self.agent(world, leg.from, leg.to);
-        let is_real = !matches!(message, Message::SlotFreed);
-        let counted = is_real && (sent_by == Agent::Cpu || bytes > Bytes::ZERO);
+        let counted = sent_by == Agent::Cpu || bytes > Bytes::ZERO;
         let active = Active { from, to, tag: message.tag(), bytes, sent_by, handled_by, counted };
         // A passive target does not know which of the origin's calls are being measured.
         let own_setting = std::mem::replace(&mut world.ranks[from].counted, leg.counted);
@@ -188,6 +194,7 @@ impl Shared {
                 self.answer(world, leg, id, won.into(), Bytes::ZERO);
             }
             Message::SlotFreed => self.member(to).outstanding.slot_freed = true,
+            Message::IntegerChanged => self.member(to).outstanding.integer_changed = true,
             Message::Post => self.take_post(world, to, from),
             Message::Granted(Level::Member) => self.unbar(world, to, from),
             Message::Granted(Level::Window) => self.member(to).outstanding.wants_window = None,
@@ -202,6 +209,9 @@ impl Shared {
 
     fn take_transfer(self: &Rc<Self>, world: &mut World, leg: Leg, transfer: Transfer) {
         let old = transfer.apply(&mut self.member(leg.to));
+        if !transfer.action.fetches() || self.member(leg.to).integer(transfer.offset) != old {
+            self.note_write(world, leg.to);
+        }
         let agent = self.agent(world, leg.from, leg.to);
         if agent == Agent::Cpu && transfer.is_atomic() {
             world.spend_reducing(self.rank(leg.to), transfer.bytes);
@@ -264,12 +274,7 @@ impl Shared {
         for Slot { poster, retrying } in slots.into_values() {
             self.take_post(world, me, poster);
             for to in retrying {
-                self.transmit(
-                    world,
-                    Leg { from: me, to, counted: false },
-                    Agent::Hardware,
-                    Message::SlotFreed,
-                );
+                self.hint(world, me, to, Message::SlotFreed);
             }
         }
     }

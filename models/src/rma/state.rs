@@ -14,6 +14,7 @@ use super::{
     conflicts::{AccessLog, Scope},
     gate::{Gate, Level},
     protocol::Signal,
+    spin::Spinner,
     transfer::Transfer,
 };
 use crate::{
@@ -31,6 +32,8 @@ pub(super) struct Shared {
     pub number: u32,
     /// The window's own, so that its barriers match no others.
     pub communicator: Rc<Communicator>,
+    /// The world ranks of its members.
+    pub everyone: RangeSet,
     pub profile: Profile,
     pub members: Vec<RefCell<Member>>,
     /// The fences that some members have entered and others not, by number.
@@ -39,6 +42,8 @@ pub(super) struct Shared {
     pub checks_conflicts: Cell<bool>,
     /// How many members have freed it with all their epochs closed.
     pub freed: Cell<u32>,
+    /// The rounds that its members have spun since its memory last changed.
+    pub futile_rounds: Cell<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -103,6 +108,7 @@ pub(super) struct Member {
     gates: [Gate; 2],
     pub inflow: BTreeMap<u32, Inflow>,
     pub log: AccessLog,
+    pub spinners: Vec<Spinner>,
 }
 
 impl Member {
@@ -217,6 +223,8 @@ pub(super) struct Outstanding {
     pub reading: BTreeSet<u32>,
     /// Whether the slot that its post found taken has been emptied since.
     pub slot_freed: bool,
+    /// Whether the integer that it spins on has changed since it went to sleep.
+    pub integer_changed: bool,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -47,7 +47,7 @@ impl Action {
         }
     }
 
-    fn fetches(self) -> bool {
+    pub(super) fn fetches(self) -> bool {
         !matches!(self, Self::Put(_) | Self::Accumulate(..))
     }
 }

@@ -35,7 +35,9 @@ pub struct Window {
 /// The windows of a run.
 #[derive(Default)]
 pub(super) struct Windows {
-    pub made: Cell<u32>,
+    made: Cell<u32>,
+    /// Whether a spin has slept and gone on.
+    pub has_skipped_rounds: Cell<bool>,
     /// Those that some member has not freed in good order, by number.
     pub alive: RefCell<BTreeMap<u32, Rc<Shared>>>,
     /// For a communicator: the window that not all have joined, and how many have.
@@ -59,12 +61,14 @@ impl Windows {
         let group = Group::new(comm.shared.group.members().collect());
         let shared = Shared {
             number,
+            everyone: group.members().map(u32::from).collect(),
             communicator: Communicator::new(runtime.clone(), id, group),
             profile: Profile::choose(wish, &comm.world(), one_node),
             members: (0..comm.size()).map(|_| RefCell::default()).collect(),
             fences: RefCell::default(),
             checks_conflicts: Cell::new(true),
             freed: Cell::new(0),
+            futile_rounds: Cell::new(0),
         };
         self.alive.borrow_mut().insert(number, Rc::new(shared));
         number

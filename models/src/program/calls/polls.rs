@@ -32,6 +32,8 @@ pub(in crate::program) enum Subject {
         window: usize,
         offset: Bytes,
         value: i64,
+        /// Keeps the last load of one loop and the first of the next apart.
+        line: u32,
     },
 }
 
@@ -71,7 +73,7 @@ impl Session {
     /// Gives false, unless the loop around the poll can never end: then the rank hangs here.
     pub(super) async fn poll_failed(&mut self, subject: Subject) -> Reply {
         let streak = self.streak.get_or_insert_with(|| Box::new(Streak::new(&self.world)));
-        if streak.goes_on(subject, self.line, self.interpreter.loop_at(self.line)).await {
+        if streak.goes_on(subject, self.line, self.interpreter.loop_at(self.line).shape).await {
             return Ok(vec![false.into()]);
         }
         let subjects: Vec<_> = streak.subjects().cloned().collect();
@@ -96,7 +98,7 @@ impl Session {
             }
             Subject::Barrier(comm) => self.communicator(comm)?.barrier_awaiting(),
             Subject::Exposure(window) => self.windows[window].window.exposure_awaiting(),
-            Subject::Memory { window, offset, value } => Awaiting {
+            Subject::Memory { window, offset, value, .. } => Awaiting {
                 ranks: self.windows[window].others(),
                 any: true,
                 what: format!("to change the {value} at offset {} of the window", offset.0),

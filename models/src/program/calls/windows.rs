@@ -5,13 +5,13 @@ use collsim_sim_core::{Bytes, RangeSet};
 use super::{Reply, Spec, Subject, call, done};
 use crate::{
     Comm, ErrorClass,
-    mpi::Group,
+    mpi::{Group, Loop},
     program::{
         arguments::{Argument, Arguments, Refusal, Result},
         session::Session,
         value::{Class, Datum},
     },
-    rma::{self, Asserts, LockKind, Op, Place, Window},
+    rma::{self, Asserts, Fetched, LockKind, Op, Place, Window},
 };
 
 pub(super) fn calls() -> Vec<Spec> {
@@ -84,6 +84,8 @@ pub(in crate::program) struct OwnWindow {
     comm: Comm,
     /// Where the rank last loaded from, and what it found.
     last_load: Option<(Bytes, i64)>,
+    /// The line, the place and the result of its last read or atomic.
+    last_fetch: Option<(u32, Place, i64)>,
 }
 
 impl OwnWindow {
@@ -145,7 +147,13 @@ impl Session {
         let size = arguments.next("the size").bytes()?;
         arguments.end()?;
         let (window, number) = (arguments.comm.win_allocate(size).await?, self.windows.len());
-        self.windows.push(OwnWindow { window, number, comm: arguments.comm, last_load: None });
+        self.windows.push(OwnWindow {
+            window,
+            number,
+            comm: arguments.comm,
+            last_load: None,
+            last_fetch: None,
+        });
         Ok(vec![Datum::Object(Class::Window, [number as i64, 0, 0])])
     }
 
@@ -228,7 +236,7 @@ impl Session {
         let at = own.place(&mut arguments)?;
         arguments.end()?;
         let fetched = own.window.get(at, Bytes(size_of::<i64>() as u64)).await?;
-        Ok(vec![Datum::Integer(own.window.value_of(&fetched).await)])
+        self.fetched(&own, at, &fetched, |_| true).await
     }
 
     async fn accumulate(&mut self, mut arguments: Arguments) -> Reply {
@@ -243,10 +251,10 @@ impl Session {
     async fn fetch_and_op(&mut self, mut arguments: Arguments) -> Reply {
         let own = self.window(&mut arguments)?;
         let (at, op) = (own.place(&mut arguments)?, arguments.next("the operation").parse()?);
-        let operand = arguments.next("the operand").optional(Argument::integer)?;
+        let operand = arguments.next("the operand").optional(Argument::integer)?.unwrap_or(0);
         arguments.end()?;
-        let fetched = own.window.fetch_and_op(at, op, operand.unwrap_or(0)).await?;
-        Ok(vec![Datum::Integer(own.window.value_of(&fetched).await)])
+        let fetched = own.window.fetch_and_op(at, op, operand).await?;
+        self.fetched(&own, at, &fetched, |old| op.apply(old, operand) == old).await
     }
 
     async fn compare_and_swap(&mut self, mut arguments: Arguments) -> Reply {
@@ -256,18 +264,39 @@ impl Session {
         let new = arguments.next("the new value").integer()?;
         arguments.end()?;
         let fetched = own.window.compare_and_swap(at, expected, new).await?;
-        Ok(vec![Datum::Integer(own.window.value_of(&fetched).await)])
+        self.fetched(&own, at, &fetched, |old| old != expected || old == new).await
     }
 
-    /// Loading the same value again counts as a failed poll.
+    /// The integer that an operation has found, which it has left as it was if it `keeps` that one. An idle loop that
+    /// finds the same again may sleep here.
+    async fn fetched(
+        &mut self,
+        own: &OwnWindow,
+        at: Place,
+        fetched: &Fetched,
+        keeps: impl Fn(i64) -> bool,
+    ) -> Reply {
+        let (value, site) = (own.window.value_of(fetched).await, self.interpreter.loop_at(self.line));
+        let this = (self.line, at, value);
+        let repeats = self.windows[own.number].last_fetch.replace(this) == Some(this);
+        if repeats && keeps(value) && site.shape == Loop::Idle && !site.ends_with(value) {
+            own.window.spin(at, value).await;
+        }
+        Ok(vec![Datum::Integer(value)])
+    }
+
+    /// Loading the same value again counts as a failed poll, unless the loop is known to end with it.
     async fn load(&mut self, mut arguments: Arguments) -> Reply {
         let own = self.window(&mut arguments)?;
         let offset = offset(&mut arguments)?;
         arguments.end()?;
         let value = own.window.load(offset).await?;
-        match self.windows[own.number].last_load.replace((offset, value)) {
-            Some((at, old)) if at == offset && old != value => self.poll_succeeded(true),
-            _ => drop(self.poll_failed(Subject::Memory { window: own.number, offset, value }).await),
+        let (line, last) = (self.line, self.windows[own.number].last_load.replace((offset, value)));
+        let has_changed = last.is_some_and(|(at, old)| at == offset && old != value);
+        if has_changed || self.interpreter.loop_at(line).ends_with(value) {
+            self.poll_succeeded(true);
+        } else {
+            self.poll_failed(Subject::Memory { window: own.number, offset, value, line }).await?;
         }
         Ok(vec![Datum::Integer(value)])
     }

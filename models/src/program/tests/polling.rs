@@ -1,7 +1,7 @@
 use collsim_sim_core::Time;
 
-use super::{passes, printed, run};
-use crate::{Outcome, Verdict, mpi::Loop, program::loops};
+use super::{passes, printed, run, run_on};
+use crate::{Fabric, Job, Outcome, Verdict, mpi::Loop, program::loops};
 
 const LOOPS: [&str; 5] = [
     "while not mpi.test(r) do end",
@@ -124,8 +124,71 @@ fn only_what_the_text_proves_is_known_of_a_loop() {
         ("repeat n = n + 1 until mpi.test(r)", Loop::Unknown),
         ("while not mpi.test(pick()) do end", Loop::Unknown),
         ("while not tired do done = mpi.test(r) end", Loop::Unknown),
+        ("while w:load(0) < n do end", Loop::Idle),
+        ("for n = 1, 9 do while w:load(0) < n do end end", Loop::Unknown),
+        ("function f() while w:compare_and_swap(0, 0, 0, 1) ~= 0 do w:flush(0) end end", Loop::Idle),
+        ("repeat until w:read(0, 0) == 1 + n", Loop::Unknown),
         ("function f() for i = 1, 9 do mpi.test(r) end end", Loop::Unknown),
     ] {
-        assert_eq!(loops::classify(&format!("-- while\n{text}"))[&2], shape, "{text}");
+        assert_eq!(loops::classify(&format!("-- while\n{text}"))[&2].shape, shape, "{text}");
+    }
+}
+
+#[test]
+fn a_load_that_ends_its_loop_is_no_failed_poll() {
+    for loops in [
+        "for _ = 1, 3 do while win:load(0) ~= 3 do end end",
+        "for _ = 1, 3 do repeat until win:load(0) >= 3 end",
+        "for step = 1, 3 do while win:load(0) < step do end end",
+        "while win:load(0) < size do end\nwhile win:load(0) < size do end",
+        "while win:load(0) < size do end while win:load(0) < size do end",
+    ] {
+        passes(2, &format!("local win = mpi.win_allocate(8) win:store(0, 3)\n{loops}\nwin:free()"));
+    }
+}
+
+/// Each waits for the 0 at rank 0, and the first two take it.
+const SPINS: [(&str, &str); 3] = [
+    ("while win:compare_and_swap(0, 0, 0, 1) ~= 0 do win:flush(0) end", "MPI_Compare_and_swap"),
+    ("repeat local old = win:fetch_and_op(0, 0, 'replace', 1) until old == 0", "MPI_Fetch_and_op"),
+    ("while true do if win:read(0, 0) <= 0 then break end end", "MPI_Get"),
+];
+
+/// Rank 0 begins with a 1 and does `owner`, and each other rank spins and then does `after`.
+fn spinning(job: &Job, owner: &str, spin: &str, after: &str) -> Outcome {
+    let text = format!(
+        "local win = mpi.win_allocate(8) win:store(0, 1) mpi.barrier() win:lock_all()
+        if rank == 0 then {owner} else
+        {spin}
+        {after} end
+        win:unlock_all() win:free()"
+    );
+    run_on(job, &text)
+}
+
+#[test]
+fn a_spin_on_another_rank_that_cannot_end_is_a_hang() {
+    for ((spin, call), fabric) in SPINS.into_iter().zip(["edr", "tcp", "opa"]) {
+        let outcome = spinning(&Job { fabric: Fabric::load(fabric).unwrap(), ..Job::new(3) }, "", spin, "");
+        assert_eq!(outcome.verdict, Verdict::Hang, "{spin}");
+        let spinners = outcome.blocked.iter().find(|group| group.ranks.contains(1)).unwrap();
+        assert_eq!((spinners.call, spinners.line), (call, Some(3)));
+        assert_eq!(spinners.need, "to change the 1 at offset 0 of rank 0's window");
+    }
+}
+
+#[test]
+fn a_spin_is_sent_round_by_round_unless_it_is_long() {
+    const RELEASE: &str = "win:fetch_and_op(0, 0, 'replace', 0)";
+    let after = |hold: &str, spin: &str| {
+        spinning(&Job::new(4), &format!("mpi.compute('{hold}') {RELEASE}"), spin, RELEASE)
+    };
+    for (spin, _) in &SPINS[..2] {
+        let (short, opaque) = (after("100us", spin), after("100us", &spin.replace("= 0", "= 0 + 0")));
+        assert_eq!((short.end, short.messages), (opaque.end, opaque.messages));
+        let long = after("1h", spin);
+        assert_eq!(long.verdict, Verdict::Completed);
+        assert!(long.end - Time::from_ms(3_600_000) < Time::from_us(100), "{}", long.end);
+        assert!(long.machine.assumptions.len() > short.machine.assumptions.len());
     }
 }
