@@ -168,6 +168,7 @@ impl Job {
     }
 
     /// Refuses a rank count that no job can have.
+    #[doc(hidden)]
     pub fn check_ranks(ranks: u32) -> Result<(), InputError> {
         if (1..=Limits::RANKS).contains(&ranks) {
             return Ok(());

@@ -109,6 +109,7 @@ impl Outcome {
     pub const BUSIEST_LINKS: usize = 5;
 
     /// Drops the parts that `detail` does not ask for.
+    #[doc(hidden)]
     pub fn keep_only(&mut self, detail: crate::Detail) {
         self.finish.take_if(|_| !detail.ranks);
         self.traffic.take_if(|_| !detail.traffic);

@@ -222,6 +222,7 @@ pub struct Fault(pub(crate) Spec);
 
 impl Fault {
     /// The file that it names, if any: a tuning file, or an algorithm in Lua.
+    #[doc(hidden)]
     pub fn file(&self) -> Option<&Path> {
         match &self.0 {
             Spec::UseLibrary { tuning, .. } => tuning.as_deref(),
@@ -231,6 +232,7 @@ impl Fault {
     }
 
     /// Makes a relative file start from `folder`.
+    #[doc(hidden)]
     pub fn rebase(&mut self, folder: &Path) {
         match &mut self.0 {
             Spec::UseLibrary { tuning: Some(file), .. } => *file = folder.join(&*file),
