@@ -3,13 +3,15 @@
 //! This crate is the `collsim` command. As a library it lets another crate be that command with more
 //! algorithms: implement [`models::Algorithm`], add it to a [`Registry`], and hand that to [`main_with`].
 
-mod artifacts;
 mod commands;
+mod context;
 mod failure;
+mod files;
 mod options;
 mod output;
 mod progress;
 mod render;
+mod simulation;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -17,17 +19,17 @@ use clap::Parser;
 pub use collsim_models::{self as models, Registry};
 pub use collsim_sim_core as sim_core;
 
-use crate::{
-    commands::{Command, Context},
-    failure::Failure,
-};
+use crate::{commands::Command, context::Context, failure::Failure};
 
 const AFTER_HELP: &str = "\
-Example:
+Examples:
   collsim run allgatherv --ranks 64 --size 4KiB --algorithm hypercube
+  collsim lesson run eager-limit
+  collsim examples
 
 Exit status:
-  0 completed   1 the tool failed   2 bad input   3 hang   4 abort   5 wrong data   6 budget exceeded";
+  0 completed   1 the tool failed   2 bad input
+  3 hang        4 abort             5 wrong data   6 budget exceeded";
 
 /// Simulates MPI collectives over InfiniBand, Omni-Path and TCP
 #[derive(Parser)]

@@ -36,3 +36,21 @@ pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Failure> {
 pub(crate) fn note(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
+
+pub(crate) fn warn(text: impl Display) {
+    note(format_args!("{WARN}warning:{WARN:#} {text}"));
+}
+
+/// A result with the version of its JSON.
+#[derive(Serialize)]
+pub(crate) struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    result: T,
+}
+
+impl<T> Versioned<T> {
+    pub(crate) fn new(result: T) -> Self {
+        Self { format: 1, result }
+    }
+}

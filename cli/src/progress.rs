@@ -2,7 +2,10 @@
 
 use std::{io::IsTerminal, sync::mpsc, thread, time::Duration};
 
-use collsim_experiments::Run;
+use collsim_experiments::{
+    Run,
+    compare::{self, Observer},
+};
 use collsim_models::{Outcome, Progress};
 use collsim_sim_core::InputError;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -14,6 +17,15 @@ pub(crate) fn bar(total: u64, label: String) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")
         .expect("the template is valid");
     ProgressBar::new(total).with_style(style).with_message(label).with_finish(ProgressFinish::AndClear)
+}
+
+/// Does `work` under a bar that counts its runs.
+pub(crate) fn observe<T>(work: impl FnOnce(Observer) -> T) -> T {
+    let bar = bar(0, "simulating".into());
+    work(&|news| match news {
+        compare::Progress::Planned(runs) => bar.inc_length(runs as u64),
+        _ => bar.inc(1),
+    })
 }
 
 /// Simulates `run`, and shows how far it is once it has taken a second.

@@ -13,9 +13,12 @@
 //! # Ok::<(), collsim_sim_core::InputError>(())
 //! ```
 
+mod admission;
 pub mod bisect;
 pub mod calibrate;
 pub mod compare;
+mod elements;
+pub mod examples;
 pub mod explore;
 mod file;
 pub mod lessons;

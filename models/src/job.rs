@@ -122,6 +122,9 @@ pub struct Detail {
     pub ranks: bool,
     /// Messages and bytes for each pair of ranks.
     pub traffic: bool,
+    /// Above 1, the traffic counts each block of this many ranks as its first, which bounds its memory. A pair
+    /// of blocks may then be listed more than once.
+    pub traffic_block: u32,
     /// Every call and message.
     pub timeline: bool,
     /// The load of every link, and not only of the busiest.

@@ -12,11 +12,11 @@
 //! assert!(chart.draw(Size::OneColumn).render(Format::Pdf).starts_with(b"%PDF"));
 //! ```
 
+pub mod accuracy;
 mod axis;
 pub mod charts;
 mod draw;
 mod figure;
-
 pub mod report;
 pub mod run;
 pub mod sweep;

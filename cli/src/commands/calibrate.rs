@@ -1,7 +1,4 @@
-use std::{
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::{
     calibrate::{Calibration, Measurements},
@@ -9,20 +6,26 @@ use collsim_experiments::{
     write_whole,
 };
 use collsim_models::Fabric;
-use collsim_plots::{Figure, Size, charts};
-use collsim_sim_core::{Bytes, InputError};
+use collsim_plots::accuracy;
+use collsim_sim_core::InputError;
 
-use super::{
-    Context,
-    validate::{Jobs, Target, Versioned, summaries, times_by_size, warn},
+use super::Context;
+use crate::{
+    failure::Failure,
+    files,
+    options::Jobs,
+    output::{self, Versioned},
+    render,
 };
-use crate::{failure::Failure, output, render::hanging};
 
 const EXAMPLES: &str = "\
 Examples:
-  collsim calibrate --base edr --latency osu_latency.out --bandwidth osu_bw.out --intra-node shm.out --out mine.ron
-  collsim calibrate --base tcp --latency pingpong.csv --link-rate 25Gb/s --out mine.ron --plot fit.svg
-  collsim calibrate --base mine.ron --collectives imb.out --ranks-per-node 28 --out better.ron";
+  collsim examples
+  collsim calibrate --base edr --latency examples/cluster/latency.out \\
+      --bandwidth examples/cluster/bandwidth.out --out mine.ron
+  collsim calibrate --base mine.ron \\
+      --collectives examples/cluster/allreduce.out --ranks 64 \\
+      --ranks-per-node 4 --out better.ron";
 
 /// Fit a fabric file to a machine's benchmarks
 #[derive(clap::Args)]
@@ -53,7 +56,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FABRIC.ron")]
     out: PathBuf,
     /// Where to draw measured against simulated ping-pong: .svg, .png or .pdf [default: FABRIC.fit.svg]
-    #[arg(long, value_name = "FIGURE")]
+    #[arg(long, value_name = "FIGURE", value_parser = files::figure_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
     jobs: Jobs,
@@ -70,19 +73,13 @@ impl Args {
         self.latency.is_some() || self.intra_node.is_some()
     }
 
+    fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.latency, &self.bandwidth, &self.intra_node].into_iter().flatten().chain(&self.collectives)
+    }
+
     fn check(&self) -> Result<(), InputError> {
-        let mut inputs =
-            [&self.latency, &self.bandwidth, &self.intra_node].into_iter().flatten().chain(&self.collectives);
-        let is_out = |file: &Path| {
-            file.canonicalize().is_ok_and(|file| self.out.canonicalize().is_ok_and(|out| out == file))
-        };
-        let (cause, fix) = if inputs.clone().next().is_none() && self.link_rate.is_none() {
+        let (cause, fix) = if self.inputs().next().is_none() && self.link_rate.is_none() {
             ("there is nothing to fit to", "add --latency, --bandwidth, --intra-node or --collectives")
-        } else if inputs.any(|file| is_out(file)) || self.plot.as_ref() == Some(&self.out) {
-            (
-                "--out names a file that is also measurements or the figure",
-                "give the fabric a name of its own",
-            )
         } else if self.collectives.is_empty() && self.jobs != Jobs::default() {
             ("options for measured collectives are given, but no such file", "add --collectives FILE")
         } else if self.plot.is_some() && !self.has_ping_pong() {
@@ -108,47 +105,14 @@ impl Args {
     }
 }
 
-fn figure(calibration: &Calibration) -> Figure {
-    let mut chart = times_by_size(format!("Ping-pong on {}, one way", calibration.fabric.name));
-    for curve in &calibration.curves {
-        for point in &curve.points {
-            let size = point.size_bytes as f64;
-            chart.add("", curve.name, charts::Point::new(size, point.simulated_ns / 1e9));
-            chart.add_measured("", curve.name, size, point.measured_ns / 1e9);
-        }
-    }
-    chart.draw(Size::TwoColumn)
-}
-
-fn report(calibration: &Calibration, written: &[&PathBuf]) -> String {
-    let mut rows: Vec<_> =
-        calibration.curves.iter().map(|curve| (format!("ping-pong {}", curve.name), curve.error)).collect();
-    if let Some(fit) = &calibration.collectives {
-        rows.push(("collectives, fitted".into(), fit.fitted));
-        rows.push(("collectives held out, before the fit".into(), fit.held_out_before));
-        rows.push(("collectives held out, after it".into(), fit.held_out.overall));
-    }
-    let mut text = if rows.is_empty() {
-        String::new()
-    } else {
-        format!("{}\n\n", summaries("fit", rows).to_string().trim_end())
-    };
-    for curve in calibration.curves.iter().filter(|curve| !curve.switches.is_empty()) {
-        let sizes: Vec<_> = curve.switches.iter().map(|&size| Bytes(size).exact()).collect();
-        text += &hanging("pieces  ", &format!("{}: new ones from {}", curve.name, sizes.join(", ")));
-    }
-    calibration.notes.iter().for_each(|note| text += &hanging("note    ", note));
-    written.iter().for_each(|file| text += &hanging("wrote   ", &file.display().to_string()));
-    text
-}
-
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     args.check()?;
     // A device such as /dev/stdout has no place beside it.
     let is_file = args.out.metadata().map_or(true, |found| found.is_file());
     let beside = (args.has_ping_pong() && is_file).then(|| args.out.with_extension("fit.svg"));
     let figure_file = args.plot.clone().or(beside);
-    let plot = Target::new(&figure_file)?;
+    let written: Vec<_> = [&args.out].into_iter().chain(&figure_file).collect();
+    files::check_outputs(written.iter().copied(), args.inputs())?;
     let name = args.out.file_stem().unwrap_or_default().to_string_lossy();
     let mut calibration = Calibration::new(&name, &Fabric::load(&args.base)?, &args.measurements()?)?;
     if !args.collectives.is_empty() {
@@ -156,13 +120,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
         calibration.fit_node(&points, &setup)?;
     }
     write_whole(&args.out, calibration.text().as_bytes())?;
-    plot.save(|| figure(&calibration))?;
-    calibration.warnings.iter().for_each(|warning| warn(warning));
-    if context.json {
-        output::print_json(&Versioned::new(&calibration))?;
-    } else {
-        let written: Vec<_> = [&args.out].into_iter().chain(&figure_file).collect();
-        output::print(report(&calibration, &written))?;
-    }
-    Ok(ExitCode::SUCCESS)
+    files::save_figure(figure_file.as_ref(), || accuracy::ping_pong(&calibration))?;
+    calibration.warnings.iter().for_each(output::warn);
+    context.print(&Versioned::new(&calibration), || render::accuracy::calibration(&calibration, &written))
 }

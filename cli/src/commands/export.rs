@@ -6,12 +6,14 @@ use collsim_sim_core::InputError;
 use serde_json::json;
 
 use super::Context;
-use crate::{failure::Failure, options::ScenarioOptions, output, render::count};
+use crate::{failure::Failure, files, options::ScenarioOptions, output, render::count};
 
 const EXAMPLES: &str = "\
 Examples:
-  collsim export allreduce --ranks 64 --size 1MiB --algorithm ring --out ring.goal
-  collsim export bcast --ranks 16 --size 8B --library mpich-4.0 --messages-only";
+  collsim export allreduce --ranks 64 --size 1MiB --algorithm ring \\
+      --out ring.goal
+  collsim export bcast --ranks 16 --size 8B --library mpich-4.0 \\
+      --messages-only";
 
 /// The settings that change when messages arrive, which a schedule does not say.
 const TIMING: &[&str] =
@@ -38,6 +40,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
         return Err(InputError::new("a schedule is not JSON").fix("add --out FILE.goal").into());
     }
     let scenario = args.options.scenario(&args.collective)?;
+    files::check_outputs(&args.out, &[scenario.files(), vec![args.collective.into()]].concat())?;
     let workload = scenario.workload.as_deref().unwrap_or_default();
     workload.parse::<Collective>()?;
     let mut export = scenario.prepare(&context.registry)?.export()?;
@@ -46,22 +49,20 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let mut warnings: Vec<_> = outcome.warnings.iter().map(|warning| warning.text.clone()).collect();
     let idle = TIMING.iter().filter(|&name| scenario.entries().iter().any(|(set, _)| set == name));
     warnings.extend(idle.map(|name| format!("`{name}` is not part of a schedule: give it to `collsim run`")));
-    warnings.iter().for_each(|text| output::note(format_args!("warning: {text}")));
+    warnings.iter().for_each(output::warn);
     let Some(file) = args.out else { return output::print(&export).map(|()| ExitCode::SUCCESS) };
     write_whole(&file, export.to_string().as_bytes())?;
-    if context.json {
-        output::print_json(&json!({
-            "format": 1,
-            "file": file.display().to_string(),
-            "ranks": outcome.ranks,
-            "messages": outcome.messages,
-            "bytes": outcome.bytes.0,
-            "algorithms": outcome.algorithms,
-            "warnings": warnings,
-        }))?;
-    } else {
+    let json = json!({
+        "format": 1,
+        "file": file.display().to_string(),
+        "ranks": outcome.ranks,
+        "messages": outcome.messages,
+        "bytes": outcome.bytes.0,
+        "algorithms": outcome.algorithms,
+        "warnings": warnings,
+    });
+    context.print(&json, || {
         let (ranks, messages) = (count(outcome.ranks, "rank"), count(outcome.messages, "message"));
-        output::print(format_args!("wrote {}: {ranks}, {messages}, {}", file.display(), outcome.bytes))?;
-    }
-    Ok(ExitCode::SUCCESS)
+        format!("wrote {}: {ranks}, {messages}, {}", file.display(), outcome.bytes)
+    })
 }

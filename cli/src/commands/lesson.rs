@@ -7,19 +7,17 @@ use collsim_experiments::{
     Scenario, explore,
     lessons::{Lesson, Unpacked, Variant},
 };
-use collsim_models::Outcome;
 use collsim_sim_core::InputError;
+use serde_json::json;
 
-use super::{
-    Context,
-    explore::{Explore, show, tally},
-    run::Outputs,
-};
+use super::{Context, run::show};
 use crate::{
     failure::{Failure, exit_status},
-    options::ScenarioOptions,
-    output::{self, BOLD},
-    render::{self, Table, hanging},
+    files,
+    options::{Explore, Outputs, ScenarioOptions},
+    output,
+    render::{self, lesson as text},
+    simulation::Simulation,
 };
 
 const EXAMPLES: &str = "\
@@ -72,59 +70,30 @@ struct RunArgs {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     match args.action {
-        Action::List => list(context).map(|()| ExitCode::SUCCESS),
-        Action::Export { name, dir } => {
-            export(&Lesson::find(&name)?, &dir, context).map(|()| ExitCode::SUCCESS)
+        Action::List => {
+            let lessons = Lesson::all();
+            context.print(&lessons, || text::list(&lessons))
         }
+        Action::Export { name, dir } => export(&Lesson::find(&name)?, &dir, context),
         Action::Run(args) => {
             let lesson = Lesson::find(&args.name)?;
             let files = lesson.unpack().map_err(|error| Failure::cannot("unpack the lesson", error))?;
             let class = Class { lesson: &lesson, files, args: &args, context };
-            let outcome = match &args.variant {
-                Some(name) => class.run_alone(lesson.variant(name)?)?,
-                None if context.json || args.explore.is_asked() => class.run_alone(&lesson.variants[0])?,
-                None => class.teach()?,
-            };
-            Ok(exit_status(outcome.verdict))
+            match &args.variant {
+                Some(name) => class.run_alone(lesson.variant(name)?),
+                None if context.json || args.explore.is_asked() => class.run_alone(&lesson.variants[0]),
+                None => class.teach(),
+            }
         }
     }
 }
 
-fn list(context: &Context) -> Result<(), Failure> {
-    let lessons = Lesson::all();
-    if context.json {
-        return output::print_json(&lessons);
-    }
-    let mut text = String::new();
-    for Lesson { name, title, variants, .. } in &lessons {
-        let variants: Vec<_> = variants.iter().map(|variant| variant.name.as_str()).collect();
-        text += &hanging(&format!("{BOLD}{name:<26}{BOLD:#}"), title);
-        text += &hanging(&format!("{:26}variants: ", ""), &variants.join(", "));
-    }
-    output::print(text)
-}
-
-fn export(lesson: &Lesson, folder: &Path, context: &Context) -> Result<(), Failure> {
-    if folder.ancestors().any(Path::is_file) {
-        return Err(InputError::new("a file is in the way").at(folder.display()).fix("name a folder").into());
-    }
-    let files: Vec<_> = lesson.files().into_iter().map(|(name, text)| (folder.join(name), text)).collect();
-    for (path, text) in &files {
-        if path.symlink_metadata().is_ok() && !std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-            let error = InputError::new("this file exists and differs from the lesson's").at(path.display());
-            return Err(error.fix("export into another folder, or move the file away").into());
-        }
-    }
-    for (path, text) in &files {
-        collsim_experiments::write_whole(path, text.as_bytes())?;
-    }
-    let paths: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
-    if context.json {
-        return output::print_json(&serde_json::json!({ "files": paths }));
-    }
-    let first = folder.join(lesson.variants[0].file()).display().to_string();
-    let first = shlex::try_quote(&first).unwrap_or_default();
-    output::print(format_args!("{}\n\nRun the failure with: collsim run {first}", paths.join("\n")))
+fn export(lesson: &Lesson, folder: &Path, context: &Context) -> Result<ExitCode, Failure> {
+    let paths = files::hand_out(folder, &lesson.files())?;
+    context.print(&json!({ "files": paths }), || {
+        let first = render::shell_word(&folder.join(lesson.variants[0].file()));
+        format!("{}\n\nRun the failure with: collsim run {first}", paths.join("\n"))
+    })
 }
 
 /// A lesson that is being run.
@@ -141,91 +110,63 @@ impl Class<'_> {
         self.args.options.apply_to(&mut scenario).map(|()| scenario)
     }
 
-    /// Runs it and writes the files that were asked for. Gives the scenario as an export would have it.
-    fn simulate(&self, scenario: &Scenario) -> Result<(Scenario, Outcome), Failure> {
+    /// Makes a run read as it would in an export of the lesson.
+    fn hide_folder(&self, mut simulation: Simulation) -> Result<Simulation, InputError> {
+        simulation.scenario = self.files.hide_folder(&simulation.scenario, &mut simulation.outcome)?;
+        Ok(simulation)
+    }
+
+    /// Runs it, and writes the files that were asked for.
+    fn simulate(&self, scenario: Scenario) -> Result<(Simulation, Vec<&Path>), Failure> {
         let Lesson { story, explanation, .. } = self.lesson;
         let story = format!("{story}\n\n{explanation}\n\n{}", self.lesson.certainty());
-        let mut outcome = self.args.outputs.simulate(scenario, self.context)?;
-        let shown = self.files.hide_folder(scenario, &mut outcome)?;
-        self.args.outputs.write(&shown, &mut outcome, Some(&story))?;
-        Ok((shown, outcome))
+        self.args.outputs.check(&scenario)?;
+        let mut simulation = self.hide_folder(self.args.outputs.simulate(scenario, self.context)?)?;
+        let written = self.args.outputs.write(&mut simulation, Some(&story))?;
+        Ok((simulation, written))
     }
 
-    fn run_alone(&self, variant: &Variant) -> Result<Outcome, Failure> {
+    fn run_alone(&self, variant: &Variant) -> Result<ExitCode, Failure> {
         let mut scenario = self.scenario(variant)?;
         let found = self.args.explore.search(&mut scenario, self.context)?;
-        let (scenario, outcome) = self.simulate(&scenario)?;
+        let (simulation, written) = self.simulate(scenario)?;
+        files::announce(&written);
         if !self.context.json {
-            let title = format!("{}, variant {}", self.lesson.name, variant.name);
-            output::print(heading(&title, &variant.about))?;
+            output::print(text::variant(self.lesson, variant))?;
         }
-        show(&scenario, &outcome, found.as_ref(), self.context)?;
-        Ok(outcome)
+        show(&simulation, found.as_ref(), self.context)
     }
 
-    /// Gives the outcome of the failure.
-    fn teach(&self) -> Result<Outcome, Failure> {
-        let Lesson { title, story, sources, explanation, variants, .. } = self.lesson;
-        let failure = &variants[0];
+    /// The status is that of the failure.
+    fn teach(&self) -> Result<ExitCode, Failure> {
+        let (lesson, failure) = (self.lesson, &self.lesson.variants[0]);
         let scenario = self.scenario(failure)?;
+        // A refusal comes before the story, and the story before a long run.
+        self.args.outputs.check(&scenario)?;
         scenario.prepare(&self.context.registry)?.estimate()?;
-        let sources: String = sources.iter().map(|source| hanging("source: ", source)).collect();
-        output::print(heading(title, story) + &sources)?;
-        let (scenario, outcome) = self.simulate(&scenario)?;
-        self.tell_run("The failure", failure, &scenario, &outcome)?;
-        output::print(format_args!("\n{}", heading("Why", explanation)))?;
-        let mut table = Table::new(["variant", "verdict", "time", "memory of a rank"]).left_aligned(2);
-        table.row(summary(failure, &outcome));
-        for variant in &variants[1..] {
-            let Some(role) = variant.role else { continue };
-            let scenario = self.scenario(variant)?;
-            let mut outcome = scenario.prepare(&self.context.registry)?.simulate()?;
-            let scenario = self.files.hide_folder(&scenario, &mut outcome)?;
-            self.tell_run(role.heading(), variant, &scenario, &outcome)?;
-            table.row(summary(variant, &outcome));
+        output::print(text::story(lesson))?;
+        let (simulation, written) = self.simulate(scenario)?;
+        self.tell_run(failure, &simulation)?;
+        output::print(text::explanation(lesson))?;
+        let mut runs = vec![(failure, simulation.outcome)];
+        for variant in lesson.variants[1..].iter().filter(|variant| variant.role.is_some()) {
+            let simulation = self.hide_folder(Simulation::run(self.scenario(variant)?, self.context)?)?;
+            self.tell_run(variant, &simulation)?;
+            runs.push((variant, simulation.outcome));
         }
-        output::print(format_args!("\n{table}\n{}", heading("How sure this is", &self.lesson.certainty())))?;
-        let others = variants[1..].iter().filter(|variant| variant.role.is_none());
-        let others: String =
-            others.map(|other| hanging(&format!("  {:<22}", other.name), &other.about)).collect();
-        if !others.is_empty() {
-            output::print(format_args!("\n{BOLD}More to try with --variant{BOLD:#}\n{others}"))?;
-        }
-        Ok(outcome)
+        output::print(text::conclusion(lesson, &runs))?;
+        files::announce(&written);
+        Ok(exit_status(runs[0].1.verdict))
     }
 
-    fn tell_run(
-        &self,
-        role: &str,
-        variant: &Variant,
-        scenario: &Scenario,
-        outcome: &Outcome,
-    ) -> Result<(), Failure> {
-        let mut text =
-            format!("\n{}\n", heading(&format!("{role} (variant {})", variant.name), &variant.about));
-        text += &render::outcome(scenario, outcome);
-        if let Some(runs) = variant.seeds {
+    fn tell_run(&self, variant: &Variant, simulation: &Simulation) -> Result<(), Failure> {
+        let over_seeds = |runs| {
             let mut from_zero = self.scenario(variant)?;
             from_zero.seed = Some(0);
-            let exploration = explore::over_seeds(&from_zero, runs, &self.context.registry)?;
-            text += &hanging(&format!("{BOLD}seeds{BOLD:#}      "), &tally(&exploration));
-        }
-        output::print(text)
+            explore::over_seeds(&from_zero, runs, &self.context.registry)
+        };
+        output::print(text::run(variant, simulation, variant.seeds.map(over_seeds).transpose()?.as_ref()))
     }
-}
-
-fn heading(title: &str, text: &str) -> String {
-    format!("{BOLD}{title}{BOLD:#}\n{}", hanging("", text))
-}
-
-fn summary(variant: &Variant, outcome: &Outcome) -> [String; 4] {
-    let time = outcome.time.map_or("-".to_owned(), |time| time.max.to_string());
-    [
-        variant.name.clone(),
-        outcome.verdict.name().replace('_', " "),
-        time,
-        outcome.memory.peak_rank.to_string(),
-    ]
 }
 
 #[cfg(test)]

@@ -1,26 +1,30 @@
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
-use collsim_models::{AlgorithmSpec, Collective, Entry, Fabric, Fallback, Fault, FaultKind, Noise};
+use collsim_experiments::write_whole;
+use collsim_models::Fabric;
 use collsim_sim_core::InputError;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Context;
-use crate::{
-    failure::Failure,
-    output::{self, BOLD},
-    render::Table,
-};
+use crate::{failure::Failure, files, render::catalogue};
+
+const EXAMPLES: &str = "\
+Examples:
+  collsim list algorithms allgatherv
+  collsim list faults DropRoute
+  collsim list fabrics edr --out mine.ron";
 
 /// List the algorithms, fabrics or faults that there are
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  collsim list algorithms allgatherv\n  collsim list fabrics edr > mine.ron"
-)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// What to list
     what: Kind,
     /// One collective for its algorithms in full, one fabric for its file, or one fault for its fields
     name: Option<String>,
+    /// Write the named fabric into a new file, to edit
+    #[arg(long, value_name = "FABRIC.ron", requires = "name")]
+    out: Option<PathBuf>,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy)]
@@ -30,132 +34,26 @@ enum Kind {
     Faults,
 }
 
-/// For people, and for programs.
-type Listing = (String, Value);
-
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
+    if args.out.is_some() && !matches!(args.what, Kind::Fabrics) {
+        return Err(InputError::new("only a fabric has a file").at("out").fix("leave --out out").into());
+    }
     let (text, json) = match (args.what, args.name) {
-        (Kind::Algorithms, None) => all_algorithms(context),
-        (Kind::Algorithms, Some(name)) => algorithms_of(name.parse()?, context),
-        (Kind::Faults, None) => all_faults(),
-        (Kind::Faults, Some(name)) => fault(&name)?,
-        (Kind::Fabrics, None) => fabrics()?,
-        (Kind::Fabrics, Some(name)) => {
-            let text = Fabric::preset_text(&name)
-                .ok_or_else(|| InputError::unknown("fabric", &name, Fabric::presets()))?;
-            (text.to_owned(), json!(Fabric::load(&name)?))
-        }
+        (Kind::Algorithms, None) => catalogue::all_algorithms(&context.registry),
+        (Kind::Algorithms, Some(name)) => catalogue::algorithms_of(name.parse()?, &context.registry),
+        (Kind::Faults, None) => catalogue::all_faults(),
+        (Kind::Faults, Some(name)) => catalogue::fault(&name)?,
+        (Kind::Fabrics, None) => catalogue::fabrics()?,
+        (Kind::Fabrics, Some(name)) => return fabric(&name, args.out, context),
     };
-    if context.json { output::print_json(&json) } else { output::print(text) }.map(|()| ExitCode::SUCCESS)
+    context.print(&json, || text)
 }
 
-fn all_algorithms(context: &Context) -> Listing {
-    let mut text = String::new();
-    for &collective in Collective::ALL {
-        text += &format!("{BOLD}{collective}{BOLD:#}\n");
-        for family in ["", "openmpi:", "mpich:"] {
-            let in_family =
-                |name: &str| name.strip_prefix(family).filter(|rest| !rest.contains(':')).map(str::to_owned);
-            let names: Vec<_> =
-                context.registry.of(collective).filter_map(|entry| in_family(entry.name())).collect();
-            if !names.is_empty() {
-                text += &crate::render::hanging(&format!("  {family:<9}"), &names.join(", "));
-            }
-        }
-    }
-    text += "\n`native` is the library's own choice. `collsim list algorithms COLLECTIVE` says more.";
-    (text, context.registry.entries().iter().map(describe).collect())
-}
-
-fn algorithms_of(collective: Collective, context: &Context) -> Listing {
-    let mut text = String::new();
-    for entry in context.registry.of(collective) {
-        let about = entry.algorithm().about();
-        text += &format!("{BOLD}{}{BOLD:#}\n", AlgorithmSpec::new(entry.name(), entry.defaults()));
-        text += &crate::render::hanging("  ", about.summary);
-        let fields = [
-            ("needs", about.restrictions),
-            ("otherwise", fallback(entry).unwrap_or("")),
-            ("messages", about.messages),
-            ("cost", about.cost),
-        ];
-        for (label, value) in fields.into_iter().filter(|field| !field.1.is_empty()) {
-            text += &crate::render::hanging(&format!("  {label:<10}"), value);
-        }
-    }
-    text += "\nP ranks, size n; α is the time for a message, β for a byte of it, γ for reducing a byte.";
-    (text, context.registry.of(collective).map(describe).collect())
-}
-
-fn fallback(entry: &Entry) -> Option<&'static str> {
-    match entry.fallback() {
-        Fallback::To(name) => Some(name),
-        Fallback::Native => Some("native"),
-        _ => None,
-    }
-}
-
-fn describe(entry: &Entry) -> Value {
-    let about = entry.algorithm().about();
-    json!({
-        "collective": entry.collective(), "name": entry.name(), "summary": about.summary, "parameters": entry.defaults(),
-        "restrictions": about.restrictions, "fallback": fallback(entry), "messages": about.messages, "cost": about.cost,
-    })
-}
-
-fn fabrics() -> Result<Listing, InputError> {
-    let fabrics = Fabric::presets().map(Fabric::load).collect::<Result<Vec<_>, _>>()?;
-    let mut table = Table::new(["name", "what it is", "empty message"]).left_aligned(2);
-    for fabric in &fabrics {
-        table.row([
-            fabric.name.clone(),
-            fabric.summary.clone(),
-            collsim_models::Cost::latencies(1).time_on(fabric).to_string(),
-        ]);
-    }
-    Ok((
-        format!("{table}\n`collsim list fabrics NAME` prints a file to start your own from."),
-        json!(fabrics),
-    ))
-}
-
-fn fault_kinds() -> Vec<&'static FaultKind> {
-    Fault::KINDS.iter().chain(Noise::KINDS).collect()
-}
-
-fn all_faults() -> Listing {
-    let mut text = String::new();
-    for group in fault_kinds().chunk_by(|a, b| a.group == b.group) {
-        text += &format!("{BOLD}{}{BOLD:#}\n", group[0].group);
-        text.extend(
-            group.iter().map(|kind| crate::render::hanging(&format!("  {:<23}", kind.name), kind.summary)),
-        );
-    }
-    text += "\nGive a fault after --fault and noise after --noise. `collsim list faults NAME` shows how.";
-    (text, json!(fault_kinds()))
-}
-
-fn fault(name: &str) -> Result<Listing, InputError> {
-    let kinds = fault_kinds();
-    let kind = kinds.iter().find(|kind| kind.name.eq_ignore_ascii_case(name));
-    let kind = kind.ok_or_else(|| InputError::unknown("fault", name, kinds.iter().map(|kind| kind.name)))?;
-    let (option, common) = if kind.group == "noise" {
-        ("--noise", &[][..])
-    } else {
-        ("--fault", &["at", "until", "probability"][..])
-    };
-    let example = format!("{option} '{}'", kind.example);
-    let fields = [
-        ("needs", kind.required.join(", ")),
-        ("may have", [kind.optional, common].concat().join(", ")),
-        ("example", example),
-    ];
-    let mut text = crate::render::hanging(&format!("{BOLD}{}{BOLD:#}: ", kind.name), kind.summary);
-    text.extend(
-        fields
-            .iter()
-            .filter(|field| !field.1.is_empty())
-            .map(|(label, value)| format!("  {label:<10}{value}\n")),
-    );
-    Ok((text, json!(kind)))
+fn fabric(name: &str, out: Option<PathBuf>, context: &Context) -> Result<ExitCode, Failure> {
+    let text =
+        Fabric::preset_text(name).ok_or_else(|| InputError::unknown("fabric", name, Fabric::presets()))?;
+    let Some(file) = out else { return context.print(&json!(Fabric::load(name)?), || text) };
+    files::check_unedited(&file, text)?;
+    write_whole(&file, text.as_bytes())?;
+    context.print(&json!({ "files": [file.display().to_string()] }), || format!("wrote {}", file.display()))
 }

@@ -4,7 +4,7 @@ mod bisect;
 mod calibrate;
 mod compare;
 mod completions;
-mod explore;
+mod examples;
 mod export;
 mod lesson;
 mod list;
@@ -16,18 +16,9 @@ mod topology;
 mod tune;
 mod validate;
 
-use std::{process::ExitCode, sync::Arc};
+use std::process::ExitCode;
 
-use collsim_models::Registry;
-
-use crate::failure::Failure;
-
-/// What every command is given.
-pub(crate) struct Context {
-    pub registry: Arc<Registry>,
-    pub json: bool,
-    pub threads: usize,
-}
+use crate::{context::Context, failure::Failure};
 
 /// The help of each command is that of its `Args`.
 #[derive(clap::Subcommand)]
@@ -45,6 +36,7 @@ pub(crate) enum Command {
     Lesson(Box<lesson::Args>),
     Export(Box<export::Args>),
     List(list::Args),
+    Examples(examples::Args),
     Completions(completions::Args),
     /// Print the manual page
     #[command(after_help = "Example:\n  collsim man | man -l -")]
@@ -67,16 +59,9 @@ impl Command {
             Self::Lesson(args) => context.on_threads(|| lesson::run(*args, context)),
             Self::Export(args) => export::run(*args, context),
             Self::List(args) => list::run(args, context),
+            Self::Examples(args) => examples::run(args, context),
             Self::Completions(args) => completions::script(args),
             Self::Man => completions::manual_page(),
         }
-    }
-}
-
-impl Context {
-    /// Does `work` where rayon has the threads that the user allows.
-    fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
-        pool.map_err(|error| Failure::cannot("start threads", error))?.install(work)
     }
 }

@@ -2,22 +2,23 @@ use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::results::Results;
 use collsim_plots::{
-    Format, Size,
+    Size,
     sweep::{Choice, Kind},
 };
 
 use super::Context;
-use crate::{
-    artifacts::{check_writable, save, warn},
-    failure::Failure,
-    output,
-};
+use crate::{failure::Failure, files, output};
 
 const EXAMPLES: &str = "\
 Examples:
+  collsim sweep allgatherv --ranks 16..64 --size 8B,64KiB \\
+      --algorithm native,hypercube --out results
   collsim plot results --out scaling.pdf --size one-column
-  collsim plot results --out speedup.png --kind speedup --baseline algorithm=native --size slide
-  collsim plot results --out edr.svg --x size --panels ranks --where fabric=edr --overlay measured.csv";
+  collsim plot results --out speedup.png --kind speedup \\
+      --baseline algorithm=native --size slide
+  collsim examples
+  collsim plot results --out measured.svg --where size=64KiB \\
+      --overlay examples/measured.csv";
 
 /// Draw a figure from the results of a sweep
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub(crate) struct Args {
     #[arg(value_name = "DIR|CSV")]
     results: PathBuf,
     /// The figure's file: .svg, .png or .pdf
-    #[arg(long, value_name = "FIGURE")]
+    #[arg(long, value_name = "FIGURE", value_parser = files::figure_path)]
     out: PathBuf,
     /// scaling, speedup, bandwidth, best, memory or hangs
     #[arg(long, default_value = "scaling")]
@@ -65,20 +66,20 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
-    let format = Format::of_path(&args.out)?;
-    check_writable(&args.out)?;
+    files::check_outputs([&args.out], args.overlay.iter().chain([&args.results]))?;
     let mut choice = Choice::default();
     (choice.kind, choice.size, choice.title) = (args.kind, args.size, args.title);
     (choice.x, choice.y, choice.series, choice.panels) = (args.x, args.y, args.series, args.panels);
     (choice.only, choice.baseline, choice.overlay) = (args.only, args.baseline, args.overlay);
     [choice.linear_x, choice.linear_y] = ["x", "y"].map(|axis| args.linear.iter().any(|given| given == axis));
     let (figure, caveats) = choice.draw(&Results::read(&args.results)?)?;
-    save(&args.out, &figure.render(format))?;
+    files::save_figure(Some(&args.out), || figure)?;
+    files::announce(&[&args.out]);
     if context.json {
         output::print_json(
             &serde_json::json!({"format": 1, "figure": args.out.to_string_lossy(), "warnings": caveats}),
         )?;
     }
-    caveats.into_iter().for_each(warn);
+    caveats.into_iter().for_each(output::warn);
     Ok(ExitCode::SUCCESS)
 }

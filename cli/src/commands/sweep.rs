@@ -7,23 +7,24 @@ use collsim_experiments::sweep::{Admission, Experiment, Folder, Manifest, Scalin
 use collsim_sim_core::{Bytes, InputError};
 use serde_json::json;
 
-use super::{Context, merge::Products};
+use super::Context;
 use crate::{
     failure::Failure,
-    options::ScenarioOptions,
-    output::{self, WARN},
-    progress,
-    render::count,
+    options::{Products, ScenarioOptions},
+    output, progress,
+    render::{self, count},
 };
 
 const EXAMPLES: &str = "\
-Most options take a list, and numbers also a doubling range.
+Most options take a list, and numbers also a doubling range. Given the folder of an earlier sweep, it
+reproduces that.
 
 Examples:
-  collsim sweep allgatherv --ranks 16..1024 --size 8B,64KiB --algorithm native,hypercube --out results
-  collsim sweep barrier --ranks 64 --fault 'DropRoute(mode: Silent)' --vary faults.probability=1e-4,1e-3,1e-2 \\
-      --repeats 50 --out hangs
-  collsim sweep results --out again      # reproduces a sweep from its folder";
+  collsim sweep allgatherv --ranks 16..128 --size 8B,64KiB \\
+      --algorithm native,hypercube --out results
+  collsim sweep barrier --ranks 16 --fault 'DropRoute(mode: Silent)' \\
+      --vary faults.probability=1e-4,1e-3,1e-2 --repeats 50 --out hangs
+  collsim sweep results --out again";
 
 /// Run a grid of simulations, and write results.csv and figures
 #[derive(clap::Args)]
@@ -94,17 +95,17 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
         return Err(error.fix("restore it, or start a new sweep from options").into());
     }
     if let Some(earlier) = earlier.filter(|earlier| earlier.version != manifest.version) {
-        output::note(format_args!(
-            "{WARN}warning:{WARN:#} collsim {} made that sweep, so these results may differ",
+        output::warn(format_args!(
+            "collsim {} made that sweep, so these results may differ",
             earlier.version
         ));
     }
+    sweep.notes().iter().for_each(output::note);
     match args.out.as_deref().filter(|_| !args.dry_run) {
-        None => forecast(&sweep, context)?,
-        Some(out) if args.cluster.slurm => submit(&Folder::open(out, manifest)?, args.cluster, context)?,
-        Some(out) => fill(&sweep, Folder::open(out, manifest)?, &args, context)?,
+        None => context.print(&sweep.forecast(), || render::forecast(&sweep.forecast())),
+        Some(out) if args.cluster.slurm => submit(&Folder::open(out, manifest)?, args.cluster, context),
+        Some(out) => fill(&sweep, Folder::open(out, manifest)?, &args, context),
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 /// The manifest that the workload names, if it names one. Its relative paths then decide where we work.
@@ -153,33 +154,7 @@ fn experiment(args: &Args, earlier: Option<&Manifest>) -> Result<Experiment, Inp
     Ok(experiment)
 }
 
-fn forecast(sweep: &Sweep, context: &Context) -> Result<(), Failure> {
-    const MESSAGES_A_SECOND: u64 = 2_000_000;
-    let forecast = sweep.forecast();
-    if context.json {
-        return output::print_json(&forecast);
-    }
-    let size =
-        format!("{} at {}", count(forecast.runs as u64, "run"), count(forecast.points as u64, "point"));
-    let cost = match forecast.messages {
-        0 => "their messages are not known before they run".to_owned(),
-        messages => {
-            let time = indicatif::HumanDuration(std::time::Duration::from_secs(
-                messages.div_ceil(MESSAGES_A_SECOND),
-            ));
-            format!(
-                "{}: about {time} of one core, at an assumed 2 million a second",
-                count(messages, "message")
-            )
-        }
-    };
-    output::print(format_args!(
-        "{size}\n{cost}\nabout {} of memory for the largest run",
-        Bytes(forecast.largest_run_bytes)
-    ))
-}
-
-fn fill(sweep: &Sweep, mut folder: Folder, args: &Args, context: &Context) -> Result<(), Failure> {
+fn fill(sweep: &Sweep, mut folder: Folder, args: &Args, context: &Context) -> Result<ExitCode, Failure> {
     let shard = args.cluster.shard.unwrap_or(Shard::WHOLE);
     let missing = folder.missing(shard);
     if shard == Shard::WHOLE && missing.len() < sweep.runs() {
@@ -193,30 +168,30 @@ fn fill(sweep: &Sweep, mut folder: Folder, args: &Args, context: &Context) -> Re
         progress::bar(missing.iter().map(|&run| sweep.weight(run)).sum(), count(missing.len() as u64, "run"));
     folder.fill(sweep, shard, &Admission::new(args.host_memory), |run| bar.inc(sweep.weight(run)))?;
     drop(bar);
-    match args.cluster.shard {
-        None => args.products.deliver(&folder, context),
-        Some(_) if context.json => output::print_json(
-            &json!({ "shard": shard.to_string(), "folder": folder.path().display().to_string() }),
-        ),
-        Some(_) => output::print(format_args!(
-            "shard {shard} is done; when all are, run: collsim merge {}",
-            folder.path().display()
-        )),
+    if args.cluster.shard.is_none() {
+        return args.products.deliver(&folder, context);
     }
+    context.print(
+        &json!({ "shard": shard.to_string(), "folder": folder.path().display().to_string() }),
+        || {
+            format!(
+                "shard {shard} is done; when all are, run: collsim merge {}",
+                render::shell_word(folder.path())
+            )
+        },
+    )
 }
 
-fn submit(folder: &Folder, options: ClusterOptions, context: &Context) -> Result<(), Failure> {
+fn submit(folder: &Folder, options: ClusterOptions, context: &Context) -> Result<ExitCode, Failure> {
     let mut request = slurm::Request::default();
     (request.tasks, request.threads) = (options.tasks, options.cpus_per_task);
     (request.partition, request.time, request.memory) = (options.partition, options.time, options.mem);
     let submission = slurm::submit(folder, &std::env::current_exe()?, &request)?;
-    if context.json {
-        return output::print_json(&submission);
-    }
     let array = submission
         .array
+        .as_ref()
         .map_or(String::new(), |array| format!("job {array} with {}, and ", count(submission.tasks, "task")));
-    output::print(format_args!(
+    context.print(&submission, || format!(
         "submitted {array}job {} to merge into {}\nif a task fails, the same command submits what is missing",
         submission.merge,
         folder.path().display()

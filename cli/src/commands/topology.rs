@@ -1,9 +1,6 @@
 //! `collsim topology`: what a fabric looks like, and which way a message takes through it.
 
-use std::{
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::write_whole;
 use collsim_models::Fabric;
@@ -14,20 +11,33 @@ use serde_json::{Value, json};
 use super::Context;
 use crate::{
     failure::Failure,
-    output::{self, BAD, BOLD, WARN},
-    render::{Table, count, grouped, hanging},
+    files, output,
+    render::{self, count},
 };
 
 /// The size of a generated topology when nothing asks for another.
 const DEFAULT_HOSTS: u32 = 64;
-/// Of slow cables or broken routes, in plain output.
-const MOST_LISTED: usize = 8;
+
+const EXAMPLES: &str = "\
+Examples:
+  collsim topology show 'FatTree(hosts_per_leaf: 16, uplinks: 4)' --hosts 256
+  collsim topology route 'Torus(dims: [4, 4])' 0 10";
+
+const SHOW_EXAMPLES: &str = "\
+Examples:
+  collsim topology show 'FatTree(hosts_per_leaf: 16, uplinks: 4)' --hosts 256
+  collsim examples
+  collsim topology show examples/cluster/ibnetdiscover.txt --dot cluster.dot";
+
+const ROUTE_EXAMPLES: &str = "\
+Examples:
+  collsim examples
+  collsim topology route examples/cluster/ibnetdiscover.txt node01 node21 \\
+      --routes examples/cluster/routes.txt";
 
 /// Inspect a topology: generated, or read from a cluster's own files
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  collsim topology show \"FatTree(hosts_per_leaf: 16, uplinks: 4)\" --hosts 256
-  collsim topology route ibnetdiscover.txt cn025 cn040 --routes opensm-lfts.dump")]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
@@ -36,6 +46,7 @@ pub(crate) struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Counts, rates, diameter, oversubscription, slow cables and broken routes
+    #[command(after_help = SHOW_EXAMPLES)]
     Show {
         #[command(flatten)]
         subject: Subject,
@@ -47,6 +58,7 @@ enum Action {
         ron: Option<PathBuf>,
     },
     /// The links and switches from one host to another
+    #[command(after_help = ROUTE_EXAMPLES)]
     Route {
         #[command(flatten)]
         subject: Subject,
@@ -102,9 +114,7 @@ impl Subject {
         let topology = Topology::build(&spec, &needs)?;
         if let Some(asked) = self.hosts.filter(|&asked| asked != topology.hosts()) {
             let hosts = count(topology.hosts(), "host");
-            output::note(format_args!(
-                "{WARN}note:{WARN:#} --hosts is {asked}, and this topology's own sizes give {hosts}"
-            ));
+            output::warn(format_args!("--hosts is {asked}, and this topology's own sizes give {hosts}"));
         }
         Ok(Loaded { topology, fabric_rate: fabric.link.rate, inputs: [spec.files(), needs.files()].concat() })
     }
@@ -114,43 +124,33 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     match args.action {
         Action::Show { subject, dot, ron } => {
             let loaded = subject.load(&[])?;
-            loaded.export(dot.as_deref(), ron.as_deref())?;
+            loaded.export(dot.as_ref(), ron.as_ref())?;
             let summary = loaded.topology.summary();
-            if context.json {
-                output::print_json(&loaded.summary_json(&summary))
-            } else {
-                output::print(loaded.summary_text(&summary))
-            }
+            context.print(&loaded.summary_json(&summary), || {
+                render::topology::summary(&loaded.topology, &summary, loaded.fabric_rate)
+            })
         }
         Action::Route { subject, from, to, rail } => {
             let loaded = subject.load(&[&from, &to])?;
             let path = loaded.route(&from, &to, rail)?;
-            if context.json {
-                output::print_json(&loaded.route_json(&path))
-            } else {
-                output::print(loaded.route_text(&path))
-            }
+            context.print(&loaded.route_json(&path), || {
+                render::topology::route(&loaded.topology, &path, loaded.fabric_rate)
+            })
         }
-    }?;
-    Ok(ExitCode::SUCCESS)
+    }
 }
 
 impl Loaded {
-    fn export(&self, dot: Option<&Path>, ron: Option<&Path>) -> Result<(), Failure> {
-        let mut files = Vec::new();
-        files.extend(dot.map(|path| self.topology.to_dot().map(|text| (path, text))).transpose()?);
-        files.extend(ron.map(|path| self.topology.to_ron_graph().map(|text| (path, text))).transpose()?);
-        let is_input = |path: &Path| {
-            path.exists()
-                && self.inputs.iter().any(|input| input.canonicalize().ok() == path.canonicalize().ok())
-        };
-        if let Some((path, _)) = files.iter().find(|(path, _)| is_input(path) || dot == ron) {
-            return Err(InputError::new("this would overwrite an input, or the other export")
-                .at(path.display())
-                .fix("choose another name")
-                .into());
+    fn export(&self, dot: Option<&PathBuf>, ron: Option<&PathBuf>) -> Result<(), Failure> {
+        files::check_outputs(dot.into_iter().chain(ron), &self.inputs)?;
+        let mut exports = Vec::new();
+        exports.extend(dot.map(|path| self.topology.to_dot().map(|text| (path, text))).transpose()?);
+        exports.extend(ron.map(|path| self.topology.to_ron_graph().map(|text| (path, text))).transpose()?);
+        for (path, text) in exports {
+            write_whole(path, text.as_bytes())?;
+            files::announce(&[path]);
         }
-        Ok(files.iter().try_for_each(|(path, text)| write_whole(path, text.as_bytes()))?)
+        Ok(())
     }
 
     fn summary_json(&self, summary: &Summary) -> Value {
@@ -181,44 +181,6 @@ impl Loaded {
             "broken_routes": broken.collect::<Value>(),
             "assumptions": topology.assumptions(),
         })
-    }
-
-    fn summary_text(&self, summary: &Summary) -> String {
-        let topology = &self.topology;
-        let rates = summary
-            .rates
-            .iter()
-            .map(|&(rate, cables)| format!("{} at {}", grouped(cables.into()), self.rate_text(rate)));
-        let left_out = (summary.cables_left_out > 0).then(|| format!("{} left out", summary.cables_left_out));
-        let cables = rates.chain(left_out).collect::<Vec<_>>().join(", ");
-        let mut text = format!("{BOLD}{}{BOLD:#}\n\n", topology.description());
-        text += &section("hosts", [grouped(topology.hosts().into())]);
-        text += &section("switches", [grouped(topology.switches().into())]);
-        text += &section("links", [format!("{} ({cables})", grouped(summary.cables.into()))]);
-        text += &section("diameter", [format!("{} from host to host", count(summary.diameter, "link"))]);
-        let narrowest = summary.oversubscription.iter();
-        text += &section(
-            "oversubscription",
-            narrowest.map(|it| format!("{}:1 {}", (it.ratio * 100.0).round() / 100.0, it.place)),
-        );
-        let parts = (summary.parts > 1)
-            .then(|| format!("{} parts that no cable joins; a job must stay within one", summary.parts));
-        text += &section(&format!("{WARN}disconnected{WARN:#}"), parts);
-        let slow = summary.slow_links.iter().map(|slow| {
-            format!(
-                "{}: {} among {}",
-                topology.link_name(slow.link),
-                slow.rate.in_bits(),
-                slow.usual.in_bits()
-            )
-        });
-        text += &section(&format!("{WARN}slow links{WARN:#}"), abridged(slow));
-        let broken = summary
-            .broken_routes
-            .iter()
-            .map(|(fault, routes)| format!("{fault} ({} in all)", count(*routes, "route")));
-        text += &section(&format!("{BAD}broken routes{BAD:#}"), abridged(broken));
-        text + &section("assumed", topology.assumptions().iter().cloned())
     }
 
     fn route(&self, from: &str, to: &str, rail: u32) -> Result<Vec<LinkId>, InputError> {
@@ -259,37 +221,4 @@ impl Loaded {
             "assumptions": self.topology.assumptions(),
         })
     }
-
-    fn route_text(&self, path: &[LinkId]) -> String {
-        if path.is_empty() {
-            return "A host reaches itself without the fabric.".to_owned();
-        }
-        let mut table = Table::new(["link", "rate"]).left_aligned(2);
-        for &link in path {
-            table.row([self.topology.link_name(link), self.rate_text(self.topology.link_rate(link))]);
-        }
-        let idle = self
-            .topology
-            .is_adaptive()
-            .then(|| "the fabric is idle; under load the route can differ".to_owned());
-        let assumed = section("assumed", self.topology.assumptions().iter().cloned().chain(idle));
-        format!("{BOLD}{}{BOLD:#}\n\n{table}\n{assumed}", self.topology.description())
-    }
-
-    fn rate_text(&self, rate: Option<Rate>) -> String {
-        rate.map_or_else(|| format!("the fabric's {}", self.fabric_rate.in_bits()), Rate::in_bits)
-    }
-}
-
-/// Lines beside a label, or nothing if there are none.
-fn section(label: &str, lines: impl IntoIterator<Item = String>) -> String {
-    const LABEL_WIDTH: usize = 18;
-    let labels = std::iter::once(label).chain(std::iter::repeat(""));
-    let padded = |label| format!("{label}{}", " ".repeat(LABEL_WIDTH - textwrap::core::display_width(label)));
-    labels.zip(lines).map(|(label, line)| hanging(&padded(label), &line)).collect()
-}
-
-fn abridged(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
-    let more = lines.len().saturating_sub(MOST_LISTED);
-    lines.take(MOST_LISTED).chain((more > 0).then(|| format!("and {more} more; --json lists all")))
 }

@@ -2,10 +2,9 @@
 
 use collsim_models::{Blocked, Finding, MpiError, Outcome};
 
-use super::hanging;
+use super::{MARGIN, fact, facts, hanging, words::more};
 use crate::output::{BAD, BOLD, WARN};
 
-const INDENT: &str = "           ";
 const MOST_CAUSES: usize = 5;
 const MOST_GROUPS: usize = 12;
 
@@ -16,41 +15,38 @@ pub(super) fn explanation(outcome: &Outcome) -> String {
         |cause: &&Finding| outcome.error.as_ref().is_some_and(|error| cause.text.contains(&error.text));
     for cause in outcome.causes.iter().take(MOST_CAUSES) {
         if !repeats_error(&cause) {
-            text += &hanging(&format!("{BAD}cause{BAD:#}      "), &cause.text);
+            text += &fact(&format!("{BAD}cause{BAD:#}"), &cause.text);
         }
         text += &fix(cause);
     }
-    text += &omitted(outcome.causes.len(), MOST_CAUSES);
+    text += &facts("", more(outcome.causes.len(), MOST_CAUSES));
     let mut last_code = None;
     for group in outcome.blocked.iter().take(MOST_GROUPS) {
-        text += &hanging(&format!("{BOLD}blocked{BOLD:#}    "), &blocked(group));
+        text += &fact(&format!("{BOLD}blocked{BOLD:#}"), &blocked(group));
         if let Some(code) = group.code.as_ref().filter(|&code| last_code != Some(code)) {
-            text += &format!("{INDENT}  {code}\n");
+            text += &format!("{:MARGIN$}  {code}\n", "");
         }
         last_code = group.code.as_ref();
     }
-    text += &omitted(outcome.blocked.len(), MOST_GROUPS);
-    for warning in &outcome.warnings {
-        text += &(hanging(&format!("{WARN}warning{WARN:#}    "), &warning.text) + &fix(warning));
-    }
-    text
+    text += &facts("", more(outcome.blocked.len(), MOST_GROUPS));
+    text + &warnings(&outcome.warnings)
+}
+
+pub(super) fn warnings(warnings: &[Finding]) -> String {
+    warnings
+        .iter()
+        .map(|warning| fact(&format!("{WARN}warning{WARN:#}"), &warning.text) + &fix(warning))
+        .collect()
 }
 
 fn error(MpiError { class, rank, call, line, text, .. }: &MpiError) -> String {
     let call = if call.is_empty() { String::new() } else { format!(" in {call}") };
     let line = line.map(|line| format!(" at line {line}")).unwrap_or_default();
-    hanging(&format!("{BAD}error{BAD:#}      "), &format!("{class} on rank {rank}{call}{line}: {text}"))
+    fact(&format!("{BAD}error{BAD:#}"), &format!("{class} on rank {rank}{call}{line}: {text}"))
 }
 
 fn fix(finding: &Finding) -> String {
-    finding.fix.iter().map(|fix| hanging(&format!("{INDENT}fix: "), fix)).collect()
-}
-
-fn omitted(count: usize, most: usize) -> String {
-    match count.saturating_sub(most) {
-        0 => String::new(),
-        rest => format!("{INDENT}and {rest} more, which --json lists\n"),
-    }
+    finding.fix.iter().map(|fix| hanging(&format!("{:MARGIN$}fix: ", ""), fix)).collect()
 }
 
 /// `ranks 0,4 in MPI_Barrier (dissemination, step 1), waiting for ranks 0,6`.

@@ -1,16 +1,33 @@
 //! Results as text for a terminal.
 
+pub(crate) mod accuracy;
+mod bisection;
+pub(crate) mod catalogue;
+mod comparison;
+mod exploration;
 mod failure;
+pub(crate) mod lesson;
 mod summary;
 mod sweep;
 mod table;
+pub(crate) mod topology;
+mod tuning;
+mod words;
 
-pub(crate) use summary::outcome;
-pub(crate) use sweep::sweep;
-pub(crate) use table::Table;
+pub(crate) use bisection::bisection;
+pub(crate) use comparison::comparison;
+pub(crate) use exploration::exploration;
+pub(crate) use summary::simulation;
+pub(crate) use sweep::{forecast, sweep};
+use table::Table;
+pub(crate) use tuning::tuning;
+use words::grouped;
+pub(crate) use words::{count, shell_word};
 
 /// The width that running text is folded to.
 const WIDTH: usize = 108;
+/// The width of the margin in which a fact has its label.
+const MARGIN: usize = 11;
 
 /// `text` folded beside `label`, with a line end. The label may have colours.
 pub(crate) fn hanging(label: &str, text: &str) -> String {
@@ -21,21 +38,23 @@ pub(crate) fn hanging(label: &str, text: &str) -> String {
     format!("{label}{}\n", textwrap::wrap(text, options).join(&format!("\n{indent}")))
 }
 
+/// A paragraph under a label in the margin.
+fn fact(label: &str, text: &str) -> String {
+    facts(label, [text])
+}
+
+/// Several paragraphs under one label, or nothing if there are none.
+fn facts(label: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    beside(MARGIN, label, texts)
+}
+
+/// As [`facts`], with a margin of that `width`.
+fn beside(width: usize, label: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let padded = |label| format!("{label}{}", " ".repeat(width.saturating_sub(visible_width(label))));
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    labels.zip(texts).map(|(label, text)| hanging(&padded(label), text.as_ref())).collect()
+}
+
 fn visible_width(text: &str) -> usize {
     textwrap::core::display_width(text)
-}
-
-/// `1 rank`, `4,096 ranks`.
-pub(crate) fn count(number: impl Into<u64>, thing: &str) -> String {
-    let number = number.into();
-    format!("{} {thing}{}", grouped(number), if number == 1 { "" } else { "s" })
-}
-
-/// `4,096`.
-pub(crate) fn grouped(number: u64) -> String {
-    if number < 1000 {
-        number.to_string()
-    } else {
-        format!("{},{:03}", grouped(number / 1000), number % 1000)
-    }
 }

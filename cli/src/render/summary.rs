@@ -6,46 +6,39 @@ use collsim_models::{
 };
 use collsim_sim_core::{Bytes, Rate, Time};
 
-use super::{Table, count, failure, hanging};
-use crate::output::{BAD, BOLD, GOOD};
+use super::{Table, count, fact, failure, words};
+use crate::{
+    output::{BAD, BOLD, GOOD},
+    simulation::Simulation,
+};
 
 const MOST_ALGORITHMS: usize = 6;
 const BUSIEST_LINKS: usize = 3;
 
-pub(crate) fn outcome(scenario: &Scenario, outcome: &Outcome) -> String {
+pub(crate) fn simulation(simulation: &Simulation) -> String {
+    let outcome = &simulation.outcome;
     let mut text: String = outcome
         .printed
         .iter()
         .map(|line| format!("[{:>9}] rank {}: {}\n", line.time, line.rank, line.text))
         .collect();
-    text += &format!("{BOLD}{}{BOLD:#}: {}\n", heading(scenario, outcome), verdict(outcome));
+    text += &format!("{BOLD}{}{BOLD:#}: {}\n", heading(simulation), verdict(outcome));
     let explanation = failure::explanation(outcome);
     if !explanation.is_empty() {
         text += &format!("\n{explanation}");
     }
     text.push('\n');
-    text.extend(
-        facts(scenario, outcome).into_iter().map(|(label, value)| hanging(&format!("{label:<11}"), &value)),
-    );
+    text.extend(facts(simulation).into_iter().map(|(label, value)| fact(label, &value)));
     text + &details(outcome)
 }
 
-/// Whether the run has said that a setting had no effect.
-fn is_idle(setting: &str, outcome: &Outcome) -> bool {
-    outcome
-        .warnings
-        .iter()
-        .any(|warning| warning.kind == "no_effect" && warning.text.starts_with(&format!("`{setting}`")))
-}
-
-fn heading(scenario: &Scenario, outcome: &Outcome) -> String {
-    let size = match (
-        scenario.counts.as_ref().filter(|_| !is_idle("counts", outcome)),
-        scenario.size.filter(|_| !is_idle("size", outcome)),
-    ) {
-        (Some(_), _) => " with uneven counts".to_owned(),
-        (None, Some(size)) => format!(" of {size}"),
-        (None, None) => String::new(),
+fn heading(simulation: &Simulation) -> String {
+    let Simulation { scenario, outcome, .. } = simulation;
+    let size = if scenario.counts.is_some() && simulation.heeded("counts") {
+        " with uneven counts".to_owned()
+    } else {
+        let size = scenario.size.filter(|_| simulation.heeded("size"));
+        size.map(|size| format!(" of {}", words::size(size))).unwrap_or_default()
     };
     let what = scenario
         .title
@@ -57,17 +50,18 @@ fn heading(scenario: &Scenario, outcome: &Outcome) -> String {
 fn verdict(outcome: &Outcome) -> String {
     match (outcome.verdict, outcome.time) {
         (Verdict::Completed, Some(time)) => format!("{GOOD}completed{GOOD:#} in {}", time.max),
-        (verdict, _) => format!("{BAD}{}{BAD:#} at {}", verdict.name().replace('_', " "), outcome.end),
+        (verdict, _) => format!("{BAD}{}{BAD:#} at {}", words::verdict(verdict), outcome.end),
     }
 }
 
-fn facts(scenario: &Scenario, outcome: &Outcome) -> Vec<(&'static str, String)> {
+fn facts(simulation: &Simulation) -> Vec<(&'static str, String)> {
+    let Simulation { scenario, outcome, .. } = simulation;
     let Outcome { machine, network, .. } = outcome;
     let mut facts = Vec::new();
     if let Some(time) = outcome.time {
         let timed = scenario
             .iterations
-            .filter(|_| !is_idle("iterations", outcome))
+            .filter(|_| simulation.heeded("iterations"))
             .map_or(String::new(), |calls| format!(", each the mean of {}", count(calls, "call")));
         facts.push((
             "time",
@@ -77,12 +71,7 @@ fn facts(scenario: &Scenario, outcome: &Outcome) -> Vec<(&'static str, String)> 
     facts.extend(one_sided(scenario, outcome).map(|text| ("one-sided", text)));
     let algorithms = outcome.algorithms.iter().take(MOST_ALGORITHMS);
     facts.extend(algorithms.map(|used| ("algorithm", algorithm(used, scenario, machine.library))));
-    if outcome.algorithms.len() > MOST_ALGORITHMS {
-        facts.push((
-            "",
-            format!("and {} more, which --json lists", outcome.algorithms.len() - MOST_ALGORITHMS),
-        ));
-    }
+    facts.extend(words::more(outcome.algorithms.len(), MOST_ALGORITHMS).map(|more| ("", more)));
     let checked = outcome
         .time
         .filter(|_| !outcome.algorithms.is_empty())

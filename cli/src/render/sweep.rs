@@ -1,15 +1,40 @@
 //! The results of a sweep as a comparison.
 
-use collsim_experiments::results::{Results, Row, Summary};
+use std::time::Duration;
+
+use collsim_experiments::{
+    results::{Results, Row, Summary},
+    sweep::{Forecast, RIVALS},
+};
 use collsim_models::Verdict;
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Table, count, hanging};
+use super::{Table, count, hanging, words};
 use crate::output::{BAD, BOLD, GOOD, WARN};
 
 const MOST_ROWS: usize = 48;
 const MOST_WARNINGS: usize = 4;
 const MOST_RIVALS: usize = 6;
+
+/// What a sweep will cost.
+pub(crate) fn forecast(forecast: &Forecast) -> String {
+    const MESSAGES_A_SECOND: u64 = 2_000_000;
+    let (runs, points) = (count(forecast.runs as u64, "run"), count(forecast.points as u64, "point"));
+    let cost = match forecast.messages {
+        0 => "their messages are not known before they run".to_owned(),
+        messages => {
+            let time = indicatif::HumanDuration(Duration::from_secs(messages.div_ceil(MESSAGES_A_SECOND)));
+            format!(
+                "{}: about {time} of one core, at an assumed 2 million a second",
+                count(messages, "message")
+            )
+        }
+    };
+    format!(
+        "{runs} at {points}\n{cost}\nabout {} of memory for the largest run",
+        Bytes(forecast.largest_run_bytes)
+    )
+}
 
 /// A row for each point, with the values of one setting side by side where that reads better.
 pub(crate) fn sweep(results: &Results) -> String {
@@ -17,7 +42,7 @@ pub(crate) fn sweep(results: &Results) -> String {
     let mut keys = results.varied();
     let rivals_of = |setting: &str| distinct(points.iter().map(|point| point.runs[0].text(setting)));
     let is_rival = |setting: &&str| keys.contains(setting) && rivals_of(setting).len() <= MOST_RIVALS;
-    let rival = ["algorithm", "synchronisation", "library", "fabric", "model"].into_iter().find(is_rival);
+    let rival = RIVALS.iter().copied().find(is_rival);
     keys.retain(|&key| Some(key) != rival);
     let rivals = rival.map_or(vec!["time"], rivals_of);
     let mut header: Vec<_> =
@@ -101,10 +126,7 @@ fn distinct<T: Ord + Clone>(values: impl Iterator<Item = T>) -> Vec<T> {
 
 fn setting(row: Row, name: &str) -> String {
     match row.text(name).parse() {
-        Ok(bytes) if name.ends_with("_bytes") => {
-            let size = Bytes(bytes);
-            if size.to_string().parse() == Ok(size) { size.to_string() } else { format!("{bytes} B") }
-        }
+        Ok(bytes) if name.ends_with("_bytes") => words::size(Bytes(bytes)),
         _ => row.text(name).to_owned(),
     }
 }

@@ -69,3 +69,37 @@ fn a_sweep_with_one_bad_point_writes_nothing() {
     );
     assert!(!desk.path("results").exists());
 }
+
+#[test]
+fn no_output_takes_the_place_of_an_input_or_of_an_edited_example() {
+    let desk = Desk::new();
+    desk.succeed("examples .");
+    desk.write("send_first.lua", "-- mine");
+    desk.write("ring.ron", "(workload: \"barrier\", ranks: 4)");
+    for (line, words) in [
+        ("examples .", "send_first.lua: this file exists and differs"),
+        ("list fabrics edr --out send_first.lua", "exists and differs"),
+        ("export ring.ron --out ring.ron", "would overwrite an input"),
+        ("calibrate --base edr --latency cluster/latency.out --out ./cluster/latency.out", "an input"),
+        ("run ring.ron --figure traffic=a.svg --figure links=./a.svg", "another output"),
+        ("tune bcast --ranks 4 --size 8 --out new/", "this is a folder"),
+    ] {
+        desk.assert_refused(line, words);
+    }
+    assert_eq!(desk.read("send_first.lua"), "-- mine");
+}
+
+#[test]
+fn a_choice_of_algorithms_for_a_schedule_is_reported_once() {
+    let desk = Desk::new();
+    desk.succeed("export barrier --ranks 4 --out barrier.goal");
+    desk.succeed("tune bcast --ranks 4 --size 8 --out rules.conf");
+    for model in ["loggp", "flow"] {
+        for choice in
+            ["--algorithm ring", "--algorithm native", "--force bcast=linear", "--tuning rules.conf"]
+        {
+            let outcome = desk.json(&format!("run barrier.goal --model {model} {choice}"));
+            assert_eq!(outcome["warnings"].as_array().unwrap().len(), 1, "{model} {choice}: {outcome}");
+        }
+    }
+}

@@ -63,9 +63,7 @@ impl Desk {
     }
 }
 
-/// A path from the top of the repository, as a word for [`Desk::command`].
-fn in_repository(path: &str) -> String {
-    shlex::try_quote(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path).to_str().unwrap())
-        .unwrap()
-        .into()
+/// A path within this crate, as a word for [`Desk::command`].
+fn in_crate(path: &str) -> String {
+    shlex::try_quote(Path::new(env!("CARGO_MANIFEST_DIR")).join(path).to_str().unwrap()).unwrap().into()
 }

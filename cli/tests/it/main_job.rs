@@ -99,19 +99,8 @@ fn a_reader_that_leaves_is_no_failure() {
 }
 
 #[test]
-fn every_help_has_an_example() {
+fn there_are_a_manual_page_and_completions() {
     let desk = Desk::new();
-    let help = desk.succeed("--help");
-    let commands =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    for command in
-        commands.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next())
-    {
-        assert!(
-            command == "help" || desk.succeed(&format!("{command} --help")).contains("Example"),
-            "{command}"
-        );
-    }
     assert!(
         desk.succeed("man").contains("COLLSIM SWEEP")
             && desk.succeed("completions bash").contains("--ranks-per-node")

@@ -2,7 +2,7 @@ use std::fs;
 
 use collsim_experiments::results::Results;
 
-use super::{Desk, in_repository};
+use super::Desk;
 
 const GRID: &str = "sweep allgatherv --ranks 4..16 --size 8B,4KiB --algorithm native,hypercube --repeats 3 \
     --noise 'Periodic(every: \"10us\", length: \"2us\")'";
@@ -105,17 +105,22 @@ fn a_bisection_finds_the_eager_limit() {
 
 #[test]
 fn the_ready_experiments_run() {
-    for name in [
-        "allgatherv",
-        "barrier-scaling",
-        "connection-memory",
-        "dropped-routes",
-        "epochs",
-        "noise-amplification",
-    ] {
-        let (desk, file) = (Desk::new(), in_repository(&format!("experiments/ready/{name}.ron")));
+    let files = collsim_experiments::examples::FILES.iter().map(|file| file.0);
+    for file in files.filter(|file| file.starts_with("ready/")) {
+        let desk = Desk::new();
+        desk.succeed("examples .");
         assert!(desk.json(&format!("sweep {file} --dry-run"))["runs"].as_u64().unwrap() > 10);
-        let small = if name == "epochs" { "--size 8,16" } else { "--ranks 4,8" };
+        let small = if file.contains("epochs") { "--size 8,16" } else { "--ranks 4,8" };
         assert!(desk.succeed(&format!("sweep {file} {small} --repeats 1 --out results")).contains(".svg"));
     }
+}
+
+#[test]
+fn sizes_below_one_element_are_left_out() {
+    let desk = Desk::new();
+    let output = desk.run("sweep allreduce --ranks 2 --size 1..32 --out small");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("below one element of 8 B"));
+    let results = Results::read(&desk.path("small")).unwrap();
+    assert_eq!(results.rows().map(|row| row.text("size_bytes")).collect::<Vec<_>>(), ["8", "16", "32"]);
+    desk.assert_refused("sweep allreduce --ranks 2 --size 1..4 --out none", "no whole number of elements");
 }

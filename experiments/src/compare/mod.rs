@@ -45,6 +45,8 @@ pub struct Ranking {
     pub ranks: u32,
     /// The size of the call; of uneven counts their mean.
     pub size_bytes: u64,
+    /// Whether the blocks of the call differ in size.
+    pub uneven: bool,
     /// What it ran on, if anything ran.
     pub machine: Option<Machine>,
     /// Fastest first; those that did not complete come last.
@@ -151,6 +153,7 @@ impl Ranking {
         let mut ranking = Self {
             ranks: case.problem().ranks(),
             size_bytes: case.size().0,
+            uneven: !case.problem().layout.is_even(),
             machine: outcomes.iter().flatten().next().map(|outcome| outcome.machine.clone()),
             algorithms,
             refused,

@@ -4,10 +4,7 @@ use collsim_models::Outcome;
 use collsim_sim_core::InputError;
 use rayon::prelude::*;
 
-use crate::{
-    Run,
-    sweep::{Admission, admission::host_memory},
-};
+use crate::{Run, admission::Admission};
 
 /// News of a comparison or a search, from any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +42,6 @@ impl<'a> Runner<'a> {
     }
 
     pub(crate) fn simulate(&self, run: &Run) -> Result<Outcome, InputError> {
-        self.admission.admit(host_memory(run, &run.estimate()?), || run.simulate())
+        self.admission.simulate(run)
     }
 }

@@ -10,7 +10,7 @@ use collsim_sim_core::InputError;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::Scenario;
+use crate::{Scenario, admission::Admission};
 
 /// The most seeds of one exploration.
 pub const MOST_SEEDS: u32 = 1_000_000;
@@ -50,9 +50,10 @@ pub fn over_seeds(
     }
     let first_seed = scenario.seed.unwrap_or(0);
     let seed = |run: u32| first_seed.wrapping_add(run.into());
+    let admission = Admission::new(None);
     let verdict_of = |run| {
         let scenario = Scenario { seed: Some(seed(run)), ..scenario.clone() };
-        scenario.prepare(registry)?.simulate().map(|outcome| outcome.verdict)
+        admission.simulate(&scenario.prepare(registry)?).map(|outcome| outcome.verdict)
     };
     // Bad input shows in the first run, before all the others are begun.
     let mut ends = vec![Ok(verdict_of(0)?)];

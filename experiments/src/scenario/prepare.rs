@@ -24,8 +24,8 @@ pub struct Run {
     pub workload: Arc<dyn Workload>,
     /// The call, if the workload is one collective.
     pub problem: Option<Problem>,
-    /// The settings that have no effect.
-    idle_settings: Vec<Finding>,
+    /// The settings that have no effect, and why.
+    idle_settings: Vec<(&'static str, String)>,
     /// The settings that have an effect only if one of these collectives is called.
     forcings: Vec<(&'static str, Vec<Collective>)>,
 }
@@ -34,7 +34,7 @@ impl Run {
     /// Simulates it.
     pub fn simulate(&self) -> Result<Outcome, InputError> {
         let mut outcome = collsim_models::simulate(&self.job, &*self.workload)?;
-        outcome.warnings.extend(self.idle_settings.iter().cloned());
+        outcome.warnings.extend(self.idle_warnings());
         for (name, collectives) in self.forcings.iter().filter(|_| outcome.time.is_some()) {
             if !outcome.algorithms.iter().any(|used| !used.inner && collectives.contains(&used.collective)) {
                 let names: Vec<_> = collectives.iter().map(|collective| collective.name()).collect();
@@ -46,9 +46,13 @@ impl Run {
         Ok(outcome)
     }
 
-    /// The warnings of settings that have no effect on it.
-    pub(crate) fn idle_settings(&self) -> &[Finding] {
-        &self.idle_settings
+    /// The settings that were given and are known, before it runs, to have no effect.
+    pub fn idle_settings(&self) -> impl Iterator<Item = &'static str> {
+        self.idle_settings.iter().map(|&(name, _)| name)
+    }
+
+    pub(super) fn idle_warnings(&self) -> impl Iterator<Item = Finding> {
+        self.idle_settings.iter().map(|(name, why)| no_effect(name, why))
     }
 
     /// What it would ask of the simulator, or why it would be refused.
@@ -72,6 +76,10 @@ impl Scenario {
         self.choose_machine(&mut job)?;
         self.register_scripts(&mut job)?;
         self.choose_algorithms(&mut job)?;
+        if !built.calls_collectives {
+            // They have been checked, and are reported as idle settings.
+            (job.algorithms, job.selection) = (Vec::new(), None);
+        }
         let idle_settings = self.idle_settings(&built, &job);
         let unforced = job
             .algorithms
@@ -79,7 +87,8 @@ impl Scenario {
             .map(|forced| forced.0)
             .filter(|collective| !self.force.contains_key(collective));
         let mut forcings = vec![("algorithm", unforced.collect::<Vec<_>>())];
-        forcings.extend(self.force.keys().map(|&collective| ("force", vec![collective])));
+        let forced = self.force.keys().filter(|_| built.calls_collectives);
+        forcings.extend(forced.map(|&collective| ("force", vec![collective])));
         forcings
             .retain(|(_, all)| !all.is_empty() && self.collective().is_none_or(|own| !all.contains(&own)));
         Ok(Run { job, workload: built.workload, problem: built.problem, idle_settings, forcings })
@@ -150,7 +159,7 @@ impl Scenario {
         Ok(())
     }
 
-    fn idle_settings(&self, built: &Built, job: &Job) -> Vec<Finding> {
+    fn idle_settings(&self, built: &Built, job: &Job) -> Vec<(&'static str, String)> {
         let workload = self.workload.as_deref().unwrap_or_default();
         let why_idle = |name: &str| match name {
             _ if workload::OWN_SETTINGS.contains(&name) && !built.takes.contains(&name) => Some(format!(
@@ -161,6 +170,9 @@ impl Scenario {
                     ""
                 }
             )),
+            "algorithm" | "force" | "tuning" if !built.calls_collectives => {
+                Some(format!("{workload} calls no collective"))
+            }
             "algorithm" if self.collective().is_some_and(|own| self.force.contains_key(&own)) => {
                 Some("`force` names the same collective".to_owned())
             }
@@ -171,7 +183,7 @@ impl Scenario {
         };
         let mut names: Vec<_> = self.entries().into_iter().map(|(name, _)| name).collect();
         names.dedup();
-        names.into_iter().filter_map(|name| Some(no_effect(name, &why_idle(name)?))).collect()
+        names.into_iter().filter_map(|name| Some((name, why_idle(name)?))).collect()
     }
 }
 
@@ -193,9 +205,9 @@ mod tests {
 
     #[test]
     fn lua_files_serve_as_workload_and_as_algorithm() {
-        let program = outcome(&[("workload", "../examples/send_first.lua"), ("size", "1MiB")]);
+        let program = outcome(&[("workload", "examples/send_first.lua"), ("size", "1MiB")]);
         assert_eq!((program.verdict, program.warnings), (Verdict::Hang, vec![]));
-        let wrong = ("algorithm", "../examples/ring_allgather_off_by_one.lua");
+        let wrong = ("algorithm", "examples/ring_allgather_off_by_one.lua");
         assert_eq!(outcome(&[("workload", "allgather"), ("size", "8"), wrong]).verdict, Verdict::WrongData);
     }
 }

@@ -21,6 +21,7 @@ pub(super) struct Replay {
     pub model: NetworkModel,
     /// The settings of its own that it takes.
     pub takes: Vec<&'static str>,
+    pub calls_collectives: bool,
 }
 
 /// The GOAL schedule or SimGrid trace at `path`.
@@ -29,7 +30,7 @@ pub(super) fn open(path: &Path, scenario: &Scenario) -> Result<Replay, InputErro
         Recording::Goal(mut goal) => {
             goal.loggops = scenario.loggops.unwrap_or_default();
             let (ranks, model) = (goal.ranks(), NetworkModel::LogGp);
-            Ok(Replay { workload: Arc::new(goal), ranks, model, takes: Vec::new() })
+            Ok(Replay { workload: Arc::new(goal), ranks, model, takes: Vec::new(), calls_collectives: false })
         }
         Recording::Trace(mut trace) => {
             for (name, value) in &scenario.params {
@@ -39,7 +40,13 @@ pub(super) fn open(path: &Path, scenario: &Scenario) -> Result<Replay, InputErro
                 trace.set_speed(value).map_err(|error| error.at(name).at("params"))?;
             }
             let (ranks, model) = (trace.ranks(), NetworkModel::default());
-            Ok(Replay { workload: Arc::new(trace), ranks, model, takes: vec!["params"] })
+            Ok(Replay {
+                workload: Arc::new(trace),
+                ranks,
+                model,
+                takes: vec!["params"],
+                calls_collectives: true,
+            })
         }
         _ => Err(InputError::new("scenarios cannot run this kind of recording").at(path.display())),
     }
@@ -55,7 +62,7 @@ impl Run {
     /// Runs it, and keeps what its ranks do as a GOAL schedule.
     pub fn export(&self) -> Result<Export, InputError> {
         let mut export = Export::record(&self.job, &*self.workload)?;
-        export.outcome.warnings.extend_from_slice(self.idle_settings());
+        export.outcome.warnings.extend(self.idle_warnings());
         Ok(export)
     }
 }

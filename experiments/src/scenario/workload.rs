@@ -34,6 +34,8 @@ pub(super) struct Built {
     pub problem: Option<Problem>,
     /// Which of [`OWN_SETTINGS`] it takes.
     pub takes: Vec<&'static str>,
+    /// Whether a choice of algorithms can matter to it.
+    pub calls_collectives: bool,
 }
 
 impl Built {
@@ -44,6 +46,7 @@ impl Built {
             default_model: NetworkModel::default(),
             problem: None,
             takes,
+            calls_collectives: true,
         }
     }
 }
@@ -163,11 +166,11 @@ fn program(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
 }
 
 fn recorded(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
-    let replay::Replay { workload, ranks, model, takes } = replay::open(path, scenario)?;
+    let replay::Replay { workload, ranks, model, takes, calls_collectives } = replay::open(path, scenario)?;
     if let Some(asked) = scenario.ranks.filter(|&asked| asked != ranks) {
         let error =
             InputError::new(format!("{} is for {ranks} ranks, not {asked}", path.display())).at("ranks");
         return Err(error.fix("leave the rank count out"));
     }
-    Ok(Built { workload, ranks, default_model: model, problem: None, takes })
+    Ok(Built { workload, ranks, default_model: model, problem: None, takes, calls_collectives })
 }

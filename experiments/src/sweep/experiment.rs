@@ -135,6 +135,27 @@ impl Experiment {
             None => Ok(axes),
         }
     }
+
+    /// Takes the sizes below one element off their axis, and says so. The grid stays full: a size that one
+    /// of several workloads cannot have goes for all.
+    pub(super) fn keep_whole_elements(&self, axes: &mut [Axis]) -> Result<Vec<String>, InputError> {
+        let find = |name| axes.iter().position(|axis| axis.name == name);
+        let Some(size) = find("size").filter(|_| self.scaling == Scaling::Weak && find("element").is_none())
+        else {
+            return Ok(Vec::new());
+        };
+        let mut sizes = size_list(&axes[size].values.join(","))?;
+        let mut notes = Vec::new();
+        let mut scenario = self.scenario.clone();
+        let workloads =
+            find("workload").map_or(Vec::from_iter(scenario.workload.take()), |at| axes[at].values.clone());
+        for workload in workloads {
+            scenario.workload = Some(workload);
+            notes.extend(scenario.keep_whole_elements(&mut sizes));
+        }
+        axes[size].values = sizes.into_iter().map(Bytes::exact).collect();
+        Ok(notes)
+    }
 }
 
 /// The name of an option as that of its setting.

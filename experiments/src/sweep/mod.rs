@@ -4,7 +4,6 @@
 //! and a [`Folder`] keeps each finished run, so that a sweep can be resumed, split into shards and merged. The
 //! results depend on none of that.
 
-pub(crate) mod admission;
 mod experiment;
 mod folder;
 mod journal;
@@ -16,13 +15,17 @@ pub mod slurm;
 
 use std::{fmt, io, path::Path};
 
-pub use admission::Admission;
 use collsim_sim_core::InputError;
 pub use experiment::{Experiment, Scaling};
 pub use folder::Folder;
 pub use manifest::Manifest;
 pub use plan::{Forecast, Sweep};
 pub use shard::Shard;
+
+pub use crate::admission::Admission;
+
+/// The settings whose values are usually set side by side, the likeliest first.
+pub const RIVALS: &[&str] = &["algorithm", "synchronisation", "library", "fabric", "model"];
 
 /// Why a sweep has stopped.
 #[derive(Debug)]

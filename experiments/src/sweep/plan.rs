@@ -41,19 +41,21 @@ pub struct Sweep {
     pub(super) axes: Vec<Axis>,
     registry: Arc<Registry>,
     points: Vec<Point>,
+    notes: Vec<String>,
 }
 
 impl Sweep {
     /// Refuses the experiment if any of its points would be refused.
     pub fn plan(experiment: Experiment, registry: &Arc<Registry>) -> Result<Self, InputError> {
-        let axes = experiment.axes()?;
+        let mut axes = experiment.axes()?;
+        let notes = experiment.keep_whole_elements(&mut axes)?;
         let points = axes.iter().fold(1u64, |points, axis| points.saturating_mul(axis.values.len() as u64));
         let runs = points.saturating_mul(experiment.repeats.into());
         if !(1..=MOST_RUNS).contains(&runs) {
             return Err(InputError::new(format!("the sweep has {runs} runs"))
                 .fix(format!("give from 1 to {MOST_RUNS}, repeats included")));
         }
-        let mut sweep = Self { experiment, axes, registry: registry.clone(), points: Vec::new() };
+        let mut sweep = Self { experiment, axes, registry: registry.clone(), points: Vec::new(), notes };
         let checked: Vec<_> = (0..points as usize).into_par_iter().map(|point| sweep.check(point)).collect();
         sweep.points = checked.into_iter().collect::<Result<_, _>>()?;
         Ok(sweep)
@@ -63,10 +65,9 @@ impl Sweep {
         let scenario = self.scenario(point, 0)?;
         let run = scenario.prepare(&self.registry).map_err(|error| self.locate(point, error))?;
         let demand = run.estimate().map_err(|error| self.locate(point, error))?;
-
         Ok(Point {
             messages: demand.messages,
-            memory: super::admission::host_memory(&run, &demand),
+            memory: crate::admission::host_memory(&run, &demand),
             files: scenario.files(),
         })
     }
@@ -101,11 +102,15 @@ impl Sweep {
                     .fix("give --size and --ranks")
             };
             let (total, ranks) = scenario.size.zip(scenario.ranks).ok_or_else(missing)?;
-            let reduces = scenario.collective().is_some_and(|collective| collective.reduces());
-            let element = scenario.element.map_or(if reduces { 8 } else { 1 }, |element| element.0.max(1));
+            let element = scenario.element_size().0;
             scenario.size = Some(Bytes(element) * total.0.div_ceil(ranks.max(1).into()).div_ceil(element));
         }
         Ok(scenario)
+    }
+
+    /// What was left out of the grid, in words.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The number of runs.

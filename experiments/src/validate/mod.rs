@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 pub use summary::{Agreement, Summary};
 
-use crate::Scenario;
+use crate::{Scenario, admission::Admission};
 
 /// Two algorithms differ clearly if one was measured to take this many times as long.
 const CLEARLY: f64 = 1.5;
@@ -64,7 +64,9 @@ impl Setup {
 
     /// Simulates the points as the OSU benchmarks time them. Fails only if none can be simulated.
     pub fn validate(&self, fabric: &Fabric, points: &[Point]) -> Result<Validation, InputError> {
-        let results: Vec<_> = points.par_iter().map(|point| self.compare(fabric, point)).collect();
+        let admission = Admission::new(None);
+        let results: Vec<_> =
+            points.par_iter().map(|point| self.compare(fabric, point, &admission)).collect();
         let (mut points, mut failures) = (Vec::new(), Vec::new());
         for result in results {
             match result {
@@ -100,6 +102,7 @@ impl Setup {
         &self,
         fabric: &Fabric,
         Point { case, size, seconds }: &Point,
+        admission: &Admission,
     ) -> Result<Comparison, InputError> {
         let simulate = || {
             let mut scenario = self.scenario.clone();
@@ -112,7 +115,7 @@ impl Setup {
             scenario.element = element.filter(|_| case.collective.reduces());
             let mut run = scenario.prepare(&self.registry)?;
             run.job.fabric = fabric.clone();
-            let outcome = run.simulate()?;
+            let outcome = admission.simulate(&run)?;
             outcome
                 .time
                 .ok_or_else(|| InputError::new(format!("the simulation ends in {}", outcome.verdict.name())))

@@ -100,6 +100,7 @@ pub(crate) struct Record {
     pub bytes: Bytes,
     /// Messages and bytes for each sender and receiver.
     pub traffic: Option<BTreeMap<(Rank, Rank), (u64, Bytes)>>,
+    traffic_block: u32,
     /// The times that ranks report in place of those of their whole programs.
     pub measured: Vec<Time>,
     /// What each rank did, in order, if a workload has asked for it.
@@ -111,6 +112,7 @@ impl Record {
     pub(super) fn new(detail: Detail) -> Self {
         Self {
             traffic: detail.traffic.then(BTreeMap::new),
+            traffic_block: detail.traffic_block.max(1),
             tracer: detail.timeline.then(Box::default),
             ..Self::default()
         }
@@ -139,7 +141,8 @@ impl Record {
         &Packet { to, tag, bytes, .. }: &Packet,
     ) {
         if let Some(traffic) = self.traffic.as_mut().filter(|_| state.counted) {
-            let pair = traffic.entry((from, to)).or_default();
+            let block = |rank: Rank| Rank(rank.0 - rank.0 % self.traffic_block);
+            let pair = traffic.entry((block(from), block(to))).or_default();
             *pair = (pair.0 + 1, pair.1 + bytes);
         }
         let Some(tracer) = self.tracer.as_deref_mut() else { return };

@@ -24,9 +24,13 @@ pub(crate) struct Matrix {
 
 impl Matrix {
     pub(crate) fn new(title: String, unit: Unit, ranks: u32) -> Self {
-        let ranks_per_bin = ranks.div_ceil(MOST_BINS).next_power_of_two();
+        let ranks_per_bin = Self::ranks_per_bin(ranks);
         let bins = ranks.div_ceil(ranks_per_bin).max(1) as usize;
         Self { title, unit, ranks_per_bin, bins, sums: vec![0.0; bins * bins] }
+    }
+
+    pub(crate) fn ranks_per_bin(ranks: u32) -> u32 {
+        ranks.div_ceil(MOST_BINS).next_power_of_two()
     }
 
     pub(crate) fn add(&mut self, from: u32, to: u32, amount: f64) {

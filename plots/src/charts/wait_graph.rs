@@ -57,7 +57,7 @@ impl WaitGraph {
         if self.waiters.iter().any(|waiter| waiter.is_cause) {
             legend.push((Key::Area(ALARM_SHADE), "root cause (bold frame)".into()));
         }
-        Sheet::compose(size, &self.title, &note, |sheet| {
+        Sheet::compose_magnified(size, 1.8, &self.title, &note, |sheet| {
             sheet.legend(&legend);
             sheet.cursor += 3.0;
             let needed = |&index: &usize| {

@@ -18,9 +18,20 @@ pub(crate) struct Sheet {
 impl Sheet {
     /// On paper a figure is as tall as its content. A slide has a fixed shape, so its content shrinks to fit.
     pub(crate) fn compose(size: Size, title: &str, note: &str, body: impl Fn(&mut Self)) -> Figure {
+        Self::compose_magnified(size, 1.0, title, note, body)
+    }
+
+    /// For content that cannot stretch: on a slide it is up to `most` times as large as usual, if that fits.
+    pub(crate) fn compose_magnified(
+        size: Size,
+        most: f64,
+        title: &str,
+        note: &str,
+        body: impl Fn(&mut Self),
+    ) -> Figure {
         let lay_out = |width, margin, height| Self::lay_out(width, margin, height, (title, note), &body);
         let canvas = if size == Size::Slide {
-            let mut width = size.width() / 2.0;
+            let mut width = size.width() / 2.0 / most;
             loop {
                 let height = width * 9.0 / 16.0;
                 let canvas = lay_out(width, 12.0, Some(height));

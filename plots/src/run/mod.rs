@@ -89,6 +89,11 @@ impl FromStr for Kind {
     }
 }
 
+/// The coarsest [`Detail::traffic_block`] that leaves the figure of the traffic of `ranks` as it is.
+pub fn traffic_block(ranks: u32) -> u32 {
+    Matrix::ranks_per_bin(ranks)
+}
+
 /// Bytes, or messages where all of them are empty, as in a barrier.
 fn traffic(outcome: &Outcome) -> Option<Matrix> {
     let pairs = outcome.traffic.as_ref().filter(|pairs| !pairs.is_empty())?;

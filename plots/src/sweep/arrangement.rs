@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use collsim_experiments::sweep::RIVALS;
 use collsim_sim_core::InputError;
 
 use super::{Choice, Kind, setting::Setting, table::Table};
@@ -9,8 +10,6 @@ use crate::Unit;
 
 const MOST_PANELS: usize = 24;
 const MOST_SERIES: usize = 40;
-/// The settings that are most often compared, and so make the best series.
-const RIVALS: [&str; 5] = ["algorithm", "synchronisation", "library", "fabric", "model"];
 
 pub(super) struct Arrangement<'a> {
     pub(super) table: &'a Table<'a>,

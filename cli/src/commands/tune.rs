@@ -1,7 +1,5 @@
-mod text;
-
 use std::{
-    path::{Path, PathBuf},
+    path::{self, PathBuf},
     process::ExitCode,
 };
 
@@ -16,19 +14,23 @@ use collsim_models::{
 use collsim_sim_core::InputError;
 use serde::Serialize;
 
-use super::{
-    Context,
-    compare::grid::{Grid, with_progress},
+use super::Context;
+use crate::{
+    failure::Failure,
+    files,
+    options::{Grid, ScenarioOptions},
+    progress, render,
 };
-use crate::{failure::Failure, options::ScenarioOptions, output};
 
 const EXAMPLES: &str = "\
 --ranks and --size take lists (16,48,64) and doubling ranges (8B..1MiB, the default size). --algorithm limits
 the search to a list. Calls beyond the grid keep the library's own choice.
 
 Examples:
-  collsim tune allgatherv allreduce --library openmpi-4.1 --ranks 16..128 --fabric opa --out rules.conf
-  collsim tune alltoall --library mpich-4.0 --ranks 64 --ranks-per-node 16 --out selection.json";
+  collsim tune allgatherv allreduce --library openmpi-4.1 --ranks 8,16 \\
+      --fabric opa --out rules.conf
+  collsim tune alltoall --library mpich-4.0 --ranks 16 --ranks-per-node 4 \\
+      --out selection.json";
 
 /// Find a library's fastest algorithms, and write the tuning file that makes it use them
 #[derive(clap::Args)]
@@ -55,7 +57,9 @@ struct Deployment {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
-    let file = full_path(&args.out).map_err(|error| error.at("out"))?;
+    files::check_outputs([&args.out], [])?;
+    // The ranks may start in another folder, where Open MPI would silently miss a relative path.
+    let file = path::absolute(&args.out)?.display().to_string();
     let is_tuning = |&library: &Library| Selection::with_tuning(library, &args.out).is_ok();
     if args.out.metadata().is_ok_and(|old| old.len() > 0) && !Library::ALL.iter().any(is_tuning) {
         let error = InputError::new("this file exists and is no tuning file").at(args.out.display());
@@ -63,26 +67,12 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     }
     let workloads: Vec<_> = args.collectives.iter().flat_map(|list| split_list(list)).collect();
     let grid = Grid::new(&workloads, args.options, context)?;
-    let tuning = with_progress(|observer| tune(&grid.cases, &grid.algorithms, observer))?;
+    let tuning = progress::observe(|observer| tune(&grid.cases, &grid.algorithms, observer))?;
     collsim_experiments::write_whole(&args.out, tuning.text.as_bytes())?;
     let ranks = grid.cases.iter().map(|case| case.problem().ranks()).max().unwrap_or(1).to_string();
     let options = TuningFormat::of(tuning.library).mpirun_arguments(&file);
     let words = ["mpirun", "-n", &ranks].into_iter().chain(options).chain(["./program"]);
     let mpirun = shlex::try_join(words).map_err(|error| Failure::cannot("quote the path", error))?;
     let deployment = Deployment { tuning, file, mpirun };
-    if context.json {
-        output::print_json(&deployment)?;
-    } else {
-        output::print(text::deployment(&deployment))?;
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-/// The ranks may start in another folder, where Open MPI would silently miss a relative path.
-fn full_path(out: &Path) -> Result<String, InputError> {
-    if out.is_dir() || out.to_string_lossy().ends_with('/') {
-        return Err(InputError::new(format!("{} is a folder", out.display())).fix("name a file in it"));
-    }
-    let path = std::path::absolute(out).map_err(|error| InputError::new(error.to_string()))?;
-    Ok(path.display().to_string())
+    context.print(&deployment, || render::tuning(&deployment.tuning, &deployment.file, &deployment.mpirun))
 }

@@ -1,29 +1,34 @@
-//! The files that a run can write beside its result.
+//! What a run gives beside its summary: further tables, a page, a trace and figures.
 
 use std::{
     path::{Path, PathBuf},
     str::FromStr,
 };
 
-use collsim_experiments::Scenario;
-use collsim_experiments::write_whole;
-use collsim_models::{Detail, Outcome};
+use collsim_experiments::{Scenario, write_whole};
+use collsim_models::Detail;
 use collsim_plots::{
     Format, Size,
     report::{About, run_page},
-    run::{Kind, trace},
+    run::{Kind, trace, traffic_block},
 };
 use collsim_sim_core::{InputError, RangeSet, input::to_ron};
 
 use crate::{
+    context::Context,
     failure::Failure,
-    output::{self, WARN},
-    render,
+    files::{check_outputs, page_path, path_ending_in},
+    output::warn,
+    render::count,
+    simulation::Simulation,
 };
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Output")]
-pub(crate) struct Artifacts {
+pub(crate) struct Outputs {
+    /// Add to the result
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    detail: Vec<Part>,
     /// Write a page with the verdict, its causes, the figures and a timeline to step through
     #[arg(long, value_name = "FILE.html", value_parser = page_path)]
     report: Option<PathBuf>,
@@ -39,6 +44,18 @@ pub(crate) struct Artifacts {
     /// one-column, two-column or slide [default: two-column]
     #[arg(long, value_name = "SIZE", requires = "figure")]
     figure_size: Option<Size>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+enum Part {
+    /// When each rank finished
+    Ranks,
+    /// Messages and bytes for each pair of ranks
+    Traffic,
+    /// The load of every link
+    Links,
+    /// The memory of the fullest rank and node over time
+    Memory,
 }
 
 #[derive(Clone, Debug)]
@@ -67,73 +84,62 @@ impl FromStr for FigureFile {
     }
 }
 
-/// The value of `--report`.
-pub(crate) fn page_path(text: &str) -> Result<PathBuf, InputError> {
-    path_ending_in(text, &["html", "htm"])
-}
-
-/// Insisting on the extension keeps a slip on the command line from overwriting a program or a scenario.
-fn path_ending_in(text: &str, extensions: &[&str]) -> Result<PathBuf, InputError> {
-    let path = PathBuf::from(text);
-    let extension = path.extension().unwrap_or_default();
-    if extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-        return Ok(path);
-    }
-    Err(InputError::new(format!("the file's name must end in .{}", extensions[0])))
-}
-
-/// Refuses a place where no file can be, before the work that would fill it.
-pub(crate) fn check_writable(path: &Path) -> Result<(), InputError> {
-    let cause = match path.ancestors().skip(1).find(|folder| folder.is_file()) {
-        Some(file) => format!("{} is a file and not a folder", file.display()),
-        None if path.is_dir() => "this is a folder".into(),
-        None => return Ok(()),
-    };
-    Err(InputError::new(cause).at(path.display()).fix("choose another path"))
-}
-
-impl Artifacts {
-    pub(crate) fn check(&self) -> Result<(), Failure> {
+impl Outputs {
+    /// Refuses files that cannot be written, before the work that would fill them.
+    pub(crate) fn check(&self, scenario: &Scenario) -> Result<(), InputError> {
         let figures = self.figure.iter().map(|figure| &figure.path);
-        let paths: Vec<&PathBuf> = self.report.iter().chain(&self.trace).chain(figures).collect();
-        for (index, path) in paths.iter().enumerate() {
-            check_writable(path)?;
-            if paths[..index].contains(path) {
-                let error = InputError::new("two figures would go into this file").at(path.display());
-                return Err(error.fix("give each its own").into());
-            }
-        }
-        Ok(())
+        let paths: Vec<_> = self.report.iter().chain(&self.trace).chain(figures).collect();
+        // Finding a scenario's files may mean reading them.
+        if paths.is_empty() { Ok(()) } else { check_outputs(paths, &scenario.files()) }
     }
 
-    pub(crate) fn request(&self, detail: &mut Detail) {
+    /// What goes into the result itself.
+    fn shown(&self) -> Detail {
+        let mut detail = Detail::default();
+        detail.ranks = self.detail.contains(&Part::Ranks);
+        detail.traffic = self.detail.contains(&Part::Traffic);
+        detail.links = self.detail.contains(&Part::Links);
+        detail.memory = self.detail.contains(&Part::Memory);
+        detail
+    }
+
+    /// What the result and the files need together.
+    fn needed(&self, ranks: u32) -> Detail {
+        let mut detail = self.shown();
+        if !detail.traffic {
+            detail.traffic_block = traffic_block(ranks);
+        }
         let for_report = Kind::ALL.iter().copied().filter(|_| self.report.is_some());
         let for_trace = self.trace.as_ref().map(|_| Kind::Timeline);
         let for_figures = self.figure.iter().map(|figure| figure.kind);
-        for_report.chain(for_trace).chain(for_figures).for_each(|kind| kind.request(detail));
+        for_report.chain(for_trace).chain(for_figures).for_each(|kind| kind.request(&mut detail));
+        detail
     }
 
+    /// Runs `scenario`, gathering what the outputs need.
+    pub(crate) fn simulate(&self, scenario: Scenario, context: &Context) -> Result<Simulation, InputError> {
+        Simulation::recording(scenario, |ranks| self.needed(ranks), context)
+    }
+
+    /// Writes the files and gives their paths, and drops what only they needed. `story` goes into the report.
     pub(crate) fn write(
         &self,
-        scenario: &Scenario,
-        outcome: &Outcome,
+        simulation: &mut Simulation,
         story: Option<&str>,
-    ) -> Result<(), Failure> {
-        if let Some(absent) =
-            self.trace_ranks.as_ref().and_then(RangeSet::last).filter(|&last| last >= outcome.ranks)
-        {
-            warn(format!("--trace-ranks names rank {absent}, and the last is {}", outcome.ranks - 1));
-        }
+    ) -> Result<Vec<&Path>, Failure> {
+        let Simulation { scenario, outcome, .. } = simulation;
+        let mut written = Vec::new();
+        let mut save = |path, bytes: &[u8]| write_whole(path, bytes).map(|()| written.push(path));
         if let Some(path) = &self.report {
-            let workload = Path::new(scenario.workload.as_deref().unwrap_or_default());
-            let name = workload.file_name().unwrap_or_default().to_string_lossy();
-            let plain = || format!("{name} on {}", render::count(outcome.ranks, "rank"));
-            let title = scenario.title.clone().unwrap_or_else(plain);
-            let mut about = About::new(title, to_ron(scenario));
+            let mut about = About::new(title(scenario, outcome.ranks), to_ron(scenario));
             about.story = story.unwrap_or_default().to_owned();
             save(path, run_page(&about, outcome).as_bytes())?;
         }
         if let Some(path) = &self.trace {
+            let last = self.trace_ranks.as_ref().and_then(RangeSet::last);
+            if let Some(absent) = last.filter(|&last| last >= outcome.ranks) {
+                warn(format!("--trace-ranks names rank {absent}, and the last is {}", outcome.ranks - 1));
+            }
             let trace = trace(outcome, self.trace_ranks.as_ref());
             save(path, trace.json.as_bytes())?;
             trace
@@ -152,17 +158,13 @@ impl Artifacts {
                 Err(reason) => warn(format!("{} is not written: {reason}", path.display())),
             }
         }
-        Ok(())
+        outcome.keep_only(self.shown());
+        Ok(written)
     }
 }
 
-/// Writes a file and says so.
-pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    write_whole(path, bytes)?;
-    output::note(format_args!("wrote {}", path.display()));
-    Ok(())
-}
-
-pub(crate) fn warn(text: String) {
-    output::note(format_args!("{WARN}warning:{WARN:#} {text}"));
+fn title(scenario: &Scenario, ranks: u32) -> String {
+    let workload = Path::new(scenario.workload.as_deref().unwrap_or_default());
+    let name = workload.file_name().unwrap_or_default().to_string_lossy();
+    scenario.title.clone().unwrap_or_else(|| format!("{name} on {}", count(ranks, "rank")))
 }

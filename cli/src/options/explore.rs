@@ -4,18 +4,12 @@ use collsim_experiments::{
     Scenario,
     explore::{self, Exploration},
 };
-use collsim_models::Outcome;
 use serde::Serialize;
 
-use super::Context;
-use crate::{
-    failure::Failure,
-    output::{self, BOLD},
-    render::{self, count, hanging},
-};
+use crate::{context::Context, failure::Failure};
 
 #[derive(clap::Args, Clone, Debug, Default)]
-pub(super) struct Explore {
+pub(crate) struct Explore {
     /// Run under N seeds of timing and wildcard order, and show the first failure
     #[arg(long, value_name = "N", help_heading = "Run")]
     explore: Option<u32>,
@@ -23,19 +17,19 @@ pub(super) struct Explore {
 
 /// An exploration, and the command that replays its first failure.
 #[derive(Serialize)]
-pub(super) struct Found {
+pub(crate) struct Found {
     #[serde(flatten)]
-    exploration: Exploration,
-    replay: Option<String>,
+    pub exploration: Exploration,
+    pub replay: Option<String>,
 }
 
 impl Explore {
-    pub(super) fn is_asked(&self) -> bool {
+    pub(crate) fn is_asked(&self) -> bool {
         self.explore.is_some()
     }
 
     /// Explores, if that was asked for, and turns `scenario` into the first that failed.
-    pub(super) fn search(
+    pub(crate) fn search(
         &self,
         scenario: &mut Scenario,
         context: &Context,
@@ -65,46 +59,6 @@ fn replay_command(mut arguments: impl Iterator<Item = String>, seed: u64) -> Str
         }
     }
     format!("{} --shuffle --seed {seed}", words.join(" "))
-}
-
-/// `7 of 100 seeds fail (7 hang), the first of them seed 3`.
-pub(super) fn tally(exploration: &Exploration) -> String {
-    let Exploration { runs, failures, verdicts, .. } = exploration;
-    let Some(seed) = exploration.failing_seed else {
-        return format!("{} without a failure, which is evidence and no proof", count(*runs, "seed"));
-    };
-    let ends = verdicts.iter().map(|(verdict, runs)| format!("{runs} {}", verdict.name().replace('_', " ")));
-    let share = 100.0 * f64::from(*failures) / f64::from(*runs);
-    format!(
-        "{failures} of {} failed, or {share:.1}% ({}); the first is seed {seed}",
-        count(*runs, "seed"),
-        ends.collect::<Vec<_>>().join(", ")
-    )
-}
-
-/// Prints a run, and after it the exploration that led to it.
-pub(super) fn show(
-    scenario: &Scenario,
-    outcome: &Outcome,
-    found: Option<&Found>,
-    context: &Context,
-) -> Result<(), Failure> {
-    #[derive(Serialize)]
-    struct Json<'a> {
-        #[serde(flatten)]
-        outcome: &'a Outcome,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        explore: Option<&'a Found>,
-    }
-    if context.json {
-        return output::print_json(&Json { outcome, explore: found });
-    }
-    let mut text = render::outcome(scenario, outcome);
-    if let Some(Found { exploration, replay }) = found {
-        text += &format!("\n{}", hanging(&format!("{BOLD}explored{BOLD:#}   "), &tally(exploration)));
-        text.extend(replay.iter().map(|command| format!("{BOLD}replay{BOLD:#}     {command}\n")));
-    }
-    output::print(text)
 }
 
 #[cfg(test)]

@@ -1,19 +1,16 @@
 //! The grid of cases that `compare` and `tune` work on.
 
-use collsim_experiments::{
-    Scenario,
-    compare::{Case, Observer, Progress},
-    rank_list, size_list, split_list,
-};
+use collsim_experiments::{Scenario, compare::Case, rank_list, size_list, split_list};
 use collsim_models::{AlgorithmSpec, Collective};
 use collsim_sim_core::{Bytes, InputError};
 
-use crate::{commands::Context, options::ScenarioOptions, output, progress};
+use super::ScenarioOptions;
+use crate::{context::Context, output};
 
 const DEFAULT_SIZES: &str = "8B..1MiB";
 const MOST_POINTS: usize = 2000;
 
-pub(in crate::commands) struct Grid {
+pub(crate) struct Grid {
     pub cases: Vec<Case>,
     /// Empty for all.
     pub algorithms: Vec<AlgorithmSpec>,
@@ -21,7 +18,7 @@ pub(in crate::commands) struct Grid {
 
 impl Grid {
     /// Each of the `workloads` at each rank count and size of the `options`.
-    pub(in crate::commands) fn new(
+    pub(crate) fn new(
         workloads: &[&str],
         mut options: ScenarioOptions,
         context: &Context,
@@ -55,7 +52,13 @@ impl Grid {
             let default_sizes =
                 (is_sized && scenario.size.is_none()).then(|| size_list(DEFAULT_SIZES)).transpose()?;
             let ranks = listed_or(ranks.as_deref(), scenario.ranks);
-            let sizes = listed_or(sizes.as_deref().or(default_sizes.as_deref()), scenario.size);
+            let mut sizes = sizes.clone().or(default_sizes);
+            sizes
+                .as_mut()
+                .and_then(|sizes| scenario.keep_whole_elements(sizes))
+                .into_iter()
+                .for_each(output::note);
+            let sizes = listed_or(sizes.as_deref(), scenario.size);
             grid.add(scenario, &ranks, &sizes, context)?;
         }
         Ok(grid)
@@ -72,22 +75,12 @@ impl Grid {
             let error = InputError::new(format!("the grid has more than {MOST_POINTS} points"));
             return Err(error.fix("give fewer rank counts or sizes, or use `collsim sweep`"));
         }
-        let (largest, mut too_small) = (sizes.iter().flatten().max(), None);
         for (&ranks, &size) in ranks.iter().flat_map(|ranks| sizes.iter().map(move |size| (ranks, size))) {
             (scenario.ranks, scenario.size) = (ranks, size);
             let case = Case::new(&scenario, &context.registry)?;
-            let call = case.problem();
-            if call.layout.is_even()
-                && (Bytes(1)..call.element).contains(&call.size())
-                && largest >= Some(&call.element)
-            {
-                too_small = Some((call.collective, call.element));
-            } else if self.cases.iter().all(|known| known.problem() != call) {
+            if self.cases.iter().all(|known| known.problem() != case.problem()) {
                 self.cases.push(case);
             }
-        }
-        if let Some((collective, element)) = too_small {
-            output::note(format_args!("{collective} leaves out the sizes below one element of {element}"));
         }
         Ok(())
     }
@@ -100,11 +93,50 @@ fn listed_or<T: Copy + Ord>(list: Option<&[T]>, own: Option<T>) -> Vec<Option<T>
     values
 }
 
-/// Does `work` under a progress bar, which only a terminal shows.
-pub(in crate::commands) fn with_progress<T>(work: impl FnOnce(Observer) -> T) -> T {
-    let bar = progress::bar(0, "simulating".into());
-    work(&|news| match news {
-        Progress::Planned(runs) => bar.inc_length(runs as u64),
-        _ => bar.inc(1),
-    })
+#[cfg(test)]
+mod tests {
+    use collsim_experiments::compare::compare;
+
+    use super::*;
+    use crate::render;
+
+    fn grid(workloads: &[&str], ranks: &str, size: &str, counts: Option<&str>) -> Grid {
+        let [ranks, size, counts] = [Some(ranks), Some(size), counts].map(|text| text.map(String::from));
+        let options = ScenarioOptions { ranks, size, counts, ..ScenarioOptions::default() };
+        Grid::new(workloads, options, &Context { registry: Default::default(), json: false, threads: 1 })
+            .unwrap()
+    }
+
+    #[test]
+    fn each_collective_gets_the_points_that_make_sense_for_it() {
+        let grid = grid(&["barrier", "allreduce", "allgatherv"], "4,3", "2..16", Some("Zipf(exponent: 1.0)"));
+        let of = |collective| {
+            grid.cases.iter().map(|case| case.problem()).filter(move |call| call.collective == collective)
+        };
+        assert_eq!(of(Collective::Barrier).map(|call| call.ranks()).collect::<Vec<_>>(), [3, 4]);
+        assert_eq!(of(Collective::Allreduce).map(|call| call.size().0).collect::<Vec<_>>(), [8, 16, 8, 16]);
+        assert_eq!(of(Collective::Allgatherv).filter(|call| !call.layout.is_even()).count(), 8);
+    }
+
+    #[test]
+    fn any_usual_grid_fits_one_screen() {
+        for (ranks, size, marks) in [
+            ("6", "64", ["<- native", "openmpi:two_proc cannot run"]),
+            ("6", "8..1KiB", ["native loses", "at worst"]),
+            ("2..8", "8..4KiB", ["8 ranks", "A="]),
+        ] {
+            let grid = grid(&["allgatherv"], ranks, size, None);
+            let text = render::comparison(&compare(&grid.cases, &[], &|_| {}).unwrap(), false);
+            assert!(marks.iter().all(|mark| text.contains(mark)) && text.lines().count() <= 40, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_heading_says_that_counts_are_uneven() {
+        for size in ["64", "64,128"] {
+            let grid = grid(&["allgatherv"], "4", size, Some("Zipf(exponent: 1.0)"));
+            let text = render::comparison(&compare(&grid.cases, &[], &|_| {}).unwrap(), false);
+            assert!(text.lines().next().unwrap().contains("with uneven counts"), "{text}");
+        }
+    }
 }

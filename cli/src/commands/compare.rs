@@ -1,24 +1,23 @@
-pub(super) mod grid;
-#[cfg(test)]
-mod tests;
-mod text;
-pub(super) mod words;
-
 use std::process::ExitCode;
 
 use collsim_experiments::compare::compare;
 
 use super::Context;
-use crate::{failure::Failure, options::ScenarioOptions, output};
-use grid::{Grid, with_progress};
+use crate::{
+    failure::Failure,
+    options::{Grid, ScenarioOptions},
+    progress, render,
+};
 
 const EXAMPLES: &str = "\
 --ranks, --size and --algorithm take lists (16,48,64), and the first two doubling ranges (8B..1MiB, the
 default size). One point gives a table of all algorithms, and a grid the winner at each point.
 
 Examples:
-  collsim compare allgatherv --ranks 64 --size 4KiB --counts 'LogNormal(sigma: 2.0)'
-  collsim compare allreduce --ranks 16..256 --size 8B..1MiB --fabric opa --library mpich-4.0";
+  collsim compare allgatherv --ranks 64 --size 4KiB \\
+      --counts 'LogNormal(sigma: 2.0)'
+  collsim compare allreduce --ranks 8..32 --size 1KiB..64KiB --fabric opa \\
+      --library mpich-4.0";
 
 /// Put every algorithm of a collective side by side, fastest first
 #[derive(clap::Args)]
@@ -35,11 +34,6 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let grid = Grid::new(&[&args.collective], args.options, context)?;
-    let comparison = with_progress(|observer| compare(&grid.cases, &grid.algorithms, observer))?;
-    if context.json {
-        output::print_json(&comparison)?;
-    } else {
-        output::print(text::comparison(&comparison, args.all))?;
-    }
-    Ok(ExitCode::SUCCESS)
+    let comparison = progress::observe(|observer| compare(&grid.cases, &grid.algorithms, observer))?;
+    context.print(&comparison, || render::comparison(&comparison, args.all))
 }

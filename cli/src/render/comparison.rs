@@ -7,17 +7,17 @@ use collsim_experiments::compare::{
 };
 use collsim_sim_core::Bytes;
 
-use super::words::{self, brief, fact, times};
-use crate::{
-    output::BOLD,
-    render::{Table, count, grouped},
+use super::{
+    Table, count, fact, facts, failure, grouped,
+    words::{self, brief, times},
 };
+use crate::output::BOLD;
 
 /// A larger grid is drawn as a map.
 const MOST_ROWS: usize = 24;
 const MOST_CROSSOVERS: usize = 6;
 
-pub(super) fn comparison(comparison: &Comparison, every_point: bool) -> String {
+pub(crate) fn comparison(comparison: &Comparison, every_point: bool) -> String {
     let Comparison { collective, points, .. } = comparison;
     let machine = points.iter().rev().find_map(|point| point.machine.as_ref());
     let machine = machine.map(words::machine).unwrap_or_default();
@@ -28,13 +28,19 @@ pub(super) fn comparison(comparison: &Comparison, every_point: bool) -> String {
     }
     if points.len() > 1 {
         let winners = if points.len() <= MOST_ROWS { rows(points) } else { map(points) };
-        parts.push(format!("{}{winners}\n{}", heading(String::new()), findings(comparison)));
+        let uneven = points.iter().any(|point| point.uneven);
+        let counts = if uneven { " with uneven counts, by their mean size" } else { "" };
+        parts.push(format!("{}{winners}\n{}", heading(counts.into()), findings(comparison)));
     }
-    parts.join("\n") + &words::warnings(&comparison.warnings)
+    parts.join("\n") + &failure::warnings(&comparison.warnings)
 }
 
 fn place(point: &Ranking) -> String {
-    let size = if point.size() == Bytes::ZERO { String::new() } else { format!("of {} ", point.size()) };
+    let size = match point.size() {
+        size if point.uneven => format!("with uneven counts of {size} on average, "),
+        Bytes::ZERO => String::new(),
+        size => format!("of {} ", words::size(size)),
+    };
     format!("{size}on {}", count(point.ranks, "rank"))
 }
 
@@ -192,9 +198,8 @@ fn findings(Comparison { points, crossovers, .. }: &Comparison) -> String {
     let along_sizes = crossovers.first().is_some_and(|first| first.along == Axis::Size);
     let shown =
         lines.clone().filter(|line| !along_sizes || line[0].along == Axis::Size).take(MOST_CROSSOVERS);
-    text += &words::facts("crossovers", shown.clone().map(crossover_line));
-    let left_out = crossovers.len() - shown.map(<[_]>::len).sum::<usize>();
-    text.extend((left_out > 0).then(|| fact("", &format!("and {left_out} more, which --json lists"))));
+    text += &facts("crossovers", shown.clone().map(crossover_line));
+    text += &facts("", words::more(crossovers.len(), shown.map(<[_]>::len).sum()));
     let failed: BTreeSet<_> = points
         .iter()
         .flat_map(|point| {

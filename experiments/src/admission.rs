@@ -1,7 +1,9 @@
+//! How many runs the host's memory allows at once.
+
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use collsim_models::{Collective, Demand, Limits};
-use collsim_sim_core::Bytes;
+use collsim_models::{Collective, Demand, Limits, Outcome};
+use collsim_sim_core::{Bytes, InputError};
 
 use crate::Run;
 
@@ -29,6 +31,11 @@ impl Admission {
         *self.freed.wait_while(in_use, is_crowded).unwrap_or_else(PoisonError::into_inner) += memory;
         let _seat = Seat(self, memory);
         run()
+    }
+
+    /// Simulates `run` once the memory that it is guessed to need is free.
+    pub(crate) fn simulate(&self, run: &Run) -> Result<Outcome, InputError> {
+        self.admit(host_memory(run, &run.estimate()?), || run.simulate())
     }
 }
 

@@ -2,24 +2,24 @@
 
 use collsim_experiments::{
     compare::Measurement,
-    tune::{Gain, Gains},
+    tune::{Gain, Gains, Tuning},
 };
 use collsim_models::AlgorithmSpec;
 use collsim_sim_core::Bytes;
 
-use super::Deployment;
-use crate::{
-    commands::compare::words::{self, brief, fact, times},
-    output::BOLD,
-    render::{Table, count, grouped},
+use super::{
+    Table, count, fact, facts, failure, grouped,
+    words::{self, brief, times},
 };
+use crate::output::BOLD;
 
 const MOST_ROWS: usize = 16;
 
-pub(super) fn deployment(Deployment { tuning, file, mpirun }: &Deployment) -> String {
+/// `mpirun` is the command that uses the `file`.
+pub(crate) fn tuning(tuning: &Tuning, file: &str, mpirun: &str) -> String {
     let mut text = format!("{BOLD}wrote {file}{BOLD:#}: {}\n\n", words::machine(&tuning.machine));
     text += &changes(&tuning.collectives);
-    text += &words::facts("gain", tuning.collectives.iter().map(summary));
+    text += &facts("gain", tuning.collectives.iter().map(summary));
     if tuning.collectives.len() > 1 {
         text += &fact("", &format!("all together: {}", times(tuning.speedup)));
     }
@@ -35,7 +35,7 @@ pub(super) fn deployment(Deployment { tuning, file, mpirun }: &Deployment) -> St
         }
         text.extend(gains.caution.map(|caution| fact("mind", &format!("{}: {caution}", gains.collective))));
     }
-    text += &words::warnings(&tuning.warnings);
+    text += &failure::warnings(&tuning.warnings);
     text + &format!("\nWith the file readable on every node, run:\n  {mpirun}\n")
 }
 

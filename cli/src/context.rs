@@ -1,0 +1,34 @@
+//! What every command is given.
+
+use std::{fmt::Display, process::ExitCode, sync::Arc};
+
+use collsim_models::Registry;
+use serde::Serialize;
+
+use crate::{failure::Failure, output};
+
+pub(crate) struct Context {
+    pub registry: Arc<Registry>,
+    pub json: bool,
+    pub threads: usize,
+}
+
+impl Context {
+    /// Prints the result of a command that has done its job, for programs or for people.
+    pub(crate) fn print<T: Display>(
+        &self,
+        json: &impl Serialize,
+        text: impl FnOnce() -> T,
+    ) -> Result<ExitCode, Failure> {
+        if self.json { output::print_json(json) } else { output::print(text()) }.map(|()| ExitCode::SUCCESS)
+    }
+
+    /// Does `work` where rayon has the threads that the user allows.
+    pub(crate) fn on_threads<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, Failure> + Send,
+    ) -> Result<T, Failure> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        pool.map_err(|error| Failure::cannot("start threads", error))?.install(work)
+    }
+}

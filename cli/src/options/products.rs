@@ -1,0 +1,58 @@
+//! The tables, figures and page of a finished sweep.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use collsim_experiments::{
+    results,
+    sweep::{Folder, Manifest},
+    write_whole,
+};
+use collsim_plots::{
+    report::{About, sweep_page},
+    sweep::write_figures,
+};
+use collsim_sim_core::InputError;
+use serde_json::json;
+
+use crate::{context::Context, failure::Failure, files, render};
+
+#[derive(clap::Args)]
+pub(crate) struct Products {
+    /// Also write a page with the settings and the figures
+    #[arg(long, value_name = "FILE.html", value_parser = files::page_path, help_heading = "Output")]
+    pub report: Option<PathBuf>,
+}
+
+impl Products {
+    pub(crate) fn check(&self) -> Result<(), InputError> {
+        files::check_outputs(&self.report, [])
+    }
+
+    /// Writes the tables and the figures of a folder that has all its runs, and prints the comparison.
+    pub(crate) fn deliver(&self, folder: &Folder, context: &Context) -> Result<ExitCode, Failure> {
+        let results = folder.finish()?;
+        let mut files = vec![folder.path().join(results::FILE_NAME), folder.path().join("summary.csv")];
+        let about = about(folder.manifest());
+        files.extend(write_figures(
+            &results,
+            Some(&*about.title).filter(|title| !title.is_empty()),
+            folder.path(),
+        )?);
+        if let Some(path) = &self.report {
+            write_whole(path, sweep_page(&about, &results).as_bytes())?;
+            files.push(path.clone());
+        }
+        let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
+        context.print(&json!({ "runs": results.rows().len(), "files": files }), || {
+            format!("{}\n{}", render::sweep(&results), render::hanging("wrote ", &files.join(", ")))
+        })
+    }
+}
+
+fn about(manifest: &Manifest) -> About {
+    let given = manifest.settings.iter().map(|(name, value)| format!("{name}: {value}\n"));
+    let varied = manifest.vary.iter().map(|(name, values)| format!("{name} varies: {}\n", values.join(", ")));
+    let defaults = manifest.defaults.iter().map(|(name, value)| format!("{name}, by default: {value}\n"));
+    let title = manifest.settings.iter().find(|(name, _)| name == "title").map(|(_, title)| title.clone());
+    About::new(title.unwrap_or_default(), given.chain(varied).chain(defaults).collect::<String>())
+}

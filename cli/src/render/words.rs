@@ -1,0 +1,60 @@
+//! Numbers and names as all output words them.
+
+use std::path::Path;
+
+use collsim_models::{AlgorithmSpec, Machine, Verdict};
+use collsim_sim_core::Bytes;
+
+/// `1 rank`, `4,096 ranks`.
+pub(crate) fn count(number: impl Into<u64>, thing: &str) -> String {
+    let number = number.into();
+    format!("{} {thing}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `4,096`.
+pub(super) fn grouped(number: u64) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
+}
+
+/// `4 KiB`, but `4041 B`: a size that the user chose is never rounded, since one byte may decide.
+pub(super) fn size(size: Bytes) -> String {
+    let short = size.to_string();
+    if short.parse() == Ok(size) { short } else { format!("{} B", size.0) }
+}
+
+pub(super) fn verdict(verdict: Verdict) -> String {
+    verdict.name().replace('_', " ")
+}
+
+/// What follows a list of `all` items that was cut after `shown`, if any are left.
+pub(super) fn more(all: usize, shown: usize) -> Option<String> {
+    (all > shown).then(|| format!("and {} more, which --json lists", all - shown))
+}
+
+/// A path for a command that the user may paste.
+pub(crate) fn shell_word(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+}
+
+/// A ratio of times, such as `1.25x`.
+pub(super) fn times(ratio: f64) -> String {
+    let decimals = if ratio < 9.995 { 2 } else { usize::from(ratio < 99.95) };
+    format!("{ratio:.decimals$}x")
+}
+
+/// The algorithm without the parameters that are switched off.
+pub(super) fn brief(algorithm: &AlgorithmSpec) -> String {
+    let mut parameters = algorithm.parameters;
+    parameters.segment.take_if(|segment| *segment == Bytes::ZERO);
+    parameters.requests.take_if(|requests| *requests == 0);
+    AlgorithmSpec::new(&algorithm.name, parameters).to_string()
+}
+
+pub(super) fn machine(machine: &Machine) -> String {
+    let sharing = count(machine.ranks_per_node, "rank");
+    format!("{}, {sharing} a node, {} model, {}", machine.fabric, machine.model, machine.library)
+}

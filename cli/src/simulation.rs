@@ -1,0 +1,36 @@
+//! One run, from its scenario to all that is needed to tell of it.
+
+use collsim_experiments::Scenario;
+use collsim_models::{Detail, Outcome};
+use collsim_sim_core::InputError;
+
+use crate::{context::Context, progress};
+
+pub(crate) struct Simulation {
+    pub scenario: Scenario,
+    pub outcome: Outcome,
+    idle_settings: Vec<&'static str>,
+}
+
+impl Simulation {
+    pub(crate) fn run(scenario: Scenario, context: &Context) -> Result<Self, InputError> {
+        Self::recording(scenario, |_| Detail::default(), context)
+    }
+
+    /// `detail` says what to record of a job of that many ranks.
+    pub(crate) fn recording(
+        scenario: Scenario,
+        detail: impl FnOnce(u32) -> Detail,
+        context: &Context,
+    ) -> Result<Self, InputError> {
+        let mut run = scenario.prepare(&context.registry)?;
+        (run.job.detail, run.job.threads) = (detail(run.job.ranks), context.threads);
+        let outcome = progress::watch(&mut run)?;
+        Ok(Self { scenario, outcome, idle_settings: run.idle_settings().collect() })
+    }
+
+    /// Whether the setting, if it was given, had an effect.
+    pub(crate) fn heeded(&self, setting: &str) -> bool {
+        !self.idle_settings.contains(&setting)
+    }
+}
