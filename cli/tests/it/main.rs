@@ -3,6 +3,7 @@
 mod bad_input;
 mod format1;
 mod main_job;
+mod manual;
 mod sweeps;
 
 use std::{
