@@ -210,4 +210,16 @@ mod tests {
         let wrong = ("algorithm", "examples/ring_allgather_off_by_one.lua");
         assert_eq!(outcome(&[("workload", "allgather"), ("size", "8"), wrong]).verdict, Verdict::WrongData);
     }
+
+    #[test]
+    fn a_fault_can_give_some_ranks_an_algorithm_in_lua() {
+        let verdict = |file: &str| {
+            let fault = format!("UseAlgorithm(ranks: 1, algorithm: \"examples/{file}.lua\")");
+            outcome(&[("workload", "allgather"), ("size", "8"), ("algorithm", "ring"), ("faults", &fault)])
+                .verdict
+        };
+        assert_eq!(verdict("ring_allgather"), Verdict::Completed);
+        // The others wait for the step that rank 1 leaves out.
+        assert_eq!(verdict("ring_allgather_off_by_one"), Verdict::Hang);
+    }
 }
