@@ -103,3 +103,14 @@ fn a_choice_of_algorithms_for_a_schedule_is_reported_once() {
         }
     }
 }
+
+#[test]
+fn settings_of_the_network_are_reported_on_one_node() {
+    let warnings = |ranks_per_node: u32| {
+        let network = "--model packet --topology Star --loggops L=900";
+        let outcome =
+            Desk::new().json(&format!("run barrier --ranks 4 --ranks-per-node {ranks_per_node} {network}"));
+        outcome["warnings"].as_array().unwrap().len()
+    };
+    assert_eq!([4, 2].map(warnings), [3, 0]);
+}

@@ -7,7 +7,7 @@ use collsim_models::{
     selection::Selection,
 };
 use collsim_sim_core::{InputError, RangeSet};
-use collsim_topologies::Placement;
+use collsim_topologies::{Placement, TopologySpec};
 
 use super::{
     Scenario,
@@ -161,6 +161,11 @@ impl Scenario {
 
     fn idle_settings(&self, built: &Built, job: &Job) -> Vec<(&'static str, String)> {
         let workload = self.workload.as_deref().unwrap_or_default();
+        // A hostfile or a placement may spread ranks that would fit on one node.
+        let is_on_one_node = job.placement == Placement::Block
+            && !matches!(job.topology, TopologySpec::File(_))
+            && job.ranks > 1
+            && job.ranks_per_node >= Some(job.ranks);
         let why_idle = |name: &str| match name {
             _ if workload::OWN_SETTINGS.contains(&name) && !built.takes.contains(&name) => Some(format!(
                 "{workload} does not take it{}",
@@ -175,6 +180,9 @@ impl Scenario {
             }
             "algorithm" if self.collective().is_some_and(|own| self.force.contains_key(&own)) => {
                 Some("`force` names the same collective".to_owned())
+            }
+            "topology" | "routing" | "routes" | "model" | "loggops" if is_on_one_node => {
+                Some("all ranks are on one node".to_owned())
             }
             "connections" if job.fabric.connections.connectionless_above.is_none() => {
                 Some(format!("{} has one kind of connection", job.fabric.name))
