@@ -1,6 +1,6 @@
 //! What a shell and `man` need to know of the command line.
 
-use std::process::ExitCode;
+use std::{io, process::ExitCode};
 
 use clap::CommandFactory;
 
@@ -28,15 +28,22 @@ pub(super) fn manual_page() -> Result<ExitCode, Failure> {
     command.build();
     let mut page = Vec::new();
     clap_mangen::Man::new(command.clone()).render(&mut page)?;
+    add_sections(&command, "COLLSIM", &mut page)?;
+    output::print(String::from_utf8_lossy(&page)).map(|()| ExitCode::SUCCESS)
+}
+
+/// A section for each subcommand of `command`, and for each of theirs.
+fn add_sections(command: &clap::Command, title: &str, page: &mut Vec<u8>) -> io::Result<()> {
     for subcommand in command.get_subcommands() {
-        let part = clap_mangen::Man::new(subcommand.clone());
-        page.extend(format!(".SH \"COLLSIM {}\"\n", subcommand.get_name().to_uppercase()).bytes());
-        let mut sections = Vec::new();
+        let title = format!("{title} {}", subcommand.get_name().to_uppercase());
+        let (part, mut sections) = (clap_mangen::Man::new(subcommand.clone()), Vec::new());
         part.render_synopsis_section(&mut sections)?;
         part.render_description_section(&mut sections)?;
         part.render_options_section(&mut sections)?;
         part.render_extra_section(&mut sections)?;
-        page.extend(String::from_utf8_lossy(&sections).replace(".SH ", ".SS ").bytes());
+        let sections = String::from_utf8_lossy(&sections).replace(".SH EXTRA", ".SH EXAMPLES");
+        page.extend(format!(".SH \"{title}\"\n{}", sections.replace(".SH ", ".SS ")).bytes());
+        add_sections(subcommand, &title, page)?;
     }
-    output::print(String::from_utf8_lossy(&page)).map(|()| ExitCode::SUCCESS)
+    Ok(())
 }

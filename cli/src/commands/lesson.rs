@@ -118,11 +118,9 @@ impl Class<'_> {
 
     /// Runs it, and writes the files that were asked for.
     fn simulate(&self, scenario: Scenario) -> Result<(Simulation, Vec<&Path>), Failure> {
-        let Lesson { story, explanation, .. } = self.lesson;
-        let story = format!("{story}\n\n{explanation}\n\n{}", self.lesson.certainty());
         self.args.outputs.check(&scenario)?;
         let mut simulation = self.hide_folder(self.args.outputs.simulate(scenario, self.context)?)?;
-        let written = self.args.outputs.write(&mut simulation, Some(&story))?;
+        let written = self.args.outputs.write(&mut simulation, Some(self.lesson))?;
         Ok((simulation, written))
     }
 

@@ -36,7 +36,7 @@ enum Kind {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     if args.out.is_some() && !matches!(args.what, Kind::Fabrics) {
-        return Err(InputError::new("only a fabric has a file").at("out").fix("leave --out out").into());
+        return Err(InputError::new("only a fabric has a file").at("out").fix("leave it out").into());
     }
     let (text, json) = match (args.what, args.name) {
         (Kind::Algorithms, None) => catalogue::all_algorithms(&context.registry),

@@ -5,7 +5,7 @@ use std::{
     str::FromStr,
 };
 
-use collsim_experiments::{Scenario, write_whole};
+use collsim_experiments::{Scenario, lessons::Lesson, write_whole};
 use collsim_models::Detail;
 use collsim_plots::{
     Format, Size,
@@ -121,18 +121,21 @@ impl Outputs {
         Simulation::recording(scenario, |ranks| self.needed(ranks), context)
     }
 
-    /// Writes the files and gives their paths, and drops what only they needed. `story` goes into the report.
+    /// Writes the files and gives their paths, and drops what only they needed. A report tells its `lesson`.
     pub(crate) fn write(
         &self,
         simulation: &mut Simulation,
-        story: Option<&str>,
+        lesson: Option<&Lesson>,
     ) -> Result<Vec<&Path>, Failure> {
         let Simulation { scenario, outcome, .. } = simulation;
         let mut written = Vec::new();
         let mut save = |path, bytes: &[u8]| write_whole(path, bytes).map(|()| written.push(path));
         if let Some(path) = &self.report {
             let mut about = About::new(title(scenario, outcome.ranks), to_ron(scenario));
-            about.story = story.unwrap_or_default().to_owned();
+            if let Some(lesson @ Lesson { title, story, explanation, .. }) = lesson {
+                about.title = format!("{title}: {}", about.title);
+                about.story = format!("{story}\n\n{explanation}\n\n{}", lesson.certainty());
+            }
             save(path, run_page(&about, outcome).as_bytes())?;
         }
         if let Some(path) = &self.trace {

@@ -102,7 +102,17 @@ fn a_reader_that_leaves_is_no_failure() {
 fn there_are_a_manual_page_and_completions() {
     let desk = Desk::new();
     assert!(
-        desk.succeed("man").contains("COLLSIM SWEEP")
+        desk.succeed("man").contains("COLLSIM LESSON RUN")
             && desk.succeed("completions bash").contains("--ranks-per-node")
     );
+}
+
+#[test]
+fn traffic_gathered_by_blocks_draws_as_that_of_every_pair() {
+    let desk = Desk::new();
+    let run = "run allgather --ranks 300 --size 8 --algorithm bruck";
+    assert!(desk.json(&format!("{run} --figure traffic=blocks.svg"))["traffic"].is_null());
+    let pairs = desk.json(&format!("{run} --figure traffic=pairs.svg --detail traffic"));
+    assert_eq!(pairs["traffic"].as_array().unwrap().len(), 300 * 9);
+    assert_eq!(desk.read("blocks.svg"), desk.read("pairs.svg"));
 }

@@ -17,23 +17,25 @@
   const view = { from: 0, to: run.horizon, step: steps.length - 1, timer: null, gutter: 0 };
   const now = () => steps[view.step];
 
-  /** What happens at each moment, in words. */
+  /** What happens at each moment, in words: what matters most first, each with its turn within the moment. */
   function listEvents() {
     const found = new Map();
-    const add = (time, text) => {
+    const [RECEIVES, LEAVES, ENTERS, SENDS, LEAVES_AT_ONCE, STOPS] = [0, 1, 2, 3, 4, 5];
+    const add = (time, turn, text) => {
       if (time === null) return;
       if (!found.has(time)) found.set(time, []);
-      found.get(time).push(text);
+      found.get(time).push({ turn, text });
     };
-    for (const { rank, stuck } of run.rows) add(stuck, `Rank ${rank} makes its last move and is ${run.fate}.`);
+    for (const { rank, stuck } of run.rows) add(stuck, STOPS, `Rank ${rank} makes its last move and is ${run.fate}.`);
     for (const [from, to, sent, arrived, size] of run.messages) {
-      add(sent, `Rank ${from} sends ${size} to rank ${to}${arrived === null ? ", who never receives it" : ""}.`);
-      add(arrived, `Rank ${to} receives from rank ${from}.`);
+      const fate = arrived === null ? ", who never receives it" : "";
+      add(sent, SENDS, `Rank ${from} sends ${size} to rank ${to}${fate}.`);
+      add(arrived, RECEIVES, `Rank ${to} receives from rank ${from}.`);
     }
     for (const { rank, calls } of run.rows) {
       for (const [start, end, activity, line] of calls) {
-        add(start, `Rank ${rank} enters ${run.activities[activity].name}${line ? ` on line ${line}` : ""}.`);
-        add(end, `Rank ${rank} leaves ${run.activities[activity].name}.`);
+        add(start, ENTERS, `Rank ${rank} enters ${run.activities[activity].name}${line ? ` on line ${line}` : ""}.`);
+        add(end, end === start ? LEAVES_AT_ONCE : LEAVES, `Rank ${rank} leaves ${run.activities[activity].name}.`);
       }
     }
     return found;
@@ -159,9 +161,10 @@
     byId("status").textContent =
       `At ${writeTime(now())}: ${count(run.ranks - stuck - finished)} working, ${failed}` +
       `${count(finished)} finished (step ${view.step + 1} of ${steps.length})`;
-    const texts = events.get(now()) ?? [];
-    const more = texts.length > 40 ? [`And ${texts.length - 40} more.`] : [];
-    byId("events").textContent = [...texts.slice(0, 40), ...more].join(" ");
+    const all = events.get(now()) ?? [];
+    const texts = all.slice(0, 40).sort((a, b) => a.turn - b.turn).map(({ text }) => text);
+    const more = all.length > texts.length ? [`And ${all.length - texts.length} more.`] : [];
+    byId("events").textContent = [...texts, ...more].join(" ");
     byId("slider").value = view.step;
     lanes.dataset.from = view.from;
     lanes.dataset.to = view.to;
