@@ -56,6 +56,11 @@ impl<Id, T> Table<Id, T> {
 }
 
 impl<T> Table<Rank, T> {
+    #[inline(always)]
+    pub(crate) fn get(&self, rank: Rank) -> Option<&T> {
+        self.values.get(rank.0.wrapping_sub(self.first) as usize)
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Rank, &T)> {
         (self.first..).map(Rank).zip(&self.values)
     }

@@ -5,6 +5,8 @@
 //! - [`random`] draws by key, so that no draw depends on another.
 //! - [`input`] is the one place where users' files become text and their mistakes become errors.
 
+#[doc(hidden)]
+pub mod cache;
 pub mod input;
 mod lookup;
 mod queue;
@@ -16,7 +18,7 @@ mod units;
 
 pub use input::InputError;
 pub use lookup::Lookup;
-pub use queue::{EventKey, WindowQueue};
+pub use queue::{Due, EventKey, WindowQueue};
 pub use range_set::RangeSet;
 pub use slab::Slab;
 pub use tasks::{Task, Tasks};

@@ -19,8 +19,15 @@ pub struct EventKey {
     pub counter: u32,
 }
 
+/// An event whose turn has come, and which still lies in the queue.
+#[must_use = "the event must be taken out"]
+pub struct Due(u32);
+
 /// Windows this close are kept in an array, the others in a tree.
 const NEAR: u64 = u64::BITS as u64;
+
+/// How many events ahead [`WindowQueue::preview`] looks.
+const PREVIEW: usize = 16;
 
 /// An event queue that runs time in windows no longer than the least delay between two owners.
 ///
@@ -41,7 +48,7 @@ pub struct WindowQueue<E> {
     upcoming: u64,
     open: Vec<u64>,
     taken: usize,
-    fetched: usize,
+    previewed: usize,
     /// The events of the owner whose turn it is.
     turn: BinaryHeap<Reverse<(EventKey, u32)>>,
     owner: u32,
@@ -62,7 +69,7 @@ impl<E> WindowQueue<E> {
             upcoming: 0,
             open: Vec::new(),
             taken: 0,
-            fetched: 0,
+            previewed: 0,
             turn: BinaryHeap::new(),
             owner: 0,
         }
@@ -83,16 +90,18 @@ impl<E> WindowQueue<E> {
     #[inline(always)]
     pub fn push(&mut self, key: EventKey, event: E) {
         let slot = self.events.insert((key, event));
-        let window = key.time.as_ps() >> self.shift;
-        let is_near = window.wrapping_sub(self.upcoming) < NEAR;
-        if is_near && self.near_filled & (1 << (window % NEAR)) != 0 {
-            self.near[(window % NEAR) as usize].push(entry(key, slot));
+        let window = key.time.as_ps().wrapping_shr(self.shift);
+        let list = &mut self.near[(window % NEAR) as usize];
+        if window.wrapping_sub(self.upcoming) < NEAR && !list.is_empty() {
+            list.push(entry(key, slot));
         } else {
-            self.file(key, slot, window);
+            self.file(slot, window);
         }
     }
 
-    fn file(&mut self, key: EventKey, slot: u32, window: u64) {
+    #[inline(never)]
+    fn file(&mut self, slot: u32, window: u64) {
+        let key = self.events[slot].0;
         if window < self.upcoming {
             assert!(window + 1 == self.upcoming, "an event lies in the past");
             assert!(
@@ -134,7 +143,7 @@ impl<E> WindowQueue<E> {
         }
         // Collectives fill a window in a few ascending runs, which the stable sort merges in linear time.
         self.open.sort();
-        (self.taken, self.fetched) = (0, 0);
+        (self.taken, self.previewed) = (0, PREVIEW);
         self.upcoming = window.saturating_add(1);
         if !self.has_lookahead {
             self.start_turn(self.open.len());
@@ -150,29 +159,69 @@ impl<E> WindowQueue<E> {
     /// The next event of the open window.
     #[inline(always)]
     pub fn pop(&mut self) -> Option<(EventKey, E)> {
-        if self.turn.is_empty() {
-            let first = *self.open.get(self.taken)?;
-            if self.taken >= self.fetched {
-                self.fetch_ahead();
-            }
-            self.owner = (first >> 32) as u32;
-            let is_own = |entry: &&u64| *entry >> 32 == first >> 32;
-            if self.open.get(self.taken + 1).filter(is_own).is_none() {
-                self.taken += 1;
-                return Some(self.events.remove(first as u32));
-            }
-            self.start_turn(self.open[self.taken..].iter().take_while(is_own).count());
-        }
-        self.turn.pop().map(|Reverse((_, slot))| self.events.remove(slot))
+        let due = self.next_due()?;
+        Some(self.take(due))
     }
 
-    /// Reads the next events in one go, so that their cache misses overlap. Only a long window has any.
-    fn fetch_ahead(&mut self) {
-        const LONG: usize = 8192;
-        const AT_ONCE: usize = 64;
-        self.fetched = if self.open.len() < LONG { usize::MAX } else { self.taken + AT_ONCE };
-        let ahead = self.open.get(self.taken..self.fetched).unwrap_or_default();
-        std::hint::black_box(ahead.iter().fold(0, |any, &entry| any ^ self.events[entry as u32].0.counter));
+    /// The first half of [`Self::pop`], for a caller that would look at a large event where it lies.
+    #[inline(always)]
+    pub fn next_due(&mut self) -> Option<Due> {
+        if self.turn.is_empty() {
+            let first = *self.open.get(self.taken)?;
+            self.owner = (first >> 32) as u32;
+            if self.open.get(self.taken + 1).is_none_or(|second| second >> 32 != first >> 32) {
+                self.taken += 1;
+                return Some(Due(first as u32));
+            }
+        }
+        self.next_in_turn()
+    }
+
+    #[inline(never)]
+    fn next_in_turn(&mut self) -> Option<Due> {
+        if self.turn.is_empty() {
+            let is_own = |entry: &&u64| (*entry >> 32) as u32 == self.owner;
+            self.start_turn(self.open[self.taken..].iter().take_while(is_own).count());
+        }
+        self.turn.pop().map(|Reverse((_, slot))| Due(slot))
+    }
+
+    /// The event that is due.
+    #[inline(always)]
+    pub fn look_at(&self, due: &Due) -> &(EventKey, E) {
+        &self.events[due.0]
+    }
+
+    /// The second half of [`Self::pop`].
+    #[inline(always)]
+    pub fn take(&mut self, due: Due) -> (EventKey, E) {
+        self.events.remove(due.0)
+    }
+
+    /// The number of events that the open window began with.
+    #[inline]
+    pub fn open_len(&self) -> usize {
+        self.open.len()
+    }
+
+    /// Starts to load an event that is further off than [`Self::preview`] looks.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        if let Some(&later) = self.open.get(self.taken.wrapping_add(2 * PREVIEW)) {
+            self.events.prefetch(later as u32);
+        }
+    }
+
+    /// An event that will soon be popped, so that the caller can start to load what it touches. Called once
+    /// for each pop, it gives the events of the window in turn.
+    #[inline(always)]
+    pub fn preview(&mut self) -> Option<&(EventKey, E)> {
+        let place = self.previewed.max(self.taken);
+        if place - self.taken > PREVIEW {
+            return None;
+        }
+        self.previewed = place + 1;
+        self.events.get(*self.open.get(place)? as u32)
     }
 
     fn start_turn(&mut self, count: usize) {
@@ -182,6 +231,7 @@ impl<E> WindowQueue<E> {
     }
 }
 
+#[inline(always)]
 fn entry(key: EventKey, slot: u32) -> u64 {
     u64::from(key.owner) << 32 | u64::from(slot)
 }

@@ -3,6 +3,8 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
+use crate::cache;
+
 /// A simulated process, or a part of one that runs beside the rest.
 pub type Task = Pin<Box<dyn Future<Output = ()>>>;
 
@@ -15,16 +17,37 @@ pub struct Tasks {
 }
 
 impl Tasks {
+    /// One with room for `capacity` tasks.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { slots: Vec::with_capacity(capacity) }
+    }
+
     /// Puts `task` at `index`.
+    #[inline]
     pub fn place(&mut self, index: u32, task: Task) {
         let index = index as usize;
-        if index >= self.slots.len() {
-            self.slots.resize_with(index + 1, || None);
+        while index >= self.slots.len() {
+            self.slots.push(None);
         }
         self.slots[index] = Some(task);
     }
 
+    /// Starts to load the pointer to the task at `index` into the cache.
+    #[inline(always)]
+    pub fn prefetch_slot(&self, index: u32) {
+        self.slots.get(index as usize).into_iter().for_each(cache::prefetch);
+    }
+
+    /// Starts to load the task itself.
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        if let Some(Some(task)) = self.slots.get(index as usize) {
+            cache::prefetch(&**task);
+        }
+    }
+
     /// Whether a task that has not ended is at `index`.
+    #[inline]
     pub fn has(&self, index: u32) -> bool {
         self.slots.get(index as usize).is_some_and(Option::is_some)
     }

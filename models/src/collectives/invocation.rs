@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, cache::Address};
 
-use super::{Call, Collective, Meetings, Planner, Problem, planner::Asker, tampering, verify};
+use super::{Call, Collective, Meetings, Planner, Problem, Steps, planner::Asker, tampering, verify};
 use crate::{
     Comm, ErrorClass, Layout, MemoryCause, Request, Span,
     data::{BufferId, Content, Exchange, Kind, Stamp},
@@ -17,8 +17,9 @@ const FIRST_TAG: i32 = -10;
 struct Invocation {
     call: Call,
     planner: Rc<Planner>,
-    /// The program's buffers, which `send` and `recv` lie in.
-    buffers: [Option<BufferId>; 2],
+    meetings: Rc<Meetings>,
+    /// The program's buffers, which `send` and `recv` lie in. One that it lacks is `UNTRACKED`.
+    buffers: [BufferId; 2],
     memory: Bytes,
     sequence: u32,
 }
@@ -85,8 +86,14 @@ impl Invocation {
             _ => problem.layout.clone(),
         });
         let call = Call { comm, problem, send: Span::EMPTY, recv: Span::EMPTY, recv_layout, chosen: None };
-        let mut this =
-            Self { planner: call.planner(), call, buffers: [None; 2], memory: Bytes::ZERO, sequence };
+        let mut this = Self {
+            planner: call.planner(),
+            meetings: Meetings::of(&call.comm),
+            call,
+            buffers: [BufferId::UNTRACKED; 2],
+            memory: Bytes::ZERO,
+            sequence,
+        };
         if this.arguments_hold() && this.call.choose(&this.planner, Asker::Program) {
             this.fill_buffers();
             if let Some(chosen) = this.call.chosen.as_ref().filter(|_| open_to_faults) {
@@ -97,7 +104,7 @@ impl Invocation {
         let Call { comm, problem, chosen, .. } = &this.call;
         let algorithm = chosen.as_ref().map(|chosen| chosen.index as u16);
         comm.world().activities[comm.world_rank()].algorithm = algorithm;
-        Meetings::of(comm).enter(comm, sequence, problem);
+        this.meetings.enter(comm, sequence, problem);
         this
     }
 
@@ -105,19 +112,32 @@ impl Invocation {
     #[expect(clippy::manual_async_fn)]
     fn complete(invocation: Option<Self>) -> impl Future<Output = ()> {
         async move {
-            let Some(this) = &invocation else { return };
-            if let Some(all_have_entered) = Meetings::roll_call(&this.call) {
+            if let Some(all_have_entered) =
+                invocation.as_ref().and_then(|this| Meetings::roll_call(&this.call))
+            {
                 all_have_entered.await;
             }
-            if this.call.chosen.is_some() {
-                this.call.steps(&this.planner).await;
+            if let Some(steps) = invocation.as_ref().and_then(Self::steps) {
+                steps.await;
             }
+            let Some(this) = &invocation else { return };
             this.call.comm.wait(Request::ENDED).await;
-            if this.call.chosen.is_some() {
-                verify::check(&this.call, this.stamp());
-            }
-            Meetings::of(&this.call.comm).leave(&this.call.comm, this.sequence);
+            invocation.iter().for_each(Self::finish);
         }
+    }
+
+    fn steps(&self) -> Option<Steps<'_>> {
+        let comm = &self.call.comm;
+        let steps = self.call.chosen.is_some().then(|| self.call.steps(&self.planner))?;
+        comm.world().ranks[comm.world_rank()].algorithm_state = Address::of(&*steps);
+        Some(steps)
+    }
+
+    fn finish(&self) {
+        if self.call.chosen.is_some() {
+            verify::check(&self.call, self.stamp());
+        }
+        self.meetings.leave(&self.call.comm, self.sequence);
     }
 
     fn stamp(&self) -> Stamp {
@@ -150,7 +170,7 @@ impl Invocation {
 
     fn allocate(&mut self, len: Bytes, content: Content, exchange: Option<Rc<Exchange>>) -> Span {
         let span = self.call.comm.world().buffers.allocate(len, content, exchange);
-        self.buffers[usize::from(self.buffers[0].is_some())] = Some(span.buffer);
+        self.buffers[usize::from(self.buffers[0] != BufferId::UNTRACKED)] = span.buffer;
         self.memory += len;
         span
     }
@@ -182,7 +202,7 @@ impl Invocation {
             stamp: self.stamp(),
             ..Content::plain(Kind::Heard)
         });
-        (self.buffers[0], self.call.comm.hearsay) = (Some(span.buffer), Some(span.buffer));
+        (self.buffers[0], self.call.comm.hearsay) = (span.buffer, span.buffer);
         (span, span)
     }
 
@@ -245,7 +265,9 @@ impl Drop for Invocation {
     fn drop(&mut self) {
         let comm = &self.call.comm;
         let mut world = comm.world();
-        self.buffers.into_iter().flatten().for_each(|buffer| world.buffers.free(buffer));
+        for buffer in self.buffers.into_iter().filter(|&buffer| buffer != BufferId::UNTRACKED) {
+            world.buffers.free(buffer);
+        }
         world.release_memory(comm.world_rank(), MemoryCause::Buffers, self.memory);
     }
 }

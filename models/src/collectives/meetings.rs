@@ -95,7 +95,8 @@ impl Meetings {
     }
 
     pub(super) fn enter(&self, comm: &Comm, sequence: u32, problem: &Problem) {
-        let (rank, entry) = (comm.world_rank(), (comm.now(), comm.world_rank()));
+        let rank = comm.world_rank();
+        let entry = (comm.now(), rank);
         let has_own_counts =
             matches!(problem.collective, Collective::Alltoallv | Collective::Gatherv | Collective::Scatterv);
         let sizes = if has_own_counts {

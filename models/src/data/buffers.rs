@@ -3,39 +3,12 @@ use std::{fmt, rc::Rc};
 use collsim_sim_core::{Bytes, Slab};
 
 use super::{
-    BufferId, Content, Exchange, Kind, Span,
+    BufferId, Cargo, Content, Exchange, Kind, Parcels, Payload, Span,
     runs::{Run, Runs},
 };
 
 /// The runs that all buffers of a job may hold before they are followed less closely.
 const RUN_BUDGET: usize = 1 << 23;
-
-/// What a message carries. Offsets count from its start.
-#[derive(Clone, Debug)]
-pub(crate) enum Payload {
-    Uniform(Content),
-    Pieces(Box<[Run]>),
-}
-
-impl Payload {
-    pub(crate) fn is_corrupted(&self) -> bool {
-        matches!(self, Self::Uniform(Content { kind: Kind::Corrupted, .. }))
-    }
-
-    /// The pieces of its first `len` bytes, as (start, end, content).
-    pub(crate) fn pieces(&self, len: Bytes) -> impl Iterator<Item = (u64, u64, Content)> {
-        let (whole, runs) = match self {
-            Self::Uniform(content) => (Some(Run { end: len.0, content: *content }), &[][..]),
-            Self::Pieces(runs) => (None, &runs[..]),
-        };
-        let mut start = 0;
-        whole.into_iter().chain(runs.iter().copied()).map_while(move |run| {
-            let piece = (start, run.end.min(len.0), run.content);
-            start = run.end;
-            (piece.0 < len.0).then_some(piece)
-        })
-    }
-}
 
 /// Which side of a reduction the incoming data stands on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +53,7 @@ struct Buffer {
 /// The buffers of all ranks.
 pub(crate) struct Buffers {
     slots: Slab<Buffer>,
+    pub parcels: Parcels,
     most_runs: usize,
     blurred: bool,
 }
@@ -89,6 +63,7 @@ impl Buffers {
     pub(crate) fn new(ranks: u32, own_ranks: usize) -> Self {
         Self {
             slots: Slab::with_capacity(3 * own_ranks),
+            parcels: Parcels::default(),
             most_runs: (RUN_BUDGET / ranks as usize).max(64),
             blurred: false,
         }
@@ -99,10 +74,12 @@ impl Buffers {
         self.blurred
     }
 
+    #[inline(always)]
     fn add(&mut self, len: Bytes, store: Store) -> Span {
         Span { buffer: BufferId(self.slots.insert(Buffer { len, store })), offset: Bytes::ZERO, len }
     }
 
+    #[inline]
     pub(crate) fn allocate(&mut self, len: Bytes, content: Content, exchange: Option<Rc<Exchange>>) -> Span {
         self.add(len, Store::Runs(Runs::filled(len.0, content), exchange))
     }
@@ -120,18 +97,41 @@ impl Buffers {
     }
 
     #[inline(always)]
+    pub(crate) fn prefetch(&self, buffer: BufferId) {
+        self.slots.prefetch(buffer.0);
+    }
+
     pub(crate) fn read(&self, span: Span) -> Result<Payload, BadAccess> {
+        self.read_one_run(span)
+            .map_or_else(|| self.read_pieces(span), |content| Ok(Payload::Uniform(content)))
+    }
+
+    /// Reads `span` for a message.
+    #[inline(always)]
+    pub(crate) fn load(&mut self, span: Span) -> Result<Cargo, BadAccess> {
+        match self.load_one_run(span) {
+            Some(cargo) => Ok(cargo),
+            None => self.read_pieces(span).map(|payload| self.parcels.pack(payload)),
+        }
+    }
+
+    /// The same, in the usual case only.
+    #[inline(always)]
+    pub(crate) fn load_one_run(&self, span: Span) -> Option<Cargo> {
+        self.read_one_run(span).map(Cargo)
+    }
+
+    /// The content of `span`, in the usual case that it lies within one run of a plain buffer.
+    #[inline(always)]
+    fn read_one_run(&self, span: Span) -> Option<Content> {
         let (start, end) = (span.offset.0, (span.offset + span.len).0);
         match self.slots.get(span.buffer.0) {
-            Some(Buffer { store: Store::Heard(known), .. }) => return Ok(Payload::Uniform(*known)),
+            Some(Buffer { store: Store::Heard(known), .. }) => Some(*known),
             Some(Buffer { store: Store::Runs(runs, None), len }) if start < end && end <= len.0 => {
-                if let Some(content) = runs.uniform(start, end) {
-                    return Ok(Payload::Uniform(content.carried(start, 0)));
-                }
+                Some(runs.uniform(start, end)?.carried(start, 0))
             }
-            _ => {}
+            _ => (span.buffer == BufferId::UNTRACKED).then_some(Content::UNWRITTEN),
         }
-        self.read_pieces(span)
     }
 
     fn read_pieces(&self, span: Span) -> Result<Payload, BadAccess> {
@@ -189,26 +189,47 @@ impl Buffers {
     }
 
     /// Overwrites `span` with the start of `payload`.
-    #[inline(always)]
     pub(crate) fn write(&mut self, span: Span, payload: &Payload) -> Result<(), BadAccess> {
+        match payload {
+            Payload::Uniform(content) if self.write_one_run(span, *content) => Ok(()),
+            _ => self.write_pieces(span, &mut payload.pieces(span.len)),
+        }
+    }
+
+    /// Overwrites `span` with the start of what a message has brought.
+    #[inline(always)]
+    pub(crate) fn unload(&mut self, span: Span, cargo: Cargo) -> Result<(), BadAccess> {
+        if self.unload_one_run(span, cargo) {
+            return Ok(());
+        }
+        let payload = self.parcels.unpack(cargo);
+        self.write_pieces(span, &mut payload.pieces(span.len))
+    }
+
+    /// The same, in the usual case only. False otherwise.
+    #[inline(always)]
+    pub(crate) fn unload_one_run(&mut self, span: Span, cargo: Cargo) -> bool {
+        !cargo.is_parcel() && self.write_one_run(span, cargo.0)
+    }
+
+    /// Fills `span` with `content`, in the usual case that it lies in a plain buffer. False otherwise.
+    #[inline(always)]
+    fn write_one_run(&mut self, span: Span, content: Content) -> bool {
         let (start, end) = (span.offset.0, (span.offset + span.len).0);
-        match (self.slots.get_mut(span.buffer.0), payload) {
-            (Some(Buffer { store: Store::Heard(known), .. }), news) => {
-                if let Payload::Uniform(news) = news
-                    && (news.kind, news.stamp) == (Kind::Heard, known.stamp)
-                {
-                    known.mark |= news.mark;
+        match self.slots.get_mut(span.buffer.0) {
+            Some(Buffer { store: Store::Heard(known), .. }) => {
+                if (content.kind, content.stamp) == (Kind::Heard, known.stamp) {
+                    known.mark |= content.mark;
                 }
-                Ok(())
             }
-            (Some(Buffer { store: Store::Runs(runs, None), len }), Payload::Uniform(content))
+            Some(Buffer { store: Store::Runs(runs, None), len })
                 if start < end && end <= len.0 && runs.count() < self.most_runs =>
             {
                 runs.set(start, end, content.carried(0, start));
-                Ok(())
             }
-            _ => self.write_pieces(span, &mut payload.pieces(span.len)),
+            _ => return span.buffer == BufferId::UNTRACKED,
         }
+        true
     }
 
     /// Writes pieces that cover `span`, whose offsets count from its start.
@@ -217,7 +238,8 @@ impl Buffers {
         span: Span,
         pieces: &mut dyn Iterator<Item = (u64, u64, Content)>,
     ) -> Result<(), BadAccess> {
-        if span.is_empty() {
+        let is_hearsay = matches!(self.slots.get(span.buffer.0), Some(Buffer { store: Store::Heard(_), .. }));
+        if span.is_empty() || is_hearsay {
             return Ok(());
         }
         if let Some(Store::View(parts)) = self.store(span)? {
@@ -282,7 +304,15 @@ impl Buffers {
 
     /// The first run of `span` that is not `expected`, as (start, end, content) counted from the span's start.
     /// `span` lies in a buffer of its own, not in a view.
+    #[inline]
     pub(crate) fn first_difference(&self, span: Span, expected: Content) -> Option<(u64, u64, Content)> {
+        if self.read_one_run(span) == Some(expected) {
+            return None;
+        }
+        self.search_difference(span, expected)
+    }
+
+    fn search_difference(&self, span: Span, expected: Content) -> Option<(u64, u64, Content)> {
         let offset = span.offset.0;
         let Store::Runs(runs, exchange) = &self.slots.get(span.buffer.0).filter(|_| !span.is_empty())?.store
         else {

@@ -33,6 +33,8 @@ pub(crate) enum Kind {
     Corrupted,
     /// Written, but no longer followed.
     Unchecked,
+    /// Only in a [`Cargo`](super::Cargo): several runs, which are kept under the key `mark`.
+    Parcel,
 }
 
 /// What a run of bytes holds. Neighbouring parts of one thing compare equal, so that runs merge.

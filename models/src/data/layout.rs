@@ -64,7 +64,20 @@ impl Layout {
     /// The size of `block`.
     #[inline]
     pub fn size(&self, block: u32) -> Bytes {
-        self.size_of(block..block.saturating_add(1))
+        self.place_of(block).1
+    }
+
+    /// The offset and the size of `block`.
+    #[inline]
+    pub(super) fn place_of(&self, block: u32) -> (Bytes, Bytes) {
+        match self.0 {
+            Sizes::Even { blocks, size } if block < blocks => (size * block.into(), size),
+            _ => self.look_up(block),
+        }
+    }
+
+    fn look_up(&self, block: u32) -> (Bytes, Bytes) {
+        (self.offset(block), self.size_of(block..block.saturating_add(1)))
     }
 
     /// The size of consecutive blocks.

@@ -14,10 +14,12 @@ pub(crate) struct Run {
 pub(super) struct Runs(SmallVec<[Run; 1]>);
 
 impl Runs {
+    #[inline]
     pub(super) fn filled(len: u64, content: Content) -> Self {
-        Self(smallvec![Run { end: len, content }])
+        Self(SmallVec::from_buf([Run { end: len, content }]))
     }
 
+    #[inline]
     pub(super) fn count(&self) -> usize {
         self.0.len()
     }
@@ -25,13 +27,15 @@ impl Runs {
     /// The content of `start..end`, if that is one run.
     #[inline(always)]
     pub(super) fn uniform(&self, start: u64, end: u64) -> Option<Content> {
-        let run = &self.0[index_at(&self.0, start)];
+        let runs = self.0.as_slice();
+        let run = &runs[index_at(runs, start)];
         (end <= run.end).then_some(run.content)
     }
 
     /// The runs in `start..end`, which is not empty, as (start, end, content).
     pub(super) fn within(&self, mut start: u64, end: u64) -> impl Iterator<Item = (u64, u64, Content)> {
-        self.0[index_at(&self.0, start)..].iter().map_while(move |run| {
+        let runs = self.0.as_slice();
+        runs[index_at(runs, start)..].iter().map_while(move |run| {
             let piece = (start, run.end.min(end), run.content);
             start = run.end;
             (piece.0 < end).then_some(piece)
@@ -41,26 +45,28 @@ impl Runs {
     /// Overwrites `start..end`, which is not empty.
     #[inline(always)]
     pub(super) fn set(&mut self, start: u64, end: u64, content: Content) {
-        let runs = self.0.as_mut_slice();
-        let first = index_at(runs, start);
-        // Most writes only let a run grow into its neighbour.
-        match &mut runs[first.saturating_sub(1)..] {
-            [before, this, ..] if before.end == start && end < this.end && before.content == content => {
-                before.end = end
-            }
-            [this, after, ..] if first == 0 && start > 0 && this.end == end && after.content == content => {
+        // Most writes fill the buffer, or only let a run grow into its neighbour.
+        let (first, runs) = match self.0.as_mut_slice() {
+            [only] if start == 0 && only.end == end => return only.content = content,
+            runs => (index_at(runs, start), runs),
+        };
+        let (earlier, later) = runs.split_at_mut(first);
+        let this_start = earlier.last().map_or(0, |before| before.end);
+        match (earlier.last_mut(), later) {
+            (_, [this, after, ..]) if this_start < start && this.end == end && after.content == content => {
                 this.end = start
             }
-            [before, this, after, ..]
-                if first > 0 && before.end < start && this.end == end && after.content == content =>
+            (Some(before), [this, ..])
+                if this_start == start && end < this.end && before.content == content =>
             {
-                this.end = start
+                before.end = end
             }
             _ => self.replace(first, start, end, content),
         }
     }
 
     /// `first` is the run that holds `start`.
+    #[inline(never)]
     fn replace(&mut self, first: usize, start: u64, mut end: u64, content: Content) {
         let runs = self.0.as_mut_slice();
         let last = first + index_at(&runs[first..], end - 1);
@@ -118,6 +124,7 @@ fn index_at(runs: &[Run], offset: u64) -> usize {
     match runs {
         [first, ..] if offset < first.end => 0,
         [_, second, ..] if offset < second.end => 1,
+        [_, _, third, ..] if offset < third.end => 2,
         _ => runs.partition_point(|run| run.end <= offset),
     }
 }

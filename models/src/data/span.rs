@@ -65,7 +65,8 @@ impl Span {
     /// One block, if this span is cut as `layout` says.
     #[inline]
     pub fn block(self, layout: &Layout, block: u32) -> Self {
-        self.blocks(layout, block..block.saturating_add(1))
+        let (offset, len) = layout.place_of(block);
+        self.slice(offset, len)
     }
 
     /// Consecutive blocks, if this span is cut as `layout` says.

@@ -1,10 +1,13 @@
-use std::ops::{Index, IndexMut, Range};
+use std::{
+    hint::cold_path,
+    ops::{Index, IndexMut},
+};
 
 use collsim_sim_core::Bytes;
 use serde::{Serialize, Serializer};
 
 use super::history::History;
-use crate::ids::{Node, Rank, Table};
+use crate::ids::{Node, Rank};
 
 /// Why a rank holds memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,22 +83,37 @@ impl Serialize for Footprint {
     }
 }
 
+/// What one rank holds now.
 #[derive(Default)]
-struct Account {
-    by_cause: Footprint,
+pub(crate) struct Account {
+    pub by_cause: Footprint,
     total: Bytes,
 }
 
-/// What each rank and node holds now, and the most that any has held.
+/// The books that a change is entered in: a rank's account, and the total of its node.
+pub(crate) struct Books<'a> {
+    pub holder: (Rank, Node),
+    pub account: &'a mut Account,
+    pub node_total: &'a mut Bytes,
+}
+
+impl Books<'_> {
+    #[inline(always)]
+    pub(crate) fn remove(self, cause: MemoryCause, bytes: Bytes) {
+        for amount in [&mut self.account.by_cause[cause], &mut self.account.total, self.node_total] {
+            *amount = amount.saturating_sub(bytes);
+        }
+    }
+}
+
+/// The most that any rank and node has held.
 pub(crate) struct Ledger {
-    ranks: Table<Rank, Account>,
-    nodes: Table<Node, Bytes>,
     pub peak_by_cause: Footprint,
     pub peak_rank: Bytes,
     pub peak_node: Bytes,
     /// Who has had those peaks.
     pub fullest: (Rank, Node),
-    node_limit: Option<Bytes>,
+    pub node_limit: Option<Bytes>,
     pub rank_history: Option<(Rank, History)>,
     pub node_history: Option<(Node, History)>,
     /// Whether there is a limit or a history.
@@ -103,10 +121,8 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn new(ranks: Range<u32>, nodes: Range<u32>, node_limit: Option<Bytes>) -> Self {
+    pub(crate) fn new(node_limit: Option<Bytes>) -> Self {
         Self {
-            ranks: Table::new(ranks, |_| Account::default()),
-            nodes: Table::new(nodes, |_| Bytes::ZERO),
             peak_by_cause: Footprint::default(),
             peak_rank: Bytes::ZERO,
             peak_node: Bytes::ZERO,
@@ -125,34 +141,27 @@ impl Ledger {
         self.is_observed = true;
     }
 
-    pub(crate) fn held(&self, rank: Rank) -> Footprint {
-        self.ranks[rank].by_cause
-    }
-
-    pub(crate) fn exceeded_limit(&self, node: Node) -> Option<Bytes> {
-        self.node_limit.filter(|&limit| self.nodes[node] > limit)
-    }
-
     #[inline(always)]
-    pub(crate) fn add(&mut self, rank: Rank, node: Node, cause: MemoryCause, bytes: Bytes) {
-        let (account, node_total) = (&mut self.ranks[rank], &mut self.nodes[node]);
-        account.by_cause[cause] += bytes;
-        account.total += bytes;
-        *node_total += bytes;
-        self.peak_by_cause[cause] = self.peak_by_cause[cause].max(account.by_cause[cause]);
-        if account.total > self.peak_rank {
-            (self.peak_rank, self.fullest.0) = (account.total, rank);
+    pub(crate) fn add(
+        &mut self,
+        Books { holder, account, node_total }: Books,
+        cause: MemoryCause,
+        bytes: Bytes,
+    ) {
+        let for_cause = account.by_cause[cause] + bytes;
+        let (by_rank, by_node) = (account.total + bytes, *node_total + bytes);
+        (account.by_cause[cause], account.total, *node_total) = (for_cause, by_rank, by_node);
+        if for_cause > self.peak_by_cause[cause] {
+            cold_path();
+            self.peak_by_cause[cause] = for_cause;
         }
-        if *node_total > self.peak_node {
-            (self.peak_node, self.fullest.1) = (*node_total, node);
+        if by_rank > self.peak_rank {
+            cold_path();
+            (self.peak_rank, self.fullest.0) = (by_rank, holder.0);
         }
-    }
-
-    #[inline(always)]
-    pub(crate) fn remove(&mut self, rank: Rank, node: Node, cause: MemoryCause, bytes: Bytes) {
-        let account = &mut self.ranks[rank];
-        for amount in [&mut account.by_cause[cause], &mut account.total, &mut self.nodes[node]] {
-            *amount = amount.saturating_sub(bytes);
+        if by_node > self.peak_node {
+            cold_path();
+            (self.peak_node, self.fullest.1) = (by_node, holder.1);
         }
     }
 }

@@ -7,6 +7,6 @@ mod peers;
 
 pub use connections::ConnectionKind;
 pub(crate) use connections::ConnectionMemory;
-pub(crate) use ledger::Ledger;
+pub(crate) use ledger::{Account, Books, Ledger};
 pub use ledger::{Footprint, MemoryCause};
 pub(crate) use peers::Peers;

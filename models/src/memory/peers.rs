@@ -20,8 +20,8 @@ impl Peers {
     /// Adds `peer` to the set of `me`, in a job of `ranks`. True if it is new.
     #[inline(always)]
     pub(crate) fn insert(&mut self, me: Rank, peer: Rank, ranks: u32) -> bool {
-        let ahead = if peer >= me { peer.0 - me.0 } else { ranks - (me.0 - peer.0) };
-        let bit = match (ahead, ranks - ahead) {
+        let ahead = peer.0.wrapping_sub(me.0).wrapping_add(if peer < me { ranks } else { 0 });
+        let bit = match (ahead, ranks.wrapping_sub(ahead)) {
             (ahead, _) if ahead.is_power_of_two() => u64::from(ahead),
             (_, behind) if behind.is_power_of_two() => u64::from(behind) << 32,
             _ => return self.insert_other(peer.0, ranks),
@@ -31,6 +31,7 @@ impl Peers {
         is_new
     }
 
+    #[inline(never)]
     fn insert_other(&mut self, peer: u32, ranks: u32) -> bool {
         let others = &mut **self.others.get_or_insert_with(|| Box::new(Others::Sorted(Vec::new())));
         // Bits take over once they cost at most a few times as much, which keeps insertion short.

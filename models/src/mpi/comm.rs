@@ -11,18 +11,21 @@ use crate::{ErrorClass, Library, Rank, data::BufferId, transport::World};
 pub struct Comm {
     pub(crate) shared: Rc<Communicator>,
     position: u32,
+    size: u32,
     me: Rank,
     pub(crate) context: Context,
     pub(crate) tag: i32,
-    /// In a barrier: what this rank has heard, which every message carries in place of data.
-    pub(crate) hearsay: Option<BufferId>,
+    /// In a barrier: what this rank has heard, which every message carries in place of data. Else `UNTRACKED`.
+    pub(crate) hearsay: BufferId,
 }
 
 impl Comm {
     /// The handle of the member at `position`.
+    #[inline]
     pub(crate) fn new(shared: Rc<Communicator>, position: u32) -> Self {
         let me = shared.group.member(position).expect("the position is in the group");
-        Self { context: Context::point_to_point(shared.id), shared, position, me, tag: 0, hearsay: None }
+        let (context, size) = (Context::point_to_point(shared.id), shared.group.size());
+        Self { shared, position, size, me, context, tag: 0, hearsay: BufferId::UNTRACKED }
     }
 
     /// No borrow may last over an `await`, nor over the end of a [`Buffer`](super::Buffer).
@@ -40,7 +43,7 @@ impl Comm {
     /// The number of ranks.
     #[inline]
     pub fn size(&self) -> u32 {
-        self.shared.group.size()
+        self.size
     }
 
     /// This rank in `MPI_COMM_WORLD`.
@@ -72,6 +75,7 @@ impl Comm {
 
     /// The same communicator, sending and receiving with `tag`, which is not negative. A collective has a tag
     /// of its own unless its algorithm picks one.
+    #[inline]
     pub fn with_tag(&self, tag: i32) -> Self {
         Self { tag, ..self.clone() }
     }
@@ -111,13 +115,17 @@ impl Comm {
     /// The members on this rank's node. It sends nothing, and keeps this communicator's tag.
     pub fn on_my_node(&self) -> Self {
         let (node, position) = self.place_of(self.position);
-        Self { shared: self.shared.nodes().each[node as usize].clone(), position, ..self.clone() }
+        self.within(&self.shared.nodes().each[node as usize], position)
     }
 
     /// The first member of each node, if this rank is one. It sends nothing, and keeps this communicator's tag.
     pub fn among_leaders(&self) -> Option<Self> {
         let (position, slot) = self.place_of(self.position);
-        (slot == 0).then(|| Self { shared: self.shared.nodes().leaders.clone(), position, ..self.clone() })
+        (slot == 0).then(|| self.within(&self.shared.nodes().leaders, position))
+    }
+
+    fn within(&self, part: &Rc<Communicator>, position: u32) -> Self {
+        Self { shared: part.clone(), position, size: part.group.size(), ..*self }
     }
 
     /// Names the call that the program now makes, such as `MPI_Send`, for hang reports and timelines.

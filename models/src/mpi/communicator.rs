@@ -129,9 +129,12 @@ impl Communicator {
     }
 
     /// Numbers the collectives of the member at `position`, from 0.
+    #[inline]
     pub(crate) fn next_sequence(&self, position: u32) -> u32 {
         let mut sequences = self.sequences.borrow_mut();
-        sequences.resize(self.group.size() as usize, 0);
+        if sequences.is_empty() {
+            *sequences = vec![0; self.group.size() as usize];
+        }
         let sequence = &mut sequences[position as usize];
         std::mem::replace(sequence, sequence.wrapping_add(1))
     }

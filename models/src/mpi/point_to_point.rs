@@ -3,9 +3,12 @@ use std::{
     task::{Poll, ready},
 };
 
+use collsim_sim_core::Bytes;
+
 use super::{Comm, Context};
 use crate::{
     ErrorClass, Rank, Span, Status,
+    data::BufferId,
     faults::Injector,
     transport::{Envelope, Outgoing, RequestId},
 };
@@ -40,15 +43,19 @@ impl Comm {
 
     #[inline(always)]
     fn carrier(&self, span: Span) -> Span {
-        Span { buffer: self.hearsay.unwrap_or(span.buffer), ..span }
+        Span { buffer: if self.hearsay == BufferId::UNTRACKED { span.buffer } else { self.hearsay }, ..span }
     }
 
+    #[inline(always)]
+    fn outgoing(&self, span: Span, to: Rank, synchronous: bool) -> Outgoing {
+        let (from, span, by_program) = (self.world_rank(), self.carrier(span), !self.context.is_collective());
+        Outgoing { from, to, context: self.context.0, tag: self.tag, span, synchronous, by_program }
+    }
+
+    #[inline(never)]
     fn start_send(&self, span: Span, position: u32, synchronous: bool) -> Request {
         let Some(to) = self.peer(position) else { return Request::ENDED };
-        let (from, span, by_program) = (self.world_rank(), self.carrier(span), !self.context.is_collective());
-        let mut send =
-            Outgoing { from, to, context: self.context.0, tag: self.tag, span, synchronous, by_program };
-        let mut world = self.world();
+        let (mut world, mut send) = (self.world(), self.outgoing(span, to, synchronous));
         if world.faults.is_some() {
             let foreign = Context::point_to_point(Context::FOREIGN_ID).0;
             let Some(changed) = world.tamper_with(send, position, foreign) else { return Request::ENDED };
@@ -64,9 +71,19 @@ impl Comm {
     }
 
     /// `MPI_Isend`.
-    #[inline]
+    #[inline(always)]
     pub fn isend(&self, span: Span, to: u32) -> Request {
-        self.start_send(span, to, false)
+        self.isend_parts(span.buffer, span.offset, span.len, to)
+    }
+
+    /// The parts of a span travel in registers. A whole one is copied through memory, which stalls the processor.
+    #[inline(never)]
+    fn isend_parts(&self, buffer: BufferId, offset: Bytes, len: Bytes, to: u32) -> Request {
+        let span = Span { buffer, offset, len };
+        match self.shared.group.member(to) {
+            Some(peer) if self.world().send_express(self.outgoing(span, peer, false)) => Request::ENDED,
+            _ => self.start_send(span, to, false),
+        }
     }
 
     /// `MPI_Issend`: it ends only once it has been received.
@@ -75,7 +92,26 @@ impl Comm {
     }
 
     /// `MPI_Irecv`. The message may be shorter than `span`, and is there only once the request was waited for.
+    #[inline(always)]
     pub fn irecv(&self, span: Span, from: u32) -> Request {
+        self.irecv_parts(span.buffer, span.offset, span.len, from)
+    }
+
+    #[inline(never)]
+    fn irecv_parts(&self, buffer: BufferId, offset: Bytes, len: Bytes, from: u32) -> Request {
+        let span = Span { buffer, offset, len };
+        let express = self.shared.group.member(from).and_then(|source| {
+            let envelope = Envelope { source, context: self.context.0, tag: self.tag };
+            self.world().receive_express(self.world_rank(), envelope, self.carrier(span))
+        });
+        match express {
+            Some(id) => Request(id),
+            None => self.start_receive(Span { buffer, offset, len }, from),
+        }
+    }
+
+    #[inline(never)]
+    fn start_receive(&self, span: Span, from: u32) -> Request {
         let Some(envelope) = self.envelope_from(from) else { return Request::ENDED };
         let mut world = self.world();
         let skips =
@@ -86,8 +122,10 @@ impl Comm {
         Request(world.receive(self.world_rank(), envelope, self.carrier(span)))
     }
 
+    #[inline(never)]
     fn poll_wait(&self, id: RequestId) -> Poll<Status> {
-        self.world().poll_request(self.world_rank(), id)
+        let (mut world, me) = (self.world(), self.world_rank());
+        world.poll_express(me, id).unwrap_or_else(|| world.poll_request(me, id))
     }
 
     /// `MPI_Wait`.

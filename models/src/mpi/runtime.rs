@@ -1,4 +1,8 @@
-use std::{any::Any, cell::RefCell, rc::Rc};
+use std::{
+    any::{Any, TypeId},
+    cell::RefCell,
+    rc::Rc,
+};
 
 use crate::transport::World;
 
@@ -6,7 +10,7 @@ use crate::transport::World;
 pub(crate) struct Runtime {
     pub world: RefCell<World>,
     /// One value of each type that a layer above keeps for the run.
-    states: RefCell<Vec<Rc<dyn Any>>>,
+    states: RefCell<Vec<(TypeId, Rc<dyn Any>)>>,
 }
 
 impl Runtime {
@@ -17,18 +21,15 @@ impl Runtime {
     /// The run's value of this type, if it has one.
     #[inline]
     pub(crate) fn find_state<T: Any>(&self) -> Option<Rc<T>> {
-        self.states
-            .borrow()
-            .iter()
-            .find(|state| state.is::<T>())
-            .and_then(|state| state.clone().downcast().ok())
+        let states = self.states.borrow();
+        states.iter().find(|state| state.0 == TypeId::of::<T>())?.1.clone().downcast().ok()
     }
 
     /// The run's value of this type, which `make` makes on first use.
     pub(crate) fn state_or<T: Any>(&self, make: impl FnOnce() -> T) -> Rc<T> {
         self.find_state().unwrap_or_else(|| {
             let state = Rc::new(make());
-            self.states.borrow_mut().push(state.clone());
+            self.states.borrow_mut().push((TypeId::of::<T>(), state.clone()));
             state
         })
     }

@@ -12,6 +12,7 @@ impl Comm {
     pub(crate) const POLL: Time = Time::from_ns(50);
 
     /// `MPI_Wtime`.
+    #[inline]
     pub fn now(&self) -> Time {
         self.world().ranks[self.world_rank()].clock
     }

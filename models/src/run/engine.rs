@@ -7,7 +7,7 @@ use collsim_topologies::Cluster;
 
 use crate::{
     Comm, Job, Planner, Progress, Rank, Workload,
-    collectives::Dissenters,
+    collectives::{Dissenters, Meetings},
     mpi::{Communicator, Group, Runtime},
     network::Backbone,
     rma,
@@ -35,8 +35,11 @@ impl Engine {
         let mut backbone = Backbone::new(job, cluster.clone());
         let world = World::new(job, cluster.clone(), backbone.bypass_limit(), part)?;
         backbone.plan(world.faults.as_ref().map(|faults| faults.link_changes()).unwrap_or_default());
+        let tasks = Tasks::with_capacity(world.own_ranks.len());
         let runtime = Runtime::new(world);
+        // The states that each collective looks for come first.
         runtime.state_or(|| planner);
+        runtime.state_or(Meetings::default);
         runtime.state_or(|| dissenters);
         runtime.state_or(|| rma::Settings { component: job.one_sided });
         let everyone =
@@ -47,7 +50,7 @@ impl Engine {
             runtime,
             backbone,
             everyone,
-            tasks: Tasks::default(),
+            tasks,
             unstarted: 0,
             time_limit,
             progress: job.progress.clone(),
@@ -71,22 +74,37 @@ impl Engine {
 
     /// Runs each program up to its first wait.
     pub(super) fn start(&mut self, workload: &dyn Workload) {
+        self.runtime.world.borrow_mut().choose_way();
         let own_ranks = self.runtime.world.borrow().own_ranks.clone();
         self.unstarted = own_ranks.len();
         for rank in own_ranks.map(Rank) {
             let mut world = self.runtime.world.borrow_mut();
-            if world.start_up(rank) {
+            if world.start_up(rank) && !world.ranks[rank].halted {
                 let program = world.program_of(rank);
-                world.make_runnable(program);
+                world.running = Some(program);
                 drop(world);
+                self.begin_program(workload, rank, program);
+                self.poll(program);
                 self.run_tasks(workload);
             }
         }
     }
 
+    fn begin_program(&mut self, workload: &dyn Workload, rank: Rank, task: TaskId) {
+        self.unstarted -= 1;
+        self.tasks.place(task.0, workload.start(Comm::new(self.everyone.clone(), rank.0)));
+    }
+
+    #[inline(always)]
+    fn poll(&mut self, task: TaskId) {
+        if self.tasks.poll(task.0).is_ready() {
+            self.runtime.world.borrow_mut().task_ended(task);
+        }
+    }
+
     /// Runs the nodes through the window that holds `time`, and gives its end.
     pub(super) fn run_window(&mut self, workload: &dyn Workload, time: Time) -> Time {
-        let end = self.runtime.world.borrow_mut().queue.open(time);
+        let end = self.runtime.world.borrow_mut().open_window(time);
         self.run_tasks(workload);
         end
     }
@@ -106,24 +124,30 @@ impl Engine {
 
     /// Runs the open window to its end.
     fn run_tasks(&mut self, workload: &dyn Workload) {
-        let mut ended: Option<TaskId> = None;
         loop {
             let mut world = self.runtime.world.borrow_mut();
-            if let Some(task) = ended {
-                world.task_ended(task);
-            }
-            let Some(task) = world.next_task() else { return };
-            while let Some((id, spawned)) = world.spawned.pop() {
-                self.tasks.place(id.0, spawned);
-            }
-            let is_new = |&rank: &Rank| !self.tasks.has(task.0) && !world.ranks[rank].has_finished();
-            let starter = if self.unstarted > 0 { world.rank_of(task).filter(is_new) } else { None };
+            let Some(task) = world.next_task(&self.tasks) else { return };
+            let may_be_new = self.unstarted > 0 || !world.spawned.is_empty();
             drop(world);
-            if let Some(rank) = starter {
-                self.unstarted -= 1;
-                self.tasks.place(task.0, workload.start(Comm::new(self.everyone.clone(), rank.0)));
+            if may_be_new {
+                self.place_new_tasks(workload, task);
             }
-            ended = self.tasks.poll(task.0).is_ready().then_some(task);
+            self.poll(task);
+        }
+    }
+
+    /// Takes over the tasks that were spawned, and makes `task` if it is a program that has not begun.
+    #[inline(never)]
+    fn place_new_tasks(&mut self, workload: &dyn Workload, task: TaskId) {
+        let mut world = self.runtime.world.borrow_mut();
+        while let Some((id, spawned)) = world.spawned.pop() {
+            self.tasks.place(id.0, spawned);
+        }
+        let is_new = |&rank: &Rank| !self.tasks.has(task.0) && !world.ranks[rank].has_finished();
+        let starter = if self.unstarted > 0 { world.rank_of(task).filter(is_new) } else { None };
+        drop(world);
+        if let Some(rank) = starter {
+            self.begin_program(workload, rank, task);
         }
     }
 

@@ -130,7 +130,7 @@ fn follow(
 
 fn step(engine: &mut Engine, workload: &dyn Workload, mail: Vec<Mail>, time: Time) -> Time {
     let mut world = engine.runtime.world.borrow_mut();
-    mail.into_iter().flatten().for_each(|(key, event)| world.queue.push(key, event));
+    mail.into_iter().for_each(|mail| world.deliver(mail));
     drop(world);
     engine.run_window(workload, time)
 }

@@ -3,6 +3,7 @@
 mod broken_algorithms;
 mod calls;
 mod chaos;
+mod express;
 mod faults;
 mod layers;
 mod memory;

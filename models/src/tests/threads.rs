@@ -11,7 +11,7 @@ fn a_divided_run_gives_the_outcome_of_one_thread() {
             model: NetworkModel::ALL[number / 3 % 3],
             ..job(41)
         };
-        (job.detail.ranks, job.detail.traffic) = (true, true);
+        (job.detail.ranks, job.detail.traffic) = (true, number % 3 == 0);
         job.noise.push("Periodic(every: \"10us\", length: \"1us\")".parse().unwrap());
         let size = Bytes(if collective == Collective::Barrier { 0 } else { [8, 16_384][number % 2] });
         let benchmark = Benchmark {

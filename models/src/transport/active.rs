@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::{Bytes, EventKey, Time};
 
 use super::{
     RequestId, World,
@@ -11,10 +11,7 @@ use super::{
     progress::Work,
     timing::SHARED_COPY,
 };
-use crate::{
-    Rank,
-    data::{Content, Payload},
-};
+use crate::{Rank, data::Cargo};
 
 /// The context of no communicator.
 pub(crate) const CONTEXT: u32 = u32::MAX;
@@ -67,33 +64,31 @@ pub(crate) struct Active {
 impl World {
     pub(crate) fn send_active(&mut self, active: Active, handler: impl Fn(&mut World, Arrival) + 'static) {
         let Active { from, to, tag, bytes, .. } = active;
-        if !self.may_send(from) {
+        self.count_send(from);
+        if self.ranks[from].halted {
             return;
         }
         let (counter, peer_node) = (self.ranks[from].next_counter(), self.node_of(to));
         let flags =
             (FOR_CPU * u32::from(active.handled_by == Agent::Cpu)) | (COUNTED * u32::from(active.counted));
         let answer_to = RequestId(self.active_handlers.insert(Rc::new(handler)) | flags);
-        let packet = Packet {
-            to,
-            context: CONTEXT,
-            tag,
-            answer_to,
-            bytes,
-            payload: Payload::Uniform(Content::UNWRITTEN),
-        };
+        let packet = Packet { to, context: CONTEXT, tag, answer_to, bytes, cargo: Cargo::EMPTY };
         let mut at = self.now;
         if active.sent_by == Agent::Cpu {
             self.idle_until(from, self.now);
         }
         if active.counted {
-            self.record.sent(from, &self.ranks[from], counter, &packet);
+            self.record.sent(from, &self.ranks[from], counter, packet);
         }
         if active.sent_by == Agent::Cpu {
             self.charge_active_send(from, peer_node == self.ranks[from].node, bytes);
             at = self.ranks[from].clock;
         }
-        self.dispatch(from, counter, at, peer_node, packet);
+        self.dispatch(
+            EventKey { time: at, owner: self.ranks[from].node.0, source: from.0, counter },
+            peer_node,
+            packet,
+        );
     }
 
     /// The `answer_to` for another copy of an active message.
@@ -134,10 +129,10 @@ impl World {
 
     pub(super) fn handle_active(&mut self, id: u32) {
         let message = self.messages.remove(id);
-        self.record.received(&message, self.now);
+        self.record.received(message, || self.now, true);
         self.active_handlers.remove(message.answer_to.0 & !FLAGS)(
             self,
-            Arrival { corrupted: message.payload.is_corrupted() },
+            Arrival { corrupted: message.cargo.is_corrupted() },
         );
         self.notice(message.receiver);
     }

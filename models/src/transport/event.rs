@@ -1,9 +1,10 @@
 use collsim_sim_core::{Bytes, Time};
 
 use super::{Envelope, RequestId, TaskId};
-use crate::{Rank, data::Payload};
+use crate::{Rank, data::Cargo};
 
 /// What can happen at a node. The key of the event names the rank that caused it.
+#[derive(Clone, Copy)]
 pub(crate) enum Event {
     /// At the sender's node it reaches the shared adapter; at the receiver's it arrives.
     Packet(Packet),
@@ -22,6 +23,7 @@ pub(crate) enum Event {
 }
 
 /// A message on its way: the envelope, and with it the description of the data.
+#[derive(Clone, Copy)]
 pub(crate) struct Packet {
     pub to: Rank,
     pub context: u32,
@@ -29,15 +31,16 @@ pub(crate) struct Packet {
     /// The send that waits for an answer, if any. For an active message, its handler.
     pub answer_to: RequestId,
     pub bytes: Bytes,
-    pub payload: Payload,
+    pub cargo: Cargo,
 }
 
 /// A message at its receiver.
+#[derive(Clone, Copy)]
 pub(crate) struct Message {
     pub envelope: Envelope,
     pub receiver: Rank,
     pub bytes: Bytes,
-    pub payload: Payload,
+    pub cargo: Cargo,
     /// The send that waits for an answer, if any. For an active message, its handler.
     pub answer_to: RequestId,
     /// The receive that it has matched, if any.
@@ -47,6 +50,14 @@ pub(crate) struct Message {
     /// The sender's number for it.
     pub counter: u32,
     pub route: Route,
+}
+
+impl Message {
+    /// What tells it from all others.
+    #[inline(always)]
+    pub(super) fn name(self) -> (Rank, u32) {
+        (self.envelope.source, self.counter)
+    }
 }
 
 /// Which way a message goes, and by which protocol.

@@ -6,7 +6,7 @@ use collsim_sim_core::Time;
 use serde::Serialize;
 
 use super::{Activity, World};
-use crate::{Finding, Rank};
+use crate::{Finding, Rank, data::BadAccess};
 
 /// The class of an error, as MPI names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -64,6 +64,12 @@ impl World {
     #[cold]
     pub(crate) fn abort(&mut self, rank: Rank, class: ErrorClass, text: String) {
         self.fail(rank, FailureKind::Abort(class), text, None);
+    }
+
+    /// Ends the job since `rank` has passed a bad span to `call`, such as "a send to".
+    #[cold]
+    pub(super) fn abort_access(&mut self, rank: Rank, call: &str, peer: Rank, access: BadAccess) {
+        self.abort(rank, ErrorClass::BUFFER, format!("in {call} rank {peer}, {access}"));
     }
 
     /// Stops `rank` now, and the job with it.

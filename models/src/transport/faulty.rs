@@ -2,13 +2,10 @@
 
 use collsim_sim_core::{EventKey, Time};
 
-use super::{
-    ErrorClass, FailureKind, RequestId, World, active,
-    event::{Event, Packet},
-};
+use super::{ErrorClass, FailureKind, RequestId, World, active, event::Packet};
 use crate::{
     Finding, Rank,
-    data::{Content, Kind, Payload},
+    data::Cargo,
     faults::{Injector, Loss, Passage, Reading, Sighting},
     ids::Node,
 };
@@ -23,14 +20,8 @@ impl World {
 
     /// [`Self::dispatch`] under faults.
     #[cold]
-    pub(super) fn dispatch_faulty(
-        &mut self,
-        from: Rank,
-        counter: u32,
-        at: Time,
-        peer_node: Node,
-        mut packet: Packet,
-    ) {
+    pub(super) fn dispatch_faulty(&mut self, key: EventKey, peer_node: Node, mut packet: Packet) {
+        let (from, counter, at) = (Rank(key.source), key.counter, key.time);
         let (to, within_node) = (packet.to, peer_node == self.ranks[from].node);
         if self.injector().crash_time(from).is_some_and(|crash| crash <= at) {
             return self.crash(from);
@@ -60,7 +51,7 @@ impl World {
             return;
         };
         if mishaps.corrupted {
-            packet.payload = Payload::Uniform(Content::plain(Kind::Corrupted));
+            self.replace_cargo(&mut packet, Cargo::CORRUPTED);
         }
         let lag = if within_node { self.pass_mailbox(from, ready, &mut packet) } else { Some(Time::ZERO) };
         let Some(lag) = lag else { return };
@@ -78,9 +69,9 @@ impl World {
     fn sighting(&self, from: Rank, time: Time, within_node: bool, packet: &Packet) -> Option<Sighting> {
         let Packet { to, tag, bytes, .. } = *packet;
         let is_active = packet.context == active::CONTEXT;
-        let is_signal = matches!(packet.payload, Payload::Uniform(Content { kind: Kind::Heard, .. }));
+
         let may_double = is_active || bytes <= self.timing.eager_limit(within_node);
-        let has_payload = is_active || bytes.0 > 0 && !is_signal;
+        let has_payload = is_active || bytes.0 > 0 && !packet.cargo.is_signal();
         (!is_active || active::is_counted(packet)).then_some(Sighting {
             from,
             to,
@@ -98,7 +89,12 @@ impl World {
         } else {
             RequestId::NONE
         };
-        Packet { answer_to, payload: packet.payload.clone(), ..*packet }
+        let parcels = &mut self.buffers.parcels;
+        Packet { answer_to, cargo: parcels.pack(parcels.inspect(packet.cargo)), ..*packet }
+    }
+
+    fn replace_cargo(&mut self, packet: &mut Packet, cargo: Cargo) {
+        self.buffers.parcels.unpack(std::mem::replace(&mut packet.cargo, cargo));
     }
 
     /// When something that is on its route from `start` to `end` is through. `None` if it never is, and then
@@ -144,11 +140,14 @@ impl World {
         if packet.context == active::CONTEXT || packet.bytes > self.timing.eager_limit(true) {
             return Some(Time::ZERO);
         }
-        let transit = self.shared_memory_latency(from, to);
-        match self.injector().through_mailbox((from, to), time, transit, packet.bytes, &packet.payload) {
+        let (transit, payload) =
+            (self.shared_memory_latency(from, to), self.buffers.parcels.inspect(packet.cargo));
+        match self.injector().through_mailbox((from, to), time, transit, packet.bytes, &payload) {
             Reading::Intact(lag) => return Some(lag),
             Reading::Stale(bytes, payload) => {
-                (packet.bytes, packet.payload) = (bytes, payload);
+                let cargo = self.buffers.parcels.pack(payload);
+                self.replace_cargo(packet, cargo);
+                packet.bytes = bytes;
                 return Some(Time::ZERO);
             }
             Reading::NoHeader => {}
@@ -183,14 +182,14 @@ impl World {
     fn hand_on(&mut self, from: Rank, counter: u32, at: Time, peer_node: Node, packet: Packet) {
         let node = self.ranks[from].node;
         let key = EventKey { time: at, owner: node.0, source: from.0, counter };
-        if peer_node == node {
-            let time = at + self.shared_memory_latency(from, packet.to);
-            self.queue.push(EventKey { time, ..key }, Event::Packet(packet));
+        let key = if peer_node == node {
+            EventKey { time: at + self.shared_memory_latency(from, packet.to), ..key }
         } else if self.ranks[from].shares_node || self.injector().reorders {
-            self.queue.push(key, Event::Packet(packet));
+            key
         } else {
-            self.transmit(key, peer_node, packet);
-        }
+            self.transmit(key, peer_node, packet)
+        };
+        self.post_packet(key, packet);
     }
 
     /// The messages that faults have kept from their receivers.

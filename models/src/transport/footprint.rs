@@ -2,13 +2,30 @@
 
 use collsim_sim_core::Bytes;
 
-use super::{ErrorClass, FailureKind, World};
-use crate::{Finding, Footprint, MemoryCause, Rank, ids::Node};
+use super::{ErrorClass, FailureKind, World, node::NodeState, rank::RankState};
+use crate::{
+    Finding, Footprint, MemoryCause, Rank,
+    ids::{Node, Table},
+    memory::Books,
+};
+
+#[inline(always)]
+pub(super) fn books<'a>(
+    rank: Rank,
+    state: &'a mut RankState,
+    nodes: &'a mut Table<Node, NodeState>,
+) -> Books<'a> {
+    Books {
+        holder: (rank, state.node),
+        account: &mut state.account,
+        node_total: &mut nodes[state.node].memory,
+    }
+}
 
 impl World {
     #[inline(always)]
     pub(crate) fn hold_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
-        self.memory.add(rank, self.ranks[rank].node, cause, bytes);
+        self.memory.add(books(rank, &mut self.ranks[rank], &mut self.nodes), cause, bytes);
         if self.memory.is_observed {
             self.observe_memory(rank);
         }
@@ -16,24 +33,30 @@ impl World {
 
     #[inline(always)]
     pub(crate) fn release_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
-        self.memory.remove(rank, self.ranks[rank].node, cause, bytes);
+        books(rank, &mut self.ranks[rank], &mut self.nodes).remove(cause, bytes);
         if self.memory.is_observed {
             self.observe_memory(rank);
         }
+    }
+
+    /// What `rank` holds now.
+    pub(super) fn held_by(&self, rank: Rank) -> Footprint {
+        self.ranks[rank].account.by_cause
     }
 
     #[cold]
     fn observe_memory(&mut self, rank: Rank) {
         let (node, time) = (self.ranks[rank].node, self.ranks[rank].clock.max(self.now));
         if self.memory.rank_history.as_ref().is_some_and(|history| history.0 == rank) {
-            let held = self.memory.held(rank);
+            let held = self.held_by(rank);
             self.memory.rank_history.iter_mut().for_each(|history| history.1.note(time, held));
         }
         if self.memory.node_history.as_ref().is_some_and(|history| history.0 == node) {
             let held = self.node_footprint(node);
             self.memory.node_history.iter_mut().for_each(|history| history.1.note(time, held));
         }
-        if let Some(limit) = self.memory.exceeded_limit(node).filter(|_| !self.ranks[rank].halted) {
+        let exceeded = self.memory.node_limit.filter(|&limit| self.nodes[node].memory > limit);
+        if let Some(limit) = exceeded.filter(|_| !self.ranks[rank].halted) {
             self.run_out_of_memory(rank, node, limit);
         }
     }
@@ -46,7 +69,7 @@ impl World {
     fn node_footprint(&self, node: Node) -> Footprint {
         let mut sum = Footprint::default();
         self.ranks_on(node)
-            .flat_map(|rank| self.memory.held(rank).iter())
+            .flat_map(|rank| self.held_by(rank).iter())
             .for_each(|(cause, bytes)| sum[cause] += bytes);
         sum
     }

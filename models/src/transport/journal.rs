@@ -2,7 +2,7 @@
 
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Envelope, RequestId, World};
+use super::{Envelope, RequestId, World, record::Record};
 use crate::Rank;
 
 /// One thing that a rank did.
@@ -18,17 +18,24 @@ pub(crate) enum Deed {
 }
 
 impl World {
+    /// Keeps a journal from now on.
+    pub(crate) fn keep_journal(&mut self) {
+        self.record.journal.get_or_insert_with(|| vec![Vec::new(); self.size as usize]);
+        self.choose_way();
+    }
+}
+
+impl Record {
     /// Notes what `rank` did, if the run keeps a journal.
     #[inline(always)]
-    pub(super) fn note(&mut self, rank: Rank, deed: impl FnOnce(&Self) -> Deed) {
-        if self.record.journal.is_some() {
-            let deed = deed(self);
-            self.write_down(rank, deed);
+    pub(super) fn note(&mut self, rank: Rank, deed: impl FnOnce() -> Deed) {
+        if let Some(journal) = &mut self.journal {
+            write_down(journal, rank, deed());
         }
     }
+}
 
-    #[cold]
-    fn write_down(&mut self, rank: Rank, deed: Deed) {
-        self.record.journal.iter_mut().for_each(|journal| journal[rank.0 as usize].push(deed));
-    }
+#[cold]
+fn write_down(journal: &mut [Vec<Deed>], rank: Rank, deed: Deed) {
+    journal[rank.0 as usize].push(deed);
 }

@@ -5,7 +5,7 @@ use std::task::Poll;
 use collsim_sim_core::{Bytes, Time};
 
 use super::{World, event::Event, timing::SHARED_COPY};
-use crate::Rank;
+use crate::{Rank, faults::Cores};
 
 /// Work of an algorithm on its own data, whose time is still to be charged.
 #[derive(Clone, Copy, Debug)]
@@ -14,18 +14,27 @@ pub(crate) enum LocalWork {
     Reduce(Bytes),
 }
 
+/// When `rank` is done with `work` that it begins at `start`.
+#[inline(always)]
+pub(super) fn finish(cores: &mut Option<Box<Cores>>, rank: Rank, start: Time, work: Time) -> Time {
+    match cores {
+        Some(cores) => cores.finish(rank, start, work),
+        None => start + work,
+    }
+}
+
 impl World {
     /// Keeps the CPU of `rank` busy for `work`.
     #[inline(always)]
     pub(crate) fn spend(&mut self, rank: Rank, work: Time) {
-        self.ranks[rank].clock = self.busy_until(rank, work);
+        let clock = &mut self.ranks[rank].clock;
+        *clock = finish(&mut self.cores, rank, *clock, work);
     }
 
     /// When `rank` would be done with `work`.
     #[inline(always)]
     pub(crate) fn busy_until(&mut self, rank: Rank, work: Time) -> Time {
-        let start = self.ranks[rank].clock;
-        self.cores.as_mut().map_or(start + work, |cores| cores.finish(rank, start, work))
+        finish(&mut self.cores, rank, self.ranks[rank].clock, work)
     }
 
     #[inline(always)]
@@ -54,8 +63,7 @@ impl World {
         if self.timing.has_rdma {
             return self.spend(rank, work);
         }
-        let start = self.streams_done[rank];
-        let done = self.cores.as_mut().map_or(start + work, |cores| cores.finish(rank, start, work));
+        let done = finish(&mut self.cores, rank, self.streams_done[rank], work);
         self.streams_done[rank] = done;
         self.idle_until(rank, done);
     }
@@ -79,7 +87,7 @@ impl World {
         } else {
             self.spend_on_memory(rank, pace.time_for(bytes), bytes);
         }
-        self.note(rank, |_| super::Deed::Work(pace.time_for(bytes)));
+        self.record.note(rank, || super::Deed::Work(pace.time_for(bytes)));
         Poll::Ready(())
     }
 }

@@ -38,13 +38,54 @@ impl Envelope {
 /// One rank's queue, oldest first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Queue {
+    /// Most queues never hold more than this entry, which is older than all others.
+    first: (Envelope, u32),
+    has_first: bool,
     /// Its newest entries. The older ones are in an index if `indexed`.
     recent: Fifo,
     indexed: bool,
 }
 
 impl Queue {
-    pub(crate) const EMPTY: Self = Self { recent: Fifo::EMPTY, indexed: false };
+    pub(crate) const EMPTY: Self = Self {
+        first: (Envelope { source: Rank(0), context: 0, tag: 0 }, 0),
+        has_first: false,
+        recent: Fifo::EMPTY,
+        indexed: false,
+    };
+
+    /// The oldest entry, if it takes no search to find it.
+    #[inline(always)]
+    pub(crate) fn first(&self) -> Option<u32> {
+        self.has_first.then_some(self.first.1)
+    }
+
+    /// The same, if it has just this envelope.
+    #[inline(always)]
+    pub(super) fn first_if_just(&self, envelope: Envelope) -> Option<u32> {
+        self.first().filter(|_| self.first.0 == envelope)
+    }
+
+    #[inline(always)]
+    pub(super) fn drop_first(&mut self) {
+        self.has_first = false;
+    }
+
+    /// Adds to an empty queue.
+    #[inline(always)]
+    pub(super) fn begin_with(&mut self, envelope: Envelope, id: u32) {
+        (self.first, self.has_first) = ((envelope, id), true);
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        !self.has_first && !self.has_others()
+    }
+
+    #[inline(always)]
+    fn has_others(&self) -> bool {
+        self.indexed || !self.recent.is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -106,19 +147,29 @@ pub(crate) struct Queues {
 impl Queues {
     #[inline(always)]
     pub(crate) fn push(&mut self, queue: &mut Queue, envelope: Envelope, id: u32) {
-        self.pool.push(&mut queue.recent, (envelope, id));
+        if queue.is_empty() {
+            queue.begin_with(envelope, id);
+        } else {
+            self.pool.push(&mut queue.recent, (envelope, id));
+        }
     }
 
     /// Removes the oldest entry of `owner`'s queue that fits.
     #[inline(always)]
     pub(crate) fn take(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
-        if !queue.indexed && self.pool.front(queue.recent)?.0.fits(wanted) {
-            return Some(Found { id: self.pool.pop(&mut queue.recent).1, passed: 0 });
+        if let Some(id) = queue.first().filter(|_| queue.first.0.fits(wanted)) {
+            queue.drop_first();
+            return Some(Found { id, passed: 0 });
         }
-        self.search(owner, queue, wanted)
+        if !queue.has_others() {
+            return None;
+        }
+        let found = self.search_others(owner, queue, wanted)?;
+        Some(Found { passed: found.passed + usize::from(queue.has_first), ..found })
     }
 
-    fn search(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
+    #[inline(never)]
+    fn search_others(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
         if !queue.indexed {
             let ends_search = |&(passed, (entry, _)): &(usize, (Envelope, u32))| {
                 entry.fits(wanted) || passed == LONGEST_SEARCH
@@ -144,7 +195,8 @@ impl Queues {
     /// The entries of `owner`'s queue, oldest first.
     pub(crate) fn iter(&self, owner: Rank, queue: Queue) -> impl Iterator<Item = (Envelope, u32)> {
         let index = queue.indexed.then(|| self.indexes.get(&owner)).flatten();
-        index.into_iter().flat_map(|index| index.by_age.values().copied()).chain(self.pool.iter(queue.recent))
+        let indexed = index.into_iter().flat_map(|index| index.by_age.values().copied());
+        queue.has_first.then_some(queue.first).into_iter().chain(indexed).chain(self.pool.iter(queue.recent))
     }
 }
 

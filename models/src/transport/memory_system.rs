@@ -67,7 +67,7 @@ impl World {
 
     /// Books a copy that `rank` begins now, and returns when its socket's memory is done with it.
     pub(super) fn book_memory(&mut self, rank: Rank, bytes: Bytes) -> Time {
-        let (state, held) = (&self.ranks[rank], self.memory.held(rank));
+        let (state, held) = (&self.ranks[rank], self.held_by(rank));
         let (start, sharing) = (state.clock, self.cluster.ranks.ranks_on(state.node.0));
         let held = held[MemoryCause::Buffers] + held[MemoryCause::Scratch];
         let occupancy = occupancy(&self.timing.node, sharing, held, bytes);

@@ -1,6 +1,6 @@
-//! What the ranks of a node share: the adapter's two queues.
+//! What the ranks of a node share: its memory, and the adapter's two queues.
 
-use collsim_sim_core::Time;
+use collsim_sim_core::{Bytes, Time};
 
 use crate::QueueUse;
 
@@ -11,9 +11,11 @@ pub(crate) struct AdapterUse {
     pub receive: QueueUse,
 }
 
-/// When each resource is next free. All serve in the order of arrival.
 #[derive(Default)]
 pub(crate) struct NodeState {
+    /// What its ranks hold together.
+    pub(super) memory: Bytes,
+    /// When each queue is next free. Both serve in the order of arrival.
     transmit_free: Time,
     receive_free: Time,
 }
@@ -23,6 +25,12 @@ impl NodeState {
     #[inline(always)]
     pub(super) fn transmit(&mut self, time: Time, occupancy: Time, worst: &mut AdapterUse) -> Time {
         queue(&mut self.transmit_free, time, occupancy, &mut worst.transmit)
+    }
+
+    /// When a packet that comes at `time` would start to enter.
+    #[inline(always)]
+    pub(super) fn receive_start(&self, time: Time) -> Time {
+        time.max(self.receive_free)
     }
 
     /// When a packet that comes at `time` starts to enter.
@@ -36,11 +44,15 @@ impl NodeState {
 fn queue(free: &mut Time, time: Time, occupancy: Time, worst: &mut QueueUse) -> Time {
     let start = time.max(*free);
     *free = start + occupancy;
-    let wait = start - time;
-    if wait > Time::ZERO {
-        worst.longest_wait = worst.longest_wait.max(wait);
-        // The queue is a time and no list, so its depth is counted in messages like this one.
-        worst.deepest = worst.deepest.max(wait.as_ps().div_ceil(occupancy.as_ps().max(1)));
+    if start > time {
+        note_wait(start - time, occupancy, worst);
     }
     start
+}
+
+#[inline(always)]
+fn note_wait(wait: Time, occupancy: Time, worst: &mut QueueUse) {
+    worst.longest_wait = worst.longest_wait.max(wait);
+    // The queue is a time and no list, so its depth is counted in messages like this one.
+    worst.deepest = worst.deepest.max(wait.as_ps().div_ceil(occupancy.as_ps().max(1)));
 }

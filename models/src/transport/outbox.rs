@@ -4,10 +4,19 @@ use std::ops::Range;
 
 use collsim_sim_core::{EventKey, Time};
 
-use super::{World, event::Event};
+use super::{
+    World,
+    event::{Event, Packet},
+};
+use crate::data::Payload;
 
 /// Events on their way to one part of a job.
-pub(crate) type Mail = Vec<(EventKey, Event)>;
+#[derive(Default)]
+pub(crate) struct Mail {
+    events: Vec<(EventKey, Event)>,
+    /// The payloads of the packets whose cargo is a parcel, in their order.
+    parcels: Vec<Payload>,
+}
 
 /// One of the equal stretches of nodes that a job is cut into, a thread each.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +44,7 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub(super) fn new(part: Part, nodes: u32) -> Self {
-        let mail = (0..part.count).map(|_| Mail::new()).collect();
+        let mail = (0..part.count).map(|_| Mail::default()).collect();
         Self {
             own_nodes: part.nodes(nodes),
             nodes_a_part: nodes.div_ceil(part.count),
@@ -44,10 +53,10 @@ impl Outbox {
         }
     }
 
-    #[inline(never)]
-    fn hold(&mut self, key: EventKey, event: Event) {
+    #[inline(always)]
+    fn mail_for(&mut self, key: EventKey) -> &mut Mail {
         self.earliest = self.earliest.min(key.time);
-        self.mail[(key.owner / self.nodes_a_part) as usize].push((key, event));
+        &mut self.mail[(key.owner / self.nodes_a_part) as usize]
     }
 
     /// The mail for each part, and the time of its earliest event.
@@ -60,12 +69,37 @@ impl Outbox {
 
 impl World {
     /// An event for any node.
-    #[inline(always)]
     pub(super) fn post(&mut self, key: EventKey, event: Event) {
         if self.outbox.own_nodes.contains(&key.owner) {
-            self.queue.push(key, event)
-        } else {
-            self.outbox.hold(key, event)
+            return self.queue.push(key, event);
+        }
+        self.outbox.mail_for(key).events.push((key, event));
+    }
+
+    /// A packet for any node.
+    #[inline(always)]
+    pub(super) fn post_packet(&mut self, key: EventKey, packet: Packet) {
+        if self.outbox.own_nodes.contains(&key.owner) {
+            return self.queue.push(key, Event::Packet(packet));
+        }
+        let mail = self.outbox.mail_for(key);
+        if packet.cargo.is_parcel() {
+            mail.parcels.push(self.buffers.parcels.unpack(packet.cargo));
+        }
+        mail.events.push((key, Event::Packet(packet)));
+    }
+
+    /// Takes in what another part has sent away.
+    pub(crate) fn deliver(&mut self, mail: Mail) {
+        let mut parcels = mail.parcels.into_iter();
+        for (key, mut event) in mail.events {
+            if let Event::Packet(packet) = &mut event
+                && packet.cargo.is_parcel()
+            {
+                packet.cargo =
+                    self.buffers.parcels.pack(parcels.next().expect("a parcel travels with its packet"));
+            }
+            self.queue.push(key, event);
         }
     }
 }

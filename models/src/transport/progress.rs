@@ -3,7 +3,10 @@
 
 use collsim_sim_core::Time;
 
-use super::{RequestId, TaskId, World, event::Event};
+use super::{
+    RequestId, TaskId, World,
+    event::{Event, Message},
+};
 use crate::Rank;
 
 #[derive(Clone, Copy, Debug)]
@@ -21,11 +24,22 @@ pub(super) enum Work {
 }
 
 impl World {
+    /// Has the receiver take in the matched message `id`, whose bytes are there: at once, if it can.
     #[inline(always)]
+    pub(super) fn offer(&mut self, id: u32, message: Message) {
+        let state = &self.ranks[message.receiver];
+        if state.is_free() && !(state.shares_node && self.timing.receive_uses_memory(message)) {
+            self.take_in(id, message);
+        } else {
+            self.enqueue(message.receiver, Work::Receive(id));
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn enqueue(&mut self, rank: Rank, work: Work) {
-        let state = &self.ranks[rank];
-        let is_next = state.work.is_empty() && !state.away && !state.halted;
-        if !(is_next && self.perform(rank, work)) {
+        if self.ranks[rank].is_free() && !self.must_catch_up(rank, work) {
+            self.perform(rank, work);
+        } else {
             self.work.push(&mut self.ranks[rank].work, work);
             self.progress(rank);
         }
@@ -38,6 +52,7 @@ impl World {
         }
     }
 
+    #[inline(never)]
     fn work_off(&mut self, rank: Rank) {
         while let Some(work) = self.work.front(self.ranks[rank].work) {
             let state = &mut self.ranks[rank];
@@ -58,41 +73,26 @@ impl World {
     fn must_catch_up(&mut self, rank: Rank, work: Work) -> bool {
         let Work::Receive(id) = work else { return false };
         self.ranks[rank].shares_node
-            && self.timing.receive_uses_memory(&self.messages[id])
+            && self.timing.receive_uses_memory(self.messages[id])
             && self.waits_for_memory(rank, id)
     }
 
-    /// Does the work, unless the rank must catch up first.
     #[inline(always)]
-    fn perform(&mut self, rank: Rank, work: Work) -> bool {
-        if self.must_catch_up(rank, work) {
-            return false;
-        }
-        match work {
-            Work::Receive(id) => self.take_in(rank, id),
-            rare => self.perform_rare(rank, rare),
-        }
-        true
-    }
-
-    #[inline(always)]
-    fn take_in(&mut self, rank: Rank, id: u32) {
-        self.record.turned_to(&self.messages[id], self.ranks[rank].clock);
-        self.charge_receive(rank, id);
-        let message = &self.messages[id];
-        let (source, answer_to, matched, route) =
-            (message.envelope.source, message.answer_to, message.matched, message.route);
-        self.record.received(message, self.ranks[rank].clock);
+    fn take_in(&mut self, id: u32, message: Message) {
+        let Message { receiver, answer_to, route, .. } = message;
+        let awaited = self.ranks[receiver].clock <= message.ready;
+        self.charge_receive(id, message);
+        self.record.received(message, || self.ranks[receiver].clock, awaited);
         // The sender of a rendezvous between nodes hears from the network instead.
         if answer_to != RequestId::NONE && (route.eager || route.within_node) {
-            self.send_control(rank, source, Event::Complete(answer_to));
+            self.send_control(receiver, message.envelope.source, Event::Complete(answer_to));
         }
-        self.complete(matched);
+        self.complete(message.matched);
     }
 
-    fn perform_rare(&mut self, rank: Rank, work: Work) {
+    fn perform(&mut self, rank: Rank, work: Work) {
         match work {
-            Work::Receive(id) => self.take_in(rank, id),
+            Work::Receive(id) => self.take_in(id, self.messages[id]),
             Work::ClearToSend(id) => {
                 self.answer(rank);
                 self.open_stream(rank);
@@ -105,7 +105,7 @@ impl World {
                 self.send_body(id, start);
             }
             Work::Handle(id) => {
-                self.charge_receive(rank, id);
+                self.charge_receive(id, self.messages[id]);
                 self.handle_active(id);
             }
             Work::Resume(task) => self.wake(rank, task),

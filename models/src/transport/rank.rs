@@ -1,7 +1,10 @@
-use collsim_sim_core::Time;
+use collsim_sim_core::{Bytes, Time, cache::Address};
 
 use super::{fifo::Fifo, matching::Queue};
-use crate::{ids::Node, memory::Peers};
+use crate::{
+    ids::Node,
+    memory::{Account, ConnectionMemory, Peers},
+};
 
 /// What the transport keeps for each rank. A million of these must stay small.
 pub(crate) struct RankState {
@@ -17,12 +20,15 @@ pub(crate) struct RankState {
     /// What waits for its CPU.
     pub(super) work: Fifo,
     pub(super) peers: Peers,
+    pub(super) account: Account,
+    /// Where the state of the algorithm that it runs lies, for prefetching.
+    pub algorithm_state: Address,
     /// The receives that have ended in its current call.
     pub received: u32,
     pub(super) socket: u8,
     /// Whether other ranks use its adapter and its memory.
     pub(super) shares_node: bool,
-    pub(super) connected: bool,
+    connected: bool,
     /// Outside MPI, where it makes no progress.
     pub away: bool,
     /// It has failed, and never runs again.
@@ -37,6 +43,7 @@ pub(crate) struct RankState {
 }
 
 impl RankState {
+    #[inline]
     pub(super) fn new(node: Node, socket: u8, shares_node: bool) -> Self {
         Self {
             clock: Time::ZERO,
@@ -47,6 +54,8 @@ impl RankState {
             unexpected: Queue::EMPTY,
             work: Fifo::EMPTY,
             peers: Peers::default(),
+            account: Account::default(),
+            algorithm_state: Address::default(),
             received: 0,
             socket,
             shares_node,
@@ -66,6 +75,23 @@ impl RankState {
         self.counter
     }
 
+    /// It opens a connection to a new peer. Gives the memory that this takes.
+    #[inline(always)]
+    pub(super) fn connect(&mut self, cost: &ConnectionMemory) -> Bytes {
+        if std::mem::replace(&mut self.connected, true) {
+            cost.per_peer
+        } else {
+            cost.per_peer + cost.per_rank
+        }
+    }
+
+    /// Whether its CPU can turn to a piece of work at once.
+    #[inline(always)]
+    pub(super) fn is_free(&self) -> bool {
+        self.work.is_empty() && !self.away && !self.halted
+    }
+
+    #[inline]
     pub(crate) fn has_finished(&self) -> bool {
         self.finished != Time::NEVER
     }

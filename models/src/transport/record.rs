@@ -80,16 +80,32 @@ impl Tracer {
         times[index] = times[index].max(time);
     }
 
-    fn span_of(&mut self, message: &Message) -> Option<&mut MessageSpan> {
-        let index = self.open_messages.get(&(message.envelope.source, message.counter))?;
-        Some(&mut self.timeline.messages[*index])
+    #[cold]
+    fn enter(&mut self, rank: Rank, Activity { call, line, .. }: Activity, time: Time) {
+        self.leave(rank, time);
+        if self.timeline.calls.len() == MOST_CALLS {
+            self.timeline.truncated = true;
+            return;
+        }
+        self.open_calls.insert(rank, self.timeline.calls.len());
+        let line = Some(line).filter(|&line| line > 0);
+        self.timeline.calls.push(CallSpan { rank, call, line, start: time, end: None });
     }
 
     #[cold]
-    fn received(&mut self, message: &Message, time: Time) {
-        self.note_activity(message.receiver, time);
-        if let Some(index) = self.open_messages.remove(&(message.envelope.source, message.counter)) {
-            self.timeline.messages[index].received = Some(time);
+    fn leave(&mut self, rank: Rank, time: Time) {
+        self.note_activity(rank, time);
+        if let Some(index) = self.open_calls.remove(&rank) {
+            self.timeline.calls[index].end = Some(time);
+        }
+    }
+
+    #[cold]
+    fn received(&mut self, name: (Rank, u32), receiver: Rank, time: Time, awaited: bool) {
+        self.note_activity(receiver, time);
+        if let Some(index) = self.open_messages.remove(&name) {
+            let span = &mut self.timeline.messages[index];
+            (span.received, span.awaited) = (Some(time), awaited);
         }
     }
 }
@@ -118,27 +134,44 @@ impl Record {
         }
     }
 
+    /// Whether it keeps more than totals.
+    pub(super) fn is_detailed(&self) -> bool {
+        self.traffic.is_some() || self.journal.is_some() || self.tracer.is_some()
+    }
+
     #[inline(always)]
-    pub(super) fn sent(&mut self, from: Rank, state: &RankState, counter: u32, packet: &Packet) {
-        if from == packet.to {
+    pub(super) fn count(&mut self, sender: &RankState, bytes: Bytes) {
+        if sender.counted {
+            self.messages += 1;
+            self.bytes += bytes;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn sent(
+        &mut self,
+        from: Rank,
+        state: &RankState,
+        counter: u32,
+        Packet { to, tag, bytes, .. }: Packet,
+    ) {
+        if from == to {
             return;
         }
-        if state.counted {
-            self.messages += 1;
-            self.bytes += packet.bytes;
-        }
+        self.count(state, bytes);
         if self.traffic.is_some() || self.tracer.is_some() {
-            self.detail_send(from, state, counter, packet);
+            self.detail_send((from, counter), state, to, tag, bytes);
         }
     }
 
     #[cold]
     fn detail_send(
         &mut self,
-        from: Rank,
+        (from, counter): (Rank, u32),
         state: &RankState,
-        counter: u32,
-        &Packet { to, tag, bytes, .. }: &Packet,
+        to: Rank,
+        tag: i32,
+        bytes: Bytes,
     ) {
         if let Some(traffic) = self.traffic.as_mut().filter(|_| state.counted) {
             let block = |rank: Rank| Rank(rank.0 - rank.0 % self.traffic_block);
@@ -157,26 +190,20 @@ impl Record {
         timeline.messages.push(MessageSpan { from, to, tag, bytes, sent, received, awaited, cleared });
     }
 
+    /// The receiver has taken `message` in at `time`. `awaited` says whether it was idle until that came.
     #[inline(always)]
-    pub(super) fn received(&mut self, message: &Message, time: Time) {
+    pub(super) fn received(&mut self, message: Message, time: impl FnOnce() -> Time, awaited: bool) {
         if let Some(tracer) = &mut self.tracer {
-            tracer.received(message, time);
-        }
-    }
-
-    /// The receiver, whose clock says `time`, turns to a message whose bytes are in.
-    #[inline(always)]
-    pub(super) fn turned_to(&mut self, message: &Message, time: Time) {
-        if let Some(span) = self.tracer.as_mut().and_then(|tracer| tracer.span_of(message)) {
-            span.awaited = time <= message.ready;
+            tracer.received(message.name(), message.receiver, time(), awaited);
         }
     }
 
     /// A receive that is posted at `time` matches a message that came before it.
     #[inline(always)]
-    pub(super) fn claimed(&mut self, message: &Message, time: Time) {
-        if let Some(span) = self.tracer.as_mut().and_then(|tracer| tracer.span_of(message)) {
-            span.cleared = (message.answer_to != RequestId::NONE).then_some(time);
+    pub(super) fn claimed(&mut self, message: Message, time: Time) {
+        let Some(tracer) = &mut self.tracer else { return };
+        if let Some(&index) = tracer.open_messages.get(&message.name()) {
+            tracer.timeline.messages[index].cleared = (message.answer_to != RequestId::NONE).then_some(time);
         }
     }
 
@@ -192,29 +219,21 @@ impl World {
     /// The program of `rank` enters a call, and so has left the one before.
     #[inline]
     pub(crate) fn enter_call(&mut self, rank: Rank, call: &'static str) {
-        self.leave_call(rank);
         if let Some(faults) = &self.faults {
             faults.note_call(rank);
         }
         let activity = &mut self.activities[rank];
         *activity = Activity { call, line: activity.line, algorithm: None };
         self.ranks[rank].received = 0;
-        let Some(Tracer { timeline, open_calls, .. }) = self.record.tracer.as_deref_mut() else { return };
-        if timeline.calls.len() == MOST_CALLS {
-            timeline.truncated = true;
-            return;
+        if let Some(tracer) = &mut self.record.tracer {
+            tracer.enter(rank, *activity, self.ranks[rank].clock);
         }
-        open_calls.insert(rank, timeline.calls.len());
-        let line = Some(activity.line).filter(|&line| line > 0);
-        timeline.calls.push(CallSpan { rank, call, line, start: self.ranks[rank].clock, end: None });
     }
 
     #[inline]
     pub(super) fn leave_call(&mut self, rank: Rank) {
-        let Some(tracer) = &mut self.record.tracer else { return };
-        tracer.note_activity(rank, self.ranks[rank].clock);
-        if let Some(index) = tracer.open_calls.remove(&rank) {
-            tracer.timeline.calls[index].end = Some(self.ranks[rank].clock);
+        if let Some(tracer) = &mut self.record.tracer {
+            tracer.leave(rank, self.ranks[rank].clock);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::task::Poll;
 
 use collsim_sim_core::{Bytes, RangeSet};
 
-use super::{Envelope, ErrorClass, TaskId, World};
+use super::{Deed, Envelope, ErrorClass, TaskId, World};
 use crate::{
     Finding, MemoryCause, Rank, Span,
     data::{BufferId, CORRUPTION_FIX},
@@ -43,6 +43,39 @@ pub(crate) struct RequestState {
     pub message: Option<u32>,
 }
 
+impl RequestState {
+    #[inline(always)]
+    pub(super) fn new(
+        owner: Rank,
+        kind: RequestKind,
+        envelope: Envelope,
+        span: Span,
+        message: Option<u32>,
+    ) -> Self {
+        Self { owner, kind, done: false, waiter: None, beside: RequestId::NONE, envelope, span, message }
+    }
+
+    /// The task that can go on as soon as this request ends.
+    #[inline(always)]
+    pub(super) fn sole_waiter(&self) -> Option<TaskId> {
+        self.waiter.filter(|_| self.beside == RequestId::NONE)
+    }
+
+    /// Ends a receive whose data is in its buffer already. It keeps no message, only what the status needs.
+    #[inline(always)]
+    pub(super) fn settle(&mut self, envelope: Envelope, bytes: Bytes) {
+        (self.done, self.waiter, self.envelope, self.span.len) = (true, None, envelope, bytes);
+    }
+
+    /// The status of a request that has ended, if it did so by [`Self::settle`].
+    #[inline(always)]
+    pub(super) fn settled(&self) -> Option<Status> {
+        let Envelope { source, tag, .. } = self.envelope;
+        let status = Status { source, tag, bytes: self.span.len(), truncated: false };
+        (self.kind == RequestKind::Receive && self.message.is_none()).then_some(status)
+    }
+}
+
 /// What a request that is neither a send nor a receive waits for.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Awaiting {
@@ -78,28 +111,19 @@ impl World {
         kind: RequestKind,
         envelope: Envelope,
         span: Span,
+        message: Option<u32>,
     ) -> RequestId {
         self.hold_memory(owner, MemoryCause::Requests, self.habits.request_size);
         if self.faults.is_some() && kind != RequestKind::Other {
             self.check_request_cap(owner);
         }
-        let request = RequestState {
-            owner,
-            kind,
-            done: false,
-            waiter: None,
-            beside: RequestId::NONE,
-            envelope,
-            span,
-            message: None,
-        };
-        RequestId(self.requests.insert(request))
+        RequestId(self.requests.insert(RequestState::new(owner, kind, envelope, span, message)))
     }
 
     /// A request that ends when [`Self::complete`] is called. `describe` is asked only if the job hangs.
     pub(crate) fn open_wait(&mut self, owner: Rank, describe: impl Fn() -> Awaiting + 'static) -> RequestId {
         let nobody = Envelope { source: owner, context: 0, tag: 0 };
-        let id = self.open_request(owner, RequestKind::Other, nobody, Span::EMPTY);
+        let id = self.open_request(owner, RequestKind::Other, nobody, Span::EMPTY, None);
         self.descriptions.insert(id, Box::new(describe));
         id
     }
@@ -127,7 +151,7 @@ impl World {
     }
 
     /// `MPI_Wait`: makes progress, and either closes the request or has the current task woken for it.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn poll_request(&mut self, rank: Rank, id: RequestId) -> Poll<Status> {
         self.progress(rank);
         if self.ranks[rank].halted {
@@ -179,41 +203,46 @@ impl World {
     /// The data reaches the buffer only here, so that an algorithm which does not wait is always caught.
     #[inline(always)]
     fn close(&mut self, id: RequestId) -> Poll<Status> {
-        let RequestState { owner, kind, span, message, .. } = self.requests.remove(id.0);
+        let request = self.requests.remove(id.0);
+        let RequestState { owner, kind, span, message, .. } = request;
         self.release_memory(owner, MemoryCause::Requests, self.habits.request_size);
         let received = message.filter(|_| kind == RequestKind::Receive);
-        self.note(owner, |world| super::Deed::Waited(id, received.map(|at| world.messages[at].bytes)));
-        let (RequestKind::Receive, Some(message)) = (kind, message) else {
+        self.record.note(owner, || Deed::Waited(id, received.map(|at| self.messages[at].bytes)));
+        let rank = &mut self.ranks[owner];
+        rank.received = rank.received.wrapping_add((kind == RequestKind::Receive).into());
+        let Some(message) = received else {
             if kind == RequestKind::Other {
                 self.descriptions.remove(&id);
             }
-            return Poll::Ready(Status::default());
+            return Poll::Ready(request.settled().unwrap_or_default());
         };
         let message = self.messages.remove(message);
         let Envelope { source, tag, .. } = message.envelope;
         let status = Status { source, tag, bytes: message.bytes, truncated: message.bytes > span.len() };
-        let rank = &mut self.ranks[owner];
-        rank.received = rank.received.wrapping_add(1);
         if status.truncated && !rank.errors_return {
-            self.abort_truncated(owner, status, span);
+            self.abort_truncated(owner, source, message.bytes, span.len());
             return Poll::Pending;
         }
-        if span.buffer == BufferId::UNTRACKED && message.payload.is_corrupted() {
-            let describe = || {
-                (format!("rank {owner} got a damaged message from rank {source}"), CORRUPTION_FIX.to_owned())
-            };
-            self.wrong_data.note("corrupted_data", owner, describe);
+        if message.cargo.is_corrupted() && span.buffer == BufferId::UNTRACKED {
+            self.note_damage(owner, source);
         }
-        if let Err(access) = self.buffers.write(span.take(message.bytes), &message.payload) {
-            self.abort(owner, ErrorClass::BUFFER, format!("in a receive from rank {source}, {access}"));
+        if let Err(access) = self.buffers.unload(span.take(message.bytes), message.cargo) {
+            self.abort_access(owner, "a receive from", source, access);
             return Poll::Pending;
         }
         Poll::Ready(status)
     }
 
+    /// No later check would see damage in a buffer that is not tracked.
     #[cold]
-    fn abort_truncated(&mut self, rank: Rank, status: Status, span: Span) {
-        let (source, sent, room) = (status.source, status.bytes.0, span.len().0);
+    fn note_damage(&mut self, rank: Rank, source: Rank) {
+        self.wrong_data.note("corrupted_data", rank, || {
+            (format!("rank {rank} got a damaged message from rank {source}"), CORRUPTION_FIX.to_owned())
+        });
+    }
+
+    #[cold]
+    fn abort_truncated(&mut self, rank: Rank, source: Rank, Bytes(sent): Bytes, Bytes(room): Bytes) {
         let text = format!("rank {source} sent {sent} B, and the receive has room for {room} B");
         let ranks = [source.0, rank.0].into_iter().collect();
         let cause = Finding::new(

@@ -43,15 +43,20 @@ impl World {
         self.runnable.push_back(task);
     }
 
-    /// Makes `task` the running one. False if its rank may not run.
-    #[inline]
-    pub(crate) fn begin_turn(&mut self, task: TaskId) -> bool {
-        let Some(rank) = self.rank_of(task).filter(|&rank| !self.ranks[rank].halted) else { return false };
-        self.idle_until(rank, self.now);
-        self.running = Some(task);
-        true
+    /// Makes the first task that is runnable, and whose rank may run, the running one.
+    #[inline(never)]
+    pub(super) fn next_runnable(&mut self) -> Option<TaskId> {
+        loop {
+            let task = self.runnable.pop_front()?;
+            if let Some(rank) = self.rank_of(task).filter(|&rank| !self.ranks[rank].halted) {
+                self.idle_until(rank, self.now);
+                self.running = Some(task);
+                return Some(task);
+            }
+        }
     }
 
+    #[inline(never)]
     pub(crate) fn task_ended(&mut self, task: TaskId) {
         self.running = None;
         if let Some((_, request)) = self.side_task(task) {

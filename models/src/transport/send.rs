@@ -3,8 +3,10 @@
 use collsim_sim_core::{EventKey, Time};
 
 use super::{
-    Envelope, ErrorClass, FailureKind, RequestId, RequestKind, World,
-    event::{Event, Packet, Route},
+    Deed, Envelope, FailureKind, RequestId, RequestKind, World, active,
+    event::{Event, Packet},
+    local_work::finish,
+    timing::Quote,
 };
 use crate::{MemoryCause, Rank, Span, ids::Node};
 
@@ -22,50 +24,49 @@ pub(crate) struct Outgoing {
 }
 
 impl World {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn send(
         &mut self,
-        Outgoing { from, to, context, tag, span, mut synchronous, by_program }: Outgoing,
+        Outgoing { from, to, context, tag, span, synchronous, by_program }: Outgoing,
     ) -> RequestId {
-        let payload = match self.buffers.read(span) {
-            Ok(payload) => payload,
+        let cargo = match self.buffers.load(span) {
+            Ok(cargo) => cargo,
             Err(access) => {
-                self.abort(from, ErrorClass::BUFFER, format!("in a send to rank {to}, {access}"));
+                self.abort_access(from, "a send to", to, access);
                 return RequestId::NONE;
             }
         };
-        if !self.may_send(from) {
+        self.count_send(from);
+        let (bytes, peer_node) = (span.len(), self.node_of(to));
+        let mut sender = &mut self.ranks[from];
+        if sender.halted {
             return RequestId::NONE;
         }
-        if by_program {
-            self.program_sends = true;
-            synchronous |= self.unbuffered;
-        }
-        let (bytes, peer_node) = (span.len(), self.node_of(to));
-        let within_node = peer_node == self.ranks[from].node;
-        let route = Route { within_node, eager: bytes <= self.timing.eager_limit(within_node) };
-        let counter = self.ranks[from].next_counter();
+        self.program_sends |= by_program;
+        let (counter, envelope) = (sender.next_counter(), Envelope { source: to, context, tag });
+        let (eager, cost) = self.timing.sending(peer_node == sender.node, bytes);
         let mut answer_to = RequestId::NONE;
-        if synchronous || !route.eager {
-            let kind = if route.eager { RequestKind::SynchronousSend } else { RequestKind::RendezvousSend };
-            answer_to = self.open_request(from, kind, Envelope { source: to, context, tag }, span);
-            self.requests[answer_to.0].message = Some(counter);
+        if !eager || synchronous || by_program && self.unbuffered {
+            let kind = if eager { RequestKind::SynchronousSend } else { RequestKind::RendezvousSend };
+            answer_to = self.open_request(from, kind, envelope, span, Some(counter));
+            sender = &mut self.ranks[from];
         }
-        let packet = Packet { to, context, tag, answer_to, bytes, payload };
-        self.note(from, |_| super::Deed::Send(Envelope { source: to, context, tag }, bytes, answer_to));
-        self.record.sent(from, &self.ranks[from], counter, &packet);
-        self.spend(from, self.timing.send_cost(route, bytes));
-        self.dispatch(from, counter, self.ranks[from].clock, peer_node, packet);
+        let packet = Packet { to, context, tag, answer_to, bytes, cargo };
+        self.record.note(from, || Deed::Send(envelope, bytes, answer_to));
+        self.record.sent(from, sender, counter, packet);
+        sender.clock = finish(&mut self.cores, from, sender.clock, cost);
+        let key = EventKey { time: sender.clock, owner: sender.node.0, source: from.0, counter };
+        self.dispatch(key, peer_node, packet);
         answer_to
     }
 
+    /// Halts `rank` if this send is one too many.
     #[inline(always)]
-    pub(super) fn may_send(&mut self, rank: Rank) -> bool {
+    pub(super) fn count_send(&mut self, rank: Rank) {
         self.sends += 1;
         if self.sends > self.most_sends || self.queue.len() + self.messages.len() > self.most_open {
             self.exceed_budget(rank);
         }
-        !self.ranks[rank].halted
     }
 
     #[cold]
@@ -79,38 +80,34 @@ impl World {
         self.fail(rank, FailureKind::BudgetExceeded, text, None);
     }
 
-    /// Hands a packet to shared memory or to the adapter at time `at`.
+    /// Hands a packet to shared memory or to the adapter. The key says who does so, where and when.
     #[inline(always)]
-    pub(super) fn dispatch(&mut self, from: Rank, counter: u32, at: Time, peer_node: Node, packet: Packet) {
+    pub(super) fn dispatch(&mut self, key: EventKey, peer_node: Node, packet: Packet) {
         if self.faults.is_some() {
-            return self.dispatch_faulty(from, counter, at, peer_node, packet);
+            return self.dispatch_faulty(key, peer_node, packet);
         }
-        let node = self.ranks[from].node;
-        let key = EventKey { time: at, owner: node.0, source: from.0, counter };
-        if peer_node == node {
-            let time = at + self.shared_memory_latency(from, packet.to);
-            return self.queue.push(EventKey { time, ..key }, Event::Packet(packet));
-        }
-        self.connect(from, packet.to);
-        if self.ranks[from].shares_node {
-            // The adapter must see the node's packets in time order, and this rank may have run ahead.
-            self.queue.push(key, Event::Packet(packet));
+        let from = Rank(key.source);
+        let key = if peer_node.0 == key.owner {
+            EventKey { time: key.time + self.shared_memory_latency(from, packet.to), ..key }
         } else {
-            self.transmit(key, peer_node, packet);
-        }
+            // A shared adapter must see the node's packets in time order, and this rank may have run ahead.
+            let must_queue = self.ranks[from].shares_node;
+            self.connect(from, packet.to);
+            if must_queue { key } else { self.transmit(key, peer_node, packet) }
+        };
+        self.post_packet(key, packet);
     }
 
-    /// Passes a packet through the adapter of the key's owner.
+    /// Passes a packet through the adapter of the key's owner, and gives the key of its arrival.
     #[inline(always)]
-    pub(super) fn transmit(&mut self, key: EventKey, peer_node: Node, packet: Packet) {
+    pub(super) fn transmit(&mut self, key: EventKey, peer_node: Node, packet: Packet) -> EventKey {
         let node = Node(key.owner);
-        let carriage = self.timing.carriage(&packet);
-        let start = self.nodes[node].transmit(key.time, carriage.occupancy, &mut self.adapter_use);
-        let latency = self.latency(node, peer_node);
-        if carriage.eager && carriage.body_apart {
+        let &Quote { occupancy, body_apart, fits_limit, .. } = self.timing.quote(packet.bytes);
+        let start = self.nodes[node].transmit(key.time, occupancy, &mut self.adapter_use);
+        if body_apart && (fits_limit || packet.context == active::CONTEXT) {
             self.bodies.push(self.body(start, Rank(key.source), packet.to, key.counter, packet.bytes));
         }
-        self.post(EventKey { time: start + latency, owner: peer_node.0, ..key }, Event::Packet(packet));
+        EventKey { time: start + self.latency(node, peer_node), owner: peer_node.0, ..key }
     }
 
     /// Sends an answer of the protocol itself, which is too small to queue.
@@ -145,10 +142,7 @@ impl World {
         if !state.peers.insert(rank, peer, self.size) {
             return false;
         }
-        let mut bytes = self.connection_memory.per_peer;
-        if !std::mem::replace(&mut state.connected, true) {
-            bytes += self.connection_memory.per_rank;
-        }
+        let bytes = state.connect(&self.connection_memory);
         self.hold_memory(rank, MemoryCause::Connections, bytes);
         if self.faults.is_some() {
             self.check_queue_pair_cap(rank);

@@ -85,7 +85,7 @@ impl World {
 
     #[cold]
     pub(super) fn check_request_cap(&mut self, rank: Rank) {
-        let open = self.memory.held(rank)[MemoryCause::Requests].0 / self.habits.request_size.0;
+        let open = self.held_by(rank)[MemoryCause::Requests].0 / self.habits.request_size.0;
         let shortage =
             self.faults_for(rank).and_then(|(faults, caller)| faults.request_shortage(caller, open));
         self.suffer(rank, shortage);
@@ -138,6 +138,7 @@ impl World {
     }
 
     /// `MPI_Init`. True if the program can start at once; otherwise it is resumed when it can.
+    #[inline]
     pub(crate) fn start_up(&mut self, rank: Rank) -> bool {
         let Some(faults) = &self.faults else { return true };
         let start = faults.lateness(rank, 0) + faults.start_up_time(rank);
@@ -158,7 +159,7 @@ impl World {
     /// `MPI_Finalize`.
     #[cold]
     pub(super) fn check_finalize(&mut self, rank: Rank) {
-        let held = self.memory.held(rank);
+        let held = self.held_by(rank);
         let leftovers = [
             (MemoryCause::Windows, "a window"),
             (MemoryCause::Requests, "a request"),

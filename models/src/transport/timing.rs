@@ -4,8 +4,9 @@ use collsim_sim_core::{Bytes, Pace, Rate, Time};
 use collsim_topologies::RankMap;
 
 use super::{
-    World, active,
-    event::{Message, Packet, Route},
+    World,
+    event::{Message, Route},
+    local_work::finish,
 };
 use crate::{
     Fabric, Library, Rank,
@@ -66,17 +67,35 @@ impl ChannelCosts {
     }
 }
 
-/// How a packet crosses the network.
-#[derive(Clone, Copy)]
-pub(super) struct Carriage {
-    pub eager: bool,
+/// What a message of one size costs between two nodes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Quote {
+    bytes: Bytes,
+    /// Whether its size lets it go eagerly.
+    pub fits_limit: bool,
     /// Whether its bytes go through the network model, and the envelope alone through the adapters' queues.
     pub body_apart: bool,
+    /// The sender's CPU time in the call.
+    pub send: Time,
     /// How long it holds each adapter.
     pub occupancy: Time,
+    /// From the first byte to the last, if it bypasses the network model.
+    pub transit: Time,
+    pub receive: Time,
+    pub receive_copy: Time,
+}
+
+/// The number of quotes that are remembered. A collective has few sizes under way at once.
+const QUOTES: usize = 32;
+
+/// Fibonacci hashing, which keeps powers of two apart.
+#[inline(always)]
+fn place_of_quote(bytes: Bytes) -> usize {
+    (bytes.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - QUOTES.ilog2())) as usize
 }
 
 pub(crate) struct Timing {
+    quotes: [Quote; QUOTES],
     network: ChannelCosts,
     shared_memory: ChannelCosts,
     bypass_limit: Option<Bytes>,
@@ -102,7 +121,8 @@ impl Timing {
         let network_limit = library.network_eager_limit(link.kind);
         let network = ChannelCosts::new(&fabric.network, network_limit, link.node_rate(), sharing);
         let shared_memory_limit = library.shared_memory_eager_limit(link.kind);
-        Self {
+        let mut timing = Self {
+            quotes: Default::default(),
             control_cost: network.steps[0].receive + network.steps[0].send,
             network,
             shared_memory: ChannelCosts::new(
@@ -122,7 +142,51 @@ impl Timing {
             cross_socket_latency: node.latency.scaled(node.cross_socket),
             short_wait: link.latency * 2,
             has_rdma: link.kind.has_rdma(),
+        };
+        timing.quotes = [timing.work_out(Bytes::ZERO); QUOTES];
+        timing
+    }
+
+    #[inline(always)]
+    pub(super) fn quote(&mut self, bytes: Bytes) -> &Quote {
+        if self.known_quote(bytes).is_none() {
+            self.quotes[place_of_quote(bytes)] = self.work_out(bytes);
         }
+        &self.quotes[place_of_quote(bytes)]
+    }
+
+    /// The same, if it is remembered.
+    #[inline(always)]
+    pub(super) fn known_quote(&self, bytes: Bytes) -> Option<&Quote> {
+        Some(&self.quotes[place_of_quote(bytes)]).filter(|quote| quote.bytes == bytes)
+    }
+
+    #[cold]
+    fn work_out(&self, bytes: Bytes) -> Quote {
+        let (step, fits_limit) = (self.network.step(bytes), bytes <= self.network.eager_limit);
+        let body_apart = !fits_limit || self.bypass_limit.is_none_or(|limit| bytes > limit);
+        let on_wire = if body_apart { Time::ZERO } else { self.wire.time_for(bytes) };
+        Quote {
+            bytes,
+            fits_limit,
+            body_apart,
+            send: self.send_cost(Route { within_node: false, eager: fits_limit }, bytes),
+            occupancy: on_wire.max(self.message_gap),
+            transit: step.delay + step.stream_pace.time_for(bytes),
+            receive: step.receive,
+            receive_copy: step.receive_copy.time_for(bytes),
+        }
+    }
+
+    /// Whether a send is eager, and the sender's CPU time in the call.
+    #[inline(always)]
+    pub(super) fn sending(&mut self, within_node: bool, bytes: Bytes) -> (bool, Time) {
+        if within_node {
+            let eager = bytes <= self.shared_memory.eager_limit;
+            return (eager, self.send_cost(Route { within_node, eager }, bytes));
+        }
+        let quote = self.quote(bytes);
+        (quote.fits_limit, quote.send)
     }
 
     #[inline(always)]
@@ -147,25 +211,6 @@ impl Timing {
         self.network.step(bytes).send_copy.time_for(bytes)
     }
 
-    #[inline(always)]
-    pub(super) fn carriage(&self, packet: &Packet) -> Carriage {
-        let fits_limit = packet.bytes <= self.network.eager_limit;
-        let body_apart = !fits_limit || self.bypass_limit.is_none_or(|limit| packet.bytes > limit);
-        let occupancy = if body_apart {
-            self.message_gap
-        } else {
-            self.wire.time_for(packet.bytes).max(self.message_gap)
-        };
-        Carriage { eager: fits_limit || packet.context == active::CONTEXT, body_apart, occupancy }
-    }
-
-    /// From the first byte to the last, of a message that bypasses the network model.
-    #[inline(always)]
-    pub(super) fn transit(&self, bytes: Bytes) -> Time {
-        let step = self.network.step(bytes);
-        step.delay + step.stream_pace.time_for(bytes)
-    }
-
     pub(super) fn delay(&self, bytes: Bytes) -> Time {
         self.network.step(bytes).delay
     }
@@ -176,7 +221,7 @@ impl Timing {
 
     /// Whether taking a message in draws on the memory that the node's ranks share.
     #[inline(always)]
-    pub(super) fn receive_uses_memory(&self, message: &Message) -> bool {
+    pub(super) fn receive_uses_memory(&self, message: Message) -> bool {
         message.route.within_node && message.bytes >= SHARED_COPY
     }
 }
@@ -206,25 +251,23 @@ impl World {
         self.ranks[rank].clock > self.now
     }
 
-    /// Advances the receiver's clock to when it has taken a message in.
+    /// Advances the receiver's clock to when it has taken message `id` in.
     #[inline(always)]
-    pub(super) fn charge_receive(&mut self, rank: Rank, id: u32) {
-        let Message { route, bytes, ready, .. } = self.messages[id];
+    pub(super) fn charge_receive(&mut self, id: u32, Message { receiver, route, bytes, ready, .. }: Message) {
         if route.within_node {
-            return self.charge_receive_within_node(rank, id);
+            return self.charge_receive_within_node(receiver, id);
         }
-        let step = self.timing.network.step(bytes);
-        let (overhead, copy) = (step.receive, step.receive_copy.time_for(bytes));
+        let &Quote { receive: mut work, receive_copy, .. } = self.timing.quote(bytes);
         if route.eager {
-            self.idle_until(rank, ready.max(self.now));
-            self.spend(rank, overhead + copy);
+            work += receive_copy;
         } else {
-            self.spend_on_stream(rank, copy);
-            self.idle_until(rank, ready.max(self.now));
-            self.spend(rank, overhead);
+            self.spend_on_stream(receiver, receive_copy);
         }
+        let state = &mut self.ranks[receiver];
+        state.clock = finish(&mut self.cores, receiver, state.clock.max(ready).max(self.now), work);
     }
 
+    #[inline(never)]
     fn charge_receive_within_node(&mut self, rank: Rank, id: u32) {
         let Message { bytes, ready, envelope, .. } = self.messages[id];
         let step = self.timing.shared_memory.step(bytes);

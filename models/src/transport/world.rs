@@ -1,6 +1,6 @@
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
-use collsim_sim_core::{Bytes, EventKey, InputError, Lookup, Slab, Task, Time, WindowQueue};
+use collsim_sim_core::{Bytes, Due, InputError, Lookup, Slab, Task, Tasks, Time, WindowQueue};
 use collsim_topologies::{Cluster, HostId};
 
 use super::{
@@ -8,6 +8,7 @@ use super::{
     active::{Handler, SharedHandler},
     event::{Event, Message},
     fifo::Pool,
+    foresight::Foresight,
     matching::Queues,
     memory_system::{MemorySystem, socket_of},
     node::{AdapterUse, NodeState},
@@ -33,11 +34,14 @@ pub(crate) struct World {
     /// The time of the event that is being handled.
     pub now: Time,
     pub queue: WindowQueue<Event>,
+    pub(super) foresight: Foresight,
     pub outbox: Outbox,
     /// The number of ranks in the job.
     pub size: u32,
     pub own_ranks: Range<u32>,
     pub cluster: Arc<Cluster>,
+    /// Whether each rank is the node of its own number.
+    one_rank_a_node: bool,
     pub library: Library,
     pub seed: u64,
     pub timing: Timing,
@@ -45,6 +49,7 @@ pub(crate) struct World {
     pub unbuffered: bool,
     /// Whether the program has sent a message of its own.
     pub program_sends: bool,
+    pub(super) is_express: bool,
     pub(super) habits: Habits,
     pub(super) connection_memory: ConnectionMemory,
 
@@ -113,7 +118,11 @@ impl World {
         let first_of = |node| if node < map.nodes() { map.rank_at(node, 0) } else { size };
         let own_ranks = first_of(own_nodes.start)..first_of(own_nodes.end);
         let own_count = own_ranks.len();
+        let one_rank_a_node = map.max_ranks_per_node() == 1;
         let rank_state = |rank| {
+            if one_rank_a_node {
+                return RankState::new(Node(rank), 0, false);
+            }
             let node = map.node_of(rank);
             RankState::new(Node(node), socket_of(&fabric.node, map, rank), map.ranks_on(node) > 1)
         };
@@ -121,22 +130,25 @@ impl World {
         Ok(Self {
             now: Time::ZERO,
             queue: WindowQueue::new(fabric.link.latency, 2 * own_count),
+            foresight: Foresight::new(Rank(own_ranks.start)),
             outbox: Outbox::new(part, map.nodes()),
+            one_rank_a_node,
             size,
             library,
             seed,
             timing: Timing::new(fabric, library, map, bypass_limit),
             unbuffered: false,
             program_sends: false,
+            is_express: false,
             habits: library.habits(),
             connection_memory: ConnectionMemory::new(fabric.connections, job.connections, size),
             ranks: Table::new(own_ranks.clone(), rank_state),
             activities: Table::new(own_ranks.clone(), |_| Activity::default()),
             nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
-            memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes.clone()),
+            memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes),
             streams_done: Table::new(streaming_ranks, |_| Time::ZERO),
             buffers: Buffers::new(size, own_count),
-            memory: Ledger::new(own_ranks.clone(), own_nodes, job.node_memory),
+            memory: Ledger::new(job.node_memory),
             own_ranks,
             cluster,
             requests: Slab::with_capacity(2 * own_count),
@@ -172,29 +184,46 @@ impl World {
         })
     }
 
+    /// Opens the window that holds `time`, and gives its end.
+    pub(crate) fn open_window(&mut self, time: Time) -> Time {
+        let end = self.queue.open(time);
+        self.foresight.begin_window(self.queue.open_len(), self.own_ranks.len());
+        end
+    }
+
     /// Handles events of the open window until a task can run, and makes that the running one.
-    #[inline]
-    pub(crate) fn next_task(&mut self) -> Option<TaskId> {
+    #[inline(always)]
+    pub(crate) fn next_task(&mut self, tasks: &Tasks) -> Option<TaskId> {
         self.running = None;
         loop {
-            while let Some(task) = self.runnable.pop_front() {
-                if self.begin_turn(task) {
-                    return Some(task);
-                }
+            if !self.runnable.is_empty()
+                && let Some(task) = self.next_runnable()
+            {
+                return Some(task);
             }
-            let (key, event) = self.queue.pop()?;
-            self.handle(key, event);
+            self.look_ahead(tasks);
+            let due = self.queue.next_due()?;
+            if let Some(task) = self.arrive_express(&due) {
+                self.queue.take(due);
+                self.running = Some(task);
+                return Some(task);
+            }
+            self.handle(due);
         }
     }
 
-    #[inline(always)]
-    fn handle(&mut self, key: EventKey, event: Event) {
+    #[inline(never)]
+    fn handle(&mut self, due: Due) {
+        let (key, event) = self.queue.take(due);
         self.now = key.time;
         self.events += 1;
         match event {
             Event::Packet(packet) => match self.node_of(packet.to) {
                 node if node.0 == key.owner => self.arrive(key, packet),
-                peer_node => self.transmit(key, peer_node, packet),
+                peer_node => {
+                    let arrival = self.transmit(key, peer_node, packet);
+                    self.post_packet(arrival, packet);
+                }
             },
             Event::Body => self.body_arrived(key),
             Event::Landed(message) => self.landed(message),
@@ -213,7 +242,7 @@ impl World {
 
     #[inline(always)]
     pub(crate) fn node_of(&self, rank: Rank) -> Node {
-        Node(self.cluster.ranks.node_of(rank.0))
+        Node(if self.one_rank_a_node { rank.0 } else { self.cluster.ranks.node_of(rank.0) })
     }
 
     #[inline(always)]

@@ -103,11 +103,16 @@ impl Tree {
         (1..=self.top()).map(|level| (name(level), self.levels[level].devices)).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn switch_hops(&self, from: HostId, to: HostId) -> u32 {
-        let below_top = &self.levels[1..self.top()];
-        let apart = below_top.iter().filter(|level| level.span.quotient(from.0) != level.span.quotient(to.0));
-        2 * apart.count() as u32 + 1
+        let mut hops = 1;
+        for level in &self.levels[1..self.top()] {
+            if level.span.quotient(from.0) == level.span.quotient(to.0) {
+                break;
+            }
+            hops += 2;
+        }
+        hops
     }
 
     /// The whole d-mod-k route at once: the way down mirrors the way up.

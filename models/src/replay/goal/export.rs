@@ -40,7 +40,7 @@ impl Workload for Recorder<'_> {
     }
 
     fn start(&self, world: Comm) -> Task {
-        world.world().record.journal.get_or_insert_with(|| vec![Vec::new(); world.size() as usize]);
+        world.world().keep_journal();
         self.workload.start(world)
     }
 

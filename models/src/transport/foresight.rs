@@ -1,0 +1,87 @@
+//! Prefetching. The events of a window in a large job fall on ranks far apart, and each would wait for memory a
+//! dozen times in a row. The events to come are known, so what they touch is loaded meanwhile, one pointer
+//! further at each stage. No result depends on any of this.
+
+use collsim_sim_core::{Tasks, cache};
+
+use super::{World, event::Event};
+use crate::{Rank, ids::Node};
+
+/// With fewer events in a window, what they touch is likely to be in the cache.
+const LONG_WINDOW: usize = 2048;
+/// With an event for one rank in this many, the processor finds the ranks' state by itself.
+const DENSE: usize = 3;
+/// How many events pass from one stage to the next.
+const STAGE: usize = 6;
+const REMEMBERED: usize = 16;
+/// Of the state of an algorithm, whose size is not known here.
+const ALGORITHM_BYTES: usize = 96;
+
+/// What is worth loading ahead in a window.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Nothing,
+    Events,
+    Receivers,
+}
+
+pub(super) struct Foresight {
+    reach: Reach,
+    /// Those of the events that were previewed last.
+    receivers: [Rank; REMEMBERED],
+    count: usize,
+}
+
+impl Foresight {
+    pub(super) fn new(any_own_rank: Rank) -> Self {
+        Self { reach: Reach::Nothing, receivers: [any_own_rank; REMEMBERED], count: 0 }
+    }
+
+    pub(super) fn begin_window(&mut self, events: usize, ranks: usize) {
+        self.reach = match events {
+            ..LONG_WINDOW => Reach::Nothing,
+            _ if events * DENSE >= ranks => Reach::Events,
+            _ => Reach::Receivers,
+        };
+    }
+
+    /// Adds `receiver`, and gives those that have come to the second and the third stage.
+    #[inline(always)]
+    fn advance(&mut self, receiver: Rank) -> [Rank; 2] {
+        self.count = self.count.wrapping_add(1);
+        self.receivers[self.count % REMEMBERED] = receiver;
+        [STAGE, 2 * STAGE].map(|age| self.receivers[self.count.wrapping_sub(age) % REMEMBERED])
+    }
+}
+
+impl World {
+    /// To be called once for each event.
+    #[inline(always)]
+    pub(super) fn look_ahead(&mut self, tasks: &Tasks) {
+        match self.foresight.reach {
+            Reach::Nothing => {}
+            Reach::Events => self.queue.prefetch(),
+            Reach::Receivers => self.prefetch_receivers(tasks),
+        }
+    }
+
+    #[inline(never)]
+    fn prefetch_receivers(&mut self, tasks: &Tasks) {
+        self.queue.prefetch();
+        let Some(&(key, Event::Packet(packet))) = self.queue.preview() else { return };
+        let Some(state) = self.ranks.get(packet.to) else { return };
+        cache::prefetch(state);
+        cache::prefetch(&self.nodes[Node(key.owner)]);
+        tasks.prefetch_slot(self.program_of(packet.to).0);
+
+        let [second, third] = self.foresight.advance(packet.to);
+        let state = &self.ranks[second];
+        tasks.prefetch(self.program_of(second).0);
+        state.algorithm_state.prefetch(ALGORITHM_BYTES);
+        state.posted.first().into_iter().for_each(|request| self.requests.prefetch(request));
+
+        if let Some(request) = self.ranks[third].posted.first() {
+            self.buffers.prefetch(self.requests[request].span.buffer);
+        }
+    }
+}
