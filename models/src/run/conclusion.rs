@@ -23,12 +23,13 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
         outcome.warnings.extend(faults.idle_faults());
     }
     drop(world);
-    if let Some(failure) = failure.filter(|failure| failure.time <= job.limits.time || !engine.out_of_time) {
+    if let Some(failure) = failure.filter(|failure| failure.time <= engine.time_limit || !engine.out_of_time)
+    {
         report_failure(failure, &mut outcome);
         diagnosis::explain_abort(&engine.runtime, &mut outcome);
-    } else if engine.out_of_time || outcome.end > job.limits.time {
-        (outcome.verdict, outcome.end, outcome.time) = (Verdict::BudgetExceeded, job.limits.time, None);
-        let text = format!("the run reached its limit of {} of simulated time", job.limits.time);
+    } else if engine.out_of_time || outcome.end > engine.time_limit {
+        (outcome.verdict, outcome.end, outcome.time) = (Verdict::BudgetExceeded, engine.time_limit, None);
+        let text = format!("the run reached its limit of {} of simulated time", engine.time_limit);
         outcome.causes.push(Finding::new("budget", everyone(job.ranks), text).fix("raise --max-time"));
     } else if !all_finished {
         outcome.verdict = Verdict::Hang;

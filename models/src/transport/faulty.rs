@@ -27,7 +27,7 @@ impl World {
             return self.crash(from);
         }
         if from == to {
-            return self.hand_on(from, counter, at, peer_node, packet);
+            return self.hand_on_faulty(key, peer_node, packet);
         }
         let mut ready = at + self.injector().jitter(from, counter);
         if !within_node && self.connect(from, to) {
@@ -58,10 +58,10 @@ impl World {
         let now = self.now;
         let leaves = self.injector().departure((from, to), at, ready + lag, now);
         let copy = mishaps.copy_after.map(|after| (leaves + after, self.duplicate(&packet)));
-        self.hand_on(from, counter, leaves, peer_node, packet);
+        self.hand_on_faulty(EventKey { time: leaves, ..key }, peer_node, packet);
         if let Some((time, copy)) = copy {
             let counter = self.ranks[from].next_counter();
-            self.hand_on(from, counter, time, peer_node, copy);
+            self.hand_on_faulty(EventKey { time, counter, ..key }, peer_node, copy);
         }
     }
 
@@ -178,18 +178,10 @@ impl World {
         )
     }
 
-    /// Gives a packet to shared memory, or to the adapter by way of the queue, which keeps late ones in order.
-    fn hand_on(&mut self, from: Rank, counter: u32, at: Time, peer_node: Node, packet: Packet) {
-        let node = self.ranks[from].node;
-        let key = EventKey { time: at, owner: node.0, source: from.0, counter };
-        let key = if peer_node == node {
-            EventKey { time: at + self.shared_memory_latency(from, packet.to), ..key }
-        } else if self.ranks[from].shares_node || self.injector().reorders {
-            key
-        } else {
-            self.transmit(key, peer_node, packet)
-        };
-        self.post_packet(key, packet);
+    #[inline(never)]
+    fn hand_on_faulty(&mut self, key: EventKey, peer_node: Node, packet: Packet) {
+        let in_disorder = self.injector().reorders;
+        self.hand_on(key, peer_node, packet, in_disorder);
     }
 
     /// The messages that faults have kept from their receivers.

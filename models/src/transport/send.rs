@@ -86,14 +86,23 @@ impl World {
         if self.faults.is_some() {
             return self.dispatch_faulty(key, peer_node, packet);
         }
+        if peer_node.0 != key.owner {
+            self.connect(Rank(key.source), packet.to);
+        }
+        self.hand_on(key, peer_node, packet, false);
+    }
+
+    /// The last step of that. With `in_disorder` the sender's packets may come late, and the queue sorts them.
+    #[inline(always)]
+    pub(super) fn hand_on(&mut self, key: EventKey, peer_node: Node, packet: Packet, in_disorder: bool) {
         let from = Rank(key.source);
         let key = if peer_node.0 == key.owner {
             EventKey { time: key.time + self.shared_memory_latency(from, packet.to), ..key }
-        } else {
+        } else if in_disorder || self.ranks[from].shares_node {
             // A shared adapter must see the node's packets in time order, and this rank may have run ahead.
-            let must_queue = self.ranks[from].shares_node;
-            self.connect(from, packet.to);
-            if must_queue { key } else { self.transmit(key, peer_node, packet) }
+            key
+        } else {
+            self.transmit(key, peer_node, packet)
         };
         self.post_packet(key, packet);
     }
