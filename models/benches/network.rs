@@ -7,6 +7,10 @@ use collsim_sim_core::{Bytes, random::Stream};
 use collsim_topologies::Routing;
 use rand::seq::SliceRandom;
 
+/// The allocator of the command line.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const TAPERED: &str = "FatTree(hosts_per_leaf: 16, uplinks: 8)";
 const BLOCK: Span = Span::untracked(Bytes::kib(64));
 

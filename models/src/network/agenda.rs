@@ -1,80 +1,113 @@
 use collsim_sim_core::Time;
 
-const ABSENT: u32 = u32::MAX;
-/// Children of a node of the heap: four entries fill a cache line.
-const FAN: usize = 4;
+use super::queue::Queue;
 
-/// At most one appointment for each small number, which can be moved or cancelled: an indexed heap.
-#[derive(Default)]
+/// So few entries are not worth a pass over all keys.
+const FEW: usize = 64;
+
+/// At most one appointment for each small number, which can be moved or cancelled.
+///
+/// A solve moves appointments by the thousand, and most again before they are due. So only the earliest are kept
+/// in order, and an entry that is out of date stays until it comes first.
 pub(super) struct Agenda {
-    heap: Vec<(Time, u32)>,
-    places: Vec<u32>,
+    /// `Time::NEVER` for none.
+    times: Vec<Time>,
+    appointments: usize,
+    /// Has an entry for each appointment before `horizon`.
+    queue: Queue,
+    horizon: Time,
+    /// Whether the first entry may be out of date.
+    is_untidy: bool,
+}
+
+impl Default for Agenda {
+    fn default() -> Self {
+        Self {
+            times: Vec::new(),
+            appointments: 0,
+            queue: Queue::default(),
+            horizon: Time::NEVER,
+            is_untidy: false,
+        }
+    }
 }
 
 impl Agenda {
-    /// The earliest appointment.
-    pub(super) fn first(&self) -> Option<(Time, u32)> {
-        self.heap.first().copied()
+    /// The time of the earliest appointment, or `Time::NEVER`.
+    #[inline]
+    pub(super) fn first(&mut self) -> Time {
+        if std::mem::take(&mut self.is_untidy) {
+            self.tidy();
+        }
+        self.queue.first()
     }
 
-    /// Makes or moves the appointment of `key`.
-    pub(super) fn set(&mut self, key: u32, at: Time) {
-        if self.places.len() <= key as usize {
-            self.places.resize(key as usize + 1, ABSENT);
-        }
-        let place = match self.places[key as usize] {
-            ABSENT => {
-                self.heap.push((at, key));
-                self.heap.len() - 1
-            }
-            place => place as usize,
-        };
-        self.settle(place, (at, key));
+    /// Takes the appointment that `first` has just named, and gives its key.
+    #[inline]
+    pub(super) fn pop(&mut self) -> u32 {
+        let key = self.queue.pop() as u32;
+        self.cancel(key);
+        key
     }
 
     pub(super) fn cancel(&mut self, key: u32) {
-        let Some(place) = self.places.get_mut(key as usize).filter(|place| **place != ABSENT) else { return };
-        let place = std::mem::replace(place, ABSENT) as usize;
-        if let Some(last) = self.heap.pop()
-            && place < self.heap.len()
-        {
-            self.settle(place, last);
-        }
+        self.set(key, Time::NEVER);
     }
 
-    /// Puts `entry` into the hole at `place`, moving the hole up or down first.
-    fn settle(&mut self, mut place: usize, entry: (Time, u32)) {
-        while place > 0 && self.heap[(place - 1) / FAN].0 > entry.0 {
-            let parent = (place - 1) / FAN;
-            self.put(place, self.heap[parent]);
-            place = parent;
+    /// Makes or moves the appointment of `key`. `Time::NEVER` cancels it.
+    #[inline]
+    pub(super) fn set(&mut self, key: u32, at: Time) {
+        if self.times.len() <= key as usize {
+            self.times.resize(key as usize + 1, Time::NEVER);
         }
-        while let Some(child) = self.earliest_child(place).filter(|&child| self.heap[child].0 < entry.0) {
-            self.put(place, self.heap[child]);
-            place = child;
+        let before = std::mem::replace(&mut self.times[key as usize], at);
+        if before == at {
+            return;
         }
-        self.put(place, entry);
+        self.appointments =
+            self.appointments + usize::from(before == Time::NEVER) - usize::from(at == Time::NEVER);
+        self.is_untidy = true;
+        if at < self.horizon {
+            self.enqueue(key, at);
+        }
     }
 
     #[inline]
-    fn earliest_child(&self, place: usize) -> Option<usize> {
-        let first = place * FAN + 1;
-        match self.heap.get(first..)? {
-            [a, b, c, d, ..] => {
-                let (left, right) = (
-                    if b.0 < a.0 { (b.0, 1) } else { (a.0, 0) },
-                    if d.0 < c.0 { (d.0, 3) } else { (c.0, 2) },
-                );
-                Some(first + if right.0 < left.0 { right.1 } else { left.1 })
+    fn enqueue(&mut self, key: u32, at: Time) {
+        if self.queue.len() < self.appointments + self.times.len() / 4 + FEW {
+            self.queue.push(at, key.into());
+        } else {
+            self.queue.clear();
+            self.horizon = Time::ZERO;
+        }
+    }
+
+    #[inline]
+    fn tidy(&mut self) {
+        while let Some(key) = self.queue.peek() {
+            if self.times[key as usize] == self.queue.first() {
+                return;
             }
-            few => (0..few.len()).min_by_key(|&child| few[child].0).map(|child| first + child),
+            self.queue.pop();
+        }
+        self.horizon = Time::NEVER;
+        if self.appointments > 0 {
+            self.refill();
         }
     }
 
-    #[inline]
-    fn put(&mut self, place: usize, entry: (Time, u32)) {
-        self.heap[place] = entry;
-        self.places[entry.1 as usize] = place as u32;
+    /// Queues enough of the earliest appointments to pay for the pass over all keys.
+    fn refill(&mut self) {
+        let mut entries: Vec<_> =
+            self.times.iter().copied().zip(0_u32..).filter(|&(at, _)| at != Time::NEVER).collect();
+        let enough = self.times.len() / 8 + FEW;
+        if entries.len() > enough {
+            let (_, &mut (last, _), _) = entries.select_nth_unstable_by_key(enough, |&(at, _)| at);
+            self.horizon = last + Time::from_ps(1);
+            entries.retain(|&(at, _)| at <= last);
+        }
+        entries.sort_unstable();
+        entries.into_iter().for_each(|(at, key)| self.queue.push(at, key.into()));
     }
 }
 
@@ -82,27 +115,33 @@ impl Agenda {
 mod tests {
     use std::collections::BTreeMap;
 
-    use proptest::prelude::*;
+    use collsim_sim_core::random::Stream;
 
     use super::*;
 
-    proptest! {
-        #[test]
-        fn the_first_appointment_is_the_earliest(
-            steps in prop::collection::vec((0..60u32, prop::option::weighted(0.7, 0..50u64)), 0..300),
-        ) {
-            let (mut agenda, mut twin) = (Agenda::default(), BTreeMap::new());
-            for (key, at) in steps {
-                if let Some(at) = at.map(Time::from_ps) {
+    #[test]
+    fn the_first_appointment_is_the_earliest() {
+        let draws = Stream::new(0, "agenda");
+        let (mut agenda, mut twin) = (Agenda::default(), BTreeMap::new());
+        let mut has_had_horizon = false;
+        for step in 0..30_000 {
+            // It fills and drains in turn.
+            if step / 1000 % 2 == 0 || draws.chance(0.2, step, 0) {
+                let (key, at) = (draws.below(300, step, 1) as u32, Time::from_ps(draws.below(200, step, 2)));
+                if draws.chance(0.9, step, 3) {
                     agenda.set(key, at);
                     twin.insert(key, at);
                 } else {
                     agenda.cancel(key);
                     twin.remove(&key);
                 }
-                prop_assert_eq!(agenda.first().map(|(at, _)| at), twin.values().min().copied());
-                prop_assert!(agenda.first().is_none_or(|(at, key)| twin[&key] == at));
+            } else {
+                let first = agenda.first();
+                assert_eq!(first, twin.values().min().copied().unwrap_or(Time::NEVER));
+                assert!(first == Time::NEVER || twin.remove(&agenda.pop()) == Some(first));
+                has_had_horizon |= agenda.horizon != Time::NEVER;
             }
         }
+        assert!(has_had_horizon);
     }
 }

@@ -4,7 +4,7 @@
 //! after them, up to the end of the same window. What it delivers reaches a node a whole latency later, so that
 //! it needs no window of its own.
 
-use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
+use std::sync::Arc;
 
 use collsim_sim_core::{Bytes, RangeSet, Rate, Slab, Time};
 use collsim_topologies::{Cluster, HostId, LinkId, Routing};
@@ -14,6 +14,7 @@ use super::{
     budget::PacketBudget,
     flow::BATCHING_ERROR,
     model::{Delivery, Network, Transfer},
+    starts::Starts,
 };
 use crate::{Finding, Job, Outcome, Rank, faults::LinkChange};
 
@@ -41,8 +42,7 @@ pub(crate) struct Backbone {
     model: Box<dyn Network>,
     budget: Option<PacketBudget>,
     bodies: Slab<Body>,
-    /// The bodies that have not begun, each with its place in their order.
-    starting: BinaryHeap<Reverse<(u128, u32)>>,
+    starts: Starts,
     deliveries: Vec<Delivery>,
     /// The changes to links that are still to come, the next one last.
     changes: Vec<(Time, LinkChange)>,
@@ -54,7 +54,7 @@ impl Backbone {
             model: job.model.build(Wires { cluster, link: job.fabric.link, seed: job.seed }),
             budget: PacketBudget::of(job),
             bodies: Slab::default(),
-            starting: BinaryHeap::new(),
+            starts: Starts::default(),
             deliveries: Vec::new(),
             changes: Vec::new(),
         }
@@ -86,20 +86,20 @@ impl Backbone {
         if let Some(budget) = &mut self.budget {
             budget.spend(body.sender.0, body.bytes)?;
         }
-        let place =
-            u128::from(body.start.as_ps()) << 64 | u128::from(body.sender.0) << 32 | u128::from(body.counter);
-        self.starting.push(Reverse((place, self.bodies.insert(body))));
+        self.starts.add(&body, self.bodies.insert(body));
         Ok(())
     }
 
-    #[inline]
-    fn next_start(&self) -> Option<(Time, u32)> {
-        self.starting.peek().map(|&Reverse((place, id))| (Time::from_ps((place >> 64) as u64), id))
+    fn take_in_submitted(&mut self) {
+        if self.starts.file() {
+            self.model.reserve(self.bodies.len());
+        }
     }
 
     pub(crate) fn next_event(&mut self) -> Option<Time> {
+        self.take_in_submitted();
         let change = self.changes.last().filter(|_| !self.bodies.is_empty()).map(|change| change.0);
-        [self.next_start().map(|next| next.0), self.model.next_event(), change].into_iter().flatten().min()
+        [self.starts.first(), self.model.next_event(), change].into_iter().flatten().min()
     }
 
     /// Runs up to `until`, and tells of each body when its last byte is through.
@@ -107,9 +107,9 @@ impl Backbone {
         if self.bodies.is_empty() && self.model.next_event().is_none() {
             return;
         }
-        while let Some((start, id)) = self.next_start().filter(|next| next.0 < until) {
-            self.starting.pop();
-            let Body { sender, receiver, from, to, bytes, rate_limit, .. } = self.bodies[id];
+        self.take_in_submitted();
+        while let Some(id) = self.starts.pop_before(until) {
+            let Body { start, sender, receiver, from, to, bytes, rate_limit, .. } = self.bodies[id];
             self.advance(start, |time| time <= start);
             self.model.begin(
                 start,

@@ -34,6 +34,9 @@ pub(crate) trait Network: Send {
     /// Eager messages up to this size pass the NIC queues alone and never reach the model.
     fn bypass_limit(&self) -> Option<Bytes>;
 
+    /// A hint that this many transfers may soon be under way together.
+    fn reserve(&mut self, _transfers: usize) {}
+
     fn begin(&mut self, now: Time, transfer: Transfer);
 
     /// When `advance` next has work, or `None` if nothing can move.
@@ -43,7 +46,8 @@ pub(crate) trait Network: Send {
     /// lies before the `until` of the previous call.
     fn advance(&mut self, until: Time, deliveries: &mut Vec<Delivery>);
 
-    /// From `now` on `link` has `share` of its rate. At 0 whatever crosses it stands still.
+    /// From `now` on `link` has `share` of its rate. A link that is down keeps its share: the transport finds what
+    /// is lost on it.
     fn change_link(&mut self, now: Time, link: LinkId, share: f64);
 
     /// From `now` on routes avoid `dead`, also those of the transfers under way.

@@ -1,5 +1,43 @@
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+use collsim_topologies::LinkId;
+
+/// An index or none, in four bytes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct MaybeIndex(u32);
+
+impl MaybeIndex {
+    #[inline]
+    pub(super) fn get(self) -> Option<u32> {
+        self.0.checked_sub(1)
+    }
+
+    /// Gives what it held before.
+    #[inline]
+    pub(super) fn replace(&mut self, index: Option<u32>) -> Option<u32> {
+        std::mem::replace(self, Self(index.map_or(0, |index| index + 1))).get()
+    }
+}
+
+/// The index of a model's record for each link that it has used. It is in pages, so that the parts of a machine
+/// that a job leaves alone take no memory.
+#[derive(Default)]
+pub(super) struct ByLink(Table<Option<Box<[MaybeIndex; Self::PAGE as usize]>>>);
+
+impl ByLink {
+    const PAGE: u32 = 256;
+
+    #[inline]
+    pub(super) fn get(&self, link: LinkId) -> Option<u32> {
+        self.0.0.get((link.0 / Self::PAGE) as usize)?.as_ref()?[(link.0 % Self::PAGE) as usize].get()
+    }
+
+    pub(super) fn insert(&mut self, link: LinkId, index: u32) {
+        let page = self.0.reach(link.0 / Self::PAGE).get_or_insert_with(|| Box::new([MaybeIndex(0); _]));
+        page[(link.0 % Self::PAGE) as usize].replace(Some(index));
+    }
+}
+
 /// A vector that is indexed by `u32`, which keeps the references between a model's records small.
 pub(super) struct Table<T>(Vec<T>);
 
@@ -26,6 +64,19 @@ impl<T> Table<T> {
             self.0.resize_with(index as usize + 1, T::default);
         }
         &mut self[index]
+    }
+
+    /// Makes room for `records` in all. It takes no memory until it is used, and spares copies into fresh pages.
+    pub(super) fn reserve(&mut self, records: usize) {
+        self.0.reserve(records.saturating_sub(self.0.len()));
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn iter_mut(&mut self) -> std::slice::IterMut<'_, T> {
+        self.0.iter_mut()
     }
 
     pub(super) fn indices(&self) -> std::ops::Range<u32> {

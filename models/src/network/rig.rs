@@ -93,9 +93,9 @@ impl<N: Network> Rig<N> {
         self
     }
 
-    pub(super) fn reroute(mut self, at: Time, dead: LinkId) -> Self {
+    pub(super) fn reroute(mut self, at: Time, dead: &[LinkId]) -> Self {
         self.advance(at);
-        self.model.reroute(at, &[dead].into_iter().collect());
+        self.model.reroute(at, &dead.iter().copied().collect());
         self
     }
 

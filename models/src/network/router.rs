@@ -27,6 +27,10 @@ impl Router {
         &self.cluster.topology
     }
 
+    pub(super) fn nodes(&self) -> u32 {
+        self.cluster.ranks.nodes()
+    }
+
     pub(super) fn avoid(&mut self, dead: &LinkMask) {
         self.dead.clone_from(dead);
     }

@@ -31,15 +31,15 @@ pub(super) struct Batching {
     /// Work that was paid for and not done. Below zero, changes wait.
     credit: i64,
     batches: [Batch; CLASSES],
-    /// The earliest time at which a batch is due.
-    due: Option<Time>,
+    /// The earliest time at which a batch is due, or `Time::NEVER`.
+    due: Time,
     longest_wait: Time,
 }
 
 impl Default for Batching {
     fn default() -> Self {
         let batches = std::array::from_fn(|_| Batch::default());
-        Self { quantum: QUANTUM, credit: SAVINGS, batches, due: None, longest_wait: Time::ZERO }
+        Self { quantum: QUANTUM, credit: SAVINGS, batches, due: Time::NEVER, longest_wait: Time::ZERO }
     }
 }
 
@@ -50,7 +50,12 @@ impl Batching {
         Self { quantum, credit: i64::MIN / 2, ..Self::default() }
     }
 
-    pub(super) fn due(&self) -> Option<Time> {
+    #[cfg(test)]
+    pub(super) fn credit(&self) -> i64 {
+        self.credit
+    }
+
+    pub(super) fn due(&self) -> Time {
         self.due
     }
 
@@ -69,20 +74,20 @@ impl Batching {
         }
         batch.bundles.push(bundle);
         batch.due = batch.due.min(due);
-        self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
+        self.due = self.due.min(due);
     }
 
     /// Appends the bundles that a solve at `now` must count again. Some may come twice.
     pub(super) fn take_due(&mut self, now: Time, bundles: &mut Vec<u32>) {
         let mut flushing = false;
-        self.due = None;
+        self.due = Time::NEVER;
         for batch in self.batches.iter_mut().rev().filter(|batch| !batch.bundles.is_empty()) {
             flushing |= batch.due <= now;
             if flushing {
                 bundles.append(&mut batch.bundles);
                 self.longest_wait = self.longest_wait.max(now - batch.since);
             } else {
-                self.due = Some(self.due.map_or(batch.due, |earlier| earlier.min(batch.due)));
+                self.due = self.due.min(batch.due);
             }
         }
     }
@@ -94,6 +99,6 @@ impl Batching {
     /// Drops the changes that wait, whose bundles are gone.
     pub(super) fn forget(&mut self) {
         self.batches.iter_mut().for_each(|batch| batch.bundles.clear());
-        self.due = None;
+        self.due = Time::NEVER;
     }
 }

@@ -3,6 +3,8 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use collsim_sim_core::{Rate, Time};
 use collsim_topologies::HostId;
 
+use crate::network::LAST_MOMENT;
+
 /// What the flows of a bundle have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Kind {
@@ -13,19 +15,21 @@ pub(super) struct Kind {
     pub route: u64,
 }
 
+/// The bits of the reading at which a flow ends, which are ordered as the readings are, and that flow.
+type End = (u64, u32);
+
 /// Flows that move at one rate, such as those of all ranks of a node to another node.
 ///
 /// One odometer runs for all of them, and each ends at its own reading, so a new rate costs the same
 /// however many they are.
 #[derive(Default)]
 pub(super) struct Bundle {
-    pub kind: Option<Kind>,
     /// Whether the solver has yet to hear of flows that came or went.
     pub stale: bool,
-    /// The payload of the flows that have ended.
-    pub carried: u64,
-    /// The bits of the reading at which each flow ends, which are ordered as the readings are.
-    ends: BinaryHeap<Reverse<(u64, u32)>>,
+    flows: u32,
+    /// The flow that ends first, if there is any. Most bundles have no others.
+    first: End,
+    others: BinaryHeap<Reverse<End>>,
     odometer: f64,
     read_at: Time,
     /// Bytes per picosecond.
@@ -34,7 +38,7 @@ pub(super) struct Bundle {
 
 impl Bundle {
     pub(super) fn flows(&self) -> u32 {
-        self.ends.len() as u32
+        self.flows
     }
 
     fn reading(&self, now: Time) -> f64 {
@@ -44,33 +48,41 @@ impl Bundle {
     /// `set_rate` must follow.
     #[inline]
     pub(super) fn add(&mut self, now: Time, flow: u32, bytes: u64) {
-        if self.ends.is_empty() {
-            (self.odometer, self.read_at) = (0.0, now);
+        if self.flows == 0 {
+            (self.odometer, self.read_at, self.first) = (0.0, now, ((bytes as f64).to_bits(), flow));
+        } else {
+            let end = ((self.reading(now) + bytes as f64).to_bits(), flow);
+            self.others.push(Reverse(self.first.max(end)));
+            self.first = self.first.min(end);
         }
-        self.ends.push(Reverse(((self.reading(now) + bytes as f64).to_bits(), flow)));
+        self.flows += 1;
     }
 
-    /// Takes out the flow that ends first.
+    /// Takes out the flow that ends first, of which there must be one.
     #[inline]
-    pub(super) fn remove_first(&mut self) -> Option<u32> {
-        self.ends.pop().map(|Reverse((_, flow))| flow)
+    pub(super) fn remove_first(&mut self) -> u32 {
+        let (_, flow) = self.first;
+        self.flows -= 1;
+        if self.flows > 0 {
+            Reverse(self.first) = self.others.pop().expect("the flows are counted");
+        }
+        flow
     }
 
-    /// From `now` on each flow moves at `rate`. Returns when the first one ends, if ever.
+    /// From `now` on each flow moves at `rate`. Returns when the first one ends, or `Time::NEVER`.
     #[inline]
-    pub(super) fn set_rate(&mut self, now: Time, rate: f64) -> Option<Time> {
-        let &Reverse((end, _)) = self.ends.peek()?;
+    pub(super) fn set_rate(&mut self, now: Time, rate: f64) -> Time {
         (self.odometer, self.read_at, self.rate) = (self.reading(now), now, rate);
         // Rounds up, but not for the noise of floats, which would part flows that end together.
-        let left = Time::from_ps(((f64::from_bits(end) - self.odometer) / rate + 0.99) as u64);
-        (rate > 0.0).then(|| (now + left).min(crate::network::LAST_MOMENT))
+        let left = Time::from_ps(((f64::from_bits(self.first.0) - self.odometer) / rate + 0.99) as u64);
+        if rate > 0.0 { (now + left).min(LAST_MOMENT) } else { Time::NEVER }
     }
 
     /// Each flow, with the bytes that it has yet to move.
     pub(super) fn remainders(&self, now: Time) -> impl Iterator<Item = (u32, u64)> {
         let reading = self.reading(now);
-        self.ends
-            .iter()
-            .map(move |&Reverse((end, flow))| (flow, (f64::from_bits(end) - reading).round() as u64))
+        let ends =
+            (self.flows > 0).then_some(self.first).into_iter().chain(self.others.iter().map(|end| end.0));
+        ends.map(move |(end, flow)| (flow, (f64::from_bits(end) - reading).round() as u64))
     }
 }

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use collsim_sim_core::{Bytes, Lookup, Rate, Time, random::mix};
 use collsim_topologies::{LinkId, LinkMask};
 
@@ -10,7 +12,7 @@ use crate::{
     network::{
         Wires,
         model::Transfer,
-        pool::{Pool, Table},
+        pool::{ByLink, MaybeIndex, Pool, Table},
         router::Router,
     },
 };
@@ -25,19 +27,30 @@ struct Wire {
     /// The payload of the bundles that are gone.
     carried: u64,
     /// The last bundle from this link that ran empty. It keeps its route, since a ring will need it again.
-    resting: Option<u32>,
+    resting: MaybeIndex,
+}
+
+/// What a solve does not need of a bundle.
+#[derive(Default)]
+struct Account {
+    kind: Option<Kind>,
+    /// The payload of the flows that have ended.
+    carried: u64,
 }
 
 /// The bundles with their routes. A bundle has the index of its claim, and a wire that of its link.
 pub(super) struct Bundles {
     fabric: fabric::Link,
+    /// The rate of a wire that has the fabric's.
+    usual_rate: f64,
     router: Router,
     adaptive: bool,
     sharing: Sharing,
     bundles: Pool<Bundle>,
+    accounts: Table<Account>,
     by_kind: Lookup<Kind, u32>,
     wires: Table<Wire>,
-    by_link: Lookup<LinkId, u32>,
+    by_link: ByLink,
     path: Vec<LinkId>,
     route: Vec<u32>,
 }
@@ -46,20 +59,41 @@ fn per_picosecond(rate: Rate) -> f64 {
     rate.bytes_per_sec() as f64 / 1e12
 }
 
+fn wire_rate(fabric: &fabric::Link, raw: Rate) -> f64 {
+    per_picosecond(fabric.payload_rate(raw)) * f64::from(fabric.rails)
+}
+
 impl Bundles {
     pub(super) fn new(wires: Wires) -> Self {
         Self {
             fabric: wires.link,
+            usual_rate: wire_rate(&wires.link, wires.link.rate),
             adaptive: wires.cluster.topology.is_adaptive(),
             router: Router::new(wires.cluster),
             sharing: Sharing::default(),
             bundles: Pool::default(),
+            accounts: Table::default(),
             by_kind: Lookup::default(),
             wires: Table::default(),
-            by_link: Lookup::default(),
+            by_link: ByLink::default(),
             path: Vec::new(),
             route: Vec::new(),
         }
+    }
+
+    /// Makes room for a bundle for each of so many flows, if there are as many pairs of hosts.
+    pub(super) fn reserve(&mut self, flows: usize) {
+        const LINKS_OF_A_HOST: usize = 6;
+        let nodes = self.router.nodes() as usize;
+        let (bundles, wires) = (flows.min(nodes.saturating_mul(nodes)), flows.min(nodes) * LINKS_OF_A_HOST);
+        self.bundles.reserve(bundles);
+        self.accounts.reserve(bundles);
+        self.wires.reserve(wires);
+        self.sharing.reserve(bundles, wires);
+    }
+
+    pub(super) fn indices(&self) -> Range<u32> {
+        self.bundles.indices()
     }
 
     pub(super) fn sharing(&mut self) -> &mut Sharing {
@@ -85,13 +119,15 @@ impl Bundles {
         id
     }
 
-    /// Takes the flow that ends first out of a bundle.
+    /// Takes the flow that ends first out of a bundle, which has then carried the `size` of that.
     #[inline]
-    pub(super) fn leave(&mut self, id: u32) -> u32 {
+    pub(super) fn leave(&mut self, id: u32, size: impl Fn(u32) -> u64) -> u32 {
         if self.adaptive {
             self.sharing.route(id).for_each(|link| self.wires[link].flows -= 1);
         }
-        self.bundles[id].remove_first().expect("only a bundle with flows is scheduled")
+        let (flow, account) = (self.bundles[id].remove_first(), &mut self.accounts[id]);
+        account.carried = account.carried.saturating_add(size(flow));
+        flow
     }
 
     /// Tells the solver how many flows a stale bundle has. True if their rate may change.
@@ -111,16 +147,20 @@ impl Bundles {
     pub(super) fn rest_if_unused(&mut self, id: u32) {
         let unused = |bundle: &Bundle| bundle.flows() == 0 && !bundle.stale;
         let Some(first) = self.sharing.route(id).next().filter(|_| unused(&self.bundles[id])) else { return };
-        if let Some(old) = self.wires[first].resting.replace(id)
+        if let Some(old) = self.wires[first].resting.replace(Some(id))
             && old != id
             && unused(&self.bundles[old])
         {
-            let bundle = &mut self.bundles[old];
-            let carried = std::mem::take(&mut bundle.carried);
-            self.by_kind.remove(&bundle.kind.take().expect("a resting bundle has a kind"));
-            self.sharing.route(old).for_each(|link| self.wires[link].carry(carried));
-            self.bundles.give_back(old);
+            self.dissolve(old);
         }
+    }
+
+    fn dissolve(&mut self, id: u32) {
+        let Account { kind, carried } = std::mem::take(&mut self.accounts[id]);
+        self.by_kind.remove(&kind.expect("a resting bundle has a kind"));
+        self.sharing.route(id).for_each(|link| self.wires[link].carry(carried));
+        self.sharing.undefine(id);
+        self.bundles.give_back(id);
     }
 
     pub(super) fn change_link(&mut self, link: LinkId, share: f64) {
@@ -142,10 +182,10 @@ impl Bundles {
         let old = std::mem::take(&mut self.sharing);
         for index in self.wires.indices() {
             let wire = &mut self.wires[index];
-            (wire.flows, wire.carried, wire.resting) = (0, carried[index as usize], None);
+            (wire.flows, wire.carried, wire.resting) = (0, carried[index as usize], MaybeIndex::default());
             self.sharing.add_link(old.capacity(index));
         }
-        self.bundles = Pool::default();
+        (self.bundles, self.accounts) = Default::default();
         self.by_kind.clear();
         self.router.avoid(dead);
         flows
@@ -161,7 +201,7 @@ impl Bundles {
         let mut carried: Vec<u64> = self.wires.iter().map(|wire| wire.carried).collect();
         for (id, bundle) in self.bundles.indices().zip(self.bundles.iter()) {
             let moved = bundle.remainders(now).map(|(flow, left)| size(flow).saturating_sub(left));
-            let bytes = moved.fold(bundle.carried, u64::saturating_add);
+            let bytes = moved.fold(self.accounts[id].carried, u64::saturating_add);
             for link in self.sharing.route(id) {
                 carried[link as usize] = carried[link as usize].saturating_add(bytes);
             }
@@ -171,13 +211,11 @@ impl Bundles {
 
     /// Leaves the route with the fewest flows for its capacity in `path`, and returns its fingerprint.
     fn choose_path(&mut self, transfer: &Transfer) -> u64 {
-        let load = |link| match self.by_link.get(&link) {
-            Some(&index) if self.sharing.capacity(index) == 0.0 => f64::INFINITY,
-            Some(&index) => {
+        let load = |link| {
+            self.by_link.get(link).map_or(0.0, |index| {
                 let (wire, capacity) = (&self.wires[index], self.sharing.capacity(index));
                 f64::from(wire.flows + 1) / capacity - 1.0 / wire.rate
-            }
-            None => 0.0,
+            })
         };
         self.router.least_loaded(transfer.from, transfer.to, load, &mut self.path);
         self.path.iter().fold(0, |print, link| mix(print ^ u64::from(link.0)))
@@ -195,20 +233,23 @@ impl Bundles {
         // Without a route the flows stand still.
         let limit = if self.route.is_empty() { 0.0 } else { per_picosecond(kind.limit) };
         let id = self.bundles.take();
-        self.sharing.define(id, self.route.iter().copied(), limit);
-        self.bundles[id].kind = Some(kind);
+        self.sharing.define(id, &self.route, limit);
+        self.accounts.reach(id).kind = Some(kind);
         self.by_kind.insert(kind, id);
         id
     }
 
     #[inline]
     fn wire(&mut self, id: LinkId) -> u32 {
-        *self.by_link.entry(id).or_insert_with(|| {
-            let raw = self.router.topology().link_rate(id).unwrap_or(self.fabric.rate);
-            let rate = per_picosecond(self.fabric.payload_rate(raw)) * f64::from(self.fabric.rails);
-            self.wires.add(Wire { id, rate, flows: 0, carried: 0, resting: None });
-            self.sharing.add_link(rate)
-        })
+        self.by_link.get(id).unwrap_or_else(|| self.add_wire(id))
+    }
+
+    fn add_wire(&mut self, id: LinkId) -> u32 {
+        let rate =
+            self.router.topology().link_rate(id).map_or(self.usual_rate, |raw| wire_rate(&self.fabric, raw));
+        let index = self.wires.add(Wire { id, rate, flows: 0, carried: 0, resting: MaybeIndex::default() });
+        self.by_link.insert(id, index);
+        self.sharing.add_link(rate)
     }
 }
 

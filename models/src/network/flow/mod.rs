@@ -9,7 +9,7 @@ use super::{
     Wires,
     agenda::Agenda,
     model::{Delivery, Network, Transfer},
-    pool::Table,
+    pool::{MaybeIndex, Table},
 };
 
 mod batching;
@@ -30,7 +30,13 @@ struct Flow {
     transfer: Option<Transfer>,
     started: Time,
     /// The next transfer of its connection.
-    next: Option<u32>,
+    next: MaybeIndex,
+}
+
+impl Flow {
+    fn size(&self) -> u64 {
+        self.transfer.map_or(0, |transfer| transfer.bytes.0)
+    }
 }
 
 pub(super) struct FlowModel {
@@ -75,20 +81,20 @@ impl FlowModel {
         self.schedule(id);
     }
 
-    fn end_first_flow(&mut self, id: u32, deliveries: &mut Vec<Delivery>) {
-        let flow = self.bundles.leave(id);
-        let Transfer { bytes, connection, .. } = *self.transfer(flow);
+    fn end_first_flow(&mut self, deliveries: &mut Vec<Delivery>) {
+        let id = self.ends.pop();
+        let flow = self.bundles.leave(id, |flow| self.flows[flow].size());
+        let connection = self.transfer(flow).connection;
         let Flow { started, next, .. } = self.flows[flow];
         deliveries.push(Delivery { id: flow, at: self.now });
         let (bundle, sharing) = self.bundles.with_sharing(id);
-        bundle.carried = bundle.carried.saturating_add(bytes.0);
         if bundle.stale || !sharing.try_remove(id) {
             self.batching.changed(self.now, id, || (self.now - started).as_ps() as f64);
             bundle.stale = true;
         }
         self.schedule(id);
         self.bundles.rest_if_unused(id);
-        if let Some(next) = next {
+        if let Some(next) = next.get() {
             self.flows[next].started = self.now;
             self.start(next);
         } else {
@@ -99,9 +105,8 @@ impl FlowModel {
     #[inline]
     fn schedule(&mut self, id: u32) {
         let (bundle, sharing) = self.bundles.with_sharing(id);
-        match bundle.set_rate(self.now, sharing.rate_among(id, bundle.flows())) {
-            Some(end) => self.ends.set(id, end),
-            None => self.ends.cancel(id),
+        if bundle.flows() > 0 {
+            self.ends.set(id, bundle.set_rate(self.now, sharing.rate_among(id, bundle.flows())));
         }
     }
 
@@ -111,8 +116,19 @@ impl FlowModel {
         moved.retain(|&id| self.bundles.recount(id));
         let work = self.bundles.sharing().solve(&mut moved);
         self.batching.spend(work);
-        moved.drain(..).for_each(|id| self.schedule(id));
+        // If most have moved, it is faster to take all in the order of memory.
+        if moved.len() > self.bundles.indices().len() / 2 {
+            self.bundles.indices().for_each(|id| self.schedule(id));
+        } else {
+            moved.iter().for_each(|&id| self.schedule(id));
+        }
+        moved.clear();
         self.moved = moved;
+    }
+
+    #[inline]
+    fn next_time(&mut self) -> Time {
+        self.ends.first().min(self.batching.due())
     }
 }
 
@@ -121,26 +137,33 @@ impl Network for FlowModel {
         Some(BYPASS_LIMIT)
     }
 
+    fn reserve(&mut self, transfers: usize) {
+        self.flows.reserve(transfers);
+        self.bundles.reserve(transfers);
+    }
+
     fn begin(&mut self, now: Time, transfer: Transfer) {
         self.now = self.now.max(now);
-        *self.flows.reach(transfer.id) = Flow { transfer: Some(transfer), started: self.now, next: None };
+        *self.flows.reach(transfer.id) =
+            Flow { transfer: Some(transfer), started: self.now, next: MaybeIndex::default() };
         match self.last.insert(transfer.connection, transfer.id) {
-            Some(before) => self.flows[before].next = Some(transfer.id),
+            Some(before) => _ = self.flows[before].next.replace(Some(transfer.id)),
             None => self.start(transfer.id),
         }
     }
 
     fn next_event(&mut self) -> Option<Time> {
-        [self.ends.first().map(|(at, _)| at), self.batching.due()].into_iter().flatten().min()
+        Some(self.next_time()).filter(|&at| at != Time::NEVER)
     }
 
     fn advance(&mut self, until: Time, deliveries: &mut Vec<Delivery>) {
         while let Some(at) = self.next_event().filter(|&at| at < until) {
             self.now = at;
             // All that ends at one instant shares one solve.
-            match self.ends.first() {
-                Some((end, bundle)) if end == at => self.end_first_flow(bundle, deliveries),
-                _ => self.solve(),
+            if self.ends.first() == at {
+                self.end_first_flow(deliveries);
+            } else {
+                self.solve();
             }
         }
     }
@@ -155,9 +178,7 @@ impl Network for FlowModel {
         self.now = self.now.max(now);
         self.ends = Agenda::default();
         self.batching.forget();
-        let flows = &self.flows;
-        let size = |flow: u32| flows[flow].transfer.map_or(0, |transfer| transfer.bytes.0);
-        for (flow, left) in self.bundles.restart(self.now, dead, size) {
+        for (flow, left) in self.bundles.restart(self.now, dead, |flow| self.flows[flow].size()) {
             self.transfer(flow).bytes = Bytes(left);
             self.start(flow);
         }
@@ -165,8 +186,7 @@ impl Network for FlowModel {
     }
 
     fn link_loads(&self) -> Vec<(LinkId, Bytes)> {
-        self.bundles
-            .link_loads(self.now, |flow| self.flows[flow].transfer.map_or(0, |transfer| transfer.bytes.0))
+        self.bundles.link_loads(self.now, |flow| self.flows[flow].size())
     }
 
     fn longest_batching_wait(&self) -> Time {

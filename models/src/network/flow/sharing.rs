@@ -1,60 +1,73 @@
 //! The max-min fair rates of the flows under way. Rates are bytes per picosecond.
+//!
+//! A solve goes to links and claims in no order of memory, so their records are small, and apart by how often
+//! it needs them.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use smallvec::SmallVec;
 
-use crate::network::pool::Table;
+use crate::network::pool::{MaybeIndex, Table};
 
 mod refill;
 
 /// Rates that differ by less than this share are the same rate, apart from rounding.
 const ROUNDING: f64 = 1e-10;
 
+/// A number for each link of a route.
+type Hops = SmallVec<[u32; 6]>;
+
 /// One direction of a cable.
 #[derive(Default)]
 struct Link {
     capacity: f64,
     used: f64,
-    /// No flow on the link is faster than this.
+    /// The rate of its fastest flow when it was last opened or given one. If it limits any claim, the rate of that.
     fastest: f64,
-    /// The claims that cross it and hold at least one share.
+    /// The claims that cross it. One that has lost its last share may stay for a while, since a
+    /// ring will need it again.
     claims: SmallVec<[u32; 4]>,
     /// How many of them have it as their bottleneck.
     limited: u32,
-    /// The last solve that opened the link.
-    opened: u64,
-    /// During that solve, the shares whose rate is not settled yet. They do not count as `used`.
+    /// The last round that opened the link, or one less while that is still to come.
+    opened: u32,
+    /// During that round, the shares whose rate is not settled yet. They do not count as `used`.
     rising: u32,
-    /// The claims that it limits and that a solve has seen: that solve, and the first of their list.
-    held: (u64, Option<u32>),
-}
-
-#[derive(Clone, Copy)]
-struct Hop {
-    link: u32,
-    /// Where the link lists the claim.
-    place: u32,
+    /// The first of the claims that it limits and that the present round has seen.
+    held: MaybeIndex,
 }
 
 /// Flows with one route and one limit: they all get the same rate.
 #[derive(Default)]
 struct Claim {
-    route: SmallVec<[Hop; 6]>,
-    limit: f64,
+    route: Hops,
     /// The rate of a flow that is alone: the least of the limit and the capacities.
     ceiling: f64,
+
+    /// The full link on which no flow is faster. None at the ceiling.
+    bottleneck: MaybeIndex,
+
+    /// The next claim in its bottleneck's `held` list.
+    next_held: MaybeIndex,
+}
+
+/// What a solve reads of every claim on a link that it opens.
+#[derive(Clone, Copy, Default)]
+struct Grant {
     /// The flows that the rates account for.
     shares: u32,
     /// The rate of each.
     rate: f64,
-    /// The full link on which no flow is faster. `None` at the ceiling.
-    bottleneck: Option<u32>,
-    /// The last solve that looked at the claim, and the last that settled its rate.
-    seen: u64,
-    settled: u64,
-    /// The next claim in its bottleneck's `held` list.
-    next_held: Option<u32>,
+    /// The last round that looked at the claim, and one more once that has settled its rate.
+    stamp: u32,
+}
+
+/// What a solve does not need of a claim.
+#[derive(Default)]
+struct Listing {
+    limit: f64,
+    /// Where each link of the route lists the claim. Empty if they do not.
+    places: Hops,
 }
 
 /// An allocation that is always max-min fair for the shares that it knows of.
@@ -62,38 +75,57 @@ struct Claim {
 pub(super) struct Sharing {
     links: Table<Link>,
     claims: Table<Claim>,
-    /// Counts the solves.
-    round: u64,
-    /// The rate up to which this solve has settled every claim.
+    grants: Table<Grant>,
+    listings: Table<Listing>,
+    /// Counts the rounds of filling, by twos.
+    round: u32,
+    /// The rate up to which this round has settled every claim.
     level: f64,
     marks: BinaryHeap<Reverse<refill::Mark>>,
     /// Claims that have passed their old rate, with the lowest of their ceilings. Most are settled long
     /// before that, and never need a mark.
     risen: Vec<u32>,
     lowest_ceiling: f64,
+    /// The claims that this round has taken in.
+    seen: usize,
+    /// Those of them that still rise, and the freed links that it has yet to reach.
     unsettled: usize,
     /// Links and claims that changed since the last solve.
     disturbed: Vec<u32>,
     released: Vec<u32>,
+    /// Room for the claims that a full link settles, with their ceilings.
+    filled: Vec<(u32, f64)>,
     visits: u64,
 }
 
 impl Sharing {
+    pub(super) fn reserve(&mut self, claims: usize, links: usize) {
+        self.claims.reserve(claims);
+        self.grants.reserve(claims);
+        self.listings.reserve(claims);
+        self.links.reserve(links);
+    }
+
     pub(super) fn add_link(&mut self, capacity: f64) -> u32 {
         self.links.add(Link { capacity, ..Link::default() })
     }
 
-    /// Gives `claim`, which must hold no share, a route and the limit of each of its flows.
-    pub(super) fn define(&mut self, claim: u32, route: impl Iterator<Item = u32>, limit: f64) {
-        let claim = self.claims.reach(claim);
-        claim.route.clear();
-        claim.route.extend(route.map(|link| Hop { link, place: 0 }));
-        claim.limit = limit;
+    /// Gives a claim that has no route one, and the limit of each of its flows.
+    pub(super) fn define(&mut self, id: u32, route: &[u32], limit: f64) {
+        self.claims.reach(id).route.extend_from_slice(route);
+        self.grants.reach(id);
+        self.listings.reach(id).limit = limit;
+    }
+
+    /// Takes the route from a claim that holds no share.
+    pub(super) fn undefine(&mut self, id: u32) {
+        self.unlist(id);
+        self.claims[id].route.clear();
     }
 
     #[inline]
     pub(super) fn route(&self, claim: u32) -> impl Iterator<Item = u32> {
-        self.claims[claim].route.iter().map(|hop| hop.link)
+        self.claims[claim].route.iter().copied()
     }
 
     pub(super) fn capacity(&self, link: u32) -> f64 {
@@ -101,17 +133,17 @@ impl Sharing {
     }
 
     pub(super) fn shares(&self, claim: u32) -> u32 {
-        self.claims[claim].shares
+        self.grants[claim].shares
     }
 
     /// The rate of each of `flows` that divide the shares of `claim` among them.
     #[inline]
     pub(super) fn rate_among(&self, claim: u32, flows: u32) -> f64 {
-        let claim = &self.claims[claim];
-        if flows == claim.shares {
-            claim.rate
+        let Grant { shares, rate, .. } = self.grants[claim];
+        if flows == shares {
+            rate
         } else {
-            claim.ceiling.min(claim.rate * f64::from(claim.shares) / f64::from(flows))
+            self.claims[claim].ceiling.min(rate * f64::from(shares) / f64::from(flows))
         }
     }
 
@@ -119,34 +151,24 @@ impl Sharing {
     /// fastest flow has.
     pub(super) fn prospect(&self, claim: u32) -> f64 {
         let on_link = |link: &Link| link.fastest.max(link.capacity - link.used);
-        self.route(claim).map(|link| on_link(&self.links[link])).fold(self.claims[claim].limit, f64::min)
+        self.route(claim).map(|link| on_link(&self.links[link])).fold(self.listings[claim].limit, f64::min)
     }
 
     /// Adds a share without a solve if the links have room for it at its ceiling.
     #[inline]
     pub(super) fn try_add(&mut self, id: u32) -> bool {
-        let claim = &mut self.claims[id];
-        let (mut ceiling, mut room) = (claim.limit, f64::INFINITY);
-        for hop in &claim.route {
-            let link = &self.links[hop.link];
-            let spare = link.capacity - link.used;
-            ceiling = if link.capacity < ceiling { link.capacity } else { ceiling };
-            room = if spare < room { spare } else { room };
-        }
-        if room < ceiling * (1.0 - ROUNDING) || claim.bottleneck.is_some() {
+        self.list(id);
+        let claim = &self.claims[id];
+        let (route, ceiling) = (claim.route.as_slice(), claim.ceiling);
+        let is_too_full = |link: &Link| link.capacity - link.used < ceiling * (1.0 - ROUNDING);
+        if claim.bottleneck.get().is_some() || route.iter().any(|&link| is_too_full(&self.links[link])) {
             return false;
         }
-        for hop in &mut claim.route {
-            let link = &mut self.links[hop.link];
-            link.used += ceiling;
-            link.fastest = if link.fastest < ceiling { ceiling } else { link.fastest };
-            if claim.shares == 0 {
-                hop.place = link.claims.len() as u32;
-                link.claims.push(id);
-            }
+        for &link in route {
+            self.links[link].take(ceiling, 1);
         }
-        (claim.ceiling, claim.rate) = (ceiling, ceiling);
-        claim.shares += 1;
+        let grant = &mut self.grants[id];
+        (grant.rate, grant.shares) = (ceiling, grant.shares + 1);
         true
     }
 
@@ -155,27 +177,20 @@ impl Sharing {
     pub(super) fn try_remove(&mut self, id: u32) -> bool {
         let unwanted = self.route(id).all(|link| self.links[link].limited == 0);
         if unwanted {
-            self.shrink(id, self.claims[id].shares - 1);
+            self.shrink(id, self.grants[id].shares - 1);
         }
         unwanted
     }
 
     /// Gives `claim` another number of shares. A solve must follow.
     pub(super) fn resize(&mut self, id: u32, shares: u32) {
-        let claim = &mut self.claims[id];
-        if shares < claim.shares {
-            let route = claim.route.iter().map(|hop| hop.link);
-            self.disturbed.extend(route.filter(|&link| self.links[link].limited > 0));
+        let grant = &mut self.grants[id];
+        if shares < grant.shares {
+            self.disturbed.extend(self.claims[id].route.iter().filter(|&&link| self.links[link].limited > 0));
             self.shrink(id, shares);
-        } else if shares > claim.shares {
-            if claim.shares == 0 {
-                for hop in &mut claim.route {
-                    let claims = &mut self.links[hop.link].claims;
-                    hop.place = claims.len() as u32;
-                    claims.push(id);
-                }
-            }
-            claim.shares = shares;
+        } else if shares > grant.shares {
+            grant.shares = shares;
+            self.list(id);
             self.released.push(id);
         }
     }
@@ -183,38 +198,79 @@ impl Sharing {
     /// Gives `link` another capacity. A solve must follow.
     pub(super) fn set_capacity(&mut self, link: u32, capacity: f64) {
         self.links[link].capacity = capacity;
-        self.released.extend(&self.links[link].claims);
+        for id in self.links[link].claims.clone() {
+            self.find_ceiling(id);
+            self.released.push(id);
+        }
     }
 
     #[inline]
     fn shrink(&mut self, id: u32, shares: u32) {
-        let claim = &mut self.claims[id];
-        let freed = claim.rate * f64::from(claim.shares - shares);
-        claim.shares = shares;
+        let (claim, grant) = (&mut self.claims[id], &mut self.grants[id]);
+        let freed = grant.rate * f64::from(grant.shares - shares);
+        grant.shares = shares;
         if shares == 0
-            && let Some(bottleneck) = claim.bottleneck.take()
+            && let Some(bottleneck) = claim.bottleneck.replace(None)
         {
             self.links[bottleneck].limited -= 1;
         }
-        for step in 0..claim.route.len() {
-            let hop = self.claims[id].route[step];
-            self.links[hop.link].used -= freed;
-            if shares == 0 {
-                self.unlist(hop);
+        for &link in &claim.route {
+            let link = &mut self.links[link];
+            link.used -= freed;
+            if link.used < link.capacity * ROUNDING {
+                (link.used, link.fastest) = (0.0, 0.0);
             }
         }
     }
 
+    fn find_ceiling(&mut self, id: u32) {
+        let capacities = self.route(id).map(|link| self.links[link].capacity);
+        self.claims[id].ceiling = capacities.fold(self.listings[id].limit, lesser);
+    }
+
+    /// Enters a claim on its links, unless it is there.
     #[inline]
-    fn unlist(&mut self, hop: Hop) {
-        let link = &mut self.links[hop.link];
-        link.claims.swap_remove(hop.place as usize);
-        if let Some(&moved) = link.claims.get(hop.place as usize) {
-            for other in self.claims[moved].route.iter_mut().filter(|other| other.link == hop.link) {
-                other.place = hop.place;
+    fn list(&mut self, id: u32) {
+        let places = &mut self.listings[id].places;
+        if places.is_empty() {
+            for &link in &self.claims[id].route {
+                let claims = &mut self.links[link].claims;
+                places.push(claims.len() as u32);
+                claims.push(id);
             }
-        } else if link.claims.is_empty() {
-            (link.used, link.fastest) = (0.0, 0.0);
+            self.find_ceiling(id);
         }
     }
+
+    fn unlist(&mut self, id: u32) {
+        let places = std::mem::take(&mut self.listings[id].places);
+        for (&link, &place) in self.claims[id].route.iter().zip(&places) {
+            let claims = &mut self.links[link].claims;
+            claims.swap_remove(place as usize);
+            if let Some(&moved) = claims.get(place as usize) {
+                let hop = self.claims[moved].route.iter().position(|&crossed| crossed == link);
+                self.listings[moved].places[hop.expect("a link lists only claims that cross it")] = place;
+            }
+        }
+    }
+}
+
+impl Link {
+    /// Accounts for `shares` more flows at `rate`.
+    #[inline]
+    fn take(&mut self, rate: f64, shares: u32) {
+        self.used += rate * f64::from(shares);
+        self.fastest = greater(self.fastest, rate);
+    }
+}
+
+/// `f64::min` without its care for NaN, which no rate is. That makes it one instruction.
+#[inline]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }

@@ -190,6 +190,42 @@ fn a_batched_permutation_keeps_each_flow_near_the_oracle() {
     );
 }
 
+/// Every host sends to every other, one after the other and without waiting, as in an alltoall.
+fn all_at_once(topology: &str, hosts: u32) -> Case {
+    let pairs = (1..hosts).flat_map(|step| (0..hosts).map(move |from| (from, (from + step) % hosts, 64_000)));
+    let start = |transfer: Transfer| (Time::from_us(2) * (transfer.id / hosts).into(), transfer);
+    Case {
+        topology: topology.into(),
+        hosts,
+        link: PLAIN,
+        shares: Vec::new(),
+        transfers: transfers(pairs).into_iter().map(start).collect(),
+    }
+}
+
+#[test]
+fn an_alltoall_is_solved_exactly_and_batched_within_the_bound() {
+    for topology in [TWO_SPINES, "FatTree(hosts_per_leaf: 6, uplinks: 6)"] {
+        let case = all_at_once(topology, 24);
+        let exact = case.solve_exactly();
+        let last = case.simulate(Batching::always(0.0)).expect(&exact, 1e-6).last_end();
+        assert!((case.simulate(Batching::always(QUANTUM)).last_end() / last - 1.0).abs() <= BATCHING_ERROR);
+    }
+}
+
+#[test]
+fn the_work_for_each_flow_of_an_alltoall_does_not_grow_with_their_number() {
+    let [small, large] = [48, 152].map(|hosts| {
+        let case = all_at_once("FatTree(hosts_per_leaf: 8, uplinks: 4)", hosts);
+        let [before, after] = [
+            Batching::always(QUANTUM).credit(),
+            case.simulate(Batching::always(QUANTUM)).model.batching.credit(),
+        ];
+        (before - after) / case.transfers.len() as i64
+    });
+    assert!(0 < small && large < 2 * small, "{small} and {large} visits beyond the wages");
+}
+
 #[test]
 fn small_steps_change_nothing() {
     let start = || {
@@ -241,30 +277,26 @@ fn a_slow_link_stretches_what_is_left() {
 }
 
 #[test]
-fn a_dead_link_stops_a_flow_until_it_is_mended() {
-    let (rig, uplink, _) = half_way();
-    let rig = rig.change_link(Time::from_us(500), uplink, 0.0).finish().expect(&[NEVER], 0.0);
-    assert_eq!(rig.load(uplink), MEGABYTE / 2);
-    let (rig, ..) = half_way();
-    let rig = rig.change_link(Time::from_us(500), uplink, 0.0).change_link(Time::from_us(800), uplink, 1.0);
-    rig.finish().expect(&[1300.0], 1e-9);
-}
-
-#[test]
 fn rerouting_moves_the_rest_of_a_flow() {
     let (rig, uplink, other) = half_way();
-    let rig = rig.change_link(Time::from_us(400), uplink, 0.0).reroute(Time::from_us(700), uplink);
+    let rig = rig.change_link(Time::from_us(300), uplink, 0.25).reroute(Time::from_us(700), &[uplink]);
     let rig = rig.finish().expect(&[1300.0], 1e-9);
     assert_eq!((rig.load(uplink), rig.load(other)), (400_000, 600_000));
 }
 
 #[test]
-fn a_flow_without_a_route_stands_still() {
+fn a_flow_without_a_route_stands_still_until_it_has_one() {
     let wires = wires("Star", 3, PLAIN);
     let cut = route(&wires, 0, 1)[1];
-    let rig =
-        Rig::new(FlowModel::new(wires)).begin(Time::ZERO, &transfers([(0, 1, MEGABYTE), (0, 2, MEGABYTE)]));
-    rig.reroute(Time::from_us(1000), cut).finish().expect(&[NEVER, 1500.0], 1e-9);
+    let list = transfers([(0, 1, MEGABYTE), (0, 2, MEGABYTE)]);
+    let mut rig =
+        Rig::new(FlowModel::new(wires)).begin(Time::ZERO, &list).reroute(Time::from_us(1000), &[cut]);
+    rig.advance(Time::from_us(2000));
+    assert_eq!(rig.model.next_event(), None);
+    rig.expect(&[NEVER, 1500.0], 1e-9)
+        .reroute(Time::from_us(2000), &[])
+        .finish()
+        .expect(&[2500.0, 1500.0], 1e-9);
 }
 
 #[test]

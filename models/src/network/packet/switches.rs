@@ -9,16 +9,17 @@ use collsim_sim_core::{Bytes, Lookup, Pace, Rate, Time};
 use collsim_topologies::{Device, HostId, LinkId, LinkMask};
 use smallvec::SmallVec;
 
-use super::queue::Queue;
 use crate::{
     fabric::{self, FabricKind},
     network::{
-        LAST_MOMENT, Wires,
-        pool::{Pool, Table},
+        Wires,
+        pool::{ByLink, Pool, Table},
+        queue::Queue,
         router::Router,
     },
 };
 
+mod forwarding;
 mod routing;
 
 /// Lanes, in the order in which a packet takes them.
@@ -61,8 +62,7 @@ struct Port {
     link: LinkId,
     leads_to: Device,
     rate: Rate,
-    /// `None` while the link is dead.
-    pace: Option<Pace>,
+    pace: Pace,
     /// The input and the size of the packet on the wire.
     sending: Option<(Option<u32>, u64)>,
     /// The bytes that wait in its lanes.
@@ -92,7 +92,7 @@ pub(super) enum Notice {
     Arrived(Label, Time),
     /// The packet found a full buffer.
     Overflowed(Label),
-    /// The packet found a dead link, or none.
+    /// The packet found no route.
     Stranded(Label),
 }
 
@@ -106,7 +106,7 @@ pub(super) struct Switches {
     /// The buffer of a lane.
     room: u64,
     ports: Table<Port>,
-    by_link: Lookup<LinkId, u32>,
+    by_link: ByLink,
     lanes: Table<Lane>,
     packets: Pool<Packet>,
     /// When each busy port is free.
@@ -115,7 +115,7 @@ pub(super) struct Switches {
     returning: VecDeque<(Time, u32, u64)>,
     notices: VecDeque<Notice>,
     path: Vec<LinkId>,
-    /// The live ports that an adaptive packet has to choose from.
+    /// The ports that an adaptive packet has to choose from.
     open_ports: Vec<u32>,
 }
 
@@ -135,7 +135,7 @@ impl Switches {
             room: room.max(fabric.mtu + fabric.header).0,
             fabric,
             ports: Table::default(),
-            by_link: Lookup::default(),
+            by_link: ByLink::default(),
             lanes: Table::default(),
             packets: Pool::default(),
             busy: Queue::default(),
@@ -185,17 +185,10 @@ impl Switches {
         self.serve_from(now, Some(port));
     }
 
-    pub(super) fn change_link(&mut self, now: Time, link: LinkId, share: f64) {
+    pub(super) fn change_link(&mut self, link: LinkId, share: f64) {
         let index = self.port(link);
         let port = &mut self.ports[index];
-        port.pace = (share > 0.0).then(|| port.rate.scaled(share).pace());
-        if port.pace.is_none() {
-            for lane in self.lanes_of(index) {
-                while let Some(id) = self.dequeue(lane) {
-                    self.discard(now, id, Notice::Stranded);
-                }
-            }
-        }
+        port.pace = port.rate.scaled(share).pace();
     }
 
     pub(super) fn avoid(&mut self, dead: &LinkMask) {
@@ -229,146 +222,28 @@ impl Switches {
     }
 
     fn port(&mut self, link: LinkId) -> u32 {
-        *self.by_link.entry(link).or_insert_with(|| {
-            let topology = self.router.topology();
-            let rate = topology.link_rate(link).unwrap_or(self.fabric.rate).scaled(self.fabric.rails.into());
-            let (leads_to, pace) = (topology.link_ends(link).1, Some(rate.pace()));
-            let port = self.ports.add(Port {
-                link,
-                leads_to,
-                rate,
-                pace,
-                sending: None,
-                queued: 0,
-                turn: 0,
-                carried: 0,
-            });
-            for _ in 0..self.lanes_per_port {
-                let (turns, holds) = Default::default();
-                self.lanes.add(Lane { port, credits: self.room, queued: 0, turns, holds });
-            }
-            port
-        })
+        self.by_link.get(link).unwrap_or_else(|| self.add_port(link))
     }
 
-    /// Queues a packet whose head is at `at` for its next link, and returns that link's port.
-    #[inline]
-    fn forward(&mut self, now: Time, id: u32, at: Device) -> Option<u32> {
-        let lane = self.next_lane(id, at).filter(|&lane| self.ports[self.lanes[lane].port].pace.is_some());
-        let Some(lane) = lane else {
-            self.discard(now, id, Notice::Stranded);
-            return None;
-        };
-        let Packet { size, input, .. } = self.packets[id];
-        if !self.lossless && input.is_some() && self.lanes[lane].queued + size > self.room {
-            self.discard(now, id, Notice::Overflowed);
-            return None;
-        }
-        self.enqueue(lane, id);
-        Some(self.lanes[lane].port)
-    }
-
-    #[inline]
-    fn enqueue(&mut self, index: u32, id: u32) {
-        let Packet { size, input, .. } = self.packets[id];
-        let lane = &mut self.lanes[index];
-        lane.queued += size;
-        self.ports[lane.port].queued += size;
-        if let Some(input) = input.filter(|_| self.lossless) {
-            let holds = &mut self.lanes[input].holds;
-            match holds.iter_mut().find(|(wanted, _)| *wanted == index) {
-                Some((_, last)) => return self.packets[std::mem::replace(last, id)].behind = Some(id),
-                None => holds.push((index, id)),
-            }
-        }
-        self.lanes[index].turns.push_back(id);
-    }
-
-    /// Takes the packet whose turn it is. Its input goes to the back.
-    #[inline]
-    fn dequeue(&mut self, index: u32) -> Option<u32> {
-        let lane = &mut self.lanes[index];
-        let id = lane.turns.pop_front()?;
-        let packet = &mut self.packets[id];
-        lane.queued -= packet.size;
-        self.ports[lane.port].queued -= packet.size;
-        if let Some(behind) = packet.behind.take() {
-            lane.turns.push_back(behind);
-        } else if let Some(input) = packet.input {
-            let holds = &mut self.lanes[input].holds;
-            if let Some(place) = holds.iter().position(|&(wanted, _)| wanted == index) {
-                holds.swap_remove(place);
-            }
-        }
-        Some(id)
-    }
-
-    /// Starts a packet on `port` if it can, and so on along that packet's way: it cuts through.
-    #[inline]
-    fn serve_from(&mut self, now: Time, mut port: Option<u32>) {
-        while let Some(index) = port {
-            port = self.choose_lane(index).and_then(|lane| self.send(now, index, lane));
-        }
-    }
-
-    /// The next lane in turn that has a packet and the credits for it, if the port is free.
-    #[inline]
-    fn choose_lane(&mut self, index: u32) -> Option<u32> {
-        let port = &mut self.ports[index];
-        if port.sending.is_some() {
-            return None;
-        }
+    fn add_port(&mut self, link: LinkId) -> u32 {
+        let topology = self.router.topology();
+        let rate = topology.link_rate(link).unwrap_or(self.fabric.rate).scaled(self.fabric.rails.into());
+        let (leads_to, pace) = (topology.link_ends(link).1, rate.pace());
+        let port = self.ports.add(Port {
+            link,
+            leads_to,
+            rate,
+            pace,
+            sending: None,
+            queued: 0,
+            turn: 0,
+            carried: 0,
+        });
         for _ in 0..self.lanes_per_port {
-            let lane = index * self.lanes_per_port + port.turn;
-            port.turn = if port.turn + 1 == self.lanes_per_port { 0 } else { port.turn + 1 };
-            let Lane { turns, credits, .. } = &self.lanes[lane];
-            if turns.front().is_some_and(|&id| self.packets[id].size <= *credits) {
-                return Some(lane);
-            }
+            let (turns, holds) = Default::default();
+            self.lanes.add(Lane { port, credits: self.room, queued: 0, turns, holds });
         }
-        None
-    }
-
-    /// Puts the first packet of `lane` on the wire, and returns the port at which it waits next.
-    #[inline]
-    fn send(&mut self, now: Time, index: u32, lane: u32) -> Option<u32> {
-        let id = self.dequeue(lane)?;
-        let (port, packet) = (&mut self.ports[index], &mut self.packets[id]);
-        let pace = port.pace.expect("a dead port holds no packet");
-        let free = (now + pace.time_for(Bytes(packet.size))).min(LAST_MOMENT);
-        self.busy.push(free, index.into());
-        port.sending = Some((packet.input, packet.size));
-        port.carried = port.carried.saturating_add(packet.label.payload);
-        packet.tail = packet.tail.max(free);
-        if packet.input.replace(lane).is_none() {
-            self.notices.push_back(Notice::Left(packet.label.connection));
-        }
-        let at = port.leads_to;
-        if let Device::Host(_) = at {
-            self.notices.push_back(Notice::Arrived(packet.label, packet.tail));
-            self.packets.give_back(id);
-            return None;
-        }
-        if self.lossless {
-            self.lanes[lane].credits -= packet.size;
-        }
-        self.forward(now, id, at)
-    }
-
-    fn discard(&mut self, now: Time, id: u32, notice: fn(Label) -> Notice) {
-        let Packet { label, input, size, .. } = self.packets[id];
-        self.packets.give_back(id);
-        self.return_credits(now, input, size);
-        self.notices.push_back(notice(label));
-        if input.is_none() {
-            self.notices.push_back(Notice::Left(label.connection));
-        }
-    }
-
-    #[inline]
-    fn return_credits(&mut self, now: Time, input: Option<u32>, size: u64) {
-        if let Some(lane) = input.filter(|_| self.lossless) {
-            self.returning.push_back(((now + self.fabric.hop_latency * 2).min(LAST_MOMENT), lane, size));
-        }
+        self.by_link.insert(link, port);
+        port
     }
 }

@@ -120,16 +120,17 @@ fn routes_that_turn_both_ways_close_a_credit_loop() {
     }
 }
 
-/// One body on its way, with the uplink that it takes.
-fn under_way(link: Link) -> (Rig<PacketModel>, LinkId) {
+/// One body on its way at the rate of a link, with the links that it takes out of its host and its leaf.
+fn under_way(link: Link) -> (Rig<PacketModel>, LinkId, LinkId) {
     let wires = wires(TWO_SPINES, 8, link);
-    let uplink = route(&wires, 0, 4)[1];
-    (Rig::new(PacketModel::new(wires)).begin(Time::ZERO, &transfers([(0, 4, MEGABYTE)])), uplink)
+    let (path, body) =
+        (route(&wires, 0, 4), Transfer { rate_limit: link.rate, ..transfers([(0, 4, MEGABYTE)])[0] });
+    (Rig::new(PacketModel::new(wires)).begin(Time::ZERO, &[body]), path[0], path[1])
 }
 
 #[test]
 fn a_slow_link_holds_the_sender_back_without_loss() {
-    let (rig, uplink) = under_way(PLAIN);
+    let (rig, _, uplink) = under_way(PLAIN);
     assert_eq!(
         rig.change_link(Time::from_us(500), uplink, 0.25)
             .finish()
@@ -142,26 +143,31 @@ fn a_slow_link_holds_the_sender_back_without_loss() {
 }
 
 #[test]
-fn a_dead_link_stops_a_body_until_it_is_mended_or_avoided() {
-    let cut = || {
-        let (rig, uplink) = under_way(PLAIN);
-        (rig.change_link(Time::from_us(500), uplink, 0.0), uplink)
-    };
-    let (rig, uplink) = cut();
-    assert_eq!(rig.finish().expect(&[NEVER], 0.0).model.credit_loop(), []);
-    cut().0.change_link(Time::from_us(800), uplink, 1.0).finish().expect(&[1300.0], 0.002);
-    cut().0.reroute(Time::from_us(800), uplink).finish().expect(&[1300.0], 0.002);
+fn rerouting_moves_the_rest_of_a_body() {
+    let (rig, _, uplink) = under_way(PLAIN);
+    let rig = rig.reroute(Time::from_us(400), &[uplink]).finish().expect(&[1000.0], 0.002);
+    assert_eq!(rig.load(uplink), 400_000);
 }
 
-/// A body over TCP that loses what crosses a link for `outage`, from `start` on.
-fn with_outage(start: Time, outage: Time) -> Rig<PacketModel> {
-    let (rig, uplink) = under_way(TCP);
-    rig.change_link(start, uplink, 0.0).change_link(start + outage, uplink, 1.0).finish()
+/// A body that has no route for `outage`, from `start` on.
+fn with_outage(link: Link, start: Time, outage: Time) -> Rig<PacketModel> {
+    let (rig, out, _) = under_way(link);
+    let rig = rig.reroute(start, &[out]);
+    if outage == Time::NEVER { rig } else { rig.reroute(start + outage, &[]) }.finish()
+}
+
+#[test]
+fn a_body_without_a_route_stands_still_until_it_has_one() {
+    assert_eq!(
+        with_outage(PLAIN, Time::from_us(500), Time::NEVER).expect(&[NEVER], 0.0).model.credit_loop(),
+        []
+    );
+    with_outage(PLAIN, Time::from_us(500), Time::from_us(300)).expect(&[1300.0], 0.002);
 }
 
 #[test]
 fn fast_retransmit_mends_a_loss_in_the_middle() {
-    let rig = with_outage(Time::from_ns(500_500), Time::from_us(1));
+    let rig = with_outage(TCP, Time::from_ns(500_500), Time::from_us(1));
     assert_eq!((rig.model.counts.packets, rig.model.counts.timeouts), (1001, 0));
     // The halved window takes a few round trips to fill the path again.
     assert!((1005.0..1050.0).contains(&rig.ends[0]), "{:?}", rig.ends);
@@ -169,22 +175,21 @@ fn fast_retransmit_mends_a_loss_in_the_middle() {
 
 #[test]
 fn only_the_loss_of_the_last_packet_takes_the_timeout() {
-    assert_eq!(with_outage(Time::from_ns(997_500), Time::from_us(1)).model.counts.timeouts, 0);
-    let rig = with_outage(Time::from_ns(998_500), Time::from_us(1));
+    assert_eq!(with_outage(TCP, Time::from_ns(997_500), Time::from_us(1)).model.counts.timeouts, 0);
+    let rig = with_outage(TCP, Time::from_ns(998_500), Time::from_us(1));
     assert_eq!(rig.model.counts.timeouts, 1);
     assert!((201_000.0..202_100.0).contains(&rig.ends[0]), "{:?}", rig.ends);
 }
 
 #[test]
 fn timeouts_double() {
-    let rig = with_outage(Time::from_us(500), Time::from_ms(1000));
+    let rig = with_outage(TCP, Time::from_us(500), Time::from_ms(1000));
     assert_eq!(rig.expect(&[(200.0 + 400.0 + 800.0) * 1e3], 0.004).model.counts.timeouts, 3);
 }
 
 #[test]
 fn tcp_gives_up_when_linux_does() {
-    let (rig, uplink) = under_way(TCP);
-    let rig = rig.change_link(Time::from_us(500), uplink, 0.0).finish().expect(&[NEVER], 0.0);
+    let rig = with_outage(TCP, Time::from_us(500), Time::NEVER).expect(&[NEVER], 0.0);
     assert!((rig.model.now.as_secs_f64() - 924.6).abs() < 0.1, "{}", rig.model.now);
 }
 
@@ -239,8 +244,8 @@ proptest! {
         }
         let (cut, at) = (LinkId(outage.0), Time::from_us(outage.1));
         let model = PacketModel::new(routed(topology, 24, Link { buffer: Bytes(buffer), ..link }, routing));
-        let rig = Rig::new(model).begin(Time::ZERO, &list).change_link(at, cut, 0.0);
-        let rig = rig.change_link(at + Time::from_us(20), cut, 1.0).finish();
+        let rig = Rig::new(model).begin(Time::ZERO, &list).reroute(at, &[cut]);
+let rig = rig.reroute(at + Time::from_us(20), &[]).finish();
         prop_assert!(rig.last_end() < NEVER && rig.model.by_ranks.is_empty());
         prop_assert!(rig.model.link_loads().iter().all(|(_, bytes)| bytes.0 as f64 <= rig.last_end() * 1e3 + 1.0));
         for (index, transfer) in list.iter().enumerate() {

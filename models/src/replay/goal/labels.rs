@@ -7,12 +7,13 @@ use crate::replay::lines::shown;
 
 const FIRST_SLOTS: usize = 1 << 8;
 
-/// A hash table with linear probing. A schedule names three labels for each operation, and a general table would
-/// take a quarter of its time. This one never needs clearing: a slot of an earlier block counts as free.
+/// A hash table with linear probing. A schedule names about three labels for each operation, so the table
+/// must be small and quick. It never needs clearing: a slot of an earlier block counts as free.
 pub(super) struct Labels {
     /// The key and the operation of each label of the block.
     defined: Vec<(u64, u32)>,
-    /// The number of labels, counted from 1 through the file. A power of two, at most a quarter of them in use.
+    /// Each holds a label's number, counted from 1 through the file. They are a power of two, at most a quarter
+    /// of them in use.
     slots: Vec<u32>,
     /// The number of the block's first label.
     first: u32,

@@ -45,7 +45,7 @@ struct Reader {
     first: u32,
     labels: Labels,
     dependencies: Vec<Dependency>,
-    /// The number of dependencies in the blocks before.
+    /// The number of dependencies in the earlier blocks.
     linked: usize,
 }
 

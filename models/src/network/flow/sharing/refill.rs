@@ -4,14 +4,21 @@
 //! not *open* are taken to behave as they did in the last solve, so a claim whose bottleneck is closed
 //! settles at its old rate. A claim that leaves its old rate opens its links. This is exact, because a
 //! change at one level cannot reach the rates below it.
+//!
+//! A change that turns out to touch much of the machine is cheaper to solve from nothing, with every link open.
 
 use std::cmp::Reverse;
 
-use super::{Claim, ROUNDING, Sharing};
+use super::{Grant, ROUNDING, Sharing, greater, lesser};
+
+/// So many claims without a share may stay on a link: to pass over them is cheaper than to take them off.
+const SHORT_LIST: usize = 4;
 
 /// What may happen when the rates reach a level. At one level the order is this one.
 #[derive(Clone, Copy)]
 enum Happening {
+    /// A link that has lost a flow is about to reach the rate at which it was full.
+    Freed,
     /// An open link is full.
     Full,
     /// The claims that a link limited are at their old rate.
@@ -31,107 +38,183 @@ impl Mark {
     }
 
     fn open(self) -> (f64, Happening, u32) {
-        let happening =
-            [Happening::Full, Happening::OldRate, Happening::Ceiling][(self.0 >> 32) as u8 as usize];
+        let happenings = [Happening::Freed, Happening::Full, Happening::OldRate, Happening::Ceiling];
+        let happening = happenings[(self.0 >> 32) as u8 as usize];
         (f64::from_bits((self.0 >> 64) as u64), happening, self.0 as u32)
     }
 }
 
 impl Sharing {
-    /// Makes the rates fair again, and appends the claims whose rate moved. Returns the work that it took,
-    /// in visits to claims.
+    /// Makes the rates fair again, and appends the claims whose rate moved, some of them twice. Returns the work
+    /// that it took, in visits to claims.
     pub(in super::super) fn solve(&mut self, moved: &mut Vec<u32>) -> u64 {
-        self.round += 1;
-        (self.level, self.lowest_ceiling, self.visits) = (0.0, f64::INFINITY, 0);
-        self.marks.clear();
+        // Beyond this many, to open everything is less work.
+        let most_claims = self.claims.len() / 8 + self.links.len() / 2;
+        self.begin_round();
+        if !(self.open_changes(most_claims) && self.fill_up(most_claims, moved)) {
+            self.begin_round();
+            self.open_everything();
+            self.fill_up(usize::MAX, moved);
+        }
+        self.visits
+    }
+
+    fn begin_round(&mut self) {
+        for Reverse(mark) in self.marks.drain() {
+            if let (_, Happening::OldRate, link) = mark.open() {
+                self.links[link].held.replace(None);
+            }
+        }
+        if self.round >= u32::MAX - 2 {
+            self.links.iter_mut().for_each(|link| link.opened = 0);
+            self.grants.iter_mut().for_each(|grant| grant.stamp = 0);
+            self.round = 0;
+        }
+        self.round += 2;
+        (self.level, self.lowest_ceiling) = (0.0, f64::INFINITY);
+        (self.seen, self.unsettled, self.visits) = (0, 0, 0);
         self.risen.clear();
-        self.open_changes();
-        while self.unsettled > 0 {
+    }
+
+    /// Raises the level until all claims are settled. False if it has seen over `most_claims` before.
+    fn fill_up(&mut self, most_claims: usize, moved: &mut Vec<u32>) -> bool {
+        while self.unsettled > 0 && self.seen <= most_claims {
             match self.next_mark().open() {
+                (level, Happening::Freed, link) => self.reach_freed(link, level),
                 (level, Happening::Full, link) => self.fill(link, level, moved),
                 (_, Happening::OldRate, link) => self.reach_old_rate(link, moved),
-                (_, Happening::Ceiling, id) if self.claims[id].settled == self.round => {}
+                (_, Happening::Ceiling, id) if self.grants[id].stamp != self.round => {}
                 (level, Happening::Ceiling, id) => self.settle(id, level, None, moved),
             }
         }
-        self.visits
+        self.unsettled == 0
     }
 
     fn next_mark(&mut self) -> Mark {
         if self.marks.peek().is_none_or(|Reverse(mark)| mark.open().0 >= self.lowest_ceiling) {
             self.lowest_ceiling = f64::INFINITY;
-            let rising = self.risen.drain(..).filter(|&id| self.claims[id].settled != self.round);
+            let rising = self.risen.drain(..).filter(|&id| self.grants[id].stamp == self.round);
             self.marks
                 .extend(rising.map(|id| Reverse(Mark::new(self.claims[id].ceiling, Happening::Ceiling, id))));
         }
         self.marks.pop().expect("an unsettled claim has a mark").0
     }
 
-    /// Claims that grew or whose links changed forget their old rate.
-    fn open_changes(&mut self) {
-        let mut released = std::mem::take(&mut self.released);
-        released.retain(|&id| {
-            let claim = &mut self.claims[id];
-            let capacities = claim.route.iter().map(|hop| self.links[hop.link].capacity);
-            claim.ceiling = capacities.fold(claim.limit, f64::min);
-            claim.shares > 0 && std::mem::replace(&mut claim.seen, self.round) != self.round
+    /// Claims that grew or whose links changed forget their old rate. False if it has seen over `most_claims`.
+    fn open_changes(&mut self, most_claims: usize) -> bool {
+        self.released.retain(|&id| {
+            let grant = &mut self.grants[id];
+            grant.shares > 0 && std::mem::replace(&mut grant.stamp, self.round) != self.round
         });
-        self.unsettled += released.len();
-        released.drain(..).for_each(|id| self.let_rise(id));
-        self.released = released;
-        while let Some(link) = self.disturbed.pop() {
-            self.open(link);
+        (self.seen, self.unsettled) = (self.released.len(), self.released.len());
+        while let Some(id) = self.released.pop() {
+            self.let_rise(id);
+            if self.seen > most_claims {
+                return false;
+            }
         }
+        while let Some(link) = self.disturbed.pop() {
+            self.mark_freed(link);
+        }
+        true
+    }
+
+    /// Room on a link is of no use below the rate at which it was full, so the slower claims need no look.
+    fn mark_freed(&mut self, index: u32) {
+        const EARLY: f64 = 1.0 - 1e-6;
+        let (link, marked) = (&mut self.links[index], self.round - 1);
+        if link.limited > 0 && link.opened < marked {
+            link.opened = marked;
+            self.unsettled += 1;
+            self.marks.push(Reverse(Mark::new(link.fastest * EARLY, Happening::Freed, index)));
+        }
+    }
+
+    fn reach_freed(&mut self, link: u32, level: f64) {
+        self.level = greater(self.level, level);
+        self.unsettled -= 1;
+        self.open(link);
+    }
+
+    /// All claims forget their old rate. This goes through memory in its order.
+    fn open_everything(&mut self) {
+        self.released.clear();
+        self.disturbed.clear();
+        for link in self.links.iter_mut() {
+            (link.opened, link.used, link.fastest, link.rising) = (self.round, 0.0, 0.0, 0);
+        }
+        for (grant, id) in self.grants.iter_mut().zip(0..).filter(|(grant, _)| grant.shares > 0) {
+            let claim = &self.claims[id];
+            grant.stamp = self.round;
+            claim.route.iter().for_each(|&link| self.links[link].rising += grant.shares);
+            self.risen.push(id);
+            self.lowest_ceiling = lesser(self.lowest_ceiling, claim.ceiling);
+            self.visits += claim.route.len() as u64;
+        }
+        self.unsettled = self.risen.len();
+        self.links.indices().for_each(|link| self.mark_full(link));
     }
 
     fn watch_ceiling(&mut self, id: u32) {
         self.risen.push(id);
-        self.lowest_ceiling = self.lowest_ceiling.min(self.claims[id].ceiling);
+        self.lowest_ceiling = lesser(self.lowest_ceiling, self.claims[id].ceiling);
     }
 
     fn let_rise(&mut self, id: u32) {
         self.watch_ceiling(id);
         for step in 0..self.claims[id].route.len() {
-            self.open(self.claims[id].route[step].link);
+            self.open(self.claims[id].route[step]);
         }
     }
 
-    /// Takes a claim into this solve. It keeps its old rate unless one of its links says otherwise.
+    /// Takes a claim into this round. It keeps its old rate unless one of its links says otherwise.
     fn hold(&mut self, id: u32) {
         let claim = &mut self.claims[id];
-        claim.seen = self.round;
+        self.grants[id].stamp = self.round;
+        self.seen += 1;
         self.unsettled += 1;
-        let Some(link) = claim.bottleneck else { return self.watch_ceiling(id) };
-        let (round, first) = std::mem::replace(&mut self.links[link].held, (self.round, Some(id)));
-        claim.next_held = first.filter(|_| round == self.round);
-        if claim.next_held.is_none() {
+        let Some(link) = claim.bottleneck.get() else { return self.watch_ceiling(id) };
+        let first = self.links[link].held.replace(Some(id));
+        claim.next_held.replace(first);
+        if first.is_none() {
             // A little late, so that a bottleneck that is full at the same level comes first.
-            self.marks.push(Reverse(Mark::new(claim.rate * (1.0 + ROUNDING), Happening::OldRate, link)));
+            let level = self.grants[id].rate * (1.0 + ROUNDING);
+            self.marks.push(Reverse(Mark::new(level, Happening::OldRate, link)));
         }
     }
 
     fn open(&mut self, index: u32) {
-        if std::mem::replace(&mut self.links[index].opened, self.round) == self.round {
+        let link = &mut self.links[index];
+        if std::mem::replace(&mut link.opened, self.round) == self.round {
             return;
         }
-        let (mut taken, mut fastest, mut rising) = (0.0, 0.0_f64, 0);
-        for place in 0..self.links[index].claims.len() {
+        (link.used, link.fastest, link.rising) = (0.0, 0.0, 0);
+        // Backwards, since a claim that leaves the list gives its place to the last.
+        for place in (0..link.claims.len()).rev() {
             let id = self.links[index].claims[place];
-            if self.claims[id].seen != self.round && self.claims[id].rate > self.level * (1.0 + ROUNDING) {
+            let Grant { rate, shares, stamp } = self.grants[id];
+            if shares == 0 {
+                if place >= SHORT_LIST {
+                    self.unlist(id);
+                }
+            } else if stamp == self.round {
+                self.links[index].rising += shares;
+            } else if stamp < self.round && rate > self.level * (1.0 + ROUNDING) {
                 self.hold(id);
-            }
-            let claim = &self.claims[id];
-            if claim.seen == self.round && claim.settled != self.round {
-                rising += claim.shares;
+                self.links[index].rising += shares;
             } else {
-                taken += claim.rate * f64::from(claim.shares);
-                fastest = fastest.max(claim.rate);
+                self.links[index].take(rate, shares);
             }
         }
-        let link = &mut self.links[index];
-        (link.used, link.fastest, link.rising) = (taken, fastest, rising);
-        self.visits += link.claims.len() as u64;
-        if rising > 0 {
+        self.visits += self.links[index].claims.len() as u64;
+        self.mark_full(index);
+    }
+
+    #[inline]
+    fn mark_full(&mut self, index: u32) {
+        let link = &self.links[index];
+        // A flow that is alone on a link reaches its ceiling no later.
+        if link.rising > u32::from(link.used == 0.0) {
             self.marks.push(Reverse(Mark::new(self.full_at(index), Happening::Full, index)));
         }
     }
@@ -139,7 +222,7 @@ impl Sharing {
     /// The level at which an open link is full if none of its rising claims settles before.
     fn full_at(&self, link: u32) -> f64 {
         let link = &self.links[link];
-        ((link.capacity - link.used) / f64::from(link.rising)).max(self.level)
+        greater((link.capacity - link.used) / f64::from(link.rising), self.level)
     }
 
     fn fill(&mut self, link: u32, marked: f64, moved: &mut Vec<u32>) {
@@ -150,27 +233,28 @@ impl Sharing {
         if level > marked * (1.0 + ROUNDING / 4.0) {
             return self.marks.push(Reverse(Mark::new(level, Happening::Full, link)));
         }
-        for place in 0..self.links[link].claims.len() {
-            let id = self.links[link].claims[place];
-            let claim = &self.claims[id];
-            if claim.seen == self.round && claim.settled != self.round {
-                let at_ceiling = level >= claim.ceiling * (1.0 - ROUNDING);
-                let (rate, bottleneck) = if at_ceiling { (claim.ceiling, None) } else { (level, Some(link)) };
-                self.settle(id, rate, bottleneck, moved);
-            }
+        // A loop that only reads has the processor wait for many claims at once.
+        let mut rising = std::mem::take(&mut self.filled);
+        let claims = self.links[link].claims.iter().filter(|&&id| self.grants[id].stamp == self.round);
+        rising.extend(claims.map(|&id| (id, self.claims[id].ceiling)));
+        for (id, ceiling) in rising.drain(..) {
+            let (rate, bottleneck) =
+                if level >= ceiling * (1.0 - ROUNDING) { (ceiling, None) } else { (level, Some(link)) };
+            self.settle(id, rate, bottleneck, moved);
         }
+        self.filled = rising;
     }
 
     fn reach_old_rate(&mut self, link: u32, moved: &mut Vec<u32>) {
-        let mut next = self.links[link].held.1.take();
+        let mut next = self.links[link].held.replace(None);
         while let Some(id) = next {
-            let Claim { rate, settled, next_held, .. } = self.claims[id];
-            next = next_held;
-            if settled == self.round {
+            let Grant { rate, stamp, .. } = self.grants[id];
+            next = self.claims[id].next_held.get();
+            if stamp != self.round {
                 continue;
             }
             if self.links[link].opened == self.round {
-                self.level = self.level.max(rate);
+                self.level = greater(self.level, rate);
                 self.let_rise(id);
             } else {
                 self.settle(id, rate, Some(link), moved);
@@ -178,32 +262,32 @@ impl Sharing {
         }
     }
 
+    #[inline(always)]
     fn settle(&mut self, id: u32, rate: f64, bottleneck: Option<u32>, moved: &mut Vec<u32>) {
-        self.level = self.level.max(rate);
+        self.level = greater(self.level, rate);
         self.unsettled -= 1;
-        let claim = &mut self.claims[id];
-        claim.settled = self.round;
-        let (old_rate, shares) = (claim.rate, claim.shares);
+        let (claim, grant) = (&mut self.claims[id], &mut self.grants[id]);
+        grant.stamp += 1;
+        let (old_rate, shares) = (grant.rate, grant.shares);
         let moves = (rate - old_rate).abs() > old_rate * ROUNDING;
         if moves {
-            claim.rate = rate;
+            grant.rate = rate;
             moved.push(id);
         }
-        let rate = claim.rate;
-        if let Some(link) = std::mem::replace(&mut claim.bottleneck, bottleneck) {
+        let rate = grant.rate;
+        if let Some(link) = claim.bottleneck.replace(bottleneck) {
             self.links[link].limited -= 1;
         }
         if let Some(link) = bottleneck {
             self.links[link].limited += 1;
         }
-        for hop in &claim.route {
-            let link = &mut self.links[hop.link];
+        for &index in &claim.route {
+            let link = &mut self.links[index];
             if link.opened == self.round {
-                link.used += rate * f64::from(shares);
-                link.fastest = link.fastest.max(rate);
+                link.take(rate, shares);
                 link.rising -= shares;
             } else if moves && link.limited > 0 {
-                self.disturbed.push(hop.link);
+                self.disturbed.push(index);
             } else {
                 link.used += (rate - old_rate) * f64::from(shares);
             }

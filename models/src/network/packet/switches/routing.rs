@@ -21,9 +21,9 @@ impl Switches {
         if self.router.topology().is_adaptive() {
             // TCP takes packets that overtake for losses, so a connection chooses once.
             let backlog = |link| {
-                let Some(port) = self.by_link.get(&link).map(|&port| &self.ports[port]) else { return 0.0 };
+                let Some(port) = self.by_link.get(link).map(|port| &self.ports[port]) else { return 0.0 };
                 let bytes = Bytes(port.queued + port.sending.map_or(0, |(_, size)| size));
-                port.pace.map_or(f64::INFINITY, |pace| pace.time_for(bytes).as_ns_f64())
+                port.pace.time_for(bytes).as_ns_f64()
             };
             self.router.least_loaded(from, to, backlog, &mut self.path);
         } else {
@@ -58,9 +58,7 @@ impl Switches {
         self.open_ports.clear();
         for choice in 0..self.path.len() {
             let port = self.port(self.path[choice]);
-            if self.ports[port].pace.is_some() {
-                self.open_ports.push(port);
-            }
+            self.open_ports.push(port);
         }
         let packet = &self.packets[id];
         if packet.route.is_empty() {

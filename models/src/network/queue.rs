@@ -5,9 +5,9 @@ use std::{
 
 use collsim_sim_core::Time;
 
-use crate::network::LAST_MOMENT;
+use super::LAST_MOMENT;
 
-/// Numbers that are due at a time. Most come in the order of their times, one full packet ahead, and need no heap.
+/// Numbers that are due at a time. Most come in the order of their times, and need no heap.
 pub(super) struct Queue {
     /// Each key has the time in its upper half.
     in_order: VecDeque<u128>,
@@ -30,6 +30,23 @@ impl Queue {
     #[inline]
     pub(super) fn first(&self) -> Time {
         self.first
+    }
+
+    /// The number that `pop` would take.
+    #[inline]
+    pub(super) fn peek(&self) -> Option<u64> {
+        let in_order = self.in_order.front().filter(|&&key| time_of(key) == self.first);
+        in_order.or_else(|| Some(&self.others.peek()?.0)).map(|&key| key as u64)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.in_order.len() + self.others.len()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.in_order.clear();
+        self.others.clear();
+        self.first = Time::NEVER;
     }
 
     #[inline]
