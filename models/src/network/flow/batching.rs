@@ -8,7 +8,7 @@ pub(super) const QUANTUM: f64 = 0.01;
 /// flows that then meet in another order.
 pub(in crate::network) const BATCHING_ERROR: f64 = 3.0 * QUANTUM;
 /// The solver's work, in visits to claims, that each start or end pays for.
-const WAGE: i64 = 24;
+pub(super) const WAGE: i64 = 24;
 /// The work that can be saved up. A run starts with this much, so small runs are exact.
 const SAVINGS: i64 = 200_000;
 /// Changes whose waits are within a factor of four wait together.
