@@ -1,6 +1,6 @@
 //! The lists that `sweep`, `compare` and `tune` take: `16,48,64` and the doubling range `8B..1MiB`.
 
-use collsim_sim_core::{Bytes, InputError};
+use collsim_sim_core::{Bytes, InputError, input};
 
 use crate::scenario::Value;
 
@@ -33,8 +33,11 @@ pub fn size_list(text: &str) -> Result<Vec<Bytes>, InputError> {
 /// A range doubles from its first value, and always ends with its last.
 fn numbers(text: &str, parse: impl Fn(&str) -> Result<u64, InputError>) -> Result<Vec<u64>, InputError> {
     let mut values = Vec::new();
-    for item in split_list(text) {
+    for (place, item) in split_list(text).into_iter().enumerate() {
         let (first, last) = item.split_once("..").unwrap_or((item, item));
+        if place > 0 {
+            input::check_item(first)?;
+        }
         let (first, last) = (parse(first)?, parse(last.trim_start_matches('='))?);
         if first > last {
             return Err(InputError::new(format!("the range `{item}` runs backwards"))
@@ -61,6 +64,7 @@ mod tests {
         assert_eq!(rank_list("7, 16..100,32").unwrap(), [7, 16, 32, 64, 100]);
         assert_eq!(size_list("0..4B,1 KiB").unwrap(), [0, 1, 2, 4, 1024].map(Bytes));
         assert!(rank_list("8..4").unwrap_err().to_string().contains("backwards"));
+        assert!(size_list("8,1,024").unwrap_err().to_string().contains("thousands"));
     }
 
     #[test]

@@ -107,7 +107,7 @@ impl FromStr for RangeSet {
                     .fix("write a set like \"0-3,7\"")),
             }
         };
-        let parts = text.split(',').map(str::trim).filter(|part| !part.is_empty());
+        let parts = text.split([',', ';']).map(str::trim).filter(|part| !part.is_empty());
         Ok(Self::from_ranges(parts.map(range).collect::<Result<Vec<_>, _>>()?))
     }
 }

@@ -8,11 +8,19 @@ const LARGEST: f64 = (1u64 << 40) as f64;
 pub(super) const MICROSECOND: f64 = 1e-6;
 pub(super) const MEGABYTE: f64 = 1e6;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Quantity {
+    Size,
+    Time,
+    Rate,
+}
+
 /// A column's place, and its unit in bytes, seconds or bytes a second.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Column {
     pub index: usize,
-    unit: f64,
+    pub quantity: Quantity,
+    pub unit: f64,
 }
 
 /// The first column of each kind.
@@ -27,8 +35,8 @@ pub(super) struct Columns {
 impl Columns {
     /// Bytes and microseconds.
     pub(super) const BARE: Self = Self {
-        size: Some(Column { index: 0, unit: 1.0 }),
-        mean: Some(Column { index: 1, unit: MICROSECOND }),
+        size: Some(Column { index: 0, quantity: Quantity::Size, unit: 1.0 }),
+        mean: Some(Column { index: 1, quantity: Quantity::Time, unit: MICROSECOND }),
         max: None,
         rate: None,
     };
@@ -39,9 +47,6 @@ impl Columns {
             let lower = heading.to_lowercase().replace(['µ', 'μ'], "u");
             let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).collect();
             let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
-            let unit = |units: &[(&[&str], f64)], usual| {
-                units.iter().find(|unit| has(unit.0)).map_or(usual, |unit| unit.1)
-            };
             let seconds = [
                 (&["ns", "nsec", "nanoseconds"][..], 1e-9),
                 (&["ms", "msec", "milliseconds"], 1e-3),
@@ -50,29 +55,33 @@ impl Columns {
             let is_time = has(&["t", "time", "lat", "avg", "mean", "overall", "us", "usec", "microseconds"])
                 || lower.contains("latency")
                 || seconds.iter().any(|unit| has(unit.0));
-            let (slot, unit) = if has(&["messages", "msg"]) && has(&["s", "sec"])
+            let (slot, quantity, unit) = if has(&["messages", "msg"]) && has(&["s", "sec"])
                 || lower.starts_with("min")
                 || has(&["min"])
             {
                 continue;
             } else if has(&["bandwidth", "bw", "mbytes", "throughput"]) || lower.contains("/s") {
-                (&mut columns.rate, rate_unit(heading))
+                (&mut columns.rate, Quantity::Rate, rate_unit(heading))
             } else if lower.contains("size") || lower.contains("byte") || has(&["length"]) {
-                (
-                    &mut columns.size,
-                    unit(&[(&["kib"], 1024.0), (&["mib"], 1_048_576.0), (&["kb"], 1e3), (&["mb"], 1e6)], 1.0),
-                )
+                let named = words.iter().rev().find_map(|word| {
+                    format!("1{word}").parse().ok().filter(|_| word.starts_with(char::is_alphabetic))
+                });
+                (&mut columns.size, Quantity::Size, named.map_or(1.0, |size: Bytes| size.0 as f64))
             } else if is_time {
                 let slot = if lower.starts_with("max") || has(&["max"]) {
                     &mut columns.max
                 } else {
                     &mut columns.mean
                 };
-                (slot, unit(&seconds, MICROSECOND))
+                (
+                    slot,
+                    Quantity::Time,
+                    seconds.iter().find(|unit| has(unit.0)).map_or(MICROSECOND, |unit| unit.1),
+                )
             } else {
                 continue;
             };
-            slot.get_or_insert(Column { index, unit });
+            slot.get_or_insert(Column { index, quantity, unit });
         }
         columns
     }
@@ -85,21 +94,29 @@ impl Columns {
         self.has_times() || self.rate.is_some()
     }
 
-    /// The row whose cells `number` gives, unless it has measured nothing.
-    pub(super) fn row(&self, number: impl Fn(usize) -> Option<f64>) -> Result<Option<Row>, InputError> {
-        let value =
-            |column: Option<Column>| column.and_then(|column| Some(number(column.index)? * column.unit));
-        let size = value(self.size).unwrap_or(0.0);
+    /// A rate counts only where there is no time.
+    pub(super) fn used(&self) -> impl Iterator<Item = Column> {
+        [self.size, self.mean, self.max, self.rate.filter(|_| !self.has_times())].into_iter().flatten()
+    }
+
+    /// The row whose cells `cell` gives, in bytes, seconds or bytes a second, unless it has measured nothing.
+    pub(super) fn row(
+        &self,
+        cell: impl Fn(Column) -> Result<Option<f64>, InputError>,
+    ) -> Result<Option<Row>, InputError> {
+        let value = |column: Option<Column>| column.map_or(Ok(None), &cell);
+        let size = value(self.size)?.unwrap_or(0.0);
         if !(0.0..=LARGEST).contains(&size) || (size - size.round()).abs() > 1e-3 {
             return Err(
                 InputError::new(format!("{size:?} is no message size")).fix("give whole bytes, up to 1 TiB")
             );
         }
-        let from_rate =
-            value(self.rate).filter(|&rate| !self.has_times() && rate != 0.0).map(|rate| size / rate);
+        let from_rate = value(self.rate.filter(|_| !self.has_times()))?
+            .filter(|&rate| rate != 0.0)
+            .map(|rate| size / rate);
         // The benchmarks print zero for what is too short to show.
         let [mean, max] =
-            [value(self.mean).or(from_rate), value(self.max)].map(|time| time.filter(|&time| time != 0.0));
+            [value(self.mean)?.or(from_rate), value(self.max)?].map(|time| time.filter(|&time| time != 0.0));
         if let Some(time) = mean.into_iter().chain(max).find(|time| !(1e-12..=1e3).contains(time)) {
             let error = InputError::new(format!("the row gives a time of {time:e} s"));
             return Err(error.fix("check its value and the column's unit, or delete the row"));

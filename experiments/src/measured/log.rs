@@ -2,7 +2,11 @@
 
 use collsim_sim_core::InputError;
 
-use super::{Launch, Table, Test, columns::Columns, launcher};
+use super::{
+    Launch, Table, Test,
+    columns::{Column, Columns},
+    launcher,
+};
 
 pub(super) fn is_log(text: &str) -> bool {
     text.lines()
@@ -115,14 +119,14 @@ fn read_remark(line: &str, table: &mut Table) {
 /// Passes over any line that does not continue the table: launchers and libraries print in between.
 fn read_row(line: &str, columns: &Columns, width: usize, table: &mut Table) -> Result<(), InputError> {
     let cells: Vec<_> = line.split_whitespace().collect();
-    let number = |index: usize| cells[index].replace(',', ".").parse::<f64>().ok();
-    let used = [columns.size, columns.mean, columns.max, columns.rate];
-    if cells.len() != width || !used.iter().flatten().all(|column| number(column.index).is_some()) {
+    let number =
+        |column: Column| Some(cells[column.index].replace(',', ".").parse::<f64>().ok()? * column.unit);
+    if cells.len() != width || columns.used().any(|column| number(column).is_none()) {
         return Ok(());
     }
     let is_over = columns.size.is_none() && !table.rows.is_empty();
     if !is_over {
-        table.rows.extend(columns.row(number)?);
+        table.rows.extend(columns.row(|column| Ok(number(column)))?);
     }
     Ok(())
 }

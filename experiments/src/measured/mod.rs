@@ -10,7 +10,7 @@ mod sheet;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::{borrow::Cow, path::Path};
 
 use collsim_models::Collective;
 use collsim_sim_core::{Bytes, InputError, input};
@@ -98,8 +98,7 @@ pub fn read(path: &Path) -> Result<Vec<Table>, InputError> {
 
 /// The tables in the text of a file. `origin` names it in errors.
 pub fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> {
-    let unwrapped = serde_json::from_str(text).ok().map(|json| lines_of(&json));
-    let text = unwrapped.as_deref().unwrap_or(text);
+    let text = &unwrapped(text);
     let mut tables = if log::is_log(text) { log::parse(text, origin)? } else { sheet::parse(text, origin)? };
     tables.retain(|table| !table.rows.is_empty());
     if tables.is_empty() {
@@ -109,6 +108,33 @@ pub fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> {
         );
     }
     Ok(tables)
+}
+
+/// A job's output as a CSV file with the columns of a sweep's results, or `None` if `text` is no such output.
+/// What the output does not say is left empty.
+pub fn log_as_csv(text: &str, origin: &str) -> Result<Option<String>, InputError> {
+    const COLUMNS: [&str; 6] =
+        ["collective", "ranks", "ranks_per_node", "size_bytes", "time_mean_s", "time_max_s"];
+    fn cell(value: Option<impl ToString>) -> String {
+        value.map(|value| value.to_string()).unwrap_or_default()
+    }
+    if !log::is_log(&unwrapped(text)) {
+        return Ok(None);
+    }
+    let mut rows = Vec::new();
+    for Table { test, launch, rows: sizes, .. } in parse(text, origin)? {
+        let name = cell((test != Test::Times).then(|| test.name()));
+        rows.extend(sizes.iter().map(|row| {
+            let settings =
+                [name.clone(), cell(launch.ranks), cell(launch.ranks_per_node), row.bytes.0.to_string()];
+            settings.into_iter().chain([cell(row.mean), cell(row.max)]).collect()
+        }));
+    }
+    Ok(Some(crate::results::to_csv(&COLUMNS.map(String::from), &rows)))
+}
+
+fn unwrapped(text: &str) -> Cow<'_, str> {
+    serde_json::from_str(text).map_or(text.into(), |json| lines_of(&json).into())
 }
 
 /// The log in a JSON document, as job operators store it: its strings, one to a line.

@@ -102,6 +102,9 @@ fn spreadsheets_of_any_locale_read_alike() {
         "8 1.5\n2048 1234.5\n",
         "Size,Latency (us),\n8, 1.5,\n\"2,048\",\"1,234.5\",\n,,\n",
         "sep=;\nGröße;Zeit\n8;1,5\n2.048;1.234,5\n",
+        "Ping-pong latency\nof run 7\nsize (KiB)  time\n8 B  1,5 µs\n2  1.2345ms\n",
+        "# bytes, time\n8.000, 1.500\n2048.000, 1234.500\n",
+        "| Size | Latency |\n|---|---|\n| B | ns |\n| 8 | 1 500 |\n| 2K | 1 234 500 |\n",
         "bytes\ttime (ms)\n8\t0,0015\n2 KiB\t1,2345\n",
         "\"\",\"X.bytes\",\"X.repetitions\",\"t.usec.\",\"Mbytes.sec\"\n\"1\",8,10,1.5,5\n\"2\",2048,10,1234.5,2\n",
     ] {
@@ -112,7 +115,9 @@ fn spreadsheets_of_any_locale_read_alike() {
 
 #[test]
 fn a_bad_cell_is_refused_with_its_line() {
-    for text in ["8,1.5\n16,fast\n", "8,1.5\n16,-2\n", "8,1.5\n16,NaN\n", "8,1.5\n1e30,2\n"] {
+    for text in
+        ["8,1.5\n16,fast\n", "8,1.5\n16,-2\n", "8,1.5\n16,NaN\n", "8,1.5\n1e30,2\n", "8\t1\n16\t1,234\n"]
+    {
         let error = parse(text, "file").unwrap_err().to_string();
         assert!(error.contains("file:2"), "{error}");
     }

@@ -1,9 +1,11 @@
 //! The table of a sweep: one row for each run.
 
+pub(crate) mod columns;
+mod read;
 mod statistics;
 mod summary;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use collsim_models::Verdict;
 use collsim_sim_core::{InputError, input};
@@ -14,7 +16,6 @@ pub use summary::Summary;
 pub const FILE_NAME: &str = "results.csv";
 /// The first column that is no setting.
 const REPEAT: &str = "repeat";
-const REQUIRED: [&str; 3] = ["ranks", REPEAT, "verdict"];
 
 /// Rows of text under named columns. The columns before `repeat` are settings, and the others results.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,86 +59,8 @@ impl Results {
 
     /// The table in a sweep's folder, or in a CSV file, also as a spreadsheet has saved it again.
     pub fn read(path: &Path) -> Result<Self, InputError> {
-        let file: PathBuf = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
-        let text = input::read_text(&file)?;
-        let is_header = |line: &str| REQUIRED.iter().all(|name| line.to_lowercase().contains(name));
-        let Some(skipped) = text.lines().position(is_header) else {
-            let error = InputError::new(format!("no line names the columns {}", REQUIRED.join(", ")))
-                .at(file.display());
-            return Err(error.fix("give the folder or the results.csv that `collsim sweep` wrote"));
-        };
-        let table: String = text.split_inclusive('\n').skip(skipped).collect();
-        Self::parse(&table).map_err(|(line, error)| error.at_line(file.display(), skipped + line))
-    }
-
-    /// An error comes with its line.
-    fn parse(text: &str) -> Result<Self, (usize, InputError)> {
-        let header = text.lines().next().unwrap_or_default();
-        let delimiter = [b'|', b'\t', b';', b',']
-            .into_iter()
-            .max_by_key(|&mark| header.bytes().filter(|&byte| byte == mark).count());
-        let delimiter = delimiter.unwrap_or(b',');
-        let mut reader = csv::ReaderBuilder::new();
-        let reader = reader
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .trim(csv::Trim::All)
-            .from_reader(text.as_bytes());
-        let mut results = Self::new(Vec::new(), Vec::new());
-        for record in reader.into_records() {
-            let record = record.map_err(|error| (1, InputError::new(error.to_string())))?;
-            let line = record.position().map_or(1, |position| position.line() as usize);
-            if results.columns.is_empty() {
-                let name = |cell: &str| {
-                    if cell.contains('.') { cell.to_owned() } else { cell.to_lowercase().replace(' ', "_") }
-                };
-                results.columns = record.iter().map(name).collect();
-            } else if record.iter().any(|cell| !cell.is_empty()) {
-                let row = results.read_row(&record).map_err(|error| (line, error))?;
-                results.rows.push(row);
-            }
-        }
-        if results.rows.is_empty() {
-            return Err((1, InputError::new("the table has no rows").fix("run the sweep to its end first")));
-        }
-        Ok(results)
-    }
-
-    fn read_row(&self, record: &csv::StringRecord) -> Result<Vec<String>, InputError> {
-        if record.len() != self.columns.len() {
-            let cause = format!("the row has {} cells under {} columns", record.len(), self.columns.len());
-            return Err(InputError::new(cause).fix("run the sweep again to restore the file"));
-        }
-        let cell = |(column, cell): (&String, &str)| {
-            let is_number = ["_ns", "bytes", "ranks", "messages"].iter().any(|end| column.ends_with(end))
-                && !column.contains('.');
-            let text = cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell);
-            if column == "verdict" && verdict_named(text).is_none() {
-                return Err(InputError::unknown(
-                    "verdict",
-                    text,
-                    ["completed", "hang", "abort", "wrong_data", "budget_exceeded"],
-                ));
-            }
-            if !is_number || text.is_empty() || text.parse::<f64>().is_ok_and(f64::is_finite) {
-                return Ok(text.to_owned());
-            }
-            // Times have up to three decimals and counts none, which tells what a lone comma means.
-            let with_point = text.replacen(',', ".", 1);
-            match with_point.parse::<f64>() {
-                Ok(number) if number.is_finite() && column.ends_with("_ns") => Ok(with_point),
-                _ => Err(InputError::new(format!("`{text}` is no number"))
-                    .at(column)
-                    .fix("write it without separators or units")),
-            }
-        };
-        let row = self.columns.iter().zip(record).map(cell).collect::<Result<Vec<_>, _>>()?;
-        match REQUIRED.iter().find(|name| !self.columns.iter().any(|column| column == *name)) {
-            Some(name) => Err(InputError::new(format!("there is no column `{name}`"))
-                .fix("keep the header that `collsim sweep` wrote")),
-            None => Ok(row),
-        }
+        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        read::results(&input::read_text(&file)?, &file.display().to_string())
     }
 
     /// The names of all columns.
@@ -172,44 +95,16 @@ impl Results {
     }
 }
 
-/// Whether a spreadsheet would calculate with the cell.
+/// Whether a spreadsheet would calculate with the cell, or a reader take it for a comment.
 fn is_formula(cell: &str) -> bool {
-    cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err()
+    cell.starts_with(['=', '+', '-', '@', '#', '\t', '\r']) && cell.parse::<f64>().is_err()
 }
 
-fn to_csv(columns: &[String], rows: &[Vec<String>]) -> String {
+pub(crate) fn to_csv(columns: &[String], rows: &[Vec<String>]) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for row in [columns].into_iter().chain(rows.iter().map(Vec::as_slice)) {
         let as_text = |cell: &String| if is_formula(cell) { format!("'{cell}") } else { cell.clone() };
         writer.write_record(row.iter().map(as_text)).expect("rows are of one length");
     }
     String::from_utf8(writer.into_inner().expect("memory takes all")).expect("cells are text")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn table(algorithm: &str) -> Results {
-        let texts = |cells: &[&str]| cells.iter().map(|&cell| cell.to_owned()).collect::<Vec<_>>();
-        Results::new(
-            texts(&["algorithm", "ranks", "repeat", "verdict", "time_max_ns"]),
-            vec![texts(&[algorithm, "4", "0", "hang", "1.5"])],
-        )
-    }
-
-    #[test]
-    fn user_text_is_never_a_formula_and_reads_back_whole() {
-        let results = table("=cmd(\"a,b\").lua");
-        assert!(results.to_csv().contains("\"'=cmd("));
-        assert_eq!(Results::parse(&results.to_csv()).unwrap(), results);
-    }
-
-    #[test]
-    fn a_table_that_a_spreadsheet_saved_reads_the_same() {
-        let saved = "Algorithm;Ranks;Repeat;Verdict;time_max_ns\n;;;;\nring ; 4;0;hang;1,5\n";
-        assert_eq!(Results::parse(saved).unwrap(), table("ring"));
-        let (line, error) = Results::parse("ranks,repeat,verdict\n4,0,completed\n4,1,hnag\n").unwrap_err();
-        assert!(line == 3 && error.to_string().contains("did you mean `hang`"));
-    }
 }

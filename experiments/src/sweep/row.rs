@@ -1,39 +1,13 @@
 //! The columns of `results.csv`.
 
-use collsim_models::{AlgorithmSpec, MemoryCause, Outcome};
+use collsim_models::{AlgorithmSpec, Outcome};
 use collsim_sim_core::{InputError, Time};
 
 use super::{Scaling, Sweep};
-use crate::Scenario;
-
-/// The settings that every table has, by the names of their axes and of their columns.
-const STANDARD: [(&str, &str); 8] = [
-    ("workload", "collective"),
-    ("algorithm", "algorithm"),
-    ("ranks", "ranks"),
-    ("ranks_per_node", "ranks_per_node"),
-    ("size", "size_bytes"),
-    ("library", "library"),
-    ("fabric", "fabric"),
-    ("model", "model"),
-];
-const RESULTS: [&str; 15] = [
-    "repeat",
-    "seed",
-    "verdict",
-    "algorithm_run",
-    "time_min_ns",
-    "time_mean_ns",
-    "time_max_ns",
-    "end_ns",
-    "messages",
-    "bytes",
-    "verification",
-    "cause",
-    "warnings",
-    "peak_rank_bytes",
-    "peak_node_bytes",
-];
+use crate::{
+    Scenario,
+    results::columns::{self, BASE_SEED, STANDARD, TOTAL_SIZE},
+};
 
 fn is_further(axis: &str) -> bool {
     STANDARD.iter().all(|standard| standard.0 != axis)
@@ -41,16 +15,10 @@ fn is_further(axis: &str) -> bool {
 
 pub(super) fn columns(sweep: &Sweep) -> Vec<String> {
     let further = sweep.axes.iter().map(|axis| axis.name.as_str()).filter(|name| is_further(name));
-    let further = further.map(|name| if name == "seed" { "base_seed" } else { name });
-    let total = (sweep.experiment.scaling == Scaling::Strong).then_some("total_size_bytes");
-    let named = STANDARD
-        .iter()
-        .map(|standard| standard.1)
-        .chain(total)
-        .chain(further)
-        .chain(RESULTS)
-        .map(str::to_owned);
-    named.chain(MemoryCause::ALL.iter().map(|cause| format!("memory_{}_bytes", cause.name()))).collect()
+    let further = further.map(|name| if name == "seed" { BASE_SEED } else { name });
+    let total = (sweep.experiment.scaling == Scaling::Strong).then_some(TOTAL_SIZE);
+    let named = STANDARD.iter().map(|standard| standard.1).chain(total).chain(further).map(str::to_owned);
+    named.chain(columns::results()).collect()
 }
 
 pub(super) fn cells(

@@ -1,12 +1,10 @@
 //! Stretches of time in which a rank has no core. They depend on the rank and the time alone, so that rival
 //! algorithms meet the same ones, and they are worked out on demand, so that they cost no events.
 
-use std::path::Path;
-
-use collsim_sim_core::{InputError, Time, input, random::Stream};
+use collsim_sim_core::{InputError, Time, random::Stream};
 use rand_distr::{Distribution, Exp1, StandardNormal};
 
-use super::noise::Source;
+use super::{noise::Source, noise_trace};
 use crate::Rank;
 
 /// Detours that come round again after `period`. Times are picoseconds.
@@ -64,7 +62,7 @@ impl Detours {
     pub(super) fn of(source: &Source) -> Result<Option<Self>, InputError> {
         let (every, typical, spread) = match *source {
             Source::LateArrival { .. } | Source::Jitter { .. } => return Ok(None),
-            Source::Trace { ref file, .. } => return Ok(Some(Self::Cycle(read_trace(file)?))),
+            Source::Trace { ref file, .. } => return Ok(Some(Self::Cycle(noise_trace::read(file)?))),
             Source::Periodic { every, length, .. } | Source::Exponential { every, mean: length, .. } => {
                 (every, length, 1.0)
             }
@@ -131,43 +129,6 @@ fn stretch_drawn(every: Time, detour_in: impl Fn(u64) -> (Time, Time), start: Ti
     }
     let pace = (time - start).as_secs_f64() / (work - left).as_secs_f64();
     time - start + left.scaled(pace)
-}
-
-/// Lines of a start and a length: in their own units, those of a header, or nanoseconds.
-fn read_trace(path: &Path) -> Result<Cycle, InputError> {
-    const FORM: &str = "write each detour as its start and its length, in ns or with units, in time order";
-    let mut header = input::Header::default();
-    let mut detours: Vec<(Time, Time)> = Vec::new();
-    for (line, number) in input::read_text(path)?.lines().zip(1..) {
-        let cells = input::cells(line, false);
-        let is_header =
-            detours.is_empty() && cells.first().is_some_and(|cell| cell.starts_with(char::is_alphabetic));
-        if is_header {
-            header = input::Header::new(line);
-        }
-        if is_header || cells.is_empty() {
-            continue;
-        }
-        let time = |cell, column| input::in_unit::<Time>(cell, header.unit::<Time>(column).unwrap_or("ns"));
-        let refusal = |cause: &str| InputError::new(cause).at_line(path.display(), number).fix(FORM);
-        let [start, length] = &cells[..] else { return Err(refusal("the line does not have two values")) };
-        let (Ok(start), Ok(length)) = (time(start, 0), time(length, 1)) else {
-            return Err(refusal("these are no times"));
-        };
-        if detours.last().is_some_and(|&(earlier, lasting)| start < earlier + lasting)
-            || start + length > Time::from_ms(86_400_000)
-        {
-            return Err(refusal("the detour starts before the last has ended, or ends after a day"));
-        }
-        detours.push((start, length));
-    }
-    let period = detours.last().map_or(Time::ZERO, |&(start, length)| start + length);
-    if detours.iter().map(|detour| detour.1).sum::<Time>() == period {
-        return Err(InputError::new("the trace leaves a rank no time, or is empty")
-            .at(path.display())
-            .fix(FORM));
-    }
-    Ok(Cycle::new(period, detours))
 }
 
 #[cfg(test)]

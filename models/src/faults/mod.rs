@@ -15,6 +15,7 @@ mod mailbox;
 mod messages;
 mod naming;
 mod noise;
+mod noise_trace;
 mod resources;
 mod retries;
 mod routes;

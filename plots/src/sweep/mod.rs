@@ -2,9 +2,9 @@
 
 mod arrangement;
 mod drawing;
+mod measurements;
 mod overlay;
 pub(crate) mod setting;
-mod sheet;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;
@@ -88,7 +88,7 @@ pub struct Choice {
     pub only: Vec<String>,
     /// For [`Kind::Speedup`], such as `algorithm=native` or `ranks=16`.
     pub baseline: Option<String>,
-    /// A CSV file of measured points.
+    /// A file of measured points: a table, or the output of a benchmark.
     pub overlay: Option<PathBuf>,
     /// In place of the settings that all runs share; empty for none.
     pub title: Option<String>,

@@ -61,8 +61,7 @@ impl<'a> Table<'a> {
             Verdict::WrongData => Some(Failure::WrongData),
             _ => Some(Failure::NoResult),
         };
-        // A column without a name is the index that pandas and R add.
-        let settings = results.settings().iter().filter(|name| !name.is_empty()).map(setting).collect();
+        let settings = results.settings().iter().map(setting).collect();
         Self { results, settings, failures: rows.iter().map(failure).collect(), rows }
     }
 

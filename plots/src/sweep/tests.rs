@@ -125,14 +125,25 @@ fn measured_points_may_be_written_in_many_ways() {
     assert_ne!(overlaid("ranks,size_bytes,algorithm,time_us\n8,1024,ring,13.5\n").unwrap(), plain);
     for text in [
         "\u{feff}Our cluster, in May\r\nRanks;Size;Algorithm;Latency (µs)\r\n8;1 KiB;Ring;12,5\r\n;;;\r\n",
+        "np  size (KiB)  algorithm  time\n8  1  ring  12,5 µs\n",
+        "time_ns;bytes;ranks;algorithm\n12.500,0;1.024;8;ring\n",
         "algorithm\ttime\tsize\tranks\nring\t0.0125ms\t1K\t8\n",
     ] {
         assert!(overlaid(text).unwrap() == plain, "{text}");
     }
     assert!(overlaid("ranks,size,time_us\n8,1024,12\n8,99,12\n").unwrap().1[0].starts_with("1 of 2"));
     assert!(overlaid("ranks,size,time\n8,1024,12\n").unwrap_err().contains(":2: cannot read `12`"));
-    assert!(overlaid("ranks;size;time_us\n8;1,024;12\n").unwrap_err().contains("`1,024` is no value"));
+    assert!(overlaid("ranks;size;time_us\n8;1 O24;12\n").unwrap_err().contains("`1 O24` is no value"));
     assert!(overlaid("ranks,time_us\n8,12\n").unwrap_err().contains("no column `size"));
+}
+
+#[test]
+fn the_output_of_a_benchmark_is_drawn_like_its_table() {
+    let table = "# OSU MPI Allgather Latency Test v7.3\n# Size  Avg Latency(us)\n1024  12.50\n2048  14.00\n";
+    let (figure, caveats) = overlaid(&format!("mpirun -np 8 osu_allgather\n{table}")).unwrap();
+    assert!(figure == overlaid("ranks,size,time_mean_us\n8,1024,12.5\n8,2048,14\n").unwrap().0);
+    assert!(caveats[0].contains("--y time_mean") && caveats[1].starts_with("1 of 2"), "{caveats:?}");
+    assert!(overlaid(table).unwrap_err().contains("mpirun -np"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, io};
 
 /// Bad input: where it is, what is wrong, and what would mend it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +18,7 @@ impl InputError {
     pub fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         const MOST_LISTED: usize = 24;
         let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
-        let error = Self::new(format!("unknown {kind} `{}`", name.chars().take(80).collect::<String>()));
+        let error = Self::new(format!("unknown {kind} `{}`", excerpt(name)));
         match nearest(name, known.iter().map(String::as_str)) {
             Some(spelling) => error.fix(format!("did you mean `{spelling}`?")),
             None if known.is_empty() => error,
@@ -27,6 +27,11 @@ impl InputError {
             }
             None => error.fix(format!("use one of {}", known.join(", "))),
         }
+    }
+
+    /// The system's refusal to read a file.
+    pub fn unreadable(error: &io::Error) -> Self {
+        Self::new(format!("cannot read the file: {error}")).fix("check the path")
     }
 
     /// Adds what would mend the input.
@@ -58,6 +63,11 @@ impl fmt::Display for InputError {
 }
 
 impl std::error::Error for InputError {}
+
+/// The start of a user's text, on one line, to quote in a message.
+pub fn excerpt(text: &str) -> String {
+    text.chars().take(80).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
 
 /// Refuses a file whose format number is not among those up to `newest`.
 pub fn check_format(format: u32, newest: u32) -> Result<(), InputError> {

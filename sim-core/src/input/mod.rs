@@ -2,13 +2,18 @@
 
 mod cells;
 mod error;
+mod notation;
+mod respell;
 mod ron_text;
+mod sheet;
 mod text;
 mod text_value;
 
-pub use cells::{Header, cells, in_unit};
-pub use error::{InputError, check_format, nearest};
+pub use cells::{Header, cells, in_unit, without_remarks};
+pub use error::{InputError, check_format, excerpt, nearest};
+pub use notation::{Notation, check_item};
 pub use ron_text::{from_ron, from_ron_file, to_ron};
+pub use sheet::{Row, Sheet};
 pub use text::{MAX_FILE, decode, open_text, read_text};
 #[doc(hidden)]
 pub use text_value::deserialize_text;

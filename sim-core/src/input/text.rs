@@ -36,9 +36,9 @@ pub fn decode(bytes: &[u8]) -> Result<String, InputError> {
     if text.contains('\0') {
         return Err(InputError::new("this is not a text file").fix("save it as UTF-8"));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> InputError {
-    InputError::new(format!("cannot read the file: {error}")).at(path.display()).fix("check the path")
+    InputError::unreadable(error).at(path.display())
 }

@@ -1,6 +1,6 @@
 //! Reading and writing a number that carries a unit.
 
-use crate::InputError;
+use crate::{InputError, input::excerpt};
 
 /// A non-negative decimal number, held exactly as `digits / 10^decimals`.
 #[derive(Clone, Copy)]
@@ -25,9 +25,13 @@ impl Decimal {
 pub(super) fn split<'a>(text: &'a str, example: &str) -> Result<(Decimal, &'a str), InputError> {
     let text = text.trim();
     let malformed = || {
-        InputError::new(format!("`{text}` is not a number of zero or more with a unit"))
+        InputError::new(format!("`{}` is not a number of zero or more with a unit", excerpt(text)))
             .fix(format!("write it like {example}"))
     };
+    if text.contains("\u{fffd}s") {
+        return Err(InputError::new(format!("`{}` is not in UTF-8", excerpt(text)))
+            .fix("save the file as UTF-8, or write µs as us"));
+    }
     let end = text.find(|c: char| !matches!(c, '0'..='9' | '.' | ',' | '_')).unwrap_or(text.len());
     let number = text[..end].replace('_', "");
     let (whole, fraction) = number.split_once(['.', ',']).unwrap_or((&number, ""));

@@ -80,10 +80,10 @@ impl FromStr for Time {
         let (value, unit) = number::split(text, "10us")?;
         let picoseconds = match unit.to_lowercase().replace(['µ', 'μ'], "u").as_str() {
             "ps" => 1,
-            "ns" | "nsec" => 1_000,
-            "us" | "usec" => 1_000_000,
-            "ms" | "msec" => 1_000_000_000,
-            "s" | "sec" => 1_000_000_000_000,
+            "ns" | "nsec" | "nanoseconds" => 1_000,
+            "us" | "usec" | "microseconds" => 1_000_000,
+            "ms" | "msec" | "milliseconds" => 1_000_000_000,
+            "s" | "sec" | "seconds" => 1_000_000_000_000,
             "min" => 60_000_000_000_000,
             "h" => 3_600_000_000_000_000,
             "" if value.times(1) == Some((0, true)) => 1,
