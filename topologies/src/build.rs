@@ -6,10 +6,11 @@ use collsim_sim_core::{InputError, input::read_text, random::Stream};
 
 use crate::{
     HostId, MAX_HOSTS, Routing, Topology, TopologySpec,
-    generate::{Tree, counted},
+    generate::Tree,
     graph::{Draft, Graph},
     import::{self, Hostfile, TableDump},
     topology::Shape,
+    words::counted,
 };
 
 /// What a job and its fabric ask of a topology.

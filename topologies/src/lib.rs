@@ -31,6 +31,7 @@ mod spec;
 mod summary;
 mod topology;
 mod wiring;
+mod words;
 
 pub use build::Needs;
 pub use generate::{DragonflySpec, FatTreeSpec, GridSpec, HypercubeSpec};

@@ -3,7 +3,7 @@ use std::{fmt, str::FromStr};
 use collsim_sim_core::InputError;
 use serde::Serialize;
 
-use crate::{Device, spec::same_word};
+use crate::{Device, words::same_word};
 
 /// How switches choose among the links that lead to a host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use collsim_sim_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec, SlurmSpec};
+use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec, SlurmSpec, words::same_word};
 
 /// A topology as the user gives it. Sizes that are left out follow the job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,12 +90,4 @@ impl FromStr for TopologySpec {
                 .fix(format!("give a path, or one of {}", GENERATED.join(", ")))),
         }
     }
-}
-
-/// Whether two names differ only in case, spaces, hyphens and underscores.
-pub(crate) fn same_word(a: &str, b: &str) -> bool {
-    fn letters(word: &str) -> impl Iterator<Item = char> {
-        word.chars().filter(|c| !matches!(c, ' ' | '-' | '_')).map(|c| c.to_ascii_lowercase())
-    }
-    letters(a).eq(letters(b))
 }

@@ -9,13 +9,14 @@ use std::ops::Range;
 use collsim_sim_core::InputError;
 use serde::{Deserialize, Serialize};
 
-use super::{check_field, check_size, counted, host_downlinks};
+use super::{check_field, check_size, host_downlinks};
 use crate::{
     Device, HostId, LinkId, MAX_HOSTS,
     divisor::Divisor,
     names::Names,
     summary::{Oversubscription, Survey},
     wiring::{Links, Towards, Trip, Wiring},
+    words::counted,
 };
 
 const MAX_PER_ROUTER: u32 = 4096;

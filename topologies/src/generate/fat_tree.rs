@@ -3,8 +3,8 @@
 use collsim_sim_core::InputError;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_PORTS, Stage, Tree, check_field, check_size, counted};
-use crate::MAX_HOSTS;
+use super::{MAX_PORTS, Stage, Tree, check_field, check_size};
+use crate::{MAX_HOSTS, words::counted};
 
 /// The sizes of a fat tree. With none given it is non-blocking, and a single switch if that holds the job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -6,13 +6,14 @@
 use collsim_sim_core::InputError;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_PORTS, check_field, check_size, counted};
+use super::{MAX_PORTS, check_field, check_size};
 use crate::{
     Device, HostId, LinkId, MAX_HOSTS,
     divisor::Divisor,
     names::Names,
     summary::{Oversubscription, Survey},
     wiring::{Links, Towards, Trip, Wiring},
+    words::counted,
 };
 
 const MAX_DIMENSIONS: u32 = MAX_HOSTS.ilog2();

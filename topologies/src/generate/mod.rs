@@ -42,16 +42,6 @@ fn check_size(hosts: u64, cables: u64) -> Result<(), InputError> {
     Ok(())
 }
 
-/// `1 host`, `2 hosts`.
-pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
-    match (count.into(), noun) {
-        (1, _) => format!("1 {noun}"),
-        (count, "leaf") => format!("{count} leaves"),
-        (count, _) if noun.ends_with("ch") => format!("{count} {noun}es"),
-        (count, _) => format!("{count} {noun}s"),
-    }
-}
-
 /// The links from a switch to its hosts, where cable `n` is that of host `n`.
 fn host_downlinks(switch: SwitchId, hosts_per_switch: Divisor) -> impl Iterator<Item = LinkId> {
     let first = switch.0 * hosts_per_switch.get();

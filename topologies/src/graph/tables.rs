@@ -7,9 +7,9 @@ use collsim_sim_core::InputError;
 use super::Graph;
 use crate::{
     Device, LinkId, RouteFaultKind,
-    generate::counted,
     import::{NO_ENTRY, TableDump},
     wiring::{Trip, Wiring},
+    words::counted,
 };
 
 #[derive(Clone, Debug)]

@@ -7,9 +7,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use collsim_sim_core::{InputError, Lookup, input::open_text};
+use collsim_sim_core::{
+    InputError, Lookup,
+    input::{excerpt, open_text},
+};
 
-use super::{NO_BREAK_SPACE, excerpt, hex, split_words};
+use super::{NO_BREAK_SPACE, hex, split_words};
 
 /// The port of a LID that a switch does not forward.
 pub(crate) const NO_ENTRY: u8 = 255;
@@ -70,11 +73,9 @@ impl TableDump {
         loop {
             bytes.clear();
             let read = reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes);
-            if read.map_err(|error| {
-                InputError::new(format!("cannot read the file: {error}")).at(path.display())
-            })? == 0
-                || bytes.contains(&0)
-            {
+            let length = read.map_err(|error| InputError::unreadable(&error).at(path.display()))?;
+            // A folder of tables may hold other files too.
+            if length == 0 || bytes.contains(&0) && !found {
                 break;
             }
             number += 1;
@@ -94,6 +95,9 @@ impl TableDump {
             InputError::new(format!("cannot read `{}`", excerpt(line)))
                 .fix("the file is cut short or damaged: dump the tables again")
         };
+        if line.contains('\0') {
+            return Err(unreadable());
+        }
         if line.contains('\r') {
             return Err(InputError::new("the lines end in a bare CR").fix("save the file with LF or CRLF"));
         }

@@ -1,8 +1,8 @@
 //! Hostfiles of Open MPI (`name slots=8`) and MPICH (`name:8`), and bare lists of names.
 
-use collsim_sim_core::{InputError, Lookup};
+use collsim_sim_core::{InputError, Lookup, input::excerpt};
 
-use super::{excerpt, lines, tighten};
+use super::{lines, tighten};
 use crate::host_list::{self, MAX_NAMED_HOSTS};
 
 /// Hosts in the order in which ranks fill them.
@@ -34,7 +34,7 @@ impl Hostfile {
         let mut open_mpi = false;
         for (number, line) in lines(text).map(|(number, line)| (number, without_comment(line))) {
             if !line.is_empty() {
-                open_mpi |= line.contains("slots");
+                open_mpi |= line.to_lowercase().contains("slots");
                 let added = entry(line).and_then(|(hosts, slots)| file.add(&hosts, slots));
                 added.map_err(|error| error.at_line(origin, number))?;
             }

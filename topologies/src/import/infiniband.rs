@@ -1,13 +1,13 @@
 //! The two grammars of `ibnetdiscover`: a record for each node, and with `-p` a line for each port.
 
-use collsim_sim_core::{InputError, Rate};
+use collsim_sim_core::{InputError, Rate, input::excerpt};
 
 use super::{
-    excerpt, hex, lines,
+    hex, lines,
     listing::{Kind, Listing, Node, Port},
     split_words,
 };
-use crate::{generate::counted, graph::Draft};
+use crate::{graph::Draft, words::counted};
 
 /// Data rates of one lane after line coding, in Gb/s.
 const LANE_RATES: [(&str, f64); 9] = [

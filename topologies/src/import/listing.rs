@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 
 use collsim_sim_core::{InputError, Lookup, Rate};
 
-use super::natural_order;
 use crate::{
     Device,
-    generate::counted,
     graph::{Adapter, Draft, End, Switch},
+    words::{counted, natural_order},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

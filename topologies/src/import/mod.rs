@@ -10,9 +10,10 @@ mod simgrid;
 mod slurm;
 mod xml;
 
-use std::cmp::Ordering;
-
-use collsim_sim_core::{InputError, input::from_ron};
+use collsim_sim_core::{
+    InputError,
+    input::{excerpt, from_ron},
+};
 pub(crate) use forwarding::{NO_ENTRY, TableDump};
 pub(crate) use hostfile::Hostfile;
 pub use ron_graph::GraphSpec;
@@ -103,11 +104,6 @@ fn is_prompt(line: &str) -> bool {
     matches!(first, "%" | ">" | "PS") || first.ends_with('$') || first.contains(":~") || names_a_shell
 }
 
-/// The start of a line, to quote in an error.
-pub(crate) fn excerpt(text: &str) -> String {
-    text.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect()
-}
-
 /// A hexadecimal number, with or without `0x`.
 fn hex(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text), 16).ok()
@@ -122,17 +118,6 @@ fn split_words<const N: usize>(mut line: &str) -> ([&str; N], &str) {
         word
     });
     (words, line.trim())
-}
-
-/// Orders names as people do: `n9` before `n10`.
-fn natural_order(a: &str, b: &str) -> Ordering {
-    fn pieces(name: &str) -> impl Iterator<Item = (usize, &[u8])> {
-        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|piece| {
-            let number = &piece[piece.iter().take_while(|&&digit| digit == b'0').count()..];
-            if piece[0].is_ascii_digit() { (number.len(), number) } else { (usize::MAX, piece) }
-        })
-    }
-    pieces(a).cmp(pieces(b)).then(a.cmp(b))
 }
 
 /// Takes out the spaces on both sides of each `mark`.

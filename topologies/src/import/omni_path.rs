@@ -1,9 +1,9 @@
 //! Omni-Path's `opareport -o links` and `opareport -o topology`.
 
-use collsim_sim_core::{InputError, Rate};
+use collsim_sim_core::{InputError, Rate, input::excerpt};
 
 use super::{
-    excerpt, hex, lines,
+    hex, lines,
     listing::{Kind, Listing, Node, Port},
     split_words,
     xml::Element,

@@ -2,16 +2,20 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use collsim_sim_core::{InputError, Lookup, input::read_text};
+use collsim_sim_core::{
+    InputError, Lookup,
+    input::{excerpt, read_text},
+};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use serde::{Deserialize, Serialize};
 
-use super::{excerpt, lines, natural_order, tighten};
+use super::{lines, tighten};
 use crate::{
     Device,
     build::Source,
     graph::Draft,
     host_list::{self, MAX_NAMED_HOSTS},
+    words::natural_order,
 };
 
 /// A `topology.conf`, with what it does not say: how many cables join its switches.
@@ -164,7 +168,7 @@ fn entries(text: &str, origin: &str) -> Result<Vec<Entry>, InputError> {
 fn entry(text: &str, line: usize) -> Result<Entry, InputError> {
     let text = tighten(&tighten(&text.replace('"', ""), '='), ',');
     let mut entry = Entry { line, ..Entry::default() };
-    let mut keys = BTreeSet::new();
+    let (mut keys, mut hosts) = (BTreeSet::new(), "");
     for word in text.split_whitespace() {
         let (key, value) = word.split_once('=').ok_or_else(|| {
             InputError::new(format!("`{}` is not of the form Key=value", excerpt(word)))
@@ -177,7 +181,7 @@ fn entry(text: &str, line: usize) -> Result<Entry, InputError> {
         }
         match key.to_lowercase().as_str() {
             "switchname" => entry.name = value.to_owned(),
-            "nodes" => entry.hosts = host_list::expand(value)?,
+            "nodes" => hosts = value,
             "switches" => entry.switches = host_list::expand(value)?,
             "linkspeed" => entry.has_link_speed = true,
             // `scontrol show topology` adds this.
@@ -199,9 +203,9 @@ fn entry(text: &str, line: usize) -> Result<Entry, InputError> {
         return Err(InputError::new("a line needs SwitchName, and Nodes or Switches")
             .fix("write lines such as `SwitchName=s0 Nodes=n[1-18]`"));
     }
-    if keys.contains("level") && !entry.switches.is_empty() {
-        // There `Nodes` holds every host further down.
-        entry.hosts.clear();
+    // Above the leaves, `scontrol` lists every host further down.
+    if !keys.contains("level") || entry.switches.is_empty() {
+        entry.hosts = host_list::expand(hosts)?;
     }
     Ok(entry)
 }

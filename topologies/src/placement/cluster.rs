@@ -2,7 +2,7 @@ use collsim_sim_core::{InputError, Lookup, input::read_text, random::Stream};
 
 use crate::{
     Device, HostId, MAX_HOSTS, Needs, Placement, RankMap, Topology, TopologySpec, build::Source,
-    generate::counted, import::Hostfile, names::host_number,
+    import::Hostfile, names::host_number, words::counted,
 };
 
 const MAX_RANKS: u32 = 1 << 30;

@@ -13,7 +13,7 @@ pub use cluster::Cluster;
 use collsim_sim_core::InputError;
 pub use rank_map::RankMap;
 
-use crate::{import::Hostfile, spec::same_word};
+use crate::{import::Hostfile, words::same_word};
 
 /// How ranks are put on hosts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -210,6 +210,22 @@ fn scontrol_lists_the_hosts_of_a_leaf_again_at_every_level() {
 }
 
 #[test]
+fn hosts_that_are_named_and_then_left_out_count_towards_the_limit() {
+    let cluster = |id| {
+        format!(
+            r#"<cluster id="{id}" prefix="{id}" radical="1-524289" bw="1" topology="TORUS" topo_parameters="2"/>"#
+        )
+    };
+    assert_refused(load(format!("<platform>{}{}</platform>", cluster("a"), cluster("b")), None), &["limit"]);
+}
+
+#[test]
+fn tables_do_not_end_silently_at_a_damaged_line() {
+    let tables = fixture_text("fattree32/dump_fts.txt").replacen("\nUnicast", "\n\0Unicast", 1);
+    assert_refused(load(fixture_text("fattree32/ibnetdiscover.txt"), Some(&tables)), &["tables:", "damaged"]);
+}
+
+#[test]
 fn exports_keep_the_cables_and_quote_the_names() {
     let fabric = open("quirks-plain.txt");
     let copy = load(fabric.to_ron_graph().unwrap(), None).unwrap();

@@ -1,19 +1,21 @@
 //! One `<cluster>`: flat, a fat tree, a torus or a dragonfly.
 
-use collsim_sim_core::{InputError, Rate};
+use collsim_sim_core::{InputError, Rate, input::excerpt};
 
 use crate::{
     Device, LinkId,
     generate::{Grid, Stage, Tree},
     graph::{Draft, End},
-    host_list::{self, MAX_NAMED_HOSTS},
-    import::{excerpt, xml::Element},
+    host_list,
+    import::xml::Element,
     names::Names,
     topology::Shape,
 };
 
 pub(super) struct Cluster {
     pub hosts: Vec<String>,
+    /// How many the file names, with those that have no place.
+    pub named: usize,
     pub rate: Rate,
     id: String,
     router: String,
@@ -52,6 +54,7 @@ impl Cluster {
         };
         let (id, prefix, suffix) = (optional("id").to_owned(), optional("prefix"), optional("suffix"));
         let mut hosts = radical(required("radical")?, prefix, suffix)?;
+        let named = hosts.len();
         let rate = bandwidth(required("bw")?).map_err(|error| error.at("bw"))?;
         let backbone = element.attribute("bb_bw").filter(|text| !matches!(*text, "" | "0" | "0Bps"));
         let layout = match optional("topology") {
@@ -83,7 +86,7 @@ impl Cluster {
         let router = element
             .attribute("router_id")
             .map_or_else(|| format!("{prefix}{id}_router{suffix}"), str::to_owned);
-        Ok(Self { hosts, rate, id, router, layout })
+        Ok(Self { hosts, named, rate, id, router, layout })
     }
 
     /// The shape, if it can be routed by arithmetic as SimGrid routes it.
@@ -94,10 +97,8 @@ impl Cluster {
     pub(super) fn add_to(mut self, draft: &mut Draft) -> Result<Gateway, InputError> {
         let mut hosts = Vec::new();
         for name in std::mem::take(&mut self.hosts) {
-            if draft.names.is_taken(&name) || draft.hosts as usize >= MAX_NAMED_HOSTS {
-                return Err(InputError::new(format!(
-                    "the host `{name}` is declared twice, or is one over {MAX_NAMED_HOSTS}"
-                )));
+            if draft.names.is_taken(&name) {
+                return Err(InputError::new(format!("the host `{name}` is declared twice")));
             }
             hosts.push(draft.add_host(name));
         }
