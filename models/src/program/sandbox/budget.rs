@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use collsim_sim_core::Bytes;
 
-/// The tests run into every limit, and should not take seconds to get there.
-const SCALE: u64 = if cfg!(test) { 1 } else { 50 };
+/// Tests and fuzzers run into every limit, and should not take seconds to get there.
+const SCALE: u64 = if cfg!(any(test, fuzzing)) { 1 } else { 50 };
 const STEPS_IN_A_ROW: u64 = 5_000_000 * SCALE;
 const STEPS: u64 = 20_000_000 * SCALE;
 const STEPS_PER_RANK: u64 = 200_000;
