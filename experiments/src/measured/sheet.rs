@@ -14,9 +14,6 @@ use super::{
 };
 use crate::scenario::Value;
 
-const RANKS: [&str; 5] = ["ranks", "active_ranks", "processes", "procs", "np"];
-const NODES: [&str; 2] = ["nodes", "job_nodes"];
-
 /// In bytes, seconds or bytes a second. A unit in the cell goes before that of the column.
 fn value(cell: &str, column: Column, notation: Notation) -> Result<f64, InputError> {
     let is_count = column.quantity == Quantity::Size && column.unit == 1.0;
@@ -56,8 +53,10 @@ impl Labels {
     }
 
     fn launch(&self, cells: &[String]) -> Result<Launch, InputError> {
-        let ranks = self.count(cells, &RANKS)?;
-        let spread = ranks.zip(self.count(cells, &NODES)?).map(|(ranks, nodes)| ranks.div_ceil(nodes));
+        let ranks = self.count(cells, &["ranks", "active_ranks", "processes", "procs", "np"])?;
+        let spread = ranks
+            .zip(self.count(cells, &["nodes", "job_nodes"])?)
+            .map(|(ranks, nodes)| ranks.div_ceil(nodes));
         Ok(Launch {
             ranks,
             ranks_per_node: self.count(cells, &["ranks_per_node", "ppn"])?.or(spread),
@@ -70,10 +69,14 @@ impl Labels {
 /// What the columns mean. Of two, the first is the size unless it counts ranks or nodes.
 fn columns_of(header: &Header) -> Columns {
     let columns = Columns::new(&header.names);
-    let is_job = |name: &String| RANKS.iter().chain(&NODES).any(|job| name.eq_ignore_ascii_case(job));
+    let is_job = |name: &str| {
+        ["p", "np"].contains(&name) || ["rank", "proc", "task", "node"].iter().any(|word| name.contains(word))
+    };
     match &header.names[..] {
         [] => Columns::BARE,
-        [first, second] if columns.size.is_none() && !is_job(first) => Columns::new(&["bytes", second]),
+        [first, second] if columns.size.is_none() && !is_job(&first.to_lowercase()) => {
+            Columns::new(&["bytes", second])
+        }
         _ => columns,
     }
 }

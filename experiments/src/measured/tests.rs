@@ -114,6 +114,16 @@ fn spreadsheets_of_any_locale_read_alike() {
 }
 
 #[test]
+fn a_first_column_of_ranks_is_not_taken_for_sizes() {
+    for name in ["ranks", "P", "nprocs"] {
+        assert_eq!(
+            tables(&format!("{name},time_us\n8,1.5\n"))[0].test,
+            Test::Collective(Collective::Barrier)
+        );
+    }
+}
+
+#[test]
 fn a_bad_cell_is_refused_with_its_line() {
     for text in
         ["8,1.5\n16,fast\n", "8,1.5\n16,-2\n", "8,1.5\n16,NaN\n", "8,1.5\n1e30,2\n", "8\t1\n16\t1,234\n"]

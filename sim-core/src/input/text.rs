@@ -13,11 +13,13 @@ pub const MAX_FILE: Bytes = Bytes::mib(256);
 
 /// A file as text with `\n` line ends, be it UTF-8 or UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, InputError> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE.0 + 1).read_to_end(&mut bytes))
-        .map_err(|error| unreadable(path, &error))?;
-    if bytes.len() as u64 > MAX_FILE.0 {
+    let file = File::open(path).map_err(|error| unreadable(path, &error))?;
+    // A pipe does not tell its length.
+    let (length, mut bytes) = (file.metadata().map_or(0, |known| known.len()), Vec::new());
+    if length <= MAX_FILE.0 {
+        file.take(MAX_FILE.0 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
+    }
+    if length.max(bytes.len() as u64) > MAX_FILE.0 {
         return Err(InputError::new(format!("the file is over the limit of {MAX_FILE}")).at(path.display()));
     }
     decode(&bytes).map_err(|error| error.at(path.display()))
@@ -41,4 +43,16 @@ pub fn decode(bytes: &[u8]) -> Result<String, InputError> {
 
 fn unreadable(path: &Path, error: &io::Error) -> InputError {
     InputError::unreadable(error).at(path.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_over_the_limit_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(MAX_FILE.0 + 1).unwrap();
+        assert!(read_text(file.path()).unwrap_err().to_string().contains("over the limit of 256 MiB"));
+    }
 }
