@@ -8,7 +8,7 @@ use collsim_models::{
     replay::Recording,
     simulate,
 };
-use collsim_sim_core::{Bytes, input::decode};
+use collsim_sim_core::{Bytes, Time, input::decode};
 
 use crate::{FORM_FEED, files::Files};
 
@@ -31,7 +31,12 @@ pub fn lua(input: &[u8]) -> Option<String> {
     let script = parts.next()?;
     let parameters = ["text", "pattern"].map(String::from).into_iter().zip(parts);
     let parameters = parameters.chain([("size".into(), "64".into())]).collect();
-    let as_program = run(Job::new(4), &LuaProgram::from_text("input.lua", &script, parameters).ok()?);
+    let mut job = Job::new(4);
+    if !cfg!(fuzzing) {
+        // Only a fuzzer's scripts have a small budget, and a long loop would take minutes to use up the full one.
+        job.limits.time = Time::from_ms(3000);
+    }
+    let as_program = run(job, &LuaProgram::from_text("input.lua", &script, parameters).ok()?);
     let as_algorithm = || {
         let algorithm = LuaAlgorithm::from_text("input.lua", &script).ok()?;
         let collective = algorithm.collectives().first().copied().unwrap_or(Collective::Allgather);
