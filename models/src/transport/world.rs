@@ -1,7 +1,7 @@
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use collsim_sim_core::{Bytes, Due, InputError, Lookup, Slab, Task, Tasks, Time, WindowQueue};
-use collsim_topologies::{Cluster, HostId};
+use collsim_topologies::{Cluster, HostId, RankMap};
 
 use super::{
     Activity, Awaiting, Failure, RequestId, TaskId,
@@ -22,6 +22,7 @@ use super::{
 use crate::{
     Findings, Job, Library, Limits, Rank,
     data::{Buffers, Verification},
+    fabric::NodeSpec,
     faults::{Cores, Injector},
     ids::{Node, Table},
     library::Habits,
@@ -102,6 +103,15 @@ pub(crate) struct World {
     pub(super) peer_names: Lookup<Rank, (Rank, u32)>,
 }
 
+#[inline]
+fn first_state(spec: &NodeSpec, map: &RankMap, rank: u32) -> RankState {
+    if map.max_ranks_per_node() == 1 {
+        return RankState::new(Node(rank), 0, false);
+    }
+    let node = map.node_of(rank);
+    RankState::new(Node(node), socket_of(spec, map, rank), map.ranks_on(node) > 1)
+}
+
 impl World {
     /// `bypass_limit` is the network model's. Refuses a fault that does not fit the job.
     pub(crate) fn new(
@@ -118,21 +128,13 @@ impl World {
         let first_of = |node| if node < map.nodes() { map.rank_at(node, 0) } else { size };
         let own_ranks = first_of(own_nodes.start)..first_of(own_nodes.end);
         let own_count = own_ranks.len();
-        let one_rank_a_node = map.max_ranks_per_node() == 1;
-        let rank_state = |rank| {
-            if one_rank_a_node {
-                return RankState::new(Node(rank), 0, false);
-            }
-            let node = map.node_of(rank);
-            RankState::new(Node(node), socket_of(&fabric.node, map, rank), map.ranks_on(node) > 1)
-        };
         let streaming_ranks = if fabric.link.kind.has_rdma() { 0..0 } else { own_ranks.clone() };
         Ok(Self {
             now: Time::ZERO,
             queue: WindowQueue::new(fabric.link.latency, 2 * own_count),
             foresight: Foresight::new(Rank(own_ranks.start)),
             outbox: Outbox::new(part, map.nodes()),
-            one_rank_a_node,
+            one_rank_a_node: map.max_ranks_per_node() == 1,
             size,
             library,
             seed,
@@ -142,7 +144,7 @@ impl World {
             is_express: false,
             habits: library.habits(),
             connection_memory: ConnectionMemory::new(fabric.connections, job.connections, size),
-            ranks: Table::new(own_ranks.clone(), rank_state),
+            ranks: Table::new(own_ranks.clone(), |rank| first_state(&fabric.node, map, rank)),
             activities: Table::new(own_ranks.clone(), |_| Activity::default()),
             nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
             memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes),
