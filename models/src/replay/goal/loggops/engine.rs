@@ -1,8 +1,6 @@
 //! The event loop. docs/replay.md states the rules that it follows.
 
-use std::hint::black_box;
-
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::{Bytes, Time, cache::Address};
 
 use super::{
     Parameters,
@@ -14,6 +12,8 @@ use crate::{
     replay::goal::schedule::{ANY, Kind, Operation, Schedule, Stage},
     transport::{Envelope, Queue, Queues},
 };
+
+const MOST_PREFETCHED: usize = 2;
 
 #[derive(Clone, Copy)]
 struct RankState {
@@ -134,20 +134,8 @@ impl<'a> Engine<'a> {
             }
             progress.set(self.messages);
             match self.agenda.advance() {
-                Some(time) if time <= limit => self.warm_cache(),
+                Some(time) if time <= limit => {}
                 next => return next.is_none(),
-            }
-        }
-    }
-
-    /// Reads what the due events are going to release. Each is of another rank, far off in memory, and in so short
-    /// a loop the processor waits for many at once.
-    fn warm_cache(&self) {
-        let Schedule { operations, .. } = self.schedule;
-        for event in self.agenda.due().iter().filter(|event| !event.is_arrival) {
-            let operation = &operations[event.operation as usize];
-            for waiter in self.schedule.dependants_of(operation) {
-                black_box(operations[waiter.operation() as usize].needs);
             }
         }
     }
@@ -200,6 +188,10 @@ impl<'a> Engine<'a> {
         }
         for place in 0..self.released.len() {
             let owned = self.released[place];
+            // Each event is of another rank, far off in memory, so what this one will release is loaded meanwhile.
+            for waiter in self.schedule.dependants_of(owned.operation).take(MOST_PREFETCHED) {
+                Address::of(self.schedule.operation(waiter.operation())).prefetch(1);
+            }
             let free = self.free_at(self.clocks_of(owned.rank, owned.operation, false));
             self.enqueue(free.max(self.holds_of(owned.id)[0]), owned, false);
         }

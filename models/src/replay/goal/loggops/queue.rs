@@ -75,10 +75,6 @@ impl Agenda {
         Some(event)
     }
 
-    pub(super) fn due(&self) -> &[Event] {
-        &self.due[self.served..]
-    }
-
     /// Once nothing is due: goes to the time of the next events, if there are any.
     pub(super) fn advance(&mut self) -> Option<Time> {
         let bit = self.filled.trailing_zeros() as usize;
