@@ -33,16 +33,17 @@ impl World {
     #[inline(always)]
     pub(crate) fn send_express(
         &mut self,
-        Outgoing { from, to, context, tag, span, by_program, .. }: Outgoing,
+        Outgoing { from, to, context, tag, span, synchronous, by_program }: Outgoing,
     ) -> bool {
+        if !self.is_express || synchronous || !self.may_send() {
+            return false;
+        }
         let (bytes, peer_node) = (span.len(), self.node_of(to));
-        let has_budget =
-            self.sends < self.most_sends && self.queue.len() + self.messages.len() <= self.most_open;
         let Some(&Quote { body_apart: false, send, occupancy, .. }) = self.timing.known_quote(bytes) else {
             return false;
         };
         let sender = &mut self.ranks[from];
-        if !self.is_express || !has_budget || sender.halted || sender.node == peer_node {
+        if sender.halted || sender.node == peer_node {
             return false;
         }
         let Some(cargo) = self.buffers.load_one_run(span) else { return false };
@@ -51,16 +52,13 @@ impl World {
         self.program_sends |= by_program;
         self.record.count(sender, bytes);
         sender.clock = finish(&mut self.cores, from, sender.clock, send);
-        if sender.peers.insert(from, to, self.size) {
-            let bytes = sender.connect(&self.connection_memory);
-            self.memory.add(books(from, sender, &mut self.nodes), MemoryCause::Connections, bytes);
-        }
         let (node, counter) = (sender.node, sender.next_counter());
         let mut key = EventKey { time: sender.clock, owner: node.0, source: from.0, counter };
         if !sender.shares_node {
             let start = self.nodes[node].transmit(key.time, occupancy, &mut self.adapter_use);
             (key.time, key.owner) = (start + self.latency(node, peer_node), peer_node.0);
         }
+        self.connect(from, to);
         self.post_packet(key, Packet { to, context, tag, answer_to: RequestId::NONE, bytes, cargo });
         true
     }
@@ -93,13 +91,16 @@ impl World {
     /// its buffer.
     #[inline(always)]
     pub(super) fn arrive_express(&mut self, due: &Due) -> Option<TaskId> {
+        if !self.is_express {
+            return None;
+        }
         let &(EventKey { time, owner, source, .. }, Event::Packet(packet)) = self.queue.look_at(due) else {
             return None;
         };
         let Packet { to, context, tag, answer_to, bytes, cargo } = packet;
         let envelope = Envelope { source: Rank(source), context, tag };
         let is_between_nodes = self.node_of(envelope.source).0 != owner;
-        if !(self.is_express && is_between_nodes && answer_to == RequestId::NONE) {
+        if !(is_between_nodes && answer_to == RequestId::NONE) {
             return None;
         }
         let &Quote { body_apart: false, occupancy, transit, receive, receive_copy, .. } =
@@ -124,10 +125,7 @@ impl World {
         receiver.clock =
             finish(&mut self.cores, to, Time::max(receiver.clock, ready), receive + receive_copy);
         request.settle(envelope, bytes);
-        if receiver.peers.insert(to, envelope.source, self.size) {
-            let bytes = receiver.connect(&self.connection_memory);
-            self.memory.add(books(to, receiver, &mut self.nodes), MemoryCause::Connections, bytes);
-        }
+        self.connect(to, envelope.source);
         Some(task)
     }
 

@@ -68,8 +68,9 @@ impl Outbox {
 }
 
 impl World {
-    /// An event for any node.
+    /// An event for any node, other than a packet.
     pub(super) fn post(&mut self, key: EventKey, event: Event) {
+        debug_assert!(!matches!(event, Event::Packet(_)), "a packet may have a parcel to take along");
         if self.outbox.own_nodes.contains(&key.owner) {
             return self.queue.push(key, event);
         }

@@ -63,10 +63,17 @@ impl World {
     /// Halts `rank` if this send is one too many.
     #[inline(always)]
     pub(super) fn count_send(&mut self, rank: Rank) {
+        let may_send = self.may_send();
         self.sends += 1;
-        if self.sends > self.most_sends || self.queue.len() + self.messages.len() > self.most_open {
+        if !may_send {
             self.exceed_budget(rank);
         }
+    }
+
+    /// Whether one more send fits the run's budgets.
+    #[inline(always)]
+    pub(super) fn may_send(&self) -> bool {
+        self.sends < self.most_sends && self.queue.len() + self.messages.len() <= self.most_open
     }
 
     #[cold]
