@@ -54,6 +54,15 @@ impl<T> Slab<T> {
         value
     }
 
+    /// Drops the value under `key` where it lies. Panics if there is none.
+    #[inline(always)]
+    pub fn discard(&mut self, key: u32) {
+        let slot = &mut self.slots[key as usize];
+        assert!(matches!(slot, Slot::Full(_)), "the key is in use");
+        *slot = Slot::Free { next: self.first_free };
+        (self.first_free, self.len) = (key, self.len.wrapping_sub(1));
+    }
+
     /// The value under `key`, if any.
     #[inline(always)]
     pub fn get(&self, key: u32) -> Option<&T> {

@@ -26,9 +26,10 @@ impl Tasks {
     #[inline]
     pub fn place(&mut self, index: u32, task: Task) {
         let index = index as usize;
-        while index >= self.slots.len() {
-            self.slots.push(None);
+        if index == self.slots.len() {
+            return self.slots.push(Some(task));
         }
+        self.slots.resize_with(self.slots.len().max(index + 1), || None);
         self.slots[index] = Some(task);
     }
 

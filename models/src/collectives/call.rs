@@ -88,21 +88,21 @@ impl Call {
     }
 
     async fn run(&mut self, asker: Asker) {
-        let planner = self.planner();
-        if self.choose(&planner, asker) {
-            self.steps(&planner).await;
+        if self.choose(asker) {
+            self.steps().await;
         }
     }
 
-    pub(super) fn planner(&self) -> Rc<Planner> {
+    #[inline(always)]
+    fn planner(&self) -> Rc<Planner> {
         let has_faults = self.comm.world().faults.is_some();
         let own = has_faults.then(|| super::Dissenters::planner_of(&self.comm, self.collective)).flatten();
         own.or_else(|| self.comm.shared.runtime.find_state()).expect("every run has a planner")
     }
 
     /// False if there is nothing to run.
-    pub(super) fn choose(&mut self, planner: &Planner, asker: Asker) -> bool {
-        self.chosen = planner.choose(&self.problem, asker).unwrap_or_else(|error| {
+    pub(super) fn choose(&mut self, asker: Asker) -> bool {
+        self.chosen = self.planner().choose(&self.problem, asker).unwrap_or_else(|error| {
             self.comm.world().abort(
                 self.comm.world_rank(),
                 ErrorClass::UNSUPPORTED_OPERATION,
@@ -113,7 +113,12 @@ impl Call {
         self.chosen.is_some()
     }
 
-    pub(super) fn steps<'a>(&'a self, planner: &'a Planner) -> super::Steps<'a> {
-        planner.algorithm(self.chosen.as_ref().expect("an algorithm was chosen")).run(self)
+    /// Those of the chosen algorithm, if there is one.
+    #[inline]
+    pub(super) fn steps(&self) -> super::Steps<'_> {
+        match &self.chosen {
+            Some(chosen) => chosen.entry.algorithm().run(self),
+            None => Box::pin(async {}),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use collsim_sim_core::{Bytes, cache::Address};
 
-use super::{Call, Collective, Meetings, Planner, Problem, Steps, planner::Asker, tampering, verify};
+use super::{Call, Collective, Meeting, Meetings, Problem, Steps, planner::Asker, tampering, verify};
 use crate::{
     Comm, ErrorClass, Layout, MemoryCause, Request, Span,
     data::{BufferId, Content, Exchange, Kind, Stamp},
@@ -14,14 +14,14 @@ use crate::{
 /// The tag of the first collective. Programs have no negative tags, and -1 is the wildcard.
 const FIRST_TAG: i32 = -10;
 
+/// With the steps that it awaits, it fills three cache lines.
 struct Invocation {
     call: Call,
-    planner: Rc<Planner>,
-    meetings: Rc<Meetings>,
+    /// `None` if a fault has made the rank leave the call out.
+    meeting: Option<Rc<Meeting>>,
     /// The program's buffers, which `send` and `recv` lie in. One that it lacks is `UNTRACKED`.
     buffers: [BufferId; 2],
     memory: Bytes,
-    sequence: u32,
 }
 
 impl Comm {
@@ -32,116 +32,113 @@ impl Comm {
     }
 
     /// The same, where `recv_layout` may give the blocks that this rank gets in an alltoallv.
+    #[inline]
     pub fn collective_with(
         &self,
         problem: Problem,
         recv_layout: Option<Layout>,
     ) -> impl Future<Output = ()> + use<> {
-        Invocation::complete(Invocation::begin(self, problem, recv_layout, false))
+        let mut invocation = Invocation::new(self, problem);
+        invocation.begin(recv_layout, false);
+        invocation.complete()
     }
 
     /// The nonblocking form of [`Self::collective_with`].
     pub fn start_collective(&self, problem: Problem, recv_layout: Option<Layout>) -> Request {
-        self.spawn(Invocation::complete(Invocation::begin(self, problem, recv_layout, true)))
+        let mut invocation = Invocation::new(self, problem);
+        invocation.begin(recv_layout, true);
+        self.spawn(invocation.complete())
     }
 
     /// A collective that another call of MPI makes for itself, which keeps its name in reports.
     pub(crate) fn hidden_collective(&self, problem: Problem) -> impl Future<Output = ()> + use<> {
-        Invocation::complete(Some(Invocation::prepare(self, problem, None, false, false)))
+        let mut invocation = Invocation::new(self, problem);
+        invocation.prepare(None, false, false);
+        invocation.complete()
     }
 }
 
 impl Invocation {
-    /// `None` if a fault makes the rank leave the call out.
-    fn begin(comm: &Comm, problem: Problem, recv_layout: Option<Layout>, nonblocking: bool) -> Option<Self> {
-        let name = if nonblocking {
-            problem.collective.nonblocking_mpi_name()
-        } else {
-            problem.collective.mpi_name()
-        };
-        let has_faults = comm.world().faults.is_some();
-        if has_faults && comm.world().skips_call(comm.world_rank(), name) {
-            return None;
-        }
-        comm.enter(name);
-        Some(Self::prepare(comm, problem, recv_layout, nonblocking, has_faults))
+    #[inline(always)]
+    fn new(comm: &Comm, problem: Problem) -> Self {
+        let comm = comm.with_tag(FIRST_TAG - problem.collective as i32);
+        let (send, recv, recv_layout) = (Span::EMPTY, Span::EMPTY, Layout::even(0, Bytes::ZERO));
+        let call = Call { comm, problem, send, recv, recv_layout, chosen: None };
+        Self { call, meeting: None, buffers: [BufferId::UNTRACKED; 2], memory: Bytes::ZERO }
     }
 
-    fn prepare(
-        comm: &Comm,
-        mut problem: Problem,
-        recv_layout: Option<Layout>,
-        nonblocking: bool,
-        open_to_faults: bool,
-    ) -> Self {
+    /// A call that the program makes.
+    fn begin(&mut self, recv_layout: Option<Layout>, nonblocking: bool) {
+        let (collective, me) = (self.call.collective, self.call.comm.world_rank());
+        let name = if nonblocking { collective.nonblocking_mpi_name() } else { collective.mpi_name() };
+        let mut world = self.call.comm.world();
+        let has_faults = world.faults.is_some();
+        if has_faults && world.skips_call(me, name) {
+            return;
+        }
+        world.enter_call(me, name);
+        drop(world);
+        self.prepare(recv_layout, nonblocking, has_faults);
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, recv_layout: Option<Layout>, nonblocking: bool, open_to_faults: bool) {
+        let Call { comm, problem, .. } = &mut self.call;
         let (id, sequence) = (comm.shared.id, comm.shared.next_sequence(comm.rank()));
-        let mut comm = comm.with_tag(FIRST_TAG - problem.collective as i32);
         comm.context = if nonblocking { Context::nonblocking(id, sequence) } else { Context::collective(id) };
         problem.nodes = comm.nodes();
         if open_to_faults {
-            tampering::change_arguments(&mut comm, &mut problem);
+            tampering::change_arguments(comm, problem);
         }
-        let recv_layout = recv_layout.unwrap_or_else(|| match problem.collective {
+        self.call.recv_layout = recv_layout.unwrap_or_else(|| match problem.collective {
             Collective::Alltoallv => Layout::even(comm.size(), problem.layout.size(comm.rank())),
             _ => problem.layout.clone(),
         });
-        let call = Call { comm, problem, send: Span::EMPTY, recv: Span::EMPTY, recv_layout, chosen: None };
-        let mut this = Self {
-            planner: call.planner(),
-            meetings: Meetings::of(&call.comm),
-            call,
-            buffers: [BufferId::UNTRACKED; 2],
-            memory: Bytes::ZERO,
-            sequence,
-        };
-        if this.arguments_hold() && this.call.choose(&this.planner, Asker::Program) {
-            this.fill_buffers();
-            if let Some(chosen) = this.call.chosen.as_ref().filter(|_| open_to_faults) {
-                let name = this.planner.name_of(chosen.index as u16);
-                tampering::apply_defects(&mut this.call, name);
+        if self.arguments_hold() && self.call.choose(Asker::Program) {
+            self.fill_buffers(Stamp::of_call(sequence));
+            if open_to_faults {
+                tampering::apply_defects(&mut self.call);
             }
         }
-        let Call { comm, problem, chosen, .. } = &this.call;
-        let algorithm = chosen.as_ref().map(|chosen| chosen.index as u16);
-        comm.world().activities[comm.world_rank()].algorithm = algorithm;
-        this.meetings.enter(comm, sequence, problem);
-        this
+        let Call { comm, chosen, .. } = &self.call;
+        comm.world().activities[comm.world_rank()].algorithm = chosen.as_ref().map(|chosen| chosen.index);
+        self.meeting = Some(Meetings::enter(&self.call, sequence));
     }
 
     /// Keeps the invocation in place: an `async fn` would hold it twice, as argument and as local.
     #[expect(clippy::manual_async_fn)]
-    fn complete(invocation: Option<Self>) -> impl Future<Output = ()> {
+    #[inline(always)]
+    fn complete(self) -> impl Future<Output = ()> {
         async move {
-            if let Some(all_have_entered) =
-                invocation.as_ref().and_then(|this| Meetings::roll_call(&this.call))
-            {
-                all_have_entered.await;
+            if self.meeting.is_some() {
+                self.steps().await;
+                self.call.comm.wait(Request::ENDED).await;
+                self.finish();
             }
-            if let Some(steps) = invocation.as_ref().and_then(Self::steps) {
-                steps.await;
-            }
-            let Some(this) = &invocation else { return };
-            this.call.comm.wait(Request::ENDED).await;
-            invocation.iter().for_each(Self::finish);
         }
     }
 
-    fn steps(&self) -> Option<Steps<'_>> {
-        let comm = &self.call.comm;
-        let steps = self.call.chosen.is_some().then(|| self.call.steps(&self.planner))?;
-        comm.world().ranks[comm.world_rank()].algorithm_state = Address::of(&*steps);
-        Some(steps)
+    #[inline(never)]
+    fn steps(&self) -> Steps<'_> {
+        let call = &self.call;
+        if call.comm.world().unbuffered && call.collective != Collective::Barrier {
+            return Box::pin(async {
+                Meetings::roll_call(&call.comm).await;
+                call.steps().await;
+            });
+        }
+        let steps = call.steps();
+        call.comm.world().ranks[call.comm.world_rank()].algorithm_state = Address::of(&*steps);
+        steps
     }
 
+    #[inline(never)]
     fn finish(&self) {
+        let Some(meeting) = &self.meeting else { return };
         if self.call.chosen.is_some() {
-            verify::check(&self.call, self.stamp());
+            verify::check(&self.call, Stamp::of_call(meeting.sequence));
         }
-        self.meetings.leave(&self.call.comm, self.sequence);
-    }
-
-    fn stamp(&self) -> Stamp {
-        Stamp(self.sequence as u16)
+        meeting.leave(&self.call.comm);
     }
 
     fn arguments_hold(&self) -> bool {
@@ -168,6 +165,7 @@ impl Invocation {
         false
     }
 
+    #[inline(always)]
     fn allocate(&mut self, len: Bytes, content: Content, exchange: Option<Rc<Exchange>>) -> Span {
         let span = self.call.comm.world().buffers.allocate(len, content, exchange);
         self.buffers[usize::from(self.buffers[0] != BufferId::UNTRACKED)] = span.buffer;
@@ -179,43 +177,39 @@ impl Invocation {
         self.allocate(len, Content::UNWRITTEN, None)
     }
 
-    fn fill_buffers(&mut self) {
+    fn fill_buffers(&mut self, stamp: Stamp) {
         use Collective::*;
         (self.call.send, self.call.recv) = match self.call.collective {
-            Barrier => self.barrier_buffers(),
-            Bcast => self.bcast_buffers(),
-            Allgather | Allgatherv => self.gather_buffers(true),
-            Gather | Gatherv => self.gather_buffers(self.call.is_root()),
-            Scatter | Scatterv => self.scatter_buffers(),
-            Alltoall | Alltoallv => self.alltoall_buffers(),
-            Allreduce | Reduce | ReduceScatter | Scan => self.reduction_buffers(),
+            Barrier => self.barrier_buffers(stamp),
+            Bcast => self.bcast_buffers(stamp),
+            Allgather | Allgatherv => self.gather_buffers(stamp, true),
+            Gather | Gatherv => self.gather_buffers(stamp, self.call.is_root()),
+            Scatter | Scatterv => self.scatter_buffers(stamp),
+            Alltoall | Alltoallv => self.alltoall_buffers(stamp),
+            Allreduce | Reduce | ReduceScatter | Scan => self.reduction_buffers(stamp),
         };
         let comm = &self.call.comm;
         comm.world().hold_memory(comm.world_rank(), MemoryCause::Buffers, self.memory);
     }
 
-    fn barrier_buffers(&mut self) -> (Span, Span) {
+    fn barrier_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
         let comm = &self.call.comm;
         let mark = verify::witness_bit(comm.rank(), comm.size());
-        let span = comm.world().buffers.hearsay(Content {
-            mark,
-            stamp: self.stamp(),
-            ..Content::plain(Kind::Heard)
-        });
+        let span = comm.world().buffers.hearsay(Content { mark, stamp, ..Content::plain(Kind::Heard) });
         (self.buffers[0], self.call.comm.hearsay) = (span.buffer, span.buffer);
         (span, span)
     }
 
-    fn bcast_buffers(&mut self) -> (Span, Span) {
+    fn bcast_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
         let content =
-            if self.call.is_root() { Content::moved(self.stamp(), Bytes::ZERO) } else { Content::UNWRITTEN };
+            if self.call.is_root() { Content::moved(stamp, Bytes::ZERO) } else { Content::UNWRITTEN };
         let vector = self.allocate(self.call.size(), content, None);
         (vector, vector)
     }
 
-    fn gather_buffers(&mut self, gets_all: bool) -> (Span, Span) {
+    fn gather_buffers(&mut self, stamp: Stamp, gets_all: bool) -> (Span, Span) {
         let (layout, me) = (self.call.layout.clone(), self.call.comm.rank());
-        let mine = Content::moved(self.stamp(), layout.offset(me));
+        let mine = Content::moved(stamp, layout.offset(me));
         let recv = if gets_all { self.blank(layout.total()) } else { Span::EMPTY };
         if !(gets_all && self.call.in_place) {
             return (self.allocate(layout.size(me), mine, None), recv);
@@ -226,19 +220,18 @@ impl Invocation {
         (send, recv)
     }
 
-    fn scatter_buffers(&mut self) -> (Span, Span) {
+    fn scatter_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
         let (layout, me) = (self.call.layout.clone(), self.call.comm.rank());
         if !self.call.is_root() {
             return (Span::EMPTY, self.blank(layout.size(me)));
         }
-        let send = self.allocate(layout.total(), Content::moved(self.stamp(), Bytes::ZERO), None);
+        let send = self.allocate(layout.total(), Content::moved(stamp, Bytes::ZERO), None);
         (send, if self.call.in_place { send.block(&layout, me) } else { self.blank(layout.size(me)) })
     }
 
-    fn alltoall_buffers(&mut self) -> (Span, Span) {
+    fn alltoall_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
         let (sends, receives) = (self.call.layout.clone(), self.call.recv_layout.clone());
-        let exchange =
-            Rc::new(Exchange { rank: self.call.comm.rank(), stamp: self.stamp(), sends, receives });
+        let exchange = Rc::new(Exchange { rank: self.call.comm.rank(), stamp, sends, receives });
         let send =
             self.allocate(exchange.sends.total(), Content::plain(Kind::Outgoing), Some(exchange.clone()));
         if self.call.in_place {
@@ -247,10 +240,9 @@ impl Invocation {
         (send, self.allocate(exchange.receives.total(), Content::UNWRITTEN, Some(exchange)))
     }
 
-    fn reduction_buffers(&mut self) -> (Span, Span) {
+    fn reduction_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
         let Call { comm, problem, .. } = &self.call;
-        let mine =
-            Content::reduced(self.stamp(), Bytes::ZERO, comm.rank(), 1, comm.size(), problem.commutative);
+        let mine = Content::reduced(stamp, Bytes::ZERO, comm.rank(), 1, comm.size(), problem.commutative);
         let (given, result) = match problem.collective {
             Collective::ReduceScatter => (problem.layout.total(), problem.layout.size(comm.rank())),
             Collective::Reduce if !self.call.is_root() => (problem.size(), Bytes::ZERO),
@@ -263,6 +255,9 @@ impl Invocation {
 
 impl Drop for Invocation {
     fn drop(&mut self) {
+        if self.call.chosen.is_none() {
+            return;
+        }
         let comm = &self.call.comm;
         let mut world = comm.world();
         for buffer in self.buffers.into_iter().filter(|&buffer| buffer != BufferId::UNTRACKED) {

@@ -8,7 +8,7 @@ use std::{
 
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Call, Collective, Problem, Steps};
+use super::{Call, Collective};
 use crate::{
     Comm, Rank, Span,
     mpi::{CommKey, Communicator},
@@ -35,19 +35,21 @@ pub(crate) struct Meeting {
     /// The first to enter.
     pub first: Attendance,
     /// Those who differ from the first.
-    pub dissent: Vec<Attendance>,
+    pub dissent: RefCell<Vec<Attendance>>,
     is_barrier: bool,
-    left: u32,
-    last_entry: (Time, Rank),
-    first_exit: (Time, Rank),
+    left: Cell<u32>,
+    last_entry: Cell<(Time, Rank)>,
+    first_exit: Cell<(Time, Rank)>,
 }
 
 /// The collectives that some rank has entered and not all have left, and those that went wrong.
 #[derive(Default)]
 pub(crate) struct Meetings {
-    open: RefCell<BTreeMap<(CommKey, u32), Meeting>>,
+    open: RefCell<BTreeMap<(CommKey, u32), Rc<Meeting>>>,
+    /// The open one that was entered last, as the next rank very likely does too.
+    latest: Cell<Weak<Meeting>>,
     /// For each communicator, the first meeting that all have left although they disagreed.
-    disputed: RefCell<BTreeMap<CommKey, Meeting>>,
+    disputed: RefCell<BTreeMap<CommKey, Rc<Meeting>>>,
     communicators: RefCell<Vec<Weak<Communicator>>>,
     left_the_world: Cell<bool>,
 }
@@ -56,7 +58,8 @@ impl Meetings {
     /// The tag of the messages of [`Self::roll_call`].
     pub(crate) const ROLL_CALL: i32 = -2;
 
-    pub(super) fn of(comm: &Comm) -> Rc<Self> {
+    #[inline(always)]
+    fn of(comm: &Comm) -> Rc<Self> {
         comm.shared.runtime.state_or(Self::default)
     }
 
@@ -94,66 +97,58 @@ impl Meetings {
         }
     }
 
-    pub(super) fn enter(&self, comm: &Comm, sequence: u32, problem: &Problem) {
-        let rank = comm.world_rank();
-        let entry = (comm.now(), rank);
-        let has_own_counts =
-            matches!(problem.collective, Collective::Alltoallv | Collective::Gatherv | Collective::Scatterv);
-        let sizes = if has_own_counts {
-            Default::default()
-        } else {
-            (problem.layout.largest(), problem.layout.total())
-        };
-        let (activity, is_elsewhere) =
-            (comm.world().activities[rank], comm.context.communicator() != comm.shared.id);
-        let mine = Attendance { rank, activity, root: problem.root, is_elsewhere, sizes };
+    /// The rank of `call` comes to the collective with that number.
+    #[inline(always)]
+    pub(super) fn enter(call: &Call, sequence: u32) -> Rc<Meeting> {
+        let (this, comm) = (Self::of(&call.comm), &call.comm);
+        let (mine, entry) = (Attendance::of(call), (comm.now(), comm.world_rank()));
+        let is_mine =
+            |latest: &Rc<Meeting>| latest.sequence == sequence && Rc::ptr_eq(&latest.comm, &comm.shared);
+        let latest = this.latest.take().upgrade().filter(is_mine);
+        let meeting = latest.unwrap_or_else(|| this.find_or_convene(call, sequence));
+        this.latest.set(Rc::downgrade(&meeting));
+        meeting.last_entry.update(|last| last.max(entry));
+        if !meeting.first.agrees_with(&mine) {
+            meeting.dissent.borrow_mut().push(mine);
+        }
+        meeting
+    }
+
+    #[inline(never)]
+    fn find_or_convene(&self, call: &Call, sequence: u32) -> Rc<Meeting> {
+        let comm = &call.comm;
         let convene = || Meeting {
             comm: comm.shared.clone(),
             sequence,
-            first: mine,
-            dissent: Vec::new(),
-            is_barrier: problem.collective == Collective::Barrier,
-            left: 0,
-            last_entry: entry,
-            first_exit: (Time::NEVER, rank),
+            first: Attendance::of(call),
+            dissent: RefCell::default(),
+            is_barrier: call.collective == Collective::Barrier,
+            left: Cell::new(0),
+            last_entry: Cell::new((comm.now(), comm.world_rank())),
+            first_exit: Cell::new((Time::NEVER, comm.world_rank())),
         };
-        self.left_the_world.set(self.left_the_world.get() || comm.shared.id != 0);
+        self.left_the_world.update(|left| left || comm.shared.id != 0);
         let mut open = self.open.borrow_mut();
-        let meeting = open.entry((comm.shared.key(), sequence)).or_insert_with(convene);
-        meeting.last_entry = meeting.last_entry.max(entry);
-        if !meeting.first.agrees_with(&mine) {
-            meeting.dissent.push(mine);
-        }
+        open.entry((comm.shared.key(), sequence)).or_insert_with(|| Rc::new(convene())).clone()
     }
 
-    pub(super) fn leave(&self, comm: &Comm, sequence: u32) {
-        let (key, mut open) = ((comm.shared.key(), sequence), self.open.borrow_mut());
-        let meeting = open.get_mut(&key).expect("a rank leaves what it has entered");
-        meeting.first_exit = meeting.first_exit.min((comm.now(), comm.world_rank()));
-        meeting.left += 1;
-        if meeting.left < comm.size() {
-            return;
-        }
+    /// All have left `meeting`.
+    #[inline(never)]
+    fn close(comm: &Comm, meeting: &Meeting) {
+        let (this, venue) = (Self::of(comm), meeting.comm.key());
         meeting.check(&mut comm.world());
-        if let Some(meeting) = open.remove(&key).filter(|meeting| !meeting.dissent.is_empty()) {
-            self.disputed.borrow_mut().entry(key.0).or_insert(meeting);
+        let closed = this.open.borrow_mut().remove(&(venue, meeting.sequence));
+        if let Some(meeting) = closed.filter(|meeting| meeting.is_disputed()) {
+            this.disputed.borrow_mut().entry(venue).or_insert(meeting);
         }
     }
 
-    /// In a run without buffering, holds a rank until all have entered its collective, as MPI allows.
-    #[inline]
-    pub(super) fn roll_call(call: &Call) -> Option<Steps<'_>> {
-        if !call.comm.world().unbuffered || call.collective == Collective::Barrier {
-            return None;
+    /// For a run without buffering: holds a rank until all have entered its collective, as MPI allows.
+    pub(super) async fn roll_call(comm: &Comm) {
+        let comm = comm.with_tag(Self::ROLL_CALL);
+        for distance in (0..u32::BITS).map(|step| 1 << step).take_while(|&distance| distance < comm.size()) {
+            comm.sendrecv(Span::EMPTY, comm.ahead(distance), Span::EMPTY, comm.behind(distance)).await;
         }
-        Some(Box::pin(async {
-            let comm = call.comm.with_tag(Self::ROLL_CALL);
-            for distance in
-                (0..u32::BITS).map(|step| 1 << step).take_while(|&distance| distance < comm.size())
-            {
-                comm.sendrecv(Span::EMPTY, comm.ahead(distance), Span::EMPTY, comm.behind(distance)).await;
-            }
-        }))
     }
 }
 
@@ -170,14 +165,14 @@ impl Meetings {
         let times = |meeting: &Meeting| {
             (
                 meeting.first,
-                meeting.last_entry.0,
-                if meeting.is_barrier { meeting.first_exit.0 } else { Time::NEVER },
+                meeting.last_entry.get().0,
+                if meeting.is_barrier { meeting.first_exit.get().0 } else { Time::NEVER },
             )
         };
         Minutes {
             open: open.iter().map(|(key, meeting)| (*key, times(meeting))).collect(),
             disputed: !self.disputed.borrow().is_empty()
-                || open.values().any(|meeting| !meeting.dissent.is_empty()),
+                || open.values().any(|meeting| meeting.is_disputed()),
         }
     }
 }
@@ -199,7 +194,20 @@ impl Minutes {
 }
 
 impl Attendance {
-    #[inline]
+    #[inline(always)]
+    fn of(call: &Call) -> Self {
+        let Call { comm, problem, .. } = call;
+        let rank = comm.world_rank();
+        let sizes = match problem.collective {
+            Collective::Alltoallv | Collective::Gatherv | Collective::Scatterv => Default::default(),
+            _ => (problem.layout.largest(), problem.layout.total()),
+        };
+        let (activity, is_elsewhere) =
+            (comm.world().activities[rank], comm.context.communicator() != comm.shared.id);
+        Self { rank, activity, root: problem.root, is_elsewhere, sizes }
+    }
+
+    #[inline(always)]
     fn agrees_with(&self, other: &Self) -> bool {
         let (mine, theirs) = (self.activity, other.activity);
         (self.root, self.sizes, mine.algorithm) == (other.root, other.sizes, theirs.algorithm)
@@ -216,9 +224,23 @@ impl Meeting {
         members.filter(move |&(_, position)| has_entered(position) == entered).map(|(member, _)| member)
     }
 
+    #[inline(always)]
+    pub(super) fn leave(&self, comm: &Comm) {
+        self.first_exit.update(|first| first.min((comm.now(), comm.world_rank())));
+        self.left.update(|left| left + 1);
+        if self.left.get() == comm.size() {
+            Meetings::close(comm, self);
+        }
+    }
+
+    fn is_disputed(&self) -> bool {
+        !self.dissent.borrow().is_empty()
+    }
+
     fn check(&self, world: &mut World) {
-        let ((entered, late), (left, early)) = (self.last_entry, self.first_exit);
-        let is_one_call = self.dissent.iter().all(|other| other.activity.call == self.first.activity.call);
+        let ((entered, late), (left, early)) = (self.last_entry.get(), self.first_exit.get());
+        let is_one_call =
+            self.dissent.borrow().iter().all(|other| other.activity.call == self.first.activity.call);
         if self.is_barrier && is_one_call && left < entered {
             world.wrong_data.note("early_exit", early, || {
                 let text = format!(

@@ -6,7 +6,7 @@ use collsim_sim_core::{Bytes, InputError};
 use serde::Serialize;
 
 use super::{
-    Algorithm, AlgorithmSpec, Collective, Estimate, Fallback, Parameters, Plan, Problem, Registry,
+    AlgorithmSpec, Collective, Entry, Estimate, Fallback, Parameters, Plan, Problem, Registry,
     selection::{Choice, Selection},
 };
 use crate::{Job, Library};
@@ -31,7 +31,9 @@ pub struct AlgorithmUse {
 
 /// The algorithm for a call.
 pub(super) struct Chosen {
-    pub index: usize,
+    /// The entry's place in the registry.
+    pub index: u16,
+    pub entry: Entry,
     pub parameters: Parameters,
     native: bool,
     fallbacks: Vec<String>,
@@ -107,7 +109,7 @@ impl Planner {
         }
         let chosen = self.resolve(problem, spec)?;
         let plan = Plan { problem, parameters: chosen.parameters, planner: self };
-        let algorithm = self.algorithm(&chosen);
+        let algorithm = chosen.entry.algorithm();
         Ok(Estimate { messages: algorithm.messages(&plan), cost: algorithm.cost(&plan) })
     }
 
@@ -129,21 +131,21 @@ impl Planner {
             && spec.is_none_or(|spec| spec.name.contains(':'))
     }
 
-    pub(super) fn algorithm(&self, chosen: &Chosen) -> &dyn Algorithm {
-        self.registry.entries()[chosen.index].algorithm()
-    }
-
     pub(crate) fn name_of(&self, index: u16) -> &str {
         self.registry.entries()[usize::from(index)].name()
     }
 
     /// The algorithm that runs `problem`, which the result will list; `None` if there is nothing to run.
+    #[inline(always)]
     pub(super) fn choose(&self, problem: &Problem, asker: Asker) -> Result<Option<Rc<Chosen>>, InputError> {
+        let is_it = |known: &&Recent| known.asker == asker && known.problem == *problem;
+        let known = self.recent.borrow().iter().find(is_it).map(|known| known.chosen.clone());
+        if known.is_some() { Ok(known) } else { self.choose_anew(problem, asker) }
+    }
+
+    #[inline(never)]
+    fn choose_anew(&self, problem: &Problem, asker: Asker) -> Result<Option<Rc<Chosen>>, InputError> {
         const REMEMBERED: usize = 8;
-        let mut recent = self.recent.borrow_mut();
-        if let Some(known) = recent.iter().find(|known| known.asker == asker && known.problem == *problem) {
-            return Ok(Some(known.chosen.clone()));
-        }
         let named;
         let spec = match asker {
             Asker::Program => self.forced_for(problem.collective),
@@ -157,6 +159,7 @@ impl Planner {
         }
         let chosen = Rc::new(self.resolve(problem, spec)?);
         self.note_use(problem.collective, &chosen, asker != Asker::Program);
+        let mut recent = self.recent.borrow_mut();
         recent.truncate(REMEMBERED - 1);
         recent.insert(0, Recent { problem: problem.clone(), asker, chosen: chosen.clone() });
         Ok(Some(chosen))
@@ -178,7 +181,8 @@ impl Planner {
             let entry = &self.registry.entries()[index];
             let plan = Plan { problem, parameters: parameters.over(entry.defaults()), planner: self };
             let Some(obstacle) = entry.obstacle(&plan) else {
-                return Ok(Chosen { index, parameters: plan.parameters, native: spec.is_none(), fallbacks });
+                let (index, entry, parameters) = (index as u16, entry.clone(), plan.parameters);
+                return Ok(Chosen { index, entry, parameters, native: spec.is_none(), fallbacks });
             };
             fallbacks.push(format!("{name}, since {obstacle}"));
             match entry.fallback() {
@@ -203,7 +207,7 @@ impl Planner {
     }
 
     fn note_use(&self, collective: Collective, chosen: &Chosen, inner: bool) {
-        let name = self.registry.entries()[chosen.index].name().to_owned();
+        let name = chosen.entry.name().to_owned();
         let Chosen { parameters, native, .. } = *chosen;
         let usage =
             AlgorithmUse { inner, collective, name, parameters, native, fallbacks: chosen.fallbacks.clone() };

@@ -25,11 +25,12 @@ pub(super) fn change_arguments(comm: &mut Comm, problem: &mut Problem) {
 
 /// Lets the defects of the library act on a call whose buffers are ready for the algorithm of that name.
 #[cold]
-pub(super) fn apply_defects(call: &mut Call, algorithm: &str) {
+pub(super) fn apply_defects(call: &mut Call) {
+    let Some(chosen) = call.chosen.clone() else { return };
     let (comm, me) = (call.comm.clone(), call.comm.world_rank());
     let mut world = comm.world();
     let Some((faults, caller)) = world.faults_for(me) else { return };
-    if call.in_place && faults.ignores_in_place(caller, algorithm) {
+    if call.in_place && faults.ignores_in_place(caller, chosen.entry.name()) {
         call.send = Span { buffer: BufferId::IN_PLACE, offset: Bytes::ZERO, ..call.recv };
     }
     let has_displacements = match call.collective {

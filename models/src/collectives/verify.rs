@@ -24,14 +24,23 @@ pub(super) fn witness_bit(rank: u32, ranks: u32) -> u64 {
     u64::from(witness(number, ranks) == rank) << number
 }
 
+#[inline(always)]
 pub(super) fn check(call: &Call, stamp: Stamp) {
     let Some(expected) = expected(call, stamp) else { return check_barrier(call) };
-    let (mut world, me) = (call.comm.world(), call.comm.world_rank());
+    let mut world = call.comm.world();
     if expected.kind == Kind::Sum && call.ranks() > Content::EXACT_CONTRIBUTORS {
         world.verification = world.verification.max(Verification::Hashed);
     }
-    let Some((start, end, found)) = world.buffers.first_difference(call.recv, expected) else { return };
-    let (kind, fault, fix) = explain(call, start, Content { stamp, ..expected }, found);
+    if let Some(difference) = world.buffers.first_difference(call.recv, expected) {
+        drop(world);
+        report(call, Content { stamp, ..expected }, difference);
+    }
+}
+
+#[cold]
+fn report(call: &Call, expected: Content, (start, end, found): (u64, u64, Content)) {
+    let (mut world, me) = (call.comm.world(), call.comm.world_rank());
+    let (kind, fault, fix) = explain(call, start, expected, found);
     world.wrong_data.note(kind, me, || {
         let (end, place) = locate(call, start, end);
         let name = call.collective.mpi_name();

@@ -93,7 +93,7 @@ impl Buffers {
     }
 
     pub(crate) fn free(&mut self, buffer: BufferId) {
-        self.slots.remove(buffer.0);
+        self.slots.discard(buffer.0);
     }
 
     #[inline(always)]

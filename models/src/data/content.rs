@@ -7,6 +7,13 @@ pub(crate) const CORRUPTION_FIX: &str =
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Stamp(pub u16);
 
+impl Stamp {
+    /// That of the collective with this number on its communicator.
+    pub(crate) fn of_call(sequence: u32) -> Self {
+        Self(sequence as u16)
+    }
+}
+
 /// Two bytes wide, so that a [`Content`] has no padding and moves in whole words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u16)]

@@ -31,7 +31,7 @@ impl Aspect {
 
     fn disputed_in(meeting: &Meeting) -> Option<Self> {
         let differs = |aspect: &Self| {
-            meeting.dissent.iter().any(|one| aspect.value(one) != aspect.value(&meeting.first))
+            meeting.dissent.borrow().iter().any(|one| aspect.value(one) != aspect.value(&meeting.first))
         };
         [Self::Call, Self::Root, Self::Size, Self::Algorithm].into_iter().find(differs)
     }
@@ -79,11 +79,11 @@ type Party = (RangeSet, Attendance);
 
 /// The smallest first.
 fn parties(meeting: &Meeting, aspect: Aspect) -> Vec<Party> {
-    let dissenters = set_of(meeting.dissent.iter().map(|one| one.rank));
+    let dissenters = set_of(meeting.dissent.borrow().iter().map(|one| one.rank));
     let like_first = meeting.members(true).filter(|rank| !dissenters.contains(rank.0)).collect();
     let mut by_value = BTreeMap::<_, (Vec<Rank>, _)>::new();
     by_value.insert(aspect.value(&meeting.first), (like_first, meeting.first));
-    for one in &meeting.dissent {
+    for one in meeting.dissent.borrow().iter() {
         by_value.entry(aspect.value(one)).or_insert((Vec::new(), *one)).0.push(one.rank);
     }
     let mut parties: Vec<Party> = by_value.into_values().map(|(ranks, one)| (set_of(ranks), one)).collect();

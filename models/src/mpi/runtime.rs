@@ -19,19 +19,23 @@ impl Runtime {
     }
 
     /// The run's value of this type, if it has one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find_state<T: Any>(&self) -> Option<Rc<T>> {
         let states = self.states.borrow();
         states.iter().find(|state| state.0 == TypeId::of::<T>())?.1.clone().downcast().ok()
     }
 
     /// The run's value of this type, which `make` makes on first use.
+    #[inline(always)]
     pub(crate) fn state_or<T: Any>(&self, make: impl FnOnce() -> T) -> Rc<T> {
-        self.find_state().unwrap_or_else(|| {
-            let state = Rc::new(make());
-            self.states.borrow_mut().push((TypeId::of::<T>(), state.clone()));
-            state
-        })
+        self.find_state().unwrap_or_else(|| self.add_state(make()))
+    }
+
+    #[cold]
+    fn add_state<T: Any>(&self, state: T) -> Rc<T> {
+        let state = Rc::new(state);
+        self.states.borrow_mut().push((TypeId::of::<T>(), state.clone()));
+        state
     }
 
     /// Drops all that may point back at the runtime, so that it can be freed.

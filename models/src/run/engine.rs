@@ -85,11 +85,15 @@ impl Engine {
                 drop(world);
                 self.begin_program(workload, rank, program);
                 self.poll(program);
-                self.run_tasks(workload);
+                if self.runtime.world.borrow().has_runnable() {
+                    self.run_tasks(workload);
+                }
             }
         }
+        self.runtime.world.borrow_mut().running = None;
     }
 
+    #[inline(always)]
     fn begin_program(&mut self, workload: &dyn Workload, rank: Rank, task: TaskId) {
         self.unstarted -= 1;
         self.tasks.place(task.0, workload.start(Comm::new(self.everyone.clone(), rank.0)));

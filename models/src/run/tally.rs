@@ -21,9 +21,11 @@ impl Spread {
     const NONE: Self = Self { min: Time::NEVER, max: Time::ZERO, sum: 0, count: 0 };
 
     fn of(times: impl Iterator<Item = Time>) -> Self {
-        times
-            .map(|time| Self { min: time, max: time, sum: time.as_ps().into(), count: 1 })
-            .fold(Self::NONE, Self::with)
+        times.fold(Self::NONE, Self::and)
+    }
+
+    fn and(self, time: Time) -> Self {
+        self.with(Self { min: time, max: time, sum: time.as_ps().into(), count: 1 })
     }
 
     fn with(self, other: Self) -> Self {
@@ -68,7 +70,13 @@ impl Tally {
     pub(super) fn of(job: &Job, engine: &Engine) -> Self {
         let world: &mut World = &mut engine.runtime.world.borrow_mut();
         let lateness = |rank| world.faults.as_ref().map_or(Time::ZERO, |faults| faults.lateness(rank, 0));
-        let finished = world.ranks.iter().filter(|(_, state)| state.has_finished());
+        let (mut programs, mut end) = (Spread::NONE, Time::ZERO);
+        for (rank, state) in world.ranks.iter() {
+            end = end.max(state.finished.min(state.clock));
+            if state.has_finished() {
+                programs = programs.and(state.finished.saturating_sub(lateness(rank)));
+            }
+        }
         let (ranks, ledger) = (world.ranks.values(), &world.memory);
         let pair = |((from, to), (messages, bytes))| Traffic { from, to, messages, bytes };
         let mut algorithms =
@@ -77,9 +85,9 @@ impl Tally {
             engine.runtime.find_state::<Dissenters>().iter().flat_map(|dissenters| dissenters.used()),
         );
         Self {
-            programs: Spread::of(finished.map(|(rank, state)| state.finished.saturating_sub(lateness(rank)))),
+            programs,
             reported: Spread::of(world.record.measured.iter().copied()),
-            end: ranks.iter().map(|state| state.finished.min(state.clock)).max().unwrap_or_default(),
+            end,
             messages: world.record.messages,
             bytes: world.record.bytes,
             events: world.events,

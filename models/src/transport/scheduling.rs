@@ -43,6 +43,11 @@ impl World {
         self.runnable.push_back(task);
     }
 
+    #[inline(always)]
+    pub(crate) fn has_runnable(&self) -> bool {
+        !self.runnable.is_empty()
+    }
+
     /// Makes the first task that is runnable, and whose rank may run, the running one.
     #[inline(never)]
     pub(super) fn next_runnable(&mut self) -> Option<TaskId> {

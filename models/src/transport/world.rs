@@ -198,7 +198,7 @@ impl World {
     pub(crate) fn next_task(&mut self, tasks: &Tasks) -> Option<TaskId> {
         self.running = None;
         loop {
-            if !self.runnable.is_empty()
+            if self.has_runnable()
                 && let Some(task) = self.next_runnable()
             {
                 return Some(task);
