@@ -52,7 +52,8 @@ impl Calibration {
         // Ethernet comes in many rates and seldom in rails.
         let is_other = link.kind == FabricKind::Tcp && (is_limit || share > 1.0) || is_slower || rails > 4.0;
         if given.is_none() && is_other {
-            (link.rate, link.rails) = (rounding::rate(link.rate.bytes_per_sec() as f64 * share), 1);
+            rounding::scale(&mut link.rate, share);
+            link.rails = 1;
             self.notes.push(format!(
                 "{seen}, which is taken as a link of {}; give --link-rate if one pair cannot fill the link",
                 link.rate.in_bits()

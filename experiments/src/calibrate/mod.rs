@@ -146,7 +146,7 @@ impl Calibration {
                     self.fabric.link.rate.bytes_per_sec() as f64 / self.base.link.rate.bytes_per_sec() as f64;
                 for (index, step) in self.fabric.network.steps.iter_mut().enumerate() {
                     if let Some(stream) = &mut step.stream {
-                        *stream = rounding::rate(stream.bytes_per_sec() as f64 * factor);
+                        rounding::scale(stream, factor);
                         self.sources.insert(format!("network.steps.{index}"), Source::Scaled);
                     }
                 }

@@ -1,10 +1,13 @@
 //! The parameters that no ping-pong shows, from measured collectives.
 
 use collsim_models::Fabric;
-use collsim_sim_core::{InputError, Rate};
+use collsim_sim_core::InputError;
 use serde::Serialize;
 
-use super::{Calibration, Source, rounding};
+use super::{
+    Calibration, Source,
+    rounding::{self, scale},
+};
 use crate::validate::{Point, Setup, Summary, Validation};
 
 const LEAST_POINTS: usize = 4;
@@ -12,10 +15,6 @@ const LEAST_POINTS: usize = 4;
 const MOST_FITTED: usize = 32;
 /// What a change must gain in mean logarithmic error, so that a parameter which the points hardly feel stays.
 const LEAST_GAIN: f64 = 0.004;
-
-fn scale(rate: &mut Rate, factor: f64) {
-    *rate = rounding::rate(rate.bytes_per_sec() as f64 * factor);
-}
 
 fn scale_share(share: f64, factor: f64) -> f64 {
     (share * factor * 1000.0).round() / 1000.0

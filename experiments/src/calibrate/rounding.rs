@@ -24,3 +24,7 @@ pub(super) fn rate_of(per_byte: f64) -> Option<Rate> {
 pub(super) fn per_byte(rate: Option<Rate>) -> f64 {
     rate.map_or(0.0, |rate| 1.0 / rate.bytes_per_sec() as f64)
 }
+
+pub(super) fn scale(value: &mut Rate, factor: f64) {
+    *value = rate(value.bytes_per_sec() as f64 * factor);
+}

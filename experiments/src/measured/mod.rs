@@ -154,7 +154,6 @@ pub(crate) fn contents(tables: &[Table]) -> String {
 }
 
 /// Of values of which there is at least one.
-pub(crate) fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+pub(crate) fn median(values: Vec<f64>) -> f64 {
+    crate::results::median(&values).expect("there is a value").value
 }

@@ -57,7 +57,7 @@ impl FatTreeSpec {
             radix += 2;
         };
         check_size(plan.hosts, 0)?;
-        if self.radix.is_some() && plan.ports() > radix {
+        if let Some(radix) = self.radix.filter(|_| plan.ports() > radix) {
             return Err(InputError::new(format!(
                 "a fat tree of {} with these sizes needs switches of {} ports, and `radix` is {radix}",
                 counted(plan.hosts, "host"),
