@@ -2,6 +2,25 @@
 //!
 //! This crate is the `collsim` command. As a library it lets another crate be that command with more
 //! algorithms: implement [`models::Algorithm`], add it to a [`Registry`], and hand that to [`main_with`].
+//!
+//! ```no_run
+//! use collsim::{Registry, models::{Collective, program::LuaAlgorithm}};
+//!
+//! fn main() -> std::process::ExitCode {
+//!     let mut registry = Registry::default();
+//!     let mine = LuaAlgorithm::from_text("mine.lua", "function run(call) end").expect("it compiles");
+//!     registry.add(Collective::Barrier, "mine", mine);
+//!     collsim::main_with(registry)
+//! }
+//! ```
+//!
+//! [`main_with`] acts as the whole process: it reads the arguments, prints, exits on `--help` or a bad option,
+//! and may change the working directory. To simulate from a program, use `collsim-experiments` or [`models`].
+//!
+//! The status is 0 if the run completed, 1 if the tool failed, 2 for bad input, 3 for a hang, 4 for an abort,
+//! 5 for wrong data and 6 if a budget was exceeded.
+//!
+//! The `collsim` binary allocates with mimalloc, which large runs gain from. Yours must choose that itself.
 
 mod commands;
 mod context;

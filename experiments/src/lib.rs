@@ -12,6 +12,20 @@
 //! assert_eq!(scenario.prepare(&Default::default())?.simulate()?.messages, 64);
 //! # Ok::<(), collsim_sim_core::InputError>(())
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | run a grid into a folder that can be resumed, and read it back | [`sweep`], [`results`] |
+//! | rank the algorithms of a collective, or write a library's tuning file | [`compare`], [`tune`] |
+//! | find a seed that fails, or the smallest job that does | [`explore`], [`bisect`] |
+//! | read benchmark output, fit a fabric to it, and measure the error | [`measured`], [`calibrate`], [`validate`] |
+//! | get the built-in files | [`lessons`], [`examples`] |
+//!
+//! Bad input is an [`InputError`](collsim_sim_core::InputError). A hang or an abort is no error: it is the
+//! verdict of an [`Outcome`](collsim_models::Outcome).
+//!
+//! Runs share the rayon pool that they are called in, and no result depends on its size. The argument of
+//! [`Scenario::prepare`] is the [`Registry`](collsim_models::Registry), which may hold algorithms of your own.
 
 mod admission;
 pub mod bisect;
