@@ -195,6 +195,13 @@ fn units(points: f64) -> i32 {
     (points * UNITS_PER_POINT).round() as i32
 }
 
+/// A longer line is drawn solid: each dash is an element, and usvg reads at most a million.
+const MOST_DASHES: f64 = 800.0;
+
+fn length(spots: &[Spot]) -> f64 {
+    spots.windows(2).map(|pair| libm::hypot(pair[1].0 - pair[0].0, pair[1].1 - pair[0].1)).sum()
+}
+
 fn paint(
     area: &DrawingArea<SVGBackend, Shift>,
     shape: &Shape,
@@ -203,12 +210,14 @@ fn paint(
     let path = |spots: &[Spot]| spots.iter().copied().map(place).collect::<Vec<_>>();
     let stroke = |pen: &Pen| pen.colour.stroke_width(units(pen.width) as u32);
     match shape {
-        Shape::Line(spots, pen) => match pen.dash {
-            Some((dash, gap)) => {
-                area.draw(&DashedPathElement::new(path(spots), units(dash), units(gap), stroke(pen)))
+        Shape::Line(spots, pen) => {
+            match pen.dash.filter(|(dash, gap)| length(spots) <= MOST_DASHES * (dash + gap)) {
+                Some((dash, gap)) => {
+                    area.draw(&DashedPathElement::new(path(spots), units(dash), units(gap), stroke(pen)))
+                }
+                None => area.draw(&PathElement::new(path(spots), stroke(pen))),
             }
-            None => area.draw(&PathElement::new(path(spots), stroke(pen))),
-        },
+        }
         Shape::Polygon(spots, colour) => area.draw(&Polygon::new(path(spots), colour.filled())),
         Shape::Block(rect, colour) => {
             let corners = [place((rect.left, rect.top)), place((rect.right, rect.bottom))];
