@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use collsim_experiments::write_whole;
 use collsim_plots::{Figure, Format};
-use collsim_sim_core::InputError;
+use collsim_sim_core::{InputError, input::has_extension};
 
 use crate::{failure::Failure, output};
 
@@ -16,11 +16,14 @@ pub(crate) fn page_path(text: &str) -> Result<PathBuf, InputError> {
 /// Insisting on the extension keeps a slip on the command line from overwriting a program or a scenario.
 pub(crate) fn path_ending_in(text: &str, extensions: &[&str]) -> Result<PathBuf, InputError> {
     let path = PathBuf::from(text);
-    let extension = path.extension().unwrap_or_default();
-    if extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+    if has_one_of(&path, extensions) {
         return Ok(path);
     }
     Err(InputError::new(format!("the file's name must end in .{}", extensions[0])))
+}
+
+fn has_one_of(path: &Path, extensions: &[&str]) -> bool {
+    extensions.iter().any(|extension| has_extension(path, extension))
 }
 
 /// Refuses a place where no file can be, before the work that would fill it.
@@ -53,6 +56,16 @@ pub(crate) fn check_outputs<'a>(
         taken.push(file);
     }
     Ok(())
+}
+
+/// Refuses to put a file of the kind `extension` in the place of a rank program or of a file in RON.
+pub(crate) fn check_kind(path: Option<&PathBuf>, extension: &str) -> Result<(), InputError> {
+    let is_other_kind =
+        |path: &&PathBuf| has_one_of(path, &["lua", "ron"]) && !has_extension(path, extension);
+    path.filter(is_other_kind).filter(|path| path.is_file()).map_or(Ok(()), |path| {
+        let error = InputError::new(format!("this file exists and is no .{extension} file"));
+        Err(error.at(path.display()).fix("choose another name, or remove it"))
+    })
 }
 
 /// Says on standard error that these files were written.

@@ -9,6 +9,8 @@ use crate::{context::Context, progress};
 pub(crate) struct Simulation {
     pub scenario: Scenario,
     pub outcome: Outcome,
+    /// Whether the load of every link was asked for.
+    pub lists_links: bool,
     idle_settings: Vec<&'static str>,
 }
 
@@ -26,7 +28,7 @@ impl Simulation {
         let mut run = scenario.prepare(&context.registry)?;
         (run.job.detail, run.job.threads) = (detail(run.job.ranks), context.threads);
         let outcome = progress::watch(&mut run)?;
-        Ok(Self { scenario, outcome, idle_settings: run.idle_settings().collect() })
+        Ok(Self { scenario, outcome, lists_links: false, idle_settings: run.idle_settings().collect() })
     }
 
     /// Whether the setting, if it was given, had an effect.

@@ -79,6 +79,9 @@ pub struct Outcome {
     pub faults: Vec<String>,
     /// The algorithms that ran.
     pub algorithms: Vec<AlgorithmUse>,
+    /// Whether a rule of the job's tuning file chose one of them.
+    #[serde(skip)]
+    pub tuned: bool,
     /// The cheapest level at which any data was checked.
     pub verification: Verification,
     /// What the job ran on.
@@ -122,6 +125,13 @@ impl Outcome {
         }
     }
 
+    /// The run has reached its limit of simulated time.
+    pub(crate) fn stop_at(&mut self, limit: Time) {
+        (self.verdict, self.end, self.time) = (Verdict::BudgetExceeded, limit, None);
+        let text = format!("the run reached its limit of {limit} of simulated time");
+        self.causes.push(Finding::new("budget", everyone(self.ranks), text).fix("raise --max-time"));
+    }
+
     /// A completed run of `ranks` ranks in which nothing happened.
     pub(crate) fn blank(ranks: u32) -> Self {
         Self {
@@ -139,6 +149,7 @@ impl Outcome {
             warnings: Vec::new(),
             faults: Vec::new(),
             algorithms: Vec::new(),
+            tuned: false,
             verification: Verification::Exact,
             machine: Machine::default(),
             network: NetworkUse::default(),

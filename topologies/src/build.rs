@@ -113,6 +113,10 @@ impl Source {
         } else if needs.routing.is_none() && topology.graph().is_some_and(Graph::could_have_tables) {
             topology.assume("the real routes may differ from min-hop; to follow them, give the output of dump_fts with --routes");
         }
+        let has_no_loop = topology.link_count() / 2 < topology.hosts() + topology.switches();
+        if needs.routing.is_some_and(|routing| routing != Routing::Tables) && has_no_loop {
+            topology.assume("the routing changes nothing, since there is one path between any two hosts");
+        }
         topology.hash = Stream::new(needs.seed, "ecmp");
         Ok(topology)
     }

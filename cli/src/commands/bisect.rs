@@ -35,7 +35,7 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
     let smallest = found.smallest_failing.filter(|_| !context.json);
     let failure =
         smallest.map(|value| Simulation::run(bisect::at(&scenario, quantity, value), context)).transpose()?;
-    context.print(&found, || {
+    context.print(&crate::output::Versioned::new(&found), || {
         render::bisection(&found)
             + &failure.map(|run| format!("\n{}", render::simulation(&run))).unwrap_or_default()
     })

@@ -112,7 +112,9 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let beside = (args.has_ping_pong() && is_file).then(|| args.out.with_extension("fit.svg"));
     let figure_file = args.plot.clone().or(beside);
     let written: Vec<_> = [&args.out].into_iter().chain(&figure_file).collect();
-    files::check_outputs(written.iter().copied(), args.inputs())?;
+    let named = args.jobs.files()?;
+    files::check_outputs(written.iter().copied(), args.inputs().chain(&named))?;
+    files::check_kind(Some(&args.out), "ron")?;
     let name = args.out.file_stem().unwrap_or_default().to_string_lossy();
     let mut calibration = Calibration::new(&name, &Fabric::load(&args.base)?, &args.measurements()?)?;
     if !args.collectives.is_empty() {

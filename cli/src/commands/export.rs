@@ -41,6 +41,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     }
     let scenario = args.options.scenario(&args.collective)?;
     files::check_outputs(&args.out, &[scenario.files(), vec![args.collective.into()]].concat())?;
+    files::check_kind(args.out.as_ref(), "goal")?;
     let workload = scenario.workload.as_deref().unwrap_or_default();
     workload.parse::<Collective>()?;
     let mut export = scenario.prepare(&context.registry)?.export()?;
@@ -53,7 +54,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let Some(file) = args.out else { return output::print(&export).map(|()| ExitCode::SUCCESS) };
     write_whole(&file, export.to_string().as_bytes())?;
     let json = json!({
-        "format": 1,
+
         "file": file.display().to_string(),
         "ranks": outcome.ranks,
         "messages": outcome.messages,
@@ -61,7 +62,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
         "algorithms": outcome.algorithms,
         "warnings": warnings,
     });
-    context.print(&json, || {
+    context.print(&output::Versioned::new(json), || {
         let (ranks, messages) = (count(outcome.ranks, "rank"), count(outcome.messages, "message"));
         format!("wrote {}: {ranks}, {messages}, {}", file.display(), outcome.bytes)
     })

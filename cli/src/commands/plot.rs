@@ -76,9 +76,9 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     files::save_figure(Some(&args.out), || figure)?;
     files::announce(&[&args.out]);
     if context.json {
-        output::print_json(
-            &serde_json::json!({"format": 1, "figure": args.out.to_string_lossy(), "warnings": caveats}),
-        )?;
+        output::print_json(&output::Versioned::new(
+            serde_json::json!({"figure": args.out.to_string_lossy(), "warnings": caveats}),
+        ))?;
     }
     caveats.into_iter().for_each(output::warn);
     Ok(ExitCode::SUCCESS)

@@ -11,7 +11,8 @@ use super::Context;
 use crate::{
     failure::Failure,
     options::{Products, ScenarioOptions},
-    output, progress,
+    output::{self, Versioned},
+    progress,
     render::{self, count},
 };
 
@@ -102,13 +103,16 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
     }
     sweep.notes().iter().for_each(output::note);
     match args.out.as_deref().filter(|_| !args.dry_run) {
-        None => context.print(&sweep.forecast(), || render::forecast(&sweep.forecast())),
+        None => {
+            sweep.warnings().iter().for_each(output::warn);
+            context.print(&Versioned::new(sweep.forecast()), || render::forecast(&sweep.forecast()))
+        }
         Some(out) if args.cluster.slurm => submit(&Folder::open(out, manifest)?, args.cluster, context),
         Some(out) => fill(&sweep, Folder::open(out, manifest)?, &args, context),
     }
 }
 
-/// The manifest that the workload names, if it names one. Its relative paths then decide where we work.
+/// The manifest that the workload names, if it names one. Unless its inputs are here, we work where it was made.
 fn earlier_manifest(args: &mut Args) -> Result<Option<Manifest>, Failure> {
     let path = Path::new(&args.workload);
     let is_folder = path.join(Manifest::FILE_NAME).is_file()
@@ -117,13 +121,30 @@ fn earlier_manifest(args: &mut Args) -> Result<Option<Manifest>, Failure> {
         return Ok(None);
     }
     let manifest = Manifest::read(path)?;
-    if let Some(directory) = manifest.directory.as_ref().filter(|directory| directory.is_dir()) {
+    if let Some(directory) =
+        manifest.directory.as_ref().filter(|directory| directory.is_dir() && !manifest.finds_its_inputs())
+    {
+        if *directory != std::env::current_dir()? {
+            refuse_relative_files(args, directory)?;
+        }
         for path in args.out.iter_mut().chain(&mut args.products.report) {
             *path = path::absolute(&path)?;
         }
         std::env::set_current_dir(directory)?;
     }
     Ok(Some(manifest))
+}
+
+/// From `directory`, the same name could mean another file.
+fn refuse_relative_files(args: &Args, directory: &Path) -> Result<(), InputError> {
+    let varied = args.vary.iter().filter_map(|entry| Some(entry.split_once('=')?.1));
+    let lists = args.options.entries().into_iter().map(|(_, list)| list).chain(varied);
+    let is_local =
+        |item: &&str| item.contains(['.', '/']) && Path::new(item).is_relative() && Path::new(item).exists();
+    lists.flat_map(collsim_experiments::split_list).find(is_local).map_or(Ok(()), |file| {
+        let error = InputError::new(format!("that sweep finds its files from {}", directory.display()));
+        Err(error.at(file).fix("give an absolute path, or run the command there"))
+    })
 }
 
 fn experiment(args: &Args, earlier: Option<&Manifest>) -> Result<Experiment, InputError> {
@@ -172,7 +193,7 @@ fn fill(sweep: &Sweep, mut folder: Folder, args: &Args, context: &Context) -> Re
         return args.products.deliver(&folder, context);
     }
     context.print(
-        &json!({ "shard": shard.to_string(), "folder": folder.path().display().to_string() }),
+        &Versioned::new(json!({ "shard": shard.to_string(), "folder": folder.path().display().to_string() })),
         || {
             format!(
                 "shard {shard} is done; when all are, run: collsim merge {}",
@@ -191,7 +212,7 @@ fn submit(folder: &Folder, options: ClusterOptions, context: &Context) -> Result
         .array
         .as_ref()
         .map_or(String::new(), |array| format!("job {array} with {}, and ", count(submission.tasks, "task")));
-    context.print(&submission, || format!(
+    context.print(&Versioned::new(&submission), || format!(
         "submitted {array}job {} to merge into {}\nif a task fails, the same command submits what is missing",
         submission.merge,
         folder.path().display()

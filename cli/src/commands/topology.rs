@@ -116,7 +116,8 @@ impl Subject {
             let hosts = count(topology.hosts(), "host");
             output::warn(format_args!("--hosts is {asked}, and this topology's own sizes give {hosts}"));
         }
-        Ok(Loaded { topology, fabric_rate: fabric.link.rate, inputs: [spec.files(), needs.files()].concat() })
+        let inputs = [spec.files(), needs.files(), vec![self.fabric.as_str().into()]].concat();
+        Ok(Loaded { topology, fabric_rate: fabric.link.rate, inputs })
     }
 }
 
@@ -126,14 +127,14 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
             let loaded = subject.load(&[])?;
             loaded.export(dot.as_ref(), ron.as_ref())?;
             let summary = loaded.topology.summary();
-            context.print(&loaded.summary_json(&summary), || {
+            context.print(&output::Versioned::new(loaded.summary_json(&summary)), || {
                 render::topology::summary(&loaded.topology, &summary, loaded.fabric_rate)
             })
         }
         Action::Route { subject, from, to, rail } => {
             let loaded = subject.load(&[&from, &to])?;
             let path = loaded.route(&from, &to, rail)?;
-            context.print(&loaded.route_json(&path), || {
+            context.print(&output::Versioned::new(loaded.route_json(&path)), || {
                 render::topology::route(&loaded.topology, &path, loaded.fabric_rate)
             })
         }
@@ -143,6 +144,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
 impl Loaded {
     fn export(&self, dot: Option<&PathBuf>, ron: Option<&PathBuf>) -> Result<(), Failure> {
         files::check_outputs(dot.into_iter().chain(ron), &self.inputs)?;
+        files::check_kind(dot, "dot").and(files::check_kind(ron, "ron"))?;
         let mut exports = Vec::new();
         exports.extend(dot.map(|path| self.topology.to_dot().map(|text| (path, text))).transpose()?);
         exports.extend(ron.map(|path| self.topology.to_ron_graph().map(|text| (path, text))).transpose()?);
@@ -165,7 +167,7 @@ impl Loaded {
             json!({"kind": fault.kind, "switch": topology.device_name(fault.at), "routes": routes, "text": fault.to_string()})
         });
         json!({
-            "format": 1,
+
             "description": topology.description(),
             "hosts": topology.hosts(),
             "switches": topology.switches(),
@@ -214,7 +216,7 @@ impl Loaded {
             json!({"link": self.topology.link_name(link), "bytes_per_second": rate.bytes_per_sec()})
         });
         json!({
-            "format": 1,
+
             "switches": self.switches_of(path),
             "links": links.collect::<Value>(),
             "routing": self.topology.routing().to_string(),

@@ -42,15 +42,16 @@ impl Explore {
             *scenario = shuffled;
             scenario.seed = exploration.failing_seed;
         }
-        let arguments = || std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        let arguments = || std::env::args_os().map(|word| word.to_string_lossy().into_owned());
         let replay = exploration.failing_seed.map(|seed| replay_command(arguments(), seed));
         Ok(Some(Found { exploration, replay }))
     }
 }
 
-/// The user's own command, with one seed in place of the search.
+/// The user's own command, with one seed in place of the search. The program may be one with further algorithms.
 fn replay_command(mut arguments: impl Iterator<Item = String>, seed: u64) -> String {
-    let mut words = vec!["collsim".to_owned()];
+    let program = std::path::PathBuf::from(arguments.next().unwrap_or_default());
+    let mut words = vec![crate::render::shell_word(program.file_name().unwrap_or_default().as_ref())];
     while let Some(word) = arguments.next() {
         match word.split('=').next() {
             Some("--explore" | "--seed") if !word.contains('=') => drop(arguments.next()),
@@ -65,8 +66,9 @@ fn replay_command(mut arguments: impl Iterator<Item = String>, seed: u64) -> Str
 mod tests {
     #[test]
     fn the_replay_keeps_all_but_the_search_and_the_seed() {
-        let words = ["run", "my ring.lua", "--explore", "50", "--seed=4", "--ranks", "3", "--shuffle"];
+        let words =
+            ["bin/mine", "run", "my ring.lua", "--explore", "50", "--seed=4", "--ranks", "3", "--shuffle"];
         let command = super::replay_command(words.into_iter().map(String::from), 9);
-        assert_eq!(command, "collsim run 'my ring.lua' --ranks 3 --shuffle --seed 9");
+        assert_eq!(command, "mine run 'my ring.lua' --ranks 3 --shuffle --seed 9");
     }
 }

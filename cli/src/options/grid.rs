@@ -37,6 +37,18 @@ impl Grid {
             Self { cases: Vec::new(), algorithms: algorithms.map_err(|error| error.at("algorithm"))? };
         let mut scenarios: Vec<_> =
             workloads.iter().map(|name| options.scenario(name)).collect::<Result<_, _>>()?;
+        if scenarios.iter().any(|scenario| machine_of(scenario) != machine_of(&scenarios[0])) {
+            let advice = "copy the scenario for each collective, or give the machine as options";
+            output::warn(format_args!(
+                "{} do not run on the same machine: {advice}",
+                workloads.join(" and ")
+            ));
+        }
+        if scenarios.iter().any(|scenario| scenario.shuffle == Some(true)) {
+            output::warn(
+                "`shuffle` makes ranks and messages late by up to 16 ms: for times that vary, use --noise",
+            );
+        }
         let takes_counts = |scenario: &Scenario| scenario.collective().is_some_and(Collective::takes_counts);
         if scenarios.iter().any(takes_counts) {
             scenarios
@@ -84,6 +96,23 @@ impl Grid {
         }
         Ok(())
     }
+}
+
+/// The settings that a tuning file is made for as a whole.
+fn machine_of(scenario: &Scenario) -> Vec<(&'static str, String)> {
+    const MACHINE: &[&str] = &[
+        "ranks_per_node",
+        "library",
+        "fabric",
+        "loggops",
+        "topology",
+        "routing",
+        "routes",
+        "placement",
+        "hostfile",
+        "model",
+    ];
+    scenario.entries().into_iter().filter(|(name, _)| MACHINE.contains(name)).collect()
 }
 
 /// The values of a list in ascending order, or else the scenario's own.

@@ -47,13 +47,7 @@ pub(crate) struct Jobs {
 }
 
 impl Jobs {
-    /// The points of `files`, and how to simulate them.
-    pub(crate) fn read(
-        &self,
-        files: &[PathBuf],
-        library: &Option<String>,
-        context: &Context,
-    ) -> Result<(Vec<Point>, Setup), InputError> {
+    fn scenario(&self, library: &Option<String>) -> Result<Scenario, InputError> {
         let mut scenario = Scenario::default();
         for (name, text) in [
             ("library", library),
@@ -64,6 +58,22 @@ impl Jobs {
         ] {
             text.iter().try_for_each(|text| scenario.set(name, text))?;
         }
+        Ok(scenario)
+    }
+
+    /// The files that these options name.
+    pub(crate) fn files(&self) -> Result<Vec<PathBuf>, InputError> {
+        Ok(self.scenario(&None)?.files())
+    }
+
+    /// The points of `files`, and how to simulate them.
+    pub(crate) fn read(
+        &self,
+        files: &[PathBuf],
+        library: &Option<String>,
+        context: &Context,
+    ) -> Result<(Vec<Point>, Setup), InputError> {
+        let scenario = self.scenario(library)?;
         let mut selection = Selection::default();
         selection.collective = self.collective.as_deref().map(str::parse).transpose()?;
         selection.algorithm = self.algorithm.as_deref().map(str::parse).transpose()?;

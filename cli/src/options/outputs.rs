@@ -127,7 +127,14 @@ impl Outputs {
         simulation: &mut Simulation,
         lesson: Option<&Lesson>,
     ) -> Result<Vec<&Path>, Failure> {
+        simulation.lists_links = self.shown().links;
         let Simulation { scenario, outcome, .. } = simulation;
+        if self.shown().links && outcome.network.links.is_empty() {
+            warn("--detail links shows nothing: the network model loaded no link");
+        }
+        if self.shown().memory && outcome.memory.rank_history.is_empty() {
+            warn("--detail memory shows nothing: no use of memory was recorded");
+        }
         let mut written = Vec::new();
         let mut save = |path, bytes: &[u8]| write_whole(path, bytes).map(|()| written.push(path));
         if let Some(path) = &self.report {

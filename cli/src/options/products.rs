@@ -14,7 +14,7 @@ use collsim_plots::{
 use collsim_sim_core::InputError;
 use serde_json::json;
 
-use crate::{context::Context, failure::Failure, files, render};
+use crate::{context::Context, failure::Failure, files, output::Versioned, render};
 
 #[derive(clap::Args)]
 pub(crate) struct Products {
@@ -43,7 +43,7 @@ impl Products {
             files.push(path.clone());
         }
         let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
-        context.print(&json!({ "runs": results.rows().len(), "files": files }), || {
+        context.print(&Versioned::new(json!({ "runs": results.rows().len(), "files": files })), || {
             format!("{}\n{}", render::sweep(&results), render::hanging("wrote ", &files.join(", ")))
         })
     }

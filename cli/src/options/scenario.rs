@@ -126,7 +126,7 @@ options! {
         /// Such as 'Periodic(every: "1ms", length: "25us")'; see `collsim list faults`; repeatable
         #[arg(long, value_name = "VALUE")]
         noise: Vec<String>,
-        /// Let the seed vary when ranks start and messages arrive, as --explore does
+        /// Delay ranks and messages by up to 16 ms to find races, as --explore does; for timing use --noise
         #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
         shuffle: Option<String>,
         /// Decides every random draw [default: 0]

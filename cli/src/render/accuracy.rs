@@ -8,7 +8,7 @@ use collsim_experiments::{
 };
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Table, count, hanging, words};
+use super::{Table, count, hanging};
 
 pub(crate) fn calibration(calibration: &Calibration, written: &[&PathBuf]) -> String {
     let mut rows: Vec<_> =
@@ -24,7 +24,7 @@ pub(crate) fn calibration(calibration: &Calibration, written: &[&PathBuf]) -> St
         format!("{}\n\n", summaries("fit", rows).to_string().trim_end())
     };
     for curve in calibration.curves.iter().filter(|curve| !curve.switches.is_empty()) {
-        let sizes: Vec<_> = curve.switches.iter().map(|&size| words::size(Bytes(size))).collect();
+        let sizes: Vec<_> = curve.switches.iter().map(|&size| Bytes::unrounded(Bytes(size))).collect();
         text += &hanging("pieces  ", &format!("{}: new ones from {}", curve.name, sizes.join(", ")));
     }
     calibration.notes.iter().for_each(|note| text += &hanging("note    ", note));

@@ -13,10 +13,14 @@ use crate::output::BOLD;
 type Listing = (String, Value);
 
 pub(crate) fn all_algorithms(registry: &Registry) -> Listing {
-    let mut text = String::new();
+    let (mut text, mut families) = (String::new(), vec!["", "openmpi:", "mpich:"]);
+    for name in registry.entries().iter().map(Entry::name) {
+        let family = &name[..name.rfind(':').map_or(0, |colon| colon + 1)];
+        families.extend((!families.contains(&family)).then_some(family));
+    }
     for &collective in Collective::ALL {
         text += &format!("{BOLD}{collective}{BOLD:#}\n");
-        for family in ["", "openmpi:", "mpich:"] {
+        for &family in &families {
             let in_family =
                 |name: &str| name.strip_prefix(family).filter(|rest| !rest.contains(':')).map(str::to_owned);
             let names: Vec<_> = registry.of(collective).filter_map(|entry| in_family(entry.name())).collect();

@@ -39,7 +39,7 @@ fn place(point: &Ranking) -> String {
     let size = match point.size() {
         size if point.uneven => format!("with uneven counts of {size} on average, "),
         Bytes::ZERO => String::new(),
-        size => format!("of {} ", words::size(size)),
+        size => format!("of {} ", size.unrounded()),
     };
     format!("{size}on {}", count(point.ranks, "rank"))
 }

@@ -53,14 +53,7 @@ fn fix(finding: &Finding) -> String {
 fn blocked(group: &Blocked) -> String {
     let mut text = format!("{} in {}", group.ranks.as_ranks(), group.call);
     text.extend(group.progress().map(|progress| format!(" ({progress})")));
-    if !group.waits_for.is_empty() {
-        let any = if group.waits_for_any && group.waits_for.len() > 1 { "any of " } else { "" };
-        text += &format!(", waiting for {any}{}", group.waits_for.as_ranks());
-        // The need is that of the first rank, and within a collective the step says more.
-        if group.ranks.len() == 1 && group.algorithm.is_none() {
-            text += &format!(" {}", group.need);
-        }
-    }
+    text.extend(group.awaited().map(|awaited| format!(", waiting for {awaited}")));
     text
 }
 

@@ -31,7 +31,15 @@ pub(crate) fn story(Lesson { title, story, sources, .. }: &Lesson) -> String {
 pub(crate) fn run(variant: &Variant, simulation: &Simulation, seeds: Option<&Exploration>) -> String {
     let title = format!("{} (variant {})", variant.role.map_or("The failure", Role::heading), variant.name);
     let seeds = seeds.map(|seeds| fact(&format!("{BOLD}seeds{BOLD:#}"), &tally(seeds))).unwrap_or_default();
-    format!("\n{}\n{}{seeds}", section(&title, &variant.about), super::simulation(simulation))
+    let about = section(&title, &variant.about);
+    let aside = (simulation.outcome.verdict != variant.verdict).then(|| {
+        let own = words::verdict(variant.verdict);
+        fact(
+            "note",
+            &format!("your options changed how this ends; the text is about the lesson's own run ({own})"),
+        )
+    });
+    format!("\n{about}\n{}{seeds}{}", super::simulation(simulation), aside.unwrap_or_default())
 }
 
 pub(crate) fn explanation(lesson: &Lesson) -> String {

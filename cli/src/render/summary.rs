@@ -20,7 +20,10 @@ pub(crate) fn simulation(simulation: &Simulation) -> String {
     let mut text: String = outcome
         .printed
         .iter()
-        .map(|line| format!("[{:>9}] rank {}: {}\n", line.time, line.rank, line.text))
+        .map(|line| {
+            let text = line.text.replace(|letter: char| letter.is_control() && letter != '\t', " ");
+            format!("[{:>9}] rank {}: {text}\n", line.time, line.rank)
+        })
         .collect();
     text += &format!("{BOLD}{}{BOLD:#}: {}\n", heading(simulation), verdict(outcome));
     let explanation = failure::explanation(outcome);
@@ -29,7 +32,7 @@ pub(crate) fn simulation(simulation: &Simulation) -> String {
     }
     text.push('\n');
     text.extend(facts(simulation).into_iter().map(|(label, value)| fact(label, &value)));
-    text + &details(outcome)
+    text + &details(simulation)
 }
 
 fn heading(simulation: &Simulation) -> String {
@@ -38,7 +41,7 @@ fn heading(simulation: &Simulation) -> String {
         " with uneven counts".to_owned()
     } else {
         let size = scenario.size.filter(|_| simulation.heeded("size"));
-        size.map(|size| format!(" of {}", words::size(size))).unwrap_or_default()
+        size.map(|size| format!(" of {}", size.unrounded())).unwrap_or_default()
     };
     let what = scenario
         .title
@@ -70,7 +73,7 @@ fn facts(simulation: &Simulation) -> Vec<(&'static str, String)> {
     }
     facts.extend(one_sided(scenario, outcome).map(|text| ("one-sided", text)));
     let algorithms = outcome.algorithms.iter().take(MOST_ALGORITHMS);
-    facts.extend(algorithms.map(|used| ("algorithm", algorithm(used, scenario, machine.library))));
+    facts.extend(algorithms.map(|used| ("algorithm", algorithm(used, scenario, outcome))));
     facts.extend(words::more(outcome.algorithms.len(), MOST_ALGORITHMS).map(|more| ("", more)));
     let checked = outcome
         .time
@@ -112,16 +115,14 @@ fn one_sided(scenario: &Scenario, outcome: &Outcome) -> Option<String> {
     ))
 }
 
-fn algorithm(used: &AlgorithmUse, scenario: &Scenario, library: &str) -> String {
+fn algorithm(used: &AlgorithmUse, scenario: &Scenario, outcome: &Outcome) -> String {
     let mut text = AlgorithmSpec::new(&used.name, used.parameters).to_string();
     if used.inner || scenario.collective() != Some(used.collective) {
         text += &format!(" for {}{}", if used.inner { "the inner " } else { "" }, used.collective);
     }
     if used.native {
-        text += &format!(
-            ", chosen by {library}{}",
-            if scenario.tuning.is_some() { " under its tuning file" } else { "" }
-        );
+        let rules = if outcome.tuned { " under its tuning file" } else { "" };
+        text += &format!(", chosen by {}{rules}", outcome.machine.library);
     }
     text.extend(used.fallbacks.iter().map(|fallback| format!("; silently in place of {fallback}")));
     text
@@ -144,7 +145,7 @@ fn queue((direction, queue): (&str, QueueUse)) -> Option<String> {
 }
 
 /// The tables that `--detail` asks for.
-fn details(outcome: &Outcome) -> String {
+fn details(Simulation { outcome, lists_links, .. }: &Simulation) -> String {
     let mut tables = Vec::new();
     if let Some(finish) = &outcome.finish {
         let table = tables.push_mut(Table::new(["rank", "finished"]));
@@ -158,7 +159,7 @@ fn details(outcome: &Outcome) -> String {
             .iter()
             .for_each(|pair| table.row([pair.from.0.into(), pair.to.0.into(), pair.messages, pair.bytes.0]));
     }
-    if outcome.network.links.len() > Outcome::BUSIEST_LINKS {
+    if *lists_links && !outcome.network.links.is_empty() {
         let table = tables.push_mut(Table::new(["link", "payload", "busy"]));
         for link in &outcome.network.links {
             table.row([

@@ -9,7 +9,7 @@ use collsim_experiments::{
 use collsim_models::Verdict;
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Table, count, hanging, words};
+use super::{Table, count, hanging};
 use crate::output::{BAD, BOLD, GOOD, WARN};
 
 const MOST_ROWS: usize = 48;
@@ -78,14 +78,8 @@ pub(crate) fn sweep(results: &Results) -> String {
 
 /// Each distinct warning of the runs once.
 fn warnings(results: &Results) -> String {
-    let all: Vec<_> = results
-        .rows()
-        .flat_map(|row| row.text("warnings").split(" | "))
-        .filter(|text| !text.is_empty())
-        .collect();
-    let texts = distinct(all.iter().copied());
-    let line = |text: &&str| {
-        let runs = all.iter().filter(|other| *other == text).count();
+    let texts = results.warnings();
+    let line = |(text, runs): &(&str, usize)| {
         hanging(
             &format!("{WARN}warning{WARN:#} "),
             &format!("in {runs} of {}: {text}", count(results.rows().len() as u64, "run")),
@@ -126,7 +120,7 @@ fn distinct<T: Ord + Clone>(values: impl Iterator<Item = T>) -> Vec<T> {
 
 fn setting(row: Row, name: &str) -> String {
     match row.text(name).parse() {
-        Ok(bytes) if name.ends_with("_bytes") => words::size(Bytes(bytes)),
+        Ok(bytes) if name.ends_with("_bytes") => Bytes(bytes).unrounded(),
         _ => row.text(name).to_owned(),
     }
 }
@@ -166,7 +160,9 @@ fn winner(line: &[&Summary], rival: &str) -> String {
     match times[..] {
         [] => "none".to_owned(),
         [(_, only)] => format!("{GOOD}{only}{GOOD:#}"),
-        [(best, _), (next, _), ..] if next.low <= best.high * 1.005 => "a tie".to_owned(),
-        [(best, name), (next, _), ..] => format!("{GOOD}{name}{GOOD:#} by {:.2}x", next.value / best.value),
+        [(best, name), (next, _), ..] => match best.lead_over(next) {
+            Some(lead) => format!("{GOOD}{name}{GOOD:#} by {lead:.2}x"),
+            None => "a tie".to_owned(),
+        },
     }
 }

@@ -36,6 +36,9 @@ pub(crate) fn tuning(tuning: &Tuning, file: &str, mpirun: &str) -> String {
         text.extend(gains.caution.map(|caution| fact("mind", &format!("{}: {caution}", gains.collective))));
     }
     text += &failure::warnings(&tuning.warnings);
+    if !tuning.collectives.iter().flat_map(|gains| &gains.points).any(is_changed) {
+        return text + "\nThe file changes nothing, so there is nothing to deploy.\n";
+    }
     text + &format!("\nWith the file readable on every node, run:\n  {mpirun}\n")
 }
 

@@ -20,12 +20,6 @@ pub(super) fn grouped(number: u64) -> String {
     }
 }
 
-/// `4 KiB`, but `4041 B`: a size that the user chose is never rounded, since one byte may decide.
-pub(super) fn size(size: Bytes) -> String {
-    let short = size.to_string();
-    if short.parse() == Ok(size) { short } else { format!("{} B", size.0) }
-}
-
 pub(super) fn verdict(verdict: Verdict) -> String {
     verdict.name().replace('_', " ")
 }

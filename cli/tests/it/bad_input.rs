@@ -47,7 +47,28 @@ fn a_file_of_another_kind_is_neither_overwritten_nor_run() {
     let desk = Desk::new();
     desk.write("mine.lua", "function run(call) end");
     desk.assert_refused("tune bcast --ranks 4 --size 8 --out mine.lua", "is no tuning file");
+    desk.assert_refused("export bcast --ranks 4 --size 8 --out mine.lua", "is no .goal file");
     desk.assert_refused("run mine.lua --ranks 4", "give this file to --algorithm");
+}
+
+#[test]
+fn a_program_may_call_a_helper_run_and_prints_no_control_codes() {
+    let desk = Desk::new();
+    desk.write("mine.lua", r#"local function run(text) print(text) end run("a\27[2Jb\nc")"#);
+    assert!(desk.succeed("run mine.lua --ranks 1").contains("rank 0: a [2Jb c\n"));
+}
+
+#[test]
+fn routes_and_places_that_change_nothing_are_reported() {
+    for (options, words) in [
+        ("--topology Star --routing adaptive", "one path between any two hosts"),
+        ("--placement random", "changes nothing on one switch"),
+        ("--topology 'FatTree(hosts_per_leaf: 4, uplinks: 1)' --model loggp", "no link limits"),
+        ("--shuffle", "late by up to 16 ms"),
+    ] {
+        let text = Desk::new().succeed(&format!("run barrier --ranks 8 {options}"));
+        assert!(text.contains(words), "{text}");
+    }
 }
 
 #[test]

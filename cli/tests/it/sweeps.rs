@@ -124,3 +124,32 @@ fn sizes_below_one_element_are_left_out() {
     assert_eq!(results.rows().map(|row| row.text("size_bytes")).collect::<Vec<_>>(), ["8", "16", "32"]);
     desk.assert_refused("sweep allreduce --ranks 2 --size 1..4 --out none", "no whole number of elements");
 }
+
+#[test]
+fn a_sweep_finds_its_inputs_here_or_where_it_was_made() {
+    let desk = Desk::new();
+    desk.succeed("list fabrics opa --out old/mine.ron");
+    let made = desk
+        .command("sweep barrier --ranks 2,4 --fabric mine.ron --out study")
+        .current_dir(desk.path("old"))
+        .output();
+    assert!(made.unwrap().status.success());
+    desk.succeed("list fabrics tcp --out mine.ron");
+    desk.assert_refused("sweep old/study --fabric mine.ron --out other", "finds its files from");
+    desk.succeed("sweep old/study --out there");
+    std::fs::rename(desk.path("old/mine.ron"), desk.path("mine.ron")).unwrap();
+    desk.succeed("sweep old/study --out here");
+    assert_eq!(
+        ["there", "here"].map(|copy| desk.read(&format!("{copy}/results.csv"))),
+        [(); 2].map(|()| desk.read("old/study/results.csv"))
+    );
+}
+
+#[test]
+fn idle_settings_show_in_a_dry_run_and_on_the_page() {
+    let (desk, sweep) = (Desk::new(), "sweep barrier --ranks 2,4 --root 1 --repeats 2");
+    let said = String::from_utf8(desk.run(&format!("{sweep} --dry-run")).stderr).unwrap();
+    assert!(said.contains("`root` has no effect") && said.contains("`repeats` has no effect"), "{said}");
+    assert!(!desk.succeed(&format!("{sweep} --out study --report study.html")).contains("`seed`"));
+    assert!(desk.read("study.html").contains("In 4 of 4 runs"));
+}

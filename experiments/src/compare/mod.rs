@@ -122,9 +122,15 @@ fn check_call(case: &Case) -> Result<(), InputError> {
 }
 
 pub(crate) fn distinct_warnings<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Vec<Finding> {
+    let outcomes: Vec<_> = outcomes.collect();
     let mut warnings: Vec<Finding> = Vec::new();
-    for outcome in outcomes {
-        let is_new = |found: &&Finding| warnings.iter().all(|known| known.kind != found.kind);
+    for outcome in &outcomes {
+        let is_new = |found: &&Finding| match found.kind {
+            "no_effect" => {
+                !warnings.contains(found) && outcomes.iter().all(|other| other.warnings.contains(found))
+            }
+            kind => warnings.iter().all(|known| known.kind != kind),
+        };
         let new: Vec<_> = outcome.warnings.iter().filter(is_new).cloned().collect();
         warnings.extend(new);
     }

@@ -15,6 +15,13 @@ pub struct Interval {
     pub high: f64,
 }
 
+impl Interval {
+    /// How many times as long a `slower` time is. `None` for a tie: the intervals meet, or come within 0.5%.
+    pub fn lead_over(self, slower: Self) -> Option<f64> {
+        (slower.low > self.high * 1.005).then(|| slower.value / self.value)
+    }
+}
+
 /// The mean, with Student's interval. `None` of no values.
 pub fn mean(values: &[f64]) -> Option<Interval> {
     let (first, count) = (*values.first()?, values.len() as f64);
@@ -75,6 +82,14 @@ fn student(freedom: usize) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lead_needs_intervals_that_lie_apart() {
+        let of = |values: &[f64]| mean(values).unwrap();
+        assert_eq!(of(&[1.0]).lead_over(of(&[2.0])), Some(2.0));
+        assert_eq!(of(&[1.0]).lead_over(of(&[1.004])), None);
+        assert_eq!(of(&[1.0, 1.1]).lead_over(of(&[1.2, 3.0])), None);
+    }
 
     #[test]
     fn intervals_match_the_textbook_values() {

@@ -36,6 +36,19 @@ impl Results {
         points.into_iter().map(summarise).collect()
     }
 
+    /// Each distinct warning of the runs, in the order of their rows, with the number of runs that gave it.
+    pub fn warnings(&self) -> Vec<(&str, usize)> {
+        let (mut places, mut warnings) = (std::collections::BTreeMap::new(), Vec::new());
+        for text in
+            self.rows().flat_map(|row| row.text("warnings").split(" | ")).filter(|text| !text.is_empty())
+        {
+            let place = *places.entry(text).or_insert(warnings.len());
+            warnings.resize(warnings.len().max(place + 1), (text, 0));
+            warnings[place].1 += 1;
+        }
+        warnings
+    }
+
     /// A CSV file with a row for each point.
     pub(crate) fn summary_csv(&self) -> String {
         let with_bounds = |name: &str, unit: &str| {

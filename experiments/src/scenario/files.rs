@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use collsim_models::Fabric;
 
-use super::{Scenario, has_extension};
+use super::Scenario;
 
 impl Scenario {
     /// Makes relative paths start from `folder`, as those in a file start from the file's own.
@@ -45,9 +45,6 @@ impl Scenario {
         let workload = self.workload.as_mut().filter(|name| !is_builtin && is_path(name));
         let fabric = self.fabric.as_mut().filter(|name| Fabric::preset_text(name).is_none() && is_path(name));
         let algorithms = self.algorithm.iter_mut().chain(self.force.values_mut()).map(|spec| &mut spec.name);
-        workload
-            .into_iter()
-            .chain(fabric)
-            .chain(algorithms.filter(|name| has_extension(Path::new(name), "lua")))
+        workload.into_iter().chain(fabric).chain(algorithms.filter(|name| super::workload::is_lua(name)))
     }
 }

@@ -1,6 +1,7 @@
 //! The settings of one run, as a user gives them.
 
 mod files;
+mod idle;
 mod prepare;
 mod replay;
 mod value;
@@ -145,7 +146,7 @@ impl Scenario {
     /// The scenario in a `.ron` file, or else one with `workload` as its only setting.
     pub fn open(workload: &str) -> Result<Self, InputError> {
         let path = Path::new(workload);
-        if !has_extension(path, "ron") {
+        if !input::has_extension(path, "ron") {
             return Ok(Self { workload: Some(workload.to_owned()), ..Self::default() });
         }
         let mut scenario = Self::from_text(&input::read_text(path)?, workload)?;
@@ -169,8 +170,4 @@ impl Scenario {
     pub fn collective(&self) -> Option<Collective> {
         self.workload.as_ref()?.parse().ok()
     }
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }

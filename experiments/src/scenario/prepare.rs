@@ -6,13 +6,10 @@ use collsim_models::{
     Collective, Demand, Fabric, Finding, Job, Outcome, Problem, Registry, Workload, program::LuaAlgorithm,
     selection::Selection,
 };
-use collsim_sim_core::{InputError, RangeSet};
-use collsim_topologies::{Placement, TopologySpec};
+use collsim_sim_core::InputError;
+use collsim_topologies::Placement;
 
-use super::{
-    Scenario,
-    workload::{self, Built},
-};
+use super::{Scenario, idle::Audit, workload};
 
 /// A scenario with its files read. Its job may still be changed.
 #[derive(Clone)]
@@ -24,35 +21,36 @@ pub struct Run {
     pub workload: Arc<dyn Workload>,
     /// The call, if the workload is one collective.
     pub problem: Option<Problem>,
-    /// The settings that have no effect, and why.
-    idle_settings: Vec<(&'static str, String)>,
-    /// The settings that have an effect only if one of these collectives is called.
-    forcings: Vec<(&'static str, Vec<Collective>)>,
+    pub(super) audit: Audit,
 }
 
 impl Run {
     /// Simulates it.
     pub fn simulate(&self) -> Result<Outcome, InputError> {
         let mut outcome = collsim_models::simulate(&self.job, &*self.workload)?;
-        outcome.warnings.extend(self.idle_warnings());
-        for (name, collectives) in self.forcings.iter().filter(|_| outcome.time.is_some()) {
-            if !outcome.algorithms.iter().any(|used| !used.inner && collectives.contains(&used.collective)) {
-                let names: Vec<_> = collectives.iter().map(|collective| collective.name()).collect();
-                outcome
-                    .warnings
-                    .push(no_effect(name, &format!("the workload calls no {}", names.join(" or "))));
-            }
-        }
+        let late_warnings = self.audit.warnings_after(&outcome);
+        outcome.warnings.extend(self.idle_warnings().chain(late_warnings));
         Ok(outcome)
     }
 
     /// The settings that were given and are known, before it runs, to have no effect.
     pub fn idle_settings(&self) -> impl Iterator<Item = &'static str> {
-        self.idle_settings.iter().map(|&(name, _)| name)
+        self.audit.idle.iter().map(|&(name, _)| name)
     }
 
-    pub(super) fn idle_warnings(&self) -> impl Iterator<Item = Finding> {
-        self.idle_settings.iter().map(|(name, why)| no_effect(name, why))
+    pub(crate) fn idle_warnings(&self) -> impl Iterator<Item = Finding> {
+        self.audit.warnings_before()
+    }
+
+    /// Whether another seed may give another outcome.
+    pub(crate) fn is_random(&self) -> bool {
+        self.audit.is_random
+    }
+
+    /// For a run whose seed is not the user's own.
+    pub(crate) fn without_warning_of_seed(mut self) -> Self {
+        self.audit.idle.retain(|&(name, _)| name != "seed");
+        self
     }
 
     /// What it would ask of the simulator, or why it would be refused.
@@ -80,18 +78,12 @@ impl Scenario {
             // They have been checked, and are reported as idle settings.
             (job.algorithms, job.selection) = (Vec::new(), None);
         }
-        let idle_settings = self.idle_settings(&built, &job);
-        let unforced = job
-            .algorithms
-            .iter()
-            .map(|forced| forced.0)
-            .filter(|collective| !self.force.contains_key(collective));
-        let mut forcings = vec![("algorithm", unforced.collect::<Vec<_>>())];
-        let forced = self.force.keys().filter(|_| built.calls_collectives);
-        forcings.extend(forced.map(|&collective| ("force", vec![collective])));
-        forcings
-            .retain(|(_, all)| !all.is_empty() && self.collective().is_none_or(|own| !all.contains(&own)));
-        Ok(Run { job, workload: built.workload, problem: built.problem, idle_settings, forcings })
+        let audit = Audit::of(self, &built, &job);
+        if audit.idle.iter().any(|&(name, _)| name == "one_sided") {
+            // The run would warn of it once more.
+            job.one_sided = Default::default();
+        }
+        Ok(Run { job, workload: built.workload, problem: built.problem, audit })
     }
 
     fn choose_machine(&self, job: &mut Job) -> Result<(), InputError> {
@@ -123,7 +115,7 @@ impl Scenario {
         let dissents = self.faults.iter().filter_map(|fault| fault.algorithm());
         let dissents = dissents.map(|(collective, spec)| (collective.or(self.collective()), spec));
         let specs = self.algorithm.iter().map(|spec| (self.collective(), spec)).chain(forced).chain(dissents);
-        for (collective, spec) in specs.filter(|(_, spec)| workload::is_lua(&spec.name)) {
+        for (collective, spec) in specs.filter(|(_, spec)| spec.is_script()) {
             let algorithm = LuaAlgorithm::from_file(&spec.name)?;
             let collectives =
                 if collective.is_some() { collective.as_slice() } else { algorithm.collectives() };
@@ -158,45 +150,6 @@ impl Scenario {
         self.force.iter().for_each(|(&collective, spec)| job.force(collective, spec.clone()));
         Ok(())
     }
-
-    fn idle_settings(&self, built: &Built, job: &Job) -> Vec<(&'static str, String)> {
-        let workload = self.workload.as_deref().unwrap_or_default();
-        // A hostfile or a placement may spread ranks that would fit on one node.
-        let is_on_one_node = job.placement == Placement::Block
-            && !matches!(job.topology, TopologySpec::File(_))
-            && job.ranks > 1
-            && job.ranks_per_node >= Some(job.ranks);
-        let why_idle = |name: &str| match name {
-            _ if workload::OWN_SETTINGS.contains(&name) && !built.takes.contains(&name) => Some(format!(
-                "{workload} does not take it{}",
-                if name == "size" && built.takes.contains(&"counts") && self.counts.is_some() {
-                    " beside a list of counts"
-                } else {
-                    ""
-                }
-            )),
-            "algorithm" | "force" | "tuning" if !built.calls_collectives => {
-                Some(format!("{workload} calls no collective"))
-            }
-            "algorithm" if self.collective().is_some_and(|own| self.force.contains_key(&own)) => {
-                Some("`force` names the same collective".to_owned())
-            }
-            "topology" | "routing" | "routes" | "model" | "loggops" if is_on_one_node => {
-                Some("all ranks are on one node".to_owned())
-            }
-            "connections" if job.fabric.connections.connectionless_above.is_none() => {
-                Some(format!("{} has one kind of connection", job.fabric.name))
-            }
-            _ => None,
-        };
-        let mut names: Vec<_> = self.entries().into_iter().map(|(name, _)| name).collect();
-        names.dedup();
-        names.into_iter().filter_map(|name| Some((name, why_idle(name)?))).collect()
-    }
-}
-
-fn no_effect(setting: &str, why: &str) -> Finding {
-    Finding::new("no_effect", RangeSet::default(), format!("`{setting}` has no effect: {why}"))
 }
 
 #[cfg(test)]

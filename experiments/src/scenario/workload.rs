@@ -7,7 +7,7 @@ use collsim_models::{
     program::LuaProgram,
     rma::{BenchmarkKind, OneSidedBenchmark},
 };
-use collsim_sim_core::{Bytes, InputError};
+use collsim_sim_core::{Bytes, InputError, input::has_extension};
 
 use super::{Scenario, replay};
 
@@ -56,7 +56,7 @@ pub(super) fn is_builtin(name: &str) -> bool {
 }
 
 pub(super) fn is_lua(name: &str) -> bool {
-    Path::new(name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
+    has_extension(Path::new(name), "lua")
 }
 
 pub(super) fn build(scenario: &Scenario) -> Result<Built, InputError> {

@@ -110,6 +110,11 @@ impl Manifest {
         Ok(experiment)
     }
 
+    /// Whether each input, by its path from the working directory, has the contents that it had.
+    pub fn finds_its_inputs(&self) -> bool {
+        self.inputs.iter().all(|(file, hash)| hash_file(file.as_ref()).is_ok_and(|found| found == *hash))
+    }
+
     /// An input that both have, with other contents.
     pub fn changed_input(&self, other: &Self) -> Option<&str> {
         let differs =

@@ -11,7 +11,7 @@ use super::{
     experiment::{self, Axis},
     row,
 };
-use crate::Scenario;
+use crate::{Run, Scenario};
 
 const MOST_RUNS: u64 = 1_000_000;
 
@@ -33,6 +33,8 @@ struct Point {
     messages: u64,
     memory: Bytes,
     files: Vec<PathBuf>,
+    is_random: bool,
+    warnings: Vec<String>,
 }
 
 /// An experiment that is known to be runnable. Its runs are numbered from 0, with the repeat changing fastest.
@@ -58,17 +60,31 @@ impl Sweep {
         let mut sweep = Self { experiment, axes, registry: registry.clone(), points: Vec::new(), notes };
         let checked: Vec<_> = (0..points as usize).into_par_iter().map(|point| sweep.check(point)).collect();
         sweep.points = checked.into_iter().collect::<Result<_, _>>()?;
+        let has_seeds =
+            sweep.experiment.scenario.seed.is_some() || sweep.axes.iter().any(|axis| axis.name == "seed");
+        let idle = [("repeats", sweep.experiment.repeats > 1), ("seed", has_seeds)];
+        for (name, _) in
+            idle.iter().filter(|given| given.1 && !sweep.points.iter().any(|point| point.is_random))
+        {
+            sweep.notes.push(format!("`{name}` has no effect: nothing in these runs is random; add --noise"));
+        }
         Ok(sweep)
+    }
+
+    fn prepare(&self, scenario: &Scenario) -> Result<Run, InputError> {
+        scenario.prepare(&self.registry).map(Run::without_warning_of_seed)
     }
 
     fn check(&self, point: usize) -> Result<Point, InputError> {
         let scenario = self.scenario(point, 0)?;
-        let run = scenario.prepare(&self.registry).map_err(|error| self.locate(point, error))?;
+        let run = self.prepare(&scenario).map_err(|error| self.locate(point, error))?;
         let demand = run.estimate().map_err(|error| self.locate(point, error))?;
         Ok(Point {
             messages: demand.messages,
             memory: crate::admission::host_memory(&run, &demand),
             files: scenario.files(),
+            is_random: run.is_random(),
+            warnings: run.idle_warnings().map(|warning| warning.text).collect(),
         })
     }
 
@@ -108,7 +124,12 @@ impl Sweep {
         Ok(scenario)
     }
 
-    /// What was left out of the grid, in words.
+    /// The warnings that some runs will give, as far as they are known beforehand.
+    pub fn warnings(&self) -> BTreeSet<&str> {
+        self.points.iter().flat_map(|point| &point.warnings).map(String::as_str).collect()
+    }
+
+    /// What was left out of the grid, and what is repeated in vain, in words.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -159,7 +180,7 @@ impl Sweep {
         runs.into_iter().par_bridge().try_for_each(|run| {
             let (point, repeat) = (self.point_of(run), (run % self.experiment.repeats as usize) as u32);
             let scenario = self.scenario(point, repeat)?;
-            let simulate = || scenario.prepare(&self.registry)?.simulate();
+            let simulate = || self.prepare(&scenario)?.simulate();
             let outcome = admission
                 .admit(self.points[point].memory, simulate)
                 .map_err(|error| self.locate(point, error))?;

@@ -17,6 +17,7 @@ mod tampering;
 mod verify;
 
 pub use algorithm::{About, Algorithm, Cost, Estimate, Plan, Steps};
+pub(crate) use algorithms::Need;
 pub use call::Call;
 pub(crate) use dissent::Dissenters;
 pub(crate) use meetings::{Attendance, Meeting, Meetings, Minutes};

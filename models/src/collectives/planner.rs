@@ -1,6 +1,10 @@
 //! From a call to the algorithm that runs it.
 
-use std::{cell::RefCell, rc::Rc, sync::Arc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    sync::Arc,
+};
 
 use collsim_sim_core::{Bytes, InputError};
 use serde::Serialize;
@@ -64,6 +68,8 @@ pub struct Planner {
     ranks_per_node: u32,
     recent: RefCell<Vec<Recent>>,
     used: RefCell<Vec<AlgorithmUse>>,
+    /// Whether a rule of the tuning file has chosen one of those.
+    pub(crate) has_tuned: Cell<bool>,
 }
 
 impl Planner {
@@ -80,6 +86,7 @@ impl Planner {
             ranks_per_node,
             recent: RefCell::default(),
             used: RefCell::default(),
+            has_tuned: Cell::new(false),
         })
     }
 
@@ -128,7 +135,11 @@ impl Planner {
                 problem.collective,
                 Collective::Barrier | Collective::Alltoallv | Collective::Gatherv | Collective::Scatterv
             )
-            && spec.is_none_or(|spec| spec.name.contains(':'))
+            && spec.is_none_or(|spec| {
+                Library::ALL.iter().any(|library| {
+                    spec.name.strip_prefix(library.family()).is_some_and(|rest| rest.starts_with(':'))
+                })
+            })
     }
 
     pub(crate) fn name_of(&self, index: u16) -> &str {
@@ -159,6 +170,7 @@ impl Planner {
         }
         let chosen = Rc::new(self.resolve(problem, spec)?);
         self.note_use(problem.collective, &chosen, asker != Asker::Program);
+        self.has_tuned.update(|has| has || chosen.native && self.selection.has_rule_for(problem));
         let mut recent = self.recent.borrow_mut();
         recent.truncate(REMEMBERED - 1);
         recent.insert(0, Recent { problem: problem.clone(), asker, chosen: chosen.clone() });

@@ -28,6 +28,11 @@ impl AlgorithmSpec {
     pub fn is_native(&self) -> bool {
         self.name.eq_ignore_ascii_case(NATIVE)
     }
+
+    /// Whether its name is that of a Lua file.
+    pub fn is_script(&self) -> bool {
+        collsim_sim_core::input::has_extension(self.name.as_ref(), "lua")
+    }
 }
 
 impl Default for AlgorithmSpec {

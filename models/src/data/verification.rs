@@ -16,6 +16,8 @@ pub enum Verification {
     Sampled,
     /// Some buffer fell into too many pieces. From then on only that its bytes were written was checked.
     Coverage,
+    /// The messages carried no data, as those of a GOAL schedule.
+    Unchecked,
 }
 
 impl Verification {
@@ -26,6 +28,7 @@ impl Verification {
             Self::Hashed => "with the contributors to sums as a count and a hash",
             Self::Sampled => "by entry and exit times, and by who heard from 64 sample ranks",
             Self::Coverage => "only for coverage, since buffers fell into too many pieces",
+            Self::Unchecked => "not at all",
         }
     }
 }

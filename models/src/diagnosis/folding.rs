@@ -142,6 +142,15 @@ impl Blocked {
         })
     }
 
+    /// Whom they wait for, such as `rank 0 to send with tag 2`.
+    pub fn awaited(&self) -> Option<String> {
+        let any = if self.waits_for_any && self.waits_for.len() > 1 { "any of " } else { "" };
+        // The need is that of the first rank, and within a collective the step says more.
+        let is_alone = self.ranks.len() == 1 && self.algorithm.is_none();
+        let need = if is_alone { format!(" {}", self.need) } else { String::new() };
+        (!self.waits_for.is_empty()).then(|| format!("{any}{}{need}", self.waits_for.as_ranks()))
+    }
+
     fn node(&self) -> WaitNode {
         let details = self.line.map(|line| format!("line {line}")).into_iter().chain(self.progress());
         let state = std::iter::once(self.call.to_owned()).chain(details).collect::<Vec<_>>().join(", ");

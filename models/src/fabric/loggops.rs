@@ -26,6 +26,13 @@ pub struct LogGops {
 }
 
 impl LogGops {
+    /// Whether none is left to the fabric.
+    pub(crate) fn is_complete(self) -> bool {
+        let times = [self.latency, self.overhead, self.gap];
+        let per_byte = [self.gap_per_byte, self.overhead_per_byte];
+        !times.contains(&None) && !per_byte.contains(&None) && self.eager_limit.is_some()
+    }
+
     /// Puts the parameters that are set in place of the fabric's own between nodes.
     pub fn apply_to(&self, fabric: &mut Fabric) {
         let rate = |ns_per_byte: f64| Rate::from_bytes_per_sec((1e9 / ns_per_byte).round().min(1e18) as u64);

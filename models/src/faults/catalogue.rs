@@ -226,7 +226,7 @@ impl Fault {
     pub fn file(&self) -> Option<&Path> {
         match &self.0 {
             Spec::UseLibrary { tuning, .. } => tuning.as_deref(),
-            Spec::UseAlgorithm { algorithm, .. } if is_script(algorithm) => Some(Path::new(&algorithm.name)),
+            Spec::UseAlgorithm { algorithm, .. } if algorithm.is_script() => Some(Path::new(&algorithm.name)),
             _ => None,
         }
     }
@@ -236,7 +236,7 @@ impl Fault {
     pub fn rebase(&mut self, folder: &Path) {
         match &mut self.0 {
             Spec::UseLibrary { tuning: Some(file), .. } => *file = folder.join(&*file),
-            Spec::UseAlgorithm { algorithm, .. } if is_script(algorithm) => {
+            Spec::UseAlgorithm { algorithm, .. } if algorithm.is_script() => {
                 algorithm.name = folder.join(&algorithm.name).display().to_string();
             }
             _ => {}
@@ -250,10 +250,6 @@ impl Fault {
         let Spec::UseAlgorithm { collective, algorithm, .. } = &self.0 else { return None };
         Some((*collective, algorithm))
     }
-}
-
-fn is_script(algorithm: &AlgorithmSpec) -> bool {
-    Path::new(&algorithm.name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
 }
 
 impl FromStr for Fault {

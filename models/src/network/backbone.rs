@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use collsim_sim_core::{Bytes, RangeSet, Rate, Slab, Time};
-use collsim_topologies::{Cluster, HostId, LinkId, Routing};
+use collsim_topologies::{Cluster, HostId, LinkId, Routing, TopologySpec};
 
 use super::{
     NetworkModel, PacketCounts, Wires,
@@ -150,6 +150,13 @@ impl Backbone {
                 format!("{routing} routing spreads load, and under loggp links have none"),
                 "use --model flow",
             );
+        }
+        let has_own_wiring =
+            job.topology != TopologySpec::default() || job.routing.is_some() || job.routes.is_some();
+        if job.model == NetworkModel::LogGp && has_own_wiring && outcome.machine.nodes > 1 {
+            let text =
+                "under loggp no link limits: the topology and its routes give only the length of each path";
+            outcome.machine.assumptions.push(text.into());
         }
         let wait = self.model.longest_batching_wait();
         if wait > Time::ZERO {

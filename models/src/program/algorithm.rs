@@ -10,21 +10,19 @@ use super::{
     session::{Interpreter, Session},
     value::{Datum, Entries, Values},
 };
-use crate::{About, Algorithm, Call, Collective, Comm, Plan, Rank, Source, Steps};
+use crate::{About, Algorithm, Call, Collective, Comm, Plan, Rank, Source, Steps, collectives::Need};
 
 /// What each call on each rank adds to the budget, for each rank of its communicator.
 const STEPS_PER_PEER: u64 = 2000;
 
-/// A name in `requires`, whether a call meets it, and the obstacle if not.
-type Requirement = (&'static str, fn(&Plan) -> bool, &'static str);
-
-const REQUIREMENTS: [Requirement; 6] = [
-    ("power_of_two", |plan| plan.ranks().is_power_of_two(), "the rank count is not a power of two"),
-    ("even_ranks", |plan| plan.ranks().is_multiple_of(2), "the rank count is odd"),
-    ("equal_blocks", |plan| plan.layout.is_even(), "the blocks differ in size"),
-    ("commutative", |plan| plan.commutative, "the operation is not commutative"),
-    ("not_in_place", |plan| !plan.in_place, "the call is in place"),
-    ("element_per_rank", |plan| plan.count() >= plan.ranks().into(), "there are fewer elements than ranks"),
+/// A name in `requires`, and what it stands for.
+const REQUIREMENTS: [(&str, Need); 6] = [
+    ("power_of_two", Need::POWER_OF_TWO),
+    ("even_ranks", Need::EVEN_RANKS),
+    ("equal_blocks", Need::EQUAL_BLOCKS),
+    ("commutative", Need::COMMUTATIVE),
+    ("not_in_place", Need::NOT_IN_PLACE),
+    ("element_per_rank", Need::ELEMENT_PER_RANK),
 ];
 
 /// An algorithm in Lua, for whichever collective it is [registered](crate::Registry::add) for.
@@ -49,7 +47,7 @@ const REQUIREMENTS: [Requirement; 6] = [
 pub struct LuaAlgorithm {
     script: Arc<Script>,
     collectives: Vec<Collective>,
-    requirements: Vec<Requirement>,
+    requirements: Vec<Need>,
     counts_messages: bool,
 }
 
@@ -118,7 +116,7 @@ impl LuaAlgorithm {
         let known = interpreters.iter().position(|known| Arc::ptr_eq(&known.0.script, &self.script));
         let index = known.unwrap_or_else(|| {
             let is_first_script = runtime.find_state::<Source>().is_none();
-            runtime.state_or(|| Source { name: self.script.name.clone(), text: self.script.text.clone() });
+            runtime.state_or(|| self.script.source());
             let world = comm.world();
             let new = Interpreter::new(
                 self.script.clone(),
@@ -166,10 +164,10 @@ fn names<T>(declared: Argument, read: fn(Argument) -> Result<T, Refusal>) -> Res
     }
 }
 
-fn requirement(name: Argument) -> Result<Requirement, Refusal> {
+fn requirement(name: Argument) -> Result<Need, Refusal> {
     let name = name.text()?;
     let unknown = || InputError::unknown("requirement", &name, REQUIREMENTS.map(|known| known.0)).into();
-    REQUIREMENTS.into_iter().find(|known| known.0 == name).ok_or_else(unknown)
+    REQUIREMENTS.into_iter().find(|known| known.0 == name).map(|known| known.1).ok_or_else(unknown)
 }
 
 impl Algorithm for LuaAlgorithm {
@@ -181,7 +179,7 @@ impl Algorithm for LuaAlgorithm {
         if !self.collectives.is_empty() && !self.collectives.contains(&plan.collective) {
             return Some("the script's list `collectives` does not name it");
         }
-        self.requirements.iter().find(|requirement| !requirement.1(plan)).map(|requirement| requirement.2)
+        self.requirements.iter().find_map(|need| need.against(plan))
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

@@ -15,6 +15,11 @@ pub(super) struct Script {
 }
 
 impl Script {
+    /// What reports quote lines from.
+    pub(super) fn source(&self) -> crate::Source {
+        crate::Source { name: self.name.clone(), text: self.text.clone() }
+    }
+
     pub(super) fn from_file(path: &Path) -> Result<Self, InputError> {
         let mut script = Self::new(&path.display().to_string(), &input::read_text(path)?)?;
         // A result must not depend on the folder that the file is in.

@@ -8,7 +8,7 @@ use super::{
     session::{Interpreter, Session},
     value::{Datum, Entries},
 };
-use crate::{Comm, Demand, Finding, Job, Outcome, Planner, Source, Workload, mpi::Pollers};
+use crate::{Comm, Demand, Finding, Job, Outcome, Planner, Workload, mpi::Pollers};
 
 const MOST_RANKS: u32 = 1 << 19;
 
@@ -56,7 +56,7 @@ impl LuaProgram {
     fn interpreter(&self, world: &Comm) -> Rc<Interpreter> {
         let runtime = &world.shared.runtime;
         let shared = runtime.state_or(|| {
-            runtime.state_or(|| Source { name: self.script.name.clone(), text: self.script.text.clone() });
+            runtime.state_or(|| self.script.source());
             let (seed, parameters) = (world.world().seed, Entries::record(self.parameters.clone()));
             Interpreter::new(self.script.clone(), Role::Program, world.size(), seed, parameters)
         });
@@ -92,7 +92,10 @@ impl Workload for LuaProgram {
     }
 
     fn conclude(&self, world: &Comm, outcome: &mut Outcome) -> Result<(), InputError> {
-        if outcome.time.is_some() && outcome.end.as_ps() == 0 && self.script.text.contains("function run(") {
+        let text = &self.script.text;
+        let never_calls_run = text.contains("function run(") && text.matches("run(").count() == 1;
+        let does_nothing = outcome.time.is_some() && outcome.end.as_ps() == 0;
+        if does_nothing && never_calls_run {
             let error = InputError::new("it defines `run` and does nothing, so it looks like an algorithm")
                 .at(&self.script.name);
             return Err(error.fix("name a collective as the workload, and give this file to --algorithm"));

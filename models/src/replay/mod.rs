@@ -78,7 +78,7 @@ fn kind_of(head: &[u8], path: &Path) -> Result<Kind, InputError> {
         return refusal("the file is empty", "give a GOAL schedule or a SimGrid trace");
     };
     let is_action = first.split_once([' ', '\t']).is_some_and(|(rank, _)| rank.parse::<u32>().is_ok());
-    let is_named_goal = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("goal"));
+    let is_named_goal = input::has_extension(path, "goal");
     if ["num_ranks", "rank ", "//", "/*"].iter().any(|start| first.starts_with(start)) {
         Ok(Kind::Goal)
     } else if trace::locate(path, first).is_some() || first.contains("_files/") {

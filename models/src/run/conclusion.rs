@@ -5,7 +5,6 @@ use collsim_sim_core::{RangeSet, Time};
 use super::{engine::Engine, tally::Tally};
 use crate::{
     Finding, Job, LinkUse, MpiError, Outcome, Planner, Verdict, diagnosis,
-    outcome::everyone,
     program::Transcript,
     transport::{Failure, FailureKind},
 };
@@ -28,9 +27,7 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
         report_failure(failure, &mut outcome);
         diagnosis::explain_abort(&engine.runtime, &mut outcome);
     } else if engine.out_of_time || outcome.end > engine.time_limit {
-        (outcome.verdict, outcome.end, outcome.time) = (Verdict::BudgetExceeded, engine.time_limit, None);
-        let text = format!("the run reached its limit of {} of simulated time", engine.time_limit);
-        outcome.causes.push(Finding::new("budget", everyone(job.ranks), text).fix("raise --max-time"));
+        outcome.stop_at(engine.time_limit);
     } else if !all_finished {
         outcome.verdict = Verdict::Hang;
         outcome.causes.extend(credit_loop(engine));
@@ -52,6 +49,7 @@ pub(super) fn add_remarks(job: &Job, engine: &Engine, outcome: &mut Outcome) {
     outcome.warnings.extend(
         planner.tuning_warnings().iter().map(|text| Finding::new("tuning", RangeSet::default(), text)),
     );
+    outcome.tuned = planner.has_tuned.get();
     outcome.network.links = busiest_links(job, engine, outcome.end);
     engine.backbone.report(job, outcome);
 }

@@ -8,6 +8,8 @@ use crate::{
     collectives::Dissenters, transport::World,
 };
 
+const SHUFFLED: &str = "`shuffle` makes ranks and messages late by up to 16 ms, so the times measure nothing";
+
 /// Times over some ranks.
 #[derive(Clone, Copy)]
 struct Spread {
@@ -161,6 +163,7 @@ impl Tally {
                     .iter()
                     .cloned()
                     .chain(straggling(job, cluster.ranks.nodes()))
+                    .chain(job.shuffle.then(|| SHUFFLED.to_owned()))
                     .collect(),
             },
             network: NetworkUse { transmit, receive, ..NetworkUse::default() },

@@ -56,3 +56,14 @@ fn a_status_and_a_truncation_are_the_same_both_ways() {
         assert_eq!(express, general);
     }
 }
+
+/// Windows of thousands of events, few enough for the ranks that their state is prefetched.
+#[test]
+fn a_large_broadcast_has_one_outcome_both_ways() {
+    const RANKS: u32 = 1 << 16;
+    let mut job = Job { model: NetworkModel::LogGp, ..job(RANKS) };
+    job.force(Collective::Bcast, "binomial".parse().unwrap());
+    let [express, general] = both_ways(&job, &Benchmark::even(Collective::Bcast, RANKS, Bytes(8)));
+    assert_eq!((express.verdict, express.messages), (Verdict::Completed, u64::from(RANKS - 1)));
+    assert!(express == general);
+}

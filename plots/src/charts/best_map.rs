@@ -16,9 +16,16 @@ pub(crate) struct Cell {
     pub(crate) y: f64,
     /// None if no rival completed.
     pub(crate) winner: Option<String>,
-    /// How many times better than the runner-up.
-    pub(crate) lead: Option<f64>,
+    pub(crate) lead: Option<Lead>,
     pub(crate) some_failed: bool,
+}
+
+/// How the winner stands to the runner-up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Lead {
+    /// It is that many times as good.
+    By(f64),
+    Tie,
 }
 
 /// Each cell carries its winner's letter as well as its colour.
@@ -86,8 +93,10 @@ fn draw_cell(canvas: &mut Canvas, rect: Rect, cell: &Cell, winner: Option<usize>
         Marker { radius: 1.1, ..cross }.draw(canvas, (rect.right - 2.2, rect.top + 2.2));
     }
     let (font, (x, y), name) = (Font::NOTE.coloured(ink_on(colour)), rect.centre(), letter(winner));
-    let lead =
-        cell.lead.map(|lead| format!("{lead:.*}×", usize::from(lead < 9.995) + usize::from(lead < 99.95)));
+    let lead = cell.lead.map(|lead| match lead {
+        Lead::By(lead) => format!("{lead:.*}×", usize::from(lead < 9.995) + usize::from(lead < 99.95)),
+        Lead::Tie => "tie".to_owned(),
+    });
     // The widest lead decides, so that all cells of a map look alike.
     let widest = font.width("8.88×");
     match lead.filter(|lead| font.width(lead).max(widest) + 1.0 <= rect.width()) {

@@ -15,7 +15,7 @@ mod timeline;
 mod wait_graph;
 
 pub use agreement::Agreement;
-pub(crate) use best_map::{BestMap, Cell};
+pub(crate) use best_map::{BestMap, Cell, Lead};
 pub use lines::{Failure, Lines, Point};
 pub(crate) use link_load::LinkLoad;
 pub(crate) use matrix::Matrix;

@@ -97,7 +97,7 @@ fn best_map() -> BestMap {
             x,
             y,
             winner: (x * y < 2e8).then(|| winner.into()),
-            lead: Some(1.0 + x.log2() / 9.0),
+            lead: Some(if x == y { Lead::Tie } else { Lead::By(1.0 + x.log2() / 9.0) }),
             some_failed: x * y > 5e7,
         }
     };
@@ -320,4 +320,13 @@ fn users_text_stays_text() {
             .descendants()
             .any(|node| node.text().is_some_and(|text| text.contains("<script>alert('&')")))
     );
+}
+
+#[test]
+fn a_long_dashed_zigzag_stays_a_few_elements() {
+    let mut chart = Lines::new("", Axis::linear("x", Unit::Count), Axis::linear("y", Unit::Count));
+    for series in ["solid", "dashed", "dotted"] {
+        (0..400).for_each(|x| chart.add("", series, Point::new(x.into(), (x % 2).into())));
+    }
+    assert!(chart.draw(Size::TwoColumn).svg().matches('<').count() < 4000);
 }

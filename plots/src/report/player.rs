@@ -85,7 +85,7 @@ fn playback(ranks: u32, run: &Folded) -> Playback {
     };
     let messages = both_ends(&run.messages).map(|message| {
         let received = message.received.map(Time::as_ns_f64);
-        (message.from, message.to, message.sent.as_ns_f64(), received, message.bytes.to_string())
+        (message.from, message.to, message.sent.as_ns_f64(), received, message.bytes.unrounded())
     });
     let ranks_per_cell = ranks.div_ceil(MOST_CELLS).next_power_of_two();
     let cell = |first: u32| {

@@ -89,9 +89,7 @@ fn stuck(group: &Blocked) -> Vec<String> {
     } else {
         format!("{} ({})", group.call, details.join("; "))
     };
-    let any = if group.waits_for_any { "any of " } else { "" };
-    let whom = if group.waits_for.is_empty() { String::new() } else { group.waits_for.as_ranks() };
-    vec![group.ranks.abridged(), call, format!("{any}{whom} {}", group.need)]
+    vec![group.ranks.abridged(), call, group.awaited().unwrap_or_else(|| group.need.clone())]
 }
 
 fn row(name: &str, value: impl ToString) -> Vec<String> {

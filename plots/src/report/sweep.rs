@@ -45,14 +45,19 @@ pub fn sweep_page(about: &About, results: &Results) -> String {
         Some(format!("{place}: {}.{cause}", endings(&table, rows)))
     };
     page.list("Where runs fail", points.iter().filter_map(why).collect::<Vec<_>>().into_iter());
+    let warning = |(text, given): (&str, usize)| {
+        format!("In {} of {runs} runs: {text}", Unit::Count.write(given as f64))
+    };
+    page.list("Warnings", results.warnings().into_iter().map(warning));
     page.heading("Figures");
     let mut drawn = 0;
     for (name, figure) in usual_figures(&table, None) {
-        drawn += figure.svg().len();
-        if drawn <= MOST_DRAWN {
-            page.figure(&figure)
+        let bytes = figure.svg().len();
+        if drawn + bytes <= MOST_DRAWN {
+            drawn += bytes;
+            page.figure(&figure);
         } else {
-            page.hint(&format!("{name}.svg is too large for this page."))
+            page.hint(&format!("{name}.svg is too large for this page."));
         }
     }
     page.heading("Results");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collsim_experiments::results::{Interval, median, share};
+use collsim_experiments::results::{Interval, mean, median, share};
 use collsim_models::MemoryCause;
 use collsim_sim_core::InputError;
 
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Axis, Figure, Unit,
-    charts::{BestMap, Cell, Failure, Lines, Point, Stack, StackShape},
+    charts::{BestMap, Cell, Failure, Lead, Lines, Point, Stack, StackShape},
 };
 
 /// The result that is drawn unless another is chosen.
@@ -58,9 +58,14 @@ impl<'a> Drawing<'a> {
         self.table.measure(self.choice.y.as_deref().unwrap_or(TIME)).map_err(|error| error.at("y"))
     }
 
+    /// The most runs of a point, if there are several.
+    fn repeats(&self) -> Option<usize> {
+        self.cells.values().map(Vec::len).max().filter(|&repeats| repeats > 1)
+    }
+
     /// What a point and its band are.
     fn statistic(&self) -> Option<String> {
-        let repeats = self.cells.values().map(Vec::len).max().filter(|&repeats| repeats > 1)?;
+        let repeats = self.repeats()?;
         Some(match self.choice.kind {
             Kind::Hangs => format!("Share of {repeats} repeats, with its 95% interval."),
             _ if repeats < FEWEST_FOR_INTERVAL => format!("Median and range of {repeats} repeats."),
@@ -188,7 +193,7 @@ impl<'a> Drawing<'a> {
         }))
     }
 
-    /// A rival that failed in any repeat cannot win.
+    /// A rival that failed in any repeat cannot win. It goes by means, as the table of a sweep does.
     fn best(&self) -> Result<BestMap, InputError> {
         let Arrangement { x, y, series, panels, .. } = &self.layout;
         let Some(y) = y.filter(|_| series.iter().any(|setting| setting.varies())) else {
@@ -201,22 +206,27 @@ impl<'a> Drawing<'a> {
         for rivals in cells.chunk_by(|(a, _), (b, _)| (&a.panel, a.x, a.y) == (&b.panel, b.x, b.y)) {
             let sound =
                 rivals.iter().filter(|(_, rows)| rows.iter().all(|&row| self.table.failures[row].is_none()));
-            let mut times: Vec<_> = sound
-                .filter_map(|(place, rows)| Some((median(&time.of(rows))?.value, &place.series)))
-                .collect();
-            times.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut times: Vec<_> =
+                sound.filter_map(|(place, rows)| Some((mean(&time.of(rows))?, &place.series))).collect();
+            times.sort_by(|a, b| a.0.value.total_cmp(&b.0.value));
             let place = rivals[0].0;
             maps.entry(&place.panel).or_default().push(Cell {
                 x: x.levels[place.x].place,
                 y: y.levels[place.y].place,
                 winner: times.first().map(|winner| describe(series, winner.1)),
-                lead: times.get(1).map(|second| second.0 / times[0].0).filter(|lead| lead.is_finite()),
+                lead: times.get(1).and_then(|second| match times[0].0.lead_over(second.0) {
+                    Some(factor) => factor.is_finite().then_some(Lead::By(factor)),
+                    None => Some(Lead::Tie),
+                }),
                 some_failed: times.len() < rivals.len(),
             });
         }
+        let measure =
+            self.repeats().map(|repeats| format!(" in the mean of {repeats} repeats")).unwrap_or_default();
         Ok(BestMap {
             title: self.title(),
-            note: self.note(Some("The fastest, and where there is room its lead over the next.".into())),
+            note: self
+                .note(Some(format!("The fastest{measure}, and where there is room its lead over the next."))),
             x: x.axis(false),
             y: y.axis(false),
             panels: maps.into_iter().map(|(panel, cells)| (describe(panels, panel), cells)).collect(),

@@ -42,7 +42,12 @@ impl InputError {
 
     /// Adds a place: a file, an option or a field. A place added later encloses the earlier ones.
     pub fn at(mut self, place: impl fmt::Display) -> Self {
-        self.place = Some(self.place.map_or_else(|| place.to_string(), |inner| format!("{place}: {inner}")));
+        let outer = place.to_string();
+        self.place = Some(match self.place {
+            Some(inner) if inner.split(": ").next() == Some(&outer) => inner,
+            Some(inner) => format!("{outer}: {inner}"),
+            None => outer,
+        });
         self
     }
 

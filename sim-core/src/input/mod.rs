@@ -14,6 +14,6 @@ pub use error::{InputError, check_format, excerpt, nearest};
 pub use notation::{Notation, check_item};
 pub use ron_text::{from_ron, from_ron_file, to_ron};
 pub use sheet::{Row, Sheet};
-pub use text::{MAX_FILE, decode, open_text, read_text};
+pub use text::{MAX_FILE, decode, has_extension, open_text, read_text};
 #[doc(hidden)]
 pub use text_value::deserialize_text;

@@ -32,6 +32,11 @@ pub fn open_text(path: &Path) -> Result<impl BufRead + use<>, InputError> {
     Ok(BufReader::with_capacity(1 << 16, decoder))
 }
 
+/// Whether the name ends in `.extension`, in any case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 /// Bytes as text, in the manner of [`read_text`].
 pub fn decode(bytes: &[u8]) -> Result<String, InputError> {
     let (text, _, _) = encoding_rs::UTF_8.decode(bytes);

@@ -24,6 +24,12 @@ impl Bytes {
         Self(count << 20)
     }
 
+    /// `4 KiB`, but `4041 B`: for a size of which one byte may decide.
+    pub fn unrounded(self) -> String {
+        let short = self.to_string();
+        if short.parse() == Ok(self) { short } else { format!("{} B", self.0) }
+    }
+
     /// Text that parses back to the same value, such as `64KiB` or `4040B`.
     pub fn exact(self) -> String {
         let divides = |&&(_, size): &&(&str, u64)| self.0 >= size && self.0.is_multiple_of(size);

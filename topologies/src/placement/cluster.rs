@@ -78,6 +78,9 @@ impl Cluster {
         if cyclic && map.is_block() {
             topology.assume("cyclic placement changes nothing with one node, or with one rank a node");
         }
+        if *rule == Placement::Random && topology.switches() == 1 {
+            topology.assume("random placement changes nothing on one switch");
+        }
         if *rule == Placement::Random {
             let hosts = draw_hosts(map.nodes(), topology.hosts(), needs.seed);
             map = map.on_hosts(hosts);

@@ -15,6 +15,8 @@ mod shared;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use shared::Need;
+
 use crate::Registry;
 
 pub(super) fn register_all(registry: &mut Registry) {

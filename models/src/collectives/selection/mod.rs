@@ -130,6 +130,12 @@ impl Selection {
         })
     }
 
+    /// Whether it is a rule of the tuning file that [`Self::choose`] follows.
+    pub(super) fn has_rule_for(&self, problem: &Problem) -> bool {
+        !Table::of(self.library, problem.collective).splits_by_node(problem)
+            && matches!(self.tuned(problem), Ok(Some(_)))
+    }
+
     /// Fails, naming the line, if the tuning file would end the real job at this call.
     pub fn check(&self, problem: &Problem) -> Result<(), InputError> {
         self.tuned(problem).map(drop)

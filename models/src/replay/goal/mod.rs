@@ -18,7 +18,8 @@ pub use export::Export;
 use schedule::Schedule;
 
 use crate::{
-    Comm, ConnectionKind, Demand, Finding, Job, NetworkModel, Outcome, Planner, Workload, fabric::LogGops,
+    Comm, ConnectionKind, Demand, Fabric, Finding, Job, Library, NetworkModel, Outcome, Planner,
+    Verification, Workload, fabric::LogGops,
 };
 
 /// A GOAL schedule.
@@ -80,10 +81,25 @@ fn fits_loggops(job: &Job) -> bool {
         && (job.connections == ConnectionKind::default() && !job.cold && job.node_memory.is_none())
 }
 
-fn idle_algorithms(job: &Job) -> Option<Finding> {
-    let text = "the choice of algorithms has no effect: a GOAL schedule calls no collective";
-    (!job.algorithms.is_empty() || job.selection.is_some())
-        .then(|| Finding::new("no_effect", RangeSet::default(), text))
+/// What `job` sets and LogGOPSim's rules, with the `given` parameters, take no notice of.
+fn idle_settings(job: &Job, given: LogGops) -> impl Iterator<Item = Finding> {
+    let has_eager_limit = given.eager_limit.or(job.fabric.network.eager_limit).is_some();
+    let remarks = [
+        (
+            !job.algorithms.is_empty() || job.selection.is_some(),
+            "the choice of algorithms has no effect: a GOAL schedule calls no collective",
+        ),
+        (
+            given.is_complete() && job.fabric.name != Fabric::default().name,
+            "`fabric` has no effect: `loggops` gives all six parameters",
+        ),
+        (
+            has_eager_limit && job.library != Library::default(),
+            "`library` has no effect: only its eager limit would count, and `loggops` or the fabric gives that",
+        ),
+    ];
+    let idle = remarks.into_iter().filter(|remark| remark.0);
+    idle.map(|(_, text)| Finding::new("no_effect", RangeSet::default(), text))
 }
 
 impl Workload for Goal {
@@ -97,7 +113,8 @@ impl Workload for Goal {
         (fits_loggops(job) && self.schedule.messages <= job.limits.messages).then(|| {
             self.check(job)?;
             let mut outcome = loggops::simulate(&self.schedule, self.loggops, job)?;
-            outcome.warnings.extend(idle_algorithms(job));
+            outcome.warnings.extend(idle_settings(job, self.loggops));
+            outcome.verification = Verification::Unchecked;
             Ok(outcome)
         })
     }
@@ -107,8 +124,9 @@ impl Workload for Goal {
     }
 
     fn conclude(&self, _world: &Comm, outcome: &mut Outcome) -> Result<(), InputError> {
+        outcome.verification = Verification::Unchecked;
         let assumptions = &mut outcome.machine.assumptions;
-        assumptions.push("the schedule runs as calls of MPI, and not by LogGOPSim's timing rules".into());
+        assumptions.push("the schedule runs as calls of MPI, and not by LogGOPSim's timing rules, which know only loggp, a rank a node and the default topology and placement".into());
         if self.schedule.cpus > 1 || self.schedule.nics > 1 {
             assumptions.push("all messages use the rank's one core and its node's adapter".into());
         }

@@ -18,7 +18,7 @@ impl Algorithm for Noncommutative {
     }
 
     fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        Need::POWER_OF_TWO.against(plan).or((!plan.layout.is_even()).then_some("the blocks differ in size"))
+        Need::POWER_OF_TWO.against(plan).or(Need::EQUAL_BLOCKS.against(plan))
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

@@ -26,7 +26,7 @@ pub(super) use gadget::{
 pub(super) use halving::Halving;
 pub(super) use inner::{Composed, Inner, Nodes, Parts, part_of, then};
 pub(super) use names::Names;
-pub(super) use need::Need;
+pub(crate) use need::Need;
 pub(super) use operands::{Habit, Operands};
 pub(super) use relay::{doubling_cost, doubling_messages, exchanges, relays};
 pub(super) use ring::{ahead, all_pairs, behind, ceil_log2, doublings};

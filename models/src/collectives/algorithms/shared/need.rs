@@ -3,7 +3,7 @@
 use crate::{About, Algorithm, Call, Cost, Parameters, Plan, Steps};
 
 /// A restriction, and the test for it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Need {
     pub(crate) text: &'static str,
     pub(crate) obstacle: fn(&Plan) -> Option<&'static str>,
@@ -18,6 +18,16 @@ impl Need {
         text: "P is a power of two",
         obstacle: |plan| (!plan.ranks().is_power_of_two()).then_some("the rank count is not a power of two"),
     };
+    pub(crate) const EVEN_RANKS: Self = Self {
+        text: "P is even",
+        obstacle: |plan| (!plan.ranks().is_multiple_of(2)).then_some("the rank count is odd"),
+    };
+    pub(crate) const EQUAL_BLOCKS: Self = Self {
+        text: "blocks of one size",
+        obstacle: |plan| (!plan.layout.is_even()).then_some("the blocks differ in size"),
+    };
+    pub(crate) const NOT_IN_PLACE: Self =
+        Self { text: "not in place", obstacle: |plan| plan.in_place.then_some("the call is in place") };
     pub(crate) const COMMUTATIVE: Self = Self {
         text: "a commutative operation",
         obstacle: |plan| (!plan.commutative).then_some("the operation is not commutative"),

@@ -11,9 +11,7 @@ use collsim_sim_core::{Bytes, InputError, Rate, Time};
 use engine::Engine;
 
 use super::schedule::{Kind, Schedule};
-use crate::{
-    Finding, Job, Machine, Outcome, Rank, Times, Traffic, Verdict, fabric::LogGops, outcome::everyone,
-};
+use crate::{Job, Machine, Outcome, Rank, Times, Traffic, fabric::LogGops};
 
 /// The most clocks of all ranks together, which take 1 GiB.
 const MOST_CLOCKS: usize = 1 << 27;
@@ -75,9 +73,7 @@ pub(super) fn simulate(schedule: &Schedule, given: LogGops, job: &Job) -> Result
     let mut outcome = measurements(&engine, job);
     outcome.machine.assumptions.push(format!("LogGOPSim's timing rules with {}", parameters.as_written()));
     if ran_out || outcome.end > limit {
-        (outcome.verdict, outcome.end) = (Verdict::BudgetExceeded, limit);
-        let text = format!("the run reached its limit of {limit} of simulated time");
-        outcome.causes.push(Finding::new("budget", everyone(job.ranks), text).fix("raise --max-time"));
+        outcome.stop_at(limit);
         let is_over = |rank| engine.has_finished(rank) && engine.finish_of(rank) <= limit;
         outcome
             .finish
