@@ -59,6 +59,13 @@ fn a_program_may_call_a_helper_run_and_prints_no_control_codes() {
 }
 
 #[test]
+fn an_empty_program_is_reported() {
+    let desk = Desk::new();
+    desk.write("mine.lua", "\n");
+    assert!(desk.succeed("run mine.lua --ranks 2").contains("mine.lua is empty"));
+}
+
+#[test]
 fn routes_and_places_that_change_nothing_are_reported() {
     for (options, words) in [
         ("--topology Star --routing adaptive", "one path between any two hosts"),

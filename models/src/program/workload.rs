@@ -100,6 +100,10 @@ impl Workload for LuaProgram {
                 .at(&self.script.name);
             return Err(error.fix("name a collective as the workload, and give this file to --algorithm"));
         }
+        if text.trim().is_empty() {
+            let text = format!("{} is empty, so the ranks do nothing", self.script.name);
+            outcome.warnings.push(Finding::new("empty_program", RangeSet::default(), text));
+        }
         let interpreter = self.interpreter(world);
         outcome.warnings.extend(interpreter.warnings.borrow_mut().take());
         for name in self.parameters.keys().filter(|name| !interpreter.sandbox.has_read(name)) {
