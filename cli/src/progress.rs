@@ -28,31 +28,52 @@ pub(crate) fn observe<T>(work: impl FnOnce(Observer) -> T) -> T {
     })
 }
 
-/// Simulates `run`, and shows how far it is once it has taken a second.
+/// Does the `work` of reading a run's files, under a spinner if it takes long.
+pub(crate) fn read<T>(work: impl FnOnce() -> T) -> T {
+    if_slow(work, || spinner().with_message("reading"), ProgressBar::tick)
+}
+
+/// Simulates `run`, and shows how far it is if it takes long.
 pub(crate) fn watch(run: &mut Run) -> Result<Outcome, InputError> {
-    if !std::io::stderr().is_terminal() {
-        return run.simulate();
-    }
     run.job.progress = Progress::counting();
-    let (run, (running, ended)) = (&*run, mpsc::channel::<()>());
+    let begin = || match run.estimate().map_or(0, |demand| demand.messages) {
+        0 => spinner(),
+        messages => bar(messages, String::new()),
+    };
+    let update = |bar: &ProgressBar| {
+        bar.set_message(count(run.job.progress.messages(), "message"));
+        bar.set_position(run.job.progress.messages());
+    };
+    if_slow(|| run.simulate(), begin, update)
+}
+
+fn spinner() -> ProgressBar {
+    ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear)
+}
+
+/// Does `work`. Once that has taken a second, another thread begins a bar and keeps it up to date.
+fn if_slow<T>(
+    work: impl FnOnce() -> T,
+    begin: impl FnOnce() -> ProgressBar + Send,
+    update: impl Fn(&ProgressBar) + Send,
+) -> T {
+    if !std::io::stderr().is_terminal() {
+        return work();
+    }
+    let (running, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
             let goes_on = |wait| {
                 ended.recv_timeout(Duration::from_millis(wait)) == Err(mpsc::RecvTimeoutError::Timeout)
             };
-            if !goes_on(1000) {
-                return;
-            }
-            let bar = match run.estimate().map_or(0, |demand| demand.messages) {
-                0 => ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear),
-                messages => bar(messages, String::new()),
-            };
-            while goes_on(200) {
-                bar.set_message(count(run.job.progress.messages(), "message"));
-                bar.set_position(run.job.progress.messages());
+            if goes_on(1000) {
+                let bar = begin();
+                while goes_on(200) {
+                    update(&bar);
+                }
             }
         });
         let _until_it_ends = running;
-        run.simulate()
+        work()
     })
 }

@@ -25,7 +25,7 @@ impl Simulation {
         detail: impl FnOnce(u32) -> Detail,
         context: &Context,
     ) -> Result<Self, InputError> {
-        let mut run = scenario.prepare(&context.registry)?;
+        let mut run = progress::read(|| scenario.prepare(&context.registry))?;
         (run.job.detail, run.job.threads) = (detail(run.job.ranks), context.threads);
         let outcome = progress::watch(&mut run)?;
         Ok(Self { scenario, outcome, lists_links: false, idle_settings: run.idle_settings().collect() })
