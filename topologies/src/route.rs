@@ -27,17 +27,7 @@ impl Topology {
     }
 
     /// The switches that [`route`](Self::route) crosses; 0 from a host to itself.
-    #[inline(always)]
     pub fn switch_hops(&self, from: HostId, to: HostId) -> u32 {
-        // Every message asks this, and nearly always of a tree.
-        match &self.shape {
-            Shape::Tree(tree) if from != to => tree.switch_hops(from, to),
-            _ => self.switch_hops_of_any_shape(from, to),
-        }
-    }
-
-    #[inline(never)]
-    fn switch_hops_of_any_shape(&self, from: HostId, to: HostId) -> u32 {
         match &self.shape {
             _ if from == to => 0,
             Shape::Tree(tree) => tree.switch_hops(from, to),

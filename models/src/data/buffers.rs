@@ -109,29 +109,41 @@ impl Buffers {
     /// Reads `span` for a message.
     #[inline(always)]
     pub(crate) fn load(&mut self, span: Span) -> Result<Cargo, BadAccess> {
-        match self.load_one_run(span) {
-            Some(cargo) => Ok(cargo),
+        match self.read_one_run(span) {
+            Some(content) => Ok(Cargo(content)),
             None => self.read_pieces(span).map(|payload| self.parcels.pack(payload)),
         }
     }
 
-    /// The same, in the usual case only.
+    /// The same, in the usual case only. False otherwise.
     #[inline(always)]
-    pub(crate) fn load_one_run(&self, span: Span) -> Option<Cargo> {
-        self.read_one_run(span).map(Cargo)
+    pub(crate) fn load_one_run(&self, Span { buffer, offset, len }: Span, cargo: &mut Cargo) -> bool {
+        self.copy_out(buffer, offset, len, &mut cargo.0)
+    }
+
+    /// Apart from its caller it needs no more than the free registers.
+    #[inline(never)]
+    fn copy_out(&self, buffer: BufferId, offset: Bytes, len: Bytes, content: &mut Content) -> bool {
+        let Some(found) = self.slots.get(buffer.0) else {
+            *content = Content::UNWRITTEN;
+            return buffer == BufferId::UNTRACKED;
+        };
+        if let Store::Runs(runs, None) = &found.store {
+            let Some(held) = runs.uniform(offset.0, len.0) else { return false };
+            *content = *held;
+            content.carry(offset.0, 0);
+            return true;
+        }
+        let Store::Heard(known) = &found.store else { return false };
+        *content = *known;
+        true
     }
 
     /// The content of `span`, in the usual case that it lies within one run of a plain buffer.
     #[inline(always)]
     fn read_one_run(&self, span: Span) -> Option<Content> {
-        let (start, end) = (span.offset.0, (span.offset + span.len).0);
-        match self.slots.get(span.buffer.0) {
-            Some(Buffer { store: Store::Heard(known), .. }) => Some(*known),
-            Some(Buffer { store: Store::Runs(runs, None), len }) if start < end && end <= len.0 => {
-                Some(runs.uniform(start, end)?.carried(start, 0))
-            }
-            _ => (span.buffer == BufferId::UNTRACKED).then_some(Content::UNWRITTEN),
-        }
+        let mut content = Content::UNWRITTEN;
+        self.copy_out(span.buffer, span.offset, span.len, &mut content).then_some(content)
     }
 
     fn read_pieces(&self, span: Span) -> Result<Payload, BadAccess> {
@@ -191,7 +203,7 @@ impl Buffers {
     /// Overwrites `span` with the start of `payload`.
     pub(crate) fn write(&mut self, span: Span, payload: &Payload) -> Result<(), BadAccess> {
         match payload {
-            Payload::Uniform(content) if self.write_one_run(span, *content) => Ok(()),
+            Payload::Uniform(content) if self.copy_in(span.buffer, span.offset, span.len, content) => Ok(()),
             _ => self.write_pieces(span, &mut payload.pieces(span.len)),
         }
     }
@@ -199,7 +211,7 @@ impl Buffers {
     /// Overwrites `span` with the start of what a message has brought.
     #[inline(always)]
     pub(crate) fn unload(&mut self, span: Span, cargo: Cargo) -> Result<(), BadAccess> {
-        if self.unload_one_run(span, cargo) {
+        if self.unload_one_run(span, &cargo) {
             return Ok(());
         }
         let payload = self.parcels.unpack(cargo);
@@ -208,26 +220,22 @@ impl Buffers {
 
     /// The same, in the usual case only. False otherwise.
     #[inline(always)]
-    pub(crate) fn unload_one_run(&mut self, span: Span, cargo: Cargo) -> bool {
-        !cargo.is_parcel() && self.write_one_run(span, cargo.0)
+    pub(crate) fn unload_one_run(&mut self, Span { buffer, offset, len }: Span, cargo: &Cargo) -> bool {
+        !cargo.is_parcel() && self.copy_in(buffer, offset, len, &cargo.0)
     }
 
-    /// Fills `span` with `content`, in the usual case that it lies in a plain buffer. False otherwise.
-    #[inline(always)]
-    fn write_one_run(&mut self, span: Span, content: Content) -> bool {
-        let (start, end) = (span.offset.0, (span.offset + span.len).0);
-        match self.slots.get_mut(span.buffer.0) {
-            Some(Buffer { store: Store::Heard(known), .. }) => {
-                if (content.kind, content.stamp) == (Kind::Heard, known.stamp) {
-                    known.mark |= content.mark;
-                }
-            }
-            Some(Buffer { store: Store::Runs(runs, None), len })
-                if start < end && end <= len.0 && runs.count() < self.most_runs =>
-            {
-                runs.set(start, end, content.carried(0, start));
-            }
-            _ => return span.buffer == BufferId::UNTRACKED,
+    /// Fills a span with `content`, in the usual case that it lies in a plain buffer. False otherwise.
+    #[inline(never)]
+    fn copy_in(&mut self, buffer: BufferId, offset: Bytes, len: Bytes, content: &Content) -> bool {
+        let Some(found) = self.slots.get_mut(buffer.0) else { return buffer == BufferId::UNTRACKED };
+        if let Store::Runs(runs, None) = &mut found.store {
+            let (start, end) = (offset.0, offset.0.wrapping_add(len.0));
+            let fits = start < end && end <= found.len.0 && runs.count() < self.most_runs;
+            return fits.then(|| runs.set(start, end, content.carried(0, start))).is_some();
+        }
+        let Store::Heard(known) = &mut found.store else { return false };
+        if (content.kind, content.stamp) == (Kind::Heard, known.stamp) {
+            known.mark |= content.mark;
         }
         true
     }

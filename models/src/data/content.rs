@@ -46,13 +46,15 @@ pub(crate) enum Kind {
 
 /// What a run of bytes holds. Neighbouring parts of one thing compare equal, so that runs merge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub(crate) struct Content {
-    /// Where a byte belongs in its vector or block, less where it lies now. It wraps.
-    pub shift: u64,
     pub mark: u64,
     pub count: u32,
     pub stamp: Stamp,
     pub kind: Kind,
+    /// Where a byte belongs in its vector or block, less where it lies now. It wraps. It is changed alone, and
+    /// stands last so that the rest is still copied in one piece.
+    pub shift: u64,
 }
 
 impl Content {
@@ -95,12 +97,16 @@ impl Content {
 
     /// The same data after a move from offset `from` to offset `to`.
     #[inline]
-    pub(crate) fn carried(self, from: u64, to: u64) -> Self {
-        match self.kind {
-            Kind::Moved | Kind::Sum | Kind::Product | Kind::Pair => {
-                Self { shift: self.shift.wrapping_add(from).wrapping_sub(to), ..self }
-            }
-            _ => self,
+    pub(crate) fn carried(mut self, from: u64, to: u64) -> Self {
+        self.carry(from, to);
+        self
+    }
+
+    /// The same in place.
+    #[inline(always)]
+    pub(super) fn carry(&mut self, from: u64, to: u64) {
+        if matches!(self.kind, Kind::Moved | Kind::Sum | Kind::Product | Kind::Pair) {
+            self.shift = self.shift.wrapping_add(from).wrapping_sub(to);
         }
     }
 

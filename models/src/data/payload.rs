@@ -48,7 +48,7 @@ impl Cargo {
 
     /// Whether its pieces are in [`Parcels`].
     #[inline(always)]
-    pub(crate) fn is_parcel(self) -> bool {
+    pub(crate) fn is_parcel(&self) -> bool {
         self.0.kind == Kind::Parcel
     }
 }

@@ -24,12 +24,12 @@ impl Runs {
         self.0.len()
     }
 
-    /// The content of `start..end`, if that is one run.
+    /// The content of the `len` bytes from `start` on, if there are any and they lie in one run.
     #[inline(always)]
-    pub(super) fn uniform(&self, start: u64, end: u64) -> Option<Content> {
+    pub(super) fn uniform(&self, start: u64, len: u64) -> Option<&Content> {
         let runs = self.0.as_slice();
-        let run = &runs[index_at(runs, start)];
-        (end <= run.end).then_some(run.content)
+        let run = runs.get(index_at(runs, start))?;
+        (len.wrapping_sub(1) < run.end.wrapping_sub(start)).then_some(&run.content)
     }
 
     /// The runs in `start..end`, which is not empty, as (start, end, content).
@@ -45,30 +45,36 @@ impl Runs {
     /// Overwrites `start..end`, which is not empty.
     #[inline(always)]
     pub(super) fn set(&mut self, start: u64, end: u64, content: Content) {
-        // Most writes fill the buffer, or only let a run grow into its neighbour.
-        let (first, runs) = match self.0.as_mut_slice() {
-            [only] if start == 0 && only.end == end => return only.content = content,
-            runs => (index_at(runs, start), runs),
-        };
-        let (earlier, later) = runs.split_at_mut(first);
-        let this_start = earlier.last().map_or(0, |before| before.end);
-        match (earlier.last_mut(), later) {
-            (_, [this, after, ..]) if this_start < start && this.end == end && after.content == content => {
-                this.end = start
-            }
-            (Some(before), [this, ..])
-                if this_start == start && end < this.end && before.content == content =>
-            {
-                before.end = end
-            }
-            _ => self.replace(first, start, end, content),
+        if !self.grow(start, end, content) {
+            self.replace(start, end, content);
         }
     }
 
-    /// `first` is the run that holds `start`.
-    #[inline(never)]
-    fn replace(&mut self, first: usize, start: u64, mut end: u64, content: Content) {
+    /// Most writes fill the buffer, or only let one of its first runs grow into a neighbour. False for any other.
+    #[inline(always)]
+    fn grow(&mut self, start: u64, end: u64, content: Content) -> bool {
+        const FIRST_RUNS: usize = 3;
+        let (mut runs, mut this_start) = (self.0.as_mut_slice(), 0);
+        if let [only] = runs {
+            return (start == 0 && only.end == end).then(|| only.content = content).is_some();
+        }
+        for _ in 0..FIRST_RUNS {
+            let [this, next, ..] = runs else { break };
+            if this.end == end {
+                return (this_start < start && next.content == content).then(|| this.end = start).is_some();
+            }
+            if this.end == start {
+                return (end < next.end && this.content == content).then(|| this.end = end).is_some();
+            }
+            (this_start, runs) = (this.end, &mut runs[1..]);
+        }
+        false
+    }
+
+    #[cold]
+    fn replace(&mut self, start: u64, mut end: u64, content: Content) {
         let runs = self.0.as_mut_slice();
+        let first = index_at(runs, start);
         let last = first + index_at(&runs[first..], end - 1);
         let first_start = if first == 0 { 0 } else { runs[first - 1].end };
         if runs[last].content == content {

@@ -31,7 +31,7 @@ impl Peers {
         is_new
     }
 
-    #[inline(never)]
+    #[cold]
     fn insert_other(&mut self, peer: u32, ranks: u32) -> bool {
         let others = &mut **self.others.get_or_insert_with(|| Box::new(Others::Sorted(Vec::new())));
         // Bits take over once they cost at most a few times as much, which keeps insertion short.

@@ -42,7 +42,9 @@ impl Group {
     #[inline(always)]
     pub(crate) fn member(&self, position: u32) -> Option<Rank> {
         match self {
-            Self::Stride { first, step, size } => (position < *size).then(|| Rank(first + position * step)),
+            Self::Stride { first, step, size } => {
+                (position < *size).then(|| Rank(first.wrapping_add(position.wrapping_mul(*step))))
+            }
             Self::Table { members, .. } => members.get(position as usize).copied(),
         }
     }

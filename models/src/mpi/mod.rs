@@ -5,6 +5,7 @@ mod communicator;
 mod local;
 mod point_to_point;
 mod polling;
+mod receiving;
 mod runtime;
 mod time;
 

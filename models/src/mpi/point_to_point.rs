@@ -1,11 +1,12 @@
 use std::{
     future::poll_fn,
+    hint::cold_path,
     task::{Poll, ready},
 };
 
 use collsim_sim_core::Bytes;
 
-use super::{Comm, Context};
+use super::{Comm, Context, receiving::Receiving};
 use crate::{
     ErrorClass, Rank, Span, Status,
     data::BufferId,
@@ -81,8 +82,13 @@ impl Comm {
     fn isend_parts(&self, buffer: BufferId, offset: Bytes, len: Bytes, to: u32) -> Request {
         let span = Span { buffer, offset, len };
         match self.shared.group.member(to) {
-            Some(peer) if self.world().send_express(self.outgoing(span, peer, false)) => Request::ENDED,
-            _ => self.start_send(span, to, false),
+            Some(peer) if self.world().send_express(self.outgoing(span, peer, false), None).is_some() => {
+                Request::ENDED
+            }
+            _ => {
+                cold_path();
+                self.start_send(span, to, false)
+            }
         }
     }
 
@@ -92,26 +98,8 @@ impl Comm {
     }
 
     /// `MPI_Irecv`. The message may be shorter than `span`, and is there only once the request was waited for.
-    #[inline(always)]
+    #[inline(never)]
     pub fn irecv(&self, span: Span, from: u32) -> Request {
-        self.irecv_parts(span.buffer, span.offset, span.len, from)
-    }
-
-    #[inline(never)]
-    fn irecv_parts(&self, buffer: BufferId, offset: Bytes, len: Bytes, from: u32) -> Request {
-        let span = Span { buffer, offset, len };
-        let express = self.shared.group.member(from).and_then(|source| {
-            let envelope = Envelope { source, context: self.context.0, tag: self.tag };
-            self.world().receive_express(self.world_rank(), envelope, self.carrier(span))
-        });
-        match express {
-            Some(id) => Request(id),
-            None => self.start_receive(Span { buffer, offset, len }, from),
-        }
-    }
-
-    #[inline(never)]
-    fn start_receive(&self, span: Span, from: u32) -> Request {
         let Some(envelope) = self.envelope_from(from) else { return Request::ENDED };
         let mut world = self.world();
         let skips =
@@ -122,10 +110,45 @@ impl Comm {
         Request(world.receive(self.world_rank(), envelope, self.carrier(span)))
     }
 
+    /// A receive that only [`Receiving`] may wait for.
     #[inline(never)]
+    fn start_receive(&self, buffer: BufferId, offset: Bytes, len: Bytes, from: u32) -> RequestId {
+        let span = Span { buffer, offset, len };
+        if let Some(source) = self.shared.group.member(from) {
+            let envelope = Envelope { source, context: self.context.0, tag: self.tag };
+            if self.world().receive_express(self.world_rank(), envelope, self.carrier(span)).is_some() {
+                return RequestId::PARKED;
+            }
+        }
+        cold_path();
+        self.irecv(span, from).0
+    }
+
+    /// A receive for [`Receiving`], and a send.
+    #[inline(never)]
+    fn start_exchange(&self, send: &Span, to: u32, recv: &Span, from: u32) -> (RequestId, RequestId) {
+        let group = &self.shared.group;
+        if let (Some(peer), Some(source)) = (group.member(to), group.member(from))
+            && self.world().send_express(self.outgoing(*send, peer, false), Some((source, recv))).is_some()
+        {
+            return (RequestId::PARKED, RequestId::NONE);
+        }
+        cold_path();
+        self.start_both(send, to, recv, from)
+    }
+
+    #[inline(never)]
+    fn start_both(&self, send: &Span, to: u32, recv: &Span, from: u32) -> (RequestId, RequestId) {
+        (self.irecv(*recv, from).0, self.isend(*send, to).0)
+    }
+
+    #[inline(always)]
     fn poll_wait(&self, id: RequestId) -> Poll<Status> {
         let (mut world, me) = (self.world(), self.world_rank());
-        world.poll_express(me, id).unwrap_or_else(|| world.poll_request(me, id))
+        if id == RequestId::NONE && world.ranks[me].is_free() {
+            return Poll::Ready(Status::default());
+        }
+        world.poll_request(me, id)
     }
 
     /// `MPI_Wait`.
@@ -172,21 +195,15 @@ impl Comm {
     /// `MPI_Recv`.
     #[inline]
     pub fn recv(&self, span: Span, from: u32) -> impl Future<Output = Status> {
-        self.wait(self.irecv(span, from))
+        let receiving = self.start_receive(span.buffer, span.offset, span.len, from);
+        Receiving { comm: self, receiving, sending: RequestId::NONE }
     }
 
     /// `MPI_Sendrecv`. Gives the status of the receive.
     #[inline]
     pub fn sendrecv(&self, send: Span, to: u32, recv: Span, from: u32) -> impl Future<Output = Status> {
-        let receiving = self.irecv(recv, from).0;
-        let mut sending = self.isend(send, to).0;
-        poll_fn(move |_| {
-            if sending != RequestId::NONE {
-                ready!(self.world().poll_pair(self.world_rank(), sending, receiving));
-                sending = RequestId::NONE;
-            }
-            self.poll_wait(receiving)
-        })
+        let (receiving, sending) = self.start_exchange(&send, to, &self.carrier(recv), from);
+        Receiving { comm: self, receiving, sending }
     }
 
     /// Runs `task` beside the program, as a nonblocking collective runs. It moves only while the rank is inside

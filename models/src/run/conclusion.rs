@@ -17,6 +17,7 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     let wrong_data = world.wrong_data.take();
     let (failure, all_finished) = (world.failure.take(), outcome.time.is_some());
     outcome.warnings = world.warnings.take();
+    world.unpark_all(all_finished);
     if let Some(faults) = &world.faults {
         outcome.faults = faults.fired();
         outcome.warnings.extend(faults.idle_faults());

@@ -11,7 +11,7 @@ use crate::{
     mpi::{Communicator, Group, Runtime},
     network::Backbone,
     rma,
-    transport::{FailureKind, Part, TaskId, World},
+    transport::{FailureKind, Part, TaskId, Turn, World},
 };
 
 pub(super) struct Engine {
@@ -130,8 +130,8 @@ impl Engine {
     fn run_tasks(&mut self, workload: &dyn Workload) {
         loop {
             let mut world = self.runtime.world.borrow_mut();
-            let Some(task) = world.next_task(&self.tasks) else { return };
-            let may_be_new = self.unstarted > 0 || !world.spawned.is_empty();
+            let Some(Turn { task, may_be_new }) = world.next_turn(&self.tasks) else { return };
+            let may_be_new = may_be_new && (self.unstarted > 0 || !world.spawned.is_empty());
             drop(world);
             if may_be_new {
                 self.place_new_tasks(workload, task);

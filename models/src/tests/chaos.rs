@@ -2,25 +2,14 @@
 
 use collsim_sim_core::{Bytes, random::Stream};
 
-use super::job;
+use super::{Dice, job};
 use crate::{
     Benchmark, Collective, Fabric, Fault, Job, Library, NetworkModel, Noise, Verdict, Workload,
     rma::{BenchmarkKind, OneSidedBenchmark},
     simulate,
 };
 
-struct Dice(Stream, u64);
-
 impl Dice {
-    fn below(&mut self, bound: usize) -> usize {
-        self.1 += 1;
-        self.0.below(bound as u64, 0, self.1) as usize
-    }
-
-    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())].clone()
-    }
-
     /// The example of some kind, at times with a start or a probability of its own.
     fn fault(&mut self) -> Fault {
         let example =

@@ -1,11 +1,13 @@
 //! The transport's short cut against its general way, which a run takes when it records its traffic.
 
-use collsim_sim_core::Bytes;
+use std::collections::BTreeMap;
 
-use super::job;
+use collsim_sim_core::{Bytes, Time, random::Stream};
+
+use super::{Dice, job};
 use crate::{
-    Benchmark, Collective, Comm, Job, NetworkModel, Outcome, Program, Span, Verdict, Workload, estimate,
-    simulate,
+    Benchmark, Collective, Comm, Job, NetworkModel, Outcome, Program, Span, Status, Verdict, Workload,
+    estimate, simulate,
 };
 
 fn both_ways(job: &Job, workload: &dyn Workload) -> [Outcome; 2] {
@@ -55,6 +57,80 @@ fn a_status_and_a_truncation_are_the_same_both_ways() {
         assert_eq!(express.verdict, verdict);
         assert_eq!(express, general);
     }
+}
+
+/// Sends `distance` ahead and receives from as far behind, in one of many manners.
+async fn shift(comm: Comm, span: Span, distance: u32, manner: usize) -> Status {
+    let (to, from) = (comm.ahead(distance), comm.behind(distance));
+    match manner {
+        0 => comm.sendrecv(span, to, span, Comm::ANY_SOURCE).await,
+        1 => {
+            let request = comm.irecv(span, from);
+            comm.send(span, to).await;
+            comm.wait(request).await
+        }
+        2 => {
+            let awaited_late = comm.recv(span, from);
+            comm.ssend(span, to).await;
+            comm.compute(Time::from_us(3)).await;
+            awaited_late.await
+        }
+        3 => {
+            let beside = comm.clone();
+            let request = comm.spawn(async move {
+                beside.recv(span, from).await;
+            });
+            comm.send(span, to).await;
+            comm.collective(crate::Problem::barrier(comm.size())).await;
+            comm.wait(request).await
+        }
+        4 => {
+            let request = comm.isend(span, to);
+            comm.probe(from).await;
+            let status = comm.recv(span, from).await;
+            comm.wait(request).await;
+            status
+        }
+        5 => comm.recv(span, from).await,
+        6 => {
+            drop(comm.recv(span, from));
+            comm.send(span, to).await
+        }
+        7..=11 => {
+            comm.send(span, to).await;
+            comm.recv(span, from).await
+        }
+        _ => comm.sendrecv(span, to, span, from).await,
+    }
+}
+
+#[test]
+fn random_programs_end_and_hang_alike_both_ways() {
+    let mut verdicts = BTreeMap::<String, u32>::new();
+    for seed in 0..600 {
+        let program = Program(move |comm: Comm| async move {
+            let mut common = Dice(Stream::new(seed, "rounds"), 0);
+            let mut own = Dice(Stream::new(seed, "manners"), u64::from(comm.rank()) << 32);
+            let mut digest = 0;
+            for _ in 0..6 {
+                let span = Span::untracked(Bytes(common.pick(&[0, 8, 8, 8, 8, 900, 900, 70_000])));
+                let (distance, tag) = (common.pick(&[1, 1, 2, 3]), common.pick(&[0, 0, 1]));
+                let manner = if common.below(6) == 0 { own.below(30) } else { common.below(30) };
+                if own.below(4) == 0 {
+                    comm.compute(Time::from_ns(own.pick(&[10, 900, 4000]))).await;
+                }
+                let Status { source, tag, bytes, .. } =
+                    shift(comm.with_tag(tag), span, distance, manner).await;
+                digest = 7 * digest + u64::from(source.0) + tag as u64 + bytes.0;
+            }
+            comm.report_time(Time::from_ps(digest));
+        });
+        let job = Job { ranks_per_node: Some(1 + seed as u32 % 4 / 3), ..job(4 + seed as u32 % 3) };
+        let [express, general] = both_ways(&job, &program);
+        assert_eq!(express, general, "seed {seed}");
+        *verdicts.entry(format!("{:?}", express.verdict)).or_default() += 1;
+    }
+    assert!(verdicts.values().filter(|&&runs| runs > 50).count() >= 2, "{verdicts:?}");
 }
 
 /// Windows of thousands of events, few enough for the ranks that their state is prefetched.

@@ -12,11 +12,25 @@ mod threads;
 
 use std::sync::LazyLock;
 
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::{Bytes, Time, random::Stream};
 
 use crate::{Benchmark, Collective, Comm, Job, Outcome, Program, Span, fabric::LogGops, simulate};
 
 static PLAIN: LazyLock<Job> = LazyLock::new(|| Job::new(1));
+
+/// One draw after another.
+struct Dice(Stream, u64);
+
+impl Dice {
+    fn below(&mut self, bound: usize) -> usize {
+        self.1 += 1;
+        self.0.below(bound as u64, 0, self.1) as usize
+    }
+
+    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())].clone()
+    }
+}
 
 fn job(ranks: u32) -> Job {
     Job { ranks, ..PLAIN.clone() }

@@ -17,6 +17,7 @@ impl World {
         let Packet { to: receiver, context, tag, answer_to, bytes, cargo } = packet;
         let (source, is_active) = (Rank(key.source), context == active::CONTEXT);
         let envelope = Envelope { source, context, tag };
+        self.unpark(receiver);
         let state = &mut self.ranks[receiver];
         let found = if is_active { None } else { self.posted.take(receiver, &mut state.posted, envelope) };
         let within_node = state.shares_node && self.node_of(source).0 == key.owner || source == receiver;
@@ -105,6 +106,7 @@ impl World {
         if self.ranks[rank].halted {
             return RequestId::NONE;
         }
+        self.unpark(rank);
         let id = self.open_request(rank, RequestKind::Receive, envelope, span, None);
         self.record.note(rank, || Deed::Receive(envelope, span.len(), id));
         let state = &mut self.ranks[rank];

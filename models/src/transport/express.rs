@@ -1,24 +1,35 @@
-//! A short cut for the usual message: eager, between two nodes, and met by a receive that is being waited for, in
-//! a run without faults that nobody records.
+//! A short cut for the usual message: eager, between two nodes, and met by a blocking receive, in a run without
+//! faults that nobody records.
 //!
-//! It is made of the same pieces as the general way, in a straight line, and stores no [`Message`]. Each function
-//! first makes sure that its case holds, and otherwise changes nothing. The tests run each algorithm both ways.
+//! It is made of the same pieces as the general way, in a straight line, and stores neither a request nor a
+//! [`Message`]. Each function first makes sure that its case holds, and otherwise changes nothing. The tests run
+//! each algorithm both ways.
 //!
 //! [`Message`]: super::event::Message
 
-use std::task::Poll;
+use std::hint::cold_path;
 
 use collsim_sim_core::{Due, EventKey, Time};
 
 use super::{
-    Envelope, Outgoing, RequestId, RequestKind, Status, TaskId, World,
+    Envelope, Outgoing, RequestId, TaskId, World,
     event::{Event, Packet},
-    footprint::books,
+    footprint::Seat,
     local_work::finish,
-    request::RequestState,
+    parking::{Parked, Stage},
     timing::Quote,
 };
-use crate::{MemoryCause, Rank, Span, ids::Node};
+use crate::{MemoryCause, Rank, Span, data::Cargo};
+
+/// Leaves the short cut unless all the conditions hold.
+macro_rules! require {
+    ($($condition:expr),+ $(,)?) => {
+        if !($($condition)&&+) {
+            cold_path();
+            return None;
+        }
+    };
+}
 
 impl World {
     /// Decides whether the run may take the short cut.
@@ -29,125 +40,89 @@ impl World {
             || self.record.is_detailed());
     }
 
-    /// [`Self::send`] by the short cut. False if that is closed.
+    /// [`Self::send`] by the short cut, unless that is closed. Given a `receive` from a rank into a span, with the
+    /// send's context and tag, it first does [`Self::receive_express`], or else neither.
     #[inline(always)]
     pub(crate) fn send_express(
         &mut self,
         Outgoing { from, to, context, tag, span, synchronous, by_program }: Outgoing,
-    ) -> bool {
-        if !self.is_express || synchronous || !self.may_send() {
-            return false;
+        receive: Option<(Rank, &Span)>,
+    ) -> Option<()> {
+        require!(self.is_express, !synchronous, self.may_send(), self.timing.make_usual(span.len()));
+        let mut cargo = Cargo::EMPTY;
+        require!(self.buffers.load_one_run(span, &mut cargo));
+        let peer_node = self.node_of(to);
+        let source_node = receive.map_or(peer_node, |(source, _)| self.node_of(source));
+        let mut sender = Seat::of(from, &mut self.ranks, &mut self.nodes);
+        require!(!sender.state.halted, sender.state.node != peer_node);
+        if let Some((source, span)) = receive {
+            require!(sender.state.can_park(source_node));
+            sender.state.parked =
+                Parked { stage: Stage::Posted, envelope: Envelope { source, context, tag }, span: *span };
+            self.memory.add(sender.books(), MemoryCause::Requests, self.habits.request_size);
         }
-        let (bytes, peer_node) = (span.len(), self.node_of(to));
-        let Some(&Quote { body_apart: false, send, occupancy, .. }) = self.timing.known_quote(bytes) else {
-            return false;
-        };
-        let sender = &mut self.ranks[from];
-        if sender.halted || sender.node == peer_node {
-            return false;
-        }
-        let Some(cargo) = self.buffers.load_one_run(span) else { return false };
-
-        self.sends += 1;
+        self.sends = self.sends.wrapping_add(1);
         self.program_sends |= by_program;
-        self.record.count(sender, bytes);
-        sender.clock = finish(&mut self.cores, from, sender.clock, send);
-        let (node, counter) = (sender.node, sender.next_counter());
-        let mut key = EventKey { time: sender.clock, owner: node.0, source: from.0, counter };
-        if !sender.shares_node {
-            let start = self.nodes[node].transmit(key.time, occupancy, &mut self.adapter_use);
+        let &Quote { bytes, send, occupancy, .. } = self.timing.usual();
+        self.record.count(sender.state, bytes);
+        sender.connect(to, self.size, &self.connection_memory, &mut self.memory);
+        sender.state.clock = finish(&mut self.cores, from, sender.state.clock, send);
+        let (node, counter) = (sender.state.node, sender.state.next_counter());
+        let mut key = EventKey { time: sender.state.clock, owner: node.0, source: from.0, counter };
+        if !sender.state.shares_node {
+            let start = sender.node.transmit(key.time, occupancy, &mut self.adapter_use);
             (key.time, key.owner) = (start + self.latency(node, peer_node), peer_node.0);
         }
-        self.connect(from, to);
         self.post_packet(key, Packet { to, context, tag, answer_to: RequestId::NONE, bytes, cargo });
-        true
+        Some(())
     }
 
-    /// [`Self::receive`] by the short cut, unless that is closed.
+    /// [Parks](super::parking) a blocking receive without wildcards, unless the short cut is closed.
     #[inline(always)]
-    pub(crate) fn receive_express(
-        &mut self,
-        rank: Rank,
-        envelope: Envelope,
-        span: Span,
-    ) -> Option<RequestId> {
-        let state = &mut self.ranks[rank];
-        let has_budget = self.requests.len() <= self.most_open;
-        if !(self.is_express
-            && has_budget
-            && !state.halted
-            && state.unexpected.is_empty()
-            && state.posted.is_empty())
-        {
-            return None;
-        }
-        let id = self.requests.insert(RequestState::new(rank, RequestKind::Receive, envelope, span, None));
-        state.posted.begin_with(envelope, id);
-        self.memory.add(books(rank, state, &mut self.nodes), MemoryCause::Requests, self.habits.request_size);
-        Some(RequestId(id))
+    pub(crate) fn receive_express(&mut self, rank: Rank, envelope: Envelope, span: Span) -> Option<()> {
+        require!(self.is_express);
+        let source_node = self.node_of(envelope.source);
+        let mut receiver = Seat::of(rank, &mut self.ranks, &mut self.nodes);
+        require!(!receiver.state.halted, receiver.state.can_park(source_node));
+
+        receiver.state.parked = Parked { stage: Stage::Posted, envelope, span };
+        self.memory.add(receiver.books(), MemoryCause::Requests, self.habits.request_size);
+        Some(())
     }
 
-    /// Takes in the packet that is due, if it is one, and gives the task that waits for it. The data goes straight to
-    /// its buffer.
+    /// Takes in the packet that is due, if a parked receive waits for it, and gives the task that can go on. The data
+    /// goes straight to its buffer.
     #[inline(always)]
     pub(super) fn arrive_express(&mut self, due: &Due) -> Option<TaskId> {
-        if !self.is_express {
-            return None;
-        }
-        let &(EventKey { time, owner, source, .. }, Event::Packet(packet)) = self.queue.look_at(due) else {
-            return None;
-        };
-        let Packet { to, context, tag, answer_to, bytes, cargo } = packet;
-        let envelope = Envelope { source: Rank(source), context, tag };
-        let is_between_nodes = self.node_of(envelope.source).0 != owner;
-        if !(is_between_nodes && answer_to == RequestId::NONE) {
-            return None;
-        }
-        let &Quote { body_apart: false, occupancy, transit, receive, receive_copy, .. } =
-            self.timing.known_quote(bytes)?
-        else {
+        let (key, Event::Packet(packet)) = self.queue.look_at(due) else { return None };
+        // At the sender's shared adapter a packet may be for a rank of another thread.
+        let Some(Stage::Awaited(task)) = self.ranks.get(packet.to).map(|state| state.parked.stage) else {
+            cold_path();
             return None;
         };
-        let receiver = &mut self.ranks[to];
-        let request = &mut self.requests[receiver.posted.first_if_just(envelope)?];
-        let task = request.sole_waiter()?;
-        let node = &mut self.nodes[Node(owner)];
-        let ready = node.receive_start(time) + transit;
-        let is_usual =
-            receiver.is_free() && bytes <= request.span.len() && ready <= time + self.timing.short_wait;
-        if !(is_usual && self.buffers.unload_one_run(request.span.slice(Default::default(), bytes), cargo)) {
-            return None;
-        }
+        let mut receiver = Seat::of(packet.to, &mut self.ranks, &mut self.nodes);
+        let Parked { envelope, span, .. } = &receiver.state.parked;
+        require!(
+            envelope.source.0 == key.source,
+            envelope.context == packet.context,
+            envelope.tag == packet.tag
+        );
+        require!(receiver.state.node.0 == key.owner, receiver.state.is_free());
+        require!(packet.answer_to == RequestId::NONE, packet.bytes <= span.len());
+        require!(self.timing.make_usual(packet.bytes));
+        let quote = self.timing.usual();
+        let ready = receiver.node.receive_start(key.time) + quote.transit;
+        require!(ready <= key.time + self.timing.short_wait);
+        require!(self.buffers.unload_one_run(Span { len: packet.bytes, ..*span }, &packet.cargo));
 
-        (self.now, self.events) = (time, self.events + 1);
-        node.receive(time, occupancy, &mut self.adapter_use);
-        receiver.posted.drop_first();
-        receiver.clock =
-            finish(&mut self.cores, to, Time::max(receiver.clock, ready), receive + receive_copy);
-        request.settle(envelope, bytes);
-        self.connect(to, envelope.source);
-        Some(task)
-    }
-
-    /// [`Self::poll_request`] for a request that is still open, or that the short cut has ended.
-    #[inline(always)]
-    pub(crate) fn poll_express(&mut self, rank: Rank, id: RequestId) -> Option<Poll<Status>> {
-        let state = &mut self.ranks[rank];
-        if !state.is_free() {
-            return None;
-        }
-        if id == RequestId::NONE {
-            return Some(Poll::Ready(Status::default()));
-        }
-        let request = &mut self.requests[id.0];
-        if !request.done {
-            request.waiter = self.running;
-            return Some(Poll::Pending);
-        }
-        let status = request.settled()?;
-        self.requests.remove(id.0);
+        (self.now, self.events) = (key.time, self.events.wrapping_add(1));
+        receiver.node.receive(key.time, quote.occupancy, &mut self.adapter_use);
+        let (state, work) = (&mut *receiver.state, quote.receive + quote.receive_copy);
+        (state.parked.stage, state.parked.span.len) = (Stage::Received, packet.bytes);
         state.received = state.received.wrapping_add(1);
-        books(rank, state, &mut self.nodes).remove(MemoryCause::Requests, self.habits.request_size);
-        Some(Poll::Ready(status))
+        state.clock = finish(&mut self.cores, packet.to, Time::max(state.clock, ready), work);
+        receiver.connect(Rank(key.source), self.size, &self.connection_memory, &mut self.memory);
+        receiver.books().remove(MemoryCause::Requests, self.habits.request_size);
+        Some(task)
     }
 }

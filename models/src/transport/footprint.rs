@@ -6,26 +6,58 @@ use super::{ErrorClass, FailureKind, World, node::NodeState, rank::RankState};
 use crate::{
     Finding, Footprint, MemoryCause, Rank,
     ids::{Node, Table},
-    memory::Books,
+    memory::{Books, ConnectionMemory, Ledger},
 };
 
-#[inline(always)]
-pub(super) fn books<'a>(
+/// The state of a rank and that of its node, looked up once.
+pub(super) struct Seat<'a> {
     rank: Rank,
-    state: &'a mut RankState,
-    nodes: &'a mut Table<Node, NodeState>,
-) -> Books<'a> {
-    Books {
-        holder: (rank, state.node),
-        account: &mut state.account,
-        node_total: &mut nodes[state.node].memory,
+    pub state: &'a mut RankState,
+    pub node: &'a mut NodeState,
+}
+
+impl<'a> Seat<'a> {
+    #[inline(always)]
+    pub(super) fn of(
+        rank: Rank,
+        ranks: &'a mut Table<Rank, RankState>,
+        nodes: &'a mut Table<Node, NodeState>,
+    ) -> Self {
+        let state = &mut ranks[rank];
+        Self { rank, node: &mut nodes[state.node], state }
+    }
+
+    #[inline(always)]
+    pub(super) fn books(&mut self) -> Books<'_> {
+        Books {
+            holder: (self.rank, self.state.node),
+            account: &mut self.state.account,
+            node_total: &mut self.node.memory,
+        }
+    }
+
+    /// Books the connection to `peer`, in a job of `ranks`, if this is its first use. True if so.
+    #[inline(always)]
+    pub(super) fn connect(
+        &mut self,
+        peer: Rank,
+        ranks: u32,
+        cost: &ConnectionMemory,
+        ledger: &mut Ledger,
+    ) -> bool {
+        let is_new = self.state.peers.insert(self.rank, peer, ranks);
+        if is_new {
+            let bytes = self.state.connect(cost);
+            ledger.add(self.books(), MemoryCause::Connections, bytes);
+        }
+        is_new
     }
 }
 
 impl World {
     #[inline(always)]
     pub(crate) fn hold_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
-        self.memory.add(books(rank, &mut self.ranks[rank], &mut self.nodes), cause, bytes);
+        self.memory.add(Seat::of(rank, &mut self.ranks, &mut self.nodes).books(), cause, bytes);
         if self.memory.is_observed {
             self.observe_memory(rank);
         }
@@ -33,7 +65,7 @@ impl World {
 
     #[inline(always)]
     pub(crate) fn release_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
-        books(rank, &mut self.ranks[rank], &mut self.nodes).remove(cause, bytes);
+        Seat::of(rank, &mut self.ranks, &mut self.nodes).books().remove(cause, bytes);
         if self.memory.is_observed {
             self.observe_memory(rank);
         }
@@ -45,7 +77,7 @@ impl World {
     }
 
     #[cold]
-    fn observe_memory(&mut self, rank: Rank) {
+    pub(super) fn observe_memory(&mut self, rank: Rank) {
         let (node, time) = (self.ranks[rank].node, self.ranks[rank].clock.max(self.now));
         if self.memory.rank_history.as_ref().is_some_and(|history| history.0 == rank) {
             let held = self.held_by(rank);

@@ -12,8 +12,7 @@ const LONG_WINDOW: usize = 2048;
 /// With an event for one rank in this many, the processor finds the ranks' state by itself.
 const DENSE: usize = 3;
 /// How many events pass from one stage to the next.
-const STAGE: usize = 6;
-const REMEMBERED: usize = 16;
+const STAGE: usize = 8;
 /// Of the state of an algorithm, whose size is not known here.
 const ALGORITHM_BYTES: usize = 96;
 
@@ -28,13 +27,13 @@ enum Reach {
 pub(super) struct Foresight {
     reach: Reach,
     /// Those of the events that were previewed last.
-    receivers: [Rank; REMEMBERED],
+    receivers: [Rank; STAGE],
     count: usize,
 }
 
 impl Foresight {
     pub(super) fn new(any_own_rank: Rank) -> Self {
-        Self { reach: Reach::Nothing, receivers: [any_own_rank; REMEMBERED], count: 0 }
+        Self { reach: Reach::Nothing, receivers: [any_own_rank; STAGE], count: 0 }
     }
 
     pub(super) fn begin_window(&mut self, events: usize, ranks: usize) {
@@ -45,12 +44,11 @@ impl Foresight {
         };
     }
 
-    /// Adds `receiver`, and gives those that have come to the second and the third stage.
+    /// Adds `receiver`, and gives the one that has come to the second stage.
     #[inline(always)]
-    fn advance(&mut self, receiver: Rank) -> [Rank; 2] {
+    fn advance(&mut self, receiver: Rank) -> Rank {
         self.count = self.count.wrapping_add(1);
-        self.receivers[self.count % REMEMBERED] = receiver;
-        [STAGE, 2 * STAGE].map(|age| self.receivers[self.count.wrapping_sub(age) % REMEMBERED])
+        std::mem::replace(&mut self.receivers[self.count % STAGE], receiver)
     }
 }
 
@@ -74,14 +72,13 @@ impl World {
         cache::prefetch(&self.nodes[Node(key.owner)]);
         tasks.prefetch_slot(self.program_of(packet.to).0);
 
-        let [second, third] = self.foresight.advance(packet.to);
+        let second = self.foresight.advance(packet.to);
         let state = &self.ranks[second];
         tasks.prefetch(self.program_of(second).0);
         state.algorithm_state.prefetch(ALGORITHM_BYTES);
-        state.posted.first().into_iter().for_each(|request| self.requests.prefetch(request));
-
-        if let Some(request) = self.ranks[third].posted.first() {
-            self.buffers.prefetch(self.requests[request].span.buffer);
+        match state.posted.first() {
+            Some(request) => self.requests.prefetch(request),
+            None => self.buffers.prefetch(state.parked.span.buffer),
         }
     }
 }

@@ -18,7 +18,10 @@ pub(crate) enum LocalWork {
 #[inline(always)]
 pub(super) fn finish(cores: &mut Option<Box<Cores>>, rank: Rank, start: Time, work: Time) -> Time {
     match cores {
-        Some(cores) => cores.finish(rank, start, work),
+        Some(cores) => {
+            std::hint::cold_path();
+            cores.finish(rank, start, work)
+        }
         None => start + work,
     }
 }

@@ -60,23 +60,6 @@ impl Queue {
         self.has_first.then_some(self.first.1)
     }
 
-    /// The same, if it has just this envelope.
-    #[inline(always)]
-    pub(super) fn first_if_just(&self, envelope: Envelope) -> Option<u32> {
-        self.first().filter(|_| self.first.0 == envelope)
-    }
-
-    #[inline(always)]
-    pub(super) fn drop_first(&mut self) {
-        self.has_first = false;
-    }
-
-    /// Adds to an empty queue.
-    #[inline(always)]
-    pub(super) fn begin_with(&mut self, envelope: Envelope, id: u32) {
-        (self.first, self.has_first) = ((envelope, id), true);
-    }
-
     #[inline(always)]
     pub(super) fn is_empty(&self) -> bool {
         !self.has_first && !self.has_others()
@@ -148,7 +131,7 @@ impl Queues {
     #[inline(always)]
     pub(crate) fn push(&mut self, queue: &mut Queue, envelope: Envelope, id: u32) {
         if queue.is_empty() {
-            queue.begin_with(envelope, id);
+            (queue.first, queue.has_first) = ((envelope, id), true);
         } else {
             self.pool.push(&mut queue.recent, (envelope, id));
         }
@@ -158,7 +141,7 @@ impl Queues {
     #[inline(always)]
     pub(crate) fn take(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
         if let Some(id) = queue.first().filter(|_| queue.first.0.fits(wanted)) {
-            queue.drop_first();
+            queue.has_first = false;
             return Some(Found { id, passed: 0 });
         }
         if !queue.has_others() {

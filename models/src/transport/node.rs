@@ -45,6 +45,7 @@ fn queue(free: &mut Time, time: Time, occupancy: Time, worst: &mut QueueUse) -> 
     let start = time.max(*free);
     *free = start + occupancy;
     if start > time {
+        std::hint::cold_path();
         note_wait(start - time, occupancy, worst);
     }
     start

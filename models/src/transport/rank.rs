@@ -1,6 +1,6 @@
 use collsim_sim_core::{Bytes, Time, cache::Address};
 
-use super::{fifo::Fifo, matching::Queue};
+use super::{fifo::Fifo, matching::Queue, parking::Parked};
 use crate::{
     ids::Node,
     memory::{Account, ConnectionMemory, Peers},
@@ -15,6 +15,7 @@ pub(crate) struct RankState {
     pub node: Node,
     /// Numbers the events that it causes.
     pub(super) counter: u32,
+    pub(super) parked: Parked,
     pub(super) posted: Queue,
     pub(super) unexpected: Queue,
     /// What waits for its CPU.
@@ -50,6 +51,7 @@ impl RankState {
             finished: Time::NEVER,
             node,
             counter: 0,
+            parked: Parked::VACANT,
             posted: Queue::EMPTY,
             unexpected: Queue::EMPTY,
             work: Fifo::EMPTY,
@@ -87,7 +89,7 @@ impl RankState {
 
     /// Whether its CPU can turn to a piece of work at once.
     #[inline(always)]
-    pub(super) fn is_free(&self) -> bool {
+    pub(crate) fn is_free(&self) -> bool {
         self.work.is_empty() && !self.away && !self.halted
     }
 

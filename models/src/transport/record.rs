@@ -142,7 +142,7 @@ impl Record {
     #[inline(always)]
     pub(super) fn count(&mut self, sender: &RankState, bytes: Bytes) {
         if sender.counted {
-            self.messages += 1;
+            self.messages = self.messages.wrapping_add(1);
             self.bytes += bytes;
         }
     }

@@ -16,6 +16,8 @@ pub(crate) struct RequestId(pub u32);
 impl RequestId {
     /// No request. An eager send has none, since it is over when it returns.
     pub(crate) const NONE: Self = Self(u32::MAX);
+    /// Stands for a [parked](super::parking) receive, within the future that waits for it.
+    pub(crate) const PARKED: Self = Self(u32::MAX - 1);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,26 +55,6 @@ impl RequestState {
         message: Option<u32>,
     ) -> Self {
         Self { owner, kind, done: false, waiter: None, beside: RequestId::NONE, envelope, span, message }
-    }
-
-    /// The task that can go on as soon as this request ends.
-    #[inline(always)]
-    pub(super) fn sole_waiter(&self) -> Option<TaskId> {
-        self.waiter.filter(|_| self.beside == RequestId::NONE)
-    }
-
-    /// Ends a receive whose data is in its buffer already. It keeps no message, only what the status needs.
-    #[inline(always)]
-    pub(super) fn settle(&mut self, envelope: Envelope, bytes: Bytes) {
-        (self.done, self.waiter, self.envelope, self.span.len) = (true, None, envelope, bytes);
-    }
-
-    /// The status of a request that has ended, if it did so by [`Self::settle`].
-    #[inline(always)]
-    pub(super) fn settled(&self) -> Option<Status> {
-        let Envelope { source, tag, .. } = self.envelope;
-        let status = Status { source, tag, bytes: self.span.len(), truncated: false };
-        (self.kind == RequestKind::Receive && self.message.is_none()).then_some(status)
     }
 }
 
@@ -203,8 +185,7 @@ impl World {
     /// The data reaches the buffer only here, so that an algorithm which does not wait is always caught.
     #[inline(always)]
     fn close(&mut self, id: RequestId) -> Poll<Status> {
-        let request = self.requests.remove(id.0);
-        let RequestState { owner, kind, span, message, .. } = request;
+        let RequestState { owner, kind, span, message, .. } = self.requests.remove(id.0);
         self.release_memory(owner, MemoryCause::Requests, self.habits.request_size);
         let received = message.filter(|_| kind == RequestKind::Receive);
         self.record.note(owner, || Deed::Waited(id, received.map(|at| self.messages[at].bytes)));
@@ -214,7 +195,7 @@ impl World {
             if kind == RequestKind::Other {
                 self.descriptions.remove(&id);
             }
-            return Poll::Ready(request.settled().unwrap_or_default());
+            return Poll::Ready(Status::default());
         };
         let message = self.messages.remove(message);
         let Envelope { source, tag, .. } = message.envelope;

@@ -11,10 +11,17 @@ use crate::Rank;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TaskId(pub u32);
 
+/// A task that can go on.
+pub(crate) struct Turn {
+    pub task: TaskId,
+    /// False if it is known to have run before.
+    pub may_be_new: bool,
+}
+
 impl World {
     #[inline]
     pub(crate) fn program_of(&self, rank: Rank) -> TaskId {
-        TaskId(rank.0 - self.own_ranks.start)
+        TaskId(rank.0.wrapping_sub(self.own_ranks.start))
     }
 
     /// For a task beside a program: its rank, and the request that ends with it.
@@ -68,6 +75,7 @@ impl World {
             self.side_tasks.remove(task.0 - self.own_ranks.len() as u32);
             self.complete(request);
         } else if let Some(rank) = self.rank_of(task).filter(|&rank| !self.ranks[rank].halted) {
+            self.unpark(rank);
             self.leave_call(rank);
             self.ranks[rank].finished = self.ranks[rank].clock;
             self.progress(rank);

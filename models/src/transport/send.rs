@@ -5,10 +5,11 @@ use collsim_sim_core::{EventKey, Time};
 use super::{
     Deed, Envelope, FailureKind, RequestId, RequestKind, World, active,
     event::{Event, Packet},
+    footprint::Seat,
     local_work::finish,
     timing::Quote,
 };
-use crate::{MemoryCause, Rank, Span, ids::Node};
+use crate::{Rank, Span, ids::Node};
 
 /// The arguments of a send.
 #[derive(Clone, Copy, Debug)]
@@ -154,12 +155,13 @@ impl World {
     /// Accounts for the connection to a peer on another node. True on its first use.
     #[inline(always)]
     pub(super) fn connect(&mut self, rank: Rank, peer: Rank) -> bool {
-        let state = &mut self.ranks[rank];
-        if !state.peers.insert(rank, peer, self.size) {
+        let mut seat = Seat::of(rank, &mut self.ranks, &mut self.nodes);
+        if !seat.connect(peer, self.size, &self.connection_memory, &mut self.memory) {
             return false;
         }
-        let bytes = state.connect(&self.connection_memory);
-        self.hold_memory(rank, MemoryCause::Connections, bytes);
+        if self.memory.is_observed {
+            self.observe_memory(rank);
+        }
         if self.faults.is_some() {
             self.check_queue_pair_cap(rank);
         }

@@ -1,7 +1,7 @@
 //! What each step of a message costs, from the fabric's parameters.
 
 use collsim_sim_core::{Bytes, Pace, Rate, Time};
-use collsim_topologies::RankMap;
+use collsim_topologies::{Cluster, Nesting};
 
 use super::{
     World,
@@ -70,7 +70,7 @@ impl ChannelCosts {
 /// What a message of one size costs between two nodes.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Quote {
-    bytes: Bytes,
+    pub bytes: Bytes,
     /// Whether its size lets it go eagerly.
     pub fits_limit: bool,
     /// Whether its bytes go through the network model, and the envelope alone through the adapters' queues.
@@ -96,6 +96,8 @@ fn place_of_quote(bytes: Bytes) -> usize {
 
 pub(crate) struct Timing {
     quotes: [Quote; QUOTES],
+    /// Of the size that the short cut took last.
+    usual: Quote,
     network: ChannelCosts,
     shared_memory: ChannelCosts,
     bypass_limit: Option<Bytes>,
@@ -103,6 +105,8 @@ pub(crate) struct Timing {
     message_gap: Time,
     wire_latency: Time,
     hop_latency: Time,
+    /// In a tree: the latency for each number of levels that a route climbs.
+    by_levels: Option<(Nesting, [Time; 3])>,
     pub(super) node: NodeSpec,
     pub(super) copy: Pace,
     pub(super) reduce: Pace,
@@ -115,14 +119,20 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
-    pub(super) fn new(fabric: &Fabric, library: Library, map: &RankMap, bypass_limit: Option<Bytes>) -> Self {
-        let Fabric { link, node, .. } = fabric;
+    pub(super) fn new(
+        fabric: &Fabric,
+        library: Library,
+        cluster: &Cluster,
+        bypass_limit: Option<Bytes>,
+    ) -> Self {
+        let (Fabric { link, node, .. }, map) = (fabric, &cluster.ranks);
         let sharing = map.max_ranks_per_node();
         let network_limit = library.network_eager_limit(link.kind);
         let network = ChannelCosts::new(&fabric.network, network_limit, link.node_rate(), sharing);
         let shared_memory_limit = library.shared_memory_eager_limit(link.kind);
         let mut timing = Self {
             quotes: Default::default(),
+            usual: Quote::default(),
             control_cost: network.steps[0].receive + network.steps[0].send,
             network,
             shared_memory: ChannelCosts::new(
@@ -136,6 +146,7 @@ impl Timing {
             message_gap: link.message_gap,
             wire_latency: link.latency + link.straggling.delay(map.nodes()),
             hop_latency: link.hop_latency,
+            by_levels: None,
             node: *node,
             copy: node.copy_rate.pace(),
             reduce: node.reduce_rate.pace(),
@@ -144,21 +155,42 @@ impl Timing {
             has_rdma: link.kind.has_rdma(),
         };
         timing.quotes = [timing.work_out(Bytes::ZERO); QUOTES];
+        timing.usual = timing.quotes[0];
+        timing.by_levels =
+            cluster.nesting().map(|nesting| (nesting, [1, 3, 5].map(|hops| timing.latency_over(hops))));
         timing
+    }
+
+    fn latency_over(&self, switches: u32) -> Time {
+        self.wire_latency + self.hop_latency * switches.into()
     }
 
     #[inline(always)]
     pub(super) fn quote(&mut self, bytes: Bytes) -> &Quote {
-        if self.known_quote(bytes).is_none() {
-            self.quotes[place_of_quote(bytes)] = self.work_out(bytes);
+        let place = place_of_quote(bytes);
+        if self.quotes[place].bytes != bytes {
+            self.quotes[place] = self.work_out(bytes);
         }
-        &self.quotes[place_of_quote(bytes)]
+        &self.quotes[place]
     }
 
-    /// The same, if it is remembered.
+    /// Makes the quote for `bytes` the usual one. True if such a message goes in one piece with its envelope.
     #[inline(always)]
-    pub(super) fn known_quote(&self, bytes: Bytes) -> Option<&Quote> {
-        Some(&self.quotes[place_of_quote(bytes)]).filter(|quote| quote.bytes == bytes)
+    pub(super) fn make_usual(&mut self, bytes: Bytes) -> bool {
+        if self.usual.bytes != bytes {
+            self.change_usual(bytes);
+        }
+        !self.usual.body_apart
+    }
+
+    #[cold]
+    fn change_usual(&mut self, bytes: Bytes) {
+        self.usual = *self.quote(bytes);
+    }
+
+    #[inline(always)]
+    pub(super) fn usual(&self) -> &Quote {
+        &self.usual
     }
 
     #[cold]
@@ -230,8 +262,15 @@ impl World {
     /// Of an idle path between two nodes.
     #[inline(always)]
     pub(super) fn latency(&self, from: Node, to: Node) -> Time {
-        let hops = self.cluster.topology.switch_hops(self.host_of(from), self.host_of(to));
-        self.timing.wire_latency + self.timing.hop_latency * hops.into()
+        match &self.timing.by_levels {
+            Some((nesting, latencies)) => latencies[nesting.levels_between(from.0, to.0)],
+            None => self.latency_of_any_shape(from, to),
+        }
+    }
+
+    #[cold]
+    fn latency_of_any_shape(&self, from: Node, to: Node) -> Time {
+        self.timing.latency_over(self.cluster.topology.switch_hops(self.host_of(from), self.host_of(to)))
     }
 
     pub(super) fn shared_memory_latency(&self, from: Rank, to: Rank) -> Time {

@@ -17,6 +17,7 @@ use super::{
     rank::RankState,
     record::Record,
     request::RequestState,
+    scheduling::Turn,
     timing::Timing,
 };
 use crate::{
@@ -138,7 +139,7 @@ impl World {
             size,
             library,
             seed,
-            timing: Timing::new(fabric, library, map, bypass_limit),
+            timing: Timing::new(fabric, library, &cluster, bypass_limit),
             unbuffered: false,
             program_sends: false,
             is_express: false,
@@ -195,20 +196,22 @@ impl World {
 
     /// Handles events of the open window until a task can run, and makes that the running one.
     #[inline(always)]
-    pub(crate) fn next_task(&mut self, tasks: &Tasks) -> Option<TaskId> {
-        self.running = None;
+    pub(crate) fn next_turn(&mut self, tasks: &Tasks) -> Option<Turn> {
         loop {
             if self.has_runnable()
                 && let Some(task) = self.next_runnable()
             {
-                return Some(task);
+                return Some(Turn { task, may_be_new: true });
             }
             self.look_ahead(tasks);
-            let due = self.queue.next_due()?;
+            let Some(due) = self.queue.next_due() else {
+                self.running = None;
+                return None;
+            };
             if let Some(task) = self.arrive_express(&due) {
                 self.queue.take(due);
                 self.running = Some(task);
-                return Some(task);
+                return Some(Turn { task, may_be_new: false });
             }
             self.handle(due);
         }
@@ -217,7 +220,7 @@ impl World {
     #[inline(never)]
     fn handle(&mut self, due: Due) {
         let (key, event) = self.queue.take(due);
-        self.now = key.time;
+        (self.now, self.running) = (key.time, None);
         self.events += 1;
         match event {
             Event::Packet(packet) => match self.node_of(packet.to) {

@@ -103,7 +103,12 @@ impl Tree {
         (1..=self.top()).map(|level| (name(level), self.levels[level].devices)).collect()
     }
 
-    #[inline(always)]
+    /// The hosts of a leaf and of a pod, unless it has more than three levels. One that it lacks is the whole.
+    pub(crate) fn leaf_and_pod(&self) -> Option<[u32; 2]> {
+        (self.top() <= 3).then(|| [1, 2].map(|level| self.levels[self.top().min(level)].span.get()))
+    }
+
+    #[inline]
     pub(crate) fn switch_hops(&self, from: HostId, to: HostId) -> u32 {
         let mut hops = 1;
         for level in &self.levels[1..self.top()] {

@@ -130,6 +130,11 @@ impl RankMap {
         self.hosts.get(node as usize).copied().unwrap_or(HostId(node))
     }
 
+    /// Whether node `n` is host `n`.
+    pub(crate) fn is_in_host_order(&self) -> bool {
+        self.hosts.is_empty()
+    }
+
     /// The ranks of the fullest node.
     #[inline]
     pub fn max_ranks_per_node(&self) -> u32 {
