@@ -1,4 +1,4 @@
-use std::{fmt, rc::Rc};
+use std::{fmt, hint::cold_path, rc::Rc};
 
 use collsim_sim_core::{Bytes, Slab};
 
@@ -125,6 +125,7 @@ impl Buffers {
     #[inline(never)]
     fn copy_out(&self, buffer: BufferId, offset: Bytes, len: Bytes, content: &mut Content) -> bool {
         let Some(found) = self.slots.get(buffer.0) else {
+            cold_path();
             *content = Content::UNWRITTEN;
             return buffer == BufferId::UNTRACKED;
         };
@@ -134,7 +135,10 @@ impl Buffers {
             content.carry(offset.0, 0);
             return true;
         }
-        let Store::Heard(known) = &found.store else { return false };
+        let Store::Heard(known) = &found.store else {
+            cold_path();
+            return false;
+        };
         *content = *known;
         true
     }
@@ -227,13 +231,22 @@ impl Buffers {
     /// Fills a span with `content`, in the usual case that it lies in a plain buffer. False otherwise.
     #[inline(never)]
     fn copy_in(&mut self, buffer: BufferId, offset: Bytes, len: Bytes, content: &Content) -> bool {
-        let Some(found) = self.slots.get_mut(buffer.0) else { return buffer == BufferId::UNTRACKED };
+        let Some(found) = self.slots.get_mut(buffer.0) else {
+            cold_path();
+            return buffer == BufferId::UNTRACKED;
+        };
         if let Store::Runs(runs, None) = &mut found.store {
             let (start, end) = (offset.0, offset.0.wrapping_add(len.0));
             let fits = start < end && end <= found.len.0 && runs.count() < self.most_runs;
-            return fits.then(|| runs.set(start, end, content.carried(0, start))).is_some();
+            if fits {
+                runs.set(start, end, content.carried(0, start));
+            }
+            return fits;
         }
-        let Store::Heard(known) = &mut found.store else { return false };
+        let Store::Heard(known) = &mut found.store else {
+            cold_path();
+            return false;
+        };
         if (content.kind, content.stamp) == (Kind::Heard, known.stamp) {
             known.mark |= content.mark;
         }

@@ -5,7 +5,7 @@ use std::{
     rc::Rc,
 };
 
-use collsim_sim_core::Lookup;
+use collsim_sim_core::{Lookup, cache};
 
 use super::Runtime;
 use crate::Rank;
@@ -139,6 +139,11 @@ impl Communicator {
         }
         let sequence = &mut sequences[position as usize];
         std::mem::replace(sequence, sequence.wrapping_add(1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_sequence(&self, position: u32) {
+        self.sequences.borrow().get(position as usize).into_iter().for_each(cache::prefetch);
     }
 
     /// How many collectives the member at `position` has begun.

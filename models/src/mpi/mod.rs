@@ -5,9 +5,9 @@ mod communicator;
 mod local;
 mod point_to_point;
 mod polling;
-mod receiving;
 mod runtime;
 mod time;
+mod waiting;
 
 pub use comm::Comm;
 pub(crate) use communicator::{CommKey, Communicator, Context, Group};

@@ -6,7 +6,10 @@ use std::{
 
 use collsim_sim_core::Bytes;
 
-use super::{Comm, Context, receiving::Receiving};
+use super::{
+    Comm, Context,
+    waiting::{Receiving, Waiting},
+};
 use crate::{
     ErrorClass, Rank, Span, Status,
     data::BufferId,
@@ -143,7 +146,7 @@ impl Comm {
     }
 
     #[inline(always)]
-    fn poll_wait(&self, id: RequestId) -> Poll<Status> {
+    pub(super) fn poll_wait(&self, id: RequestId) -> Poll<Status> {
         let (mut world, me) = (self.world(), self.world_rank());
         if id == RequestId::NONE && world.ranks[me].is_free() {
             return Poll::Ready(Status::default());
@@ -154,7 +157,7 @@ impl Comm {
     /// `MPI_Wait`.
     #[inline]
     pub fn wait(&self, Request(id): Request) -> impl Future<Output = Status> {
-        poll_fn(move |_| self.poll_wait(id))
+        Waiting { comm: self, id }
     }
 
     /// `MPI_Waitall`. An iterator is run to its end first, so that all its requests are open together.

@@ -2,16 +2,17 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use collsim_sim_core::{InputError, Tasks, Time};
+use collsim_sim_core::{Due, InputError, Tasks, Time};
 use collsim_topologies::Cluster;
 
 use crate::{
     Comm, Job, Planner, Progress, Rank, Workload,
     collectives::{Dissenters, Meetings},
+    ids::Node,
     mpi::{Communicator, Group, Runtime},
     network::Backbone,
     rma,
-    transport::{FailureKind, Part, TaskId, Turn, World},
+    transport::{FailureKind, Part, Sleepers, TaskId, Turn, Upper, World},
 };
 
 pub(super) struct Engine {
@@ -19,6 +20,9 @@ pub(super) struct Engine {
     pub backbone: Backbone,
     everyone: Rc<Communicator>,
     tasks: Tasks,
+    /// The rank whose node alone begins at once, if the others [sleep](Sleepers). A run that then goes wrong must be
+    /// made again without.
+    pub initiator: Option<Rank>,
     /// The ranks whose programs have not begun.
     unstarted: usize,
     pub time_limit: Time,
@@ -51,6 +55,7 @@ impl Engine {
             backbone,
             everyone,
             tasks,
+            initiator: None,
             unstarted: 0,
             time_limit,
             progress: job.progress.clone(),
@@ -72,30 +77,73 @@ impl Engine {
         }
     }
 
-    /// Runs each program up to its first wait.
+    /// Runs each program that does not sleep up to its first wait.
     pub(super) fn start(&mut self, workload: &dyn Workload) {
-        self.runtime.world.borrow_mut().choose_way();
-        let own_ranks = self.runtime.world.borrow().own_ranks.clone();
-        self.unstarted = own_ranks.len();
-        for rank in own_ranks.map(Rank) {
-            let mut world = self.runtime.world.borrow_mut();
+        let mut world = self.runtime.world.borrow_mut();
+        world.choose_way();
+        self.unstarted = world.own_ranks.len();
+        let mut ranks = world.own_ranks.clone();
+        if let Some(node) = self.initiator.map(|rank| world.node_of(rank)) {
+            world.sleepers = Sleepers::Asleep;
+            ranks = if world.own_nodes.contains(&node.0) { world.block_of(node) } else { 0..0 };
+        }
+        for rank in ranks.map(Rank) {
             if world.start_up(rank) && !world.ranks[rank].halted {
-                let program = world.program_of(rank);
-                world.running = Some(program);
                 drop(world);
-                self.begin_program(workload, rank, program);
-                self.poll(program);
-                if self.runtime.world.borrow().has_runnable() {
-                    self.run_tasks(workload);
-                }
+                self.start_rank(workload, rank);
+                world = self.runtime.world.borrow_mut();
             }
         }
-        self.runtime.world.borrow_mut().running = None;
+        world.running = None;
+    }
+
+    #[inline(always)]
+    fn start_rank(&mut self, workload: &dyn Workload, rank: Rank) {
+        let mut world = self.runtime.world.borrow_mut();
+        let program = world.program_of(rank);
+        world.running = Some(program);
+        drop(world);
+        self.begin_program(workload, rank, program);
+        self.poll(program);
+        while self.runtime.world.borrow().has_runnable() {
+            let Some(task) = self.runtime.world.borrow_mut().next_runnable() else { break };
+            self.place_new_tasks(workload, task);
+            self.poll(task);
+        }
+    }
+
+    /// Runs the programs of a node that sleeps up to their first waits.
+    fn wake(&mut self, workload: &dyn Workload, node: Node) {
+        let mut world = self.runtime.world.borrow_mut();
+        world.begin_waking();
+        let ranks = world.block_of(node);
+        drop(world);
+        ranks.for_each(|rank| self.start_rank(workload, Rank(rank)));
+        self.runtime.world.borrow_mut().end_waking();
+    }
+
+    #[inline(never)]
+    fn wake_for(&mut self, workload: &dyn Workload, due: Due) {
+        let node = self.runtime.world.borrow().node_for(&due);
+        self.wake(workload, node);
+        let task = self.runtime.world.borrow_mut().hand_over(due);
+        task.into_iter().for_each(|task| self.poll(task));
+    }
+
+    /// Wakes the nodes that no event has reached.
+    pub(super) fn wake_the_rest(&mut self, workload: &dyn Workload) {
+        let nodes = self.runtime.world.borrow().own_nodes.clone();
+        for node in nodes.map(Node) {
+            if self.unstarted > 0 && self.runtime.world.borrow().is_asleep(node) {
+                self.wake(workload, node);
+            }
+        }
     }
 
     #[inline(always)]
     fn begin_program(&mut self, workload: &dyn Workload, rank: Rank, task: TaskId) {
         self.unstarted -= 1;
+        self.runtime.world.borrow_mut().ranks[rank].has_begun = true;
         self.tasks.place(task.0, workload.start(Comm::new(self.everyone.clone(), rank.0)));
     }
 
@@ -129,13 +177,21 @@ impl Engine {
     /// Runs the open window to its end.
     fn run_tasks(&mut self, workload: &dyn Workload) {
         loop {
-            let mut world = self.runtime.world.borrow_mut();
-            let Some(Turn { task, may_be_new }) = world.next_turn(&self.tasks) else { return };
-            let may_be_new = may_be_new && (self.unstarted > 0 || !world.spawned.is_empty());
-            drop(world);
-            if may_be_new {
-                self.place_new_tasks(workload, task);
-            }
+            let turn = self.runtime.world.borrow_mut().next_turn(self);
+            let task = match turn {
+                Some(Turn::Received(task)) => task,
+                Some(Turn::Runnable(task)) => {
+                    if self.unstarted > 0 || !self.runtime.world.borrow().spawned.is_empty() {
+                        self.place_new_tasks(workload, task);
+                    }
+                    task
+                }
+                Some(Turn::Sleeper(due)) => {
+                    self.wake_for(workload, due);
+                    continue;
+                }
+                None => return,
+            };
             self.poll(task);
         }
     }
@@ -147,8 +203,7 @@ impl Engine {
         while let Some((id, spawned)) = world.spawned.pop() {
             self.tasks.place(id.0, spawned);
         }
-        let is_new = |&rank: &Rank| !self.tasks.has(task.0) && !world.ranks[rank].has_finished();
-        let starter = if self.unstarted > 0 { world.rank_of(task).filter(is_new) } else { None };
+        let starter = world.rank_of(task).filter(|&rank| !world.ranks[rank].has_begun);
         drop(world);
         if let Some(rank) = starter {
             self.begin_program(workload, rank, task);
@@ -164,6 +219,19 @@ impl Engine {
             world.fail(sender, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));
         }
         self.backbone.run(end, |body, at| world.body_delivered(body, at));
+    }
+}
+
+impl Upper for Engine {
+    #[inline(always)]
+    fn prefetch_entries(&self, rank: Rank, program: TaskId) {
+        self.tasks.prefetch_slot(program.0);
+        self.everyone.prefetch_sequence(rank.0);
+    }
+
+    #[inline(always)]
+    fn prefetch_task(&self, program: TaskId) {
+        self.tasks.prefetch(program.0);
     }
 }
 

@@ -3,6 +3,8 @@
 //! All run the same window, exchange what they have caused for each other, and go on to the next. Each node
 //! meets its events in the same order as on one thread, so the outcome is the same. To explain a failure takes
 //! the whole job in one place, so a run that goes wrong in any way is left to the single thread.
+//!
+//! The same holds for a run with [sleeping nodes](crate::transport::Sleepers), which comes here even as one part.
 
 use std::{
     sync::{
@@ -43,16 +45,20 @@ struct Report {
 
 /// The outcome, if the run can be divided and completes without any finding.
 pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload) -> Option<Outcome> {
-    let count =
-        (cluster.ranks.nodes() / LEAST_NODES_A_THREAD).min(job.threads.try_into().unwrap_or(u32::MAX));
+    let threads = job.threads.try_into().unwrap_or(u32::MAX).max(1);
+    let count = (cluster.ranks.nodes() / LEAST_NODES_A_THREAD).min(threads);
+    let initiator = workload.initiator().filter(|rank| rank.0 < job.ranks);
+    let is_worth_it = count >= if initiator.is_some() { 1 } else { 2 };
     let needs_the_whole = job.detail.timeline || job.detail.memory || job.fabric.link.latency == Time::ZERO;
-    if count < 2 || needs_the_whole || !workload.is_divisible() || !cluster.ranks.is_block() {
+    let is_divisible = workload.is_divisible() && cluster.ranks.is_block() && job.faults.is_empty();
+    if !is_worth_it || needs_the_whole || !is_divisible {
         return None;
     }
     let part = |index| {
-        Engine::new(job, cluster, Part { index, count })
-            .ok()
-            .filter(|engine| engine.runtime.world.borrow().faults.is_none())
+        let mut engine = Engine::new(job, cluster, Part { index, count }).ok()?;
+        engine.initiator = initiator;
+        let has_faults = engine.runtime.world.borrow().faults.is_some();
+        (!has_faults).then_some(engine)
     };
     thread::scope(|scope| {
         let (mut links, mut workers) = (Vec::new(), Vec::new());
@@ -64,7 +70,7 @@ pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload
         }
         let mut engine = part(0)?;
         lead(job, &mut engine, workload, links)?;
-        let (mut tally, mut minutes) = sum_up(job, &engine)?;
+        let (mut tally, mut minutes) = sum_up(job, &mut engine, workload)?;
         for worker in workers {
             let (more, other) = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             tally.absorb(more);
@@ -123,7 +129,7 @@ fn follow(
     engine.start(workload);
     loop {
         reports.send(report(&engine)?).ok()?;
-        let (mail, Some(time)) = orders.recv().ok()? else { return sum_up(job, &engine) };
+        let (mail, Some(time)) = orders.recv().ok()? else { return sum_up(job, &mut engine, workload) };
         step(&mut engine, workload, mail, time);
     }
 }
@@ -135,29 +141,31 @@ fn step(engine: &mut Engine, workload: &dyn Workload, mail: Vec<Mail>, time: Tim
     engine.run_window(workload, time)
 }
 
-/// `None` if a rank of the part has failed.
+/// Whether a rank of the part has failed, or runs a script, whose output would be out of order.
+fn is_given_up(Engine { runtime, .. }: &Engine) -> bool {
+    let has_failed = runtime.world.borrow().failure.is_some();
+    has_failed || runtime.find_state::<Source>().is_some() || !Transcript::take(runtime).is_empty()
+}
+
 fn report(engine: &Engine) -> Option<Report> {
+    if is_given_up(engine) {
+        return None;
+    }
     let mut world = engine.runtime.world.borrow_mut();
     let (mail, earliest) = world.outbox.take();
     let next = earliest.into_iter().chain(world.queue.next_window()).min();
-    world.failure.is_none().then_some(Report {
-        mail,
-        bodies: std::mem::take(&mut world.bodies),
-        next,
-        sends: world.sends,
-    })
+    Some(Report { mail, bodies: std::mem::take(&mut world.bodies), next, sends: world.sends })
 }
 
 /// `None` if the part has anything to say beyond its measurements.
-fn sum_up(job: &Job, engine: &Engine) -> Option<(Tally, Minutes)> {
+fn sum_up(job: &Job, engine: &mut Engine, workload: &dyn Workload) -> Option<(Tally, Minutes)> {
+    engine.wake_the_rest(workload);
     let mut world = engine.runtime.world.borrow_mut();
     let is_tidy = world.messages.is_empty()
         && world.requests.is_empty()
         && world.wrong_data.take().is_empty()
         && world.warnings.take().is_empty();
     drop(world);
-    let has_script =
-        engine.runtime.find_state::<Source>().is_some() || !Transcript::take(&engine.runtime).is_empty();
     let minutes = engine.runtime.state_or(Meetings::default).minutes();
-    (is_tidy && !has_script).then(|| (Tally::of(job, engine), minutes))
+    (is_tidy && !is_given_up(engine)).then(|| (Tally::of(job, engine), minutes))
 }

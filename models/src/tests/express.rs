@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use collsim_sim_core::{Bytes, Time, random::Stream};
 
-use super::{Dice, job};
+use super::{Dice, Plainly, job};
 use crate::{
-    Benchmark, Collective, Comm, Job, NetworkModel, Outcome, Program, Span, Status, Verdict, Workload,
-    estimate, simulate,
+    Benchmark, Collective, Comm, Job, NetworkModel, Outcome, Problem, Program, Span, Status, Verdict,
+    Workload, estimate, simulate,
 };
 
 fn both_ways(job: &Job, workload: &dyn Workload) -> [Outcome; 2] {
@@ -81,7 +81,7 @@ async fn shift(comm: Comm, span: Span, distance: u32, manner: usize) -> Status {
                 beside.recv(span, from).await;
             });
             comm.send(span, to).await;
-            comm.collective(crate::Problem::barrier(comm.size())).await;
+            comm.collective(Problem::barrier(comm.size())).await;
             comm.wait(request).await
         }
         4 => {
@@ -139,7 +139,9 @@ fn a_large_broadcast_has_one_outcome_both_ways() {
     const RANKS: u32 = 1 << 16;
     let mut job = Job { model: NetworkModel::LogGp, ..job(RANKS) };
     job.force(Collective::Bcast, "binomial".parse().unwrap());
-    let [express, general] = both_ways(&job, &Benchmark::even(Collective::Bcast, RANKS, Bytes(8)));
+    let benchmark = Benchmark::even(Collective::Bcast, RANKS, Bytes(8));
+    let [express, general] = both_ways(&job, &Plainly(&benchmark));
     assert_eq!((express.verdict, express.messages), (Verdict::Completed, u64::from(RANKS - 1)));
     assert!(express == general);
+    assert!(both_ways(&job, &benchmark) == [express, general]);
 }

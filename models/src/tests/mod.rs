@@ -8,13 +8,14 @@ mod faults;
 mod layers;
 mod memory;
 mod point_to_point;
+mod sleepers;
 mod threads;
 
 use std::sync::LazyLock;
 
-use collsim_sim_core::{Bytes, Time, random::Stream};
+use collsim_sim_core::{Bytes, Task, Time, random::Stream};
 
-use crate::{Benchmark, Collective, Comm, Job, Outcome, Program, Span, fabric::LogGops, simulate};
+use crate::{Benchmark, Collective, Comm, Job, Outcome, Program, Span, Workload, fabric::LogGops, simulate};
 
 static PLAIN: LazyLock<Job> = LazyLock::new(|| Job::new(1));
 
@@ -29,6 +30,15 @@ impl Dice {
 
     fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())].clone()
+    }
+}
+
+/// A workload that tells nothing about itself, so that all its ranks begin at once, on one thread.
+struct Plainly<'a>(&'a dyn Workload);
+
+impl Workload for Plainly<'_> {
+    fn start(&self, world: Comm) -> Task {
+        self.0.start(world)
     }
 }
 

@@ -1,6 +1,6 @@
 use collsim_sim_core::Bytes;
 
-use super::job;
+use super::{Plainly, job};
 use crate::{Benchmark, Collective, Job, NetworkModel, Verdict, simulate};
 
 #[test]
@@ -18,7 +18,7 @@ fn a_divided_run_gives_the_outcome_of_one_thread() {
             iterations: Some(2).filter(|_| number % 4 == 1),
             ..Benchmark::even(collective, 41, size)
         };
-        let alone = simulate(&job, &benchmark).unwrap();
+        let alone = simulate(&job, &Plainly(&benchmark)).unwrap();
         assert_eq!(alone.verdict, Verdict::Completed);
         for threads in [2, 3] {
             let job = Job { threads, ..job.clone() };

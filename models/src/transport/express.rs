@@ -90,7 +90,7 @@ impl World {
         Some(())
     }
 
-    /// Takes in the packet that is due, if a parked receive waits for it, and gives the task that can go on. The data
+    /// Takes in the packet that is due, if a parked receive waits for it, and gives the task that now runs. The data
     /// goes straight to its buffer.
     #[inline(always)]
     pub(super) fn arrive_express(&mut self, due: &Due) -> Option<TaskId> {
@@ -123,6 +123,7 @@ impl World {
         state.clock = finish(&mut self.cores, packet.to, Time::max(state.clock, ready), work);
         receiver.connect(Rank(key.source), self.size, &self.connection_memory, &mut self.memory);
         receiver.books().remove(MemoryCause::Requests, self.habits.request_size);
+        self.running = Some(task);
         Some(task)
     }
 }

@@ -2,9 +2,9 @@
 //! dozen times in a row. The events to come are known, so what they touch is loaded meanwhile, one pointer
 //! further at each stage. No result depends on any of this.
 
-use collsim_sim_core::{Tasks, cache};
+use collsim_sim_core::cache;
 
-use super::{World, event::Event};
+use super::{TaskId, World, event::Event};
 use crate::{Rank, ids::Node};
 
 /// With fewer events in a window, what they touch is likely to be in the cache.
@@ -15,6 +15,14 @@ const DENSE: usize = 3;
 const STAGE: usize = 8;
 /// Of the state of an algorithm, whose size is not known here.
 const ALGORITHM_BYTES: usize = 96;
+
+/// What the layers above keep for a rank.
+pub(crate) trait Upper {
+    /// Starts to load what is found by its number.
+    fn prefetch_entries(&self, rank: Rank, program: TaskId);
+    /// Starts to load what those entries point to.
+    fn prefetch_task(&self, program: TaskId);
+}
 
 /// What is worth loading ahead in a window.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,26 +63,30 @@ impl Foresight {
 impl World {
     /// To be called once for each event.
     #[inline(always)]
-    pub(super) fn look_ahead(&mut self, tasks: &Tasks) {
+    pub(super) fn look_ahead(&mut self, upper: &impl Upper) {
         match self.foresight.reach {
             Reach::Nothing => {}
             Reach::Events => self.queue.prefetch(),
-            Reach::Receivers => self.prefetch_receivers(tasks),
+            Reach::Receivers => self.prefetch_receivers(upper),
         }
     }
 
     #[inline(never)]
-    fn prefetch_receivers(&mut self, tasks: &Tasks) {
+    fn prefetch_receivers(&mut self, upper: &impl Upper) {
         self.queue.prefetch();
         let Some(&(key, Event::Packet(packet))) = self.queue.preview() else { return };
         let Some(state) = self.ranks.get(packet.to) else { return };
         cache::prefetch(state);
         cache::prefetch(&self.nodes[Node(key.owner)]);
-        tasks.prefetch_slot(self.program_of(packet.to).0);
+        cache::prefetch(&self.activities[packet.to]);
+        upper.prefetch_entries(packet.to, self.program_of(packet.to));
 
         let second = self.foresight.advance(packet.to);
         let state = &self.ranks[second];
-        tasks.prefetch(self.program_of(second).0);
+        if !state.has_begun {
+            return;
+        }
+        upper.prefetch_task(self.program_of(second));
         state.algorithm_state.prefetch(ALGORITHM_BYTES);
         match state.posted.first() {
             Some(request) => self.requests.prefetch(request),

@@ -36,7 +36,6 @@ impl Part {
 }
 
 pub(crate) struct Outbox {
-    own_nodes: Range<u32>,
     nodes_a_part: u32,
     mail: Vec<Mail>,
     earliest: Time,
@@ -45,12 +44,7 @@ pub(crate) struct Outbox {
 impl Outbox {
     pub(super) fn new(part: Part, nodes: u32) -> Self {
         let mail = (0..part.count).map(|_| Mail::default()).collect();
-        Self {
-            own_nodes: part.nodes(nodes),
-            nodes_a_part: nodes.div_ceil(part.count),
-            mail,
-            earliest: Time::NEVER,
-        }
+        Self { nodes_a_part: nodes.div_ceil(part.count), mail, earliest: Time::NEVER }
     }
 
     #[inline(always)]
@@ -71,7 +65,7 @@ impl World {
     /// An event for any node, other than a packet.
     pub(super) fn post(&mut self, key: EventKey, event: Event) {
         debug_assert!(!matches!(event, Event::Packet(_)), "a packet may have a parcel to take along");
-        if self.outbox.own_nodes.contains(&key.owner) {
+        if self.own_nodes.contains(&key.owner) {
             return self.queue.push(key, event);
         }
         self.outbox.mail_for(key).events.push((key, event));
@@ -80,7 +74,7 @@ impl World {
     /// A packet for any node.
     #[inline(always)]
     pub(super) fn post_packet(&mut self, key: EventKey, packet: Packet) {
-        if self.outbox.own_nodes.contains(&key.owner) {
+        if self.own_nodes.contains(&key.owner) {
             return self.queue.push(key, Event::Packet(packet));
         }
         let mail = self.outbox.mail_for(key);

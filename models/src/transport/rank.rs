@@ -30,6 +30,7 @@ pub(crate) struct RankState {
     /// Whether other ranks use its adapter and its memory.
     pub(super) shares_node: bool,
     connected: bool,
+    pub has_begun: bool,
     /// Outside MPI, where it makes no progress.
     pub away: bool,
     /// It has failed, and never runs again.
@@ -62,6 +63,7 @@ impl RankState {
             socket,
             shares_node,
             connected: false,
+            has_begun: false,
             away: false,
             halted: false,
             watching: false,

@@ -2,7 +2,7 @@
 
 use std::task::Poll;
 
-use collsim_sim_core::{EventKey, Task, Time};
+use collsim_sim_core::{Due, EventKey, Task, Time};
 
 use super::{Awaiting, RequestId, World, event::Event, progress::Work};
 use crate::Rank;
@@ -11,11 +11,14 @@ use crate::Rank;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TaskId(pub u32);
 
-/// A task that can go on.
-pub(crate) struct Turn {
-    pub task: TaskId,
-    /// False if it is known to have run before.
-    pub may_be_new: bool,
+/// What the engine must do next.
+pub(crate) enum Turn {
+    /// Run a task that was blocked.
+    Received(TaskId),
+    /// Run a task, which may be yet to begin.
+    Runnable(TaskId),
+    /// Begin the programs of the node that this event is for.
+    Sleeper(Due),
 }
 
 impl World {
@@ -57,7 +60,7 @@ impl World {
 
     /// Makes the first task that is runnable, and whose rank may run, the running one.
     #[inline(never)]
-    pub(super) fn next_runnable(&mut self) -> Option<TaskId> {
+    pub(crate) fn next_runnable(&mut self) -> Option<TaskId> {
         loop {
             let task = self.runnable.pop_front()?;
             if let Some(rank) = self.rank_of(task).filter(|&rank| !self.ranks[rank].halted) {
@@ -96,6 +99,9 @@ impl World {
 
     /// An event that `rank` causes at its own node.
     pub(super) fn schedule(&mut self, rank: Rank, time: Time, event: Event) {
+        if self.has_overslept(rank) {
+            return;
+        }
         let state = &mut self.ranks[rank];
         self.queue.push(
             EventKey { time, owner: state.node.0, source: rank.0, counter: state.next_counter() },

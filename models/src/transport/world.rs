@@ -1,6 +1,6 @@
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
-use collsim_sim_core::{Bytes, Due, InputError, Lookup, Slab, Task, Tasks, Time, WindowQueue};
+use collsim_sim_core::{Bytes, Due, InputError, Lookup, Slab, Task, Time, WindowQueue};
 use collsim_topologies::{Cluster, HostId, RankMap};
 
 use super::{
@@ -8,7 +8,7 @@ use super::{
     active::{Handler, SharedHandler},
     event::{Event, Message},
     fifo::Pool,
-    foresight::Foresight,
+    foresight::{Foresight, Upper},
     matching::Queues,
     memory_system::{MemorySystem, socket_of},
     node::{AdapterUse, NodeState},
@@ -18,6 +18,7 @@ use super::{
     record::Record,
     request::RequestState,
     scheduling::Turn,
+    sleepers::Sleepers,
     timing::Timing,
 };
 use crate::{
@@ -41,9 +42,10 @@ pub(crate) struct World {
     /// The number of ranks in the job.
     pub size: u32,
     pub own_ranks: Range<u32>,
+    pub own_nodes: Range<u32>,
     pub cluster: Arc<Cluster>,
     /// Whether each rank is the node of its own number.
-    one_rank_a_node: bool,
+    pub(super) one_rank_a_node: bool,
     pub library: Library,
     pub seed: u64,
     pub timing: Timing,
@@ -82,6 +84,7 @@ pub(crate) struct World {
     pub(super) runnable: VecDeque<TaskId>,
     pub spawned: Vec<(TaskId, Task)>,
     pub(super) side_tasks: Slab<(Rank, RequestId)>,
+    pub sleepers: Sleepers,
     pub(super) any_watching: bool,
     /// How often nothing could move but programs that watch.
     pub standstills: u64,
@@ -148,11 +151,12 @@ impl World {
             ranks: Table::new(own_ranks.clone(), |rank| first_state(&fabric.node, map, rank)),
             activities: Table::new(own_ranks.clone(), |_| Activity::default()),
             nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
-            memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes),
+            memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes.clone()),
             streams_done: Table::new(streaming_ranks, |_| Time::ZERO),
             buffers: Buffers::new(size, own_count),
             memory: Ledger::new(job.node_memory),
             own_ranks,
+            own_nodes,
             cluster,
             requests: Slab::with_capacity(2 * own_count),
             descriptions: Lookup::default(),
@@ -168,6 +172,7 @@ impl World {
             runnable: VecDeque::new(),
             spawned: Vec::new(),
             side_tasks: Slab::default(),
+            sleepers: Sleepers::None,
             any_watching: false,
             standstills: 0,
             sends: 0,
@@ -196,25 +201,42 @@ impl World {
 
     /// Handles events of the open window until a task can run, and makes that the running one.
     #[inline(always)]
-    pub(crate) fn next_turn(&mut self, tasks: &Tasks) -> Option<Turn> {
+    pub(crate) fn next_turn(&mut self, upper: &impl Upper) -> Option<Turn> {
         loop {
             if self.has_runnable()
                 && let Some(task) = self.next_runnable()
             {
-                return Some(Turn { task, may_be_new: true });
+                return Some(Turn::Runnable(task));
             }
-            self.look_ahead(tasks);
+            self.look_ahead(upper);
             let Some(due) = self.queue.next_due() else {
                 self.running = None;
                 return None;
             };
             if let Some(task) = self.arrive_express(&due) {
                 self.queue.take(due);
-                self.running = Some(task);
-                return Some(Turn { task, may_be_new: false });
+                return Some(Turn::Received(task));
+            }
+            if self.is_asleep(self.node_for(&due)) {
+                return Some(Turn::Sleeper(due));
             }
             self.handle(due);
         }
+    }
+
+    /// Goes on with the event of a [`Turn::Sleeper`], and gives the task that has [received](Turn::Received) it.
+    pub(crate) fn hand_over(&mut self, due: Due) -> Option<TaskId> {
+        let task = self.arrive_express(&due);
+        match task {
+            Some(_) => drop(self.queue.take(due)),
+            None => self.handle(due),
+        }
+        task
+    }
+
+    #[inline(always)]
+    pub(crate) fn node_for(&self, due: &Due) -> Node {
+        Node(self.queue.look_at(due).0.owner)
     }
 
     #[inline(never)]

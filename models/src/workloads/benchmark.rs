@@ -5,7 +5,7 @@ use std::sync::Arc;
 use collsim_sim_core::{Bytes, InputError, Task, Time};
 
 use super::{Demand, Workload};
-use crate::{Collective, Comm, Job, Layout, Planner, Problem, refusal::refuse};
+use crate::{Collective, Comm, Job, Layout, Planner, Problem, Rank, refusal::refuse};
 
 /// One collective, called once or timed as the OSU benchmarks do.
 #[derive(Clone, Debug)]
@@ -142,6 +142,12 @@ impl Workload for Benchmark {
 
     fn is_divisible(&self) -> bool {
         true
+    }
+
+    fn initiator(&self) -> Option<Rank> {
+        let spreads =
+            matches!(self.problem.collective, Collective::Bcast | Collective::Scatter | Collective::Scatterv);
+        (spreads && self.iterations.is_none()).then_some(Rank(self.problem.root))
     }
 
     fn start(&self, world: Comm) -> Task {

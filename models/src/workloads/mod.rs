@@ -7,7 +7,7 @@ pub use benchmark::Benchmark;
 use collsim_sim_core::{Bytes, InputError, Task};
 pub use counts::Counts;
 
-use crate::{Comm, Cost, Job, Outcome, Planner};
+use crate::{Comm, Cost, Job, Outcome, Planner, Rank};
 
 /// The program of every rank.
 pub trait Workload: Send + Sync {
@@ -24,6 +24,12 @@ pub trait Workload: Send + Sync {
     /// Whether its ranks share nothing but messages and it concludes nothing, so that they can run on several threads.
     fn is_divisible(&self) -> bool {
         false
+    }
+
+    /// The rank, if any, for whose messages all others are likely to wait before they do anything. In a large run of a
+    /// divisible workload they then take no memory until one comes. A wrong guess costs time and changes no result.
+    fn initiator(&self) -> Option<Rank> {
+        None
     }
 
     /// The program of one rank. Its end is `MPI_Finalize`.

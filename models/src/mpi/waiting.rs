@@ -1,4 +1,4 @@
-//! The wait of a blocking receive.
+//! The futures of the commonest waits. Unlike those of `poll_fn` they become part of the algorithm that awaits them.
 
 use std::{
     pin::Pin,
@@ -7,6 +7,21 @@ use std::{
 
 use super::Comm;
 use crate::{Status, transport::RequestId};
+
+/// Waits for a request.
+pub(super) struct Waiting<'a> {
+    pub comm: &'a Comm,
+    pub id: RequestId,
+}
+
+impl Future for Waiting<'_> {
+    type Output = Status;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, _: &mut Context) -> Poll<Status> {
+        self.comm.poll_wait(self.id)
+    }
+}
 
 /// Waits for a receive, which may be parked, and for the send that began with it.
 pub(super) struct Receiving<'a> {
