@@ -103,7 +103,8 @@ pub struct Limits {
 impl Limits {
     /// The most ranks of a job.
     pub const RANKS: u32 = 1 << 24;
-    /// The most messages in flight, and the most open requests, besides two for each rank.
+    /// The most messages in flight, and the most open requests, besides two for each rank. It guards the simulator's
+    /// memory, so it counts only those that are stored.
     pub const OPEN_AT_ONCE: usize = 20_000_000;
 }
 

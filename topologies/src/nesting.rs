@@ -29,8 +29,8 @@ impl Runs {
 pub struct Nesting([Runs; 2]);
 
 impl Nesting {
-    /// How many levels a route between two nodes climbs above its first switch. It crosses one switch, and two more
-    /// for each of those.
+    /// How many levels a route between two different nodes climbs above its first switch. It crosses one switch, and
+    /// two more for each of those.
     #[inline(always)]
     pub fn levels_between(&self, a: u32, b: u32) -> usize {
         let [leaves, pods] = self.0;

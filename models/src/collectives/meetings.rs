@@ -154,23 +154,31 @@ impl Meetings {
 
 /// What one thread has seen of the meetings whose other members run on other threads.
 pub(crate) struct Minutes {
-    /// The first to enter, the last entry, and for a barrier the first exit.
-    open: BTreeMap<(CommKey, u32), (Attendance, Time, Time)>,
+    open: BTreeMap<(CommKey, u32), Minute>,
     disputed: bool,
+}
+
+struct Minute {
+    first: Attendance,
+    last_entry: Time,
+    /// `NEVER` unless it is a barrier.
+    first_exit: Time,
+    members: u32,
+    left: u32,
 }
 
 impl Meetings {
     pub(crate) fn minutes(&self) -> Minutes {
         let open = self.open.borrow();
-        let times = |meeting: &Meeting| {
-            (
-                meeting.first,
-                meeting.last_entry.get().0,
-                if meeting.is_barrier { meeting.first_exit.get().0 } else { Time::NEVER },
-            )
+        let minute = |meeting: &Meeting| Minute {
+            first: meeting.first,
+            last_entry: meeting.last_entry.get().0,
+            first_exit: if meeting.is_barrier { meeting.first_exit.get().0 } else { Time::NEVER },
+            members: meeting.comm.group.size(),
+            left: meeting.left.get(),
         };
         Minutes {
-            open: open.iter().map(|(key, meeting)| (*key, times(meeting))).collect(),
+            open: open.iter().map(|(key, meeting)| (*key, minute(meeting))).collect(),
             disputed: !self.disputed.borrow().is_empty()
                 || open.values().any(|meeting| meeting.is_disputed()),
         }
@@ -181,15 +189,19 @@ impl Minutes {
     pub(crate) fn absorb(&mut self, other: Self) {
         self.disputed |= other.disputed;
         for (key, theirs) in other.open {
-            let ours = self.open.entry(key).or_insert(theirs);
-            self.disputed |= !ours.0.agrees_with(&theirs.0);
-            (ours.1, ours.2) = (ours.1.max(theirs.1), ours.2.min(theirs.2));
+            let ours = self.open.entry(key).or_insert(Minute { left: 0, ..theirs });
+            self.disputed |= !ours.first.agrees_with(&theirs.first);
+            ours.last_entry = ours.last_entry.max(theirs.last_entry);
+            ours.first_exit = ours.first_exit.min(theirs.first_exit);
+            ours.left += theirs.left;
         }
     }
 
-    /// Whether all ranks agreed, and none left a barrier early.
+    /// Whether all ranks came and agreed, and none left a barrier early.
     pub(crate) fn are_in_order(&self) -> bool {
-        !self.disputed && self.open.values().all(|&(_, last_entry, first_exit)| last_entry <= first_exit)
+        let is_in_order =
+            |minute: &Minute| minute.left == minute.members && minute.last_entry <= minute.first_exit;
+        !self.disputed && self.open.values().all(is_in_order)
     }
 }
 

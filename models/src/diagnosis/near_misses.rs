@@ -79,12 +79,11 @@ pub(super) fn blame(standstill: &mut Standstill, causes: &mut Causes) {
     /// Keeps a rank with very many receives and messages from costing their product.
     const MOST_TRIES_OF_A_RANK: u32 = 8;
     let (world, mut taken) = (standstill.world, BTreeMap::<_, Vec<_>>::new());
-    for (_, request) in world.requests.iter().filter(|(_, request)| request.kind == RequestKind::Receive) {
-        let Envelope { source, tag, .. } = request.envelope;
-        if let Some(message) =
-            request.message.filter(|_| source == Envelope::ANY_SOURCE || tag == Envelope::ANY_TAG)
-        {
-            taken.entry(request.owner).or_default().push(&world.messages[message]);
+    for (rank, id) in world
+        .requests_in_order(|request| request.kind == RequestKind::Receive && request.envelope.has_wildcard())
+    {
+        if let Some(message) = world.requests[id.0].message {
+            taken.entry(rank).or_default().push(&world.messages[message]);
         }
     }
     let mut tries = (Rank(0), 0);

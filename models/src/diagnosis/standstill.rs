@@ -33,18 +33,14 @@ impl<'a> Standstill<'a> {
         };
         let blocked = world.ranks.iter().map(|(rank, _)| rank).filter(|&rank| is_blocked(rank)).collect();
         let mut this = Self { runtime, world, blocked, waits: Vec::new(), sets: Vec::new() };
-        let mut open: Vec<_> = (world.requests.iter())
-            .filter(|(_, request)| !request.done && is_blocked(request.owner))
-            .map(|(id, request)| (request.owner, id))
-            .collect();
-        open.sort_unstable();
+        let open = world.requests_in_order(|request| !request.done && is_blocked(request.owner));
         let mut reader = Reader::new(runtime, world);
         let mut rest = open.as_slice();
         for place in 0..this.blocked.len() {
             let rank = this.blocked[place];
             let own;
             (own, rest) = rest.split_at(rest.iter().take_while(|request| request.0 == rank).count());
-            this.add_waits(rank, own.iter().map(|request| RequestId(request.1)), &mut reader);
+            this.add_waits(rank, own.iter().map(|request| request.1), &mut reader);
         }
         this.mark_dead_ends();
         this

@@ -134,7 +134,10 @@ impl Engine {
     pub(super) fn wake_the_rest(&mut self, workload: &dyn Workload) {
         let nodes = self.runtime.world.borrow().own_nodes.clone();
         for node in nodes.map(Node) {
-            if self.unstarted > 0 && self.runtime.world.borrow().is_asleep(node) {
+            if self.unstarted == 0 || self.runtime.world.borrow().failure.is_some() {
+                return;
+            }
+            if self.runtime.world.borrow().is_asleep(node) {
                 self.wake(workload, node);
             }
         }
@@ -216,7 +219,9 @@ impl Engine {
         let refused =
             world.bodies.drain(..).find_map(|body| Some((body.sender, self.backbone.submit(body).err()?)));
         if let Some((sender, cause)) = refused {
-            world.fail(sender, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));
+            // A divided run is given up whoever fails, and the sender may be in another part.
+            let rank = if world.own_ranks.contains(&sender.0) { sender } else { Rank(world.own_ranks.start) };
+            world.fail(rank, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));
         }
         self.backbone.run(end, |body, at| world.body_delivered(body, at));
     }

@@ -57,6 +57,7 @@ pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload
     let part = |index| {
         let mut engine = Engine::new(job, cluster, Part { index, count }).ok()?;
         engine.initiator = initiator;
+        // Late arrivals and jitter act as faults too.
         let has_faults = engine.runtime.world.borrow().faults.is_some();
         (!has_faults).then_some(engine)
     };
@@ -78,7 +79,7 @@ pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload
         }
         let mut outcome = tally.into_outcome(job, &engine.runtime.world.borrow());
         conclusion::add_remarks(job, &engine, &mut outcome);
-        (minutes.are_in_order() && outcome.time.is_some() && outcome.end <= job.limits.time)
+        (minutes.are_in_order() && outcome.time.is_some() && outcome.end <= engine.time_limit)
             .then_some(outcome)
     })
 }

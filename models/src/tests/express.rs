@@ -59,6 +59,20 @@ fn a_status_and_a_truncation_are_the_same_both_ways() {
     }
 }
 
+#[test]
+fn a_hang_names_the_older_of_two_requests_both_ways() {
+    let program = Program(|comm: Comm| async move {
+        comm.collective(Problem::barrier(2)).await;
+        let large = Span::untracked(Bytes::mib(1));
+        if comm.rank() == 1 {
+            comm.sendrecv(large, 0, large, 0).await;
+        }
+    });
+    let [express, general] = both_ways(&Job { ranks_per_node: Some(1), ..job(2) }, &program);
+    assert!(general.causes[0].text.contains("for rank 0 to send"), "{:?}", general.causes);
+    assert_eq!(express, general);
+}
+
 /// Sends `distance` ahead and receives from as far behind, in one of many manners.
 async fn shift(comm: Comm, span: Span, distance: u32, manner: usize) -> Status {
     let (to, from) = (comm.ahead(distance), comm.behind(distance));

@@ -4,7 +4,7 @@ use collsim_sim_core::{Bytes, Task, Time};
 
 use super::{Plainly, bytes, job};
 use crate::{
-    Benchmark, Comm, Job, NetworkModel, Outcome, Program, Rank, Verdict, Workload, estimate,
+    Benchmark, Collective, Comm, Job, NetworkModel, Outcome, Program, Rank, Verdict, Workload, estimate,
     run::try_in_parallel, simulate,
 };
 
@@ -99,5 +99,18 @@ fn a_wrong_guess_changes_no_result() {
         assert_eq!(plain.verdict == Verdict::Hang, act == FirstAct::WaitsInVain);
         assert_eq!(with_sleepers(&job(8), &program).is_some(), act == FirstAct::Waits, "{act:?}");
         assert_eq!(simulate(&job(8), &program).unwrap(), plain, "rank {actor}: {act:?}");
+    }
+}
+
+#[test]
+fn a_collective_that_one_rank_leaves_out_is_still_reported() {
+    let program = Claim(Program(|comm: Comm| async move {
+        if comm.rank() != 3 {
+            comm.collective(Benchmark::even(Collective::Bcast, 8, Bytes::ZERO).problem).await;
+        }
+    }));
+    for threads in [1, 2] {
+        let outcome = simulate(&Job { threads, ..job(8) }, &program).unwrap();
+        assert_eq!(outcome.warnings[0].kind, "skipped_collective");
     }
 }

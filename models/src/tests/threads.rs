@@ -27,3 +27,13 @@ fn a_divided_run_gives_the_outcome_of_one_thread() {
         }
     }
 }
+
+#[test]
+fn a_body_from_another_part_may_use_up_the_budget() {
+    let mut job = Job { model: NetworkModel::Packet, ranks_per_node: Some(1), threads: 2, ..job(16) };
+    job.force(Collective::Bcast, "linear".parse().unwrap());
+    job.limits.messages = 20;
+    let mut benchmark = Benchmark::even(Collective::Bcast, 16, Bytes(4104));
+    benchmark.problem.root = 15;
+    assert_eq!(simulate(&job, &benchmark).unwrap().verdict, Verdict::BudgetExceeded);
+}

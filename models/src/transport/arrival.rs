@@ -106,7 +106,6 @@ impl World {
         if self.ranks[rank].halted {
             return RequestId::NONE;
         }
-        self.unpark(rank);
         let id = self.open_request(rank, RequestKind::Receive, envelope, span, None);
         self.record.note(rank, || Deed::Receive(envelope, span.len(), id));
         let state = &mut self.ranks[rank];

@@ -77,7 +77,7 @@ impl World {
         Some(())
     }
 
-    /// [Parks](super::parking) a blocking receive without wildcards, unless the short cut is closed.
+    /// [Parks](super::parking) a blocking receive from a named source, unless the short cut is closed.
     #[inline(always)]
     pub(crate) fn receive_express(&mut self, rank: Rank, envelope: Envelope, span: Span) -> Option<()> {
         require!(self.is_express);

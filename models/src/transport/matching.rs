@@ -22,7 +22,7 @@ impl Envelope {
     pub(crate) const ANY_SOURCE: Rank = Rank(u32::MAX);
     pub(crate) const ANY_TAG: i32 = -1;
 
-    pub(super) fn has_wildcard(self) -> bool {
+    pub(crate) fn has_wildcard(self) -> bool {
         self.source == Self::ANY_SOURCE || self.tag == Self::ANY_TAG
     }
 

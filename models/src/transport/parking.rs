@@ -1,12 +1,11 @@
 //! The blocking receive that the [short cut](super::express) keeps with its rank, in place of a request.
 //!
-//! The general way never sees one. Before it looks at a rank's receives, it makes that one a request like any other.
+//! The general way never sees one. Before it opens a request for the rank or looks at its receives, it makes that one a
+//! request like any other.
 
 use std::{hint::cold_path, task::Poll};
 
-use super::{
-    Envelope, RequestId, RequestKind, Status, TaskId, World, rank::RankState, request::RequestState,
-};
+use super::{Envelope, RequestId, RequestKind, Status, TaskId, World, rank::RankState};
 use crate::{Rank, Span, ids::Node};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,15 +69,14 @@ impl World {
     /// Its memory has been booked, and the rank has no other receive.
     #[inline(never)]
     fn make_request(&mut self, rank: Rank) {
-        let state = &mut self.ranks[rank];
-        let Parked { stage, envelope, span } = state.parked;
-        let mut request = RequestState::new(rank, RequestKind::Receive, envelope, span, None);
+        let Parked { stage, envelope, span } = self.ranks[rank].parked;
+        let id = self.store_request(rank, RequestKind::Receive, envelope, span, None);
         if let Stage::Awaited(task) = stage {
-            request.waiter = Some(task);
+            self.requests[id.0].waiter = Some(task);
         }
-        let id = self.requests.insert(request);
-        self.posted.push(&mut state.posted, envelope, id);
-        state.parked.stage = Stage::Moved(RequestId(id));
+        let state = &mut self.ranks[rank];
+        self.posted.push(&mut state.posted, envelope, id.0);
+        state.parked.stage = Stage::Moved(id);
     }
 
     /// For the owner of a parked receive that has not been received: the request that it goes on with.

@@ -33,6 +33,8 @@ pub(crate) enum RequestKind {
 pub(crate) struct RequestState {
     pub owner: Rank,
     pub kind: RequestKind,
+    /// Orders the requests of a rank as they were opened, which their ids do not.
+    pub serial: u32,
     pub done: bool,
     /// The task that is blocked on it.
     pub waiter: Option<TaskId>,
@@ -43,19 +45,6 @@ pub(crate) struct RequestState {
     pub span: Span,
     /// For a receive, the message that it has matched. For a send, the sender's number for its message.
     pub message: Option<u32>,
-}
-
-impl RequestState {
-    #[inline(always)]
-    pub(super) fn new(
-        owner: Rank,
-        kind: RequestKind,
-        envelope: Envelope,
-        span: Span,
-        message: Option<u32>,
-    ) -> Self {
-        Self { owner, kind, done: false, waiter: None, beside: RequestId::NONE, envelope, span, message }
-    }
 }
 
 /// What a request that is neither a send nor a receive waits for.
@@ -95,11 +84,35 @@ impl World {
         span: Span,
         message: Option<u32>,
     ) -> RequestId {
+        self.unpark(owner);
         self.hold_memory(owner, MemoryCause::Requests, self.habits.request_size);
         if self.faults.is_some() && kind != RequestKind::Other {
             self.check_request_cap(owner);
         }
-        RequestId(self.requests.insert(RequestState::new(owner, kind, envelope, span, message)))
+        self.store_request(owner, kind, envelope, span, message)
+    }
+
+    #[inline(always)]
+    pub(super) fn store_request(
+        &mut self,
+        owner: Rank,
+        kind: RequestKind,
+        envelope: Envelope,
+        span: Span,
+        message: Option<u32>,
+    ) -> RequestId {
+        self.requests_opened = self.requests_opened.wrapping_add(1);
+        let (serial, done, waiter, beside) = (self.requests_opened, false, None, RequestId::NONE);
+        let request = RequestState { owner, kind, serial, done, waiter, beside, envelope, span, message };
+        RequestId(self.requests.insert(request))
+    }
+
+    /// The requests that pass `test`, by rank, and for each rank as they were opened.
+    pub(crate) fn requests_in_order(&self, test: impl Fn(&RequestState) -> bool) -> Vec<(Rank, RequestId)> {
+        let found = self.requests.iter().filter(|(_, request)| test(request));
+        let mut found: Vec<_> = found.map(|(id, request)| (request.owner, request.serial, id)).collect();
+        found.sort_unstable();
+        found.into_iter().map(|(owner, _, id)| (owner, RequestId(id))).collect()
     }
 
     /// A request that ends when [`Self::complete`] is called. `describe` is asked only if the job hangs.

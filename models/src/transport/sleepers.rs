@@ -2,7 +2,7 @@
 //!
 //! In a broadcast nearly all ranks begin by waiting. Until a message comes, nobody can tell whether they have begun,
 //! so their state need not exist, and then it is made, used and freed while it is in the cache. The program still
-//! begins at time 0. If it then does more than wait, that would lie in the past, and the run is given up.
+//! begins at time 0. If it then sends or causes an event, that would lie in the past, and the run is given up.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::{Rank, ids::Node};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sleepers {
     None,
-    /// The nodes whose programs have not begun.
+    /// A node sleeps if its programs have not begun.
     Asleep,
     /// The programs of one node are beginning, and the run's budget of messages is set aside.
     Waking {

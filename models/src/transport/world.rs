@@ -67,6 +67,7 @@ pub(crate) struct World {
     pub memory: Ledger,
 
     pub requests: Slab<RequestState>,
+    pub(super) requests_opened: u32,
     pub(super) descriptions: Lookup<RequestId, Box<dyn Fn() -> Awaiting>>,
     /// The ranks for which one of their awaited requests is enough.
     pub waits_for_any: Lookup<Rank, ()>,
@@ -159,6 +160,7 @@ impl World {
             own_nodes,
             cluster,
             requests: Slab::with_capacity(2 * own_count),
+            requests_opened: 0,
             descriptions: Lookup::default(),
             waits_for_any: Lookup::default(),
             messages: Slab::with_capacity(own_count),
