@@ -2,29 +2,28 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use collsim_sim_core::{Due, InputError, Tasks, Time};
+use collsim_sim_core::{InputError, Tasks, Time};
 use collsim_topologies::Cluster;
 
 use crate::{
     Comm, Job, Planner, Progress, Rank, Workload,
     collectives::{Dissenters, Meetings},
-    ids::Node,
     mpi::{Communicator, Group, Runtime},
     network::Backbone,
     rma,
-    transport::{FailureKind, Part, Sleepers, TaskId, Turn, Upper, World},
+    transport::{FailureKind, Part, TaskId, Turn, Upper, World},
 };
 
 pub(super) struct Engine {
     pub runtime: Rc<Runtime>,
     pub backbone: Backbone,
-    everyone: Rc<Communicator>,
-    tasks: Tasks,
-    /// The rank whose node alone begins at once, if the others [sleep](Sleepers). A run that then goes wrong must be
+    pub everyone: Rc<Communicator>,
+    pub tasks: Tasks,
+    /// The rank whose node alone begins at once, if the others sleep. A run that then goes wrong must be
     /// made again without.
     pub initiator: Option<Rank>,
     /// The ranks whose programs have not begun.
-    unstarted: usize,
+    pub unstarted: usize,
     pub time_limit: Time,
     progress: Progress,
     /// Whether events were left when the time limit came.
@@ -77,81 +76,8 @@ impl Engine {
         }
     }
 
-    /// Runs each program that does not sleep up to its first wait.
-    pub(super) fn start(&mut self, workload: &dyn Workload) {
-        let mut world = self.runtime.world.borrow_mut();
-        world.choose_way();
-        self.unstarted = world.own_ranks.len();
-        let mut ranks = world.own_ranks.clone();
-        if let Some(node) = self.initiator.map(|rank| world.node_of(rank)) {
-            world.sleepers = Sleepers::Asleep;
-            ranks = if world.own_nodes.contains(&node.0) { world.block_of(node) } else { 0..0 };
-        }
-        for rank in ranks.map(Rank) {
-            if world.start_up(rank) && !world.ranks[rank].halted {
-                drop(world);
-                self.start_rank(workload, rank);
-                world = self.runtime.world.borrow_mut();
-            }
-        }
-        world.running = None;
-    }
-
     #[inline(always)]
-    fn start_rank(&mut self, workload: &dyn Workload, rank: Rank) {
-        let mut world = self.runtime.world.borrow_mut();
-        let program = world.program_of(rank);
-        world.running = Some(program);
-        drop(world);
-        self.begin_program(workload, rank, program);
-        self.poll(program);
-        while self.runtime.world.borrow().has_runnable() {
-            let Some(task) = self.runtime.world.borrow_mut().next_runnable() else { break };
-            self.place_new_tasks(workload, task);
-            self.poll(task);
-        }
-    }
-
-    /// Runs the programs of a node that sleeps up to their first waits.
-    fn wake(&mut self, workload: &dyn Workload, node: Node) {
-        let mut world = self.runtime.world.borrow_mut();
-        world.begin_waking();
-        let ranks = world.block_of(node);
-        drop(world);
-        ranks.for_each(|rank| self.start_rank(workload, Rank(rank)));
-        self.runtime.world.borrow_mut().end_waking();
-    }
-
-    #[inline(never)]
-    fn wake_for(&mut self, workload: &dyn Workload, due: Due) {
-        let node = self.runtime.world.borrow().node_for(&due);
-        self.wake(workload, node);
-        let task = self.runtime.world.borrow_mut().hand_over(due);
-        task.into_iter().for_each(|task| self.poll(task));
-    }
-
-    /// Wakes the nodes that no event has reached.
-    pub(super) fn wake_the_rest(&mut self, workload: &dyn Workload) {
-        let nodes = self.runtime.world.borrow().own_nodes.clone();
-        for node in nodes.map(Node) {
-            if self.unstarted == 0 || self.runtime.world.borrow().failure.is_some() {
-                return;
-            }
-            if self.runtime.world.borrow().is_asleep(node) {
-                self.wake(workload, node);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn begin_program(&mut self, workload: &dyn Workload, rank: Rank, task: TaskId) {
-        self.unstarted -= 1;
-        self.runtime.world.borrow_mut().ranks[rank].has_begun = true;
-        self.tasks.place(task.0, workload.start(Comm::new(self.everyone.clone(), rank.0)));
-    }
-
-    #[inline(always)]
-    fn poll(&mut self, task: TaskId) {
+    pub(super) fn poll(&mut self, task: TaskId) {
         if self.tasks.poll(task.0).is_ready() {
             self.runtime.world.borrow_mut().task_ended(task);
         }
@@ -196,20 +122,6 @@ impl Engine {
                 None => return,
             };
             self.poll(task);
-        }
-    }
-
-    /// Takes over the tasks that were spawned, and makes `task` if it is a program that has not begun.
-    #[inline(never)]
-    fn place_new_tasks(&mut self, workload: &dyn Workload, task: TaskId) {
-        let mut world = self.runtime.world.borrow_mut();
-        while let Some((id, spawned)) = world.spawned.pop() {
-            self.tasks.place(id.0, spawned);
-        }
-        let starter = world.rank_of(task).filter(|&rank| !world.ranks[rank].has_begun);
-        drop(world);
-        if let Some(rank) = starter {
-            self.begin_program(workload, rank, task);
         }
     }
 

@@ -3,6 +3,7 @@
 mod conclusion;
 mod engine;
 mod parallel;
+mod starting;
 mod tally;
 
 use std::sync::Arc;
