@@ -49,21 +49,6 @@ impl<Id, T> Table<Id, T> {
     pub(crate) fn new(ids: Range<u32>, value: impl FnMut(u32) -> T) -> Self {
         Self { first: ids.start, values: ids.map(value).collect(), id: PhantomData }
     }
-
-    pub(crate) fn values(&self) -> &[T] {
-        &self.values
-    }
-}
-
-impl<T> Table<Rank, T> {
-    #[inline(always)]
-    pub(crate) fn get(&self, rank: Rank) -> Option<&T> {
-        self.values.get(rank.0.wrapping_sub(self.first) as usize)
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Rank, &T)> {
-        (self.first..).map(Rank).zip(&self.values)
-    }
 }
 
 impl<Id: Into<u32>, T> Index<Id> for Table<Id, T> {

@@ -101,7 +101,7 @@ impl Invocation {
             }
         }
         let Call { comm, chosen, .. } = &self.call;
-        comm.world().activities[comm.world_rank()].algorithm = chosen.as_ref().map(|chosen| chosen.index);
+        comm.world().ranks[comm.world_rank()].activity.algorithm = chosen.as_ref().map(|chosen| chosen.index);
         self.meeting = Some(Meetings::enter(&self.call, sequence));
     }
 

@@ -215,7 +215,7 @@ impl Attendance {
             _ => (problem.layout.largest(), problem.layout.total()),
         };
         let (activity, is_elsewhere) =
-            (comm.world().activities[rank], comm.context.communicator() != comm.shared.id);
+            (comm.world().ranks[rank].activity, comm.context.communicator() != comm.shared.id);
         Self { rank, activity, root: problem.root, is_elsewhere, sizes }
     }
 

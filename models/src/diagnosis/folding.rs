@@ -77,7 +77,7 @@ fn group<'a>(
     let mut groups = BTreeMap::<_, Vec<&Wait>>::new();
     for own in standstill.waits.chunk_by(|a, b| a.rank == b.rank) {
         let rank = own[0].rank;
-        let activity = standstill.world.activities[rank];
+        let activity = standstill.world.ranks[rank].activity;
         let line = if likeness >= Likeness::Line { activity.line } else { 0 };
         let named = |wait: &Wait| (wait.peers, wait.need.envelope().filter(|_| wait.peers != Peers::Nobody));
         let peers = (likeness == Likeness::Peers).then(|| {
@@ -113,13 +113,13 @@ fn awaited(standstill: &Standstill, waits: &[&Wait]) -> RangeSet {
 fn summarise(standstill: &Standstill, waits: &[&Wait], culprits: &RangeSet) -> Blocked {
     let (world, first) = (standstill.world, waits[0].rank);
     let shares_line =
-        |line: &u32| *line > 0 && waits.iter().all(|wait| world.activities[wait.rank].line == *line);
-    let line = Some(world.activities[first].line).filter(shares_line);
+        |line: &u32| *line > 0 && waits.iter().all(|wait| world.ranks[wait.rank].activity.line == *line);
+    let line = Some(world.ranks[first].activity.line).filter(shares_line);
     let algorithm = standstill.step_of(first).map(|(name, _)| name);
     let steps = waits.iter().filter(|_| algorithm.is_some());
     Blocked {
         ranks: set_of(waits.iter().map(|wait| wait.rank)),
-        call: world.activities[first].call,
+        call: world.ranks[first].activity.call,
         waits_for: awaited(standstill, waits),
         waits_for_any: waits.iter().all(|wait| wait.any),
         need: waits[0].need.label(),
@@ -173,7 +173,7 @@ fn ended_nodes(standstill: &Standstill, culprits: &RangeSet) -> impl Iterator<It
     groups.into_iter().map(|((has_finished, is_cause), ranks)| {
         let (call, state) = match has_finished {
             true => ("MPI_Finalize", "finished"),
-            false => (standstill.world.activities[ranks[0]].call, "crashed"),
+            false => (standstill.world.ranks[ranks[0]].activity.call, "crashed"),
         };
         WaitNode { ranks: set_of(ranks), call, state: state.to_owned(), is_cause }
     })

@@ -21,7 +21,7 @@ pub(super) fn blame_crashes(standstill: &mut Standstill, causes: &mut Causes) {
         set_of(world.ranks.iter().map(|(rank, _)| rank).filter(|&rank| has_crashed(standstill, rank)));
     let Some(first) = crashed.first().map(Rank) else { return };
     causes.note(("crash", ""), &crashed, || {
-        let place = match world.activities[first].call {
+        let place = match world.ranks[first].activity.call {
             "" => "before its first call".to_owned(),
             _ => format!("in {}", standstill.whereabouts(first)),
         };

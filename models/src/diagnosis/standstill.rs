@@ -127,18 +127,18 @@ impl<'a> Standstill<'a> {
     }
 
     pub(super) fn call_of(&self, rank: Rank) -> &'static str {
-        Some(self.world.activities[rank].call).filter(|call| !call.is_empty()).unwrap_or("a call")
+        Some(self.world.ranks[rank].activity.call).filter(|call| !call.is_empty()).unwrap_or("a call")
     }
 
     /// `MPI_Recv (ring.lua:7)`.
     pub(super) fn whereabouts(&self, rank: Rank) -> String {
-        format!("{}{}", self.call_of(rank), Source::aside(self.runtime, self.world.activities[rank].line))
+        format!("{}{}", self.call_of(rank), Source::aside(self.runtime, self.world.ranks[rank].activity.line))
     }
 
     /// The algorithm that `rank` is in, and its step there: one more than the receives that it has ended.
     pub(super) fn step_of(&self, rank: Rank) -> Option<(String, u32)> {
         let (index, planner) =
-            (self.world.activities[rank].algorithm?, self.runtime.find_state::<Planner>()?);
+            (self.world.ranks[rank].activity.algorithm?, self.runtime.find_state::<Planner>()?);
         Some((planner.name_of(index).to_owned(), self.world.ranks[rank].received.saturating_add(1)))
     }
 

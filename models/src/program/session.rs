@@ -139,7 +139,7 @@ impl Session {
     pub(super) fn set_line(&mut self, line: u32) {
         self.line = line;
         if self.shows_lines {
-            self.world.world().activities[self.world.world_rank()].line = line;
+            self.world.world().ranks[self.world.world_rank()].activity.line = line;
         }
     }
 

@@ -47,7 +47,7 @@ impl Error {
     /// Ends the job, whatever the rank has asked for.
     pub(crate) fn abort<T>(self, comm: &Comm) -> std::future::Pending<T> {
         let (me, mut world) = (comm.world_rank(), comm.world());
-        let text = format!("rank {me} is in {}, and {}", world.activities[me].call, self.text);
+        let text = format!("rank {me} is in {}, and {}", world.ranks[me].activity.call, self.text);
         let cause = Finding::new(self.kind, [me.0].into_iter().collect(), text).fix(self.fix);
         world.fail(me, FailureKind::Abort(self.class), self.text, Some(cause));
         std::future::pending()

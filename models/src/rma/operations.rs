@@ -82,7 +82,7 @@ impl Window {
     }
 
     fn line(&self) -> u32 {
-        self.comm.world().activities[self.comm.world_rank()].line
+        self.comm.world().ranks[self.comm.world_rank()].activity.line
     }
 
     async fn fetch(&self, at: Place, bytes: Bytes, action: Action) -> Result<Fetched> {

@@ -5,13 +5,14 @@ use std::{rc::Rc, sync::Arc};
 use collsim_sim_core::{InputError, Tasks, Time};
 use collsim_topologies::Cluster;
 
+use super::tally::Spread;
 use crate::{
     Comm, Job, Planner, Progress, Rank, Workload,
     collectives::{Dissenters, Meetings},
     mpi::{Communicator, Group, Runtime},
     network::Backbone,
     rma,
-    transport::{FailureKind, Part, TaskId, Turn, Upper, World},
+    transport::{FailureKind, Part, Presence, TaskId, Turn, Upper, World},
 };
 
 pub(super) struct Engine {
@@ -19,9 +20,9 @@ pub(super) struct Engine {
     pub backbone: Backbone,
     pub everyone: Rc<Communicator>,
     pub tasks: Tasks,
-    /// The rank whose node alone begins at once, if the others sleep. A run that then goes wrong must be
-    /// made again without.
     pub initiator: Option<Rank>,
+    /// When the ranks that have retired finished. `None` if none may retire.
+    pub retired: Option<Spread>,
     /// The ranks whose programs have not begun.
     pub unstarted: usize,
     pub time_limit: Time,
@@ -54,7 +55,8 @@ impl Engine {
             backbone,
             everyone,
             tasks,
-            initiator: None,
+            initiator: part.initiator,
+            retired: (part.initiator.is_some() && !job.detail.ranks).then_some(Spread::NONE),
             unstarted: 0,
             time_limit,
             progress: job.progress.clone(),
@@ -79,7 +81,18 @@ impl Engine {
     #[inline(always)]
     pub(super) fn poll(&mut self, task: TaskId) {
         if self.tasks.poll(task.0).is_ready() {
-            self.runtime.world.borrow_mut().task_ended(task);
+            self.task_ended(task);
+        }
+    }
+
+    #[inline(never)]
+    fn task_ended(&mut self, task: TaskId) {
+        let mut world = self.runtime.world.borrow_mut();
+        world.task_ended(task);
+        if let Some(retired) = &mut self.retired
+            && let Some(finished) = world.retire(task)
+        {
+            *retired = retired.and(finished);
         }
     }
 
@@ -131,9 +144,11 @@ impl Engine {
         let refused =
             world.bodies.drain(..).find_map(|body| Some((body.sender, self.backbone.submit(body).err()?)));
         if let Some((sender, cause)) = refused {
-            // A divided run is given up whoever fails, and the sender may be in another part.
-            let rank = if world.own_ranks.contains(&sender.0) { sender } else { Rank(world.own_ranks.start) };
-            world.fail(rank, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));
+            if world.own_ranks.contains(&sender.0) && world.ranks.presence(sender) == Presence::Awake {
+                world.fail(sender, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));
+            } else {
+                world.give_up();
+            }
         }
         self.backbone.run(end, |body, at| world.body_delivered(body, at));
     }

@@ -4,7 +4,7 @@
 //! meets its events in the same order as on one thread, so the outcome is the same. To explain a failure takes
 //! the whole job in one place, so a run that goes wrong in any way is left to the single thread.
 //!
-//! The same holds for a run with [sleeping nodes](crate::transport::Sleepers), which comes here even as one part.
+//! The same holds for a run with sleeping nodes, which comes here even as one part.
 
 use std::{
     sync::{
@@ -55,8 +55,7 @@ pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload
         return None;
     }
     let part = |index| {
-        let mut engine = Engine::new(job, cluster, Part { index, count }).ok()?;
-        engine.initiator = initiator;
+        let engine = Engine::new(job, cluster, Part { index, count, initiator }).ok()?;
         // Late arrivals and jitter act as faults too.
         let has_faults = engine.runtime.world.borrow().faults.is_some();
         (!has_faults).then_some(engine)

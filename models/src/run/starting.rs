@@ -1,4 +1,4 @@
-//! When the programs of the ranks begin: at once, after a late start-up, or when their [sleeping](Sleepers) node wakes.
+//! When the programs of the ranks begin: at once, after a late start-up, or when their sleeping node wakes.
 
 use collsim_sim_core::Due;
 
@@ -6,7 +6,7 @@ use super::engine::Engine;
 use crate::{
     Comm, Rank, Workload,
     ids::Node,
-    transport::{Sleepers, TaskId},
+    transport::{Presence, TaskId},
 };
 
 impl Engine {
@@ -17,8 +17,7 @@ impl Engine {
         self.unstarted = world.own_ranks.len();
         let mut ranks = world.own_ranks.clone();
         if let Some(node) = self.initiator.map(|rank| world.node_of(rank)) {
-            world.sleepers = Sleepers::Asleep;
-            ranks = if world.own_nodes.contains(&node.0) { world.block_of(node) } else { 0..0 };
+            ranks = if world.own_nodes.contains(&node.0) { world.wake_node(node) } else { 0..0 };
         }
         for rank in ranks.map(Rank) {
             if world.start_up(rank) && !world.ranks[rank].halted {
@@ -49,7 +48,7 @@ impl Engine {
     fn wake(&mut self, workload: &dyn Workload, node: Node) {
         let mut world = self.runtime.world.borrow_mut();
         world.begin_waking();
-        let ranks = world.block_of(node);
+        let ranks = world.wake_node(node);
         drop(world);
         ranks.for_each(|rank| self.start_rank(workload, Rank(rank)));
         self.runtime.world.borrow_mut().end_waking();
@@ -58,7 +57,13 @@ impl Engine {
     /// Wakes the node that `due` is for, and goes on with that event.
     #[inline(never)]
     pub(super) fn wake_for(&mut self, workload: &dyn Workload, due: Due) {
-        let node = self.runtime.world.borrow().node_for(&due);
+        let mut world = self.runtime.world.borrow_mut();
+        let node = world.node_for(&due);
+        if world.presence_of(node) == Presence::Retired {
+            world.queue.take(due);
+            return world.give_up();
+        }
+        drop(world);
         self.wake(workload, node);
         let task = self.runtime.world.borrow_mut().hand_over(due);
         task.into_iter().for_each(|task| self.poll(task));
@@ -71,7 +76,7 @@ impl Engine {
             if self.unstarted == 0 || self.runtime.world.borrow().failure.is_some() {
                 return;
             }
-            if self.runtime.world.borrow().is_asleep(node) {
+            if self.runtime.world.borrow().presence_of(node) == Presence::Asleep {
                 self.wake(workload, node);
             }
         }

@@ -12,7 +12,7 @@ const SHUFFLED: &str = "`shuffle` makes ranks and messages late by up to 16 ms, 
 
 /// Times over some ranks.
 #[derive(Clone, Copy)]
-struct Spread {
+pub(super) struct Spread {
     min: Time,
     max: Time,
     sum: u128,
@@ -20,13 +20,14 @@ struct Spread {
 }
 
 impl Spread {
-    const NONE: Self = Self { min: Time::NEVER, max: Time::ZERO, sum: 0, count: 0 };
+    pub(super) const NONE: Self = Self { min: Time::NEVER, max: Time::ZERO, sum: 0, count: 0 };
 
     fn of(times: impl Iterator<Item = Time>) -> Self {
         times.fold(Self::NONE, Self::and)
     }
 
-    fn and(self, time: Time) -> Self {
+    #[inline]
+    pub(super) fn and(self, time: Time) -> Self {
         self.with(Self { min: time, max: time, sum: time.as_ps().into(), count: 1 })
     }
 
@@ -72,14 +73,15 @@ impl Tally {
     pub(super) fn of(job: &Job, engine: &Engine) -> Self {
         let world: &mut World = &mut engine.runtime.world.borrow_mut();
         let lateness = |rank| world.faults.as_ref().map_or(Time::ZERO, |faults| faults.lateness(rank, 0));
-        let (mut programs, mut end) = (Spread::NONE, Time::ZERO);
+        let mut programs = engine.retired.unwrap_or(Spread::NONE);
+        let mut end = programs.max;
         for (rank, state) in world.ranks.iter() {
             end = end.max(state.finished.min(state.clock));
             if state.has_finished() {
                 programs = programs.and(state.finished.saturating_sub(lateness(rank)));
             }
         }
-        let (ranks, ledger) = (world.ranks.values(), &world.memory);
+        let (ranks, ledger) = (world.ranks.iter(), &world.memory);
         let pair = |((from, to), (messages, bytes))| Traffic { from, to, messages, bytes };
         let mut algorithms =
             engine.runtime.find_state::<Planner>().map(|planner| planner.used()).unwrap_or_default();
@@ -105,7 +107,7 @@ impl Tally {
             finish: job
                 .detail
                 .ranks
-                .then(|| ranks.iter().map(|state| state.has_finished().then_some(state.finished)).collect()),
+                .then(|| ranks.map(|(_, state)| state.has_finished().then_some(state.finished)).collect()),
             traffic: world.record.traffic.take().map(|pairs| pairs.into_iter().map(pair).collect()),
         }
     }

@@ -26,7 +26,7 @@ fn each_algorithm_that_spreads_from_a_root_has_the_same_outcome() {
                 threads: 1 + number % 2,
                 ..job(29)
             };
-            job.detail.ranks = true;
+            job.detail.ranks = number % 5 == 0;
             job.force(entry.collective(), entry.name().parse().unwrap());
             if number % 4 == 0 {
                 job.noise.push("Periodic(every: \"3us\", length: \"1us\")".parse().unwrap());
@@ -113,4 +113,19 @@ fn a_collective_that_one_rank_leaves_out_is_still_reported() {
         let outcome = simulate(&Job { threads, ..job(8) }, &program).unwrap();
         assert_eq!(outcome.warnings[0].kind, "skipped_collective");
     }
+}
+
+#[test]
+fn a_message_for_a_rank_that_has_retired_is_still_reported() {
+    let program = Claim(Program(|comm: Comm| async move {
+        match comm.rank() {
+            0 => drop((comm.send(bytes(8), 1).await, comm.send(bytes(8), 1).await)),
+            1 => drop(comm.recv(bytes(8), 0).await),
+            _ => {}
+        }
+    }));
+    let job = Job { ranks_per_node: Some(1), ..job(8) };
+    let outcome = simulate(&job, &program).unwrap();
+    assert_eq!(outcome.warnings.len(), 1);
+    assert_eq!(outcome, simulate(&job, &Plainly(&program)).unwrap());
 }

@@ -72,6 +72,13 @@ impl World {
         self.abort(rank, ErrorClass::BUFFER, format!("in {call} rank {peer}, {access}"));
     }
 
+    /// Ends a run that has parts or sleepers. Whatever fails in such a run, it is made again without them.
+    #[cold]
+    pub(crate) fn give_up(&mut self) {
+        let (kind, activity, text) = (FailureKind::BudgetExceeded, Activity::default(), String::new());
+        self.failure = Some(Failure { time: self.now, rank: Rank(0), activity, kind, text, cause: None });
+    }
+
     /// Stops `rank` now, and the job with it.
     #[cold]
     pub(crate) fn fail(&mut self, rank: Rank, kind: FailureKind, text: String, cause: Option<Finding>) {
@@ -81,7 +88,7 @@ impl World {
         let time = self.ranks[rank].clock.max(self.now);
         // Clocks run ahead and windows interleave, so an earlier failure may still come to light.
         if self.failure.as_ref().is_none_or(|first| (time, rank) < (first.time, first.rank)) {
-            let mut activity = self.activities[rank];
+            let mut activity = self.ranks[rank].activity;
             if self.ranks[rank].has_finished() {
                 activity = Activity { call: "MPI_Finalize", ..Activity::default() };
             }

@@ -2,7 +2,7 @@
 
 use collsim_sim_core::Bytes;
 
-use super::{ErrorClass, FailureKind, World, node::NodeState, rank::RankState};
+use super::{ErrorClass, FailureKind, World, node::NodeState, rank::RankState, roster::Roster};
 use crate::{
     Finding, Footprint, MemoryCause, Rank,
     ids::{Node, Table},
@@ -18,11 +18,7 @@ pub(super) struct Seat<'a> {
 
 impl<'a> Seat<'a> {
     #[inline(always)]
-    pub(super) fn of(
-        rank: Rank,
-        ranks: &'a mut Table<Rank, RankState>,
-        nodes: &'a mut Table<Node, NodeState>,
-    ) -> Self {
+    pub(super) fn of(rank: Rank, ranks: &'a mut Roster, nodes: &'a mut Table<Node, NodeState>) -> Self {
         let state = &mut ranks[rank];
         Self { rank, node: &mut nodes[state.node], state }
     }

@@ -75,10 +75,11 @@ impl World {
     fn prefetch_receivers(&mut self, upper: &impl Upper) {
         self.queue.prefetch();
         let Some(&(key, Event::Packet(packet))) = self.queue.preview() else { return };
-        let Some(state) = self.ranks.get(packet.to) else { return };
-        cache::prefetch(state);
+        if !self.own_ranks.contains(&packet.to.0) {
+            return;
+        }
+        self.ranks.prefetch(packet.to);
         cache::prefetch(&self.nodes[Node(key.owner)]);
-        cache::prefetch(&self.activities[packet.to]);
         upper.prefetch_entries(packet.to, self.program_of(packet.to));
 
         let second = self.foresight.advance(packet.to);

@@ -8,7 +8,7 @@ use super::{
     World,
     event::{Event, Packet},
 };
-use crate::data::Payload;
+use crate::{Rank, data::Payload};
 
 /// Events on their way to one part of a job.
 #[derive(Default)]
@@ -23,10 +23,12 @@ pub(crate) struct Mail {
 pub(crate) struct Part {
     pub index: u32,
     pub count: u32,
+    /// The rank whose node alone begins at once, if the others [sleep](super::sleepers).
+    pub initiator: Option<Rank>,
 }
 
 impl Part {
-    pub(crate) const WHOLE: Self = Self { index: 0, count: 1 };
+    pub(crate) const WHOLE: Self = Self { index: 0, count: 1, initiator: None };
 
     /// Its own of `nodes` in all.
     pub(super) fn nodes(self, nodes: u32) -> Range<u32> {

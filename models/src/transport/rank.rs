@@ -2,6 +2,7 @@ use collsim_sim_core::{Bytes, Time, cache::Address};
 
 use super::{fifo::Fifo, matching::Queue, parking::Parked};
 use crate::{
+    MemoryCause,
     ids::Node,
     memory::{Account, ConnectionMemory, Peers},
 };
@@ -24,6 +25,7 @@ pub(crate) struct RankState {
     pub(super) account: Account,
     /// Where the state of the algorithm that it runs lies, for prefetching.
     pub algorithm_state: Address,
+    pub activity: Activity,
     /// The receives that have ended in its current call.
     pub received: u32,
     pub(super) socket: u8,
@@ -45,7 +47,7 @@ pub(crate) struct RankState {
 }
 
 impl RankState {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(node: Node, socket: u8, shares_node: bool) -> Self {
         Self {
             clock: Time::ZERO,
@@ -59,6 +61,7 @@ impl RankState {
             peers: Peers::default(),
             account: Account::default(),
             algorithm_state: Address::default(),
+            activity: Activity::default(),
             received: 0,
             socket,
             shares_node,
@@ -93,6 +96,14 @@ impl RankState {
     #[inline(always)]
     pub(crate) fn is_free(&self) -> bool {
         self.work.is_empty() && !self.away && !self.halted
+    }
+
+    /// Whether it has no request, message or work left.
+    #[inline]
+    pub(super) fn is_at_rest(&self) -> bool {
+        let holds_nothing =
+            self.account.by_cause[MemoryCause::Requests] == Bytes::ZERO && self.unexpected.is_empty();
+        holds_nothing && self.is_free() && !self.progress_due
     }
 
     #[inline]

@@ -222,11 +222,10 @@ impl World {
         if let Some(faults) = &self.faults {
             faults.note_call(rank);
         }
-        let activity = &mut self.activities[rank];
-        *activity = Activity { call, line: activity.line, algorithm: None };
-        self.ranks[rank].received = 0;
+        let state = &mut self.ranks[rank];
+        (state.activity, state.received) = (Activity { call, line: state.activity.line, algorithm: None }, 0);
         if let Some(tracer) = &mut self.record.tracer {
-            tracer.enter(rank, *activity, self.ranks[rank].clock);
+            tracer.enter(rank, state.activity, state.clock);
         }
     }
 

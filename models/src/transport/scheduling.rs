@@ -17,7 +17,7 @@ pub(crate) enum Turn {
     Received(TaskId),
     /// Run a task, which may be yet to begin.
     Runnable(TaskId),
-    /// Begin the programs of the node that this event is for.
+    /// This event is for a node that is not awake.
     Sleeper(Due),
 }
 
@@ -71,7 +71,7 @@ impl World {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn task_ended(&mut self, task: TaskId) {
         self.running = None;
         if let Some((_, request)) = self.side_task(task) {
@@ -99,8 +99,8 @@ impl World {
 
     /// An event that `rank` causes at its own node.
     pub(super) fn schedule(&mut self, rank: Rank, time: Time, event: Event) {
-        if self.has_overslept(rank) {
-            return;
+        if self.is_waking() {
+            return self.give_up();
         }
         let state = &mut self.ranks[rank];
         self.queue.push(

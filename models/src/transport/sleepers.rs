@@ -3,18 +3,20 @@
 //! In a broadcast nearly all ranks begin by waiting. Until a message comes, nobody can tell whether they have begun,
 //! so their state need not exist, and then it is made, used and freed while it is in the cache. The program still
 //! begins at time 0. If it then sends or causes an event, that would lie in the past, and the run is given up.
+//!
+//! A rank that has finished, and is alone on its node, retires: the next one to wake takes its memory. An event for it
+//! ends the run in the same way.
 
 use std::ops::Range;
 
 use collsim_sim_core::Time;
 
-use super::{FailureKind, World};
+use super::{Presence, TaskId, World, world::first_state};
 use crate::{Rank, ids::Node};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sleepers {
+pub(super) enum Sleepers {
     None,
-    /// A node sleeps if its programs have not begun.
     Asleep,
     /// The programs of one node are beginning, and the run's budget of messages is set aside.
     Waking {
@@ -25,7 +27,7 @@ pub(crate) enum Sleepers {
 impl World {
     /// The ranks of `node`, in block placement.
     #[inline]
-    pub(crate) fn block_of(&self, node: Node) -> Range<u32> {
+    fn block_of(&self, node: Node) -> Range<u32> {
         if self.one_rank_a_node {
             return node.0..node.0 + 1;
         }
@@ -34,8 +36,30 @@ impl World {
     }
 
     #[inline(always)]
-    pub(crate) fn is_asleep(&self, node: Node) -> bool {
-        self.sleepers == Sleepers::Asleep && !self.ranks[Rank(self.block_of(node).start)].has_begun
+    pub(crate) fn presence_of(&self, node: Node) -> Presence {
+        self.ranks.presence(Rank(self.block_of(node).start))
+    }
+
+    /// Gives the ranks of a sleeping node their states, and returns them.
+    #[inline]
+    pub(crate) fn wake_node(&mut self, node: Node) -> Range<u32> {
+        let ranks = self.block_of(node);
+        for rank in ranks.clone() {
+            let state = self.ranks.wake(Rank(rank));
+            *state = first_state(&self.timing.node, &self.cluster.ranks, rank);
+        }
+        ranks
+    }
+
+    /// Takes the state from the rank whose `task` has ended, if nothing is left for it to do. Gives when it finished.
+    #[inline]
+    pub(crate) fn retire(&mut self, task: TaskId) -> Option<Time> {
+        let rank = self.rank_of(task).filter(|_| self.sleepers == Sleepers::Asleep)?;
+        let state = &self.ranks[rank];
+        let finished =
+            (state.has_finished() && !state.shares_node && state.is_at_rest()).then_some(state.finished)?;
+        self.ranks.retire(rank);
+        Some(finished)
     }
 
     /// Turns the time back for programs to begin. Any send is now one too many.
@@ -52,13 +76,8 @@ impl World {
         }
     }
 
-    /// Gives the run up if `rank`, which is about to cause an event, has begun late. True if so.
     #[inline]
-    pub(super) fn has_overslept(&mut self, rank: Rank) -> bool {
-        let is_late = matches!(self.sleepers, Sleepers::Waking { .. });
-        if is_late {
-            self.fail(rank, FailureKind::BudgetExceeded, String::new(), None);
-        }
-        is_late
+    pub(super) fn is_waking(&self) -> bool {
+        matches!(self.sleepers, Sleepers::Waking { .. })
     }
 }

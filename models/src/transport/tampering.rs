@@ -14,7 +14,7 @@ impl World {
     #[inline]
     pub(crate) fn faults_for(&self, rank: Rank) -> Option<(&Injector, Caller)> {
         let faults = self.faults.as_deref()?;
-        Some((faults, Caller::new(rank, self.ranks[rank].clock, self.activities[rank].call)))
+        Some((faults, Caller::new(rank, self.ranks[rank].clock, self.ranks[rank].activity.call)))
     }
 
     /// Whether a fault makes `rank` leave out a collective call of that name.

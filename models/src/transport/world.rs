@@ -4,7 +4,7 @@ use collsim_sim_core::{Bytes, Due, InputError, Lookup, Slab, Task, Time, WindowQ
 use collsim_topologies::{Cluster, HostId, RankMap};
 
 use super::{
-    Activity, Awaiting, Failure, RequestId, TaskId,
+    Awaiting, Failure, RequestId, TaskId,
     active::{Handler, SharedHandler},
     event::{Event, Message},
     fifo::Pool,
@@ -17,6 +17,7 @@ use super::{
     rank::RankState,
     record::Record,
     request::RequestState,
+    roster::{Presence, Roster},
     scheduling::Turn,
     sleepers::Sleepers,
     timing::Timing,
@@ -57,8 +58,7 @@ pub(crate) struct World {
     pub(super) habits: Habits,
     pub(super) connection_memory: ConnectionMemory,
 
-    pub ranks: Table<Rank, RankState>,
-    pub activities: Table<Rank, Activity>,
+    pub ranks: Roster,
     pub(super) nodes: Table<Node, NodeState>,
     pub(super) memory_system: MemorySystem,
     /// Without RDMA: when each rank's CPU is done with the bytes of its rendezvous.
@@ -85,7 +85,7 @@ pub(crate) struct World {
     pub(super) runnable: VecDeque<TaskId>,
     pub spawned: Vec<(TaskId, Task)>,
     pub(super) side_tasks: Slab<(Rank, RequestId)>,
-    pub sleepers: Sleepers,
+    pub(super) sleepers: Sleepers,
     pub(super) any_watching: bool,
     /// How often nothing could move but programs that watch.
     pub standstills: u64,
@@ -108,13 +108,13 @@ pub(crate) struct World {
     pub(super) peer_names: Lookup<Rank, (Rank, u32)>,
 }
 
-#[inline]
-fn first_state(spec: &NodeSpec, map: &RankMap, rank: u32) -> RankState {
-    if map.max_ranks_per_node() == 1 {
-        return RankState::new(Node(rank), 0, false);
-    }
-    let node = map.node_of(rank);
-    RankState::new(Node(node), socket_of(spec, map, rank), map.ranks_on(node) > 1)
+#[inline(always)]
+pub(super) fn first_state(spec: &NodeSpec, map: &RankMap, rank: u32) -> RankState {
+    let (node, socket, shares_node) = match map.max_ranks_per_node() {
+        1 => (rank, 0, false),
+        _ => (map.node_of(rank), socket_of(spec, map, rank), map.ranks_on(map.node_of(rank)) > 1),
+    };
+    RankState::new(Node(node), socket, shares_node)
 }
 
 impl World {
@@ -149,8 +149,10 @@ impl World {
             is_express: false,
             habits: library.habits(),
             connection_memory: ConnectionMemory::new(fabric.connections, job.connections, size),
-            ranks: Table::new(own_ranks.clone(), |rank| first_state(&fabric.node, map, rank)),
-            activities: Table::new(own_ranks.clone(), |_| Activity::default()),
+            ranks: match part.initiator {
+                Some(_) => Roster::asleep(own_ranks.clone()),
+                None => Roster::awake(own_ranks.clone(), |rank| first_state(&fabric.node, map, rank)),
+            },
             nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
             memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes.clone()),
             streams_done: Table::new(streaming_ranks, |_| Time::ZERO),
@@ -174,7 +176,7 @@ impl World {
             runnable: VecDeque::new(),
             spawned: Vec::new(),
             side_tasks: Slab::default(),
-            sleepers: Sleepers::None,
+            sleepers: if part.initiator.is_some() { Sleepers::Asleep } else { Sleepers::None },
             any_watching: false,
             standstills: 0,
             sends: 0,
@@ -219,7 +221,7 @@ impl World {
                 self.queue.take(due);
                 return Some(Turn::Received(task));
             }
-            if self.is_asleep(self.node_for(&due)) {
+            if self.sleepers != Sleepers::None && self.presence_of(self.node_for(&due)) != Presence::Awake {
                 return Some(Turn::Sleeper(due));
             }
             self.handle(due);

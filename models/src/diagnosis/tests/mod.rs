@@ -99,7 +99,7 @@ fn run_on(job: &Job, program: impl Fn(u32) -> Vec<Op> + Send + Sync) -> Outcome 
                 .runtime
                 .state_or(|| Source { name: "t.lua".into(), text: "  first()\nsecond()".into() });
             for (op, line) in ops.into_iter().zip(1..) {
-                comm.world().activities[comm.world_rank()].line = line;
+                comm.world().ranks[comm.world_rank()].activity.line = line;
                 Box::pin(perform(&comm, op)).await;
             }
         }

@@ -87,7 +87,7 @@ impl Program {
     }
 
     fn set_line(&self, id: u32) {
-        self.comm.world().activities[self.comm.world_rank()].line = self.schedule.line_of(id);
+        self.comm.world().ranks[self.comm.world_rank()].activity.line = self.schedule.line_of(id);
     }
 
     fn start(&mut self, id: u32) {

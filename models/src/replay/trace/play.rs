@@ -24,7 +24,7 @@ pub(super) async fn run(programs: Arc<Programs>, flops: f64, comm: Comm) {
     let (me, actions) = (comm.world_rank(), &programs.ranks[comm.rank() as usize].actions);
     let mut player = Player { comm, flops, open: BTreeMap::new(), started: 0, detached: Vec::new() };
     for (line, action) in actions {
-        player.comm.world().activities[me].line = *line;
+        player.comm.world().ranks[me].activity.line = *line;
         player.play(action).await;
     }
     if !(player.open.is_empty() && player.detached.is_empty()) {
