@@ -26,11 +26,12 @@ impl Tasks {
     #[inline]
     pub fn place(&mut self, index: u32, task: Task) {
         let index = index as usize;
-        if index == self.slots.len() {
-            return self.slots.push(Some(task));
+        if let Some(slot) = self.slots.get_mut(index) {
+            *slot = Some(task);
+        } else {
+            self.slots.resize_with(index, || None);
+            self.slots.push(Some(task));
         }
-        self.slots.resize_with(self.slots.len().max(index + 1), || None);
-        self.slots[index] = Some(task);
     }
 
     /// Starts to load the pointer to the task at `index` into the cache.

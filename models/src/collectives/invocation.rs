@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use collsim_sim_core::{Bytes, cache::Address};
+use collsim_sim_core::{Bytes, Task, cache::Address};
 
 use super::{Call, Collective, Meeting, Meetings, Problem, Steps, planner::Asker, tampering, verify};
 use crate::{
@@ -40,21 +40,27 @@ impl Comm {
     ) -> impl Future<Output = ()> + use<> {
         let mut invocation = Invocation::new(self, problem);
         invocation.begin(recv_layout, false);
-        invocation.complete()
+        invocation.complete::<true>()
+    }
+
+    /// [`Self::collective`] as a whole program. It begins when it is first polled, and so is never moved after that.
+    #[inline(always)]
+    pub(crate) fn collective_task(&self, problem: &Problem) -> Task {
+        Box::pin(Invocation::new(self, problem.clone()).complete::<false>())
     }
 
     /// The nonblocking form of [`Self::collective_with`].
     pub fn start_collective(&self, problem: Problem, recv_layout: Option<Layout>) -> Request {
         let mut invocation = Invocation::new(self, problem);
         invocation.begin(recv_layout, true);
-        self.spawn(invocation.complete())
+        self.spawn(invocation.complete::<true>())
     }
 
     /// A collective that another call of MPI makes for itself, which keeps its name in reports.
     pub(crate) fn hidden_collective(&self, problem: Problem) -> impl Future<Output = ()> + use<> {
         let mut invocation = Invocation::new(self, problem);
         invocation.prepare(None, false, false);
-        invocation.complete()
+        invocation.complete::<true>()
     }
 }
 
@@ -68,6 +74,7 @@ impl Invocation {
     }
 
     /// A call that the program makes.
+    #[inline(never)]
     fn begin(&mut self, recv_layout: Option<Layout>, nonblocking: bool) {
         let (collective, me) = (self.call.collective, self.call.comm.world_rank());
         let name = if nonblocking { collective.nonblocking_mpi_name() } else { collective.mpi_name() };
@@ -94,6 +101,15 @@ impl Invocation {
             Collective::Alltoallv => Layout::even(comm.size(), problem.layout.size(comm.rank())),
             _ => problem.layout.clone(),
         });
+        self.meeting = Meetings::follow_precedent(&mut self.call, sequence);
+        match self.meeting {
+            Some(_) => self.fill_buffers(Stamp::of_call(sequence)),
+            None => self.prepare_alone(sequence, open_to_faults),
+        }
+    }
+
+    #[inline(never)]
+    fn prepare_alone(&mut self, sequence: u32, open_to_faults: bool) {
         if self.arguments_hold() && self.call.choose(Asker::Program) {
             self.fill_buffers(Stamp::of_call(sequence));
             if open_to_faults {
@@ -108,8 +124,11 @@ impl Invocation {
     /// Keeps the invocation in place: an `async fn` would hold it twice, as argument and as local.
     #[expect(clippy::manual_async_fn)]
     #[inline(always)]
-    fn complete(self) -> impl Future<Output = ()> {
+    fn complete<const HAS_BEGUN: bool>(mut self) -> impl Future<Output = ()> {
         async move {
+            if !HAS_BEGUN {
+                self.begin(None, false);
+            }
             if self.meeting.is_some() {
                 self.steps().await;
                 self.call.comm.wait(Request::ENDED).await;

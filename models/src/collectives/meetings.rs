@@ -8,10 +8,10 @@ use std::{
 
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Call, Collective};
+use super::{Call, Collective, Problem, planner::Chosen};
 use crate::{
     Comm, Rank, Span,
-    mpi::{CommKey, Communicator},
+    mpi::{CommKey, Communicator, Context},
     transport::{Activity, World},
 };
 
@@ -27,6 +27,27 @@ pub(crate) struct Attendance {
     pub sizes: (Bytes, Bytes),
 }
 
+/// The first call of a meeting, which was found valid. The same call by another rank needs no check and no choice.
+struct Precedent {
+    context: Context,
+    problem: Problem,
+    chosen: Rc<Chosen>,
+}
+
+impl Precedent {
+    /// Faults may give each rank an algorithm of its own.
+    fn of(call: &Call) -> Option<Self> {
+        let is_plain = call.comm.world().faults.is_none() && call.recv_layout == call.layout;
+        let chosen = call.chosen.clone().filter(|_| is_plain)?;
+        Some(Self { context: call.comm.context, problem: call.problem.clone(), chosen })
+    }
+
+    #[inline(always)]
+    fn covers(&self, call: &Call) -> bool {
+        self.context == call.comm.context && self.problem == call.problem && call.recv_layout == call.layout
+    }
+}
+
 /// The calls that have the same number on one communicator.
 pub(crate) struct Meeting {
     pub comm: Rc<Communicator>,
@@ -36,6 +57,7 @@ pub(crate) struct Meeting {
     pub first: Attendance,
     /// Those who differ from the first.
     pub dissent: RefCell<Vec<Attendance>>,
+    precedent: Option<Precedent>,
     is_barrier: bool,
     left: Cell<u32>,
     last_entry: Cell<(Time, Rank)>,
@@ -47,7 +69,7 @@ pub(crate) struct Meeting {
 pub(crate) struct Meetings {
     open: RefCell<BTreeMap<(CommKey, u32), Rc<Meeting>>>,
     /// The open one that was entered last, as the next rank very likely does too.
-    latest: Cell<Weak<Meeting>>,
+    latest: RefCell<Option<Rc<Meeting>>>,
     /// For each communicator, the first meeting that all have left although they disagreed.
     disputed: RefCell<BTreeMap<CommKey, Rc<Meeting>>>,
     communicators: RefCell<Vec<Weak<Communicator>>>,
@@ -98,20 +120,39 @@ impl Meetings {
     }
 
     /// The rank of `call` comes to the collective with that number.
-    #[inline(always)]
     pub(super) fn enter(call: &Call, sequence: u32) -> Rc<Meeting> {
         let (this, comm) = (Self::of(&call.comm), &call.comm);
-        let (mine, entry) = (Attendance::of(call), (comm.now(), comm.world_rank()));
-        let is_mine =
-            |latest: &Rc<Meeting>| latest.sequence == sequence && Rc::ptr_eq(&latest.comm, &comm.shared);
-        let latest = this.latest.take().upgrade().filter(is_mine);
-        let meeting = latest.unwrap_or_else(|| this.find_or_convene(call, sequence));
-        this.latest.set(Rc::downgrade(&meeting));
-        meeting.last_entry.update(|last| last.max(entry));
+        let meeting = this.latest_if(comm, sequence).unwrap_or_else(|| this.find_or_convene(call, sequence));
+        this.latest.replace(Some(meeting.clone()));
+        meeting.last_entry.update(|last| last.max((comm.now(), comm.world_rank())));
+        let mine = Attendance::of(call);
         if !meeting.first.agrees_with(&mine) {
             meeting.dissent.borrow_mut().push(mine);
         }
         meeting
+    }
+
+    /// The same, only if the call is just like the first of the latest meeting. It gets that one's algorithm.
+    #[inline(always)]
+    pub(super) fn follow_precedent(call: &mut Call, sequence: u32) -> Option<Rc<Meeting>> {
+        let (comm, me) = (&call.comm, call.comm.world_rank());
+        let meeting = Self::of(comm).latest_if(comm, sequence)?;
+        let precedent = meeting.precedent.as_ref()?;
+        let state = &mut comm.world().ranks[me];
+        if !(precedent.covers(call) && std::ptr::eq(state.activity.call, meeting.first.activity.call)) {
+            return None;
+        }
+        state.activity.algorithm = meeting.first.activity.algorithm;
+        meeting.last_entry.update(|last| last.max((state.clock, me)));
+        call.chosen = Some(precedent.chosen.clone());
+        Some(meeting)
+    }
+
+    #[inline(always)]
+    fn latest_if(&self, comm: &Comm, sequence: u32) -> Option<Rc<Meeting>> {
+        let is_it =
+            |latest: &&Rc<Meeting>| latest.sequence == sequence && Rc::ptr_eq(&latest.comm, &comm.shared);
+        self.latest.borrow().as_ref().filter(is_it).cloned()
     }
 
     #[inline(never)]
@@ -122,6 +163,7 @@ impl Meetings {
             sequence,
             first: Attendance::of(call),
             dissent: RefCell::default(),
+            precedent: Precedent::of(call),
             is_barrier: call.collective == Collective::Barrier,
             left: Cell::new(0),
             last_entry: Cell::new((comm.now(), comm.world_rank())),
@@ -137,6 +179,7 @@ impl Meetings {
     fn close(comm: &Comm, meeting: &Meeting) {
         let (this, venue) = (Self::of(comm), meeting.comm.key());
         meeting.check(&mut comm.world());
+        this.latest.take();
         let closed = this.open.borrow_mut().remove(&(venue, meeting.sequence));
         if let Some(meeting) = closed.filter(|meeting| meeting.is_disputed()) {
             this.disputed.borrow_mut().entry(venue).or_insert(meeting);
@@ -206,7 +249,6 @@ impl Minutes {
 }
 
 impl Attendance {
-    #[inline(always)]
     fn of(call: &Call) -> Self {
         let Call { comm, problem, .. } = call;
         let rank = comm.world_rank();

@@ -88,9 +88,9 @@ impl Engine {
     #[inline(never)]
     fn task_ended(&mut self, task: TaskId) {
         let mut world = self.runtime.world.borrow_mut();
-        world.task_ended(task);
-        if let Some(retired) = &mut self.retired
-            && let Some(finished) = world.retire(task)
+        if let Some(rank) = world.task_ended(task)
+            && let Some(retired) = &mut self.retired
+            && let Some(finished) = world.retire(rank)
         {
             *retired = retired.and(finished);
         }

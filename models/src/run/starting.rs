@@ -59,7 +59,7 @@ impl Engine {
     pub(super) fn wake_for(&mut self, workload: &dyn Workload, due: Due) {
         let mut world = self.runtime.world.borrow_mut();
         let node = world.node_for(&due);
-        if world.presence_of(node) == Presence::Retired {
+        if world.nodes.presence(node) == Presence::Retired {
             world.queue.take(due);
             return world.give_up();
         }
@@ -76,7 +76,7 @@ impl Engine {
             if self.unstarted == 0 || self.runtime.world.borrow().failure.is_some() {
                 return;
             }
-            if self.runtime.world.borrow().presence_of(node) == Presence::Asleep {
+            if self.runtime.world.borrow().nodes.presence(node) == Presence::Asleep {
                 self.wake(workload, node);
             }
         }

@@ -31,6 +31,7 @@ impl Spread {
         self.with(Self { min: time, max: time, sum: time.as_ps().into(), count: 1 })
     }
 
+    #[inline]
     fn with(self, other: Self) -> Self {
         Self {
             min: self.min.min(other.min),

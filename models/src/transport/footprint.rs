@@ -5,7 +5,7 @@ use collsim_sim_core::Bytes;
 use super::{ErrorClass, FailureKind, World, node::NodeState, rank::RankState, roster::Roster};
 use crate::{
     Finding, Footprint, MemoryCause, Rank,
-    ids::{Node, Table},
+    ids::Node,
     memory::{Books, ConnectionMemory, Ledger},
 };
 
@@ -18,7 +18,11 @@ pub(super) struct Seat<'a> {
 
 impl<'a> Seat<'a> {
     #[inline(always)]
-    pub(super) fn of(rank: Rank, ranks: &'a mut Roster, nodes: &'a mut Table<Node, NodeState>) -> Self {
+    pub(super) fn of(
+        rank: Rank,
+        ranks: &'a mut Roster<Rank, RankState>,
+        nodes: &'a mut Roster<Node, NodeState>,
+    ) -> Self {
         let state = &mut ranks[rank];
         Self { rank, node: &mut nodes[state.node], state }
     }

@@ -2,8 +2,6 @@
 //! dozen times in a row. The events to come are known, so what they touch is loaded meanwhile, one pointer
 //! further at each stage. No result depends on any of this.
 
-use collsim_sim_core::cache;
-
 use super::{TaskId, World, event::Event};
 use crate::{Rank, ids::Node};
 
@@ -79,7 +77,7 @@ impl World {
             return;
         }
         self.ranks.prefetch(packet.to);
-        cache::prefetch(&self.nodes[Node(key.owner)]);
+        self.nodes.prefetch(Node(key.owner));
         upper.prefetch_entries(packet.to, self.program_of(packet.to));
 
         let second = self.foresight.advance(packet.to);

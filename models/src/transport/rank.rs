@@ -46,6 +46,12 @@ pub(crate) struct RankState {
     pub errors_return: bool,
 }
 
+impl Default for RankState {
+    fn default() -> Self {
+        Self::new(Node(0), 0, false)
+    }
+}
+
 impl RankState {
     #[inline(always)]
     pub(super) fn new(node: Node, socket: u8, shares_node: bool) -> Self {
@@ -74,6 +80,11 @@ impl RankState {
             counted: true,
             errors_return: false,
         }
+    }
+
+    /// Stands in for the ranks that have retired, whose tasks must not run again.
+    pub(super) fn retired() -> Self {
+        Self { halted: true, ..Self::default() }
     }
 
     #[inline]

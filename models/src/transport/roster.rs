@@ -1,13 +1,15 @@
-//! The states of the ranks that one thread runs.
+//! The states of the ranks, or of the nodes, that one thread runs.
 
-use std::ops::{Index, IndexMut, Range};
+use std::{
+    marker::PhantomData,
+    ops::{Index, IndexMut, Range},
+};
 
 use collsim_sim_core::cache;
 
-use super::rank::RankState;
-use crate::{Rank, ids::Node};
+use crate::Rank;
 
-/// Whether a rank has a state of its own. Its number is the place of the one that stands in for it if not.
+/// Whether a member has a state of its own. If not, this is the place of the state that stands in for it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Presence {
     Asleep,
@@ -15,102 +17,106 @@ pub(crate) enum Presence {
     Awake,
 }
 
-pub(crate) struct Roster {
-    ranks: Range<u32>,
-    states: Vec<RankState>,
-    /// Where the state of each rank lies. Without [sleepers](super::sleepers) it is empty, and all lie in order.
+pub(crate) struct Roster<Id, State> {
+    ids: Range<u32>,
+    states: Vec<State>,
+    /// Where the state of each member lies. Without [sleepers](super::sleepers) it is empty, and all lie in order.
     places: Vec<u32>,
     free: Vec<u32>,
+    id: PhantomData<Id>,
 }
 
-impl Roster {
-    pub(super) fn awake(ranks: Range<u32>, state: impl FnMut(u32) -> RankState) -> Self {
-        Self { states: ranks.clone().map(state).collect(), ranks, places: Vec::new(), free: Vec::new() }
+impl<Id: Copy + Into<u32>, State: Default> Roster<Id, State> {
+    pub(super) fn awake(ids: Range<u32>, state: impl FnMut(u32) -> State) -> Self {
+        let states = ids.clone().map(state).collect();
+        Self { ids, states, places: Vec::new(), free: Vec::new(), id: PhantomData }
     }
 
-    pub(super) fn asleep(ranks: Range<u32>) -> Self {
-        let mut states = Vec::with_capacity(ranks.len() + Presence::Awake as usize);
-        states.resize_with(Presence::Awake as usize, || RankState::new(Node(0), 0, false));
-        // No task of a retired rank may run again.
-        states[Presence::Retired as usize].halted = true;
-        Self { places: vec![Presence::Asleep as u32; ranks.len()], ranks, states, free: Vec::new() }
-    }
-
-    #[inline(always)]
-    fn offset(&self, rank: Rank) -> usize {
-        rank.0.wrapping_sub(self.ranks.start) as usize
-    }
-
-    /// Past the end for a rank of another thread.
-    #[inline(always)]
-    fn place(&self, rank: Rank) -> usize {
-        if self.places.is_empty() {
-            return self.offset(rank);
-        }
-        self.places.get(self.offset(rank)).map_or(usize::MAX, |&place| place as usize)
+    /// `retired` stands in for those who have retired.
+    pub(super) fn asleep(ids: Range<u32>, retired: State) -> Self {
+        let stand_ins = [State::default(), retired];
+        let mut states = Vec::with_capacity(stand_ins.len() + ids.len());
+        states.extend(stand_ins);
+        let places = vec![Presence::Asleep as u32; ids.len()];
+        Self { ids, states, places, free: Vec::new(), id: PhantomData }
     }
 
     #[inline(always)]
-    pub(crate) fn get(&self, rank: Rank) -> Option<&RankState> {
-        self.states.get(self.place(rank))
+    fn offset(&self, id: Id) -> usize {
+        id.into().wrapping_sub(self.ids.start) as usize
     }
 
-    /// Starts to load the state of `rank`, or else the note of where it lies.
     #[inline(always)]
-    pub(super) fn prefetch(&self, rank: Rank) {
-        match self.places.get(self.offset(rank)) {
+    fn place(&self, id: Id) -> usize {
+        let offset = self.offset(id);
+        self.places.get(offset).map_or(offset, |&place| place as usize)
+    }
+
+    /// `None` for a member of another thread.
+    #[inline(always)]
+    pub(crate) fn get(&self, id: Id) -> Option<&State> {
+        (id.into() < self.ids.end).then(|| self.states.get(self.place(id)))?
+    }
+
+    /// Starts to load the state of `id`, or else the note of where it lies.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, id: Id) {
+        let offset = self.offset(id);
+        match self.places.get(offset) {
             Some(place) => cache::prefetch(place),
-            None => self.states.get(self.offset(rank)).into_iter().for_each(cache::prefetch),
+            None => self.states.get(offset).into_iter().for_each(cache::prefetch),
         }
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Rank, &RankState)> {
-        self.ranks.clone().map(Rank).map(|rank| (rank, &self[rank]))
-    }
-
     #[inline(always)]
-    pub(crate) fn presence(&self, rank: Rank) -> Presence {
-        match self.places.get(self.offset(rank)) {
+    pub(crate) fn presence(&self, id: Id) -> Presence {
+        match self.places.get(self.offset(id)) {
             Some(&place) if place == Presence::Asleep as u32 => Presence::Asleep,
             Some(&place) if place == Presence::Retired as u32 => Presence::Retired,
             _ => Presence::Awake,
         }
     }
 
-    /// Gives `rank` a place, whose state is to be overwritten.
+    /// Gives `id` a state of its own, which another may have left and the caller must overwrite.
     #[inline(always)]
-    pub(super) fn wake(&mut self, rank: Rank) -> &mut RankState {
-        let (offset, place) = (self.offset(rank), self.free.pop().unwrap_or_else(|| self.add_place()));
+    pub(super) fn wake(&mut self, id: Id) -> &mut State {
+        let (offset, place) = (self.offset(id), self.free.pop().unwrap_or_else(|| self.add_place()));
         self.places[offset] = place;
         &mut self.states[place as usize]
     }
 
     #[inline(never)]
     fn add_place(&mut self) -> u32 {
-        self.states.push(RankState::new(Node(0), 0, false));
+        self.states.push(State::default());
         self.states.len() as u32 - 1
     }
 
     #[inline(always)]
-    pub(super) fn retire(&mut self, rank: Rank) {
-        let offset = self.offset(rank);
+    pub(super) fn retire(&mut self, id: Id) {
+        let offset = self.offset(id);
         self.free.push(std::mem::replace(&mut self.places[offset], Presence::Retired as u32));
     }
 }
 
-impl Index<Rank> for Roster {
-    type Output = RankState;
-
-    #[inline(always)]
-    fn index(&self, rank: Rank) -> &RankState {
-        &self.states[self.place(rank)]
+impl<State: Default> Roster<Rank, State> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Rank, &State)> {
+        self.ids.clone().map(Rank).map(|rank| (rank, &self[rank]))
     }
 }
 
-impl IndexMut<Rank> for Roster {
+impl<Id: Copy + Into<u32>, State: Default> Index<Id> for Roster<Id, State> {
+    type Output = State;
+
     #[inline(always)]
-    fn index_mut(&mut self, rank: Rank) -> &mut RankState {
-        let place = self.place(rank);
+    fn index(&self, id: Id) -> &State {
+        &self.states[self.place(id)]
+    }
+}
+
+impl<Id: Copy + Into<u32>, State: Default> IndexMut<Id> for Roster<Id, State> {
+    #[inline(always)]
+    fn index_mut(&mut self, id: Id) -> &mut State {
+        let place = self.place(id);
         &mut self.states[place]
     }
 }

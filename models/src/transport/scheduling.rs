@@ -71,21 +71,28 @@ impl World {
         }
     }
 
+    /// Gives the rank whose program has finished by that, if any.
     #[inline(always)]
-    pub(crate) fn task_ended(&mut self, task: TaskId) {
+    pub(crate) fn task_ended(&mut self, task: TaskId) -> Option<Rank> {
         self.running = None;
         if let Some((_, request)) = self.side_task(task) {
             self.side_tasks.remove(task.0 - self.own_ranks.len() as u32);
             self.complete(request);
-        } else if let Some(rank) = self.rank_of(task).filter(|&rank| !self.ranks[rank].halted) {
-            self.unpark(rank);
-            self.leave_call(rank);
-            self.ranks[rank].finished = self.ranks[rank].clock;
-            self.progress(rank);
-            if self.faults.is_some() {
-                self.check_finalize(rank);
-            }
+            return None;
         }
+        let rank = self.rank_of(task)?;
+        let state = Some(&mut self.ranks[rank]).filter(|state| !state.halted)?;
+        state.finished = state.clock;
+        let has_work = state.parked.is_open() || !state.work.is_empty();
+        self.leave_call(rank);
+        if has_work {
+            self.unpark(rank);
+            self.progress(rank);
+        }
+        if self.faults.is_some() {
+            self.check_finalize(rank);
+        }
+        Some(rank)
     }
 
     #[inline(always)]

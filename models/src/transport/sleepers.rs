@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use collsim_sim_core::Time;
 
-use super::{Presence, TaskId, World, world::first_state};
+use super::{World, node::NodeState, roster::Roster, world::first_state};
 use crate::{Rank, ids::Node};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,18 @@ pub(super) enum Sleepers {
     Waking {
         most_sends: u64,
     },
+}
+
+impl Sleepers {
+    /// The states that a run begins with.
+    pub(super) fn roster<Id: Copy + Into<u32>, State: Default>(
+        self,
+        ids: Range<u32>,
+        retired: State,
+        first: impl FnMut(u32) -> State,
+    ) -> Roster<Id, State> {
+        if self == Self::None { Roster::awake(ids, first) } else { Roster::asleep(ids, retired) }
+    }
 }
 
 impl World {
@@ -35,15 +47,11 @@ impl World {
         first..first + self.cluster.ranks.ranks_on(node.0)
     }
 
-    #[inline(always)]
-    pub(crate) fn presence_of(&self, node: Node) -> Presence {
-        self.ranks.presence(Rank(self.block_of(node).start))
-    }
-
-    /// Gives the ranks of a sleeping node their states, and returns them.
+    /// Gives a sleeping node and its ranks their states, and returns the ranks.
     #[inline]
     pub(crate) fn wake_node(&mut self, node: Node) -> Range<u32> {
         let ranks = self.block_of(node);
+        *self.nodes.wake(node) = NodeState::default();
         for rank in ranks.clone() {
             let state = self.ranks.wake(Rank(rank));
             *state = first_state(&self.timing.node, &self.cluster.ranks, rank);
@@ -51,13 +59,13 @@ impl World {
         ranks
     }
 
-    /// Takes the state from the rank whose `task` has ended, if nothing is left for it to do. Gives when it finished.
-    #[inline]
-    pub(crate) fn retire(&mut self, task: TaskId) -> Option<Time> {
-        let rank = self.rank_of(task).filter(|_| self.sleepers == Sleepers::Asleep)?;
+    /// Takes the state from a rank that has finished, if nothing is left for it to do. Gives when it finished.
+    #[inline(always)]
+    pub(crate) fn retire(&mut self, rank: Rank) -> Option<Time> {
         let state = &self.ranks[rank];
-        let finished =
-            (state.has_finished() && !state.shares_node && state.is_at_rest()).then_some(state.finished)?;
+        let may_retire = self.sleepers == Sleepers::Asleep && !state.shares_node && state.is_at_rest();
+        let finished = may_retire.then_some(state.finished)?;
+        self.nodes.retire(state.node);
         self.ranks.retire(rank);
         Some(finished)
     }

@@ -58,8 +58,8 @@ pub(crate) struct World {
     pub(super) habits: Habits,
     pub(super) connection_memory: ConnectionMemory,
 
-    pub ranks: Roster,
-    pub(super) nodes: Table<Node, NodeState>,
+    pub ranks: Roster<Rank, RankState>,
+    pub nodes: Roster<Node, NodeState>,
     pub(super) memory_system: MemorySystem,
     /// Without RDMA: when each rank's CPU is done with the bytes of its rendezvous.
     pub(super) streams_done: Table<Rank, Time>,
@@ -134,6 +134,7 @@ impl World {
         let own_ranks = first_of(own_nodes.start)..first_of(own_nodes.end);
         let own_count = own_ranks.len();
         let streaming_ranks = if fabric.link.kind.has_rdma() { 0..0 } else { own_ranks.clone() };
+        let sleepers = if part.initiator.is_some() { Sleepers::Asleep } else { Sleepers::None };
         Ok(Self {
             now: Time::ZERO,
             queue: WindowQueue::new(fabric.link.latency, 2 * own_count),
@@ -149,11 +150,9 @@ impl World {
             is_express: false,
             habits: library.habits(),
             connection_memory: ConnectionMemory::new(fabric.connections, job.connections, size),
-            ranks: match part.initiator {
-                Some(_) => Roster::asleep(own_ranks.clone()),
-                None => Roster::awake(own_ranks.clone(), |rank| first_state(&fabric.node, map, rank)),
-            },
-            nodes: Table::new(own_nodes.clone(), |_| NodeState::default()),
+            ranks: sleepers
+                .roster(own_ranks.clone(), RankState::retired(), |rank| first_state(&fabric.node, map, rank)),
+            nodes: sleepers.roster(own_nodes.clone(), NodeState::default(), |_| NodeState::default()),
             memory_system: MemorySystem::new(&fabric.node, map, own_ranks.clone(), own_nodes.clone()),
             streams_done: Table::new(streaming_ranks, |_| Time::ZERO),
             buffers: Buffers::new(size, own_count),
@@ -176,7 +175,7 @@ impl World {
             runnable: VecDeque::new(),
             spawned: Vec::new(),
             side_tasks: Slab::default(),
-            sleepers: if part.initiator.is_some() { Sleepers::Asleep } else { Sleepers::None },
+            sleepers,
             any_watching: false,
             standstills: 0,
             sends: 0,
@@ -221,7 +220,7 @@ impl World {
                 self.queue.take(due);
                 return Some(Turn::Received(task));
             }
-            if self.sleepers != Sleepers::None && self.presence_of(self.node_for(&due)) != Presence::Awake {
+            if self.nodes.presence(self.node_for(&due)) != Presence::Awake {
                 return Some(Turn::Sleeper(due));
             }
             self.handle(due);

@@ -151,7 +151,11 @@ impl Workload for Benchmark {
     }
 
     fn start(&self, world: Comm) -> Task {
-        let Some(iterations) = self.iterations else { return Box::pin(self.call(&world)) };
+        let iterations = match (self.iterations, &self.pairs) {
+            (Some(iterations), _) => iterations,
+            (None, Some(_)) => return Box::pin(self.call(&world)),
+            (None, None) => return world.collective_task(&self.problem),
+        };
         let benchmark = self.clone();
         Box::pin(async move {
             world.count_messages(false);
