@@ -8,6 +8,7 @@ mod faults;
 mod layers;
 mod memory;
 mod point_to_point;
+mod precedents;
 mod sleepers;
 mod threads;
 

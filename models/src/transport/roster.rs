@@ -116,6 +116,7 @@ impl<Id: Copy + Into<u32>, State: Default> Index<Id> for Roster<Id, State> {
 impl<Id: Copy + Into<u32>, State: Default> IndexMut<Id> for Roster<Id, State> {
     #[inline(always)]
     fn index_mut(&mut self, id: Id) -> &mut State {
+        debug_assert!(self.ids.contains(&id.into()) && self.presence(id) == Presence::Awake);
         let place = self.place(id);
         &mut self.states[place]
     }

@@ -4,7 +4,7 @@
 //! so their state need not exist, and then it is made, used and freed while it is in the cache. The program still
 //! begins at time 0. If it then sends or causes an event, that would lie in the past, and the run is given up.
 //!
-//! A rank that has finished, and is alone on its node, retires: the next one to wake takes its memory. An event for it
+//! A rank that has finished, and is alone on its node, may retire: the next one to wake takes its memory. An event for it
 //! ends the run in the same way.
 
 use std::ops::Range;
