@@ -66,6 +66,11 @@ fn alltoall_posted_at_once(bencher: Bencher, ranks: u32) {
     scenario(bencher, ranks, 1, "workload=alltoall; algorithm=linear; size=8");
 }
 
+#[divan::bench(args = [316, 1000])]
+fn ring_allreduce(bencher: Bencher, ranks: u32) {
+    scenario(bencher, ranks, 1, "workload=allreduce; algorithm=ring; size=1MiB; model=loggp");
+}
+
 #[divan::bench(args = [20_000, 200_000])]
 fn diagnosis_of_a_hang(bencher: Bencher, ranks: u32) {
     scenario(bencher, ranks, 1, &format!("{BARRIER}; faults=SkipCall(ranks: 7)"));

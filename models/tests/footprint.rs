@@ -1,7 +1,7 @@
 //! The costs of the simulator that do not depend on a clock. This binary has an allocator that counts.
 
 use allocation_counter::AllocationInfo;
-use collsim_models::{Benchmark, Collective, Job, NetworkModel, Outcome, simulate};
+use collsim_models::{Benchmark, Collective, Job, NetworkModel, Outcome, Verdict, simulate};
 use collsim_sim_core::Bytes;
 
 fn measure(
@@ -32,6 +32,16 @@ fn messages_allocate_nothing_and_take_few_events() {
             counts.count_total
         );
     }
+}
+
+#[test]
+fn a_reduction_round_a_ring_keeps_no_piece_for_each_block() {
+    let each = |ranks| {
+        let (outcome, counts) = measure(Collective::Allreduce, "ring", ranks, 1 << 16, NetworkModel::LogGp);
+        assert_eq!(outcome.verdict, Verdict::Completed);
+        counts.bytes_max / u64::from(ranks)
+    };
+    assert!(each(512) <= each(64), "{} and {} B a rank", each(64), each(512));
 }
 
 /// This counts room that is only reserved as well, which is about a third of it.

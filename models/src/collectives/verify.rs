@@ -119,6 +119,11 @@ fn explain(
                 "keep lower ranks on the left, or state that the algorithm needs a commutative operation";
             ("wrong_order", "were reduced out of rank order".into(), fix)
         }
+        Kind::Spent => (
+            "wrong_contributions",
+            "hold a partial result that the whole one never replaced".into(),
+            "check that the ranks pass matching counts",
+        ),
         Kind::Corrupted => ("corrupted_data", "were damaged on their way".into(), CORRUPTION_FIX),
         Kind::Garbled => (
             "wrong_operands",

@@ -36,6 +36,8 @@ pub(crate) enum Kind {
     Garbled,
     /// A reduction that is not commutative, done out of rank order.
     Disordered,
+    /// A partial reduction that its algorithm has passed on and needs no more.
+    Spent,
     /// Damaged on its way.
     Corrupted,
     /// Written, but no longer followed.

@@ -7,7 +7,7 @@ use collsim_sim_core::Bytes;
 use super::{Comm, Runtime};
 use crate::{
     ErrorClass, MemoryCause, Rank, Span,
-    data::{BadAccess, Content, Operand},
+    data::{BadAccess, Content, Kind, Operand, Payload},
     transport::LocalWork,
 };
 
@@ -78,6 +78,16 @@ impl Comm {
     /// `into = into ∘ from`: `from` holds what the higher ranks contribute.
     pub fn reduce_after(&self, from: Span, into: Span) -> impl Future<Output = ()> {
         self.combine(from, into, Operand::Right)
+    }
+
+    /// Tells the check of the data that the partial reduction in `span` is needed no more. Each such result
+    /// differs from its neighbours, so P of them on every rank would cost P^2 memory. A small job keeps them, to
+    /// name the ranks that are missing from one.
+    pub(crate) fn spend(&self, span: Span) {
+        if self.size() > Content::EXACT_CONTRIBUTORS {
+            // A bad span has already failed the send that passed it on.
+            self.world().buffers.write(span, &Payload::Uniform(Content::plain(Kind::Spent))).ok();
+        }
     }
 
     fn combine(&self, from: Span, into: Span, side: Operand) -> impl Future<Output = ()> {

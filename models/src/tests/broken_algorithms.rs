@@ -144,6 +144,32 @@ fn a_missing_and_a_doubled_contribution_are_named_at_both_levels() {
 }
 
 #[test]
+fn a_partial_result_that_stays_is_caught() {
+    let spending = Broken(|call| {
+        Box::pin(async move {
+            reduce_from(call, 1..call.ranks()).await;
+            call.comm.spend(call.recv);
+        })
+    });
+    assert_caught(&run(Collective::Allreduce, 60, spending), "wrong_contributions", "a partial result");
+}
+
+#[test]
+fn a_lost_block_is_caught_where_only_coverage_is_checked() {
+    // Every byte of the result comes from the same one, so that no two runs merge.
+    let stuttering = Broken(|call| {
+        Box::pin(async move {
+            for byte in 0..call.recv.len().0.min(2048) {
+                call.comm.copy(call.send.take(Bytes(1)), call.recv.skip(Bytes(byte))).await;
+            }
+        })
+    });
+    let outcome = run(Collective::Gather, 4096, stuttering);
+    assert_eq!(outcome.verification, Verification::Coverage);
+    assert_caught(&outcome, "lost_block", "bytes 2048 to 2055 of the result (the block from rank 256)");
+}
+
+#[test]
 fn order_matters_only_where_the_operation_is_not_commutative() {
     let job = job_with(Collective::Allreduce, 4, Broken(|call| Box::pin(reduce_from(call, 1..call.ranks()))));
     let mut benchmark = Benchmark::even(Collective::Allreduce, 4, Bytes(8));

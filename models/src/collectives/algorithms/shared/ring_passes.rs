@@ -36,6 +36,7 @@ pub(crate) async fn reduce_round_ring(comm: &Comm, first: u32, largest: Bytes, b
         comm.reduce(filling.take(sum.len()), sum).await;
         if more > 0 {
             comm.send(sum, right).await;
+            comm.spend(sum);
         }
         (filling, spare) = (spare, filling);
     }

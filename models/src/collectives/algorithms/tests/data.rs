@@ -91,6 +91,19 @@ fn every_rank_count_to_33() {
 }
 
 #[test]
+fn rings_that_are_too_long_to_keep_their_partial_results() {
+    for (collective, algorithm) in [
+        (Collective::Allreduce, "ring"),
+        (Collective::Allreduce, "openmpi:segmented_ring(segment: 16)"),
+        (Collective::ReduceScatter, "ring"),
+    ] {
+        for problem in variants(&even(collective, 61, 8 * 400)).filter(|problem| problem.commutative) {
+            super::completed(&job(collective, algorithm, 61), &problem);
+        }
+    }
+}
+
+#[test]
 fn every_pattern_of_empty_blocks() {
     for entry in REGISTRY.entries().iter().filter(|entry| entry.collective().takes_counts()) {
         for (ranks, filled) in (2..=6).flat_map(|ranks| (0..1 << ranks).map(move |filled| (ranks, filled))) {
