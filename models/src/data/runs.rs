@@ -131,6 +131,16 @@ fn index_at(runs: &[Run], offset: u64) -> usize {
         [first, ..] if offset < first.end => 0,
         [_, second, ..] if offset < second.end => 1,
         [_, _, third, ..] if offset < third.end => 2,
+        _ => search(runs, offset),
+    }
+}
+
+/// Many runs are mostly blocks of one size, so it first looks where such a block would be.
+#[inline(never)]
+fn search(runs: &[Run], offset: u64) -> usize {
+    let guess = runs.first().and_then(|first| offset.checked_div(first.end)).unwrap_or(0) as usize;
+    match runs.get(guess.wrapping_sub(1)..=guess) {
+        Some([before, run]) if (before.end..run.end).contains(&offset) => guess,
         _ => runs.partition_point(|run| run.end <= offset),
     }
 }
