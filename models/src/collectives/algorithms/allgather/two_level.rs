@@ -60,6 +60,9 @@ fn blocks_of_nodes(call: &Call, first: u32, count: u32) -> Area {
         let (start, end) = (comm.member_at(first, 0), comm.member_at(ahead(first, count, nodes), 0));
         return wrapped(comm, call.recv, &call.layout, start, behind(end, start, comm.size()));
     }
-    let ranks = (0..count).flat_map(|step| members(comm, ahead(first, step, nodes)));
-    Area::Own(comm.view(ranks.map(|rank| call.recv_block(rank))))
+    // Any order will do that both ends agree on, and in rank order a cyclic placement has few pieces.
+    let mut ranks: Vec<_> = (0..count).flat_map(|step| members(comm, ahead(first, step, nodes))).collect();
+    ranks.sort_unstable();
+    let stretches = ranks.chunk_by(|a, b| a + 1 == *b).map(|ranks| ranks[0]..ranks[0] + ranks.len() as u32);
+    Area::Own(comm.view(stretches.map(|ranks| call.recv.blocks(&call.layout, ranks))))
 }
