@@ -8,6 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use collsim::models::Registry;
+
 use super::Desk;
 
 /// A command goes on in the next line: as the pages write it for a shell, and as trycmd wants it.
@@ -110,6 +112,18 @@ fn links_lead_to_files_and_headings() {
                 fs::read_to_string(path).is_ok_and(has_heading)
             };
             assert!(found, "{} links to {target}", page.name());
+        }
+    }
+}
+
+#[test]
+fn the_manual_names_every_algorithm() {
+    for page in Page::all().iter().filter(|page| page.name() == "algorithms") {
+        for entry in Registry::default().entries() {
+            let heading = format!("`{}`", entry.collective());
+            let mut sections = page.text.split("\n### ");
+            let section = sections.find(|section| section.lines().next().unwrap().contains(&heading));
+            assert!(section.unwrap().contains(&format!("`{}`", entry.name())), "{heading} {}", entry.name());
         }
     }
 }

@@ -60,14 +60,3 @@ fn every_algorithm_describes_itself() {
         );
     }
 }
-
-#[test]
-fn the_manual_names_every_algorithm() {
-    let manual = include_str!("../../../../../docs/algorithms.md");
-    for entry in REGISTRY.entries() {
-        let heading = format!("`{}`", entry.collective());
-        let section =
-            manual.split("\n### ").find(|section| section.lines().next().unwrap().contains(&heading));
-        assert!(section.unwrap().contains(&format!("`{}`", entry.name())), "{heading} {}", entry.name());
-    }
-}
