@@ -117,21 +117,24 @@ impl Figure {
         (width, (self.canvas.height * width / self.canvas.width).round())
     }
 
-    pub(crate) fn tree(&self) -> usvg::Tree {
+    pub(crate) fn layers(&self) -> impl Iterator<Item = usvg::Tree> {
         let mut options = usvg::Options::default();
         for font in text::font_files() {
             options.fontdb_mut().load_font_data(font.to_vec());
         }
-        usvg::Tree::from_str(&self.svg(), &options).expect("our own SVG is well formed")
+        let layers = self.canvas.to_svg_layers(self.points());
+        layers.map(move |svg| usvg::Tree::from_str(&svg, &options).expect("our own SVG is well formed"))
     }
 
     fn png(&self) -> Vec<u8> {
-        let (tree, (width, height), density) = (self.tree(), self.points(), self.size.dots_per_inch());
+        let ((width, height), density) = (self.points(), self.size.dots_per_inch());
         let dots = |points: f64| (points / POINTS_PER_INCH * density).round() as u32;
         let mut pixels = Pixmap::new(dots(width), dots(height)).expect("a figure has an area");
         pixels.fill(resvg::tiny_skia::Color::WHITE);
-        let scale = dots(width) as f32 / tree.size().width();
-        resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixels.as_mut());
+        for layer in self.layers() {
+            let scale = dots(width) as f32 / layer.size().width();
+            resvg::render(&layer, Transform::from_scale(scale, scale), &mut pixels.as_mut());
+        }
         encode_png(&pixels, density).expect("encoding into memory cannot fail")
     }
 
@@ -141,7 +144,9 @@ impl Figure {
         let mut document = krilla::Document::new();
         let mut page = document.start_page_with(krilla::page::PageSettings::new(size));
         let mut surface = page.surface();
-        surface.draw_svg(&self.tree(), size, SvgSettings::default());
+        for layer in self.layers() {
+            surface.draw_svg(&layer, size, SvgSettings::default());
+        }
         surface.finish();
         page.finish();
         document.finish().expect("the built-in font can be embedded")

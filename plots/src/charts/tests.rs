@@ -281,7 +281,7 @@ fn the_label_check_sees_both_faults() {
 #[test]
 fn text_is_as_wide_as_the_renderer_finds_it() {
     let figure = time_by_ranks("Allgatherv with 64 KiB, in µs").draw(Size::OneColumn);
-    let tree = figure.tree();
+    let tree = figure.layers().next().unwrap();
     let usvg::Node::Group(root) = &tree.root().children()[0] else { panic!("the view box makes a group") };
     let title = root.children().iter().find(|node| matches!(node, usvg::Node::Text(_))).unwrap();
     let rendered = f64::from(title.abs_bounding_box().width() / tree.size().width()) * figure.canvas.width;
@@ -320,6 +320,26 @@ fn users_text_stays_text() {
             .descendants()
             .any(|node| node.text().is_some_and(|text| text.contains("<script>alert('&')")))
     );
+}
+
+#[test]
+fn layers_show_what_one_document_shows_and_stay_small() {
+    let mut chart = Lines::new("", Axis::linear("x", Unit::Count), Axis::linear("y", Unit::Count));
+    (0..1500).for_each(|x| chart.add("", "", Point::failed(x.into(), Failure::WrongData)));
+    let mut figure = chart.draw(Size::OneColumn);
+    figure.canvas.shapes.retain(|shape| !matches!(shape, Shape::Text { .. }));
+    let painted = |documents: Vec<String>| {
+        let mut pixels = resvg::tiny_skia::Pixmap::new(320, 320).unwrap();
+        for document in documents {
+            let tree = usvg::Tree::from_str(&document, &Default::default()).unwrap();
+            resvg::render(&tree, Default::default(), &mut pixels.as_mut());
+        }
+        pixels.take()
+    };
+    let size = (figure.canvas.width, figure.canvas.height);
+    let layers: Vec<_> = figure.canvas.to_svg_layers(size).collect();
+    assert!(layers.len() > 4 && layers.iter().all(|layer| layer.lines().count() < 1100));
+    assert!(painted(layers) == painted(vec![figure.canvas.to_svg(size, "")]));
 }
 
 #[test]

@@ -169,14 +169,34 @@ impl Canvas {
     }
 
     /// An SVG document that measures `width` by `height` points.
-    pub(crate) fn to_svg(&self, (width, height): (f64, f64), title: &str) -> String {
+    pub(crate) fn to_svg(&self, points: (f64, f64), title: &str) -> String {
+        self.document([&self.paper()].into_iter().chain(&self.shapes), points, title)
+    }
+
+    /// The same as documents to lay over each other, the lowest first. usvg reads at most a million elements.
+    pub(crate) fn to_svg_layers(&self, points: (f64, f64)) -> impl Iterator<Item = String> {
+        let layers = self.shapes.chunks(SHAPES_IN_A_LAYER).enumerate();
+        layers.map(move |(layer, shapes)| {
+            self.document((layer == 0).then(|| self.paper()).iter().chain(shapes), points, "")
+        })
+    }
+
+    fn paper(&self) -> Shape {
+        Shape::Block(Rect::sized((0.0, 0.0), self.width, self.height), PAPER)
+    }
+
+    fn document<'a>(
+        &self,
+        shapes: impl Iterator<Item = &'a Shape>,
+        (width, height): (f64, f64),
+        title: &str,
+    ) -> String {
         let (across, down) = (units(self.width), units(self.height));
         let mut painted = String::new();
         {
             let area =
                 SVGBackend::with_string(&mut painted, (across as u32, down as u32)).into_drawing_area();
-            let paper = Shape::Block(Rect::sized((0.0, 0.0), self.width, self.height), PAPER);
-            for shape in [&paper].into_iter().chain(&self.shapes) {
+            for shape in shapes {
                 paint(&area, shape).expect("painting into memory cannot fail");
             }
         }
@@ -195,8 +215,9 @@ fn units(points: f64) -> i32 {
     (points * UNITS_PER_POINT).round() as i32
 }
 
-/// A longer line is drawn solid: each dash is an element, and usvg reads at most a million.
+/// A longer line is drawn solid, since each dash is an element.
 const MOST_DASHES: f64 = 800.0;
+const SHAPES_IN_A_LAYER: usize = 1000;
 
 fn length(spots: &[Spot]) -> f64 {
     spots.windows(2).map(|pair| libm::hypot(pair[1].0 - pair[0].0, pair[1].1 - pair[0].1)).sum()
