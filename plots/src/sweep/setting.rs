@@ -1,5 +1,7 @@
 //! A setting of a sweep: its values, and how they read in a figure.
 
+use std::collections::BTreeMap;
+
 use collsim_sim_core::{Bytes, Time};
 
 use crate::{Axis, Unit, charts::Names};
@@ -62,10 +64,20 @@ pub(super) fn read_value(text: &str, unit: Unit, bare: Option<f64>) -> Option<f6
     }
 }
 
+/// Whether `cell` is one of collsim's own names, and no file or text of the user's.
+fn ignores_case(column: &str, cell: &str) -> bool {
+    let is_file = cell.contains('/') || cell.ends_with(".lua") || cell.ends_with(".ron");
+    ["collective", "algorithm", "library", "fabric", "model"].contains(&column) && !is_file
+}
+
 impl Setting {
     pub(super) fn new<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> Self {
-        let mut texts = Names::default();
-        let of_row: Vec<usize> = cells.map(|cell| texts.index(cell)).collect();
+        let (mut texts, mut spellings) = (Names::default(), BTreeMap::new());
+        let first_spelling = |cell: &'a str| match ignores_case(name, cell) {
+            true => *spellings.entry(cell.to_ascii_lowercase()).or_insert(cell),
+            false => cell,
+        };
+        let of_row: Vec<usize> = cells.map(first_spelling).map(|cell| texts.index(cell)).collect();
         let mut setting = Self { name: name.to_owned(), unit: None, levels: Vec::new(), of_row };
         let whole = texts.list.iter().all(|text| text.parse::<u64>().is_ok());
         let guesses = [if whole { Unit::Count } else { Unit::Number }, Unit::Seconds, Unit::Bytes];

@@ -83,6 +83,13 @@ fn a_single_run_has_a_figure() {
 }
 
 #[test]
+fn letter_case_parts_files_but_not_names() {
+    let rows = ["ring,2", "Ring,4", "a.lua,2", "A.lua,4"].map(|row| format!("{row},0,completed,5\n"));
+    let results = read(&format!("algorithm,ranks,repeat,verdict,time_max_ns\n{}", rows.concat())).unwrap();
+    assert_eq!(Table::new(&results).setting("algorithm").unwrap().of_row, [0, 0, 1, 2]);
+}
+
+#[test]
 fn choices_rearrange_and_narrow_a_figure() {
     let texts = drawn(Choice {
         x: Some("size".into()),
