@@ -55,7 +55,7 @@ impl Agenda {
     }
 
     /// Makes or moves the appointment of `key`. `Time::NEVER` cancels it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&mut self, key: u32, at: Time) {
         if self.times.len() <= key as usize {
             self.times.resize(key as usize + 1, Time::NEVER);

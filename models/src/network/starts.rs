@@ -31,7 +31,10 @@ impl Starts {
         let any = !self.fresh.is_empty();
         if self.fresh.len() > self.sorted.len() / 4 {
             self.sorted.extend(self.fresh.drain(..).rev());
-            self.sorted.sort();
+            // As one number the order takes no branch, and starts are often equal.
+            self.sorted.sort_by_key(|&Reverse((start, name, id))| {
+                Reverse((u128::from(start.as_ps()) << 64 | u128::from(name), id))
+            });
         } else if any {
             self.others.extend(self.fresh.drain(..));
         }

@@ -10,7 +10,7 @@ use crate::{Rank, faults::Loss, network::Body};
 
 impl World {
     /// The body of an eager message.
-    #[inline]
+    #[inline(always)]
     pub(super) fn body(&self, start: Time, sender: Rank, receiver: Rank, counter: u32, bytes: Bytes) -> Body {
         let (node, peer_node) = (self.node_of(sender), self.node_of(receiver));
         let (from, to) = (self.host_of(node), self.host_of(peer_node));

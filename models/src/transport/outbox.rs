@@ -65,6 +65,7 @@ impl Outbox {
 
 impl World {
     /// An event for any node, other than a packet.
+    #[inline(always)]
     pub(super) fn post(&mut self, key: EventKey, event: Event) {
         debug_assert!(!matches!(event, Event::Packet(_)), "a packet may have a parcel to take along");
         if self.own_nodes.contains(&key.owner) {

@@ -113,6 +113,7 @@ impl World {
     }
 
     /// Charges for taking a control message and answering it, and returns when that is done.
+    #[inline(always)]
     fn answer(&mut self, rank: Rank) -> Time {
         self.idle_until(rank, self.now);
         self.spend(rank, self.timing.control_cost);

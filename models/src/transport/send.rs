@@ -136,7 +136,7 @@ impl World {
     }
 
     /// When an answer that `from` gives now reaches `to`, if it ever does.
-    #[inline]
+    #[inline(always)]
     pub(super) fn control_arrival(&mut self, from: Rank, to: Rank) -> Option<Time> {
         let (node, peer_node, mut leaves) = (self.ranks[from].node, self.node_of(to), self.ranks[from].clock);
         if self.faults.is_some() {

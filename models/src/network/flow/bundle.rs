@@ -26,6 +26,8 @@ type End = (u64, u32);
 pub(super) struct Bundle {
     /// Whether the solver has yet to hear of flows that came or went.
     pub stale: bool,
+    /// Whether it is the one that rests at its first link.
+    pub rests: bool,
     flows: u32,
     /// The flow that ends first, if there is any. Most bundles have no others.
     first: End,

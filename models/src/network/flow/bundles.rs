@@ -146,12 +146,16 @@ impl Bundles {
     #[inline]
     pub(super) fn rest_if_unused(&mut self, id: u32) {
         let unused = |bundle: &Bundle| bundle.flows() == 0 && !bundle.stale;
-        let Some(first) = self.sharing.route(id).next().filter(|_| unused(&self.bundles[id])) else { return };
-        if let Some(old) = self.wires[first].resting.replace(Some(id))
-            && old != id
-            && unused(&self.bundles[old])
-        {
-            self.dissolve(old);
+        if self.bundles[id].rests || !unused(&self.bundles[id]) {
+            return;
+        }
+        let Some(first) = self.sharing.route(id).next() else { return };
+        self.bundles[id].rests = true;
+        if let Some(old) = self.wires[first].resting.replace(Some(id)) {
+            self.bundles[old].rests = false;
+            if unused(&self.bundles[old]) {
+                self.dissolve(old);
+            }
         }
     }
 

@@ -102,7 +102,7 @@ impl FlowModel {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn schedule(&mut self, id: u32) {
         let (bundle, sharing) = self.bundles.with_sharing(id);
         if bundle.flows() > 0 {

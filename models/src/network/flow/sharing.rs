@@ -204,7 +204,7 @@ impl Sharing {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn shrink(&mut self, id: u32, shares: u32) {
         let (claim, grant) = (&mut self.claims[id], &mut self.grants[id]);
         let freed = grant.rate * f64::from(grant.shares - shares);
