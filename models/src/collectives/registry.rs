@@ -26,6 +26,7 @@ pub struct Entry {
     algorithm: Arc<dyn Algorithm>,
     defaults: Parameters,
     fallback: Fallback,
+    is_built_in: bool,
 }
 
 impl Entry {
@@ -42,6 +43,11 @@ impl Entry {
     /// The algorithm.
     pub fn algorithm(&self) -> &dyn Algorithm {
         &*self.algorithm
+    }
+
+    /// Whether it comes with collsim.
+    pub fn is_built_in(&self) -> bool {
+        self.is_built_in
     }
 
     /// Its knobs, with their default values.
@@ -76,6 +82,7 @@ impl Default for Registry {
     fn default() -> Self {
         let mut registry = Self { entries: Vec::new() };
         algorithms::register_all(&mut registry);
+        registry.entries.iter_mut().for_each(|entry| entry.is_built_in = true);
         registry
     }
 }
@@ -95,6 +102,7 @@ impl Registry {
             defaults: algorithm.defaults(),
             algorithm: Arc::new(algorithm),
             fallback: Fallback::Error,
+            is_built_in: false,
         })
     }
 
