@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use collsim_models::{Collective, Demand, Limits, Outcome};
 use collsim_sim_core::{Bytes, InputError};
 
-use crate::Run;
+use crate::{Run, host::free_memory};
 
 /// Keeps the runs that go on at once within the host's memory.
 pub struct Admission {
@@ -48,15 +48,6 @@ pub(crate) fn host_memory(run: &Run, demand: &Demand) -> Bytes {
     Bytes::kib(if collective.is_some() { 2 } else { 8 }) * run.job.ranks.into()
         + Bytes(300) * open
         + Bytes::mib(4)
-}
-
-/// What Linux has available, within the limit of this process's control group. Elsewhere, a cautious guess.
-fn free_memory() -> Bytes {
-    let number = |file: &str, label: &str| -> Option<u64> {
-        std::fs::read_to_string(file).ok()?.split_once(label)?.1.split_whitespace().next()?.parse().ok()
-    };
-    let available = number("/proc/meminfo", "MemAvailable:").map_or(Bytes::mib(8192), Bytes::kib);
-    number("/sys/fs/cgroup/memory.max", "").map_or(available, |limit| available.min(Bytes(limit)))
 }
 
 /// Gives its memory back even if the run panics, so that the other threads do not wait for ever.

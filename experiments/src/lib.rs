@@ -35,6 +35,7 @@ mod elements;
 pub mod examples;
 pub mod explore;
 mod file;
+mod host;
 pub mod lessons;
 mod lists;
 pub mod measured;

@@ -12,8 +12,8 @@ use collsim_sim_core::{Bytes, InputError, Time};
 use collsim_topologies::{Cluster, Needs, Placement, Routing, TopologySpec};
 
 use crate::{
-    AlgorithmSpec, Collective, ConnectionKind, Fabric, Fault, Library, NetworkModel, Noise, Registry,
-    refusal::refuse, rma::Component, selection::Selection,
+    AlgorithmSpec, Collective, ConnectionKind, Fabric, Fault, Growth, HostMemory, Library, NetworkModel,
+    Noise, Registry, refusal::refuse, rma::Component, selection::Selection,
 };
 
 /// Ranks on a machine, with a library.
@@ -68,6 +68,8 @@ pub struct Job {
     pub threads: usize,
     /// Lets another thread see how far the run is.
     pub progress: Progress,
+    /// Stops the run before it outgrows the machine that simulates it.
+    pub host: HostMemory,
 }
 
 /// The messages that a run has sent so far. Its clones show the same number.
@@ -162,6 +164,7 @@ impl Job {
             detail: Detail::default(),
             threads: 1,
             progress: Progress::default(),
+            host: HostMemory::default(),
         }
     }
 
@@ -187,6 +190,7 @@ impl Job {
     /// The topology, sized to the job, with the ranks placed on it.
     pub fn cluster(&self) -> Result<Cluster, InputError> {
         Self::check_ranks(self.ranks)?;
+        self.host.admit(self.ranks, Growth::doubling(Bytes(32)))?;
         self.fabric.check().map_err(|error| error.at("fabric"))?;
         let mut needs = Needs::default();
         (needs.switch_radix, needs.seed) = (self.fabric.link.switch_radix, self.seed);

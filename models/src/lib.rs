@@ -85,6 +85,7 @@ mod diagnosis;
 pub mod fabric;
 mod faults;
 mod finding;
+mod host;
 mod ids;
 mod job;
 mod library;
@@ -117,6 +118,7 @@ pub use fabric::Fabric;
 pub use faults::{Fault, FaultKind, Noise};
 pub use finding::Finding;
 pub(crate) use finding::Findings;
+pub use host::{Growth, HostMemory};
 pub use ids::Rank;
 pub use job::{Detail, Job, Limits, Progress};
 pub use library::Library;
@@ -131,3 +133,6 @@ pub use run::{estimate, simulate};
 pub use transport::{CallSpan, ErrorClass, MessageSpan, Status, Timeline};
 pub use trial::{Counterexample, try_algorithm};
 pub use workloads::{Benchmark, Counts, Demand, Program, Workload};
+
+/// Rises with each release in which the same job and workload may give another outcome.
+pub const MODEL_VERSION: u32 = 2;

@@ -97,8 +97,10 @@ settings! {
     /// The algorithm of the collective, or in a program that of every collective which has one of this name.
     algorithm: Option<AlgorithmSpec>,
     /// The algorithms of single collectives.
+    #[serde(deserialize_with = "input::unique_map")]
     force: BTreeMap<Collective, AlgorithmSpec>,
     /// The `params` of a rank program.
+    #[serde(deserialize_with = "input::unique_map")]
     params: BTreeMap<String, String>,
     /// The MPI library.
     library: Option<Library>,

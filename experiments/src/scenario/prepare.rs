@@ -25,9 +25,9 @@ pub struct Run {
 }
 
 impl Run {
-    /// Simulates it.
+    /// Simulates it, within the memory that the host has.
     pub fn simulate(&self) -> Result<Outcome, InputError> {
-        let mut outcome = collsim_models::simulate(&self.job, &*self.workload)?;
+        let mut outcome = crate::host::simulate(&self.job, &*self.workload)?;
         let late_warnings = self.audit.warnings_after(&outcome);
         outcome.warnings.extend(self.idle_warnings().chain(late_warnings));
         Ok(outcome)

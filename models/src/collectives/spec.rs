@@ -61,6 +61,7 @@ impl FromStr for AlgorithmSpec {
         let (name, knobs) =
             text.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((text, ""));
         let mut parameters = Parameters::default();
+        input::each_once(knobs.split(',').filter_map(|knob| Some(knob.split_once([':', '='])?.0.trim())))?;
         for knob in knobs.split(',').map(str::trim).filter(|knob| !knob.is_empty()) {
             let (key, value) = knob.split_once([':', '=']).ok_or_else(|| {
                 InputError::new(format!("`{knob}` has no value"))

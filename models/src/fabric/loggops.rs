@@ -67,6 +67,9 @@ impl FromStr for LogGops {
 
     fn from_str(text: &str) -> Result<Self, InputError> {
         let mut parameters = Self::default();
+        collsim_sim_core::input::each_once(
+            text.split([',', ';']).filter_map(|part| Some(part.split_once('=')?.0.trim())),
+        )?;
         for part in text.split([',', ';']).filter(|part| !part.trim().is_empty()) {
             let malformed = || {
                 InputError::new(format!("`{}` is not a parameter and a number from 0 to 1e12", part.trim()))

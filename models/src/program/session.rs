@@ -18,7 +18,7 @@ use super::{
     sandbox::{Sandbox, Setting, Turn},
     value::{Class, Datum, Entries, Values},
 };
-use crate::{Comm, ErrorClass, Finding, Findings, Layout, mpi::Streak, transport::FailureKind};
+use crate::{Comm, ErrorClass, Finding, Findings, HostMemory, Layout, mpi::Streak, transport::FailureKind};
 
 impl ErrorClass {
     /// An error in a Lua script that is none of MPI's.
@@ -110,6 +110,10 @@ impl Session {
         let coroutine = interpreter.sandbox.spawn(self.world.world_rank());
         let mut values = vec![entry.into(), self.world.rank().into(), self.world.size().into(), argument];
         while !self.is_too_late() {
+            if interpreter.sandbox.is_due_to_fit() {
+                let host = self.world.shared.runtime.state_or(HostMemory::default);
+                interpreter.sandbox.fit(&host, self.world.world().largest_table());
+            }
             match coroutine.resume(values) {
                 Turn::Call { number, is_method, line, arguments } => {
                     self.set_line(line);
@@ -209,6 +213,10 @@ impl Session {
     }
 
     fn exceed_budget(&mut self) {
+        if self.interpreter.sandbox.has_outgrown_host() {
+            let cause = HostMemory::shortage();
+            return self.stop(self.line, FailureKind::BudgetExceeded, cause.text.clone(), cause);
+        }
         let budget = self.interpreter.sandbox.budget();
         let (excess, line) = budget.exceeded().expect("the coroutine has stopped for it");
         let ((deed, fix), line) = (budget.explain(excess), if line == 0 { self.line } else { line });

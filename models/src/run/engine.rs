@@ -2,18 +2,21 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use collsim_sim_core::{InputError, Tasks, Time};
+use collsim_sim_core::{Bytes, InputError, Tasks, Time};
 use collsim_topologies::Cluster;
 
 use super::tally::Spread;
 use crate::{
-    Comm, Job, Planner, Progress, Rank, Workload,
+    Comm, Growth, HostMemory, Job, Planner, Progress, Rank, Workload,
     collectives::{Dissenters, Meetings},
     mpi::{Communicator, Group, Runtime},
     network::Backbone,
     rma,
     transport::{FailureKind, Part, Presence, TaskId, Turn, Upper, World},
 };
+
+/// So many tasks run between two looks at the host's memory.
+const POLLS_UNWATCHED: u32 = 64;
 
 pub(super) struct Engine {
     pub runtime: Rc<Runtime>,
@@ -27,12 +30,17 @@ pub(super) struct Engine {
     pub unstarted: usize,
     pub time_limit: Time,
     progress: Progress,
-    /// Whether events were left when the time limit came.
+    host: HostMemory,
+    polls_unwatched: u32,
+    /// Whether events were left when the time limit came, or the host's memory ran short.
     pub out_of_time: bool,
 }
 
 impl Engine {
     pub(super) fn new(job: &Job, cluster: &Arc<Cluster>, part: Part) -> Result<Self, InputError> {
+        // Ranks that sleep write none of their state.
+        let written = Bytes(if part.initiator.is_some() { 64 } else { 384 });
+        job.host.admit(job.ranks, Growth { reserved: Bytes(640), written })?;
         let ranks_per_node = cluster.ranks.max_ranks_per_node();
         let (planner, dissenters) =
             (Planner::new(job, ranks_per_node)?, Dissenters::new(job, ranks_per_node)?);
@@ -46,6 +54,7 @@ impl Engine {
         runtime.state_or(Meetings::default);
         runtime.state_or(|| dissenters);
         runtime.state_or(|| rma::Settings { component: job.one_sided });
+        runtime.state_or(|| job.host.clone());
         let everyone =
             Communicator::new(runtime.clone(), 0, Group::Stride { first: 0, step: 1, size: job.ranks });
         // Clocks saturate near twice this, and a saturated one would no longer keep the lookahead.
@@ -60,6 +69,8 @@ impl Engine {
             unstarted: 0,
             time_limit,
             progress: job.progress.clone(),
+            host: job.host.clone(),
+            polls_unwatched: 0,
             out_of_time: false,
         })
     }
@@ -76,6 +87,31 @@ impl Engine {
             let end = self.run_window(workload, time);
             self.run_network(end);
         }
+    }
+
+    /// Whether the run may go on. If the host's memory is short it ends at once, within its window.
+    #[inline(always)]
+    pub(super) fn has_room(&mut self) -> bool {
+        match self.polls_unwatched.checked_sub(1) {
+            Some(left) => self.polls_unwatched = left,
+            None => return self.ask_host(),
+        }
+        true
+    }
+
+    #[cold]
+    fn ask_host(&mut self) -> bool {
+        let mut world = self.runtime.world.borrow_mut();
+        if !self.out_of_time && self.host.allows(Growth::doubling(world.largest_table())) {
+            self.polls_unwatched = POLLS_UNWATCHED;
+            return true;
+        }
+        if world.failure.is_none() {
+            world.give_up();
+            world.failure.iter_mut().for_each(|failure| failure.cause = Some(HostMemory::shortage()));
+        }
+        self.out_of_time = true;
+        false
     }
 
     #[inline(always)]
@@ -105,6 +141,9 @@ impl Engine {
 
     /// When the run goes on, if it does.
     fn next_time(&mut self) -> Option<Time> {
+        if !self.has_room() {
+            return None;
+        }
         let mut world = self.runtime.world.borrow_mut();
         self.progress.set(world.sends);
         let mut next = world.queue.next_window().into_iter().chain(self.backbone.next_event()).min();
@@ -118,7 +157,7 @@ impl Engine {
 
     /// Runs the open window to its end.
     fn run_tasks(&mut self, workload: &dyn Workload) {
-        loop {
+        while self.has_room() {
             let turn = self.runtime.world.borrow_mut().next_turn(self);
             let task = match turn {
                 Some(Turn::Received(task)) => task,
@@ -140,6 +179,9 @@ impl Engine {
 
     /// Gives the network model the bodies of the last window, and runs it to the end of that.
     pub(super) fn run_network(&mut self, end: Time) {
+        if self.out_of_time {
+            return;
+        }
         let mut world = self.runtime.world.borrow_mut();
         let refused =
             world.bodies.drain(..).find_map(|body| Some((body.sender, self.backbone.submit(body).err()?)));

@@ -22,6 +22,9 @@ impl Engine {
         for rank in ranks.map(Rank) {
             if world.start_up(rank) && !world.ranks[rank].halted {
                 drop(world);
+                if !self.has_room() {
+                    return;
+                }
                 self.start_rank(workload, rank);
                 world = self.runtime.world.borrow_mut();
             }

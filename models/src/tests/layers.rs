@@ -14,6 +14,7 @@ const LAYERS: &[&str] = &[
     "names",
     "refusal",
     "finding",
+    "host",
     "fabric",
     "library",
     "data",

@@ -5,6 +5,7 @@ mod calls;
 mod chaos;
 mod express;
 mod faults;
+mod host;
 mod layers;
 mod memory;
 mod point_to_point;

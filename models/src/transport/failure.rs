@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use collsim_sim_core::Time;
+use collsim_sim_core::{Bytes, Time};
 use serde::Serialize;
 
 use super::{Activity, World};
@@ -60,6 +60,13 @@ pub(crate) struct Failure {
 }
 
 impl World {
+    /// A bound on the size of the largest table that grows with what is open. The first entries of each rank are
+    /// left out, since room for them is made at the start.
+    pub(crate) fn largest_table(&self) -> Bytes {
+        let open = self.requests.len().max(self.messages.len()).max(self.queue.len());
+        Bytes(128) * open.saturating_sub(2 * self.own_ranks.len()) as u64
+    }
+
     /// Ends the job with an MPI error on `rank`, now.
     #[cold]
     pub(crate) fn abort(&mut self, rank: Rank, class: ErrorClass, text: String) {

@@ -29,6 +29,11 @@ impl InputError {
         }
     }
 
+    /// `name` takes one value, and has been given another.
+    pub fn twice(name: &str) -> Self {
+        Self::new(format!("`{}` is given twice", excerpt(name))).fix("keep one of the two")
+    }
+
     /// The system's refusal to read a file.
     pub fn unreadable(error: &io::Error) -> Self {
         Self::new(format!("cannot read the file: {error}")).fix("check the path")

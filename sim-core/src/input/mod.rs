@@ -8,6 +8,7 @@ mod ron_text;
 mod sheet;
 mod text;
 mod text_value;
+mod unique;
 
 pub use cells::{Header, cells, in_unit, without_remarks};
 pub use error::{InputError, check_format, excerpt, nearest};
@@ -17,3 +18,4 @@ pub use sheet::{Row, Sheet};
 pub use text::{MAX_FILE, decode, has_extension, open_text, read_text};
 #[doc(hidden)]
 pub use text_value::deserialize_text;
+pub use unique::{UniqueKeys, each_once, unique_map};

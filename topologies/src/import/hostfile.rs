@@ -129,6 +129,8 @@ fn entry(line: &str) -> Result<(String, u32), InputError> {
     for word in words {
         match word.split_once('=').map(|(key, value)| (key.to_lowercase(), value)) {
             Some((key, value)) => match key.as_str() {
+                "slots" | "cpu" | "count" if slots.is_some() => return Err(InputError::twice("slots")),
+                "max_slots" | "max-slots" if most.is_some() => return Err(InputError::twice("max_slots")),
                 "slots" | "cpu" | "count" => slots = Some(value),
                 "max_slots" | "max-slots" => most = Some(value),
                 "ifhn" | "binding" | "user" | "username" | "port" => {}

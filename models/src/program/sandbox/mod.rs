@@ -7,6 +7,7 @@ mod patterns;
 use std::{cell::Cell, rc::Rc};
 
 pub(super) use budget::{Budget, Excess};
+use collsim_sim_core::Bytes;
 use host::Host;
 use mlua::{Function, Lua, LuaOptions, MultiValue, StdLib, Table, Thread, Value};
 
@@ -14,7 +15,7 @@ use super::{
     Script,
     value::{Class, Datum, Entries, Values},
 };
-use crate::Rank;
+use crate::{Growth, HostMemory, Rank};
 
 /// What a call costs the simulator, in the time of Lua's instructions.
 const STEPS_PER_CALL: u64 = 50;
@@ -50,6 +51,8 @@ pub(super) struct Sandbox {
     classes: Vec<Table>,
     unread: Table,
     coroutines: Cell<u32>,
+    turns: Cell<u64>,
+    is_squeezed: Cell<bool>,
 }
 
 /// One rank's run of the script.
@@ -95,11 +98,47 @@ impl Sandbox {
             (write_table(&lua, &[], setting.constants)?, write_table(&lua, &[], setting.parameters)?);
         let (start, classes, unread) = compile_own(&lua, include_str!("ranks.lua"))?
             .call((functions, chunk, calls, constants, parameters, base, loader, number_of))?;
-        Ok(Self { lua, host, start, classes, unread, coroutines: Cell::new(0) })
+        Ok(Self {
+            lua,
+            host,
+            start,
+            classes,
+            unread,
+            coroutines: Cell::new(0),
+            turns: Cell::new(0),
+            is_squeezed: Cell::new(false),
+        })
     }
 
     pub(super) fn budget(&self) -> &Budget {
         &self.host.budget
+    }
+
+    /// Whether it is time to [fit](Self::fit) the script to the host again. Each call counts a turn.
+    pub(super) fn is_due_to_fit(&self) -> bool {
+        self.turns.replace(self.turns.get() + 1).is_multiple_of(2048)
+    }
+
+    /// Lowers the script's limit of memory to what the host has beside the doubling of a `table` of the simulator.
+    pub(super) fn fit(&self, host: &HostMemory, table: Bytes) {
+        let (used, most) = (self.lua.used_memory() as u64, 2 * self.budget().memory().0);
+        let halving = std::iter::successors(Some(most.saturating_sub(used)), |&more| {
+            (more > 1 << 20).then_some(more / 2)
+        });
+        // The allocator takes more than Lua counts.
+        let more =
+            halving.into_iter().find(|&more| host.allows(Growth::doubling(table + Bytes(more + more / 2))));
+        let limit = used + more.unwrap_or(0);
+        self.is_squeezed.set(limit < most);
+        self.lua.set_memory_limit(limit as usize).expect("this Lua has its own allocator");
+        if more.is_none() {
+            self.budget().stop(Excess::Memory, 0);
+        }
+    }
+
+    /// Whether the script has run out of the host's memory, and not of its own budget.
+    pub(super) fn has_outgrown_host(&self) -> bool {
+        self.is_squeezed.get() && matches!(self.budget().exceeded(), Some((Excess::Memory, _)))
     }
 
     /// Whether any rank has read this parameter.
