@@ -6,6 +6,7 @@ use collsim_experiments::write_whole;
 use collsim_plots::{Figure, Format};
 use collsim_sim_core::{InputError, input::has_extension};
 
+pub(crate) use crate::file_kind::FileKind;
 use crate::{failure::Failure, output};
 
 /// The value of `--report`.
@@ -37,15 +38,24 @@ fn check_writable(path: &Path) -> Result<(), InputError> {
     Err(InputError::new(cause).at(path.display()).fix(fix))
 }
 
-/// Refuses `outputs` if one cannot be written, or would take the place of another or of one of the `inputs`.
-pub(crate) fn check_outputs<'a>(
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
+/// Each of `paths` as an output of that kind.
+pub(crate) fn of_kind<'a>(
+    kind: FileKind,
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+) -> impl Iterator<Item = (&'a PathBuf, FileKind)> {
+    paths.into_iter().map(move |path| (path, kind))
+}
+
+/// The rule for all that a command writes. Refuses `outputs` if one cannot be written, or would take the place of
+/// another, of one of the `inputs`, or of a file that is not of its kind.
+pub(crate) fn admit_outputs<'a>(
+    outputs: impl IntoIterator<Item = (&'a PathBuf, FileKind)>,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<(), InputError> {
     let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     let inputs: Vec<_> = inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
     let mut taken = Vec::new();
-    for path in outputs {
+    for (path, kind) in outputs {
         check_writable(path)?;
         let Some(file) = identity(path) else { continue };
         if inputs.contains(&file) || taken.contains(&file) {
@@ -53,19 +63,21 @@ pub(crate) fn check_outputs<'a>(
             let error = InputError::new(format!("this would overwrite {victim}")).at(path.display());
             return Err(error.fix("give it a name of its own"));
         }
+        if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) && !kind.describes(path) {
+            let error = InputError::new(format!("this file exists and is no {}", kind.name()));
+            return Err(error.at(path.display()).fix("choose another name, or remove it"));
+        }
         taken.push(file);
     }
     Ok(())
 }
 
-/// Refuses to put a file of the kind `extension` in the place of a rank program or of a file in RON.
-pub(crate) fn check_kind(path: Option<&PathBuf>, extension: &str) -> Result<(), InputError> {
-    let is_other_kind =
-        |path: &&PathBuf| has_one_of(path, &["lua", "ron"]) && !has_extension(path, extension);
-    path.filter(is_other_kind).filter(|path| path.is_file()).map_or(Ok(()), |path| {
-        let error = InputError::new(format!("this file exists and is no .{extension} file"));
-        Err(error.at(path.display()).fix("choose another name, or remove it"))
-    })
+/// The rule for tuning files.
+pub(crate) fn check_outputs<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<(), InputError> {
+    admit_outputs(of_kind(FileKind::Tuning, outputs), inputs)
 }
 
 /// Says on standard error that these files were written.

@@ -25,6 +25,7 @@
 mod commands;
 mod context;
 mod failure;
+mod file_kind;
 mod files;
 mod options;
 mod output;

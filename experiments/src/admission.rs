@@ -39,15 +39,14 @@ impl Admission {
     }
 }
 
-/// A generous guess at the host memory of a run. A program costs a Lua coroutine a rank, and an alltoall may
-/// have all its messages open at once.
+/// A generous guess at the host memory of a run. A Lua file costs a coroutine a rank, and an alltoall may have all
+/// its messages open at once. Runs that together outgrow the host all the same are made again one by one.
 pub(crate) fn host_memory(run: &Run, demand: &Demand) -> Bytes {
     let collective = run.problem.as_ref().map(|problem| problem.collective);
     let all_to_all = matches!(collective, Some(Collective::Alltoall | Collective::Alltoallv));
     let open = if all_to_all { demand.messages.min(Limits::OPEN_AT_ONCE as u64) } else { 0 };
-    Bytes::kib(if collective.is_some() { 2 } else { 8 }) * run.job.ranks.into()
-        + Bytes(300) * open
-        + Bytes::mib(4)
+    let is_lua = collective.is_none() || run.job.algorithms.iter().any(|(_, spec)| spec.is_script());
+    Bytes::kib(if is_lua { 12 } else { 2 }) * run.job.ranks.into() + Bytes(640) * open + Bytes::mib(4)
 }
 
 /// Gives its memory back even if the run panics, so that the other threads do not wait for ever.

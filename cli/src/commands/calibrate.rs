@@ -12,7 +12,7 @@ use collsim_sim_core::InputError;
 use super::Context;
 use crate::{
     failure::Failure,
-    files,
+    files::{self, FileKind, of_kind},
     options::Jobs,
     output::{self, Versioned},
     render,
@@ -113,8 +113,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let figure_file = args.plot.clone().or(beside);
     let written: Vec<_> = [&args.out].into_iter().chain(&figure_file).collect();
     let named = args.jobs.files()?;
-    files::check_outputs(written.iter().copied(), args.inputs().chain(&named))?;
-    files::check_kind(Some(&args.out), "ron")?;
+    let outputs = of_kind(FileKind::Fabric, [&args.out]).chain(of_kind(FileKind::Figure, &figure_file));
+    files::admit_outputs(outputs, args.inputs().chain(&named))?;
     let name = args.out.file_stem().unwrap_or_default().to_string_lossy();
     let mut calibration = Calibration::new(&name, &Fabric::load(&args.base)?, &args.measurements()?)?;
     if !args.collectives.is_empty() {

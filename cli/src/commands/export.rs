@@ -6,7 +6,13 @@ use collsim_sim_core::InputError;
 use serde_json::json;
 
 use super::Context;
-use crate::{failure::Failure, files, options::ScenarioOptions, output, render::count};
+use crate::{
+    failure::Failure,
+    files::{self, FileKind, of_kind},
+    options::ScenarioOptions,
+    output,
+    render::count,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,8 +46,10 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
         return Err(InputError::new("a schedule is not JSON").fix("add --out FILE.goal").into());
     }
     let scenario = args.options.scenario(&args.collective)?;
-    files::check_outputs(&args.out, &[scenario.files(), vec![args.collective.into()]].concat())?;
-    files::check_kind(args.out.as_ref(), "goal")?;
+    files::admit_outputs(
+        of_kind(FileKind::Schedule, &args.out),
+        &[scenario.files(), vec![args.collective.into()]].concat(),
+    )?;
     let workload = scenario.workload.as_deref().unwrap_or_default();
     workload.parse::<Collective>()?;
     let mut export = scenario.prepare(&context.registry)?.export()?;

@@ -26,9 +26,10 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
-    args.products.check()?;
     let first = &args.folders[0];
-    let mut folder = Folder::open(args.out.as_ref().unwrap_or(first), Manifest::read(first)?)?;
+    let out = args.out.as_ref().unwrap_or(first);
+    args.products.check(out)?;
+    let mut folder = Folder::open(out, Manifest::read(first)?)?;
     args.folders.iter().try_for_each(|other| folder.gather(other))?;
     args.products.deliver(&folder, context)
 }

@@ -7,7 +7,11 @@ use collsim_plots::{
 };
 
 use super::Context;
-use crate::{failure::Failure, files, output};
+use crate::{
+    failure::Failure,
+    files::{self, FileKind},
+    output,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,7 +70,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
-    files::check_outputs([&args.out], args.overlay.iter().chain([&args.results]))?;
+    files::admit_outputs([(&args.out, FileKind::Figure)], args.overlay.iter().chain([&args.results]))?;
     let mut choice = Choice::default();
     (choice.kind, choice.size, choice.title) = (args.kind, args.size, args.title);
     (choice.x, choice.y, choice.series, choice.panels) = (args.x, args.y, args.series, args.panels);

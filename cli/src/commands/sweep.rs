@@ -86,7 +86,7 @@ struct ClusterOptions {
 }
 
 pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure> {
-    args.products.check()?;
+    args.out.iter().try_for_each(|out| args.products.check(out))?;
     let earlier = earlier_manifest(&mut args)?;
     let sweep = Sweep::plan(experiment(&args, earlier.as_ref())?, &context.registry)?;
     let manifest = sweep.manifest()?;
@@ -95,17 +95,15 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
             InputError::new(format!("{input} has changed since the sweep was made")).at(&args.workload);
         return Err(error.fix("restore it, or start a new sweep from options").into());
     }
-    if let Some(earlier) = earlier.filter(|earlier| earlier.version != manifest.version) {
-        output::warn(format_args!(
-            "collsim {} made that sweep, so these results may differ",
-            earlier.version
-        ));
+    if let Some(maker) = earlier.and_then(|earlier| manifest.other_maker(&earlier)) {
+        output::warn(format_args!("{maker} made that sweep, so these results may differ"));
     }
     sweep.notes().iter().for_each(output::note);
     match args.out.as_deref().filter(|_| !args.dry_run) {
         None => {
             sweep.warnings().iter().for_each(output::warn);
-            context.print(&Versioned::new(sweep.forecast()), || render::forecast(&sweep.forecast()))
+            let forecast = sweep.timed_forecast();
+            context.print(&Versioned::new(forecast), || render::forecast(&forecast))
         }
         Some(out) if args.cluster.slurm => submit(&Folder::open(out, manifest)?, args.cluster, context),
         Some(out) => fill(&sweep, Folder::open(out, manifest)?, &args, context),
@@ -149,8 +147,11 @@ fn refuse_relative_files(args: &Args, directory: &Path) -> Result<(), InputError
 
 fn experiment(args: &Args, earlier: Option<&Manifest>) -> Result<Experiment, InputError> {
     let mut experiment = earlier.map_or_else(|| Experiment::open(&args.workload), Manifest::experiment)?;
+    args.options.check(&args.workload)?;
     args.options.make_room(&mut experiment.scenario);
     args.options.entries().into_iter().try_for_each(|(name, text)| experiment.set(name, text))?;
+    let mut given: Vec<_> =
+        args.options.names()?.into_iter().filter(|name| name != "faults" && name != "noise").collect();
     for entry in &args.vary {
         let malformed = || {
             InputError::new(format!("`{entry}` has no `=`"))
@@ -158,16 +159,13 @@ fn experiment(args: &Args, earlier: Option<&Manifest>) -> Result<Experiment, Inp
                 .fix("write it like model=loggp,flow")
         };
         let (name, list) = entry.split_once('=').ok_or_else(malformed)?;
-        if args
-            .options
-            .entries()
-            .iter()
-            .any(|(option, _)| *option == name.replace('-', "_") && !["faults", "noise"].contains(option))
-        {
-            return Err(InputError::new("it is given both as an option and with --vary")
-                .at(name)
-                .fix("give one list"));
+        let setting = Experiment::setting_called(name);
+        if given.contains(&setting) {
+            return Err(InputError::twice(name)
+                .at("--vary")
+                .fix("give one list, as an option or with --vary"));
         }
+        given.push(setting);
         experiment.vary.insert(name.to_owned(), list.to_owned());
     }
     experiment.repeats = args.repeats.unwrap_or(experiment.repeats);

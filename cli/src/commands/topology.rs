@@ -143,8 +143,9 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
 
 impl Loaded {
     fn export(&self, dot: Option<&PathBuf>, ron: Option<&PathBuf>) -> Result<(), Failure> {
-        files::check_outputs(dot.into_iter().chain(ron), &self.inputs)?;
-        files::check_kind(dot, "dot").and(files::check_kind(ron, "ron"))?;
+        let outputs = files::of_kind(files::FileKind::Graphviz, dot)
+            .chain(files::of_kind(files::FileKind::Topology, ron));
+        files::admit_outputs(outputs, &self.inputs)?;
         let mut exports = Vec::new();
         exports.extend(dot.map(|path| self.topology.to_dot().map(|text| (path, text))).transpose()?);
         exports.extend(ron.map(|path| self.topology.to_ron_graph().map(|text| (path, text))).transpose()?);

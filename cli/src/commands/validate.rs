@@ -6,7 +6,7 @@ use collsim_plots::accuracy;
 use super::Context;
 use crate::{
     failure::Failure,
-    files,
+    files::{self, FileKind, of_kind},
     options::Jobs,
     output::{self, Versioned},
     render,
@@ -42,7 +42,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
-    files::check_outputs(args.plot.iter().chain(&args.curves), &args.files)?;
+    files::admit_outputs(of_kind(FileKind::Figure, args.plot.iter().chain(&args.curves)), &args.files)?;
     let fabric = Fabric::load(&args.fabric)?;
     let (points, setup) = args.jobs.read(&args.files, &args.library, context)?;
     let validation = setup.validate(&fabric, &points)?;

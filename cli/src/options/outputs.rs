@@ -17,7 +17,7 @@ use collsim_sim_core::{InputError, RangeSet, input::to_ron};
 use crate::{
     context::Context,
     failure::Failure,
-    files::{check_outputs, page_path, path_ending_in},
+    files::{FileKind, admit_outputs, of_kind, page_path, path_ending_in},
     output::warn,
     render::count,
     simulation::Simulation,
@@ -87,10 +87,14 @@ impl FromStr for FigureFile {
 impl Outputs {
     /// Refuses files that cannot be written, before the work that would fill them.
     pub(crate) fn check(&self, scenario: &Scenario) -> Result<(), InputError> {
-        let figures = self.figure.iter().map(|figure| &figure.path);
-        let paths: Vec<_> = self.report.iter().chain(&self.trace).chain(figures).collect();
+        let kind = |figure: &FigureFile| figure.format.map_or(FileKind::Graphviz, |_| FileKind::Figure);
+        let figures = self.figure.iter().map(|figure| (&figure.path, kind(figure)));
+        let paths: Vec<_> = of_kind(FileKind::Page, &self.report)
+            .chain(of_kind(FileKind::Trace, &self.trace))
+            .chain(figures)
+            .collect();
         // Finding a scenario's files may mean reading them.
-        if paths.is_empty() { Ok(()) } else { check_outputs(paths, &scenario.files()) }
+        if paths.is_empty() { Ok(()) } else { admit_outputs(paths, &scenario.files()) }
     }
 
     /// What goes into the result itself.

@@ -1,6 +1,9 @@
 //! The tables, figures and page of a finished sweep.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use collsim_experiments::{
     results,
@@ -9,12 +12,18 @@ use collsim_experiments::{
 };
 use collsim_plots::{
     report::{About, sweep_page},
-    sweep::write_figures,
+    sweep::{figure_names, write_figures},
 };
 use collsim_sim_core::InputError;
 use serde_json::json;
 
-use crate::{context::Context, failure::Failure, files, output::Versioned, render};
+use crate::{
+    context::Context,
+    failure::Failure,
+    files::{self, FileKind, of_kind},
+    output::Versioned,
+    render,
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Products {
@@ -24,8 +33,19 @@ pub(crate) struct Products {
 }
 
 impl Products {
-    pub(crate) fn check(&self) -> Result<(), InputError> {
-        files::check_outputs(&self.report, [])
+    /// Refuses if the page, or a file that a sweep may write into `folder`, would replace one of another kind.
+    pub(crate) fn check(&self, folder: &Path) -> Result<(), InputError> {
+        let fixed = [
+            (results::FILE_NAME, FileKind::Results),
+            ("summary.csv", FileKind::Summary),
+            ("slurm/task.sh", FileKind::JobScript),
+            ("slurm/merge.sh", FileKind::JobScript),
+        ];
+        let figures = figure_names().map(|name| (folder.join(name), FileKind::Figure));
+        let own = fixed.into_iter().map(|(name, kind)| (folder.join(name), kind)).chain(figures);
+        let there: Vec<_> = own.filter(|(path, _)| path.exists()).collect();
+        let there = there.iter().map(|(path, kind)| (path, *kind));
+        files::admit_outputs(there.chain(of_kind(FileKind::Page, &self.report)), [])
     }
 
     /// Writes the tables and the figures of a folder that has all its runs, and prints the comparison.
@@ -54,5 +74,9 @@ fn about(manifest: &Manifest) -> About {
     let varied = manifest.vary.iter().map(|(name, values)| format!("{name} varies: {}\n", values.join(", ")));
     let defaults = manifest.defaults.iter().map(|(name, value)| format!("{name}, by default: {value}\n"));
     let title = manifest.settings.iter().find(|(name, _)| name == "title").map(|(_, title)| title.clone());
-    About::new(title.unwrap_or_default(), given.chain(varied).chain(defaults).collect::<String>())
+    let model = [format!("version of the model: {}\n", manifest.model_version)];
+    About::new(
+        title.unwrap_or_default(),
+        given.chain(varied).chain(defaults).chain(model).collect::<String>(),
+    )
 }

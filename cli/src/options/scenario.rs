@@ -1,7 +1,8 @@
 //! The options that make a scenario, for every command that runs one.
 
 use collsim_experiments::Scenario;
-use collsim_sim_core::InputError;
+use collsim_models::Collective;
+use collsim_sim_core::{InputError, input};
 
 /// Each option is the setting of its field's name, and stays text until a command has split its lists.
 macro_rules! options {
@@ -27,7 +28,7 @@ options! {
         /// The number of ranks
         #[arg(long, value_name = "N")]
         ranks: Option<String>,
-        /// Bytes as the OSU benchmarks count them: a rank's block, or the whole vector of a bcast or reduction
+        /// A rank's block, or the whole vector of a bcast, reduce, allreduce or scan
         #[arg(long, value_name = "SIZE")]
         size: Option<String>,
         /// Bytes of each rank in a v-collective: 0,8,16, a file, LogNormal(sigma: 1.0), Zipf(exponent: 1.0) or
@@ -142,6 +143,34 @@ options! {
 }
 
 impl ScenarioOptions {
+    /// The settings that the options give, with the entries of tables written like `force.bcast`.
+    pub(crate) fn names(&self) -> Result<Vec<String>, InputError> {
+        let name = |(name, text): (&str, &str)| match (name, text.split_once('=')) {
+            ("force", Some((key, _))) => key
+                .trim()
+                .parse::<Collective>()
+                .map(|key| format!("force.{key}"))
+                .map_err(|error| error.at(name)),
+            ("params", Some((key, _))) => Ok(format!("params.{}", key.trim())),
+            _ => Ok(name.to_owned()),
+        };
+        self.entries().into_iter().map(name).collect()
+    }
+
+    /// Refuses two values for one thing.
+    pub(crate) fn check(&self, workload: &str) -> Result<(), InputError> {
+        let names = self.names()?;
+        input::each_once(names.iter().filter(|name| name.contains('.')))?;
+        let is_forced =
+            workload.parse::<Collective>().is_ok_and(|own| names.contains(&format!("force.{own}")));
+        if is_forced && self.algorithm.is_some() {
+            let error =
+                InputError::new(format!("--algorithm and --force both give the algorithm of {workload}"));
+            return Err(error.fix("keep one of the two"));
+        }
+        Ok(())
+    }
+
     /// Faults and noise among the options take the place of all that `scenario` has.
     pub(crate) fn make_room(&self, scenario: &mut Scenario) {
         scenario.faults.retain(|_| self.faults.is_empty());
@@ -150,6 +179,7 @@ impl ScenarioOptions {
 
     /// Puts the options over what `scenario` says.
     pub(crate) fn apply_to(&self, scenario: &mut Scenario) -> Result<(), InputError> {
+        self.check(scenario.workload.as_deref().unwrap_or_default())?;
         self.make_room(scenario);
         self.entries().into_iter().try_for_each(|(name, text)| scenario.set(name, text))
     }

@@ -11,12 +11,16 @@ use collsim_sim_core::{Bytes, Time};
 use super::{Table, count, hanging};
 
 pub(crate) fn calibration(calibration: &Calibration, written: &[&PathBuf]) -> String {
-    let mut rows: Vec<_> =
-        calibration.curves.iter().map(|curve| (format!("ping-pong {}", curve.name), curve.error)).collect();
+    let mut rows = Vec::new();
+    for curve in &calibration.curves {
+        rows.push((format!("ping-pong {}, fitted", curve.name), curve.error));
+        rows.extend(curve.held_out.map(|error| (format!("ping-pong {}, held out", curve.name), error)));
+    }
     if let Some(fit) = &calibration.collectives {
         rows.push(("collectives, fitted".into(), fit.fitted));
         rows.push(("collectives held out, before the fit".into(), fit.held_out_before));
-        rows.push(("collectives held out, after it".into(), fit.held_out.overall));
+        let fate = if fit.kept { "" } else { " (not written)" };
+        rows.push((format!("collectives held out, after it{fate}"), fit.held_out.overall));
     }
     let mut text = if rows.is_empty() {
         String::new()

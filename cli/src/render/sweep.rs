@@ -3,37 +3,33 @@
 use std::time::Duration;
 
 use collsim_experiments::{
-    results::{Results, Row, Summary},
+    results::{Results, Row, Summary, algorithms_run, checks, fallback, fastest},
     sweep::{Forecast, RIVALS},
 };
 use collsim_models::Verdict;
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Table, count, hanging};
+use super::{Table, count, fact, hanging};
 use crate::output::{BAD, BOLD, GOOD, WARN};
 
 const MOST_ROWS: usize = 48;
 const MOST_WARNINGS: usize = 4;
+const MOST_ASSUMPTIONS: usize = 8;
 const MOST_RIVALS: usize = 6;
 
 /// What a sweep will cost.
 pub(crate) fn forecast(forecast: &Forecast) -> String {
-    const MESSAGES_A_SECOND: u64 = 2_000_000;
     let (runs, points) = (count(forecast.runs as u64, "run"), count(forecast.points as u64, "point"));
-    let cost = match forecast.messages {
+    let messages = match forecast.messages {
         0 => "their messages are not known before they run".to_owned(),
-        messages => {
-            let time = indicatif::HumanDuration(Duration::from_secs(messages.div_ceil(MESSAGES_A_SECOND)));
-            format!(
-                "{}: about {time} of one core, at an assumed 2 million a second",
-                count(messages, "message")
-            )
-        }
+        messages => count(messages, "message"),
     };
-    format!(
-        "{runs} at {points}\n{cost}\nabout {} of memory for the largest run",
-        Bytes(forecast.largest_run_bytes)
-    )
+    let time = forecast.seconds.map_or("their time is not known: no short trial run was possible".to_owned(), |seconds| {
+        let time = indicatif::HumanDuration(Duration::from_secs(seconds.ceil().min(1e12) as u64));
+        format!("about {time} of one core, scaled from short trial runs; large jobs may take a few times as long")
+    });
+    let memory = Bytes(forecast.largest_run_bytes);
+    format!("{runs} at {points}\n{messages}\n{time}\nup to about {memory} of memory for the largest run")
 }
 
 /// A row for each point, with the values of one setting side by side where that reads better.
@@ -49,9 +45,10 @@ pub(crate) fn sweep(results: &Results) -> String {
         keys.iter().map(|key| key.trim_end_matches("_bytes").replace('_', " ")).collect();
     header.extend(rivals.iter().map(|&name| name.to_owned()));
     header.extend(rival.map(|_| "fastest".to_owned()));
-    let shows_choice = points.iter().any(|point| native_choice(point).is_some())
-        && rival.is_none_or(|rival| rival == "algorithm");
+    let shows_choice = !native_choice(&points.iter().collect::<Vec<_>>()).is_empty();
     header.extend(shows_choice.then(|| "native is".to_owned()));
+    let levels = distinct(points.iter().map(|point| checks(&point.runs)).filter(|level| !level.is_empty()));
+    header.extend((levels.len() > 1).then(|| "data check".to_owned()));
 
     let key_of = |point: &Summary| keys.iter().map(|key| setting(point.runs[0], key)).collect::<Vec<_>>();
     let rows = distinct(points.iter().map(key_of));
@@ -64,16 +61,28 @@ pub(crate) fn sweep(results: &Results) -> String {
         let mut cells = key.clone();
         cells.extend(rivals.iter().map(|name| of_rival(name).map_or(String::new(), |point| time(point))));
         cells.extend(rival.map(|rival| winner(&line, rival)));
-        cells.extend(
-            line.iter().find_map(|point| native_choice(point)).filter(|_| shows_choice).map(str::to_owned),
-        );
+        cells.extend(shows_choice.then(|| native_choice(&line)));
+        cells.extend((levels.len() > 1).then(|| checks(&runs_of(&line))));
         table.row(cells);
     }
     let more = rows
         .len()
         .checked_sub(MOST_ROWS + 1)
         .map_or(String::new(), |more| format!("and {} in summary.csv\n", count(more as u64 + 1, "more row")));
-    format!("{}\n{table}{more}{}", heading(results, &points[0]), warnings(results))
+    format!("{}\n{table}{more}\n{}{}", heading(results, &points[0]), basis(results), warnings(results))
+}
+
+/// How closely the data was checked, and what the runs assumed.
+fn basis(results: &Results) -> String {
+    let runs: Vec<_> = results.rows().collect();
+    let levels = Some(checks(&runs)).filter(|levels| !levels.is_empty());
+    let assumed = results.assumptions().into_iter().map(|(text, given)| match runs.len() {
+        all if given == all => fact("assumed", text),
+        all => fact("assumed", &format!("in {given} of {all} runs: {text}")),
+    });
+    let more = (assumed.len() > MOST_ASSUMPTIONS).then(|| fact("", "results.csv has further assumptions"));
+    fact("data check", levels.as_deref().unwrap_or("none"))
+        + &assumed.take(MOST_ASSUMPTIONS).chain(more).collect::<String>()
 }
 
 /// Each distinct warning of the runs once.
@@ -125,9 +134,15 @@ fn setting(row: Row, name: &str) -> String {
     }
 }
 
-fn native_choice<'a>(point: &Summary<'a>) -> Option<&'a str> {
-    let ran = point.runs[0].text("algorithm_run").split('(').next()?;
-    (point.runs[0].text("algorithm") == "native" && !ran.is_empty() && !ran.contains(' ')).then_some(ran)
+fn runs_of<'a>(points: &[&Summary<'a>]) -> Vec<Row<'a>> {
+    points.iter().flat_map(|point| point.runs.iter().copied()).collect()
+}
+
+/// What the library chose in all the runs that left the choice to it.
+fn native_choice(points: &[&Summary]) -> String {
+    let mut runs = runs_of(points);
+    runs.retain(|run| run.text("algorithm") == "native");
+    algorithms_run(&runs)
 }
 
 fn time(point: &Summary) -> String {
@@ -137,7 +152,10 @@ fn time(point: &Summary) -> String {
         } else {
             String::new()
         };
-        format!("{}{margin}", Time::from_secs_f64(mean.value / 1e9))
+        let has_fallen_back = point.runs.iter().any(|&run| fallback(run).is_some());
+        let ran =
+            if has_fallen_back { format!(" (ran {})", algorithms_run(&point.runs)) } else { String::new() };
+        format!("{}{margin}{ran}", Time::from_secs_f64(mean.value / 1e9))
     });
     let failed = [Verdict::Hang, Verdict::Abort, Verdict::WrongData, Verdict::BudgetExceeded]
         .into_iter()
@@ -153,16 +171,12 @@ fn time(point: &Summary) -> String {
 
 /// The fastest of those that always completed, and by how much it beats the next.
 fn winner(line: &[&Summary], rival: &str) -> String {
-    let sound = line.iter().filter(|point| point.share_of(Verdict::Completed).value == 1.0);
-    let mut times: Vec<_> =
-        sound.filter_map(|point| Some((point.mean?, point.runs[0].text(rival)))).collect();
-    times.sort_by(|a, b| a.0.value.total_cmp(&b.0.value));
-    match times[..] {
-        [] => "none".to_owned(),
-        [(_, only)] => format!("{GOOD}{only}{GOOD:#}"),
-        [(best, name), (next, _), ..] => match best.lead_over(next) {
-            Some(lead) => format!("{GOOD}{name}{GOOD:#} by {lead:.2}x"),
-            None => "a tie".to_owned(),
-        },
+    let rivals: Vec<_> = line.iter().map(|point| &point.runs[..]).collect();
+    let Some((best, leads)) = fastest(&rivals) else { return "none".to_owned() };
+    let name = format!("{GOOD}{}{GOOD:#}", rivals[best][0].text(rival));
+    match leads.first() {
+        None => name,
+        Some(Some(lead)) if !leads.contains(&None) => format!("{name} by {lead:.2}x"),
+        Some(_) => "a tie".to_owned(),
     }
 }

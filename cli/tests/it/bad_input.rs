@@ -47,7 +47,7 @@ fn a_file_of_another_kind_is_neither_overwritten_nor_run() {
     let desk = Desk::new();
     desk.write("mine.lua", "function run(call) end");
     desk.assert_refused("tune bcast --ranks 4 --size 8 --out mine.lua", "is no tuning file");
-    desk.assert_refused("export bcast --ranks 4 --size 8 --out mine.lua", "is no .goal file");
+    desk.assert_refused("export bcast --ranks 4 --size 8 --out mine.lua", "is no GOAL schedule");
     desk.assert_refused("run mine.lua --ranks 4", "give this file to --algorithm");
 }
 
@@ -141,4 +141,103 @@ fn settings_of_the_network_are_reported_on_one_node() {
         outcome["warnings"].as_array().unwrap().len()
     };
     assert_eq!([4, 2].map(warnings), [3, 0]);
+}
+
+#[test]
+fn every_output_replaces_its_own_kind_and_no_other() {
+    let desk = Desk::new();
+    desk.succeed("examples .");
+    desk.succeed("sweep barrier --ranks 2,4 --out study");
+    let commands = [
+        ("calibrate --base edr --link-rate 200Gb/s --out", "ron"),
+        ("topology show 'Star(hosts: 4)' --ron", "ron"),
+        ("topology show 'Star(hosts: 4)' --dot", "dot"),
+        ("export bcast --ranks 4 --size 8 --out", "goal"),
+        ("tune bcast --ranks 4 --size 8 --out", "conf"),
+        ("tune bcast --library mpich-4.0 --ranks 4 --size 8 --out", "json"),
+        ("run barrier --ranks 4 --trace", "json"),
+        ("run barrier --ranks 4 --report", "html"),
+        ("merge study --report", "html"),
+        ("plot study --out", "svg"),
+        ("plot study --out", "png"),
+        ("plot study --size slide --out", "png"),
+        ("plot study --out", "pdf"),
+    ];
+    let (experiment, manifest) = (desk.read("ready/epochs.ron"), desk.read("study/manifest.json"));
+    let others =
+        [&experiment, &manifest, "# notes\n", "0 8 16\n", "%PDF-1.5\n", "<svg />", "<!DOCTYPE html>\n"];
+    for (number, (command, extension)) in commands.into_iter().enumerate() {
+        let name = format!("{number}.{extension}");
+        let line = format!("{command} {name}");
+        desk.succeed(&line);
+        desk.succeed(&line);
+        for other in others {
+            desk.write(&name, other);
+            desk.assert_refused(&line, "this file exists and is no");
+            assert_eq!(desk.read(&name), other);
+        }
+    }
+    desk.write("study/scaling.svg", "<svg />");
+    desk.assert_refused("merge study", "scaling.svg: this file exists");
+}
+
+#[test]
+fn two_values_for_one_thing_are_refused() {
+    let desk = Desk::new();
+    desk.write(
+        "force.ron",
+        r#"(workload: "barrier", ranks: 4, force: {"bcast": "linear", "bcast": "binomial"})"#,
+    );
+    desk.write("params.ron", r#"(workload: "barrier", ranks: 4, params: {"n": "1", "n": "2"})"#);
+    desk.write("vary.ron", r#"(scenario: (workload: "barrier"), vary: {"ranks": "2,4", "ranks": "8"})"#);
+    desk.write("hosts", "a slots=2 slots=4\n");
+    desk.write("counts.csv", "size,size\n8,16\n8,16\n");
+    desk.write("old/manifest.json", r#"{"runs": 1, "runs": 2}"#);
+    for line in [
+        "run bcast --ranks 8 --size 8 --force bcast=linear --force bcast=binomial",
+        "run barrier --ranks 8 --param n=1 --param n=2",
+        "run barrier --ranks 8 --loggops L=1,o=2,L=2",
+        "run bcast --ranks 8 --size 8 --algorithm 'openmpi:chain(fanout: 2, fanout: 4)'",
+        "run barrier --ranks 2 --hostfile hosts",
+        "run allgatherv --ranks 2 --counts counts.csv",
+        "run force.ron",
+        "run params.ron",
+        "sweep vary.ron --dry-run",
+        "sweep barrier --vary ranks=2,4 --vary ranks=8 --dry-run",
+        "sweep barrier --ranks 2 --vary ranks=8 --dry-run",
+        "sweep barrier --ranks 2 --param n=1 --vary param.n=2,3 --dry-run",
+        "merge old",
+    ] {
+        desk.assert_refused(line, "is given twice");
+    }
+    desk.assert_refused(
+        "run bcast --ranks 8 --size 8 --algorithm linear --force bcast=binomial",
+        "both give",
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_outgrows_its_address_space_ends_with_a_verdict() {
+    let desk = Desk::new();
+    desk.write("big.lua", "local text = string.rep('x', 240 << 20)");
+    let capped = |line: &str| {
+        let mut shell = std::process::Command::new("sh");
+        shell.args([
+            "-c",
+            &format!("ulimit -v 400000 && exec \"$0\" {line} --threads 2"),
+            env!("CARGO_BIN_EXE_collsim"),
+        ]);
+        shell.current_dir(desk.path("")).output().unwrap().status.code()
+    };
+    let alltoall = "alltoall --ranks-per-node 32 --size 64KiB --algorithm linear";
+    assert_eq!(capped(&format!("run {alltoall} --ranks 4096")), Some(6));
+    assert_eq!(capped("run big.lua --ranks 2"), Some(6));
+    assert_eq!(capped("run barrier --ranks 4000000"), Some(2));
+    assert_eq!(capped(&format!("sweep {alltoall} --ranks 64,2048,4096 --out study")), Some(0));
+    let results = collsim_experiments::results::Results::read(&desk.path("study")).unwrap();
+    assert_eq!(
+        results.rows().map(|row| row.text("cause")).collect::<Vec<_>>(),
+        ["", "host_memory", "host_memory"]
+    );
 }

@@ -153,3 +153,45 @@ fn idle_settings_show_in_a_dry_run_and_on_the_page() {
     assert!(!desk.succeed(&format!("{sweep} --out study --report study.html")).contains("`seed`"));
     assert!(desk.read("study.html").contains("In 4 of 4 runs"));
 }
+
+#[test]
+fn tables_pages_and_files_say_what_ran_how_it_was_checked_and_what_was_assumed() {
+    let desk = Desk::new();
+    let job = "allreduce --ranks 4 --size 8 --placement random";
+    let run = desk.json(&format!("run {job} --algorithm openmpi:ring"));
+    let [ran, level, assumed] =
+        [&run["algorithms"][0]["name"], &run["verification"], &run["machine"]["assumptions"][0]]
+            .map(|text| text.as_str().unwrap());
+    assert_ne!(ran, "openmpi:ring");
+    let table =
+        desk.succeed(&format!("sweep {job} --algorithm native,openmpi:ring --out study --report study.html"));
+    assert!(table.contains(&format!("(ran {ran})")), "{table}");
+    let files = ["study/results.csv", "study/summary.csv", "study.html"].map(|file| desk.read(file));
+    for text in files.iter().chain([&table]) {
+        assert!([ran, level, &assumed[..20]].iter().all(|words| text.contains(words)), "{text}");
+    }
+}
+
+#[test]
+fn a_table_names_every_choice_of_the_library_and_one_run_has_no_interval() {
+    let desk = Desk::new();
+    desk.succeed("sweep barrier --ranks 4 --repeats 6 --out study");
+    let table = desk.read("study/results.csv");
+    let ran =
+        Results::read(&desk.path("study")).unwrap().rows().next().unwrap().text("algorithm_run").to_owned();
+    desk.write("study/results.csv", table.replacen(&ran, "other", 2).replacen("completed", "hang", 5));
+    let text = desk.succeed("merge study --report study.html");
+    assert!(text.contains(&format!("{ran} in 4, other in 2")), "{text}");
+    assert!(desk.read("study.html").contains("none, from one run"));
+}
+
+#[test]
+fn a_table_with_a_column_of_ones_own_is_not_written_over_and_a_damaged_row_is_named() {
+    let (desk, table) = with_whole_sweep();
+    let noted: String = table.lines().map(|line| format!("{line},note\n")).collect();
+    desk.write("whole/results.csv", &noted);
+    desk.assert_refused(&format!("{GRID} --out whole"), "columns that the sweep would not write");
+    assert_eq!(desk.read("whole/results.csv"), noted);
+    desk.write("whole/results.csv", table.replacen("completed", "complete", 1));
+    desk.assert_refused("merge whole", "results.csv:2");
+}

@@ -31,7 +31,7 @@ pub(super) fn per_pair(stream: &Curve, one_pair: f64) -> (Option<Curve>, f64) {
         return (None, stream.peak_rate() * senders / pairs);
     }
     let points = stream.points.iter().map(|&(bytes, time)| (bytes, time * pairs)).collect();
-    (Some(Curve { points, pairs: 1, ..*stream }), stream.peak_rate() / pairs)
+    (Some(Curve { points, pairs: 1, ..stream.clone() }), stream.peak_rate() / pairs)
 }
 
 impl Calibration {

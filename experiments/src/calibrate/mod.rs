@@ -7,6 +7,7 @@ mod file;
 mod link;
 mod network;
 mod node;
+mod outliers;
 mod pieces;
 mod ping_pong;
 mod rounding;
@@ -72,6 +73,8 @@ pub struct CurveFit {
     pub points: Vec<Agreement>,
     /// The error over all sizes.
     pub error: Summary,
+    /// The error at each size between the ends, of a fit that was made without that size.
+    pub held_out: Option<Summary>,
 }
 
 /// A fitted fabric, and how well it fits.
@@ -97,12 +100,37 @@ pub struct Calibration {
 impl Calibration {
     /// A fabric called `name` that follows the curves, and `base` in all that they do not show.
     pub fn new(name: &str, base: &Fabric, measured: &Measurements) -> Result<Self, InputError> {
+        let mut usable = measured.clone();
+        let curves = [
+            ("latency", &mut usable.latency),
+            ("bandwidth", &mut usable.bandwidth),
+            ("latency within a node", &mut usable.intra_node),
+        ];
+        let mut warnings = suspicions(measured);
+        for (name, curve) in curves.into_iter().filter_map(|(name, curve)| Some((name, curve.as_mut()?))) {
+            outliers::remove(curve, name);
+            warnings.append(&mut curve.left_out);
+        }
+        let mut this = Self::fitted(name, base, &usable)?;
+        this.warnings.splice(0..0, warnings);
+        for (name, curve, ranks_per_node) in
+            [("between nodes", &measured.latency, 1), ("within a node", &measured.intra_node, 2)]
+        {
+            if let Some(curve) = curve {
+                let held_out = held_out(base, &usable, curve, ranks_per_node);
+                this.compare(name, curve, measured.library, ranks_per_node, held_out)?;
+            }
+        }
+        Ok(this)
+    }
+
+    fn fitted(name: &str, base: &Fabric, measured: &Measurements) -> Result<Self, InputError> {
         let mut this = Self {
             fabric: base.clone(),
             curves: Vec::new(),
             collectives: None,
             notes: Vec::new(),
-            warnings: suspicions(measured),
+            warnings: Vec::new(),
             sources: BTreeMap::new(),
             base: base.clone(),
         };
@@ -114,13 +142,6 @@ impl Calibration {
         this.fabric
             .check()
             .map_err(|error| error.at("the fitted fabric").fix("check the units of the measurements"))?;
-        for (name, curve, ranks_per_node) in
-            [("between nodes", &measured.latency, 1), ("within a node", &measured.intra_node, 2)]
-        {
-            if let Some(curve) = curve {
-                this.compare(name, curve, measured.library, ranks_per_node)?;
-            }
-        }
         Ok(this)
     }
 
@@ -196,6 +217,7 @@ impl Calibration {
         curve: &Curve,
         library: Library,
         ranks_per_node: u32,
+        held_out: Option<Summary>,
     ) -> Result<(), InputError> {
         let agreement = |&(bytes, measured): &(f64, f64)| {
             let bytes = Bytes(bytes as u64);
@@ -213,9 +235,23 @@ impl Calibration {
         }
         let channel = if ranks_per_node == 1 { &self.fabric.network } else { &self.fabric.shared_memory };
         let switches = channel.steps[1..].iter().map(|step| step.from.0).collect();
-        self.curves.push(CurveFit { name, switches, points, error });
+        self.curves.push(CurveFit { name, switches, points, error, held_out });
         Ok(())
     }
+}
+
+/// The error at each inner point of a ping-pong `curve`, of the fit to all that is `usable` but that point.
+fn held_out(base: &Fabric, usable: &Measurements, curve: &Curve, ranks_per_node: u32) -> Option<Summary> {
+    let agreement = |&(bytes, seconds): &(f64, f64)| {
+        let mut rest = usable.clone();
+        let own = if ranks_per_node == 1 { &mut rest.latency } else { &mut rest.intra_node };
+        own.as_mut()?.points.retain(|point| point.0 != bytes);
+        let (fabric, bytes) = (Calibration::fitted("", base, &rest).ok()?.fabric, Bytes(bytes as u64));
+        let simulated = ping_pong::one_way(&fabric, usable.library, ranks_per_node, bytes).ok()?;
+        Some(Agreement::new(bytes, seconds, simulated))
+    };
+    let points: Vec<_> = curve.points[1..curve.points.len() - 1].iter().filter_map(agreement).collect();
+    (!points.is_empty()).then(|| Summary::of(&points))
 }
 
 fn suspicions(Measurements { latency, bandwidth, intra_node, .. }: &Measurements) -> Vec<String> {

@@ -43,7 +43,10 @@ fn shown_limit(points: &[Point], floor: Floor, limit: f64) -> Option<f64> {
     let handshake = floor.rendezvous - floor.eager;
     let has_no_time =
         |&&(bytes, time): &&Point| bytes > limit && time < 0.9 * (floor.rendezvous + floor.wire * bytes);
-    let too_fast = points.iter().rfind(has_no_time).map(|point| point.0);
+    // A point that is too fast counts only if the one before it is, or is eager anyway.
+    let is_borne_out =
+        |pair: &&[Point]| has_no_time(&&pair[1]) && (pair[0].0 <= limit || has_no_time(&&pair[0]));
+    let too_fast = points.windows(2).rfind(is_borne_out).map(|pair| pair[1].0);
     let jumps = points.windows(4).filter_map(|four| {
         let slope = |at: usize| (four[at + 1].1 - four[at].1) / (four[at + 1].0 - four[at].0);
         let jump = (slope(1) - slope(0).max(slope(2))) * (four[2].0 - four[1].0);

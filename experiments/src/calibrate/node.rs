@@ -52,6 +52,8 @@ pub struct NodeFit {
     pub held_out_before: Summary,
     /// On the other points, after it.
     pub held_out: Validation,
+    /// Whether the fabric has the fitted values. It has not if they are worse on the other points.
+    pub kept: bool,
 }
 
 impl Calibration {
@@ -68,7 +70,8 @@ impl Calibration {
             let is_due = (index + 1) * wanted / points.len() > index * wanted / points.len();
             if is_due { &mut fitted } else { &mut held_out }.push(point.clone());
         }
-        let held_out_before = setup.validate(&self.fabric, &held_out)?.overall;
+        let before = setup.validate(&self.fabric, &held_out)?;
+        let unfitted = (self.fabric.clone(), self.sources.clone());
         let mut best = setup.validate(&self.fabric, &fitted)?;
         for factor in [2.0, 1.4, 1.15] {
             for (name, knob) in KNOBS {
@@ -83,7 +86,17 @@ impl Calibration {
         let held_out = setup.validate(&self.fabric, &held_out)?;
         self.warnings
             .extend(best.failed.iter().chain(&held_out.failed).map(|cause| format!("left out: {cause}")));
-        self.collectives = Some(NodeFit { fitted: best.overall, held_out_before, held_out });
+        let kept = held_out.overall.median_error <= before.overall.median_error
+            && held_out.log_error() <= before.log_error();
+        if !kept {
+            (self.fabric, self.sources) = unfitted;
+            self.warnings.push(
+                "the fit to the collectives is worse on the held-out points than none, so it is not written; \
+                 measure more sizes or rank counts".into(),
+            );
+        }
+        self.collectives =
+            Some(NodeFit { fitted: best.overall, held_out_before: before.overall, held_out, kept });
         Ok(())
     }
 

@@ -8,6 +8,9 @@ pub(super) type Point = (f64, f64);
 /// A further piece must lower the sum of the squared relative errors by this much: two points that are 3% off.
 const PRICE: f64 = 0.0018;
 
+/// A piece has two parameters. With fewer points than this to a piece on average, pieces follow the noise.
+const POINTS_A_PIECE: usize = 4;
+
 /// `fixed + per_byte * bytes`, in seconds.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Piece {
@@ -25,8 +28,16 @@ pub(super) struct Bounds {
     pub most_per_byte: Option<f64>,
 }
 
-/// The pieces with the least relative error and price. `bounds` gives those for a run of points.
+/// The pieces of a curve, at the lowest price that keeps them few. `bounds` gives those for a run of points.
 pub(super) fn fit(points: &[Point], bounds: impl Fn(&[Point]) -> Bounds) -> Vec<Piece> {
+    let prices = std::iter::successors(Some(PRICE), |price| Some(price * 1.3));
+    let mut fits = prices.map(|price| fit_at(price, points, &bounds));
+    fits.find(|pieces| pieces.len() <= points.len().div_ceil(POINTS_A_PIECE))
+        .expect("a high price leaves one piece")
+}
+
+/// The pieces with the least sum of squared relative errors and `price` for each.
+fn fit_at(price: f64, points: &[Point], bounds: impl Fn(&[Point]) -> Bounds) -> Vec<Piece> {
     // For each number of leading points: the least cost, and the last piece.
     let mut best: Vec<(f64, Option<Piece>)> = vec![(0.0, None)];
     for end in 1..=points.len() {
@@ -34,7 +45,7 @@ pub(super) fn fit(points: &[Point], bounds: impl Fn(&[Point]) -> Bounds) -> Vec<
             let piece = line(points, start..end, bounds(&points[start..end]));
             let error = |&(bytes, time): &Point| (piece.fixed + piece.per_byte * bytes) / time - 1.0;
             let squares: f64 = points[start..end].iter().map(error).map(|error| error * error).sum();
-            (best[start].0 + squares + PRICE, Some(piece))
+            (best[start].0 + squares + price, Some(piece))
         });
         best.push(ending_here.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a point"));
     }

@@ -4,7 +4,7 @@ use super::{
     Calibration, Source,
     network::plain_step,
     pieces::{self, Bounds, Point},
-    rounding::{rate, rate_of, time},
+    rounding::{rate_of, time},
 };
 use crate::measured::Curve;
 
@@ -29,7 +29,9 @@ impl Calibration {
         let switch = single_copy_from(&curve.points).or(usual).unwrap_or(f64::MAX);
         let (two_copies, one_copy) =
             curve.points.split_at(curve.points.partition_point(|point| point.0 < switch));
-        let bounds = |_: &[Point]| Bounds { least_fixed: least, ..Bounds::default() };
+        // Over small sizes the time may not grow at all, but no copy is much faster than the best that was seen.
+        let least_per_byte = 0.5 / curve.peak_rate();
+        let bounds = |_: &[Point]| Bounds { least_fixed: least, least_per_byte, most_per_byte: None };
         let mut steps = Vec::new();
         for (points, is_single) in [(two_copies, false), (one_copy, true)] {
             let fitted = pieces::fit(points, bounds);
@@ -39,7 +41,7 @@ impl Calibration {
                 let senders = if is_single { 0.0 } else { 0.5 };
                 let mut step = plain_step(from, send + extra * senders, receive + extra * (1.0 - senders));
                 step.receive_copy = rate_of(piece.per_byte * (1.0 - senders));
-                step.send_copy = (!is_single).then(|| step.receive_copy.unwrap_or(rate(f64::MAX)));
+                step.send_copy = step.receive_copy.filter(|_| !is_single);
                 steps.push(step);
             }
         }

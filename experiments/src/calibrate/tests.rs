@@ -11,7 +11,7 @@ use crate::{
 fn curve(microseconds: impl Fn(f64) -> f64) -> Curve {
     let sizes = (0..=22).map(|power| f64::from(1 << power));
     let points = sizes.map(|bytes| (bytes, microseconds(bytes) / 1e6)).collect();
-    Curve { points, pairs: 1, ranks_per_node: None, spread: 1.0 }
+    Curve { points, pairs: 1, ranks_per_node: None, spread: 1.0, left_out: Vec::new() }
 }
 
 /// 1.2 us, and above `limit` a handshake and `rate` in GB/s.
@@ -120,4 +120,60 @@ fn collectives_reveal_the_rate_of_reductions() {
     assert_eq!((result.fitted.points, result.held_out.by_collective[&Collective::Allreduce].points), (4, 2));
     assert_eq!(calibration.fabric.node.memory_rate, machine.node.memory_rate);
     assert_eq!(calibration.fabric.link.straggling.most, Time::ZERO);
+}
+
+#[test]
+fn one_outlier_does_not_move_the_eager_limit() {
+    for limit in [8192.0, 65536.0] {
+        let clean = fit("edr", &network(limit, 12.0)).fabric.network.eager_limit;
+        // Beside the switch, a point that is off by a handshake is the same as a switch one size away.
+        for index in (0..=22).filter(|&power| ![limit, 2.0 * limit].contains(&f64::from(1 << power))) {
+            for factor in [0.5, 0.8, 1.15, 1.3, 2.0, 5.0] {
+                let mut measured = network(limit, 12.0);
+                measured.latency.as_mut().unwrap().points[index].1 *= factor;
+                let found = fit("edr", &measured).fabric.network.eager_limit;
+                assert_eq!(found, clean, "limit {limit}, point {index} times {factor}");
+            }
+        }
+    }
+}
+
+#[test]
+fn noise_makes_few_pieces_and_no_endless_rate_and_shows_in_the_held_out_error() {
+    let noise = |bytes: f64| 1.0 + 0.08 * libm::sin(7.0 * libm::log2(bytes).powi(2));
+    let measured = Measurements {
+        latency: Some(curve(|bytes| (if bytes <= 8192.0 { 1.2 } else { 5.0 } + bytes / 1e4) * noise(bytes))),
+        intra_node: Some(curve(|bytes| (0.3 + bytes / 8e3) * noise(bytes))),
+        ..Measurements::default()
+    };
+    let calibration = fit("edr", &measured);
+    assert!(!calibration.text().contains("TB/s"), "{}", calibration.text());
+    for curve in &calibration.curves {
+        assert!(
+            curve.switches.len() < 7 && curve.held_out.unwrap().median_error > curve.error.median_error,
+            "{curve:?}"
+        );
+    }
+}
+
+#[test]
+fn a_fit_that_is_worse_on_its_held_out_points_is_not_kept() {
+    let setup = Setup::new(Scenario::default(), &Default::default());
+    let points = |times: &[f64]| {
+        let rows = (16..).zip(times).map(|(power, time)| format!("{},{time}\n", 1 << power));
+        let tables =
+            measured::parse(&format!("bytes,time_ns\n{}", rows.collect::<String>()), "file").unwrap();
+        let mut selection = Selection { collective: Some(Collective::Allreduce), ..Selection::default() };
+        (selection.ranks, selection.ranks_per_node) = (vec![4], Some(1));
+        selection.points(&tables, &setup).unwrap().0
+    };
+    let truth = setup.validate(&Fabric::default(), &points(&[1.0; 6])).unwrap();
+    // Every third point is held out, and only the others are slow.
+    let slowed = truth.points.iter().zip([1.0, 2.0, 2.0].iter().cycle());
+    let times: Vec<_> = slowed.map(|(point, factor)| point.agreement.simulated_ns * factor).collect();
+    let mut calibration = fit("edr", &Measurements::default());
+    let unfitted = calibration.text();
+    calibration.fit_node(&points(&times), &setup).unwrap();
+    assert!(!calibration.collectives.as_ref().unwrap().kept);
+    assert_eq!(calibration.text(), unfitted);
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use collsim_sim_core::{Bytes, InputError};
+use collsim_sim_core::{Bytes, InputError, input::excerpt};
 
 use super::{
     Table, Test,
     columns::{MEGABYTE, MICROSECOND},
-    contents, median,
+    contents, left_out, median,
 };
 
 const LEAST_SIZES: usize = 5;
@@ -24,6 +24,8 @@ pub struct Curve {
     pub(crate) ranks_per_node: Option<u32>,
     /// The slowest run over the fastest, at the least size.
     pub(crate) spread: f64,
+    /// What of its file was not used, and why.
+    pub(crate) left_out: Vec<String>,
 }
 
 impl Curve {
@@ -82,7 +84,21 @@ impl Curve {
             let cause = format!("the values change with the size as a {other} does, not a {wanted}");
             return Err(InputError::new(cause).fix(fix));
         }
-        Ok(Self { points, pairs, ranks_per_node: runs[0].launch.ranks_per_node, spread })
+        let mut left_out = left_out(tables);
+        let mut named = std::collections::BTreeSet::new();
+        for table in tables.iter().filter(|table| !fits(table) || table.pairs != pairs) {
+            if fits(&table) {
+                left_out.push(table.passed_over(&format!(
+                    "they are of {} pairs, and those of {pairs} are taken",
+                    table.pairs
+                )));
+            } else if matches!(table.test, Test::Other(_)) && named.insert(table.test.name()) {
+                left_out.push(
+                    table.passed_over(&format!("`{}` is no {wanted} test", excerpt(table.test.name()))),
+                );
+            }
+        }
+        Ok(Self { points, pairs, ranks_per_node: runs[0].launch.ranks_per_node, spread, left_out })
     }
 
     /// The most bytes a second at any size.

@@ -1,11 +1,11 @@
 //! The output of a job, with tables of the OSU or Intel benchmarks among whatever else it printed.
 
-use collsim_sim_core::InputError;
+use collsim_sim_core::{InputError, input::excerpt};
 
 use super::{
     Launch, Table, Test,
     columns::{Column, Columns},
-    launcher,
+    launcher, row_left_out,
 };
 
 pub(super) fn is_log(text: &str) -> bool {
@@ -60,50 +60,93 @@ fn number_after(line: &str, label: &str) -> Option<u32> {
     line.split_once(label)?.1.split_whitespace().next()?.parse().ok().filter(|&number| number > 0)
 }
 
+/// A table, and what the remarks above it say of its buffers.
+struct Section {
+    table: Table,
+    datatype: Option<String>,
+    is_on_device: bool,
+}
+
 pub(super) fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> {
-    let mut tables: Vec<Table> = Vec::new();
-    let (mut launch, mut open) = (Launch::default(), None);
+    let mut sections: Vec<Section> = Vec::new();
+    let (mut launch, mut open, mut datatype) = (Launch::default(), None, None);
     for (number, line) in (1..).zip(text.lines().map(unlabelled)) {
-        let start = |test, launch, pairs| Table {
-            test,
-            place: format!("{origin}:{number}"),
-            launch,
-            pairs,
-            rows: Vec::new(),
-        };
+        let start = |test, launch| Table::new(test, format!("{origin}:{number}"), launch);
         if let Some(name) = title(line) {
-            let pairs = if name.starts_with("Multi") {
-                launch.ranks.map_or(2, |ranks| (ranks / 2).max(1))
-            } else {
-                1
-            };
-            tables.push(start(Test::named(name), std::mem::take(&mut launch), pairs));
-            open = None;
-        } else if let Some((columns, width)) = heading(line) {
-            match tables.last() {
-                None => tables.push(start(
-                    if columns.has_times() { Test::Times } else { Test::Bandwidth },
-                    launch.clone(),
-                    1,
-                )),
-                // One title may cover a table for each datatype.
-                Some(last) if !last.rows.is_empty() => {
-                    tables.push(start(last.test.clone(), last.launch.clone(), last.pairs))
-                }
-                Some(_) => {}
+            let mut table = start(Test::named(name), std::mem::take(&mut launch));
+            if name.starts_with("Multi") {
+                table.pairs = table.launch.ranks.map_or(2, |ranks| (ranks / 2).max(1));
             }
+            table.is_osu = line.contains("OSU ");
+            let is_on_device =
+                ["CUDA", "ROCM", "OPENACC", "SYCL"].iter().any(|kind| line.contains(&format!("MPI-{kind}")));
+            sections.push(Section { table, datatype: None, is_on_device });
+            (open, datatype) = (None, None);
+        } else if let Some((columns, width)) = heading(line) {
+            if sections.is_empty() {
+                let table =
+                    start(if columns.has_times() { Test::Times } else { Test::Bandwidth }, launch.clone());
+                sections.push(Section { table, datatype: None, is_on_device: false });
+            }
+            begin_table(&mut sections, format!("{origin}:{number}"), &datatype);
             open = Some((columns, width));
         } else if let Some(found) = launcher::parse(line) {
             (launch, open) = (found, None);
-        } else if let Some(table) = tables.last_mut() {
-            if line.starts_with('#') {
-                read_remark(line, table);
+        } else if let Some(section) = sections.last_mut() {
+            if let Some(name) = line.strip_prefix("# Datatype:") {
+                datatype = Some(name.trim().trim_end_matches('.').to_owned());
+                begin_table(&mut sections, format!("{origin}:{number}"), &datatype);
+            } else if line.starts_with('#') && line.contains("Buffer on") {
+                section.is_on_device = line.contains("DEVICE") || line.contains("MANAGED");
+            } else if line.starts_with('#') {
+                read_remark(line, &mut section.table);
             } else if let Some((columns, width)) = open {
-                read_row(line, &columns, width, table).map_err(|error| error.at_line(origin, number))?;
+                let flaw = read_row(line, &columns, width, &mut section.table);
+                let flaw = flaw.map_err(|error| error.at_line(origin, number))?;
+                section.table.left_out.extend(flaw.map(|why| row_left_out(origin, number, &why)));
             }
         }
     }
-    Ok(tables)
+    Ok(comparable(sections))
+}
+
+/// One title may cover several tables, such as one for each datatype.
+fn begin_table(sections: &mut Vec<Section>, place: String, datatype: &Option<String>) {
+    let last = sections.last_mut().expect("a table has begun");
+    if last.table.rows.is_empty() {
+        return last.datatype.clone_from(datatype);
+    }
+    let Table { test, launch, pairs, is_osu, .. } = last.table.clone();
+    let table = Table { pairs, is_osu, ..Table::new(test, place, launch) };
+    let is_on_device = last.is_on_device;
+    sections.push(Section { table, datatype: datatype.clone(), is_on_device });
+}
+
+/// Empties the tables of buffers on a GPU, and those of all datatypes of a benchmark but one: floats, which are
+/// what is simulated, or else the first.
+fn comparable(mut sections: Vec<Section>) -> Vec<Table> {
+    sections.retain(|section| !section.table.rows.is_empty() || !section.table.left_out.is_empty());
+    let mut taken = std::collections::BTreeMap::new();
+    for Section { table, datatype, .. } in sections.iter().filter(|section| !section.is_on_device) {
+        let Some(datatype) = datatype else { continue };
+        let kept = taken.entry(table.test.name().to_owned()).or_insert_with(|| datatype.clone());
+        if datatype == "MPI_FLOAT" {
+            kept.clone_from(datatype);
+        }
+    }
+    let judged = |Section { mut table, datatype, is_on_device }| {
+        let why = match (datatype, taken.get(table.test.name())) {
+            _ if is_on_device => "they are of buffers on a GPU, and only host memory is simulated".to_owned(),
+            (Some(own), Some(kept)) if own != *kept => {
+                format!("they are of {}, and those of {} are taken", excerpt(&own), excerpt(kept))
+            }
+            _ => return table,
+        };
+        table.left_out = vec![table.passed_over(&why)];
+        table.rows.clear();
+        table
+    };
+    sections.into_iter().map(judged).collect()
 }
 
 fn read_remark(line: &str, table: &mut Table) {
@@ -116,17 +159,28 @@ fn read_remark(line: &str, table: &mut Table) {
     table.pairs = number_after(line, "pairs:").unwrap_or(table.pairs);
 }
 
-/// Passes over any line that does not continue the table: launchers and libraries print in between.
-fn read_row(line: &str, columns: &Columns, width: usize, table: &mut Table) -> Result<(), InputError> {
+/// Launchers and libraries print in between, so only a line that begins with a number, or has the cells of a row,
+/// is meant as one. Gives the reason if it cannot be used.
+fn read_row(
+    line: &str,
+    columns: &Columns,
+    width: usize,
+    table: &mut Table,
+) -> Result<Option<String>, InputError> {
     let cells: Vec<_> = line.split_whitespace().collect();
-    let number =
-        |column: Column| Some(cells[column.index].replace(',', ".").parse::<f64>().ok()? * column.unit);
+    let value = |cell: &str| cell.replace(',', ".").parse::<f64>().ok();
+    let number = |column: Column| Some(value(cells[column.index])? * column.unit);
+    if columns.size.is_none() && !table.rows.is_empty() {
+        return Ok(None);
+    }
     if cells.len() != width || columns.used().any(|column| number(column).is_none()) {
-        return Ok(());
+        let is_meant = cells.first().is_some_and(|cell| value(cell).is_some())
+            || cells.len() == width && line.starts_with(|first: char| first.is_ascii_digit())
+            || cells.len() == width && cells[width - 1].contains('.') && value(cells[width - 1]).is_some();
+        return Ok(is_meant.then(|| format!("`{}` is not {width} numbers", excerpt(&cells.join(" ")))));
     }
-    let is_over = columns.size.is_none() && !table.rows.is_empty();
-    if !is_over {
-        table.rows.extend(columns.row(|column| Ok(number(column)))?);
-    }
-    Ok(())
+    let row = columns.row(|column| Ok(number(column)))?;
+    table.rows.extend(row);
+    // A message without data may take no time that shows, and has no bandwidth.
+    Ok((row.is_none() && columns.size.and_then(number) != Some(0.0)).then(|| "its value is zero".to_owned()))
 }

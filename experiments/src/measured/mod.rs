@@ -60,6 +60,40 @@ pub struct Table {
     /// The pairs of ranks that ran at once, in a point-to-point test.
     pub(crate) pairs: u32,
     pub(crate) rows: Vec<Row>,
+    /// Whether an OSU benchmark printed it.
+    pub(crate) is_osu: bool,
+    /// What of its file could not be used, each with its place.
+    pub(crate) left_out: Vec<String>,
+}
+
+impl Table {
+    fn new(test: Test, place: String, launch: Launch) -> Self {
+        Self { test, place, launch, pairs: 1, rows: Vec::new(), is_osu: false, left_out: Vec::new() }
+    }
+
+    /// Whether its sizes are those of all ranks' blocks together, where collsim's are those of one block.
+    pub(crate) fn gives_whole_vector(&self) -> bool {
+        self.is_osu && self.test == Test::Collective(Collective::ReduceScatter)
+    }
+
+    /// Says that this table is left out, and `why`.
+    pub(crate) fn passed_over(&self, why: &str) -> String {
+        let rows = if self.rows.len() == 1 {
+            "1 row is".to_owned()
+        } else {
+            format!("{} rows are", self.rows.len())
+        };
+        format!("{}: {rows} left out: {why}", self.place)
+    }
+}
+
+/// The lines that were meant as rows of the tables and could not be used, each with its place and the reason.
+pub fn left_out(tables: &[Table]) -> Vec<String> {
+    tables.iter().flat_map(|table| table.left_out.clone()).collect()
+}
+
+fn row_left_out(origin: &str, line: usize, why: &str) -> String {
+    format!("{origin}:{line}: the row is left out: {why}")
 }
 
 impl Test {
@@ -79,7 +113,7 @@ impl Test {
         }
     }
 
-    fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         match self {
             Self::Latency => "latency",
             Self::Bandwidth => "bandwidth",
@@ -98,15 +132,24 @@ pub fn read(path: &Path) -> Result<Vec<Table>, InputError> {
 
 /// The tables in the text of a file. `origin` names it in errors.
 pub fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> {
+    if let Err(error) = serde_json::from_str::<input::UniqueKeys>(text)
+        && error.is_data()
+    {
+        return Err(InputError::new(error.to_string()).at(origin));
+    }
     let text = &unwrapped(text);
     let mut tables = if log::is_log(text) { log::parse(text, origin)? } else { sheet::parse(text, origin)? };
+    let remarks = left_out(&tables);
     tables.retain(|table| !table.rows.is_empty());
+    tables.iter_mut().for_each(|table| table.left_out.clear());
     if tables.is_empty() {
-        let error = InputError::new("there is no table of measurements in it").at(origin);
+        let first = remarks.first().map_or(String::new(), |remark| format!(" ({remark})"));
+        let error = InputError::new(format!("there is no table of measurements in it{first}")).at(origin);
         return Err(
             error.fix("give the output of an OSU or Intel MPI benchmark, or a CSV of bytes and microseconds")
         );
     }
+    tables[0].left_out = remarks;
     Ok(tables)
 }
 
@@ -122,11 +165,17 @@ pub fn log_as_csv(text: &str, origin: &str) -> Result<Option<String>, InputError
         return Ok(None);
     }
     let mut rows = Vec::new();
-    for Table { test, launch, rows: sizes, .. } in parse(text, origin)? {
-        let name = cell((test != Test::Times).then(|| test.name()));
+    for table in parse(text, origin)? {
+        let Table { test, launch, rows: sizes, .. } = &table;
+        let parts = launch.ranks.filter(|_| table.gives_whole_vector()).map_or(1, u64::from);
+        let name = cell((*test != Test::Times).then(|| test.name()));
         rows.extend(sizes.iter().map(|row| {
-            let settings =
-                [name.clone(), cell(launch.ranks), cell(launch.ranks_per_node), row.bytes.0.to_string()];
+            let settings = [
+                name.clone(),
+                cell(launch.ranks),
+                cell(launch.ranks_per_node),
+                (row.bytes.0 / parts).to_string(),
+            ];
             settings.into_iter().chain([cell(row.mean), cell(row.max)]).collect()
         }));
     }

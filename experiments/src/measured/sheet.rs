@@ -11,6 +11,7 @@ use collsim_sim_core::{
 use super::{
     Launch, Table, Test,
     columns::{Column, Columns, Quantity},
+    row_left_out,
 };
 use crate::scenario::Value;
 
@@ -109,7 +110,7 @@ pub(super) fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> 
         _ if columns.has_times() => Test::Times,
         _ => Test::Bandwidth,
     };
-    let (mut tables, mut machine) = (BTreeMap::new(), None);
+    let (mut tables, mut machine, mut left_out) = (BTreeMap::new(), None, Vec::new());
     let mut add = |line: &input::Row| {
         let cells = &line.cells;
         let own = labels.get(cells, &["machine"]);
@@ -120,20 +121,21 @@ pub(super) fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> 
             "" if column.quantity != Quantity::Size => Ok(None),
             cell => value(cell, column, notation).map(Some),
         };
-        let Some(mut row) = columns.row(cell)? else { return Ok(()) };
+        let Some(mut row) = columns.row(cell)? else {
+            // No bytes have no bandwidth.
+            if columns.has_times() || columns.size.is_none_or(|size| line.cell(size.index) != "0") {
+                left_out.push(row_left_out(origin, line.line, "its value is empty or zero"));
+            }
+            return Ok(());
+        };
         if row.max.is_none()
             && labels.get(cells, &["statistic"]).is_some_and(|name| name.to_lowercase().contains("max"))
         {
             row.max = row.mean.take();
         }
         let (name, launch) = (labels.get(cells, &["collective", "benchmark"]), labels.launch(cells)?);
-        let start = || Table {
-            test: name.map_or(unnamed.clone(), Test::named),
-            place: format!("{origin}:{}", line.line),
-            launch: launch.clone(),
-            pairs: 1,
-            rows: Vec::new(),
-        };
+        let test = || name.map_or(unnamed.clone(), Test::named);
+        let start = || Table::new(test(), format!("{origin}:{}", line.line), launch.clone());
         tables.entry((name.map(str::to_owned), launch.clone())).or_insert_with(start).rows.push(row);
         Ok(())
     };
@@ -141,5 +143,6 @@ pub(super) fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> 
         let line = line?;
         add(&line).map_err(|error| sheet.place(&line, error))?;
     }
-    Ok(tables.into_values().collect())
+    let unused = Table { left_out, ..Table::new(unnamed, origin.to_owned(), Launch::default()) };
+    Ok(tables.into_values().chain([unused]).collect())
 }

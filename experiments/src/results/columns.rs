@@ -23,7 +23,7 @@ pub(crate) const BASE_SEED: &str = "base_seed";
 
 /// All that follow the settings.
 pub(crate) fn results() -> impl Iterator<Item = String> {
-    const FIRST: [&str; 15] = [
+    const FIRST: [&str; 16] = [
         REPEAT,
         "seed",
         "verdict",
@@ -37,6 +37,7 @@ pub(crate) fn results() -> impl Iterator<Item = String> {
         "verification",
         "cause",
         "warnings",
+        "assumptions",
         "peak_rank_bytes",
         "peak_node_bytes",
     ];

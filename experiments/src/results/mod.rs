@@ -2,6 +2,7 @@
 
 pub(crate) mod columns;
 mod read;
+mod remarks;
 mod statistics;
 mod summary;
 
@@ -9,8 +10,9 @@ use std::path::Path;
 
 use collsim_models::Verdict;
 use collsim_sim_core::{InputError, input};
+pub use remarks::{algorithms_run, checks, fallback};
 pub use statistics::{Interval, mean, median, share};
-pub use summary::Summary;
+pub use summary::{Summary, fastest};
 
 /// The name of the table in a sweep's folder.
 pub const FILE_NAME: &str = "results.csv";
@@ -40,6 +42,11 @@ impl<'a> Row<'a> {
     /// The cell as a number, if it is one.
     pub fn number(self, column: &str) -> Option<f64> {
         self.text(column).parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    /// What orders the repeats of a point, so that those of two points can be paired.
+    pub fn pairing(self) -> (&'a str, &'a str) {
+        (self.text(REPEAT), self.text("seed"))
     }
 
     /// How the run ended.

@@ -61,6 +61,14 @@ pub(super) fn results(text: &str, origin: &str) -> Result<Results, InputError> {
             }
             (_, cell) => Ok(other(cell, is_saved_again.then_some(notation))),
         };
+        let cell = |name: &str| names.iter().position(|column| column == name).map(|index| row.cell(index));
+        let has_completed =
+            cell("verdict").and_then(verdict_named) == Some(collsim_models::Verdict::Completed);
+        if has_completed && cell("time_max_ns").is_some_and(|time| ["", "NA", "NaN"].contains(&time)) {
+            return Err(
+                InputError::new("the run completed, but has no time").fix("restore the row, or delete it")
+            );
+        }
         order.iter().map(read).collect()
     };
     let rows =
@@ -154,7 +162,9 @@ mod tests {
             ("ranks,repeat,verdict\n4,0,completed\n4,1,hnag\n", "f:3: unknown verdict"),
             ("ranks,repeat,verdict,time_max_ns\n4,0,completed\n", "f:2: the row has 3 cells"),
             ("ranks,repeat,verdict\n-4,0,hang\n", "f:2: ranks: `-4`"),
-            ("ranks,Ranks,repeat,verdict\n4,8,0,hang\n", "f: there are two columns"),
+            ("ranks,repeat,verdict,time_max_ns\n4,0,completed,\n", "f:2: the run completed, but has no time"),
+            ("ranks,Ranks,repeat,verdict\n4,8,0,hang\n", "f:1: `ranks` is given twice"),
+            ("ranks,a b,a_b,repeat,verdict\n4,8,8,0,hang\n", "f: there are two columns"),
         ] {
             assert!(results(text, "f").unwrap_err().to_string().starts_with(expected), "{text}");
         }

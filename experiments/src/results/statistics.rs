@@ -1,5 +1,7 @@
 //! Estimates over repeats, each with its 95% interval.
 
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
 /// The normal quantile at 97.5%.
 const Z: f64 = 1.959_963_985;
 
@@ -15,11 +17,12 @@ pub struct Interval {
     pub high: f64,
 }
 
-impl Interval {
-    /// How many times as long a `slower` time is. `None` for a tie: the intervals meet, or come within 0.5%.
-    pub fn lead_over(self, slower: Self) -> Option<f64> {
-        (slower.low > self.high * 1.005).then(|| slower.value / self.value)
-    }
+/// How many times as long the `slower` times are on average. The two lists are paired repeats, which met the same
+/// noise. `None` for a tie: the 95% interval of their relative differences comes within 0.5% of none.
+pub(super) fn lead(faster: &[f64], slower: &[f64]) -> Option<f64> {
+    let gap = |(fast, slow): (&f64, &f64)| (slow - 1.005 * fast) / (slow + fast).max(f64::MIN_POSITIVE);
+    let gaps: Vec<_> = faster.iter().zip(slower).map(gap).collect();
+    (mean(&gaps)?.low > 0.0).then_some(mean(slower)?.value / mean(faster)?.value)
 }
 
 /// The mean, with Student's interval. `None` of no values.
@@ -70,13 +73,9 @@ pub fn share(hits: usize, trials: usize) -> Interval {
     Interval { value, low, high: if hits >= trials { 1.0 } else { centre + margin } }
 }
 
-/// Student's quantile at 97.5%: tabled, and then by the Cornish-Fisher expansion.
+/// Student's quantile at 97.5%.
 fn student(freedom: usize) -> f64 {
-    const FIRST: [f64; 9] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
-    let (n, square) = (freedom as f64, Z * Z);
-    let expansion = Z
-        * (1.0 + (square + 1.0) / (4.0 * n) + (5.0 * square * square + 16.0 * square + 3.0) / (96.0 * n * n));
-    FIRST.get(freedom - 1).copied().unwrap_or(expansion)
+    StudentsT::new(0.0, 1.0, freedom as f64).expect("there is a degree of freedom").inverse_cdf(0.975)
 }
 
 #[cfg(test)]
@@ -84,11 +83,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_lead_needs_intervals_that_lie_apart() {
-        let of = |values: &[f64]| mean(values).unwrap();
-        assert_eq!(of(&[1.0]).lead_over(of(&[2.0])), Some(2.0));
-        assert_eq!(of(&[1.0]).lead_over(of(&[1.004])), None);
-        assert_eq!(of(&[1.0, 1.1]).lead_over(of(&[1.2, 3.0])), None);
+    fn a_lead_goes_by_pairs_of_repeats() {
+        assert_eq!(lead(&[1.0], &[2.0]), Some(2.0));
+        assert_eq!(lead(&[1.0], &[1.004]), None);
+        assert_eq!(lead(&[0.0], &[0.0]), None);
+        assert_eq!(lead(&[1.0, 1.1], &[1.2, 3.0]), None);
+        // The noise that both meet is far larger than the 4% between them.
+        let noisy = [100.0, 150.0, 120.0, 200.0, 90.0, 170.0];
+        assert!((lead(&noisy, &noisy.map(|time| time * 1.04)).unwrap() - 1.04).abs() < 1e-9);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use collsim_models::Verdict;
 
-use super::{Interval, Results, Row, mean, median, share, to_csv};
+use super::{Interval, Results, Row, mean, median, remarks, share, statistics::lead, to_csv};
 
 /// What the repeats of one point say. Times are those of the slowest rank, in nanoseconds, over the runs that
 /// completed.
@@ -18,6 +18,11 @@ pub struct Summary<'a> {
 }
 
 impl Summary<'_> {
+    /// The number of runs that completed.
+    pub fn completed(&self) -> usize {
+        self.runs.iter().filter(|run| run.verdict() == Verdict::Completed).count()
+    }
+
     /// The share of the runs that ended so.
     pub fn share_of(&self, verdict: Verdict) -> Interval {
         share(self.runs.iter().filter(|run| run.verdict() == verdict).count(), self.runs.len())
@@ -36,19 +41,6 @@ impl Results {
         points.into_iter().map(summarise).collect()
     }
 
-    /// Each distinct warning of the runs, in the order of their rows, with the number of runs that gave it.
-    pub fn warnings(&self) -> Vec<(&str, usize)> {
-        let (mut places, mut warnings) = (std::collections::BTreeMap::new(), Vec::new());
-        for text in
-            self.rows().flat_map(|row| row.text("warnings").split(" | ")).filter(|text| !text.is_empty())
-        {
-            let place = *places.entry(text).or_insert(warnings.len());
-            warnings.resize(warnings.len().max(place + 1), (text, 0));
-            warnings[place].1 += 1;
-        }
-        warnings
-    }
-
     /// A CSV file with a row for each point.
     pub(crate) fn summary_csv(&self) -> String {
         let with_bounds = |name: &str, unit: &str| {
@@ -63,6 +55,7 @@ impl Results {
         ];
         let mut columns = [self.settings(), &["runs".to_owned()]].concat();
         columns.extend(estimates.into_iter().flat_map(|(name, unit)| with_bounds(name, unit)));
+        columns.extend(["completed", "algorithm_run", "verification", "assumptions"].map(String::from));
         let row = |point: &Summary| {
             let shares = [Verdict::Hang, Verdict::Abort, Verdict::WrongData]
                 .map(|verdict| Some(point.share_of(verdict)));
@@ -73,7 +66,23 @@ impl Results {
             };
             let mut row =
                 [&point.runs[0].cells[..self.settings().len()], &[point.runs.len().to_string()]].concat();
-            row.extend([point.median, point.mean].into_iter().chain(shares).flat_map(cells));
+            let completed = point.completed();
+            for [value, low, high] in [point.median, point.mean].map(cells) {
+                // One run has no interval.
+                row.extend(if completed > 1 {
+                    [value, low, high]
+                } else {
+                    [value, String::new(), String::new()]
+                });
+            }
+            row.extend(shares.into_iter().flat_map(cells));
+            let assumed = remarks::items(point.runs.iter().copied(), "assumptions");
+            row.extend([
+                completed.to_string(),
+                remarks::algorithms_run(&point.runs),
+                remarks::checks(&point.runs),
+                assumed.iter().map(|item| item.0).collect::<Vec<_>>().join(" | "),
+            ]);
             row
         };
         to_csv(&columns, &self.summaries().iter().map(row).collect::<Vec<_>>())
@@ -84,4 +93,20 @@ fn summarise(runs: Vec<Row<'_>>) -> Summary<'_> {
     let completed = runs.iter().filter(|run| run.verdict() == Verdict::Completed);
     let times: Vec<_> = completed.filter_map(|run| run.number("time_max_ns")).collect();
     Summary { median: median(&times), mean: mean(&times), runs }
+}
+
+/// The index of the rival with the least mean time among those whose runs all completed, and how it stands to each
+/// of the others, the nearest first: how many times as long that takes, or `None` for a tie.
+pub fn fastest(rivals: &[&[Row]]) -> Option<(usize, Vec<Option<f64>>)> {
+    let sound = |(index, runs): (usize, &&[Row])| {
+        let mut runs = runs.to_vec();
+        runs.sort_by_key(|run| run.pairing());
+        let time = |run: &Row| run.number("time_max_ns").filter(|_| run.verdict() == Verdict::Completed);
+        let times: Vec<f64> = runs.iter().map(time).collect::<Option<_>>()?;
+        Some((mean(&times)?.value, index, times))
+    };
+    let mut sound: Vec<_> = rivals.iter().enumerate().filter_map(sound).collect();
+    sound.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let ((_, index, best), others) = sound.split_first()?;
+    Some((*index, others.iter().map(|other| lead(best, &other.2)).collect()))
 }

@@ -44,7 +44,7 @@ pub struct Experiment {
     pub scenario: Scenario,
     /// A list of values for each setting that varies. `faults.probability` is a field of the first fault,
     /// `faults.2.at` one of the second, and likewise for `noise`; `params.n` is a parameter of a program.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "input::unique_map")]
     pub vary: BTreeMap<String, String>,
     /// The runs of each point, which differ in their seeds.
     #[serde(default = "one")]
@@ -118,11 +118,20 @@ impl Experiment {
         Ok(())
     }
 
+    /// The one spelling of a name in [`Self::vary`], which may also be that of an option.
+    pub fn setting_called(name: &str) -> String {
+        let (setting, field) = name.trim().split_at(name.trim().find('.').unwrap_or(name.trim().len()));
+        match setting.replace('-', "_").as_str() {
+            singular @ ("fault" | "param") => format!("{singular}s{field}"),
+            setting => format!("{setting}{field}"),
+        }
+    }
+
     /// In the order of the settings, however they were given.
     pub(super) fn axes(&self) -> Result<Vec<Axis>, InputError> {
         let mut axes = Vec::new();
         for (name, list) in &self.vary {
-            let name = canonical(name);
+            let name = Self::setting_called(name);
             let values = values(&name, list).map_err(|error| error.at(&name))?;
             axes.push(Axis { name, values });
         }
@@ -130,10 +139,10 @@ impl Experiment {
             Scenario::SETTINGS.iter().position(|&setting| axis.name.split('.').next() == Some(setting))
         };
         axes.sort_by_key(setting);
-        match axes.windows(2).find(|pair| pair[0].name == pair[1].name) {
-            Some(pair) => Err(InputError::new("it is varied twice").at(&pair[0].name).fix("give one list")),
-            None => Ok(axes),
-        }
+        // `faults.at` and `faults.1.at` are one field.
+        input::each_once(axes.iter().map(|axis| axis.name.replacen(".1.", ".", 1)))
+            .map_err(|error| error.at("vary"))?;
+        Ok(axes)
     }
 
     /// Takes the sizes below one element off their axis, and says so. The grid stays full: a size that one
@@ -155,15 +164,6 @@ impl Experiment {
         }
         axes[size].values = sizes.into_iter().map(Bytes::exact).collect();
         Ok(notes)
-    }
-}
-
-/// The name of an option as that of its setting.
-fn canonical(name: &str) -> String {
-    let (setting, field) = name.trim().split_at(name.trim().find('.').unwrap_or(name.trim().len()));
-    match setting.replace('-', "_").as_str() {
-        singular @ ("fault" | "param") => format!("{singular}s{field}"),
-        setting => format!("{setting}{field}"),
     }
 }
 

@@ -5,6 +5,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+use collsim_models::{HostMemory, MODEL_VERSION};
 use collsim_sim_core::{InputError, RangeSet};
 
 use super::{
@@ -23,6 +24,8 @@ pub struct Folder {
     rows: BTreeMap<usize, Vec<String>>,
     /// Into how many shards its journals split it.
     shards: u32,
+    /// Why the rows of a `results.csv` could not be taken in.
+    damage: Option<InputError>,
 }
 
 impl Folder {
@@ -43,7 +46,8 @@ impl Folder {
         } else {
             write_whole(&file, manifest.to_json().as_bytes()).map_err(Error::unsaved)?;
         }
-        let mut folder = Self { path: path.to_owned(), manifest, rows: BTreeMap::new(), shards: 1 };
+        let mut folder =
+            Self { path: path.to_owned(), manifest, rows: BTreeMap::new(), shards: 1, damage: None };
         folder.gather(path)?;
         Ok(folder)
     }
@@ -74,8 +78,33 @@ impl Folder {
         let is_whole = |results: &Results| {
             results.columns() == self.manifest.columns && results.rows().len() == self.manifest.runs
         };
-        if let Some(results) = Results::read(folder).ok().filter(is_whole) {
-            self.rows.extend(results.into_rows().into_iter().enumerate());
+        let table = folder.join(results::FILE_NAME);
+        match table.exists().then(|| Results::read(folder)) {
+            Some(Ok(results)) if is_whole(&results) => {
+                for (run, row) in results.into_rows().into_iter().enumerate() {
+                    // A journal is newer than the table.
+                    self.rows.entry(run).or_insert(row);
+                }
+            }
+            Some(Ok(results))
+                if folder == self.path
+                    && results.columns().iter().any(|name| !self.manifest.columns.contains(name)) =>
+            {
+                let error = InputError::new("the table has columns that the sweep would not write again");
+                return Err(error.at(table.display()).fix("move it away, or give another --out").into());
+            }
+            Some(Ok(results)) => {
+                let cause = format!(
+                    "the table is not whole: it has {} of {} rows",
+                    results.rows().len(),
+                    self.manifest.runs
+                );
+                self.damage = Some(
+                    InputError::new(cause).at(table.display()).fix("run the sweep again to restore the file"),
+                );
+            }
+            Some(Err(error)) => self.damage = Some(error),
+            None => {}
         }
         Ok(())
     }
@@ -90,9 +119,13 @@ impl Folder {
         &self.manifest
     }
 
-    /// The runs of `shard` that are still to do.
+    /// The runs of `shard` that are still to do. One that outgrew a host's memory is tried again.
     pub fn missing(&self, shard: Shard) -> Vec<usize> {
-        (0..self.manifest.runs).filter(|run| shard.has(*run) && !self.rows.contains_key(run)).collect()
+        let cause = self.manifest.columns.iter().position(|name| name == "cause");
+        let is_done = |row: &Vec<String>| cause.is_none_or(|cause| row[cause] != HostMemory::CAUSE);
+        (0..self.manifest.runs)
+            .filter(|run| shard.has(*run) && !self.rows.get(run).is_some_and(is_done))
+            .collect()
     }
 
     /// The numbers of the shards, of `count`, that still have runs to do.
@@ -125,6 +158,9 @@ impl Folder {
     /// Writes `results.csv` and `summary.csv` in place of the journals. Refused while runs are missing.
     pub fn finish(&self) -> Result<Results, Error> {
         let missing = self.manifest.runs - self.rows.len();
+        if let Some(damage) = self.damage.clone().filter(|_| missing > 0) {
+            return Err(damage.into());
+        }
         if missing > 0 {
             let shards = self.unfinished_shards(self.shards).abridged();
             let error = InputError::new(format!(
@@ -133,7 +169,10 @@ impl Folder {
             ));
             return Err(error
                 .at(self.path.display())
-                .fix("run those shards again; they keep what they have done")
+                .fix(match self.manifest.model_version {
+                    MODEL_VERSION => "run those shards again; they keep what they have done",
+                    _ => "run those shards with the release that began the sweep, or all of it into another folder",
+                })
                 .into());
         }
         let results = Results::new(self.manifest.columns.clone(), self.rows.values().cloned().collect());

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use collsim_models::Job;
+use collsim_models::{Job, MODEL_VERSION};
 use collsim_sim_core::{InputError, input};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -23,6 +23,9 @@ pub struct Manifest {
     pub format: u32,
     /// The version of collsim that made it.
     pub version: String,
+    /// The version of the model that its runs follow. Manifests of the first do not say it.
+    #[serde(default = "first_model", skip_serializing_if = "is_first_model")]
+    pub model_version: u32,
     /// The settings that were given, as options would give them.
     pub settings: Vec<(String, String)>,
     /// The values of each setting that varies.
@@ -41,6 +44,14 @@ pub struct Manifest {
     pub inputs: BTreeMap<String, String>,
     /// Where relative paths start, if there are any. It is no part of the sweep's identity.
     pub directory: Option<PathBuf>,
+}
+
+fn first_model() -> u32 {
+    1
+}
+
+fn is_first_model(version: &u32) -> bool {
+    *version == first_model()
 }
 
 impl Manifest {
@@ -70,6 +81,7 @@ impl Manifest {
         Ok(Self {
             format: FORMAT,
             version,
+            model_version: MODEL_VERSION,
             settings,
             vary,
             defaults,
@@ -90,7 +102,9 @@ impl Manifest {
                 .at(file.display())
                 .fix("give the folder that `collsim sweep` wrote")
         };
-        let json: serde_json::Value = serde_json::from_str(&input::read_text(&file)?).map_err(damaged)?;
+        let text = input::read_text(&file)?;
+        serde_json::from_str::<input::UniqueKeys>(&text).map_err(damaged)?;
+        let json: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
         let format = json["format"].as_u64().map_or(FORMAT, |format| format.try_into().unwrap_or(u32::MAX));
         input::check_format(format, FORMAT).map_err(|error| error.at(file.display()))?;
         serde_json::from_value(json).map_err(damaged)
@@ -122,10 +136,24 @@ impl Manifest {
         self.inputs.iter().find(differs).map(|(name, _)| name.as_str())
     }
 
+    /// What made `other`, if that is another model or release than made this one.
+    pub fn other_maker(&self, other: &Self) -> Option<String> {
+        if self.model_version != other.model_version {
+            return Some(format!(
+                "version {} of the model, not version {},",
+                other.model_version, self.model_version
+            ));
+        }
+        (self.version != other.version).then(|| format!("collsim {}", other.version))
+    }
+
     /// How the sweep of `other` differs from this one, if it does.
     pub(super) fn difference(&self, other: &Self) -> Option<String> {
         if self.identity() == other.identity() {
             return None;
+        }
+        if let Some(maker) = self.other_maker(other) {
+            return Some(format!("{maker} made it"));
         }
         let setting = self
             .settings
@@ -140,7 +168,6 @@ impl Manifest {
         Some(match (setting.map(|setting| &setting.0).or(axis), self.changed_input(other)) {
             (Some(name), _) => format!("its `{name}` differs"),
             (_, Some(input)) => format!("{input} has changed"),
-            _ if self.version != other.version => format!("collsim {} made it", other.version),
             _ => "its repeats or its scaling differ".to_owned(),
         })
     }

@@ -8,6 +8,7 @@ mod experiment;
 mod folder;
 mod journal;
 mod manifest;
+mod pilot;
 mod plan;
 mod row;
 mod shard;

@@ -16,17 +16,19 @@ use crate::{Run, Scenario};
 const MOST_RUNS: u64 = 1_000_000;
 
 /// What a sweep will cost, as far as its algorithms declare it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Forecast {
     /// The points of the grid.
     pub points: usize,
     /// The points times the repeats.
     pub runs: usize,
-    /// The messages of all runs; those of rank programs are not known.
+    /// The messages of all runs; those of Lua files are not known, unless they declare them.
     pub messages: u64,
-    /// The host memory of the largest run.
+    /// A generous guess at the host memory of the largest run.
     pub largest_run_bytes: u64,
+    /// The time of all runs on one core of this host, if [trial runs](Sweep::timed_forecast) have shown it.
+    pub seconds: Option<f64>,
 }
 
 struct Point {
@@ -71,7 +73,7 @@ impl Sweep {
         Ok(sweep)
     }
 
-    fn prepare(&self, scenario: &Scenario) -> Result<Run, InputError> {
+    pub(super) fn prepare(&self, scenario: &Scenario) -> Result<Run, InputError> {
         scenario.prepare(&self.registry).map(Run::without_warning_of_seed)
     }
 
@@ -109,7 +111,7 @@ impl Sweep {
         Ok(scenario)
     }
 
-    fn scenario(&self, point: usize, repeat: u32) -> Result<Scenario, InputError> {
+    pub(super) fn scenario(&self, point: usize, repeat: u32) -> Result<Scenario, InputError> {
         let mut scenario = self.asked(point)?;
         scenario.seed = Some(seed_of(scenario.seed.unwrap_or(0), repeat));
         if self.experiment.scaling == Scaling::Strong {
@@ -157,6 +159,7 @@ impl Sweep {
             runs: self.runs(),
             messages: messages.saturating_mul(self.experiment.repeats.into()),
             largest_run_bytes: self.points.iter().map(|point| point.memory.0).max().unwrap_or(0),
+            seconds: None,
         }
     }
 

@@ -66,6 +66,7 @@ pub(super) fn cells(
         format!("{:?}", outcome.verification).to_lowercase(),
         outcome.causes.first().map_or("", |cause| cause.kind).to_owned(),
         outcome.warnings.iter().map(|warning| warning.text.as_str()).collect::<Vec<_>>().join(" | "),
+        machine.assumptions.join(" | "),
         memory.peak_rank.0.to_string(),
         memory.peak_node.0.to_string(),
     ]);

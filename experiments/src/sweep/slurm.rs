@@ -96,7 +96,8 @@ fn sbatch(
             "Slurm refused the job: {}",
             String::from_utf8_lossy(&answer.stderr).trim()
         ));
-        return Err(error.fix("check --partition, --time and --mem against `sinfo`").into());
+        return Err(error.fix("check --partition, --time and --mem against `sinfo`, and keep --tasks below the MaxArraySize of \
+             `scontrol show config`, which is 1001 by default").into());
     }
     Ok(String::from_utf8_lossy(&answer.stdout).trim().split(';').next().unwrap_or_default().to_owned())
 }

@@ -113,6 +113,15 @@ impl Setup {
             // The benchmarks reduce floats.
             let element = [4, 1].map(Bytes).into_iter().find(|element| size.0.is_multiple_of(element.0));
             scenario.element = element.filter(|_| case.collective.reduces());
+            if case.is_whole_vector {
+                // OSU deals the elements out, and the first ranks get one more.
+                let (element, ranks) = (scenario.element_size(), u64::from(case.ranks));
+                let elements = size.0 / element.0;
+                let block =
+                    |rank| (element * (elements / ranks + u64::from(rank < elements % ranks))).0.to_string();
+                scenario.size = None;
+                scenario.set("counts", &(0..ranks).map(block).collect::<Vec<_>>().join(", "))?;
+            }
             let mut run = scenario.prepare(&self.registry)?;
             run.job.fabric = fabric.clone();
             let outcome = admission.simulate(&run)?;

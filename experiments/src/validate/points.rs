@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use collsim_models::{AlgorithmSpec, Collective};
-use collsim_sim_core::{Bytes, InputError};
+use collsim_sim_core::{Bytes, InputError, input};
 use serde::Serialize;
 
 use super::Setup;
-use crate::measured::{Table, Test, contents, median};
+use crate::measured::{Table, Test, contents, left_out, median};
 
 /// How the ranks' times in a call become one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -34,6 +34,9 @@ pub struct Case {
     pub ranks_per_node: u32,
     /// Which time was measured.
     pub statistic: Statistic,
+    /// Whether a size is that of all blocks together, as OSU counts a reduce_scatter.
+    #[serde(skip)]
+    pub(super) is_whole_vector: bool,
 }
 
 /// The median of the runs of one case at one size.
@@ -67,6 +70,7 @@ impl Selection {
     pub fn points(&self, tables: &[Table], setup: &Setup) -> Result<(Vec<Point>, Vec<String>), InputError> {
         let (mut runs, mut remarks) = (BTreeMap::<_, Vec<f64>>::new(), BTreeSet::new());
         for table in tables {
+            remarks.extend(no_collective(table));
             let Some(case) = self.case_of(table, setup)? else { continue };
             let in_order =
                 |mapping: &&str| ["core", "slot", "block"].contains(&mapping.to_lowercase().as_str());
@@ -76,7 +80,10 @@ impl Selection {
                 .as_deref()
                 .filter(|mapping| !in_order(mapping) && case.ranks_per_node > 1)
             {
-                remarks.insert(format!("runs mapped by `{mapping}` are left out: only ranks in the order of the cores are simulated"));
+                let why = format!(
+                    "they are mapped by `{mapping}`, and only ranks in the order of the cores are simulated"
+                );
+                remarks.insert(table.passed_over(&why));
                 continue;
             }
             // A call without data returns at once, which says nothing about the machine.
@@ -106,12 +113,12 @@ impl Selection {
         }
         let points =
             runs.into_iter().map(|((case, size), times)| Point { case, size, seconds: median(times) });
-        Ok((points.collect(), remarks.into_iter().collect()))
+        Ok((points.collect(), left_out(tables).into_iter().chain(remarks).collect()))
     }
 
     fn case_of(
         &self,
-        Table { test, launch, place, .. }: &Table,
+        table @ Table { test, launch, place, .. }: &Table,
         setup: &Setup,
     ) -> Result<Option<Case>, InputError> {
         let missing = |what: &str, option: &str| {
@@ -145,8 +152,18 @@ impl Selection {
             ranks,
             ranks_per_node: ranks_per_node.min(ranks),
             statistic: Statistic::Mean,
+            is_whole_vector: table.gives_whole_vector(),
         }))
     }
+}
+
+/// Why `table` is left out, if it measures something else than a collective.
+fn no_collective(table: &Table) -> Option<String> {
+    let name =
+        matches!(table.test, Test::Other(_) | Test::Latency | Test::Bandwidth).then(|| table.test.name())?;
+    let meant = input::nearest(name, Collective::ALL.iter().map(|collective| collective.name()));
+    let hint = meant.map_or(String::new(), |meant| format!("; did you mean `{meant}`?"));
+    Some(table.passed_over(&format!("`{}` is no collective that is simulated{hint}", input::excerpt(name))))
 }
 
 /// The algorithm that a label such as `BinaryTree` means: the library's own, or else a textbook's.

@@ -44,9 +44,56 @@ fn only_clearly_different_algorithms_count_as_pairs() {
     let point = |algorithm: &str, measured_us: f64, simulated_us| {
         let (collective, statistic) = (Collective::Bcast, Statistic::Mean);
         Comparison {
-            case: Case { collective, algorithm: algorithm.into(), ranks: 4, ranks_per_node: 1, statistic },
+            case: Case {
+                collective,
+                algorithm: algorithm.into(),
+                ranks: 4,
+                ranks_per_node: 1,
+                statistic,
+                is_whole_vector: false,
+            },
             agreement: Agreement::new(Bytes(8), measured_us / 1e6, Time::from_us(simulated_us)),
         }
     };
     assert_eq!(orders(&[point("a", 1.0, 1), point("b", 1.2, 9), point("c", 3.0, 5)]), [true, false]);
+}
+
+fn eight_nodes() -> Selection {
+    Selection { ranks: vec![8], ranks_per_node: Some(1), ..Selection::default() }
+}
+
+#[test]
+fn osu_counts_a_reduce_scatter_by_its_whole_vector() {
+    let simulated = |text: &str| {
+        let points = points(text, &eight_nodes()).unwrap().0;
+        setup().validate(&Fabric::default(), &points).unwrap().points[0].agreement.simulated_ns
+    };
+    let osu =
+        |bytes| format!("# OSU MPI Reduce_scatter Latency Test v7.5\n# Size Avg Latency(us)\n{bytes} 5.0\n");
+    assert_eq!(simulated(&osu(1024)), simulated("collective,bytes,time_us\nreduce_scatter,128,5\n"));
+    assert!(simulated(&osu(4)) <= simulated(&osu(1024)));
+}
+
+#[test]
+fn every_row_that_is_not_used_is_named() {
+    let osu = |rest: &str| {
+        format!(
+            "# OSU MPI Allreduce Latency Test v7.5\n# Datatype: MPI_FLOAT.\n# Size Avg Latency(us)\n8 1.0\n{rest}"
+        )
+    };
+    let sheet = |rest: &str| format!("collective,bytes,time_us\nallreduce,8,1\n{rest}");
+    for (text, named) in [
+        (sheet("allredcue,16,2\n"), "file:3: 1 row is left out: `allredcue` is no collective"),
+        (sheet("allreduce,16,\n"), "file:3: the row is left out"),
+        (osu("16 2.O\n"), "file:5: the row is left out: `16 2.O`"),
+        (osu("l6 2.0\n"), "file:5: the row is left out"),
+        (osu("16\nJob has ended\n"), "file:5: the row is left out"),
+        (osu("16 0.00\n"), "file:5: the row is left out"),
+        (osu("# Datatype: MPI_CHAR.\n# Size Avg Latency(us)\n8 9.0\n"), "they are of MPI_CHAR"),
+        (osu("# OSU MPI-CUDA Allreduce Latency Test\n# Size Avg Latency(us)\n8 9.0\n"), "on a GPU"),
+    ] {
+        let (points, remarks) = points(&text, &eight_nodes()).unwrap();
+        assert_eq!((points.len(), points[0].seconds), (1, 1e-6), "{text}");
+        assert!(remarks.len() == 1 && remarks[0].contains(named), "{text}: {remarks:?}");
+    }
 }

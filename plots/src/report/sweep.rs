@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collsim_experiments::results::{Results, median};
+use collsim_experiments::results::{Results, algorithms_run, checks, median};
 
 use super::{About, html::Html};
 use crate::{
@@ -45,10 +45,11 @@ pub fn sweep_page(about: &About, results: &Results) -> String {
         Some(format!("{place}: {}.{cause}", endings(&table, rows)))
     };
     page.list("Where runs fail", points.iter().filter_map(why).collect::<Vec<_>>().into_iter());
-    let warning = |(text, given): (&str, usize)| {
+    let counted = |(text, given): (&str, usize)| {
         format!("In {} of {runs} runs: {text}", Unit::Count.write(given as f64))
     };
-    page.list("Warnings", results.warnings().into_iter().map(warning));
+    page.list("Warnings", results.warnings().into_iter().map(counted));
+    page.list("What was assumed", results.assumptions().into_iter().map(counted));
     page.heading("Figures");
     let mut drawn = 0;
     for (name, figure) in usual_figures(&table, None) {
@@ -74,22 +75,38 @@ fn tabulate(page: &mut Html, table: &Table, varied: &[&Setting], points: &BTreeM
         2..FEWEST_FOR_INTERVAL => &["Median time", "Range"],
         _ => &["Median time", "95% interval"],
     };
+    let ran = |rows: &[usize]| algorithms_run(&table.runs(rows));
+    let shows_algorithm = points.values().any(|rows| !ran(rows).is_empty());
     let labels: Vec<String> = varied.iter().map(|setting| setting.label()).collect();
-    let header: Vec<&str> =
-        labels.iter().map(String::as_str).chain(timings.iter().copied()).chain(["Runs"]).collect();
+    let header =
+        labels.iter().map(String::as_str).chain(timings.iter().copied()).chain(["Runs", "Data check"]);
+    let header: Vec<&str> = header.chain(shows_algorithm.then_some("What ran")).collect();
     let time = table.measure(TIME).ok();
     let row = |(levels, rows): (&Vec<usize>, &Vec<usize>)| {
-        let write = |seconds| Unit::Seconds.write(seconds);
-        let times = time.as_ref().and_then(|time| median(&time.of(rows)));
-        let times =
-            times.map(|time| [write(time.value), format!("{} to {}", write(time.low), write(time.high))]);
+        let completed: Vec<_> = rows.iter().copied().filter(|&row| table.failures[row].is_none()).collect();
+        let times = time.as_ref().and_then(|time| timing(&time.of(&completed), repeats));
         let values = varied.iter().zip(levels).map(|(setting, &level)| setting.value(level));
         values
             .chain(times.unwrap_or_default().into_iter().take(timings.len()))
-            .chain([endings(table, rows)])
+            .chain([endings(table, rows), checks(&table.runs(rows))])
+            .chain(shows_algorithm.then(|| ran(rows)))
             .collect()
     };
     page.table(&header, points.iter().map(row), MOST_POINTS);
+}
+
+/// The median of the `times` that `repeats` runs gave, and what they show of its spread.
+fn timing(times: &[f64], repeats: usize) -> Option<[String; 2]> {
+    let (time, write) = (median(times)?, |seconds| Unit::Seconds.write(seconds));
+    let bounds = format!("{} to {}", write(time.low), write(time.high));
+    let spread = match times.len() {
+        1 => "none, from one run".to_owned(),
+        count @ ..FEWEST_FOR_INTERVAL if repeats >= FEWEST_FOR_INTERVAL => {
+            format!("none; {count} runs range from {bounds}")
+        }
+        _ => bounds,
+    };
+    Some([write(time.value), spread])
 }
 
 /// Such as `6 completed, 2 hung`.

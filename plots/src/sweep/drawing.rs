@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collsim_experiments::results::{Interval, mean, median, share};
+use collsim_experiments::results::{Interval, fastest, median, share};
 use collsim_models::MemoryCause;
 use collsim_sim_core::InputError;
 
@@ -30,13 +30,16 @@ pub(super) struct Drawing<'a> {
     cells: BTreeMap<Place, Vec<usize>>,
     /// What the figure leaves out.
     pub(super) caveats: Vec<String>,
+    /// What is wrong with the rows of an overlay. The figure does not show these.
+    pub(super) remarks: Vec<String>,
 }
 
 impl<'a> Drawing<'a> {
     pub(super) fn new(table: &'a Table, choice: &'a Choice) -> Result<Self, InputError> {
         let layout = Arrangement::new(table, choice)?;
-        let Cells { rows, caveats } = layout.cells();
-        Ok(Self { choice, table, layout, cells: rows, caveats })
+        let Cells { rows, mut caveats } = layout.cells();
+        caveats.extend(table.fallbacks());
+        Ok(Self { choice, table, layout, cells: rows, caveats, remarks: Vec::new() })
     }
 
     pub(super) fn draw(&mut self) -> Result<Figure, InputError> {
@@ -66,9 +69,15 @@ impl<'a> Drawing<'a> {
     /// What a point and its band are.
     fn statistic(&self) -> Option<String> {
         let repeats = self.repeats()?;
+        let completed =
+            |rows: &Vec<usize>| rows.iter().filter(|&&row| self.table.failures[row].is_none()).count();
+        let has_few = self.cells.values().any(|rows| (1..FEWEST_FOR_INTERVAL).contains(&completed(rows)));
         Some(match self.choice.kind {
             Kind::Hangs => format!("Share of {repeats} repeats, with its 95% interval."),
             _ if repeats < FEWEST_FOR_INTERVAL => format!("Median and range of {repeats} repeats."),
+            _ if has_few => format!(
+                "Median of {repeats} repeats, with its 95% interval, or the range where fewer than {FEWEST_FOR_INTERVAL} completed."
+            ),
             _ => format!("Median of {repeats} repeats, with its 95% interval."),
         })
     }
@@ -113,7 +122,14 @@ impl<'a> Drawing<'a> {
         };
         let shown = |value: f64, bytes: Option<f64>| bytes.map_or(value, |bytes| bytes / value);
         let measured = match &self.choice.overlay {
-            Some(path) => overlay::read(path, &self.layout, &measure, &self.cells, &mut self.caveats)?,
+            Some(path) => overlay::read(
+                path,
+                &self.layout,
+                &measure,
+                &self.cells,
+                &mut self.caveats,
+                &mut self.remarks,
+            )?,
             None => Vec::new(),
         };
         let y = match size {
@@ -158,7 +174,8 @@ impl<'a> Drawing<'a> {
         Ok(self.lines(y, |x, place, rows| {
             let base = baselines.get(&layout.moved(place, setting, level)).map_or(&[][..], Vec::as_slice);
             let ratio = |(&row, &base): (&usize, &usize)| Some(measure.values[base]? / measure.values[row]?);
-            let ratios = rows.iter().zip(base).filter_map(ratio).filter(|ratio| ratio.is_finite());
+            let (own, base) = (self.table.paired(rows), self.table.paired(base));
+            let ratios = own.iter().zip(&base).filter_map(ratio).filter(|ratio| ratio.is_finite());
             self.median_point(x, ratios.collect(), rows)
         }))
     }
@@ -200,25 +217,22 @@ impl<'a> Drawing<'a> {
             let error = InputError::new("a map of the best needs rivals, and two settings to span it");
             return Err(error.fix("sweep several algorithms over ranks and size"));
         };
-        let time = self.table.measure(TIME)?;
+        self.table.measure(TIME)?;
         let cells: Vec<_> = self.cells.iter().collect();
         let mut maps: BTreeMap<&Levels, Vec<Cell>> = BTreeMap::new();
         for rivals in cells.chunk_by(|(a, _), (b, _)| (&a.panel, a.x, a.y) == (&b.panel, b.x, b.y)) {
-            let sound =
-                rivals.iter().filter(|(_, rows)| rows.iter().all(|&row| self.table.failures[row].is_none()));
-            let mut times: Vec<_> =
-                sound.filter_map(|(place, rows)| Some((mean(&time.of(rows))?, &place.series))).collect();
-            times.sort_by(|a, b| a.0.value.total_cmp(&b.0.value));
+            let runs: Vec<_> = rivals.iter().map(|(_, rows)| self.table.runs(rows)).collect();
+            let best = fastest(&runs.iter().map(Vec::as_slice).collect::<Vec<_>>());
             let place = rivals[0].0;
             maps.entry(&place.panel).or_default().push(Cell {
                 x: x.levels[place.x].place,
                 y: y.levels[place.y].place,
-                winner: times.first().map(|winner| describe(series, winner.1)),
-                lead: times.get(1).and_then(|second| match times[0].0.lead_over(second.0) {
-                    Some(factor) => factor.is_finite().then_some(Lead::By(factor)),
-                    None => Some(Lead::Tie),
+                winner: best.as_ref().map(|&(best, _)| describe(series, &rivals[best].0.series)),
+                lead: best.as_ref().and_then(|(_, leads)| match leads.first()? {
+                    Some(factor) if !leads.contains(&None) => factor.is_finite().then_some(Lead::By(*factor)),
+                    _ => Some(Lead::Tie),
                 }),
-                some_failed: times.len() < rivals.len(),
+                some_failed: best.map_or(0, |(_, leads)| leads.len() + 1) < rivals.len(),
             });
         }
         let measure =

@@ -69,6 +69,8 @@ pub(super) struct Measurements {
     columns: Vec<Column>,
     notation: Notation,
     pub(super) rows: Vec<Row>,
+    /// The lines of a benchmark's output that could not be used.
+    pub(super) remarks: Vec<String>,
 }
 
 impl Measurements {
@@ -76,6 +78,10 @@ impl Measurements {
     pub(super) fn read(path: &Path, x: &Setting) -> Result<Self, InputError> {
         let (text, origin) = (input::read_text(path)?, path.display().to_string());
         let log = measured::log_as_csv(&text, &origin)?;
+        let remarks = match log {
+            Some(_) => measured::left_out(&measured::parse(&text, &origin)?),
+            None => Vec::new(),
+        };
         let sheet_of = |text| {
             let with = |is_key: &dyn Fn(Column) -> bool| {
                 Sheet::with_header(text, &origin, |header| {
@@ -101,7 +107,7 @@ impl Measurements {
         let columns: Vec<_> = Column::all(sheet.header()).filter(is_filled).collect();
         let quantities = columns.iter().filter(|column| is_time(column) || !column.unit.is_empty());
         let notation = sheet.notation(&quantities.map(|column| column.index).collect::<Vec<_>>());
-        Ok(Self { is_log: log.is_some(), columns, notation, rows, origin })
+        Ok(Self { is_log: log.is_some(), columns, notation, rows, origin, remarks })
     }
 
     pub(super) fn place(&self, row: &Row, error: InputError) -> InputError {

@@ -104,7 +104,7 @@ impl Choice {
         self.check()?;
         let table = Table::new(results).only(&self.only).map_err(|error| error.at("where"))?;
         let mut drawing = Drawing::new(&table, self)?;
-        Ok((drawing.draw()?, drawing.caveats))
+        Ok((drawing.draw()?, [drawing.caveats, drawing.remarks].concat()))
     }
 
     fn check(&self) -> Result<(), InputError> {
@@ -153,6 +153,11 @@ pub(crate) fn usual_figures(table: &Table, title: Option<&str>) -> Vec<(String, 
         Some((name, Drawing::new(table, &choice).and_then(|mut drawing| drawing.draw()).ok()?))
     };
     wanted.into_iter().filter(|figure| figure.2).filter_map(draw).collect()
+}
+
+/// The names of all files that [`write_figures`] may write.
+pub fn figure_names() -> impl Iterator<Item = String> {
+    Kind::ALL.into_iter().map(Kind::name).chain(["scaling-by-size"]).map(|name| format!("{name}.svg"))
 }
 
 /// Writes `scaling.svg` into `folder`, and the other kinds that the sweep's settings call for.

@@ -33,6 +33,7 @@ pub(super) fn read(
     measure: &Measure,
     cells: &BTreeMap<Place, Vec<usize>>,
     caveats: &mut Vec<String>,
+    remarks: &mut Vec<String>,
 ) -> Result<Vec<MeasuredPoint>, InputError> {
     let file = Measurements::read(path, layout.x)?;
     let mut needed = layout.panels.iter().chain([&layout.x]).filter(|setting| setting.varies());
@@ -47,8 +48,13 @@ pub(super) fn read(
         .filter_map(|setting| Some((setting, file.column_of(setting)?)))
         .collect();
     let panels: BTreeSet<_> = cells.keys().map(|place| &place.panel).collect();
-    let point = |row: &Row| {
-        let Some(value) = file.value(row, values, measure.unit)? else { return Ok(None) };
+    remarks.extend_from_slice(&file.remarks);
+    let mut point = |row: &Row| {
+        let Some(value) = file.value(row, values, measure.unit)? else {
+            remarks
+                .push(file.place(row, InputError::new("the row has no value, and is left out")).to_string());
+            return Ok(None);
+        };
         let mut given = Given::new();
         for (setting, column) in &columns {
             given.extend(file.setting(row, column, setting)?.map(|text| (setting.name.as_str(), text)));

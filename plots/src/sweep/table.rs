@@ -1,8 +1,8 @@
 //! The runs of a sweep, column by column.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use collsim_experiments::results::{Results, Row};
+use collsim_experiments::results::{Results, Row, fallback};
 use collsim_models::{MemoryCause, Verdict};
 use collsim_sim_core::InputError;
 
@@ -81,6 +81,30 @@ impl<'a> Table<'a> {
 
     pub(crate) fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    pub(crate) fn runs(&self, rows: &[usize]) -> Vec<Row<'a>> {
+        rows.iter().map(|&row| self.rows[row]).collect()
+    }
+
+    /// `rows` in the order in which they pair with the repeats of another point.
+    pub(super) fn paired(&self, rows: &[usize]) -> Vec<usize> {
+        let mut rows = rows.to_vec();
+        rows.sort_by_key(|&row| self.rows[row].pairing());
+        rows
+    }
+
+    /// A sentence for each algorithm that ran in place of another.
+    pub(super) fn fallbacks(&self) -> Vec<String> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for (run, ran) in self.rows.iter().filter_map(|&run| Some((run, fallback(run)?))) {
+            *counts.entry((run.text("algorithm"), ran)).or_default() += 1;
+        }
+        let sentence = |((asked, ran), count)| {
+            let all = self.rows.iter().filter(|run| run.text("algorithm") == asked).count();
+            format!("{asked} ran as {ran} in {count} of {all} runs.")
+        };
+        counts.into_iter().map(sentence).collect()
     }
 
     pub(crate) fn text(&self, row: usize, column: &str) -> &str {

@@ -91,6 +91,12 @@ impl<'a> Sheet<'a> {
             let error = InputError::new("the header is not in UTF-8").at_line(origin, line.number);
             return Err(error.fix("save the file as UTF-8, or write µs as us"));
         }
+        if sheet.header.separator.is_some() {
+            let names =
+                sheet.header.names.iter().filter(|name| !name.is_empty()).map(|name| name.to_lowercase());
+            let fix = "give each column a name of its own, and put tables one below the other";
+            super::each_once(names).map_err(|error| error.at_line(origin, line.number).fix(fix))?;
+        }
         check_lines(text, origin).map(|()| Some(sheet))
     }
 

@@ -1,0 +1,106 @@
+//! How long a sweep will take, from short trial runs on this host.
+#![allow(clippy::disallowed_types, reason = "the clock times the simulator, and no result depends on it")]
+
+use std::{collections::BTreeMap, time::Instant};
+
+use collsim_models::Verdict;
+
+use super::{Forecast, Sweep};
+use crate::Scenario;
+
+/// The seconds that all trials should take together.
+const BUDGET: f64 = 2.0;
+/// Of more kinds of run, this many stand for all.
+const MOST_KINDS: usize = 32;
+const MOST_MESSAGES: u64 = 1_000_000;
+const FEWEST_RANKS: u32 = 16;
+
+/// What a run cost.
+#[derive(Clone, Copy)]
+struct Trial {
+    ranks: f64,
+    seconds: f64,
+    /// As it declared them, or 0.
+    messages: f64,
+}
+
+impl Sweep {
+    /// The forecast with its time. This simulates for a few seconds.
+    pub fn timed_forecast(&self) -> Forecast {
+        let forecast = self.forecast();
+        // The points of a kind differ only in their ranks.
+        let mut kinds = BTreeMap::<Vec<_>, Vec<usize>>::new();
+        for point in 0..forecast.points {
+            let kind = self.coordinates(point).filter(|(name, _)| *name != "ranks").collect();
+            kinds.entry(kind).or_default().push(point);
+        }
+        let kinds: Vec<_> = kinds.into_values().collect();
+        let count = kinds.len().min(MOST_KINDS);
+        // The offset keeps the sample from falling in step with an axis.
+        let sample =
+            (0..count).map(|index| &kinds[index * kinds.len() / count + index % (kinds.len() / count)]);
+        let seconds: Option<f64> = sample.map(|points| self.seconds_of(points, BUDGET / count as f64)).sum();
+        let copies = kinds.len() as f64 / count as f64 * f64::from(self.experiment.repeats);
+        Forecast { seconds: seconds.map(|seconds| seconds * copies), ..forecast }
+    }
+
+    /// Tries the largest of `points` on ever more ranks for about `budget` seconds, and scales that to each.
+    fn seconds_of(&self, points: &[usize], budget: f64) -> Option<f64> {
+        let scenarios: Vec<_> =
+            points.iter().map(|&point| self.scenario(point, 0).ok()).collect::<Option<_>>()?;
+        let largest = scenarios.iter().max_by_key(|scenario| scenario.ranks)?;
+        let halves = std::iter::successors(Some(largest.ranks), |ranks| {
+            ranks.filter(|&ranks| ranks >= 2 * FEWEST_RANKS).map(|ranks| Some(ranks / 2))
+        });
+        let mut trials = Vec::new();
+        for ranks in halves.collect::<Vec<_>>().into_iter().rev() {
+            trials.extend(self.trial(&Scenario { ranks, ..largest.clone() }));
+            if trials.len() > 1 && trials.last().is_some_and(|last: &Trial| last.seconds > budget / 4.0) {
+                break;
+            }
+        }
+        let scaled = |scenario| {
+            let run = self.prepare(scenario).ok()?;
+            scale(&trials, run.job.ranks.into(), run.estimate().ok()?.messages as f64)
+        };
+        scenarios.iter().map(scaled).sum()
+    }
+
+    fn trial(&self, scenario: &Scenario) -> Option<Trial> {
+        let mut run = self.prepare(scenario).ok()?;
+        run.job.limits.messages = run.job.limits.messages.min(MOST_MESSAGES);
+        let (messages, start) = (run.estimate().ok()?.messages as f64, Instant::now());
+        let outcome = run.simulate().ok()?;
+        let trial = Trial { ranks: run.job.ranks.into(), seconds: start.elapsed().as_secs_f64(), messages };
+        (outcome.verdict != Verdict::BudgetExceeded).then_some(trial)
+    }
+}
+
+/// The time of a run, from `trials` in the order of their ranks. It grows with the messages where they are known,
+/// and else by the power of the ranks that the last trials show.
+fn scale(trials: &[Trial], ranks: f64, messages: f64) -> Option<f64> {
+    let near = trials.iter().find(|trial| trial.ranks >= ranks).or(trials.last())?;
+    if messages > 0.0 && near.messages > 0.0 {
+        return Some(near.seconds * (messages / near.messages).max(ranks / near.ranks));
+    }
+    let power = match trials {
+        [.., before, last] => libm::log(last.seconds / before.seconds) / libm::log(last.ranks / before.ranks),
+        _ => 1.0,
+    };
+    Some(near.seconds * libm::pow(ranks / near.ranks, power.clamp(1.0, 2.5)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_grows_with_the_messages_or_as_the_trials_did() {
+        let trials =
+            |messages| [(16.0, 1.0), (32.0, 4.0)].map(|(ranks, seconds)| Trial { ranks, seconds, messages });
+        assert_eq!(scale(&trials(10.0), 64.0, 50.0), Some(20.0));
+        assert_eq!(scale(&trials(0.0), 128.0, 0.0), Some(64.0));
+        assert_eq!(scale(&trials(0.0), 16.0, 0.0), Some(1.0));
+        assert_eq!(scale(&[], 16.0, 0.0), None);
+    }
+}
