@@ -3,16 +3,22 @@
 
 usage: input.py COLLSIM [WORD]    WORD picks the rows that hold it. Needs GNU time.
 """
+import math
 import os
 import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterable, Iterator
 
 LEAF = 20  # hosts on a leaf, and leaves under a spine
 
+End = tuple[str, int, int]
+Cable = tuple[End, End]
+Lines = Callable[[int], Iterable[str]]
 
-def tree(hosts):
+
+def tree(hosts: int) -> Iterator[Cable]:
     """The cables of a three-level tree, each as two ends of a kind, a number and a port."""
     leaves = hosts // LEAF
     spines = -(-leaves // LEAF)
@@ -23,30 +29,30 @@ def tree(hosts):
         yield ("S", leaves + spine, LEAF + 1), ("S", leaves + spines, spine + 1)
 
 
-def guid(end):
+def guid(end: End | tuple[str, int]) -> str:
     return f"{(end[0] == 'S') << 32 | end[1] + 1:016x}"
 
 
-def name(end):
+def name(end: End | tuple[str, int]) -> str:
     return f"{'n' if end[0] == 'H' else 's'}{end[1]}"
 
 
-def ports(hosts):
-    nodes = {}
+def ports(hosts: int) -> dict[tuple[str, int], list[Cable]]:
+    nodes: dict[tuple[str, int], list[Cable]] = {}
     for a, b in tree(hosts):
         nodes.setdefault(a[:2], []).append((a, b))
         nodes.setdefault(b[:2], []).append((b, a))
     return nodes
 
 
-def ibnetdiscover(hosts):
+def ibnetdiscover(hosts: int) -> Iterator[str]:
     for node, cables in ports(hosts).items():
         yield f'{"Ca" if node[0] == "H" else "Switch"} 36 "{node[0]}-{guid(node)}" # "{name(node)}"'
         for own, peer in cables:
             yield f'[{own[2]}] "{peer[0]}-{guid(peer)}"[{peer[2]}] # lid {own[1] + 1} "{name(peer)}" 4xEDR'
 
 
-def tables(entries):
+def tables(entries: int) -> Iterator[str]:
     hosts = hosts_for(entries)
     leaves = hosts // LEAF
     for node, cables in ports(hosts).items():
@@ -59,18 +65,18 @@ def tables(entries):
                 yield f"0x{host + 1:04x} {host // LEAF**2 + 1 if is_core else down:03} # n{host}"
 
 
-def hosts_for(entries):
-    return round((entries * LEAF) ** 0.5 / LEAF) * LEAF
+def hosts_for(entries: int) -> int:
+    return round(math.sqrt(entries * LEAF) / LEAF) * LEAF
 
 
-def opa_links(hosts):
+def opa_links(hosts: int) -> Iterator[str]:
     for cable in tree(hosts):
         for start, end in zip(("100g", "<->"), cable):
             yield f"{start} 0x{guid(end)} {end[2]} {'FI' if end[0] == 'H' else 'SW'} {name(end)}"
 
 
-def opa_xml(hosts):
-    def port(end):
+def opa_xml(hosts: int) -> Iterator[str]:
+    def port(end: End) -> str:
         kind = "FI" if end[0] == "H" else "SW"
         fields = {"NodeGUID": "0x" + guid(end), "PortNum": end[2], "NodeType": kind, "NodeDesc": name(end)}
         return "<Port>" + "".join(f"<{key}>{value}</{key}>" for key, value in fields.items()) + "</Port>"
@@ -80,20 +86,20 @@ def opa_xml(hosts):
     yield "</LinkSummary></Report>"
 
 
-def graph(hosts):
+def graph(hosts: int) -> Iterator[str]:
     switches = sum(node[0] == "S" for node in ports(hosts))
     yield f'Graph(hosts: ["n[0-{hosts - 1}]"], switches: ["s[0-{switches - 1}]"], cables: ['
     yield from (f'(from: "{name(a)}", to: "{name(b)}", rate: "100Gb/s"),' for a, b in tree(hosts))
     yield "])"
 
 
-def slurm(hosts):
+def slurm(hosts: int) -> Iterator[str]:
     leaves = hosts // LEAF
     yield from (f"SwitchName=s{s} Nodes=n[{s * LEAF}-{s * LEAF + LEAF - 1}]" for s in range(leaves))
     yield f"SwitchName=top Switches=s[0-{leaves - 1}]"
 
 
-def simgrid(clusters):
+def simgrid(clusters: int) -> Iterator[str]:
     yield "<platform><zone>"
     for c in range(clusters):
         yield f'<cluster id="c{c}" prefix="n" radical="{c * LEAF}-{c * LEAF + LEAF - 1}" bw="1GBps"/>'
@@ -103,13 +109,13 @@ def simgrid(clusters):
     yield "</zone></platform>"
 
 
-def scenario(faults):
+def scenario(faults: int) -> Iterator[str]:
     yield '(workload: "barrier", ranks: 64, faults: ['
     yield from (f'DelayMessage(by: "1us", from: {n % 64}, number: {n + 1}),' for n in range(faults))
     yield "])"
 
 
-def goal(operations):
+def goal(operations: int) -> Iterator[str]:
     yield "num_ranks 100"
     for rank in range(100):
         yield f"rank {rank} {{"
@@ -120,39 +126,39 @@ def goal(operations):
         yield "}"
 
 
-def trace(actions):
+def trace(actions: int) -> Iterator[str]:
     for rank in range(100):
         for _ in range(actions // 200):
             yield f"{rank} compute 1000\n{rank} sendRecv 8 {(rank + 1) % 100} 8 {(rank - 1) % 100} 6 6"
 
 
-def osu(runs):
+def osu(runs: int) -> Iterator[str]:
     for _ in range(runs):
         yield "# OSU MPI Latency Test v7.3\n# Size Latency (us)"
         yield from (f"{1 << power} {1 + (1 << power) / 1e4:.2f}" for power in range(23))
 
 
-def mpich(tests):
+def mpich(tests: int) -> Iterator[str]:
     leaf = '{"algorithm=MPIR_Allgatherv_intra_ring": {}}'
     yield '{"collective=allgatherv": {'
     yield from (f'"total_msg_size<={n}": {leaf},' for n in range(tests))
     yield f'"total_msg_size=any": {leaf}}}}}'
 
 
-def results(runs):
+def results(runs: int) -> Iterator[str]:
     yield "algorithm,ranks,size_bytes,repeat,verdict,time_max_ns"
     for n in range(runs):
         yield f"a{n % 5},{2 << n // 5 % 10},{8 << n // 50 % 4},{n // 200},completed,{1000 + n % 997}.5"
 
 
-def rows(header, row):
+def rows(header: str, row: Callable[[int], str]) -> Lines:
     return lambda count: [header.format(count), *map(row, range(count))]
 
 
 ROUTE = "topology route {file} n0 n99"
 CALIBRATE = "calibrate --base edr --latency {file} --out fabric.ron"
 TUNED = "run allgatherv --ranks 8 --size 1MiB --tuning {file}"
-CASES = [  # what, a usual amount, its lines, the file and the command
+CASES: list[tuple[str, int, Lines, str, str]] = [  # what, a usual amount, its lines, the file and the command
     ("Scenario: faults", 1000, scenario, "s.ron", "run {file}"),
     ("Counts: ranks", 10_000, rows("rank,bytes", lambda n: f"{n},{n % 999}"), "c.csv",
      "run scatterv --ranks {amount} --counts {file} --model loggp"),
@@ -181,14 +187,14 @@ CASES = [  # what, a usual amount, its lines, the file and the command
 ]
 
 
-def write(file, lines):
+def write(file: str, lines: Iterable[str]) -> None:
     with open(file, "w") as out:
         out.writelines(line + "\n" for line in lines)
 
 
-def measure(command):
+def measure(command: list[str]) -> tuple[float, float]:
     """The least CPU seconds of three runs, and the peak in MB."""
-    def once():
+    def once() -> tuple[float, float]:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         done = subprocess.run(["time", "-f", "%M", *command, "--threads", "1"], capture_output=True, text=True)
         if done.returncode != 0:
@@ -199,7 +205,7 @@ def measure(command):
     return min(once() for _ in range(3))
 
 
-def main(collsim, word=""):
+def main(collsim: str, word: str = "") -> None:
     collsim = os.path.abspath(collsim)
     print("| Input | Usual amount | File, MB | Time, ms | Memory, MB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
