@@ -39,7 +39,7 @@ pub use generate::{DragonflySpec, FatTreeSpec, GridSpec, HypercubeSpec};
 pub use ids::{Device, HostId, LinkId, LinkMask, SwitchId};
 pub use import::{GraphSpec, SlurmSpec};
 pub use nesting::Nesting;
-pub use placement::{Cluster, Placement, RankMap};
+pub use placement::{Cluster, Launcher, ListedHosts, Placement, RankMap};
 pub use routing::{RouteFault, RouteFaultKind, Routing};
 pub use spec::TopologySpec;
 pub use summary::{Oversubscription, SlowLink, Summary};

@@ -9,7 +9,7 @@ use collsim_experiments::{
 };
 use collsim_models::{
     Library,
-    selection::{Selection, TuningFormat},
+    selection::{CallKind, Selection, TuningFormat},
 };
 use collsim_sim_core::InputError;
 use serde::Serialize;
@@ -19,16 +19,18 @@ use crate::{
     failure::Failure,
     files,
     options::{Grid, ScenarioOptions},
-    progress, render,
+    output, progress, render,
 };
 
 const EXAMPLES: &str = "\
 --ranks and --size take lists (16,48,64) and doubling ranges (8B..1MiB, the default size). --algorithm limits
-the search to a list. Calls beyond the grid keep the library's own choice.
+the search to a list. Calls beyond the grid keep the library's own choice. The file keeps every legal MPI call
+right, unless --assume-no rules some out.
 
 Examples:
   collsim tune allgatherv allreduce --library openmpi-4.1 --ranks 8,16 \\
       --fabric opa --out rules.conf
+  collsim tune reduce --ranks 8 --assume-no noncommutative --out rules.conf
   collsim tune alltoall --library mpich-4.0 --ranks 16 --ranks-per-node 4 \\
       --out selection.json";
 
@@ -41,6 +43,9 @@ pub(crate) struct Args {
     collectives: Vec<String>,
     #[command(flatten)]
     options: ScenarioOptions,
+    /// Allow rules that break calls which the job never makes: noncommutative, ignored-arguments, mixed-datatypes
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', help_heading = "Library")]
+    assume_no: Vec<String>,
     /// Where to write Open MPI's rules file or MPICH's selection file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     out: PathBuf,
@@ -67,11 +72,19 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     }
     let workloads: Vec<_> = args.collectives.iter().flat_map(|list| split_list(list)).collect();
     let grid = Grid::new(&workloads, args.options, context)?;
-    let tuning = progress::observe(|observer| tune(&grid.cases, &grid.algorithms, observer))?;
+    let absent: Result<Vec<CallKind>, _> = args.assume_no.iter().map(|kind| kind.parse()).collect();
+    let absent = absent.map_err(|error| error.at("assume-no"))?;
+    let tuning = progress::observe(|observer| tune(&grid.cases, &grid.algorithms, &absent, observer))?;
+    if tuning.assumed_absent.is_empty() && !absent.is_empty() {
+        output::note(format_args!(
+            "--assume-no has no effect: the rules of {} test each call",
+            tuning.library
+        ));
+    }
     collsim_experiments::write_whole(&args.out, tuning.text.as_bytes())?;
-    let ranks = grid.cases.iter().map(|case| case.problem().ranks()).max().unwrap_or(1).to_string();
+    let placement = tuning.launch_arguments.iter().map(String::as_str);
     let options = TuningFormat::of(tuning.library).mpirun_arguments(&file);
-    let words = ["mpirun", "-n", &ranks].into_iter().chain(options).chain(["./program"]);
+    let words = ["mpirun"].into_iter().chain(placement).chain(options).chain(["./program"]);
     let mpirun = shlex::try_join(words).map_err(|error| Failure::cannot("quote the path", error))?;
     let deployment = Deployment { tuning, file, mpirun };
     context.print(&deployment, || render::tuning(&deployment.tuning, &deployment.file, &deployment.mpirun))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use collsim_experiments::compare::{
-    Axis, Comparison, Crossover, MISESTIMATE, Measurement, Ranking, Refusal, Upset,
+    Axis, Comparison, Crossover, Draw, MISESTIMATE, Measurement, Ranking, Refusal, Upset,
 };
 use collsim_sim_core::Bytes;
 
@@ -32,7 +32,11 @@ pub(crate) fn comparison(comparison: &Comparison, every_point: bool) -> String {
         let counts = if uneven { " with uneven counts, by their mean size" } else { "" };
         parts.push(format!("{}{winners}\n{}", heading(counts.into()), findings(comparison)));
     }
-    parts.join("\n") + &failure::warnings(&comparison.warnings)
+    let checked = fact("checked", &words::checked(points.iter().flat_map(|point| &point.algorithms)));
+    parts.join("\n")
+        + &checked
+        + &facts("assumed", &comparison.assumptions)
+        + &failure::warnings(&comparison.warnings)
 }
 
 fn place(point: &Ranking) -> String {
@@ -53,7 +57,8 @@ fn ranking(point: &Ranking) -> String {
             None => groups.push(vec![measurement]),
         }
     }
-    let mut table = Table::new(["algorithm", "time", "of best", "messages", "sent", "memory/rank"]);
+    let mut table =
+        Table::new(["algorithm", "time", "of best", "messages", "sent", "memory/rank", "memory/node"]);
     let mut notes = Vec::new();
     for group in groups {
         let (first, others) = (group[0], &group[1..]);
@@ -69,6 +74,7 @@ fn ranking(point: &Ranking) -> String {
             grouped(first.messages),
             Bytes(first.bytes).to_string(),
             Bytes(first.peak_rank_bytes).to_string(),
+            Bytes(first.peak_node_bytes).to_string(),
         ]);
     }
     let mut text = format!("{table}\n");
@@ -77,9 +83,9 @@ fn ranking(point: &Ranking) -> String {
             "1.00x" => "is as fast as any".to_owned(),
             factor => format!("takes {factor} as long as the fastest"),
         };
-        text += &fact("native", &format!("{} {loss}", brief(&native.ran)));
+        text += &fact("native", &format!("{} {loss}{}", brief(&native.ran), native_over_draws(point)));
     }
-    text.extend(point.winner().map(|winner| fact("robust", &robustness(&brief(&winner.ran), &point.upsets))));
+    text.extend(point.winner().map(|winner| fact("robust", &robustness(&brief(&winner.ran), point))));
     text.extend((!notes.is_empty()).then(|| fact("same", &notes.join("; "))));
     text + &point.refused.iter().map(|refusal| fact("not run", &refusal_text(refusal))).collect::<String>()
 }
@@ -113,23 +119,69 @@ fn misestimate() -> String {
     format!("latency and bandwidth off by {:.0}%", MISESTIMATE * 100.0)
 }
 
-fn robustness(winner: &str, upsets: &[Upset]) -> String {
+/// What the winners had to withstand.
+fn trials<'a>(points: impl IntoIterator<Item = &'a Ranking>, conjunction: &str) -> String {
+    match points.into_iter().map(|point| point.draws.len()).max().unwrap_or(0) {
+        0 => format!("with {}", misestimate()),
+        draws => format!("with {} {conjunction} under {draws} further seeds", misestimate()),
+    }
+}
+
+/// The library's choice under all seeds, if there are several.
+fn native_over_draws(point: &Ranking) -> String {
+    if point.draws.is_empty() {
+        return String::new();
+    }
+    let natives = point.draws.iter().filter_map(Draw::native).chain(point.native());
+    let names = Vec::from_iter(natives.map(|native| &*native.ran.name).collect::<BTreeSet<_>>());
+    let choices = if names.len() > 1 { format!(", as {}", names.join(" or ")) } else { String::new() };
+    format!("; over {} seeds {}{choices}", 1 + point.draws.len(), native_loss(point))
+}
+
+/// How many times as long as the fastest the library's choice takes in each draw.
+fn native_slowdowns(point: &Ranking) -> impl Iterator<Item = f64> + Clone {
+    point.native_slowdown.into_iter().chain(point.draws.iter().filter_map(|draw| draw.native_slowdown))
+}
+
+fn robustness(winner: &str, point: &Ranking) -> String {
+    let upsets = &point.upsets;
     let loss = |upset: &Upset| upset.slowdown.unwrap_or(f64::INFINITY);
     let Some(worst) = upsets.iter().max_by(|a, b| loss(a).total_cmp(&loss(b))) else {
-        return format!("yes: {winner} still wins with {}", misestimate());
+        return format!("yes: {winner} still wins {}", trials([point], "and"));
     };
     let (latency, bandwidth) = (percent(worst.latency_factor), percent(worst.bandwidth_factor));
     let margin = worst.slowdown.map(|slowdown| format!(" by {}", times(slowdown))).unwrap_or_default();
+    if let Some(seed) = worst.seed {
+        let lost = upsets.iter().filter(|upset| upset.seed.is_some()).count();
+        let (rival, draws) = (&worst.winner, point.draws.len());
+        return format!(
+            "no: {winner} loses under {lost} of {draws} further seeds; with --seed {seed}, {rival} beats it{margin}"
+        );
+    }
     format!("no: with latency {latency} and bandwidth {bandwidth}, {} beats {winner}{margin}", worst.winner)
 }
 
 fn native_loss(point: &Ranking) -> String {
-    point.native_slowdown.map(times).or(point.native().map(time)).unwrap_or("not run".into())
+    let all = native_slowdowns(point);
+    let range = point
+        .native_slowdown
+        .map(|first| words::span(times(all.clone().fold(first, f64::min)), times(all.fold(first, f64::max))));
+    range.or(point.native().map(time)).unwrap_or("not run".into())
 }
 
 /// The winner at each point.
 fn rows(points: &[Ranking]) -> String {
-    let header = ["ranks", "size", "fastest", "native", "native loses", "time", "messages", "memory/rank"];
+    let header = [
+        "ranks",
+        "size",
+        "fastest",
+        "native",
+        "native loses",
+        "time",
+        "messages",
+        "memory/rank",
+        "memory/node",
+    ];
     let mut table = Table::new(header).left_aligned(4);
     for point in points {
         let native = point.native().map(|native| native.ran.name.clone()).unwrap_or_default();
@@ -137,7 +189,12 @@ fn rows(points: &[Ranking]) -> String {
         let mut row =
             vec![grouped(point.ranks.into()), point.size().to_string(), winner, native, native_loss(point)];
         row.extend(point.winner().into_iter().flat_map(|winner| {
-            [time(winner), grouped(winner.messages), Bytes(winner.peak_rank_bytes).to_string()]
+            [
+                time(winner),
+                grouped(winner.messages),
+                Bytes(winner.peak_rank_bytes).to_string(),
+                Bytes(winner.peak_node_bytes).to_string(),
+            ]
         }));
         table.row(row);
     }
@@ -178,7 +235,7 @@ fn map(points: &[Ranking]) -> String {
 /// What the grid shows as a whole.
 fn findings(Comparison { points, crossovers, .. }: &Comparison) -> String {
     let mut text = String::new();
-    let losses = points.iter().filter_map(|point| Some((point.native_slowdown?, point)));
+    let losses = points.iter().filter_map(|point| Some((native_slowdowns(point).reduce(f64::max)?, point)));
     if let Some((worst, point)) = losses.clone().max_by(|a, b| a.0.total_cmp(&b.0)) {
         let close = losses.filter(|&(slowdown, _)| slowdown <= 1.05).count();
         let (total, worst, place) = (points.len(), times(worst), place(point));
@@ -188,9 +245,9 @@ fn findings(Comparison { points, crossovers, .. }: &Comparison) -> String {
         text += &fact("native", &summary);
     }
     let robust = match points.iter().filter(|point| !point.upsets.is_empty()).count() {
-        0 => format!("every winner still wins with {}", misestimate()),
+        0 => format!("every winner still wins {}", trials(points, "and")),
         fragile => {
-            format!("the winner can lose with {} at {} (*)", misestimate(), count(fragile as u64, "point"))
+            format!("the winner can lose {} at {} (*)", trials(points, "or"), count(fragile as u64, "point"))
         }
     };
     text += &fact("robust", &robust);

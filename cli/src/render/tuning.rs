@@ -2,14 +2,14 @@
 
 use collsim_experiments::{
     compare::Measurement,
-    tune::{Gain, Gains, Tuning},
+    tune::{Gain, Gains, Restraint, Tuning},
 };
-use collsim_models::AlgorithmSpec;
+use collsim_models::{AlgorithmSpec, selection::CallKind};
 use collsim_sim_core::Bytes;
 
 use super::{
     Table, count, fact, facts, failure, grouped,
-    words::{self, brief, times},
+    words::{self, brief, span, times},
 };
 use crate::output::BOLD;
 
@@ -30,22 +30,47 @@ pub(crate) fn tuning(tuning: &Tuning, file: &str, mpirun: &str) -> String {
             let place = format!("{} of {size} on {}", gains.collective, count(*ranks, "rank"));
             text += &fact(
                 "warning",
-                &format!("{place} takes {loss} as long, through the rules for its inner calls"),
+                &format!("{place} takes {loss} as long, through rules that serve other calls"),
             );
         }
         text.extend(gains.caution.map(|caution| fact("mind", &format!("{}: {caution}", gains.collective))));
     }
+    text += &facts("left out", CallKind::ALL.iter().filter_map(|&kind| left_out(&tuning.collectives, kind)));
+    let points = || tuning.collectives.iter().flat_map(|gains| &gains.points);
+    text += &fact("checked", &words::checked(points().flat_map(|point| [&point.before, &point.after])));
+    let of_job = tuning
+        .assumed_absent
+        .iter()
+        .map(|kind| format!("the job makes no {}; the file can break them", kind.describe()));
+    text += &facts("assumed", of_job.chain(tuning.assumptions.iter().cloned()));
     text += &failure::warnings(&tuning.warnings);
-    if !tuning.collectives.iter().flat_map(|gains| &gains.points).any(is_changed) {
+    if !points().any(is_changed) {
         return text + "\nThe file changes nothing, so there is nothing to deploy.\n";
     }
     text + &format!("\nWith the file readable on every node, run:\n  {mpirun}\n")
 }
 
+/// What the search did without for the sake of one kind of call, if anything.
+fn left_out(collectives: &[Gains], kind: CallKind) -> Option<String> {
+    let mut parts = Vec::new();
+    for Gains { collective, restraints, .. } in collectives {
+        for Restraint { candidates, one_rule, .. } in restraints.iter().filter(|own| own.kind == kind) {
+            let some = count(*candidates as u64, "candidate");
+            parts.extend((*candidates > 0).then(|| format!("{some} for {collective}")));
+            parts.extend(one_rule.then(|| format!("rules by size for {collective}")));
+        }
+    }
+    let (what, calls) = (parts.join(", "), kind.describe());
+    (!parts.is_empty())
+        .then(|| format!("{what}: unsafe for {calls}. If the job makes none, add --assume-no {kind}"))
+}
+
 fn summary(gains: &Gains) -> String {
     let changed = gains.points.iter().filter(|point| is_changed(point)).count();
+    let draws = gains.points.iter().map(|point| point.draws.len()).max().filter(|&draws| draws > 1);
+    let draws = draws.map(|draws| format!(" of {draws} draws")).unwrap_or_default();
     let searched = format!(
-        "{} at {}",
+        "{} at {}{draws}",
         count(gains.candidates as u64, "candidate"),
         count(gains.points.len() as u64, "point")
     );
@@ -61,7 +86,7 @@ fn summary(gains: &Gains) -> String {
 }
 
 fn is_changed(point: &Gain) -> bool {
-    !point.before.equals(&point.after)
+    !point.before.equals(&point.after) || point.draws.iter().any(|&speedup| speedup != 1.0)
 }
 
 /// The largest changes, with neighbouring sizes that change alike in one row.
@@ -74,7 +99,7 @@ fn changes(collectives: &[Gains]) -> String {
         collectives.iter().flat_map(|gains| gains.points.chunk_by(alike).map(|run| (gains.collective, run)));
     let runs: Vec<_> = runs.filter(|(_, run)| is_changed(&run[0])).collect();
     let speedups = |run: &[Gain]| {
-        let all = run.iter().map(|point| point.speedup);
+        let all = run.iter().flat_map(|point| &point.draws).copied();
         (all.clone().fold(f64::INFINITY, f64::min), all.fold(0.0, f64::max))
     };
     let mut shown: Vec<usize> = (0..runs.len()).collect();
@@ -109,8 +134,4 @@ fn unlike(this: &Measurement, other: &Measurement) -> String {
     let inner = this.inner.iter().find(|used| this.ran == other.ran && !other.inner.contains(used));
     let inner = inner.map(|used| format!(" with {}", name(&AlgorithmSpec::new(&used.name, used.parameters))));
     name(&this.ran) + &inner.unwrap_or_default()
-}
-
-fn span(first: String, last: String) -> String {
-    if first == last { first } else { format!("{first} to {last}") }
 }

@@ -1,7 +1,11 @@
 //! Numbers and names as all output words them.
 
-use std::path::Path;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
+use collsim_experiments::compare::Measurement;
 use collsim_models::{AlgorithmSpec, Machine, Verdict};
 use collsim_sim_core::Bytes;
 
@@ -46,6 +50,24 @@ pub(super) fn brief(algorithm: &AlgorithmSpec) -> String {
     parameters.segment.take_if(|segment| *segment == Bytes::ZERO);
     parameters.requests.take_if(|requests| *requests == 0);
     AlgorithmSpec::new(&algorithm.name, parameters).to_string()
+}
+
+/// `first to last`, or the one value.
+pub(super) fn span(first: String, last: String) -> String {
+    if first == last { first } else { format!("{first} to {last}") }
+}
+
+/// How closely the data of the runs was checked, and for which algorithms less closely than for the others.
+pub(super) fn checked<'a>(runs: impl Iterator<Item = &'a Measurement>) -> String {
+    let mut levels = BTreeMap::<_, BTreeSet<&str>>::new();
+    for run in runs {
+        levels.entry(run.verification).or_default().insert(&run.ran.name);
+    }
+    let parts = levels.into_iter().enumerate().map(|(place, (level, names))| match place {
+        0 => level.describe().to_owned(),
+        _ => format!("in runs of {}, {}", Vec::from_iter(names).join(", "), level.describe()),
+    });
+    parts.collect::<Vec<_>>().join("; ")
 }
 
 pub(super) fn machine(machine: &Machine) -> String {

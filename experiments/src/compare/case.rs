@@ -2,11 +2,17 @@
 
 use std::{fmt, sync::Arc};
 
-use collsim_models::{AlgorithmSpec, AlgorithmUse, Collective, Outcome, Problem, Registry, Times, Verdict};
+use collsim_models::{
+    AlgorithmSpec, AlgorithmUse, Collective, Outcome, Problem, Registry, Times, Verdict, Verification,
+};
 use collsim_sim_core::{Bytes, InputError, Time};
+use collsim_topologies::{Placement, Routing};
 use serde::Serialize;
 
 use crate::{Run, Scenario};
+
+/// How many seeds are tried where the counts, the noise, the placement or the routes are random.
+const DRAWS: u64 = 5;
 
 /// One collective call on one machine, with the algorithm left open.
 #[derive(Clone)]
@@ -15,6 +21,8 @@ pub struct Case {
     problem: Problem,
     /// With the library's own choice.
     pub(crate) native: Run,
+    /// Whether it is one of the [`Self::redraws`] of another.
+    pub(crate) is_redrawn: bool,
 }
 
 impl Case {
@@ -29,7 +37,21 @@ impl Case {
             let error = InputError::new(format!("{} is forced, so there is no choice", problem.collective));
             return Err(error.at("force").fix("list the algorithms to try with --algorithm"));
         }
-        Ok(Self { scenario, problem, native })
+        Ok(Self { scenario, problem, native, is_redrawn: false })
+    }
+
+    /// The same call under the seeds that follow its own; none if the seed draws nothing.
+    pub(crate) fn redraws(&self) -> Result<Vec<Self>, InputError> {
+        let job = &self.native.job;
+        let is_random = self.scenario.counts.as_ref().is_some_and(|counts| counts.is_random())
+            || !job.noise.is_empty()
+            || job.placement == Placement::Random
+            || job.routing == Some(Routing::Ecmp);
+        let redraw = |step| {
+            let scenario = Scenario { seed: Some(job.seed.wrapping_add(step)), ..self.scenario.clone() };
+            Ok(Self { is_redrawn: true, ..Self::new(&scenario, &job.registry)? })
+        };
+        (1..if is_random { DRAWS } else { 1 }).map(redraw).collect()
     }
 
     /// The call.
@@ -80,6 +102,8 @@ pub struct Measurement {
     pub inner: Vec<AlgorithmUse>,
     /// How the run ended.
     pub verdict: Verdict,
+    /// How closely the data was checked.
+    pub verification: Verification,
     /// The ranks' times, if all finished.
     #[serde(rename = "time_ns")]
     pub times: Option<Times>,
@@ -102,6 +126,7 @@ impl Measurement {
                 .map_or_else(|| algorithm.clone(), |used| AlgorithmSpec::new(&used.name, used.parameters)),
             inner: outcome.algorithms.iter().filter(|used| used.inner).cloned().collect(),
             verdict: outcome.verdict,
+            verification: outcome.verification,
             times: outcome.time,
             messages: outcome.messages,
             bytes: outcome.bytes.0,

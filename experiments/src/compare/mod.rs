@@ -2,6 +2,7 @@
 
 mod case;
 mod crossover;
+mod draws;
 mod robustness;
 mod runner;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use serde::Serialize;
 pub(crate) use case::slowdown;
 pub use case::{Case, Measurement};
 pub use crossover::{Axis, Crossover};
+pub use draws::Draw;
 pub use robustness::{MISESTIMATE, Upset};
 pub(crate) use runner::Runner;
 pub use runner::{Observer, Progress};
@@ -33,6 +35,8 @@ pub struct Comparison {
     pub points: Vec<Ranking>,
     /// Where the winner changes.
     pub crossovers: Vec<Crossover>,
+    /// What the runs assumed where the input is silent, and what they approximated.
+    pub assumptions: Vec<String>,
     /// The first warning of each kind that the library's own choice gave.
     pub warnings: Vec<Finding>,
 }
@@ -55,8 +59,11 @@ pub struct Ranking {
     pub refused: Vec<Refusal>,
     /// How many times as long as the fastest the library's own choice takes, if it completed.
     pub native_slowdown: Option<f64>,
-    /// The misestimates of the fabric under which the fastest is beaten. Empty if its lead is safe.
+    /// The misestimates of the fabric and the further draws under which the fastest is beaten. Empty if its lead
+    /// is safe.
     pub upsets: Vec<Upset>,
+    /// The same point under further seeds, if anything in it is random.
+    pub draws: Vec<Draw>,
 }
 
 /// An algorithm that could not be run.
@@ -86,9 +93,11 @@ pub fn compare(
     let mut points: Vec<_> =
         by_case().map(|(case, outcomes)| Ranking::new(case, &field, outcomes)).collect::<Result<_, _>>()?;
     robustness::find_upsets(cases, &mut points, &runner);
+    draws::redraw(cases, &mut points, &runner)?;
+    let assumptions = distinct_assumptions(outcomes.iter().flatten());
     let warnings = distinct_warnings(by_case().filter_map(|(_, outcomes)| outcomes[0].as_ref().ok()));
     let crossovers = crossover::find(&points);
-    Ok(Comparison { format: 1, collective: first.collective(), points, crossovers, warnings })
+    Ok(Comparison { format: 1, collective: first.collective(), points, crossovers, assumptions, warnings })
 }
 
 /// `native` and then the others. That order settles ties, so the job's library comes before the rest.
@@ -119,6 +128,20 @@ fn check_call(case: &Case) -> Result<(), InputError> {
     let mut run = case.native.clone();
     run.job.limits.messages = u64::MAX;
     run.estimate().map(drop)
+}
+
+/// Of those that differ only in their figures, the last stands for all, since a grid grows towards its end.
+pub(crate) fn distinct_assumptions<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Vec<String> {
+    let is_figure = |word: &&str| word.contains(|c: char| c.is_ascii_digit()) || word.chars().count() <= 2;
+    let wording = |text: &'a str| text.split(' ').filter(|word| !is_figure(word)).collect::<Vec<_>>();
+    let by_run: Vec<_> = outcomes.map(|outcome| &outcome.machine.assumptions).collect();
+    let mut kept: Vec<&str> = Vec::new();
+    for own in by_run.into_iter().rev() {
+        let is_new = |text: &&'a String| !kept.iter().any(|known| wording(known) == wording(text));
+        let new: Vec<_> = own.iter().filter(is_new).map(String::as_str).collect();
+        kept.extend(new);
+    }
+    kept.into_iter().map(String::from).collect()
 }
 
 pub(crate) fn distinct_warnings<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Vec<Finding> {
@@ -165,6 +188,7 @@ impl Ranking {
             refused,
             native_slowdown: None,
             upsets: Vec::new(),
+            draws: Vec::new(),
         };
         ranking.native_slowdown = ranking.slowdown_of(&AlgorithmSpec::default());
         Ok(ranking)

@@ -19,7 +19,7 @@ const CORNERS: [(f64, f64); 4] = [(LOW, LOW), (LOW, HIGH), (HIGH, LOW), (HIGH, H
 /// grows by as much.
 const WITHIN_REACH: f64 = 1.0 / (LOW * LOW);
 
-/// A misestimate of the fabric under which another algorithm wins.
+/// A misestimate of the fabric, or a further draw, under which another algorithm wins.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Upset {
@@ -27,6 +27,8 @@ pub struct Upset {
     pub latency_factor: f64,
     /// The factor on every rate at which a message moves.
     pub bandwidth_factor: f64,
+    /// The seed, if it is a further draw. Both factors are then 1.
+    pub seed: Option<u64>,
     /// The fastest there.
     pub winner: AlgorithmSpec,
     /// How many times as long the former winner then takes; `None` if it does not complete.
@@ -34,7 +36,11 @@ pub struct Upset {
 }
 
 pub(super) fn find_upsets(cases: &[Case], points: &mut [Ranking], runner: &Runner) {
-    let contenders: Vec<Vec<AlgorithmSpec>> = points.iter().map(contenders).collect();
+    let contenders: Vec<Vec<AlgorithmSpec>> = points
+        .iter()
+        .map(|point| contenders(point, WITHIN_REACH))
+        .map(|all| if all.len() > 1 { all } else { Vec::new() })
+        .collect();
     let mut trials = Vec::new();
     for (case, specs) in cases.iter().zip(&contenders) {
         trials.extend(
@@ -55,25 +61,33 @@ pub(super) fn find_upsets(cases: &[Case], points: &mut [Ranking], runner: &Runne
     }
 }
 
-/// The winner and then its rivals within reach, each algorithm under one name; nothing if it has no rival.
-fn contenders(point: &Ranking) -> Vec<AlgorithmSpec> {
+/// The winner and then its rivals that take at most `reach` times as long, each algorithm under one name.
+pub(super) fn contenders(point: &Ranking, reach: f64) -> Vec<AlgorithmSpec> {
     let mut distinct: Vec<&Measurement> = Vec::new();
     for measurement in &point.algorithms {
-        let in_reach =
-            point.slowdown_of(&measurement.algorithm).is_some_and(|slowdown| slowdown <= WITHIN_REACH);
+        let in_reach = point.slowdown_of(&measurement.algorithm).is_some_and(|slowdown| slowdown <= reach);
         if in_reach && !distinct.iter().any(|known| known.equals(measurement)) {
             distinct.push(measurement);
         }
     }
-    distinct.iter().filter(|_| distinct.len() > 1).map(|measurement| measurement.algorithm.clone()).collect()
+    distinct.iter().map(|measurement| measurement.algorithm.clone()).collect()
 }
 
-fn upset(corner: (f64, f64), contenders: &[AlgorithmSpec], times: &[Option<Time>]) -> Option<Upset> {
+pub(super) fn upset(
+    corner: (f64, f64),
+    contenders: &[AlgorithmSpec],
+    times: &[Option<Time>],
+) -> Option<Upset> {
     let finishers = times.iter().zip(contenders).filter_map(|(time, spec)| Some(((*time)?, spec)));
     let (least, winner) = finishers.min_by_key(|&(time, _)| time)?;
     let slowdown = times[0].map(|time| slowdown(time, least));
-    let upset =
-        Upset { latency_factor: corner.0, bandwidth_factor: corner.1, winner: winner.clone(), slowdown };
+    let upset = Upset {
+        latency_factor: corner.0,
+        bandwidth_factor: corner.1,
+        seed: None,
+        winner: winner.clone(),
+        slowdown,
+    };
     slowdown.is_none_or(|slowdown| slowdown > TIE).then_some(upset)
 }
 

@@ -87,3 +87,36 @@ fn a_misestimate_scales_the_time_of_a_message() {
         assert!((found - factor).abs() < 0.01, "{found} at {size} B");
     }
 }
+
+fn described(settings: &str) -> Case {
+    Case::new(&Scenario::from_text(&format!("({settings})"), "case").unwrap(), &Default::default()).unwrap()
+}
+
+#[test]
+fn a_winner_is_upset_by_just_the_seeds_under_which_a_comparison_of_its_own_has_it_lose() {
+    let field = specs(&["ring", "bruck", "recursive_doubling", "openmpi:neighbor"]);
+    let at = |size: u64, seed: u64| {
+        let counts = r#"workload: "allgatherv", ranks: 16, counts: "LogNormal(sigma: 2.0)""#;
+        let case = described(&format!("{counts}, size: {size}, seed: {seed}"));
+        compare(&[case], &field, &|_| {}).unwrap().points.remove(0)
+    };
+    let mut upset = 0;
+    for size in [128, 4096, 65_536] {
+        let first = at(size, 0);
+        assert_eq!(first.draws.iter().map(|draw| draw.seed).collect::<Vec<_>>(), [1, 2, 3, 4]);
+        let winner = &first.winner().unwrap().algorithm;
+        let lost: Vec<_> = (1..5).filter(|&seed| at(size, seed).slowdown_of(winner).unwrap() > TIE).collect();
+        assert_eq!(first.upsets.iter().filter_map(|upset| upset.seed).collect::<Vec<_>>(), lost, "{size}");
+        upset += lost.len();
+    }
+    assert!(upset > 0);
+}
+
+#[test]
+fn a_comparison_carries_the_assumptions_of_its_runs_and_draws_nothing_in_vain() {
+    let case = described(r#"workload: "bcast", ranks: 4, size: 8, placement: "cyclic""#);
+    let assumed = case.native.simulate().unwrap().machine.assumptions;
+    let comparison = compare(&[case], &[], &|_| {}).unwrap();
+    assert!(!assumed.is_empty() && comparison.points[0].draws.is_empty());
+    assert_eq!(comparison.assumptions, assumed);
+}

@@ -5,6 +5,7 @@
 //! the library keeps its choice.
 
 use std::{
+    cmp::Ordering,
     collections::{BTreeMap, BTreeSet},
     ops::RangeInclusive,
 };
@@ -13,7 +14,7 @@ use collsim_models::selection::Lookup;
 
 /// What a candidate has to save on average to replace the library's choice. A smaller gain is within the
 /// error of any model.
-const LEAST_GAIN: f64 = 0.02;
+pub(super) const LEAST_GAIN: f64 = 0.02;
 
 /// Up to this size, as the file counts it, a call costs about as much as one of a single byte.
 const TINY: u64 = 64;
@@ -36,6 +37,26 @@ pub(super) struct Region {
 
 /// For one rank count: from each size up to the next, the samples that speak for it.
 type Witnesses<'a> = BTreeMap<u64, Vec<&'a Sample>>;
+
+/// The samples of cases, each given as the lookups of its draws and its ratios. A case stands at its median draw, so
+/// that neighbours do not interleave. At the ends of the grid it also speaks for its outlying draws.
+pub(super) fn place(mut cases: Vec<(Vec<Lookup>, Vec<Option<f64>>)>) -> Vec<Sample> {
+    cases.iter_mut().for_each(|(lookups, _)| lookups.sort());
+    let medians: Vec<Lookup> = cases.iter().map(|(lookups, _)| lookups[lookups.len() / 2]).collect();
+    let mut samples = Vec::new();
+    for ((lookups, ratios), median) in cases.into_iter().zip(&medians) {
+        let row = || medians.iter().filter(|other| other.ranks == median.ranks);
+        let speaks = |lookup: &Lookup| match lookup.cmp(median) {
+            Ordering::Less => row().min() == Some(median),
+            Ordering::Equal => true,
+            Ordering::Greater => row().max() == Some(median),
+        };
+        samples.extend(
+            lookups.into_iter().filter(speaks).map(|lookup| Sample { lookup, ratios: ratios.clone() }),
+        );
+    }
+    samples
+}
 
 /// Regions that do not overlap, ascending by ranks and then by size.
 pub(super) fn cover(samples: &[Sample]) -> Vec<Region> {

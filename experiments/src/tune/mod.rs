@@ -1,22 +1,29 @@
 //! The search for a library's best algorithms on a machine, and the file that makes the library use them.
 //!
 //! Every candidate is simulated through a tuning file of its own, and so is the result, so a prediction holds
-//! for what the file really says: with the library's guards, fallbacks and inner calls.
+//! for what the file really says: with the library's guards, fallbacks and inner calls. Only those candidates take part
+//! that keep every legal call right, but for the kinds of call that the user has ruled out.
 
 mod candidates;
 mod cover;
+mod launch;
+mod safety;
 mod search;
 #[cfg(test)]
 mod tests;
 
 use collsim_models::{
     AlgorithmSpec, Collective, Finding, Library, Machine, Outcome, Verdict,
-    selection::{Selection, TuningFormat},
+    selection::{CallKind, Selection, TuningFormat},
 };
 use collsim_sim_core::{InputError, Time};
 use serde::Serialize;
 
-use crate::compare::{Case, Measurement, Observer, Runner, distinct_warnings, slowdown};
+use crate::compare::{
+    Case, Measurement, Observer, Runner, distinct_assumptions, distinct_warnings, slowdown,
+};
+pub use safety::Restraint;
+use safety::Safety;
 use search::Search;
 
 /// The result of [`tune`].
@@ -30,8 +37,15 @@ pub struct Tuning {
     /// The text of the file.
     #[serde(skip)]
     pub text: String,
-    /// What the last case ran on.
+    /// What the last case with the most ranks ran on.
     pub machine: Machine,
+    /// The number of ranks in that case, and the options of `mpirun` that put them where they were simulated.
+    #[serde(skip)]
+    pub launch_arguments: Vec<String>,
+    /// The kinds of call that the job is assumed not to make, and that the rules may break.
+    pub assumed_absent: Vec<CallKind>,
+    /// What the runs assumed where the input is silent, and what they approximated.
+    pub assumptions: Vec<String>,
     /// The geometric mean of the speedups at all points.
     pub speedup: f64,
     /// The gains for each collective.
@@ -48,6 +62,8 @@ pub struct Gains {
     pub collective: Collective,
     /// How many combinations of algorithm and parameters were searched.
     pub candidates: usize,
+    /// What was not searched, so that legal calls stay right.
+    pub restraints: Vec<Restraint>,
     /// The geometric mean of the speedups at its points.
     pub speedup: f64,
     /// What a program has to mind under the file's rules for it.
@@ -68,53 +84,86 @@ pub struct Gain {
     pub before: Measurement,
     /// The run with it.
     pub after: Measurement,
-    /// The time before over the time after.
+    /// The time before over the time after; of several draws, the geometric mean.
     pub speedup: f64,
+    /// The speedup under each seed, from the case's own on. There are several if anything in it is random.
+    pub draws: Vec<f64>,
 }
 
 /// Searches the library's algorithms, or those of them in `algorithms`, in all `cases`. The cases share a
-/// library and may be of several collectives.
-pub fn tune(cases: &[Case], algorithms: &[AlgorithmSpec], observer: Observer) -> Result<Tuning, InputError> {
+/// library and may be of several collectives. The file may break the kinds of call that are `absent`.
+pub fn tune(
+    cases: &[Case],
+    algorithms: &[AlgorithmSpec],
+    absent: &[CallKind],
+    observer: Observer,
+) -> Result<Tuning, InputError> {
     let library =
         cases.first().ok_or_else(|| InputError::new("there is nothing to tune"))?.native.job.library;
-    let collectives = inner_first(cases);
+    let (collectives, format) = (inner_first(cases), TuningFormat::of(library));
     candidates::check(library, &collectives, algorithms)?;
-    cases.iter().try_for_each(|case| check(case, library))?;
-    let format = TuningFormat::of(library);
-    let mut search = Search { format, runner: Runner::new(observer), overrides: Vec::new() };
+    let is_assumed = |kind: &CallKind| absent.contains(kind) && format.can_break_calls();
+    let absent: Vec<_> = CallKind::ALL.iter().copied().filter(is_assumed).collect();
+    let safety = Safety { format, absent: &absent };
+    cases.iter().try_for_each(|case| check(case, library).and_then(|()| safety.check(case)))?;
+    let mut search = Search { safety, runner: Runner::new(observer), overrides: Vec::new() };
     let mut searched = Vec::new();
     for collective in collectives {
-        let cases: Vec<&Case> = cases.iter().filter(|case| case.collective() == collective).collect();
-        let candidates = candidates::candidates(library, collective, algorithms);
-        let before = search.run_under(&cases, &Selection::of(library))?;
-        search.improve(&cases, &before, &candidates)?;
-        searched.push((cases, before, candidates.len()));
+        let mut draws = Vec::new();
+        for case in cases.iter().filter(|case| case.collective() == collective) {
+            draws.push(case.clone());
+            draws.extend(case.redraws()?);
+        }
+        let mut candidates = candidates::candidates(library, collective, algorithms);
+        let restraints = safety.restrain(collective, &mut candidates);
+        let before = search.run_under(&draws, &Selection::of(library))?;
+        search.improve(&draws, &before, &candidates)?;
+        searched.push((draws, before, candidates.len(), restraints));
     }
-    let (tuned, mut all_gains) = (format.apply(&search.overrides)?, Vec::new());
-    for (cases, before, candidates) in &searched {
-        let (collective, after) = (cases[0].collective(), search.run_under(cases, &tuned)?);
-        let points: Vec<_> =
-            (0..cases.len()).map(|at| Gain::new(cases[at], &before[at], &after[at])).collect();
+    let (tuned, mut all_gains, mut tuned_runs) = (format.apply(&search.overrides)?, Vec::new(), Vec::new());
+    for (draws, before, candidates, restraints) in &searched {
+        let (collective, after) = (draws[0].collective(), search.run_under(draws, &tuned)?);
+        let runs: Vec<_> = (0..draws.len()).map(|at| (&draws[at], &before[at], &after[at])).collect();
+        let points: Vec<_> = runs.chunk_by(|_, next| next.0.is_redrawn).map(Gain::new).collect();
         let has_rules = search.overrides.iter().any(|change| change.collective == collective);
-        let caution = format.caution(collective).filter(|_| has_rules);
         all_gains.push(Gains {
             collective,
             candidates: *candidates,
+            restraints: restraints.clone(),
             speedup: mean_speedup(&points),
-            caution,
+            caution: format.caution(collective).filter(|_| has_rules),
             points,
         });
+        tuned_runs.extend(after);
     }
-    let stock = || searched.iter().flat_map(|(_, before, _)| before);
+    let stock = || searched.iter().flat_map(|(draws, before, ..)| draws.iter().zip(before));
+    let (largest, outcome) = stock().max_by_key(|(case, _)| case.problem().ranks()).expect("there is a case");
+    let mut launch_arguments = vec!["-n".to_owned(), outcome.ranks.to_string()];
+    launch_arguments.extend(launch::placement_arguments(&largest.native.job)?);
+    let assumptions = distinct_assumptions(stock().map(|(_, outcome)| outcome).chain(&tuned_runs));
     Ok(Tuning {
         format: 1,
         library,
-        text: format.write(&search.overrides),
-        machine: stock().next_back().map(|outcome| outcome.machine.clone()).unwrap_or_default(),
+        text: format.write_with(&header(&absent, &assumptions), &search.overrides),
+        machine: outcome.machine.clone(),
+        launch_arguments,
+        assumed_absent: absent.clone(),
+        assumptions,
         speedup: mean_speedup(all_gains.iter().flat_map(|gains| &gains.points)),
         collectives: all_gains,
-        warnings: distinct_warnings(stock()),
+        warnings: distinct_warnings(stock().map(|(_, outcome)| outcome)),
     })
+}
+
+/// What whoever finds the file later has to know.
+fn header(absent: &[CallKind], assumptions: &[String]) -> Vec<String> {
+    let of_job = absent.iter().map(|kind| {
+        format!(
+            "Assumed (--assume-no {kind}): the job makes no {}. These rules can break them.",
+            kind.describe()
+        )
+    });
+    of_job.chain(assumptions.iter().map(|text| format!("Assumed in the simulation: {text}"))).collect()
 }
 
 /// The collectives of `cases`. Those that other collectives call come first, so that their callers are judged
@@ -143,12 +192,16 @@ fn time_of(outcome: &Outcome) -> Option<Time> {
 }
 
 impl Gain {
-    fn new(case: &Case, before: &Outcome, after: &Outcome) -> Self {
-        let speedup =
-            time_of(before).zip(time_of(after)).map_or(1.0, |(before, after)| slowdown(before, after));
+    /// From each draw of a case, with its runs before and after.
+    fn new(runs: &[(&Case, &Outcome, &Outcome)]) -> Self {
+        let speedup = |&(_, before, after): &(&Case, &Outcome, &Outcome)| {
+            time_of(before).zip(time_of(after)).map_or(1.0, |(before, after)| slowdown(before, after))
+        };
+        let (draws, (case, before, after)): (Vec<_>, _) = (runs.iter().map(speedup).collect(), runs[0]);
         let [before, after] =
             [before, after].map(|outcome| Measurement::new(case, &AlgorithmSpec::default(), outcome));
-        Self { ranks: case.problem().ranks(), size_bytes: case.size().0, before, after, speedup }
+        let (ranks, size_bytes) = (case.problem().ranks(), case.size().0);
+        Self { ranks, size_bytes, before, after, speedup: geometric_mean(&draws), draws }
     }
 }
 

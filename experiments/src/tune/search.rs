@@ -1,14 +1,18 @@
 //! Trying the candidates of one collective after another.
 
+use std::collections::BTreeSet;
+
 use collsim_models::{
     Collective, Outcome, Verdict,
-    selection::{Choice, Lookup, Override, Selection, TuningFormat},
+    selection::{Choice, Lookup, Override, Selection},
 };
 use collsim_sim_core::{Bytes, InputError, Time};
 
 use super::{
     candidates::suits,
-    cover::{Sample, cover},
+    cover::{LEAST_GAIN, Sample, cover, place},
+    geometric_mean,
+    safety::Safety,
     time_of,
 };
 use crate::compare::{Case, Runner, slowdown};
@@ -16,11 +20,14 @@ use crate::compare::{Case, Runner, slowdown};
 /// A candidate's run is cut off at this multiple of the simulated time that the library's choice took.
 const PATIENCE: f64 = 1.25;
 
+/// One rule for all sizes also reaches those beyond the grid, so it is tried at these too.
+const FAR_SIZES: [Bytes; 4] = [Bytes(8), Bytes::kib(1), Bytes::kib(32), Bytes::mib(1)];
+
 /// The allgatherv that ends in a bcast of one element.
 const GATHER_THEN_BCAST: &str = "openmpi:default";
 
 pub(super) struct Search<'a> {
-    pub(super) format: TuningFormat,
+    pub(super) safety: Safety<'a>,
     pub(super) runner: Runner<'a>,
     /// What has been decided so far.
     pub(super) overrides: Vec<Override>,
@@ -40,10 +47,10 @@ impl Search<'_> {
     /// Runs that have to complete.
     pub(super) fn run_under(
         &self,
-        cases: &[&Case],
+        cases: &[Case],
         selection: &Selection,
     ) -> Result<Vec<Outcome>, InputError> {
-        let run = |case: &&Case| {
+        let run = |case: &Case| {
             let outcome = self.run(case, selection, Time::NEVER).map_err(|error| error.at(case))?;
             if outcome.verdict == Verdict::Completed {
                 return Ok(outcome);
@@ -57,22 +64,27 @@ impl Search<'_> {
     /// Adds the overrides for one collective. `stock` holds the runs of its `cases` without any.
     pub(super) fn improve(
         &mut self,
-        cases: &[&Case],
+        cases: &[Case],
         stock: &[Outcome],
         candidates: &[Choice],
     ) -> Result<(), InputError> {
-        let so_far = self.format.apply(&self.overrides)?;
+        let so_far = self.safety.format.apply(&self.overrides)?;
         let rerun = (!self.overrides.is_empty()).then(|| self.run_under(cases, &so_far)).transpose()?;
         let mut points = Vec::new();
         for (case, baseline) in cases.iter().zip(rerun.as_deref().unwrap_or(stock)) {
             let mut call = case.problem().clone();
             call.nodes = baseline.machine.nodes;
-            points.push(Point { case, baseline, lookup: self.format.lookup(&call), size: call.size() });
+            let mut lookup = self.safety.format.lookup(&call);
+            lookup.size.take_if(|_| self.safety.needs_one_rule(call.collective));
+            points.push(Point { case, baseline, lookup, size: call.size() });
         }
-        let callers: Vec<_> =
-            points.iter().filter_map(|point| Some((caller(point.case)?, point.lookup, point.size))).collect();
+        let callers: Vec<_> = points
+            .iter()
+            .filter(|point| !point.case.is_redrawn)
+            .filter_map(|point| Some((caller(point.case)?, point.lookup, point.size)))
+            .collect();
         let baselines =
-            self.run_under(&callers.iter().map(|caller| &caller.0).collect::<Vec<_>>(), &so_far)?;
+            self.run_under(&callers.iter().map(|caller| caller.0.clone()).collect::<Vec<_>>(), &so_far)?;
         for (&(ref case, lookup, size), baseline) in callers.iter().zip(&baselines) {
             points.push(Point { case, baseline, lookup, size });
         }
@@ -92,20 +104,26 @@ impl Search<'_> {
             change.between_nodes = first.lookup.between_nodes;
             change
         };
-        let with = |&choice| self.format.apply(&[&self.overrides[..], &[everywhere(choice)]].concat());
+        let (collective, format) = (first.case.collective(), self.safety.format);
+        let with = |&choice| format.apply(&[&self.overrides[..], &[everywhere(choice)]].concat());
         let selections: Vec<Selection> = candidates.iter().map(with).collect::<Result<_, _>>()?;
         let trials = candidates.iter().zip(&selections);
         let runs: Vec<_> =
             points.iter().flat_map(|point| trials.clone().map(move |trial| (point, trial))).collect();
-        let ratios = self.runner.each(&runs, |&(Point { case, baseline, size, .. }, (choice, selection))| {
-            suits(choice, *size).then_some(())?;
-            let outcome = self.run(case, selection, baseline.end.scaled(PATIENCE)).ok()?;
-            Some(slowdown(time_of(&outcome)?, time_of(baseline)?))
+        let ratios = self.runner.each(&runs, |&(point, (choice, selection))| {
+            (suits(choice, point.size) && self.safety.fits(collective, *choice, point.lookup))
+                .then_some(())?;
+            self.ratio(point.case, selection, point.baseline)
         });
-        let by_point = points.iter().zip(ratios.chunks(candidates.len()));
-        let samples: Vec<_> = by_point
-            .map(|(point, ratios)| Sample { lookup: point.lookup, ratios: ratios.to_vec() })
-            .collect();
+        let by_point: Vec<_> = points.iter().zip(ratios.chunks(candidates.len())).collect();
+        let of_case = |draws: &[(&Point, &[Option<f64>])]| {
+            let of = |candidate: usize| over_draws(draws.iter().map(|(_, ratios)| ratios[candidate]));
+            (draws.iter().map(|(point, _)| point.lookup).collect(), (0..candidates.len()).map(of).collect())
+        };
+        let mut samples = place(by_point.chunk_by(|_, next| next.0.case.is_redrawn).map(of_case).collect());
+        if self.safety.needs_one_rule(collective) {
+            self.try_far_sizes(points, &selections, &mut samples)?;
+        }
         let overrides = cover(&samples).into_iter().map(|region| {
             let mut change = everywhere(candidates[region.candidate]);
             (change.ranks, change.sizes) = (region.ranks, region.sizes);
@@ -114,12 +132,64 @@ impl Search<'_> {
         Ok(overrides.collect())
     }
 
+    /// Strikes from the `samples` of the `points` those candidates that lose beyond the grid.
+    fn try_far_sizes(
+        &self,
+        points: &[Point],
+        selections: &[Selection],
+        samples: &mut [Sample],
+    ) -> Result<(), InputError> {
+        let so_far = self.safety.format.apply(&self.overrides)?;
+        let counts: BTreeSet<u32> = points.iter().map(|point| point.lookup.ranks).collect();
+        for ranks in counts {
+            let row: Vec<_> = points.iter().filter(|point| point.lookup.ranks == ranks).collect();
+            let mut own: Vec<_> = samples.iter_mut().filter(|sample| sample.lookup.ranks == ranks).collect();
+            let is_far =
+                |&size: &Bytes| row.iter().all(|p| p.size < size) || row.iter().all(|p| p.size > size);
+            for size in FAR_SIZES.into_iter().filter(is_far) {
+                let is_left = |&candidate: &usize| {
+                    let mut ratios = own.iter().map(|sample| sample.ratios[candidate]);
+                    ratios.all(|ratio| ratio.is_some_and(|ratio| ratio <= 1.0))
+                };
+                let gains =
+                    |&candidate: &usize| own.iter().any(|sample| sample.ratios[candidate] < Some(1.0));
+                let left: Vec<_> = (0..selections.len()).filter(is_left).filter(gains).collect();
+                if left.is_empty() {
+                    break;
+                }
+                let case = row[0].case.other_call(row[0].case.collective(), size)?;
+                let baseline = self.run(&case, &so_far, Time::NEVER).ok();
+                let ratios =
+                    self.runner.each(&left, |&at| self.ratio(&case, &selections[at], baseline.as_ref()?));
+                for (&candidate, ratio) in left.iter().zip(ratios) {
+                    if ratio.is_none_or(|ratio| ratio > 1.0 + LEAST_GAIN) {
+                        own.iter_mut().for_each(|sample| sample.ratios[candidate] = None);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The time under `selection` over that of `baseline`, unless it is far longer or the run fails.
+    fn ratio(&self, case: &Case, selection: &Selection, baseline: &Outcome) -> Option<f64> {
+        let outcome = self.run(case, selection, baseline.end.scaled(PATIENCE)).ok()?;
+        Some(slowdown(time_of(&outcome)?, time_of(baseline)?))
+    }
+
     fn run(&self, case: &Case, selection: &Selection, limit: Time) -> Result<Outcome, InputError> {
         let mut run = case.native.clone();
         run.job.selection = Some(selection.clone());
         run.job.limits.time = run.job.limits.time.min(limit);
         self.runner.simulate(&run)
     }
+}
+
+/// One ratio for all draws of a case: the mean, or the worst if the candidate loses in any.
+fn over_draws(ratios: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let ratios: Vec<f64> = ratios.collect::<Option<_>>()?;
+    let worst = ratios.iter().copied().fold(0.0, f64::max);
+    Some(if worst > 1.0 || ratios.len() == 1 { worst } else { geometric_mean(&ratios) })
 }
 
 /// The largest allgatherv that would follow the rule for `bcast`, if the library has any do so. Its message

@@ -34,7 +34,7 @@ fn the_file_is_as_fast_as_the_best_forced_algorithm() {
     for &library in Library::ALL {
         let cases =
             grid(library, &[Collective::Allgatherv, Collective::Allreduce], &[7, 8], &[8, 1 << 14, 1 << 18]);
-        let tuning = tune(&cases, &[], &|_| {}).unwrap();
+        let tuning = tune(&cases, &[], CallKind::ALL, &|_| {}).unwrap();
         assert!(tuning.speedup > 1.02, "{library}");
         assert_eq!(read_back(&tuning).warnings(), [""; 0]);
         for (case, gain) in cases.iter().zip(tuning.collectives.iter().flat_map(|gains| &gains.points)) {
@@ -55,7 +55,7 @@ fn the_file_is_as_fast_as_the_best_forced_algorithm() {
 fn calls_beyond_the_grid_keep_the_library_s_choice() {
     for &library in Library::ALL {
         let cases = grid(library, &[Collective::Allreduce], &[6, 8], &[1024, 4096]);
-        let tuned = read_back(&tune(&cases, &[], &|_| {}).unwrap());
+        let tuned = read_back(&tune(&cases, &[], CallKind::ALL, &|_| {}).unwrap());
         let reduce = [(Collective::Reduce, 8, 1024)];
         let beyond = [(5, 1024), (9, 1024), (8, 512), (8, 8192)].map(|(r, s)| (Collective::Allreduce, r, s));
         for (collective, ranks, size) in reduce.into_iter().chain(beyond) {
@@ -68,7 +68,7 @@ fn calls_beyond_the_grid_keep_the_library_s_choice() {
 #[test]
 fn a_large_bcast_gets_segments() {
     let cases = grid(Library::OpenMpi41, &[Collective::Bcast], &[8], &[4 << 20]);
-    let tuning = tune(&cases, &["pipeline".parse().unwrap()], &|_| {}).unwrap();
+    let tuning = tune(&cases, &["pipeline".parse().unwrap()], CallKind::ALL, &|_| {}).unwrap();
     let gain = &tuning.collectives[0].points[0];
     assert_eq!(gain.after.ran.name, "openmpi:pipeline");
     assert!(gain.after.ran.parameters.segment > Some(Bytes::ZERO) && gain.speedup > 2.0, "{gain:?}");
@@ -81,7 +81,8 @@ fn tuning_bcast_does_not_slow_the_allgatherv_that_ends_in_it() {
         let text = format!(r#"(workload: "{collective}", fabric: "opa", ranks: 12, size: {size})"#);
         Case::new(&Scenario::from_text(&text, "case").unwrap(), &Default::default()).unwrap()
     };
-    let tuned = read_back(&tune(&sizes.map(|size| on_opa("bcast", size)), &[], &|_| {}).unwrap());
+    let tuned =
+        read_back(&tune(&sizes.map(|size| on_opa("bcast", size)), &[], CallKind::ALL, &|_| {}).unwrap());
     for size in [170, 340, 680, 1000] {
         let mut run = on_opa("allgatherv", size).native;
         let before = time(&run).unwrap();
@@ -94,7 +95,7 @@ fn tuning_bcast_does_not_slow_the_allgatherv_that_ends_in_it() {
 fn mpich_on_shared_nodes_is_tuned_in_its_step_between_them() {
     let cases =
         [case(r#"workload: "allreduce", library: "mpich-4.0", ranks: 32, ranks_per_node: 4, size: 256"#)];
-    let tuning = tune(&cases, &[], &|_| {}).unwrap();
+    let tuning = tune(&cases, &[], CallKind::ALL, &|_| {}).unwrap();
     assert!(tuning.speedup > 1.2, "{}", tuning.speedup);
     let mut step = Problem::new(Collective::Allreduce, Layout::even(8, Bytes(256)));
     assert_eq!(read_back(&tuning).choose(&step).algorithm, "mpich:recursive_doubling");
@@ -110,8 +111,73 @@ fn what_a_file_cannot_say_is_refused() {
         (Collective::Bcast, "knomial(radix: 8)", "cannot set `radix`"),
     ] {
         let cases = grid(Library::OpenMpi41, &[collective], &[4], &[8]);
-        let error = tune(&cases, &[algorithm.parse().unwrap()], &|_| {}).unwrap_err().to_string();
+        let error =
+            tune(&cases, &[algorithm.parse().unwrap()], CallKind::ALL, &|_| {}).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_call_that_is_tuned_cannot_be_assumed_absent() {
+    let cases = [case(r#"workload: "reduce", ranks: 4, size: 8, commutative: false"#)];
+    let error = tune(&cases, &[], &[CallKind::Noncommutative], &|_| {}).unwrap_err();
+    assert!(error.to_string().contains("does not commute"), "{error}");
+}
+
+#[test]
+fn one_rule_for_all_sizes_does_not_slow_those_beyond_the_grid() {
+    for (collective, size) in [Collective::Allgather, Collective::Gather, Collective::Scatter]
+        .into_iter()
+        .flat_map(|collective| [(collective, 8), (collective, 1 << 18)])
+    {
+        let at = |size| grid(Library::OpenMpi41, &[collective], &[12], &[size]);
+        let tuned = read_back(&tune(&at(size), &[], &[], &|_| {}).unwrap());
+        for far in [8, 1 << 20] {
+            let mut run = at(far).remove(0).native;
+            let before = time(&run).unwrap();
+            run.job.selection = Some(tuned.clone());
+            assert!(slowdown(time(&run).unwrap(), before) <= 1.02, "{collective} of {size} at {far}");
+        }
+    }
+}
+
+#[test]
+fn the_gain_on_random_counts_is_that_over_five_seeds() {
+    let settings = r#"workload: "allgatherv", ranks: 12, size: 512, counts: "LogNormal(sigma: 2.0)""#;
+    let tuning = tune(&[case(settings)], &[], &[], &|_| {}).unwrap();
+    let speedup = |seed| {
+        let mut run = case(&format!("{settings}, seed: {seed}")).native;
+        let before = time(&run).unwrap();
+        run.job.selection = Some(read_back(&tuning));
+        slowdown(before, time(&run).unwrap())
+    };
+    let expected: Vec<_> = (0..5).map(speedup).collect();
+    assert_eq!(tuning.collectives[0].points[0].draws, expected);
+    assert!(expected.iter().all(|&speedup| speedup >= 1.0), "{expected:?}");
+}
+
+#[test]
+fn the_command_line_places_the_ranks_as_they_were_simulated() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let path = file.path().to_str().unwrap();
+    let (uneven, mpich) = ("a slots=4\nb slots=2\n", r#"library: "mpich-4.0""#);
+    for (hosts, settings, expected) in [
+        ("", "", "--map-by ppr:1:node"),
+        ("", r#"ranks_per_node: 3, placement: "cyclic""#, "--map-by node"),
+        ("", r#"ranks_per_node: 3, placement: "n[1-2]""#, "--host n1:3,n2:3 --map-by ppr:3:node"),
+        (uneven, r#"hostfile: "FILE""#, "--hostfile FILE"),
+        (uneven, r#"topology: "FILE""#, "--hostfile FILE"),
+        (uneven, r#"hostfile: "FILE", ranks_per_node: 3"#, "--host a:3,b:3 --map-by ppr:3:node"),
+        (uneven, &format!(r#"hostfile: "FILE", {mpich}"#), "-hosts a:4,b:2"),
+        ("a:4\nb:2\n", &format!(r#"hostfile: "FILE", {mpich}"#), "-f FILE"),
+        ("a\nb\n", r#"hostfile: "FILE", ranks_per_node: 3"#, "--hostfile FILE --map-by ppr:3:node"),
+    ] {
+        std::fs::write(path, hosts).unwrap();
+        let case = case(&format!(r#"workload: "barrier", ranks: 6, {}"#, settings.replace("FILE", path)));
+        let tuning = tune(&[case], &[], &[], &|_| {}).unwrap();
+        assert_eq!(tuning.launch_arguments.join(" "), format!("-n 6 {}", expected.replace("FILE", path)));
+        assert!(tuning.assumptions.iter().all(|text| tuning.text.contains(text)));
+        assert_eq!(tuning.assumptions.is_empty(), !settings.contains("FILE") && !settings.contains("n[1-2]"));
     }
 }
 

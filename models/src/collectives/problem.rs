@@ -81,6 +81,11 @@ impl Collective {
     pub const fn allows_in_place(self) -> bool {
         !matches!(self, Self::Barrier | Self::Bcast)
     }
+
+    /// Whether it takes [`Problem::mixed_datatypes`].
+    pub const fn mixes_datatypes(self) -> bool {
+        matches!(self, Self::Allgather | Self::Alltoall | Self::Bcast | Self::Gather | Self::Scatter)
+    }
 }
 
 impl fmt::Display for Collective {
@@ -168,6 +173,13 @@ pub struct Problem {
     pub commutative: bool,
     /// Whether the call passes `MPI_IN_PLACE`.
     pub in_place: bool,
+    /// Whether only the root of a scatter passes a send count and type. MPI ignores those of the other ranks.
+    pub root_only: bool,
+    /// Whether the root passes a whole block as one element of a derived datatype, and the other ranks pass
+    /// elements of [`Self::element`]. MPI asks only that the signatures agree.
+    pub mixed_datatypes: bool,
+    /// Whether it is the nonblocking form, which the rules for the blocking one do not reach.
+    pub(crate) nonblocking: bool,
 }
 
 impl Problem {
@@ -186,6 +198,9 @@ impl Problem {
             element,
             commutative: true,
             in_place: false,
+            root_only: false,
+            mixed_datatypes: false,
+            nonblocking: false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Which host runs each rank.
 
 mod cluster;
+mod listed;
 mod rank_map;
 
 use std::{
@@ -11,6 +12,7 @@ use std::{
 
 pub use cluster::Cluster;
 use collsim_sim_core::InputError;
+pub use listed::{Launcher, ListedHosts};
 pub use rank_map::RankMap;
 
 use crate::{import::Hostfile, words::same_word};

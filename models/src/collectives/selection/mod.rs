@@ -1,5 +1,6 @@
 //! Which algorithm a library runs for a call: its default choice, or that of its own kind of tuning file.
 
+mod call_kind;
 mod condition;
 mod mpich;
 mod openmpi;
@@ -12,6 +13,7 @@ use std::{fmt, fs::File, io::Read, path::Path, sync::Arc};
 
 use collsim_sim_core::{Bytes, InputError, input::read_text};
 
+pub use call_kind::CallKind;
 pub use plan::{Lookup, Override, Tunable, TuningFormat};
 use table::Table;
 
@@ -147,7 +149,7 @@ impl Selection {
     }
 
     fn tuned(&self, problem: &Problem) -> Result<Option<Choice>, InputError> {
-        let Some(tuning) = &self.tuning else { return Ok(None) };
+        let Some(tuning) = self.tuning.as_ref().filter(|_| !problem.nonblocking) else { return Ok(None) };
         match &tuning.rules {
             Rules::OpenMpi(file) => file.choose(problem, &tuning.source),
             Rules::Mpich(tree) => tree.choose(problem, &tuning.source),

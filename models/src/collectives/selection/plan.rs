@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use collsim_sim_core::InputError;
 
-use super::{Choice, Selection, mpich, openmpi};
+use super::{CallKind, Choice, Selection, mpich, openmpi};
 use crate::{
     Library,
     collectives::{Collective, Problem},
@@ -81,6 +81,27 @@ impl TuningFormat {
         if self.is_mpich() { mpich::lookup(call) } else { openmpi::lookup(self.0, call) }
     }
 
+    /// Whether any rule can break a legal call. MPICH's are written under the tests that their algorithms need.
+    pub fn can_break_calls(self) -> bool {
+        !self.is_mpich()
+    }
+
+    /// The calls that a rule for `choice` can break, be it in a collective that it calls.
+    pub fn broken_by(self, collective: Collective, choice: Choice) -> Option<CallKind> {
+        if self.is_mpich() { None } else { openmpi::broken_by(self.0, collective, choice) }
+    }
+
+    /// The calls that can break unless all sizes of `collective` have one rule, since their ranks look up
+    /// different sizes.
+    pub fn broken_by_sizes(self, collective: Collective) -> Option<CallKind> {
+        if self.is_mpich() { None } else { openmpi::broken_by_sizes(self.0, collective) }
+    }
+
+    /// The largest [`Lookup::size`] that `choice` can run, if there is one.
+    pub fn size_limit(self, collective: Collective, choice: Choice) -> Option<u64> {
+        if self.is_mpich() { None } else { openmpi::size_limit(self.0, collective, choice) }
+    }
+
     /// What a program has to mind once the file has rules for `collective`.
     pub fn caution(self, collective: Collective) -> Option<&'static str> {
         if self.is_mpich() { None } else { openmpi::caution(self.0, collective) }
@@ -92,7 +113,19 @@ impl TuningFormat {
     /// # Panics
     /// If a choice is not among [`Self::algorithms`].
     pub fn write(self, overrides: &[Override]) -> String {
-        if self.is_mpich() { mpich::write(overrides) } else { openmpi::write(self.0, overrides) }
+        self.write_with(&[], overrides)
+    }
+
+    /// As [`Self::write`], under a header of `remarks` that the library skips.
+    pub fn write_with(self, remarks: &[String], overrides: &[Override]) -> String {
+        let mark = if self.is_mpich() { "//" } else { "#" };
+        let comment = |remark: &String| format!("{mark} {}\n", remark.replace(char::is_control, " "));
+        let header: String = remarks.iter().map(comment).collect();
+        if self.is_mpich() {
+            mpich::write(&header, overrides)
+        } else {
+            openmpi::write(self.0, &header, overrides)
+        }
     }
 
     /// The choices of the library once it has read the file that [`Self::write`] gives.

@@ -104,14 +104,18 @@ impl Table {
     }
 }
 
-/// The call as a library sees it that `reads_send_arguments` to learn its size. With `MPI_IN_PLACE`, programs
-/// pass 0 and `MPI_DATATYPE_NULL` for those, so it sees no data.
-pub(super) fn as_sent(call: &Problem, reads_send_arguments: bool) -> Cow<'_, Problem> {
-    if call.in_place && reads_send_arguments {
+/// The call as a library sees it that `reads_send_arguments` to learn its size.
+fn as_sent(call: &Problem, reads_send_arguments: bool) -> Cow<'_, Problem> {
+    if reads_send_arguments && sends_nothing(call) {
         Cow::Owned(Problem { layout: Layout::even(call.ranks(), Bytes::ZERO), ..call.clone() })
     } else {
         Cow::Borrowed(call)
     }
+}
+
+/// Whether the rank passes 0 and `MPI_DATATYPE_NULL` as its send arguments, as programs do where MPI ignores them.
+pub(super) fn sends_nothing(call: &Problem) -> bool {
+    if call.collective == Collective::Scatter { call.root_only } else { call.in_place }
 }
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> T {

@@ -45,6 +45,11 @@ impl Counts {
         matches!(self.0, Source::Drawn(_))
     }
 
+    /// Whether another seed gives other sizes.
+    pub fn is_random(&self) -> bool {
+        matches!(self.0, Source::Drawn(Shape::LogNormal { sigma }) if sigma > 0.0)
+    }
+
     /// The file that holds the list, if there is one.
     pub fn file(&self) -> Option<&Path> {
         if let Source::File(path) = &self.0 { Some(path) } else { None }

@@ -33,7 +33,9 @@ impl Parts for GatherBcast {
         let (comm, (collective, element)) = (&call.comm, parts(call));
         let gather = move || {
             let recv = if comm.rank() == 0 { call.recv } else { Span::EMPTY };
-            call.inner(comm, collective, call.layout.clone(), call.send, recv)
+            let mut gather = call.inner(comm, collective, call.layout.clone(), call.send, recv);
+            gather.problem.in_place = call.in_place && comm.rank() == 0;
+            gather
         };
         let bcast = move || {
             let layout = Layout::even(comm.size(), call.recv.len());

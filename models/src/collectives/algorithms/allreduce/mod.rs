@@ -15,15 +15,12 @@ use crate::{
     collectives::algorithms::shared::{Composed, Family, Habit, Inner, Names, Need},
 };
 
-const RING_NEED: Need =
-    Need { text: "a commutative operation; at least P elements", ..Need::ELEMENT_PER_RANK };
-
 pub(super) fn register(registry: &mut Registry) {
     let mut names = Names(registry, Collective::Allreduce);
     names.add(&["recursive_doubling", "mpich:recursive_doubling"], RecursiveDoubling(Habit::CopyIfOrdered));
     names.add(&["openmpi:recursive_doubling"], RecursiveDoubling(Habit::Swap));
     names.add(&["rabenseifner"], Rabenseifner(Family::OpenMpi));
-    names.add(&["ring"], Ring { segmented: false });
+    names.add_if("ring", Ring { segmented: false }, Need::COMMUTATIVE, Fallback::Error);
     names.add(&["binomial"], Composed(ReduceBcast(Inner::Named("binomial"))));
     names.add(&["linear", "openmpi:basic_linear"], Composed(ReduceBcast(Inner::Named("linear"))));
     names.add(&["openmpi:nonoverlapping"], Composed(ReduceBcast(Inner::Native)));
@@ -31,7 +28,7 @@ pub(super) fn register(registry: &mut Registry) {
     names.add_if(
         "openmpi:ring",
         Ring { segmented: false },
-        RING_NEED,
+        Need::ELEMENT_PER_RANK,
         Fallback::To("openmpi:recursive_doubling"),
     );
     names.add_or("openmpi:segmented_ring", Ring { segmented: true }, Fallback::To("openmpi:ring"));

@@ -1,13 +1,13 @@
 //! The ring allreduce (Patarasuk and Yuan, 2009): the vector is cut into P blocks, each of which goes round the
 //! ring once to be reduced and once more to be shared. Open MPI's segmented form makes the first trip in phases,
-//! each with a part of every block.
+//! each with a part of every block. Neither keeps rank order, and Open MPI runs both whatever the operation.
 
 use std::ops::Range;
 
 use crate::{
     About, Algorithm, Call, Cost, Parameters, Plan, Problem, Steps,
     collectives::algorithms::shared::{
-        Need, SEGMENTED, Segments, Shares, all_pairs, circulate, part, reduce_round_ring,
+        SEGMENTED, Segments, Shares, all_pairs, circulate, part, reduce_round_ring,
     },
 };
 
@@ -32,11 +32,10 @@ impl Algorithm for Ring {
     fn about(&self) -> About {
         match self.segmented {
             false => About::new("a reduce-scatter round a ring, then an allgather round it")
-                .restrictions(Need::COMMUTATIVE.text)
                 .messages("2P(P - 1)")
                 .cost("2(P - 1) α + (P - 1)/P n(2β + γ)"),
             true => About::new("a reduce-scatter round a ring in phases, then an allgather round it")
-                .restrictions("a commutative operation; at least P segments")
+                .restrictions("at least P segments")
                 .messages("(S + 1) P(P - 1), for S phases")
                 .cost("(S + 1)(P - 1) α + (P - 1)/P n(2β + γ)"),
         }
@@ -47,8 +46,7 @@ impl Algorithm for Ring {
     }
 
     fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        let short = phases(plan, plan.parameters) == 0;
-        Need::COMMUTATIVE.against(plan).or(short.then_some("there are fewer segments than ranks"))
+        (phases(plan, plan.parameters) == 0).then_some("there are fewer segments than ranks")
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

@@ -18,7 +18,8 @@ pub(super) fn register(registry: &mut Registry) {
     names.add(&["linear", "openmpi:linear"], linear::Linear);
     names.add(&["rabenseifner"], Rabenseifner(Family::OpenMpi));
     names.add(&["openmpi:chain"], Pipelined(Shape::Chains(4)));
-    names.add(&["pipeline", "openmpi:pipeline"], Pipelined(Shape::Chains(1)));
+    names.add_if("pipeline", Pipelined(Shape::Chains(1)), Need::COMMUTATIVE, Fallback::Error);
+    names.add(&["openmpi:pipeline"], Pipelined(Shape::Chains(1)));
     names.add(&["openmpi:binary"], Pipelined(Shape::Binary));
     names.add(&["openmpi:binomial"], Pipelined(Shape::Binomial));
     names.add(&["openmpi:in-order_binary"], Pipelined(Shape::InOrderBinary));

@@ -1,12 +1,13 @@
 //! A reduce in segments up any tree, as in Open MPI (Pješivac-Grbović et al., 2007). A rank posts the next
 //! receive, waits for the one before and reduces it, and sends a segment up once all its children's are in. Only
-//! the in-order tree keeps rank order; it hangs from the last rank, which passes the result to the root.
+//! the in-order tree keeps rank order; it hangs from the last rank, which passes the result to the root. Open MPI
+//! runs the others whatever the operation.
 
 use std::collections::VecDeque;
 
 use crate::{
     About, Algorithm, Call, Cost, Parameters, Plan, Problem, Span, Steps,
-    collectives::algorithms::shared::{Area, Need, Segments, Shape, Tree, part},
+    collectives::algorithms::shared::{Area, Segments, Shape, Tree, part},
 };
 
 #[derive(Clone, Copy)]
@@ -32,16 +33,12 @@ impl Algorithm for Pipelined {
             .cost("depth α + (transfers + (S - 1) width) m(β + γ), for segments of m");
         match self.keeps_order() {
             true => about.messages("(P - 1) S for S segments, and one more if the root is not P - 1"),
-            false => about.messages("(P - 1) S, for S segments").restrictions(Need::COMMUTATIVE.text),
+            false => about.messages("(P - 1) S, for S segments"),
         }
     }
 
     fn defaults(&self) -> Parameters {
         Parameters { requests: Some(0), ..self.0.knobs() }
-    }
-
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        Need::COMMUTATIVE.against(plan).filter(|_| !self.keeps_order())
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

@@ -16,12 +16,11 @@ use crate::{
 
 pub(super) fn register(registry: &mut Registry) {
     let mut names = Names(registry, Collective::ReduceScatter);
-    for name in ["recursive_halving", "openmpi:recursive_halving"] {
-        names.add_if(name, RecursiveHalving, Need::COMMUTATIVE, Fallback::Error);
-    }
-    for name in ["ring", "openmpi:ring"] {
-        names.add_if(name, ring::Ring, Need::COMMUTATIVE, Fallback::Error);
-    }
+    names.add_if("recursive_halving", RecursiveHalving, Need::COMMUTATIVE, Fallback::Error);
+    names.add_if("ring", ring::Ring, Need::COMMUTATIVE, Fallback::Error);
+    // Open MPI runs these two whatever the operation.
+    names.add(&["openmpi:recursive_halving"], RecursiveHalving);
+    names.add(&["openmpi:ring"], ring::Ring);
     names.add_if("pairwise", pairwise::Pairwise, Need::COMMUTATIVE, Fallback::Error);
     names.add(&["recursive_doubling", "mpich:recursive_doubling"], recursive_doubling::RecursiveDoubling);
     names.add(&["linear"], Composed(ReduceThenScatter(Inner::Named("linear"))));

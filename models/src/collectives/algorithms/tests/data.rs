@@ -1,4 +1,5 @@
 //! Every algorithm gives the right data with the messages that it declares, or refuses for a stated reason.
+//! Only those that Open MPI is known to run out of rank order may give wrong data for an operation that needs it.
 
 use collsim_sim_core::{Bytes, InputError, Task};
 use collsim_topologies::Placement;
@@ -10,7 +11,7 @@ use proptest::{
 use super::{REGISTRY, even, job};
 use crate::{
     AlgorithmSpec, Benchmark, Collective, Comm, Demand, Entry, Job, Layout, Library, Parameters, Planner,
-    Problem, Verdict, Workload, estimate, simulate,
+    Problem, Verdict, Workload, estimate, selection::TuningFormat, simulate,
 };
 
 /// Runs a call and gives its messages and the declared ones, unless the algorithm refuses it.
@@ -24,7 +25,20 @@ fn run(entry: &Entry, job: &Job, benchmark: &Benchmark) -> Option<(u64, u64)> {
             return None;
         }
     };
-    assert_eq!(outcome.verdict, Verdict::Completed, "{:?} {:?}: {}", outcome.error, outcome.causes, case());
+    let broken = TuningFormat::of(job.library).algorithms(entry.collective()).into_iter().any(|tunable| {
+        let kind = TuningFormat::of(job.library).broken_by(entry.collective(), tunable.choice);
+        tunable.choice.algorithm == entry.name() && kind.is_some_and(|kind| kind.includes(&benchmark.problem))
+    });
+    if !(broken && outcome.verdict == Verdict::WrongData) {
+        assert_eq!(
+            outcome.verdict,
+            Verdict::Completed,
+            "{:?} {:?}: {}",
+            outcome.error,
+            outcome.causes,
+            case()
+        );
+    }
     assert!(outcome.warnings.is_empty(), "{:?}: {}", outcome.warnings, case());
     Some((outcome.messages, estimate(job, &Declared(benchmark)).unwrap().messages))
 }

@@ -96,6 +96,13 @@ impl Tree {
                 .error(line, cause)
                 .fix(format!("a file has no fallbacks; put it in a branch {guard}")));
         }
+        let name = menu.renamed.iter().find(|&(_, stand_in)| stand_in == name).map_or(name, |(same, _)| same);
+        if name.own() == "nb" {
+            let cause = format!("collsim has no model of `nb`, which this file gives {}", this_call());
+            return Err(source
+                .error(line, cause)
+                .fix("name the blocking algorithm here to simulate the call"));
+        }
         Ok(Some(Choice::plain(name.mpich())))
     }
 
@@ -223,7 +230,7 @@ impl Reader<'_> {
         Ok(Question::Test(test))
     }
 
-    fn algorithm(&self, leaf: &str, line: usize, keys: usize, place: Place) -> Result<Node, InputError> {
+    fn algorithm(&mut self, leaf: &str, line: usize, keys: usize, place: Place) -> Result<Node, InputError> {
         let Some(collective) = place.collective else {
             return Err(self.fatal(line, "this algorithm stands outside any `collective=`"));
         };
@@ -235,6 +242,13 @@ impl Reader<'_> {
             let kind = format!("algorithm for {collective}");
             self.unknown(line, InputError::unknown(&kind, leaf, leaves().map(|(known, _)| known)))
         })?;
+        let stand_in = CATALOG[collective].renamed.get(name);
+        if let Some((portable, _)) = leaves().find(|&(_, other)| Some(other) == stand_in) {
+            let text = format!(
+                "MPICH 4.1 and later do not know `{leaf}`, and abort or skip the {collective}; write `{portable}`"
+            );
+            self.source.warn(line, text);
+        }
         Ok(Node::Algorithm { line, name })
     }
 }

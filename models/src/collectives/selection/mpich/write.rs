@@ -23,7 +23,7 @@ use crate::{
 static NOT_SIMULATED: LazyLock<BTreeMap<String, Table>> =
     LazyLock::new(|| parse(include_str!("../tables/mpich-4.0-others.ron")));
 
-pub(in crate::collectives::selection) fn write(overrides: &[Override]) -> String {
+pub(in crate::collectives::selection) fn write(header: &str, overrides: &[Override]) -> String {
     let mut collectives = Map::new();
     for (collective, menu) in CATALOG.iter() {
         let table = NOT_SIMULATED.get(collective).unwrap_or_else(|| {
@@ -32,10 +32,13 @@ pub(in crate::collectives::selection) fn write(overrides: &[Override]) -> String
         let own = overrides.iter().filter(|change| change.collective.name() == collective);
         let stock = table.rules.iter().map(|rule| Rule::new(rule.when.iter().copied(), &rule.run));
         let rules: Vec<Rule> = own.filter_map(|change| Rule::guarded(change, menu)).chain(stock).collect();
-        let leaves = menu.leaves(collective).map(|(leaf, name)| (name, leaf)).collect();
+        let mut leaves: BTreeMap<_, _> = menu.leaves(collective).map(|(leaf, name)| (name, leaf)).collect();
+        for (renamed, stand_in) in &menu.renamed {
+            leaves.insert(renamed, leaves[stand_in].clone());
+        }
         collectives.insert(format!("collective={collective}"), tree(&rules, &leaves).into());
     }
-    let text = format!("{:#}\n", Value::from(collectives));
+    let text = format!("{header}{:#}\n", Value::from(collectives));
     // MPICH maps the file and reads up to a zero byte, which a file that fills its last page lacks.
     if text.len().is_multiple_of(4096) { text + "\n" } else { text }
 }

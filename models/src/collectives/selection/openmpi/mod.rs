@@ -12,9 +12,9 @@ use serde::Deserialize;
 pub(super) use write::write;
 
 use super::{
-    Choice, Lookup, Source, Tunable,
+    CallKind, Choice, Lookup, Source, Tunable,
     condition::{Condition, Quantity},
-    table::{Name, as_sent, parse},
+    table::{Name, parse, sends_nothing},
 };
 use crate::{
     Library,
@@ -44,6 +44,14 @@ struct Menu {
     algorithms: Vec<Name>,
     segmented: Vec<Name>,
     chained: Vec<Name>,
+    /// The algorithms that get a kind of call wrong.
+    breaks: BTreeMap<CallKind, Vec<Name>>,
+    /// The calls whose ranks cut segments differently.
+    segments_break: Option<CallKind>,
+    /// The calls whose ranks look up different sizes.
+    sizes_break: Option<CallKind>,
+    /// The algorithms that count all ranks' blocks in an `int`.
+    overflows: Vec<Name>,
     caution: Option<String>,
 }
 
@@ -54,7 +62,7 @@ impl Menu {
     }
 
     fn size_of(&self, call: &Problem) -> u64 {
-        self.size.of(&as_sent(call, self.reads_send_arguments))
+        if self.reads_send_arguments && sends_nothing(call) { 0 } else { self.size.of(call) }
     }
 }
 
@@ -122,6 +130,25 @@ pub(super) fn tunables(library: Library, collective: Collective) -> Vec<Tunable>
 pub(super) fn lookup(library: Library, call: &Problem) -> Lookup {
     let sized = Menu::of(library, call.collective).filter(|menu| menu.size.follows_size());
     Lookup { between_nodes: false, ranks: call.ranks(), size: sized.map(|menu| menu.size_of(call)) }
+}
+
+pub(super) fn broken_by(library: Library, collective: Collective, choice: Choice) -> Option<CallKind> {
+    let menu = Menu::of(library, collective)?;
+    let is_segmented = choice.parameters.segment.is_some_and(|segment| segment > Bytes::ZERO);
+    let by_algorithm = menu.breaks.iter().find(|(_, names)| is_among(names, choice)).map(|(&kind, _)| kind);
+    by_algorithm.or(menu.segments_break.filter(|_| is_segmented))
+}
+
+pub(super) fn broken_by_sizes(library: Library, collective: Collective) -> Option<CallKind> {
+    Menu::of(library, collective)?.sizes_break
+}
+
+pub(super) fn size_limit(library: Library, collective: Collective, choice: Choice) -> Option<u64> {
+    is_among(&Menu::of(library, collective)?.overflows, choice).then_some(i32::MAX as u64)
+}
+
+fn is_among(names: &[Name], choice: Choice) -> bool {
+    names.iter().any(|name| name.openmpi() == choice.algorithm)
 }
 
 pub(super) fn caution(library: Library, collective: Collective) -> Option<&'static str> {

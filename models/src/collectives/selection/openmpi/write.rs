@@ -14,12 +14,17 @@ use crate::{
     },
 };
 
-pub(in crate::collectives::selection) fn write(library: Library, overrides: &[Override]) -> String {
+pub(in crate::collectives::selection) fn write(
+    library: Library,
+    header: &str,
+    overrides: &[Override],
+) -> String {
     let collectives: BTreeSet<Collective> = overrides.iter().map(|change| change.collective).collect();
     let mut lines = vec![
         format!("# Collective rules for {}, written by collsim.", library.name()),
-        "# A rule is: first message size, algorithm (0 is the library's choice), fan-out, segment size."
-            .into(),
+        format!(
+            "{header}# A rule is: first message size, algorithm (0 is the library's choice), fan-out, segment size."
+        ),
         commented(collectives.len(), "collectives"),
     ];
     for collective in collectives {

@@ -1,0 +1,34 @@
+//! The options of `mpirun` that put the ranks where they were simulated.
+
+use collsim_models::{Job, Library};
+use collsim_sim_core::InputError;
+use collsim_topologies::{Launcher, Placement};
+
+/// A random placement has no such options, and gets those of a block.
+pub(super) fn placement_arguments(job: &Job) -> Result<Vec<String>, InputError> {
+    let launcher = if job.library == Library::Mpich40 { Launcher::Hydra } else { Launcher::OpenMpi };
+    let (mut per_node, mut words) = (job.ranks_per_node, Vec::new());
+    match job.placement.listed_hosts(&job.topology)? {
+        None => per_node = per_node.or(Some(1)),
+        Some(hosts) => {
+            // Open MPI would give a bare name a slot for each core.
+            per_node = per_node.or(hosts.slots.iter().all(|&(_, slots)| slots == 1).then_some(1));
+            words.extend(match (hosts.file_for(launcher, per_node), launcher) {
+                (Some(file), Launcher::OpenMpi) => ["--hostfile".into(), file.display().to_string()],
+                (Some(file), Launcher::Hydra) => ["-f".into(), file.display().to_string()],
+                (None, Launcher::OpenMpi) => ["--host".into(), hosts.list(job.ranks_per_node)],
+                (None, Launcher::Hydra) => ["-hosts".into(), hosts.list(job.ranks_per_node)],
+            });
+        }
+    }
+    if let Some(per_node) = per_node {
+        let is_cyclic = job.placement == Placement::Cyclic && per_node > 1;
+        words.extend(match (launcher, is_cyclic) {
+            (Launcher::OpenMpi, false) => ["--map-by".into(), format!("ppr:{per_node}:node")],
+            (Launcher::OpenMpi, true) => ["--map-by".into(), "node".into()],
+            (Launcher::Hydra, false) => ["-ppn".into(), per_node.to_string()],
+            (Launcher::Hydra, true) => ["-ppn".into(), "1".into()],
+        });
+    }
+    Ok(words)
+}
