@@ -150,8 +150,8 @@ fn every_output_replaces_its_own_kind_and_no_other() {
     desk.succeed("sweep barrier --ranks 2,4 --out study");
     let commands = [
         ("calibrate --base edr --link-rate 200Gb/s --out", "ron"),
-        ("topology show 'Star(hosts: 4)' --ron", "ron"),
-        ("topology show 'Star(hosts: 4)' --dot", "dot"),
+        ("topology show Star --ron", "ron"),
+        ("topology show Star --dot", "dot"),
         ("export bcast --ranks 4 --size 8 --out", "goal"),
         ("tune bcast --ranks 4 --size 8 --out", "conf"),
         ("tune bcast --library mpich-4.0 --ranks 4 --size 8 --out", "json"),
@@ -191,7 +191,7 @@ fn two_values_for_one_thing_are_refused() {
     desk.write("params.ron", r#"(workload: "barrier", ranks: 4, params: {"n": "1", "n": "2"})"#);
     desk.write("vary.ron", r#"(scenario: (workload: "barrier"), vary: {"ranks": "2,4", "ranks": "8"})"#);
     desk.write("hosts", "a slots=2 slots=4\n");
-    desk.write("counts.csv", "size,size\n8,16\n8,16\n");
+    desk.write("counts.csv", "rank,size,size\n0,8,16\n1,8,16\n");
     desk.write("old/manifest.json", r#"{"runs": 1, "runs": 2}"#);
     for line in [
         "run bcast --ranks 8 --size 8 --force bcast=linear --force bcast=binomial",

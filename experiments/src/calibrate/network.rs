@@ -40,6 +40,11 @@ fn step_at(channel: &Channel, bytes: f64) -> Step {
 
 /// The eager limit, if the curve contradicts the library's `limit`.
 fn shown_limit(points: &[Point], floor: Floor, limit: f64) -> Option<f64> {
+    // The floor rests on the least time, which must not decide alone.
+    let mut times: Vec<_> = points.iter().map(|point| point.1).collect();
+    times.sort_by(f64::total_cmp);
+    let steady = times[1] / times[0];
+    let floor = Floor { eager: floor.eager * steady, rendezvous: floor.rendezvous * steady, ..floor };
     let handshake = floor.rendezvous - floor.eager;
     let has_no_time =
         |&&(bytes, time): &&Point| bytes > limit && time < 0.9 * (floor.rendezvous + floor.wire * bytes);
