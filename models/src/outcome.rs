@@ -59,6 +59,10 @@ pub struct Outcome {
     /// The simulated time of the verdict.
     #[serde(rename = "end_ns", serialize_with = "nanoseconds")]
     pub end: Time,
+    /// If the workload times a call again and again: how often. The times are then for one call, and the messages and
+    /// the traffic those of the first timed one.
+    #[serde(skip)]
+    pub timed_calls: Option<u32>,
     /// The sends between different ranks.
     pub messages: u64,
     /// Their payload.
@@ -132,6 +136,17 @@ impl Outcome {
         self.causes.push(Finding::new("budget", everyone(self.ranks), text).fix("raise --max-time"));
     }
 
+    /// Leaves out what lies after the end of a run that was stopped, since the ranks' clocks run ahead.
+    pub(crate) fn forget_the_future(&mut self) {
+        let end = self.end;
+        self.timeline.iter_mut().for_each(|timeline| timeline.cut_at(end));
+        self.finish.iter_mut().flatten().for_each(|finish| *finish = finish.filter(|&time| time <= end));
+        self.printed.retain(|line| line.time <= end);
+        for history in [&mut self.memory.rank_history, &mut self.memory.node_history] {
+            history.retain(|sample| sample.time <= end);
+        }
+    }
+
     /// A completed run of `ranks` ranks in which nothing happened.
     pub(crate) fn blank(ranks: u32) -> Self {
         Self {
@@ -140,6 +155,7 @@ impl Outcome {
             ranks,
             time: None,
             end: Time::ZERO,
+            timed_calls: None,
             messages: 0,
             bytes: Bytes::ZERO,
             memory: Memory::default(),
@@ -150,7 +166,7 @@ impl Outcome {
             faults: Vec::new(),
             algorithms: Vec::new(),
             tuned: false,
-            verification: Verification::Exact,
+            verification: Verification::Unchecked,
             machine: Machine::default(),
             network: NetworkUse::default(),
             events: 0,

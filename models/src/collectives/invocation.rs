@@ -7,7 +7,7 @@ use collsim_sim_core::{Bytes, Task, cache::Address};
 use super::{Call, Collective, Meeting, Meetings, Problem, Steps, planner::Asker, tampering, verify};
 use crate::{
     Comm, ErrorClass, Layout, MemoryCause, Request, Span,
-    data::{BufferId, Content, Exchange, Kind, Stamp},
+    data::{BufferId, Content, Exchange, Hearsay, Kind, Stamp},
     mpi::Context,
 };
 
@@ -209,12 +209,26 @@ impl Invocation {
         };
         let comm = &self.call.comm;
         comm.world().hold_memory(comm.world_rank(), MemoryCause::Buffers, self.memory);
+        if self.call.chosen.as_ref().is_some_and(|chosen| !chosen.entry.is_built_in()) {
+            comm.audit_algorithm(self.constant_buffer(), self.call.recv);
+        }
+    }
+
+    /// The send buffer, unless the call works in it. In a scatter in place, the root's result is a part of it.
+    fn constant_buffer(&self) -> Option<BufferId> {
+        let Call { send, recv, .. } = self.call;
+        let only_gives = match self.call.collective {
+            Collective::Scatter | Collective::Scatterv => true,
+            Collective::Reduce => !self.call.is_root(),
+            _ => false,
+        };
+        Some(send.buffer)
+            .filter(|&buffer| buffer != BufferId::UNTRACKED && (only_gives || buffer != recv.buffer))
     }
 
     fn barrier_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
         let comm = &self.call.comm;
-        let mark = verify::witness_bit(comm.rank(), comm.size());
-        let span = comm.world().buffers.hearsay(Content { mark, stamp, ..Content::plain(Kind::Heard) });
+        let span = comm.world().buffers.hearsay(Hearsay::of_itself(comm.rank(), comm.size(), stamp));
         (self.buffers[0], self.call.comm.hearsay) = (span.buffer, span.buffer);
         (span, span)
     }
@@ -280,7 +294,7 @@ impl Drop for Invocation {
         let comm = &self.call.comm;
         let mut world = comm.world();
         for buffer in self.buffers.into_iter().filter(|&buffer| buffer != BufferId::UNTRACKED) {
-            world.buffers.free(buffer);
+            comm.shared.runtime.free(&mut world, comm.world_rank(), buffer);
         }
         world.release_memory(comm.world_rank(), MemoryCause::Buffers, self.memory);
     }

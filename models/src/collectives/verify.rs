@@ -3,26 +3,11 @@
 use collsim_sim_core::{Bytes, RangeSet};
 
 use super::{Call, Collective};
-use crate::data::{CORRUPTION_FIX, Content, Exchange, Kind, Payload, Stamp, Verification};
+use crate::data::{CORRUPTION_FIX, Content, Exchange, Flaw, Kind, Stamp, Unheard, Verification};
 
-const WITNESSES: u32 = u64::BITS;
+const INDICES: &str = "check the block index and the peer of each step";
 pub(super) const BARRIER_FIX: &str =
     "a rank may leave only after a chain of messages from every other rank has reached it";
-
-/// The rank that is the witness of that number in a barrier.
-fn witness(number: u32, ranks: u32) -> u32 {
-    if ranks <= WITNESSES {
-        number
-    } else {
-        (u64::from(number) * u64::from(ranks - 1) / u64::from(WITNESSES - 1)) as u32
-    }
-}
-
-/// The bit of `rank` if it is a witness, or else none.
-pub(super) fn witness_bit(rank: u32, ranks: u32) -> u64 {
-    let number = if ranks <= WITNESSES { rank } else { (rank * (WITNESSES - 1)).div_ceil(ranks - 1) };
-    u64::from(witness(number, ranks) == rank) << number
-}
 
 #[inline(always)]
 pub(super) fn check(call: &Call, stamp: Stamp) {
@@ -31,19 +16,35 @@ pub(super) fn check(call: &Call, stamp: Stamp) {
     if expected.kind == Kind::Sum && call.ranks() > Content::EXACT_CONTRIBUTORS {
         world.verification = world.verification.max(Verification::Hashed);
     }
-    if let Some(difference) = world.buffers.first_difference(call.recv, expected) {
-        drop(world);
-        report(call, Content { stamp, ..expected }, difference);
+    match world.buffers.inspect(call.recv, expected) {
+        Ok(level) => world.verification = world.verification.max(level),
+        Err(flaw) => {
+            drop(world);
+            report(call, Content { stamp, ..expected }, flaw);
+        }
     }
 }
 
 #[cold]
-fn report(call: &Call, expected: Content, (start, end, found): (u64, u64, Content)) {
-    let (mut world, me) = (call.comm.world(), call.comm.world_rank());
+fn report(call: &Call, expected: Content, flaw: Flaw) {
+    let (mut world, me, name) = (call.comm.world(), call.comm.world_rank(), call.collective.mpi_name());
+    if world.buffers.has_gaps(call.recv) {
+        world.verification = world.verification.max(Verification::Sampled);
+    }
+    let (start, end, found) = match flaw {
+        Flaw::Holds { start, end, content } => (start, end, content),
+        Flaw::Unfilled(bytes) => {
+            return world.wrong_data.note("lost_block", me, || {
+                let text = format!(
+                    "after {name} on rank {me}, at least {bytes} B of the result never got their data"
+                );
+                (text, INDICES.to_owned())
+            });
+        }
+    };
     let (kind, fault, fix) = explain(call, start, expected, found);
     world.wrong_data.note(kind, me, || {
         let (end, place) = locate(call, start, end);
-        let name = call.collective.mpi_name();
         (
             format!("after {name} on rank {me}, bytes {start} to {} of the result{place} {fault}", end - 1),
             fix.to_owned(),
@@ -68,21 +69,20 @@ fn expected(call: &Call, stamp: Stamp) -> Option<Content> {
 }
 
 fn check_barrier(call: &Call) {
-    let (mut world, me, ranks) = (call.comm.world(), call.comm.world_rank(), call.ranks());
-    if ranks > WITNESSES {
+    let (mut world, me) = (call.comm.world(), call.comm.world_rank());
+    let Some(heard) = world.buffers.heard(call.recv.buffer) else { return };
+    let (unheard, is_exact) = (heard.unheard(), heard.is_exact());
+    if !is_exact {
         world.verification = world.verification.max(Verification::Sampled);
     }
-    let Ok(Payload::Uniform(heard)) = world.buffers.read(call.recv) else { return };
-    if heard.mark.count_ones() < ranks.min(WITNESSES) {
-        world.wrong_data.note("early_exit", me, || {
-            let unheard = (0..ranks.min(WITNESSES)).filter(|number| heard.mark >> number & 1 == 0);
-            let unheard = unheard.map(|number| witness(number, ranks)).collect::<RangeSet>().as_ranks();
-            (
-                format!("rank {me} left MPI_Barrier without having heard from {unheard}"),
-                BARRIER_FIX.to_owned(),
-            )
-        });
-    }
+    let Some(unheard) = unheard else { return };
+    world.wrong_data.note("early_exit", me, || {
+        let whom = match unheard {
+            Unheard::Ranks(ranks) => ranks.as_ranks(),
+            Unheard::Some(least) => format!("at least {least} of the {} ranks", call.ranks()),
+        };
+        (format!("rank {me} left MPI_Barrier without having heard from {whom}"), BARRIER_FIX.to_owned())
+    });
 }
 
 fn has_blocks_by_sender(collective: Collective) -> bool {
@@ -106,7 +106,6 @@ fn explain(
     expected: Content,
     found: Content,
 ) -> (&'static str, String, &'static str) {
-    const INDICES: &str = "check the block index and the peer of each step";
     let address = found.shift.wrapping_add(start);
     match found.kind {
         Kind::Unwritten => (
@@ -124,6 +123,7 @@ fn explain(
             "hold a partial result that the whole one never replaced".into(),
             "check that the ranks pass matching counts",
         ),
+        Kind::Unchecked => ("misplaced_block", "hold other data than belongs there".into(), INDICES),
         Kind::Corrupted => ("corrupted_data", "were damaged on their way".into(), CORRUPTION_FIX),
         Kind::Garbled => (
             "wrong_operands",

@@ -1,13 +1,17 @@
-use std::{fmt, hint::cold_path, rc::Rc};
+//! The buffers of all ranks, and reading, writing and reducing their parts.
+
+use std::{fmt, hint::cold_path, ops::Range, rc::Rc};
 
 use collsim_sim_core::{Bytes, Slab};
 
 use super::{
-    BufferId, Cargo, Content, Exchange, Kind, Parcels, Payload, Span,
+    BufferId, Cargo, Content, Exchange, Hearsay, Kind, Parcels, Parts, Payload, Span,
     runs::{Run, Runs},
+    sample::Sample,
+    view::{Part, View},
 };
 
-/// The runs that all buffers of a job may hold before they are followed less closely.
+/// The runs that all buffers of a job may hold before only a sample of their data is followed.
 const RUN_BUDGET: usize = 1 << 23;
 
 /// Which side of a reduction the incoming data stands on.
@@ -38,11 +42,24 @@ impl fmt::Display for BadAccess {
 }
 
 enum Store {
-    Runs(Runs, Option<Rc<Exchange>>),
-    /// Pieces of other buffers, end to end, like a derived datatype.
-    View(Vec<Span>),
+    Runs(Runs, Option<Box<Notes>>),
+    View(Rc<View>),
     /// What a rank knows in a barrier. Every message there carries it, whatever its size.
-    Heard(Content),
+    Heard(Hearsay),
+}
+
+/// What only a few buffers need beside their runs.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub exchange: Option<Rc<Exchange>>,
+    /// How many forgotten bytes must yet be overwritten, if the buffer is a result.
+    pub owed: u64,
+}
+
+impl Notes {
+    fn of(exchange: Rc<Exchange>) -> Box<Self> {
+        Box::new(Self { exchange: Some(exchange), owed: 0 })
+    }
 }
 
 struct Buffer {
@@ -55,7 +72,7 @@ pub(crate) struct Buffers {
     slots: Slab<Buffer>,
     pub parcels: Parcels,
     most_runs: usize,
-    blurred: bool,
+    pub(super) sample: Sample,
 }
 
 impl Buffers {
@@ -65,13 +82,13 @@ impl Buffers {
             slots: Slab::with_capacity(3 * own_ranks),
             parcels: Parcels::default(),
             most_runs: (RUN_BUDGET / ranks as usize).max(64),
-            blurred: false,
+            sample: Sample::new(0),
         }
     }
 
-    /// Whether some buffer fell into too many runs, so that only its coverage was followed from then on.
-    pub(crate) fn blurred(&self) -> bool {
-        self.blurred
+    /// Lets `seed` decide which data a crowded buffer still follows.
+    pub(crate) fn draw_sample(&mut self, seed: u64) {
+        self.sample = Sample::new(seed);
     }
 
     #[inline(always)]
@@ -81,15 +98,30 @@ impl Buffers {
 
     #[inline]
     pub(crate) fn allocate(&mut self, len: Bytes, content: Content, exchange: Option<Rc<Exchange>>) -> Span {
-        self.add(len, Store::Runs(Runs::filled(len.0, content), exchange))
+        self.add(len, Store::Runs(Runs::filled(len.0, content), exchange.map(Notes::of)))
     }
 
-    pub(crate) fn view(&mut self, parts: Vec<Span>) -> Span {
-        self.add(parts.iter().map(|part| part.len).sum(), Store::View(parts))
+    pub(crate) fn view(&mut self, view: View) -> Span {
+        self.add(view.len(), Store::View(Rc::new(view)))
     }
 
-    pub(crate) fn hearsay(&mut self, known: Content) -> Span {
+    #[inline]
+    pub(crate) fn hearsay(&mut self, known: Hearsay) -> Span {
         self.add(Bytes::ZERO, Store::Heard(known))
+    }
+
+    /// What `buffer` holds, if it is that of a barrier.
+    #[inline]
+    pub(crate) fn heard(&self, buffer: BufferId) -> Option<&Hearsay> {
+        let Store::Heard(known) = &self.slots.get(buffer.0)?.store else { return None };
+        Some(known)
+    }
+
+    /// What `buffer` holds, if it is a plain one.
+    #[inline]
+    pub(super) fn runs_of(&self, buffer: BufferId) -> Option<(&Runs, Option<&Notes>)> {
+        let Store::Runs(runs, notes) = &self.slots.get(buffer.0)?.store else { return None };
+        Some((runs, notes.as_deref()))
     }
 
     pub(crate) fn free(&mut self, buffer: BufferId) {
@@ -139,28 +171,33 @@ impl Buffers {
             cold_path();
             return false;
         };
-        *content = *known;
-        true
+        known.brief().map(|brief| *content = *brief).is_some()
     }
 
     /// The content of `span`, in the usual case that it lies within one run of a plain buffer.
     #[inline(always)]
-    fn read_one_run(&self, span: Span) -> Option<Content> {
+    pub(super) fn read_one_run(&self, span: Span) -> Option<Content> {
         let mut content = Content::UNWRITTEN;
         self.copy_out(span.buffer, span.offset, span.len, &mut content).then_some(content)
     }
 
     fn read_pieces(&self, span: Span) -> Result<Payload, BadAccess> {
-        let mut earlier = Vec::new();
+        if let Some(known) = self.heard(span.buffer) {
+            return Ok(known.payload());
+        }
+        let mut runs = Vec::new();
         let mut last: Option<Run> = None;
         self.visit(span, 0, &mut |run| {
-            earlier.extend(last.replace(run).filter(|previous| previous.content != run.content));
+            runs.extend(last.replace(run).filter(|previous| previous.content != run.content));
         })?;
-        Ok(match last {
-            None => Payload::Uniform(Content::UNWRITTEN),
-            Some(run) if earlier.is_empty() => Payload::Uniform(run.content),
-            Some(run) => Payload::Pieces(earlier.into_iter().chain([run]).collect()),
-        })
+        if runs.is_empty() {
+            return Ok(Payload::Uniform(last.map_or(Content::UNWRITTEN, |run| run.content)));
+        }
+        runs.extend(last);
+        if runs.len() > self.most_runs {
+            runs = self.sample.thin(&runs, self.most_runs, None, false).runs;
+        }
+        Ok(Payload::Pieces(runs.into()))
     }
 
     /// Gives the runs of `span` as they would lie if it began at offset `at`.
@@ -170,26 +207,59 @@ impl Buffers {
         }
         match self.store(span)? {
             None | Some(Store::Heard(_)) => give(Run { end: at + span.len.0, content: Content::UNWRITTEN }),
-            Some(Store::View(parts)) => {
-                for (part, offset) in overlap(parts, span) {
-                    self.visit(part, at + offset, give)?;
+            Some(Store::View(view)) => {
+                let mut done = 0;
+                while done < span.len.0 {
+                    let (part, left) = (view.part_at(span.offset.0 + done), span.len.0 - done);
+                    if let Some((bytes, _, content)) = self.gap_under(part) {
+                        done += bytes.min(left);
+                        give(Run { end: at + done, content });
+                    } else {
+                        self.visit(part.rest.take(Bytes(left)), at + done, give)?;
+                        done += part.rest.len.0;
+                    }
                 }
             }
-            Some(Store::Runs(runs, exchange)) => {
-                for (mut start, end, held) in runs.within(span.offset.0, (span.offset + span.len).0) {
-                    while start < end {
-                        let (content, until) =
-                            exchange.as_ref().map_or((held, end), |cut| cut.spell_out(held, start));
-                        start = until.min(end);
+            Some(Store::Runs(runs, notes)) => {
+                let cut = notes.as_ref().and_then(|notes| notes.exchange.as_deref());
+                for (start, end, held) in runs.within(span.offset.0, (span.offset + span.len).0) {
+                    Exchange::pieces(cut, held, start, end).for_each(|(_, end, content)| {
                         give(Run {
-                            end: at + start - span.offset.0,
+                            end: at + end - span.offset.0,
                             content: content.carried(span.offset.0, at),
                         });
-                    }
+                    });
                 }
             }
         }
         Ok(())
+    }
+
+    /// If `part` and those after it lie in one run that is not followed: how many of their bytes do, and that run.
+    #[inline]
+    fn gap_under(&self, part: Part) -> Option<(u64, Range<u64>, Content)> {
+        let (runs, _) = self.runs_of(part.rest.buffer).filter(|(_, _)| part.repeats())?;
+        let (stretch, content) =
+            runs.around(part.rest.offset.0).filter(|run| run.1.kind == Kind::Unchecked)?;
+        Some((part.bytes_within(stretch.clone())?, stretch, content))
+    }
+
+    /// The parts of plain buffers that `span` stands for. One that cannot be used has none.
+    pub(crate) fn parts_of(&self, span: Span) -> Parts {
+        let mut parts = Parts::new();
+        match self.store(span) {
+            Ok(Some(Store::Runs(..))) if !span.is_empty() => parts.push(span),
+            Ok(Some(Store::View(view))) => {
+                let mut done = Bytes::ZERO;
+                while done < span.len {
+                    let part = view.part_at((span.offset + done).0).rest.take(span.len - done);
+                    parts.extend(self.parts_of(part));
+                    done += part.len;
+                }
+            }
+            _ => {}
+        }
+        parts
     }
 
     /// The store behind a span that is not empty, or `None` if it is untracked.
@@ -208,8 +278,20 @@ impl Buffers {
     pub(crate) fn write(&mut self, span: Span, payload: &Payload) -> Result<(), BadAccess> {
         match payload {
             Payload::Uniform(content) if self.copy_in(span.buffer, span.offset, span.len, content) => Ok(()),
-            _ => self.write_pieces(span, &mut payload.pieces(span.len)),
+            _ => self.write_slowly(span, payload),
         }
+    }
+
+    fn write_slowly(&mut self, span: Span, payload: &Payload) -> Result<(), BadAccess> {
+        let Some(Buffer { store: Store::Heard(known), .. }) = self.slots.get_mut(span.buffer.0) else {
+            return self.write_pieces(span, &mut payload.pieces(span.len));
+        };
+        match payload {
+            Payload::Uniform(brief) => known.hear(&Hearsay::from_brief(*brief), self.most_runs),
+            Payload::Heard(news) => known.hear(news, self.most_runs),
+            Payload::Pieces(_) => {}
+        }
+        Ok(())
     }
 
     /// Overwrites `span` with the start of what a message has brought.
@@ -219,7 +301,7 @@ impl Buffers {
             return Ok(());
         }
         let payload = self.parcels.unpack(cargo);
-        self.write_pieces(span, &mut payload.pieces(span.len))
+        self.write_slowly(span, &payload)
     }
 
     /// The same, in the usual case only. False otherwise.
@@ -247,10 +329,7 @@ impl Buffers {
             cold_path();
             return false;
         };
-        if (content.kind, content.stamp) == (Kind::Heard, known.stamp) {
-            known.mark |= content.mark;
-        }
-        true
+        known.hear_briefly(content)
     }
 
     /// Writes pieces that cover `span`, whose offsets count from its start.
@@ -259,47 +338,68 @@ impl Buffers {
         span: Span,
         pieces: &mut dyn Iterator<Item = (u64, u64, Content)>,
     ) -> Result<(), BadAccess> {
-        let is_hearsay = matches!(self.slots.get(span.buffer.0), Some(Buffer { store: Store::Heard(_), .. }));
-        if span.is_empty() || is_hearsay {
+        if span.is_empty() || self.heard(span.buffer).is_some() {
             return Ok(());
         }
-        if let Some(Store::View(parts)) = self.store(span)? {
-            let parts: Vec<_> = overlap(parts, span).collect();
-            return self.write_parts(&parts, pieces);
+        if let Some(Store::View(view)) = self.store(span)? {
+            return self.write_parts(&view.clone(), span.offset.0, pieces);
         }
-        let Some(Buffer { store: Store::Runs(runs, exchange), .. }) = self.slots.get_mut(span.buffer.0)
-        else {
+        let Some(Buffer { store: Store::Runs(runs, notes), .. }) = self.slots.get_mut(span.buffer.0) else {
             return Ok(());
         };
         for (start, end, content) in pieces {
-            let (start, end, content) =
+            // Thinning comes first, since what is written last is most likely to be read next.
+            if runs.count() >= self.most_runs {
+                let notes = notes.get_or_insert_default();
+                let thinned = self.sample.thin(runs.all(), self.most_runs, notes.exchange.as_deref(), true);
+                notes.owed += thinned.bytes_owed();
+                runs.replace_all(thinned.runs);
+            }
+            let (start, end, mut content) =
                 (span.offset.0 + start, span.offset.0 + end, content.carried(0, span.offset.0));
-            runs.set(start, end, exchange.as_ref().map_or(content, |cut| cut.recognise(content, start, end)));
-            if runs.count() > self.most_runs {
-                runs.blur(self.most_runs);
-                self.blurred = true;
+            if let Some(notes) = notes {
+                if notes.owed > 0 {
+                    let gaps = runs.within(start, end).filter(|run| run.2.kind == Kind::Unchecked);
+                    notes.owed = notes.owed.saturating_sub(gaps.map(|(start, end, _)| end - start).sum());
+                }
+                content = notes.exchange.as_ref().map_or(content, |cut| cut.recognise(content, start, end));
+            }
+            runs.set(start, end, content);
+        }
+        Ok(())
+    }
+
+    /// Writes pieces to `view`, from `offset` on.
+    fn write_parts(
+        &mut self,
+        view: &View,
+        offset: u64,
+        pieces: &mut dyn Iterator<Item = (u64, u64, Content)>,
+    ) -> Result<(), BadAccess> {
+        for (mut start, end, content) in pieces {
+            while start < end {
+                let part = view.part_at(offset + start);
+                let gap = if content.kind == Kind::Unchecked { self.gap_under(part) } else { None };
+                if let Some((bytes, stretch, held)) = gap {
+                    let bytes = bytes.min(end - start);
+                    self.refill_gap(part.rest.buffer, stretch, bytes, held.count.max(content.count));
+                    start += bytes;
+                } else {
+                    let target = part.rest.take(Bytes(end - start));
+                    self.write(target, &Payload::Uniform(content.carried(start, 0)))?;
+                    start += target.len.0;
+                }
             }
         }
         Ok(())
     }
 
-    fn write_parts(
-        &mut self,
-        parts: &[(Span, u64)],
-        pieces: &mut dyn Iterator<Item = (u64, u64, Content)>,
-    ) -> Result<(), BadAccess> {
-        let mut next = 0;
-        for (mut start, end, content) in pieces {
-            while start < end {
-                let (part, offset) = parts[next];
-                let until = end.min(offset + part.len.0);
-                let target = part.slice(Bytes(start - offset), Bytes(until - start));
-                self.write(target, &Payload::Uniform(content.carried(start, 0)))?;
-                next += usize::from(until == offset + part.len.0);
-                start = until;
-            }
+    /// So many `bytes` that are not followed are written over others, somewhere in `stretch`.
+    fn refill_gap(&mut self, buffer: BufferId, stretch: Range<u64>, bytes: u64, level: u32) {
+        if let Store::Runs(runs, notes) = &mut self.slots[buffer.0].store {
+            runs.set(stretch.start, stretch.end, Content::unchecked(level));
+            notes.iter_mut().for_each(|notes| notes.owed = notes.owed.saturating_sub(bytes));
         }
-        Ok(())
     }
 
     /// Combines `from` with the start of `into`, and leaves the result there.
@@ -322,47 +422,4 @@ impl Buffers {
         });
         self.write_pieces(into, &mut combined)
     }
-
-    /// The first run of `span` that is not `expected`, as (start, end, content) counted from the span's start.
-    /// `span` lies in a buffer of its own, not in a view.
-    #[inline]
-    pub(crate) fn first_difference(&self, span: Span, expected: Content) -> Option<(u64, u64, Content)> {
-        if self.read_one_run(span) == Some(expected) {
-            return None;
-        }
-        self.search_difference(span, expected)
-    }
-
-    fn search_difference(&self, span: Span, expected: Content) -> Option<(u64, u64, Content)> {
-        let offset = span.offset.0;
-        let Store::Runs(runs, exchange) = &self.slots.get(span.buffer.0).filter(|_| !span.is_empty())?.store
-        else {
-            return None;
-        };
-        let holds = |held: Content| held.carried(offset, 0) == expected || held.kind == Kind::Unchecked;
-        for (mut start, end, held) in runs.within(offset, offset + span.len.0).filter(|run| !holds(run.2)) {
-            while start < end {
-                let (content, until) =
-                    exchange.as_ref().map_or((held, end), |cut| cut.spell_out(held, start));
-                let until = until.min(end);
-                // In an alltoall in place, a rank's block for itself is right without having moved.
-                if !exchange.as_ref().is_some_and(|cut| holds(cut.recognise(content, start, until))) {
-                    return Some((start - offset, until - offset, content.carried(offset, 0)));
-                }
-                start = until;
-            }
-        }
-        None
-    }
-}
-
-/// The pieces of a view's `parts` that `span` covers, each with its offset from the span's start.
-fn overlap(parts: &[Span], span: Span) -> impl Iterator<Item = (Span, u64)> {
-    let mut position = Bytes::ZERO;
-    parts.iter().filter_map(move |&part| {
-        let part_start = position;
-        position += part.len;
-        let (start, end) = (part_start.max(span.offset), position.min(span.offset + span.len));
-        (start < end).then(|| (part.slice(start - part_start, end - start), (start - span.offset).0))
-    })
 }

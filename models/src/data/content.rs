@@ -30,8 +30,10 @@ pub(crate) enum Kind {
     /// All that the owner sends in an alltoall, and all that it should get: one run in place of P.
     Outgoing,
     Incoming,
-    /// In a barrier: `mark` has a bit for each witness that is known to have entered.
+    /// In a barrier of `count` ranks: `mark` and `shift` are stretches of ranks that are known to have entered.
     Heard,
+    /// The same, where `mark` has a bit for each of 64 witnesses, and `shift` bounds the number of all.
+    Witnessed,
     /// A reduction of operands that do not belong together.
     Garbled,
     /// A reduction that is not commutative, done out of rank order.
@@ -40,9 +42,9 @@ pub(crate) enum Kind {
     Spent,
     /// Damaged on its way.
     Corrupted,
-    /// Written, but no longer followed.
+    /// No longer followed. It holds no data whose level in the sample is `count` or more.
     Unchecked,
-    /// Only in a [`Cargo`](super::Cargo): several runs, which are kept under the key `mark`.
+    /// Only in a [`Cargo`](super::Cargo): a payload that is kept under the key `mark`. `count` is 1 if it is no data.
     Parcel,
 }
 
@@ -61,12 +63,25 @@ pub(crate) struct Content {
 
 impl Content {
     pub(crate) const UNWRITTEN: Self = Self::plain(Kind::Unwritten);
-    pub(crate) const UNCHECKED: Self = Self::plain(Kind::Unchecked);
     /// Up to this many ranks each has a bit of its own as its weight, so that sums are exact sets.
     pub(crate) const EXACT_CONTRIBUTORS: u32 = 56;
 
     pub(crate) const fn plain(kind: Kind) -> Self {
         Self { shift: 0, mark: 0, count: 0, stamp: Stamp(0), kind }
+    }
+
+    pub(super) const fn unchecked(level: u32) -> Self {
+        Self { count: level, ..Self::plain(Kind::Unchecked) }
+    }
+
+    /// Whether it is what a rank has heard in a barrier, and no data.
+    pub(super) fn is_signal(&self) -> bool {
+        matches!(self.kind, Kind::Heard | Kind::Witnessed)
+    }
+
+    /// Whether something has gone wrong with it.
+    pub(super) fn is_spoilt(&self) -> bool {
+        matches!(self.kind, Kind::Garbled | Kind::Disordered | Kind::Corrupted)
     }
 
     /// The moved vector from `address` on.
@@ -126,7 +141,9 @@ impl Content {
             (Kind::Product, Kind::Product) if aligned => Self::plain(Kind::Disordered),
             (Kind::Corrupted, _) | (_, Kind::Corrupted) => Self::plain(Kind::Corrupted),
             (Kind::Disordered, _) | (_, Kind::Disordered) => Self::plain(Kind::Disordered),
-            (Kind::Unchecked, _) | (_, Kind::Unchecked) => Self::UNCHECKED,
+            (Kind::Unchecked, Kind::Unchecked) => Self::unchecked(left.count.max(right.count)),
+            (Kind::Unchecked, Kind::Sum | Kind::Product) => left,
+            (Kind::Sum | Kind::Product, Kind::Unchecked) => right,
             _ => Self::plain(Kind::Garbled),
         }
     }

@@ -23,16 +23,36 @@ impl Exchange {
         Content { mark, stamp: self.stamp, ..Content::plain(Kind::Pair) }.carried(0, lies_at.0)
     }
 
-    /// What a run holds from `start` on, and up to where.
-    pub(super) fn spell_out(&self, content: Content, start: u64) -> (Content, u64) {
-        let layout = match content.kind {
-            Kind::Outgoing => &self.sends,
-            Kind::Incoming => &self.receives,
-            _ => return (content, u64::MAX),
-        };
-        let peer = layout.block_at(Bytes(start));
-        let (from, to) = if content.kind == Kind::Outgoing { (self.rank, peer) } else { (peer, self.rank) };
-        (self.pair(from, to, layout.offset(peer)), layout.offset(peer + 1).0)
+    /// The blocks in `start..end` of a run of [`Kind::Outgoing`] or [`Kind::Incoming`], as (start, end, content).
+    #[inline]
+    pub(super) fn blocks(
+        &self,
+        content: Content,
+        start: u64,
+        end: u64,
+    ) -> impl Iterator<Item = (u64, u64, Content)> {
+        let is_outgoing = content.kind == Kind::Outgoing;
+        let layout = if is_outgoing { &self.sends } else { &self.receives };
+        let places =
+            (layout.block_at(Bytes(start))..layout.blocks()).map(|peer| (peer, layout.place_of(peer)));
+        let places = places.take_while(move |(_, (offset, _))| offset.0 < end);
+        places.filter(|(_, (_, len))| len.0 > 0).map(move |(peer, (offset, len))| {
+            let (from, to) = if is_outgoing { (self.rank, peer) } else { (peer, self.rank) };
+            (offset.0.max(start), (offset + len).0.min(end), self.pair(from, to, offset))
+        })
+    }
+
+    /// What any run holds in `start..end`, in a buffer that is `cut` or not.
+    #[inline]
+    pub(super) fn pieces(
+        cut: Option<&Self>,
+        content: Content,
+        start: u64,
+        end: u64,
+    ) -> impl Iterator<Item = (u64, u64, Content)> {
+        let cut = cut.filter(|_| matches!(content.kind, Kind::Outgoing | Kind::Incoming));
+        let whole = cut.is_none().then_some((start, end, content));
+        whole.into_iter().chain(cut.into_iter().flat_map(move |cut| cut.blocks(content, start, end)))
     }
 
     /// [`Kind::Incoming`] if `content` is what belongs at `start..end`, or else `content`.

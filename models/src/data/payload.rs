@@ -2,13 +2,15 @@
 
 use collsim_sim_core::{Bytes, Slab};
 
-use super::{Content, Kind, runs::Run};
+use super::{Content, Hearsay, Kind, runs::Run};
 
 /// The contents of a span. Offsets count from its start.
 #[derive(Clone, Debug)]
 pub(crate) enum Payload {
     Uniform(Content),
     Pieces(Box<[Run]>),
+    /// What a rank has heard in a barrier, where that does not fit a [`Content`].
+    Heard(Hearsay),
 }
 
 impl Payload {
@@ -17,6 +19,7 @@ impl Payload {
         let (whole, runs) = match self {
             Self::Uniform(content) => (Some(Run { end: len.0, content: *content }), &[][..]),
             Self::Pieces(runs) => (None, &runs[..]),
+            Self::Heard(_) => (Some(Run { end: len.0, content: Content::plain(Kind::Heard) }), &[][..]),
         };
         let mut start = 0;
         whole.into_iter().chain(runs.iter().copied()).map_while(move |run| {
@@ -43,7 +46,7 @@ impl Cargo {
 
     /// Whether it is what a rank has heard in a barrier, and no data.
     pub(crate) fn is_signal(self) -> bool {
-        self.0.kind == Kind::Heard
+        self.0.is_signal() || self.is_parcel() && self.0.count == 1
     }
 
     /// Whether its pieces are in [`Parcels`].
@@ -55,33 +58,26 @@ impl Cargo {
 
 /// Keeps the payloads in several pieces while they are on their way.
 #[derive(Default)]
-pub(crate) struct Parcels(Slab<Box<[Run]>>);
+pub(crate) struct Parcels(Slab<Payload>);
 
 impl Parcels {
     pub(crate) fn pack(&mut self, payload: Payload) -> Cargo {
         Cargo(match payload {
             Payload::Uniform(content) => content,
-            Payload::Pieces(runs) => {
-                Content { mark: self.0.insert(runs).into(), ..Content::plain(Kind::Parcel) }
+            Payload::Pieces(_) | Payload::Heard(_) => {
+                let count = matches!(payload, Payload::Heard(_)).into();
+                Content { mark: self.0.insert(payload).into(), count, ..Content::plain(Kind::Parcel) }
             }
         })
     }
 
     #[inline]
     pub(crate) fn unpack(&mut self, cargo: Cargo) -> Payload {
-        if cargo.is_parcel() {
-            Payload::Pieces(self.0.remove(cargo.0.mark as u32))
-        } else {
-            Payload::Uniform(cargo.0)
-        }
+        if cargo.is_parcel() { self.0.remove(cargo.0.mark as u32) } else { Payload::Uniform(cargo.0) }
     }
 
     /// The payload of a cargo that stays packed.
     pub(crate) fn inspect(&self, cargo: Cargo) -> Payload {
-        if cargo.is_parcel() {
-            Payload::Pieces(self.0[cargo.0.mark as u32].clone())
-        } else {
-            Payload::Uniform(cargo.0)
-        }
+        if cargo.is_parcel() { self.0[cargo.0.mark as u32].clone() } else { Payload::Uniform(cargo.0) }
     }
 }

@@ -1,6 +1,8 @@
-use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
 
-use super::{Content, Kind};
+use smallvec::SmallVec;
+
+use super::Content;
 
 /// Bytes of one content, from the end of the run before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,19 +110,25 @@ impl Runs {
         }
     }
 
-    /// Forgets what was written, and if more than `most / 2` runs remain, also where.
-    pub(super) fn blur(&mut self, most: usize) {
-        let written = |run: &Run| run.content.kind != Kind::Unwritten;
-        let mut blurred: SmallVec<[Run; 1]> = self
-            .0
-            .chunk_by(|a, b| written(a) == written(b))
-            .map(|alike| alike[alike.len() - 1])
-            .map(|run| if written(&run) { Run { content: Content::UNCHECKED, ..run } } else { run })
-            .collect();
-        if blurred.len() > most / 2 {
-            blurred = smallvec![Run { end: blurred[blurred.len() - 1].end, content: Content::UNCHECKED }];
-        }
-        self.0 = blurred;
+    /// The size of the buffer.
+    pub(super) fn len(&self) -> u64 {
+        self.0.last().map_or(0, |last| last.end)
+    }
+
+    pub(super) fn all(&self) -> &[Run] {
+        &self.0
+    }
+
+    pub(super) fn replace_all(&mut self, runs: Vec<Run>) {
+        self.0 = SmallVec::from_vec(runs);
+    }
+
+    /// The run that holds `offset`, if any.
+    #[inline]
+    pub(super) fn around(&self, offset: u64) -> Option<(Range<u64>, Content)> {
+        let index = index_at(&self.0, offset);
+        let run = self.0.get(index)?;
+        Some((index.checked_sub(1).map_or(0, |before| self.0[before].end)..run.end, run.content))
     }
 }
 
@@ -150,6 +158,7 @@ mod tests {
     use collsim_sim_core::random::Stream;
 
     use super::*;
+    use crate::data::Kind;
 
     #[test]
     fn runs_agree_with_an_array_of_bytes() {

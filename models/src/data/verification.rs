@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-/// How closely a run has checked its data, from the closest level to the cheapest.
+/// How closely a run has checked the results of its collectives, from the closest level to the cheapest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -11,12 +11,10 @@ pub enum Verification {
     Exact,
     /// The same, but the contributors to a sum as a count and a 64-bit hash.
     Hashed,
-    /// For a barrier: that no rank left before the last entered, and that each has heard from 64 ranks spread
-    /// over the communicator.
+    /// A buffer fell into too many pieces, and a seeded sample of the blocks was followed exactly. In a barrier, what a
+    /// rank had heard did, and 64 ranks and the number of all were followed.
     Sampled,
-    /// Some buffer fell into too many pieces. From then on only that its bytes were written was checked.
-    Coverage,
-    /// The messages carried no data, as those of a GOAL schedule.
+    /// There was no result to check: the run called no collective, or not all ranks finished.
     Unchecked,
 }
 
@@ -26,8 +24,7 @@ impl Verification {
         match self {
             Self::Exact => "exactly",
             Self::Hashed => "with the contributors to sums as a count and a hash",
-            Self::Sampled => "by entry and exit times, and by who heard from 64 sample ranks",
-            Self::Coverage => "only for coverage, since buffers fell into too many pieces",
+            Self::Sampled => "by a sample that was followed exactly",
             Self::Unchecked => "not at all",
         }
     }

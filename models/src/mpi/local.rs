@@ -7,7 +7,7 @@ use collsim_sim_core::Bytes;
 use super::{Comm, Runtime};
 use crate::{
     ErrorClass, MemoryCause, Rank, Span,
-    data::{BadAccess, Content, Kind, Operand, Payload},
+    data::{BadAccess, Content, Kind, Operand, Payload, View},
     transport::LocalWork,
 };
 
@@ -30,14 +30,32 @@ impl Deref for Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         let mut world = self.runtime.world.borrow_mut();
-        world.buffers.free(self.span.buffer);
+        self.runtime.free(&mut world, self.owner, self.span.buffer);
         if let Some(cause) = self.cause {
             world.release_memory(self.owner, cause, self.span.len());
         }
     }
 }
 
+/// The memory that a program sends a message from or receives one into. It counts until it is dropped.
+pub(crate) struct MessageBuffer {
+    runtime: Rc<Runtime>,
+    owner: Rank,
+    len: Bytes,
+}
+
+impl Drop for MessageBuffer {
+    fn drop(&mut self) {
+        self.runtime.world.borrow_mut().release_memory(self.owner, MemoryCause::Buffers, self.len);
+    }
+}
+
 impl Comm {
+    pub(crate) fn message_buffer(&self, len: Bytes) -> MessageBuffer {
+        self.world().hold_memory(self.world_rank(), MemoryCause::Buffers, len);
+        MessageBuffer { runtime: self.shared.runtime.clone(), owner: self.world_rank(), len }
+    }
+
     fn own(&self, span: Span, cause: Option<MemoryCause>) -> Buffer {
         if let Some(cause) = cause {
             self.world().hold_memory(self.world_rank(), cause, span.len());
@@ -53,8 +71,8 @@ impl Comm {
 
     /// Pieces of other buffers as if they lay end to end, like a derived datatype. It takes no memory.
     pub fn view(&self, parts: impl IntoIterator<Item = Span>) -> Buffer {
-        let parts = parts.into_iter().filter(|part| !part.is_empty()).collect();
-        let span = self.world().buffers.view(parts);
+        let view = View::new(parts);
+        let span = self.world().buffers.view(view);
         self.own(span, None)
     }
 
@@ -64,6 +82,7 @@ impl Comm {
         let bytes = if in_place { Bytes::ZERO } else { from.len() };
         let mut copied = Ok(());
         if bytes > Bytes::ZERO && self.fits(from, to) {
+            self.audit_local_work(from, to.take(bytes));
             let buffers = &mut self.world().buffers;
             copied = buffers.read(from).and_then(|payload| buffers.write(to.take(bytes), &payload));
         }
@@ -91,6 +110,7 @@ impl Comm {
     }
 
     fn combine(&self, from: Span, into: Span, side: Operand) -> impl Future<Output = ()> {
+        self.audit_local_work(from, into.take(from.len()));
         let reduced =
             if self.fits(from, into) { self.world().buffers.reduce(from, into, side) } else { Ok(()) };
         self.work(LocalWork::Reduce(from.len()), reduced)

@@ -1,5 +1,6 @@
 //! MPI as a rank sees it: communicators, point-to-point calls and local work, as futures.
 
+mod audit;
 mod comm;
 mod communicator;
 mod local;
@@ -9,9 +10,11 @@ mod runtime;
 mod time;
 mod waiting;
 
+pub(crate) use audit::Audit;
 pub use comm::Comm;
 pub(crate) use communicator::{CommKey, Communicator, Context, Group};
 pub use local::Buffer;
+pub(crate) use local::MessageBuffer;
 pub use point_to_point::Request;
 pub(crate) use polling::{Loop, Pollers, Streak};
 pub(crate) use runtime::Runtime;

@@ -5,6 +5,7 @@ use std::{
 };
 
 use collsim_sim_core::Bytes;
+use smallvec::SmallVec;
 
 use super::{
     Comm, Context,
@@ -12,7 +13,7 @@ use super::{
 };
 use crate::{
     ErrorClass, Rank, Span, Status,
-    data::BufferId,
+    data::{Access, BufferId, LoanId},
     faults::Injector,
     transport::{Envelope, Outgoing, RequestId},
 };
@@ -20,11 +21,16 @@ use crate::{
 /// An operation that has begun.
 #[derive(Debug)]
 #[must_use = "a request must be waited for"]
-pub struct Request(pub(crate) RequestId);
+pub struct Request(pub(crate) RequestId, pub(super) LoanId);
 
 impl Request {
     /// Waiting for it makes progress, and stops a rank that has failed.
-    pub(crate) const ENDED: Self = Self(RequestId::NONE);
+    pub(crate) const ENDED: Self = Self::of(RequestId::NONE);
+
+    /// One that uses no buffer.
+    pub(crate) const fn of(id: RequestId) -> Self {
+        Self(id, LoanId::NONE)
+    }
 }
 
 impl Comm {
@@ -59,13 +65,16 @@ impl Comm {
     #[inline(never)]
     fn start_send(&self, span: Span, position: u32, synchronous: bool) -> Request {
         let Some(to) = self.peer(position) else { return Request::ENDED };
-        let (mut world, mut send) = (self.world(), self.outgoing(span, to, synchronous));
+        let mut send = self.outgoing(span, to, synchronous || self.forbids_buffering(span));
+        let mut world = self.world();
         if world.faults.is_some() {
             let foreign = Context::point_to_point(Context::FOREIGN_ID).0;
             let Some(changed) = world.tamper_with(send, position, foreign) else { return Request::ENDED };
             send = changed;
         }
-        Request(world.send(send))
+        let id = world.send(send);
+        drop(world);
+        self.lend(id, span, Access::Read, to)
     }
 
     #[inline(always)]
@@ -110,7 +119,9 @@ impl Comm {
         if world.faults_for(self.world_rank()).is_some_and(skips) {
             return Request::ENDED;
         }
-        Request(world.receive(self.world_rank(), envelope, self.carrier(span)))
+        let id = world.receive(self.world_rank(), envelope, self.carrier(span));
+        drop(world);
+        self.lend(id, span, Access::Write, envelope.source)
     }
 
     /// A receive that only [`Receiving`] may wait for.
@@ -124,7 +135,7 @@ impl Comm {
             }
         }
         cold_path();
-        self.irecv(span, from).0
+        self.settle(self.irecv(span, from))
     }
 
     /// A receive for [`Receiving`], and a send.
@@ -142,7 +153,8 @@ impl Comm {
 
     #[inline(never)]
     fn start_both(&self, send: &Span, to: u32, recv: &Span, from: u32) -> (RequestId, RequestId) {
-        (self.irecv(*recv, from).0, self.isend(*send, to).0)
+        let (receiving, sending) = (self.irecv(*recv, from), self.isend(*send, to));
+        (self.settle(receiving), self.settle(sending))
     }
 
     #[inline(always)]
@@ -156,14 +168,16 @@ impl Comm {
 
     /// `MPI_Wait`.
     #[inline]
-    pub fn wait(&self, Request(id): Request) -> impl Future<Output = Status> {
-        Waiting { comm: self, id }
+    pub fn wait(&self, request: Request) -> impl Future<Output = Status> {
+        Waiting { comm: self, id: self.settle(request) }
     }
 
     /// `MPI_Waitall`. An iterator is run to its end first, so that all its requests are open together.
     pub fn wait_all(&self, requests: impl IntoIterator<Item = Request>) -> impl Future<Output = ()> {
-        let open = requests.into_iter().map(|request| request.0).filter(|&id| id != RequestId::NONE);
-        let mut ids = open.collect::<smallvec::SmallVec<[_; 4]>>().into_iter().peekable();
+        let is_open = |request: &Request| (request.0, request.1) != (RequestId::NONE, LoanId::NONE);
+        let open: SmallVec<[_; 4]> = requests.into_iter().filter(is_open).collect();
+        let open = open.into_iter().map(|request| self.settle(request));
+        let mut ids = open.collect::<SmallVec<[_; 4]>>().into_iter().peekable();
         poll_fn(move |_| {
             while let Some(&id) = ids.peek() {
                 ready!(self.poll_wait(id));
@@ -212,6 +226,6 @@ impl Comm {
     /// Runs `task` beside the program, as a nonblocking collective runs. It moves only while the rank is inside
     /// MPI, and the request ends with it.
     pub fn spawn(&self, task: impl Future<Output = ()> + 'static) -> Request {
-        Request(self.world().spawn(self.world_rank(), Box::pin(task)))
+        Request::of(self.world().spawn(self.world_rank(), Box::pin(task)))
     }
 }

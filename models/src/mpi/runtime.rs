@@ -1,21 +1,24 @@
 use std::{
     any::{Any, TypeId},
-    cell::RefCell,
+    cell::{OnceCell, RefCell},
     rc::Rc,
 };
 
+use super::Audit;
 use crate::transport::World;
 
 /// What the ranks of one run share.
 pub(crate) struct Runtime {
     pub world: RefCell<World>,
+    /// There is one from the first call of a user's own algorithm on.
+    pub(super) audit: OnceCell<Box<RefCell<Audit>>>,
     /// One value of each type that a layer above keeps for the run.
     states: RefCell<Vec<(TypeId, Rc<dyn Any>)>>,
 }
 
 impl Runtime {
     pub(crate) fn new(world: World) -> Rc<Self> {
-        Rc::new(Self { world: RefCell::new(world), states: RefCell::default() })
+        Rc::new(Self { world: RefCell::new(world), audit: OnceCell::new(), states: RefCell::default() })
     }
 
     /// The run's value of this type, if it has one.

@@ -185,7 +185,7 @@ impl Window {
             let describe = move || shared.describe(position, need);
             let request = self.comm.world().open_wait(self.comm.world_rank(), describe);
             self.me().sleeper = Some(request);
-            self.comm.wait(Request(request)).await;
+            self.comm.wait(Request::of(request)).await;
         }
         self.comm.make_progress().await;
     }

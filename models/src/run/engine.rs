@@ -45,7 +45,9 @@ impl Engine {
         let (planner, dissenters) =
             (Planner::new(job, ranks_per_node)?, Dissenters::new(job, ranks_per_node)?);
         let mut backbone = Backbone::new(job, cluster.clone());
-        let world = World::new(job, cluster.clone(), backbone.bypass_limit(), part)?;
+        let mut world = World::new(job, cluster.clone(), backbone.bypass_limit(), part)?;
+        world.buffers.draw_sample(job.seed);
+        world.record.until = job.limits.time;
         backbone.plan(world.faults.as_ref().map(|faults| faults.link_changes()).unwrap_or_default());
         let tasks = Tasks::with_capacity(world.own_ranks.len());
         let runtime = Runtime::new(world);

@@ -5,6 +5,7 @@ mod engine;
 mod parallel;
 mod starting;
 mod tally;
+mod unbuffered;
 
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use engine::Engine;
 pub(crate) use parallel::try_run as try_in_parallel;
 
 use crate::{
-    Demand, Detail, Job, Outcome, Planner, Workload,
+    Demand, Detail, Job, Outcome, Planner, Verdict, Workload,
     collectives::Dissenters,
     diagnosis,
     faults::Injector,
@@ -24,13 +25,19 @@ use crate::{
 
 /// Simulates `workload` on `job`. A hang or an MPI error is an outcome; only bad input is an error.
 pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
-    if let Some(outcome) = workload.by_own_rules(job) {
-        return outcome;
+    let mut outcome = workload.by_own_rules(job).unwrap_or_else(|| run_over_mpi(job, workload))?;
+    outcome.timed_calls = workload.timed_calls();
+    if matches!(outcome.verdict, Verdict::Abort | Verdict::BudgetExceeded) {
+        outcome.forget_the_future();
     }
+    Ok(outcome)
+}
+
+fn run_over_mpi(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
     let cluster = Arc::new(job.cluster()?);
     admit(job, &cluster, workload)?;
     if let Some(outcome) = try_in_parallel(job, &cluster, workload) {
-        return Ok(outcome);
+        return unbuffered::check(job, &cluster, workload, outcome);
     }
     let mut engine = Engine::new(job, &cluster, Part::WHOLE)?;
     engine.run(workload);
@@ -38,11 +45,18 @@ pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputErro
     workload.conclude(&engine.first_comm(), &mut outcome)?;
     let unbuffered = diagnosis::job_without_buffering(job, &engine.runtime, &mut outcome);
     let fullest = engine.runtime.world.borrow().memory.fullest;
+    let is_in_doubt = engine.runtime.audit().is_some_and(|audit| audit.doubts_buffering());
     drop(engine);
     if let Some(job) = unbuffered {
         let engine = run_again(&job, &cluster, workload, |world| world.unbuffered = true)?;
         if !engine.out_of_time {
             diagnosis::warn_of_buffering(&engine.runtime, &mut outcome);
+        }
+    }
+    if is_in_doubt && outcome.verdict == Verdict::Completed {
+        outcome = unbuffered::check(job, &cluster, workload, outcome)?;
+        if outcome.verdict == Verdict::Hang {
+            return Ok(outcome);
         }
     }
     if job.detail.memory {

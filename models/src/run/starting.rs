@@ -18,6 +18,8 @@ impl Engine {
         let mut ranks = world.own_ranks.clone();
         if let Some(node) = self.initiator.map(|rank| world.node_of(rank)) {
             ranks = if world.own_nodes.contains(&node.0) { world.wake_node(node) } else { 0..0 };
+        } else {
+            world.open_transports(ranks.clone());
         }
         for rank in ranks.map(Rank) {
             if world.start_up(rank) && !world.ranks[rank].halted {

@@ -73,6 +73,7 @@ pub(super) struct Tally {
 impl Tally {
     pub(super) fn of(job: &Job, engine: &Engine) -> Self {
         let world: &mut World = &mut engine.runtime.world.borrow_mut();
+        world.record_leftovers();
         let lateness = |rank| world.faults.as_ref().map_or(Time::ZERO, |faults| faults.lateness(rank, 0));
         let mut programs = engine.retired.unwrap_or(Spread::NONE);
         let mut end = programs.max;
@@ -102,7 +103,7 @@ impl Tally {
                 by_cause: ledger.peak_by_cause,
                 ..Memory::default()
             },
-            verification: if world.buffers.blurred() { Verification::Coverage } else { world.verification },
+            verification: world.verification,
             queues: [world.adapter_use.transmit, world.adapter_use.receive],
             algorithms,
             finish: job
@@ -140,6 +141,7 @@ impl Tally {
     pub(super) fn into_outcome(mut self, job: &Job, world: &World) -> Outcome {
         self.algorithms.sort();
         self.algorithms.dedup();
+        let has_results = self.programs.count == u64::from(job.ranks) && !self.algorithms.is_empty();
         let (cluster, [transmit, receive]) = (&world.cluster, self.queues);
         Outcome {
             time: self
@@ -151,8 +153,8 @@ impl Tally {
             messages: self.messages,
             bytes: self.bytes,
             memory: self.memory,
+            verification: if has_results { self.verification } else { Verification::Unchecked },
             algorithms: self.algorithms,
-            verification: self.verification,
             machine: Machine {
                 nodes: cluster.ranks.nodes(),
                 ranks_per_node: cluster.ranks.max_ranks_per_node(),

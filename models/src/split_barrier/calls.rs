@@ -71,7 +71,7 @@ impl Comm {
             let described = barrier.clone();
             let request = self.world().open_wait(self.world_rank(), move || described.describe(me));
             barrier.participant(me).sleeper = Some(request);
-            self.wait(Request(request)).await;
+            self.wait(Request::of(request)).await;
         }
     }
 

@@ -1,7 +1,10 @@
 use collsim_sim_core::{Bytes, Time};
 
 use super::{bytes, collective, job, longest, program};
-use crate::{Collective, ConnectionKind, ErrorClass, Job, MemoryCause, Outcome};
+use crate::{
+    Collective, ConnectionKind, ErrorClass, Job, MemoryCause, NetworkModel, Outcome, Workload,
+    program::LuaProgram, replay::Goal, simulate,
+};
 
 fn flood(job: &Job) -> Outcome {
     program(job, |comm| async move {
@@ -55,4 +58,44 @@ fn a_node_that_runs_out_names_the_largest_cause() {
     let outcome = flood(&Job { node_memory: Some(Bytes::kib(400)), ranks_per_node: Some(2), ..job(2) });
     assert_eq!(outcome.error.unwrap().class, ErrorClass::NO_MEM);
     assert!(outcome.causes[0].text.contains("is unexpected"), "{:?}", outcome.causes);
+}
+
+#[test]
+fn every_rank_of_a_job_on_several_nodes_holds_its_transport() {
+    let per_rank = job(1).fabric.connections.per_rank;
+    let idle = |ranks| program(&Job { ranks_per_node: Some(4), ..job(ranks) }, |_| async {}).memory.peak_node;
+    assert_eq!((idle(4), idle(8)), (Bytes::ZERO, per_rank * 4));
+    let cramped = Job { node_memory: Some(per_rank * 3), ranks_per_node: Some(4), ..job(8) };
+    assert_eq!(program(&cramped, |_| async {}).error.unwrap().call, "MPI_Init");
+}
+
+fn buffers(job: &Job, workload: &dyn Workload) -> Bytes {
+    simulate(job, workload).unwrap().memory.by_cause[MemoryCause::Buffers]
+}
+
+#[test]
+fn a_program_holds_the_buffer_of_each_message_until_it_has_waited() {
+    for (text, peak) in [
+        ("for i = 1, 3 do mpi.sendrecv(1 - rank, 100, 1 - rank, 200) end", 300),
+        ("for i = 1, 3 do if rank == 0 then mpi.send(1, 100) else mpi.recv(0, 100) end end", 100),
+        (
+            "local r = {} for i = 1, 3 do r[i] = rank == 0 and mpi.isend(1, 100) or mpi.irecv(0, 9000) end mpi.waitall(r)",
+            27_000,
+        ),
+        ("local r = mpi.isend(1 - rank, 100) mpi.recv(1 - rank, 100) mpi.wait(r) mpi.bcast(0, 150)", 200),
+        ("mpi.send(mpi.PROC_NULL, 100)", 0),
+    ] {
+        let program = LuaProgram::from_text("buffers.lua", text, [].into()).unwrap();
+        assert_eq!(buffers(&job(2), &program), Bytes(peak), "{text}");
+    }
+}
+
+#[test]
+fn a_schedule_holds_the_buffers_of_its_open_operations() {
+    let text = "num_ranks 2\nrank 0 {\na: send 100b to 1\nb: send 70b to 1\nc: send 50b to 1\nc requires b\n}\n\
+                rank 1 {\na: recv 100b from 0\nb: recv 70b from 0\nc: recv 50b from 0\nc requires b\n}";
+    let goal = Goal::read(text.as_bytes(), "three").unwrap();
+    for model in [NetworkModel::LogGp, NetworkModel::Flow] {
+        assert_eq!(buffers(&Job { model, ..job(2) }, &goal), Bytes(170));
+    }
 }

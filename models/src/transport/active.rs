@@ -7,7 +7,7 @@ use collsim_sim_core::{Bytes, EventKey, Time};
 
 use super::{
     RequestId, World,
-    event::{Event, Packet, Route},
+    event::{Event, Message, Packet, Route},
     progress::Work,
     timing::SHARED_COPY,
 };
@@ -36,6 +36,10 @@ const FLAGS: u32 = FOR_CPU | COUNTED;
 
 pub(super) fn is_counted(packet: &Packet) -> bool {
     packet.answer_to.0 & COUNTED != 0
+}
+
+pub(super) fn is_for_hardware(message: Message) -> bool {
+    message.envelope.context == CONTEXT && message.answer_to.0 & FOR_CPU == 0
 }
 
 /// Who acts at one end of an active message.
@@ -76,9 +80,10 @@ impl World {
         let mut at = self.now;
         if active.sent_by == Agent::Cpu {
             self.idle_until(from, self.now);
+            at = self.ranks[from].clock;
         }
         if active.counted {
-            self.record.sent(from, &self.ranks[from], counter, packet);
+            self.record.sent(from, &self.ranks[from], (counter, at), packet);
         }
         if active.sent_by == Agent::Cpu {
             self.charge_active_send(from, peer_node == self.ranks[from].node, bytes);
@@ -122,14 +127,18 @@ impl World {
     pub(super) fn active_landed(&mut self, id: u32) {
         let message = &self.messages[id];
         match message.answer_to.0 & FOR_CPU {
-            0 => self.handle_active(id),
+            0 => {
+                let receiver = &self.ranks[message.receiver];
+                self.handle_active(id, receiver.clock <= self.now && !receiver.away);
+            }
             _ => self.enqueue(message.receiver, Work::Handle(id)),
         }
     }
 
-    pub(super) fn handle_active(&mut self, id: u32) {
+    pub(super) fn handle_active(&mut self, id: u32, awaited: bool) {
         let message = self.messages.remove(id);
-        self.record.received(message, || self.now, true);
+        let time = if is_for_hardware(message) { self.now } else { self.ranks[message.receiver].clock };
+        self.record.received(message, || time, awaited);
         self.active_handlers.remove(message.answer_to.0 & !FLAGS)(
             self,
             Arrival { corrupted: message.cargo.is_corrupted() },

@@ -40,6 +40,11 @@ impl World {
             || self.record.is_detailed());
     }
 
+    /// All further sends and receives take the general way.
+    pub(crate) fn close_short_cut(&mut self) {
+        self.is_express = false;
+    }
+
     /// [`Self::send`] by the short cut, unless that is closed. Given a `receive` from a rank into a span, with the
     /// send's context and tag, it first does [`Self::receive_express`], or else neither.
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! Booking memory, and running out of it.
 
+use std::ops::Range;
+
 use collsim_sim_core::Bytes;
 
 use super::{ErrorClass, FailureKind, World, node::NodeState, rank::RankState, roster::Roster};
@@ -47,14 +49,24 @@ impl<'a> Seat<'a> {
     ) -> bool {
         let is_new = self.state.peers.insert(self.rank, peer, ranks);
         if is_new {
-            let bytes = self.state.connect(cost);
-            ledger.add(self.books(), MemoryCause::Connections, bytes);
+            ledger.add(self.books(), MemoryCause::Connections, cost.per_peer);
         }
         is_new
     }
 }
 
 impl World {
+    /// Books what `MPI_Init` takes for the transport between nodes, whether or not `ranks` ever use it.
+    #[inline]
+    pub(crate) fn open_transports(&mut self, ranks: Range<u32>) {
+        if self.cluster.ranks.nodes() == 1 {
+            return;
+        }
+        for rank in ranks.map(Rank) {
+            self.hold_memory(rank, MemoryCause::Connections, self.connection_memory.per_rank);
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn hold_memory(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
         self.memory.add(Seat::of(rank, &mut self.ranks, &mut self.nodes).books(), cause, bytes);
@@ -107,6 +119,9 @@ impl World {
     }
 
     fn run_out_of_memory(&mut self, rank: Rank, node: Node, limit: Bytes) {
+        if self.ranks[rank].activity.call.is_empty() {
+            self.enter_call(rank, "MPI_Init");
+        }
         let held = self.node_footprint(node);
         let (largest, bytes) = held.iter().max_by_key(|&(_, bytes)| bytes).expect("there are causes");
         let text = format!("out of memory: node {} needs {} and has {limit}", node.0, held.total());

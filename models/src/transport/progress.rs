@@ -105,8 +105,9 @@ impl World {
                 self.send_body(id, start);
             }
             Work::Handle(id) => {
+                let awaited = self.ranks[rank].clock <= self.messages[id].ready;
                 self.charge_receive(id, self.messages[id]);
-                self.handle_active(id);
+                self.handle_active(id, awaited);
             }
             Work::Resume(task) => self.wake(rank, task),
         }

@@ -4,7 +4,7 @@ use super::{fifo::Fifo, matching::Queue, parking::Parked};
 use crate::{
     MemoryCause,
     ids::Node,
-    memory::{Account, ConnectionMemory, Peers},
+    memory::{Account, Peers},
 };
 
 /// What the transport keeps for each rank. A million of these must stay small.
@@ -31,7 +31,6 @@ pub(crate) struct RankState {
     pub(super) socket: u8,
     /// Whether other ranks use its adapter and its memory.
     pub(super) shares_node: bool,
-    connected: bool,
     pub has_begun: bool,
     /// Outside MPI, where it makes no progress.
     pub away: bool,
@@ -71,7 +70,6 @@ impl RankState {
             received: 0,
             socket,
             shares_node,
-            connected: false,
             has_begun: false,
             away: false,
             halted: false,
@@ -91,16 +89,6 @@ impl RankState {
     pub(super) fn next_counter(&mut self) -> u32 {
         self.counter = self.counter.wrapping_add(1);
         self.counter
-    }
-
-    /// It opens a connection to a new peer. Gives the memory that this takes.
-    #[inline(always)]
-    pub(super) fn connect(&mut self, cost: &ConnectionMemory) -> Bytes {
-        if std::mem::replace(&mut self.connected, true) {
-            cost.per_peer
-        } else {
-            cost.per_peer + cost.per_rank
-        }
     }
 
     /// Whether its CPU can turn to a piece of work at once.

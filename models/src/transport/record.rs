@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use collsim_sim_core::{Bytes, Lookup, Time};
 
 use super::{
-    Activity, RequestId, World,
+    Activity, RequestId, World, active,
     event::{Message, Packet},
     rank::RankState,
 };
@@ -46,10 +46,21 @@ pub struct MessageSpan {
     pub sent: Time,
     /// When the receiver had taken it in, if it ever did.
     pub received: Option<Time>,
+    /// If it was never received: when it had reached the receiver whole, if it did.
+    pub arrived: Option<Time>,
+    /// Whether an adapter or shared memory took it in, whatever the receiver was doing.
+    pub by_hardware: bool,
     /// Whether the receiver was idle until it came.
     pub awaited: bool,
     /// When its receive was posted, if the sender had to wait for that.
     pub cleared: Option<Time>,
+}
+
+impl MessageSpan {
+    pub(crate) fn on_its_way(from: Rank, to: Rank, tag: i32, bytes: Bytes, sent: Time) -> Self {
+        let (received, arrived, cleared) = (None, None, None);
+        Self { from, to, tag, bytes, sent, received, arrived, by_hardware: false, awaited: false, cleared }
+    }
 }
 
 /// The calls and messages of a run, each in the order of their starts.
@@ -64,6 +75,20 @@ pub struct Timeline {
     pub last_active: Vec<Time>,
     /// Whether the run went on after two million of either.
     pub truncated: bool,
+}
+
+impl Timeline {
+    /// Leaves out what lies after `end`. A rank's clock may run past the time at which its run is stopped.
+    pub(crate) fn cut_at(&mut self, end: Time) {
+        let cut = |time: &mut Option<Time>| *time = time.filter(|&time| time <= end);
+        self.calls.retain(|call| call.start <= end);
+        self.calls.iter_mut().for_each(|call| cut(&mut call.end));
+        self.messages.retain(|message| message.sent <= end);
+        for message in &mut self.messages {
+            [&mut message.received, &mut message.arrived, &mut message.cleared].into_iter().for_each(cut);
+        }
+        self.last_active.iter_mut().for_each(|time| *time = end.min(*time));
+    }
 }
 
 #[derive(Default)]
@@ -101,11 +126,12 @@ impl Tracer {
     }
 
     #[cold]
-    fn received(&mut self, name: (Rank, u32), receiver: Rank, time: Time, awaited: bool) {
-        self.note_activity(receiver, time);
-        if let Some(index) = self.open_messages.remove(&name) {
+    fn received(&mut self, message: Message, time: Time, awaited: bool) {
+        self.note_activity(message.receiver, time);
+        if let Some(index) = self.open_messages.remove(&message.name()) {
             let span = &mut self.timeline.messages[index];
             (span.received, span.awaited) = (Some(time), awaited);
+            span.by_hardware = active::is_for_hardware(message);
         }
     }
 }
@@ -117,6 +143,8 @@ pub(crate) struct Record {
     /// Messages and bytes for each sender and receiver.
     pub traffic: Option<BTreeMap<(Rank, Rank), (u64, Bytes)>>,
     traffic_block: u32,
+    /// The run's limit of time. A rank whose clock has run past it sends nothing that counts.
+    pub until: Time,
     /// The times that ranks report in place of those of their whole programs.
     pub measured: Vec<Time>,
     /// What each rank did, in order, if a workload has asked for it.
@@ -129,6 +157,7 @@ impl Record {
         Self {
             traffic: detail.traffic.then(BTreeMap::new),
             traffic_block: detail.traffic_block.max(1),
+            until: Time::NEVER,
             tracer: detail.timeline.then(Box::default),
             ..Self::default()
         }
@@ -141,7 +170,7 @@ impl Record {
 
     #[inline(always)]
     pub(super) fn count(&mut self, sender: &RankState, bytes: Bytes) {
-        if sender.counted {
+        if sender.counted && sender.clock <= self.until {
             self.messages = self.messages.wrapping_add(1);
             self.bytes += bytes;
         }
@@ -152,7 +181,7 @@ impl Record {
         &mut self,
         from: Rank,
         state: &RankState,
-        counter: u32,
+        (counter, time): (u32, Time),
         Packet { to, tag, bytes, .. }: Packet,
     ) {
         if from == to {
@@ -160,7 +189,7 @@ impl Record {
         }
         self.count(state, bytes);
         if self.traffic.is_some() || self.tracer.is_some() {
-            self.detail_send((from, counter), state, to, tag, bytes);
+            self.detail_send((from, counter), time, state, (to, tag, bytes));
         }
     }
 
@@ -168,33 +197,31 @@ impl Record {
     fn detail_send(
         &mut self,
         (from, counter): (Rank, u32),
+        sent: Time,
         state: &RankState,
-        to: Rank,
-        tag: i32,
-        bytes: Bytes,
+        (to, tag, bytes): (Rank, i32, Bytes),
     ) {
-        if let Some(traffic) = self.traffic.as_mut().filter(|_| state.counted) {
+        if let Some(traffic) = self.traffic.as_mut().filter(|_| state.counted && sent <= self.until) {
             let block = |rank: Rank| Rank(rank.0 - rank.0 % self.traffic_block);
             let pair = traffic.entry((block(from), block(to))).or_default();
             *pair = (pair.0 + 1, pair.1 + bytes);
         }
         let Some(tracer) = self.tracer.as_deref_mut() else { return };
-        tracer.note_activity(from, state.clock);
+        tracer.note_activity(from, sent);
         let Tracer { timeline, open_messages, .. } = tracer;
         if timeline.messages.len() == MOST_MESSAGES {
             timeline.truncated = true;
             return;
         }
         open_messages.insert((from, counter), timeline.messages.len());
-        let (sent, received, awaited, cleared) = (state.clock, None, true, None);
-        timeline.messages.push(MessageSpan { from, to, tag, bytes, sent, received, awaited, cleared });
+        timeline.messages.push(MessageSpan::on_its_way(from, to, tag, bytes, sent));
     }
 
     /// The receiver has taken `message` in at `time`. `awaited` says whether it was idle until that came.
     #[inline(always)]
     pub(super) fn received(&mut self, message: Message, time: impl FnOnce() -> Time, awaited: bool) {
         if let Some(tracer) = &mut self.tracer {
-            tracer.received(message.name(), message.receiver, time(), awaited);
+            tracer.received(message, time(), awaited);
         }
     }
 
@@ -216,6 +243,16 @@ impl Record {
 }
 
 impl World {
+    /// Notes when the messages that nobody has taken came.
+    pub(crate) fn record_leftovers(&mut self) {
+        let Some(tracer) = &mut self.record.tracer else { return };
+        for (_, message) in self.messages.iter().filter(|(_, message)| message.ready != Time::NEVER) {
+            if let Some(&index) = tracer.open_messages.get(&message.name()) {
+                tracer.timeline.messages[index].arrived = Some(message.ready);
+            }
+        }
+    }
+
     /// The program of `rank` enters a call, and so has left the one before.
     #[inline]
     pub(crate) fn enter_call(&mut self, rank: Rank, call: &'static str) {

@@ -54,7 +54,7 @@ impl World {
         }
         let packet = Packet { to, context, tag, answer_to, bytes, cargo };
         self.record.note(from, || Deed::Send(envelope, bytes, answer_to));
-        self.record.sent(from, sender, counter, packet);
+        self.record.sent(from, sender, (counter, sender.clock), packet);
         sender.clock = finish(&mut self.cores, from, sender.clock, cost);
         let key = EventKey { time: sender.clock, owner: sender.node.0, source: from.0, counter };
         self.dispatch(key, peer_node, packet);

@@ -56,6 +56,7 @@ impl World {
             let state = self.ranks.wake(Rank(rank));
             *state = first_state(&self.timing.node, &self.cluster.ranks, rank);
         }
+        self.open_transports(ranks.clone());
         ranks
     }
 

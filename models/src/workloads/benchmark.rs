@@ -140,6 +140,10 @@ impl Workload for Benchmark {
         Ok(Demand { messages, bytes, cost: call.cost })
     }
 
+    fn timed_calls(&self) -> Option<u32> {
+        self.iterations
+    }
+
     fn is_divisible(&self) -> bool {
         true
     }

@@ -32,6 +32,11 @@ pub trait Workload: Send + Sync {
         None
     }
 
+    /// How often it times its call, if it does so after a warm-up and reports the mean.
+    fn timed_calls(&self) -> Option<u32> {
+        None
+    }
+
     /// The program of one rank. Its end is `MPI_Finalize`.
     fn start(&self, world: Comm) -> Task;
 

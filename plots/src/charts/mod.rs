@@ -20,7 +20,7 @@ pub use lines::{Failure, Lines, Point};
 pub(crate) use link_load::LinkLoad;
 pub(crate) use matrix::Matrix;
 pub(crate) use stack::{Stack, StackShape};
-pub(crate) use timeline::{Arrow, Moment, Span, Timeline};
+pub(crate) use timeline::{Arrow, Ending, Moment, Span, Timeline};
 pub(crate) use wait_graph::{Wait, WaitGraph, Waiter};
 
 /// Names, numbered in the order in which they first came.

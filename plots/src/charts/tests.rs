@@ -157,13 +157,15 @@ fn timeline() -> Timeline {
             Span { row, activity: 1, start: entry, end },
         ]
     });
-    let arrows = (0..8).map(|row| Arrow { from: at(row, 3.0), to: at(row + 1, 4.5), lost: row == 1 });
+    let ending = |row| [Ending::Received, Ending::Unclaimed, Ending::Short][row % 3];
+    let arrows = (0..8).map(|row| Arrow { from: at(row, 3.0), to: at(row + 1, 4.5), ending: ending(row) });
     Timeline {
         title: "Timeline".into(),
         note: String::new(),
         rows: (0..8).map(|rank| rank.to_string()).collect(),
         activities: vec!["compute".into(), "MPI_Barrier".into()],
         fate: "stuck",
+        is_cut_off: false,
         spans: spans.collect(),
         arrows: arrows.collect(),
         critical_path: vec![at(2, 0.0), at(2, 3.0), at(3, 4.5), at(3, 9.0)],

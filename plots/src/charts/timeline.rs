@@ -10,6 +10,7 @@ use crate::{
 
 const MESSAGE: Pen = Pen::solid(INK, 0.35);
 const LOST: Pen = Pen::solid(ALARM, 0.6).dashed();
+const SHORT: Pen = Pen::solid(INK, 0.6).dashed();
 const CRITICAL: Pen = Pen::solid(plotters::style::RGBColor(0xd5, 0x5e, 0x00), 1.4);
 /// The share of a row that its bars fill.
 const BAR: f64 = 0.66;
@@ -35,7 +36,18 @@ pub(crate) struct Span {
 pub(crate) struct Arrow {
     pub(crate) from: Moment,
     pub(crate) to: Moment,
-    pub(crate) lost: bool,
+    pub(crate) ending: Ending,
+}
+
+/// How far a message has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    Received,
+    /// It has reached its receiver, who has not taken it.
+    Unclaimed,
+    /// It has not reached its receiver, and is drawn only half of the way.
+    Short,
 }
 
 pub(crate) struct Timeline {
@@ -45,6 +57,8 @@ pub(crate) struct Timeline {
     pub(crate) activities: Vec<String>,
     /// The word for a span without an end.
     pub(crate) fate: &'static str,
+    /// Whether the run was stopped while messages could still move.
+    pub(crate) is_cut_off: bool,
     pub(crate) spans: Vec<Span>,
     pub(crate) arrows: Vec<Arrow>,
     pub(crate) critical_path: Vec<Moment>,
@@ -70,12 +84,16 @@ impl Timeline {
             let place = |moment: &Moment| plot.at(moment.time, moment.row as f64);
             let head = if self.arrows.len() > 150 { 2.0 } else { 3.0 };
             for arrow in &self.arrows {
-                let ends = [place(&arrow.from), place(&arrow.to)];
-                if arrow.lost {
-                    sheet.canvas.line(ends, LOST);
-                    Marker::new(Glyph::Cross, ALARM).draw(&mut sheet.canvas, ends[1]);
-                } else {
-                    sheet.canvas.arrow(ends, MESSAGE, head);
+                let (from, to) = (place(&arrow.from), place(&arrow.to));
+                match arrow.ending {
+                    Ending::Received => sheet.canvas.arrow([from, to], MESSAGE, head),
+                    Ending::Unclaimed => {
+                        sheet.canvas.line([from, to], LOST);
+                        Marker::new(Glyph::Cross, ALARM).draw(&mut sheet.canvas, to);
+                    }
+                    Ending::Short => {
+                        sheet.canvas.line([from, (from.0.midpoint(to.0), from.1.midpoint(to.1))], SHORT)
+                    }
                 }
             }
             if self.critical_path.len() > 1 {
@@ -89,10 +107,16 @@ impl Timeline {
     fn legend(&self) -> Vec<(Key, String)> {
         let activity = |(index, name): (usize, &String)| (Key::Area(Self::colour_of(index)), name.clone());
         let mut entries: Vec<_> = self.activities.iter().enumerate().map(activity).collect();
+        let has = |ending| self.arrows.iter().any(|arrow| arrow.ending == ending);
+        let (unclaimed, short) = match self.is_cut_off {
+            true => ("not yet received", "not yet arrived"),
+            false => ("never received", "never arrives"),
+        };
         let others = [
             (self.spans.iter().any(|span| span.end.is_none()), Key::Hatched, self.fate),
-            (self.arrows.iter().any(|arrow| !arrow.lost), Key::Arrow(MESSAGE), "message"),
-            (self.arrows.iter().any(|arrow| arrow.lost), Key::Line(LOST, None), "never received"),
+            (has(Ending::Received), Key::Arrow(MESSAGE), "message"),
+            (has(Ending::Unclaimed), Key::Line(LOST, None), unclaimed),
+            (has(Ending::Short), Key::Line(SHORT, None), short),
             (self.critical_path.len() > 1, Key::Line(CRITICAL, None), "critical path"),
         ];
         entries

@@ -27,10 +27,10 @@
       found.get(time).push({ turn, text });
     };
     for (const { rank, stuck } of run.rows) add(stuck, STOPS, `Rank ${rank} makes its last move and is ${run.fate}.`);
-    for (const [from, to, sent, arrived, size] of run.messages) {
-      const fate = arrived === null ? ", who never receives it" : "";
-      add(sent, SENDS, `Rank ${from} sends ${size} to rank ${to}${fate}.`);
-      add(arrived, RECEIVES, `Rank ${to} receives from rank ${from}.`);
+    const unreceived = run.is_cut_off ? ", who has not received it when the run stops" : ", who never receives it";
+    for (const [from, to, sent, end, ending, size] of run.messages) {
+      add(sent, SENDS, `Rank ${from} sends ${size} to rank ${to}${ending === "received" ? "" : unreceived}.`);
+      if (ending === "received") add(end, RECEIVES, `Rank ${to} receives from rank ${from}.`);
     }
     for (const { rank, calls } of run.rows) {
       for (const [start, end, activity, line] of calls) {
@@ -109,18 +109,18 @@
     stroke(pen, path, CRITICAL, 3);
   }
 
-  function drawMessage(pen, [from, to, sent, arrived], until) {
-    const end = arrived ?? sent + run.lost_reach;
+  function drawMessage(pen, [from, to, sent, end, ending], until) {
     if (sent > until || sent > view.to || end < view.from || rowOf(from) === rowOf(to)) return;
-    const done = end > sent ? Math.min(1, (until - sent) / (end - sent)) : 1;
+    const reach = ending === "short" ? 0.5 : 1;
+    const done = end > sent ? Math.min(reach, (until - sent) / (end - sent)) : reach;
     const [x, y] = [xOf(sent), yOf(rowOf(from))];
     const [dx, dy] = [xOf(end) - x, yOf(rowOf(to)) - y];
     const [tipX, tipY] = [x + dx * done, y + dy * done];
     const angle = Math.atan2(dy, dx);
     const wing = (turn) => [tipX - 6 * Math.cos(angle + turn), tipY - 6 * Math.sin(angle + turn)];
     const width = run.messages.length > 400 ? 0.4 : 1;
-    stroke(pen, [[x, y], [tipX, tipY]], INK, width, arrived === null ? [4, 3] : []);
-    if (arrived !== null) return stroke(pen, [wing(0.4), [tipX, tipY], wing(-0.4)], INK, width);
+    stroke(pen, [[x, y], [tipX, tipY]], INK, width, ending === "received" ? [] : [4, 3]);
+    if (ending === "received") return stroke(pen, [wing(0.4), [tipX, tipY], wing(-0.4)], INK, width);
     if (done < 1) return;
     for (const side of [-4, 4]) stroke(pen, [[tipX - 4, tipY - side], [tipX + 4, tipY + side]], INK, 2);
   }
@@ -234,7 +234,8 @@
     const call = row?.calls.findLast(([start, end]) => start <= time && time <= (end ?? Infinity));
     if (!call) return "";
     const [start, end, activity] = call;
-    const ending = end === null ? "never returns" : `takes ${writeTime(end - start)}`;
+    const unfinished = run.is_cut_off ? "has not returned when the run stops" : "never returns";
+    const ending = end === null ? unfinished : `takes ${writeTime(end - start)}`;
     return `Rank ${row.rank}: ${run.activities[activity].name} from ${writeTime(start)}, ${ending}`;
   }
 

@@ -5,7 +5,10 @@ use collsim_sim_core::Time;
 use serde::Serialize;
 
 use super::html::Html;
-use crate::{charts::Timeline, run::fold::Folded};
+use crate::{
+    charts::{Ending, Timeline},
+    run::fold::Folded,
+};
 
 const MOST_ROWS: u32 = 64;
 const MOST_CELLS: u32 = 4096;
@@ -19,13 +22,13 @@ struct Playback {
     /// The word for a rank that never finishes.
     fate: &'static str,
     horizon: f64,
-    /// How long the arrow of a lost message is.
-    lost_reach: f64,
+    /// Whether the run was stopped while ranks and messages could still move.
+    is_cut_off: bool,
     activities: Vec<Activity>,
     ranks_per_row: u32,
     rows: Vec<Row>,
-    /// Sender, receiver, when sent, when received, size.
-    messages: Vec<(Rank, Rank, f64, Option<f64>, String)>,
+    /// Sender, receiver, when sent, when and how it ended, size.
+    messages: Vec<(Rank, Rank, f64, f64, Ending, String)>,
     /// The critical path: rank and time.
     path: Vec<(Rank, f64)>,
     ranks_per_cell: u32,
@@ -83,9 +86,17 @@ fn playback(ranks: u32, run: &Folded) -> Playback {
         let plotters::style::RGBColor(red, green, blue) = Timeline::colour_of(index);
         Activity { name, colour: format!("#{red:02x}{green:02x}{blue:02x}") }
     };
+    let horizon = run.horizon();
     let messages = both_ends(&run.messages).map(|message| {
-        let received = message.received.map(Time::as_ns_f64);
-        (message.from, message.to, message.sent.as_ns_f64(), received, message.bytes.unrounded())
+        let (ending, end) = Folded::ending(message, horizon);
+        (
+            message.from,
+            message.to,
+            message.sent.as_ns_f64(),
+            end.as_ns_f64(),
+            ending,
+            message.bytes.unrounded(),
+        )
     });
     let ranks_per_cell = ranks.div_ceil(MOST_CELLS).next_power_of_two();
     let cell = |first: u32| {
@@ -98,8 +109,8 @@ fn playback(ranks: u32, run: &Folded) -> Playback {
     Playback {
         ranks,
         fate: run.fate(),
-        horizon: run.horizon().as_ns_f64(),
-        lost_reach: run.lost_reach().as_ns_f64(),
+        horizon: horizon.as_ns_f64(),
+        is_cut_off: run.is_cut_off(),
         activities: names.list.into_iter().enumerate().map(activity).collect(),
         ranks_per_row: run.ranks_per_row,
         rows,

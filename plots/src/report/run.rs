@@ -1,6 +1,6 @@
 //! The page of a run or a lesson.
 
-use collsim_models::{AlgorithmSpec, AlgorithmUse, Blocked, Finding, Outcome, Verdict};
+use collsim_models::{AlgorithmSpec, AlgorithmUse, Blocked, Finding, Outcome, Verdict, Verification};
 
 use super::{About, html::Html, player};
 use crate::{Size, Unit, run::Kind};
@@ -50,10 +50,7 @@ fn verdict(outcome: &Outcome) -> String {
     let count = |ranks: u64| Unit::Count.write(ranks as f64);
     let (ranks, end) = (count(outcome.ranks.into()), outcome.end);
     match (outcome.verdict, &outcome.error) {
-        (Verdict::Completed, _) => {
-            let slowest = outcome.time.map_or(end, |time| time.max);
-            format!("Completed. Every rank finished with the right data; the slowest took {slowest}.")
-        }
+        (Verdict::Completed, _) => format!("Completed. {} {}", duration(outcome), check(outcome)),
         (Verdict::Hang, _) => {
             let stuck = count(outcome.blocked.iter().map(|group| group.ranks.len()).sum());
             format!("Hang. {stuck} of {ranks} ranks can never finish; nothing moves after {end}.")
@@ -72,6 +69,25 @@ fn verdict(outcome: &Outcome) -> String {
             format!("No verdict. A limit stopped the run at {end}, so nothing is proved.")
         }
         (other, _) => format!("The verdict is {other}, at {end}."),
+    }
+}
+
+fn duration(outcome: &Outcome) -> String {
+    let (slowest, end) = (outcome.time.map_or(outcome.end, |time| time.max), outcome.end);
+    match outcome.timed_calls {
+        Some(calls) => format!(
+            "One call took the slowest rank {slowest}, as the mean of {calls}; the whole run, with its warm-up and \
+             barriers, took {end}."
+        ),
+        None if slowest == end => format!("Every rank finished; the slowest took {slowest}."),
+        None => format!("Every rank finished within {end}; the longest that one measured is {slowest}."),
+    }
+}
+
+fn check(outcome: &Outcome) -> String {
+    match outcome.verification {
+        Verification::Unchecked => "No data was checked, since the run calls no collective.".into(),
+        level => format!("The results of its collectives were checked {}.", level.describe()),
     }
 }
 
@@ -100,14 +116,21 @@ fn measurements(outcome: &Outcome) -> Vec<Vec<String>> {
     let memory = &outcome.memory;
     let causes = memory.by_cause.iter().filter(|(_, bytes)| bytes.0 > 0);
     let causes: Vec<String> = causes.map(|(cause, bytes)| format!("{} {bytes}", cause.name())).collect();
-    let time = outcome.time.map(|time| {
-        row("Time per rank", format!("least {}, mean {}, most {}", time.min, time.mean, time.max))
-    });
+    let recorded = outcome.timeline.as_ref().map_or(0, |timeline| timeline.messages.len() as u64);
+    let (time_label, messages_label) = match outcome.timed_calls {
+        Some(_) => ("Time per rank and call", "Messages of one call"),
+        None if recorded > outcome.messages => ("Time per rank", "Messages of the measured part"),
+        None => ("Time per rank", "Messages"),
+    };
+    let time = outcome
+        .time
+        .map(|time| row(time_label, format!("least {}, mean {}, most {}", time.min, time.mean, time.max)));
     let rest = [
         row(
-            "Messages",
+            messages_label,
             format!("{}, carrying {}", Unit::Count.write(outcome.messages as f64), outcome.bytes),
         ),
+        row("Data checked", outcome.verification.describe()),
         row("Peak memory", format!("{} on a rank, {} on a node", memory.peak_rank, memory.peak_node)),
     ];
     time.into_iter()

@@ -6,6 +6,7 @@ use collsim_sim_core::Time;
 pub(crate) type Stop = (Rank, Time);
 
 /// A rank could go on at `at` only because of what happened at `origin`.
+#[derive(Clone, Copy)]
 struct Release {
     at: Stop,
     origin: Stop,
@@ -18,9 +19,13 @@ pub(crate) fn critical_path(timeline: &Timeline) -> Vec<Stop> {
     let Some(mut here) = ends.max_by_key(|&(rank, time)| (time, std::cmp::Reverse(rank))) else {
         return Vec::new();
     };
-    let releases = releases(timeline);
+    let (releases, requests) = (releases(timeline), requests(timeline));
     let mut path = vec![here];
-    while let Some(release) = releases[..releases.partition_point(|release| release.at <= here)].last()
+    let last_before = |releases: &[Release], here: Stop| {
+        releases[..releases.partition_point(|release| release.at <= here)].last().copied()
+    };
+    let request_at = |here| last_before(&requests, here).filter(|request| request.at == here);
+    while let Some(release) = request_at(here).or_else(|| last_before(&releases, here))
         && release.at.0 == here.0
     {
         path.extend([release.at, release.origin]);
@@ -30,6 +35,17 @@ pub(crate) fn critical_path(timeline: &Timeline) -> Vec<Stop> {
     path.reverse();
     path.dedup();
     path
+}
+
+/// The messages that hardware took in beside a busy rank. They hold up only the answer that leaves at that moment.
+fn requests(timeline: &Timeline) -> Vec<Release> {
+    let request = |message: &MessageSpan| {
+        let received = message.received.filter(|&time| message.by_hardware && message.sent < time)?;
+        Some(Release { at: (message.to, received), origin: (message.from, message.sent) })
+    };
+    let mut requests: Vec<_> = timeline.messages.iter().filter_map(request).collect();
+    requests.sort_by_key(|request| (request.at, request.origin.1));
+    requests
 }
 
 /// Sorted by rank and time. Each lies after its origin, so following them ends.

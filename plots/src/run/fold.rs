@@ -4,7 +4,7 @@ use collsim_models::{CallSpan, MessageSpan, Outcome, Rank, Timeline, Verdict};
 use collsim_sim_core::Time;
 
 use super::critical_path::{Stop, critical_path};
-use crate::charts::Names;
+use crate::charts::{Ending, Names};
 
 const MOST_CORNERS: usize = 2_000;
 
@@ -78,9 +78,14 @@ impl<'a> Folded<'a> {
         if self.outcome.verdict == Verdict::Hang { "stuck" } else { "stopped" }
     }
 
-    /// When the last move of any rank was made. A verdict may come much later, after the fabric's retries.
+    pub(crate) fn is_cut_off(&self) -> bool {
+        is_cut_off(self.outcome)
+    }
+
+    /// When the last move of any rank or message was made. A verdict may come much later, after the fabric's retries.
     pub(crate) fn last_move(&self) -> Time {
-        self.timeline.last_active.iter().copied().max().unwrap_or_default()
+        let arrivals = self.messages.iter().filter_map(|message| message.arrived);
+        self.timeline.last_active.iter().copied().chain(arrivals).max().unwrap_or_default()
     }
 
     /// The right edge of a picture, with room to show what lasts for ever.
@@ -89,16 +94,13 @@ impl<'a> Folded<'a> {
         if self.last_move() == Time::ZERO { Time::from_us(1) } else { self.last_move().scaled(room) }
     }
 
-    /// How long the arrow of a message that is never received is drawn: as the usual one, within the picture.
-    pub(crate) fn lost_reach(&self) -> Time {
-        let mut flights: Vec<Time> = self
-            .messages
-            .iter()
-            .filter_map(|message| Some(message.received?.max(message.sent) - message.sent))
-            .collect();
-        flights.sort_unstable();
-        let usual = flights.get(flights.len() / 2).copied().unwrap_or_default();
-        usual.clamp(self.horizon().scaled(0.05), self.horizon().scaled(0.27))
+    /// How far `message` has come, and when. One that does not arrive points at the right edge.
+    pub(crate) fn ending(message: &MessageSpan, horizon: Time) -> (Ending, Time) {
+        match (message.received, message.arrived) {
+            (Some(time), _) => (Ending::Received, time),
+            (None, Some(time)) => (Ending::Unclaimed, time),
+            (None, None) => (Ending::Short, horizon),
+        }
     }
 
     /// What a reader must know of what is left out.
@@ -115,10 +117,15 @@ impl<'a> Folded<'a> {
                 .push("The run was too long to record whole; later calls and messages are missing.".into());
         }
         if self.outcome.end > self.horizon() {
-            caveats.push(format!("Nothing moves from here until the verdict at {}.", self.outcome.end));
+            caveats.push(format!("No rank moves from here until the verdict at {}.", self.outcome.end));
         }
         caveats
     }
+}
+
+/// Whether the run was stopped while ranks and messages could still move.
+pub(super) fn is_cut_off(outcome: &Outcome) -> bool {
+    matches!(outcome.verdict, Verdict::Abort | Verdict::BudgetExceeded)
 }
 
 fn finished(outcome: &Outcome, rank: Rank) -> Option<Time> {

@@ -67,9 +67,9 @@ impl Kind {
                 timeline::chart(outcome).map(|chart| chart.draw(size)).ok_or("no call was recorded")
             }
             Self::Traffic => traffic(outcome).map(|chart| chart.draw(size)).ok_or("no message was recorded"),
-            Self::Links => links(outcome).map(|chart| chart.draw(size)).ok_or(
-                "the network model loaded no link (loggp knows none, and small messages bypass the others)",
-            ),
+            Self::Links => links(outcome)
+                .map(|chart| chart.draw(size))
+                .ok_or("the network model loaded no link (loggp knows none)"),
             Self::Memory => {
                 memory(outcome).map(|chart| chart.draw(size)).ok_or("no use of memory was recorded")
             }
@@ -99,7 +99,8 @@ fn traffic(outcome: &Outcome) -> Option<Matrix> {
     let pairs = outcome.traffic.as_ref().filter(|pairs| !pairs.is_empty())?;
     let by_bytes = pairs.iter().any(|pair| pair.bytes.0 > 0);
     let (title, unit) = if by_bytes { ("Bytes sent", Unit::Bytes) } else { ("Messages sent", Unit::Count) };
-    let mut matrix = Matrix::new(title.into(), unit, outcome.ranks);
+    let scope = if outcome.timed_calls.is_some() { " in one call" } else { "" };
+    let mut matrix = Matrix::new(format!("{title}{scope}"), unit, outcome.ranks);
     for pair in pairs {
         matrix.add(pair.from.0, pair.to.0, if by_bytes { pair.bytes.0 } else { pair.messages } as f64);
     }

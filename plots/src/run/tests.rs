@@ -1,18 +1,24 @@
 //! Figures, traces and pages of real runs.
 
-use collsim_models::{Benchmark, Collective, Comm, Job, Outcome, Program, Rank, Verdict, Workload, simulate};
+use collsim_models::{
+    Benchmark, Collective, Comm, Job, Outcome, Program, Rank, Span, Verdict, Workload, program::LuaProgram,
+    simulate,
+};
 use collsim_sim_core::{Bytes, Time};
 use serde_json::Value;
 
 use super::{Kind, critical_path::critical_path, fold::Folded, trace};
 use crate::{
     Size,
-    charts::tests::misplaced_label,
+    charts::{Ending, tests::misplaced_label},
     report::{About, run_page},
 };
 
 fn recorded(ranks: u32, workload: &dyn Workload) -> Outcome {
-    let mut job = Job::new(ranks);
+    recorded_on(Job::new(ranks), workload)
+}
+
+fn recorded_on(mut job: Job, workload: &dyn Workload) -> Outcome {
     Kind::ALL.iter().for_each(|kind| kind.request(&mut job.detail));
     simulate(&job, workload).unwrap()
 }
@@ -151,4 +157,71 @@ fn a_page_explains_a_hang_and_escapes_its_texts() {
 fn a_page_hardly_grows_with_the_ranks() {
     let [small, large] = [128, 1024].map(|ranks| run_page(&About::default(), &hang(ranks)));
     assert!(large.contains("A row stands for 16 ranks") && large.len() < 2 * small.len());
+}
+
+#[test]
+fn a_page_says_what_was_checked_and_what_its_figures_cover() {
+    let page = |outcome| run_page(&About::default(), &outcome);
+    assert!(page(relay(&[1, 1], Bytes(8))).contains("No data was checked"));
+    let mut benchmark = Benchmark::even(Collective::Allreduce, 60, Bytes(8));
+    benchmark.iterations = Some(3);
+    let outcome = recorded(60, &benchmark);
+    let whole = format!("barriers, took {}", outcome.end);
+    let page = page(outcome);
+    assert!(["a count and a hash", "Messages of one call", &whole].iter().all(|words| page.contains(words)));
+}
+
+#[test]
+fn a_run_that_is_stopped_shows_nothing_later() {
+    let mut job = Job::new(2);
+    job.limits.time = Time::from_us(5);
+    let flood = Program(|comm: Comm| async move {
+        for _ in 0..200 {
+            comm.enter("MPI_Send");
+            comm.send(Span::EMPTY, 1 - comm.rank()).await;
+        }
+    });
+    let outcome = recorded_on(job, &flood);
+    let timeline = outcome.timeline.as_ref().unwrap();
+    let times = timeline.messages.iter().map(|message| message.sent).chain(timeline.last_active.clone());
+    assert_eq!(times.max(), Some(Time::from_us(5)));
+    assert_eq!(outcome.messages, timeline.messages.len() as u64);
+    assert_eq!(outcome.finish, Some(vec![None; 2]));
+    assert!(!trace(&outcome, None).json.contains("never"));
+}
+
+#[test]
+fn a_message_that_nobody_takes_arrives_when_it_would_have() {
+    let ending = |is_taken| {
+        let outcome = recorded(
+            2,
+            &Program(move |comm: Comm| async move {
+                comm.enter("MPI_Send");
+                if comm.rank() == 0 {
+                    comm.send(Span::EMPTY, 1).await;
+                } else if is_taken {
+                    comm.recv(Span::EMPTY, 0).await;
+                }
+            }),
+        );
+        let run = Folded::new(&outcome, 2).unwrap();
+        let (ending, time) = Folded::ending(run.messages[0], run.horizon());
+        assert!(time <= run.horizon());
+        (ending, time)
+    };
+    let ((_, received), (unclaimed, arrived)) = (ending(true), ending(false));
+    assert!(unclaimed == Ending::Unclaimed && received / 2 < arrived && arrived <= received);
+}
+
+#[test]
+fn the_answer_to_a_get_leaves_when_its_request_has_come() {
+    let text = "local win = mpi.win_allocate(64)
+        if rank == 0 then mpi.compute('50us') win:lock(1, 'exclusive') win:get(1, 64, 0) win:unlock(1) mpi.compute('1ms') end";
+    let outcome = recorded(2, &LuaProgram::from_text("get.lua", text, [].into()).unwrap());
+    let messages = &outcome.timeline.as_ref().unwrap().messages;
+    let answer =
+        messages.iter().rfind(|message| message.from == Rank(1) && message.bytes >= Bytes(64)).unwrap();
+    assert!(answer.sent > Time::from_us(50));
+    assert!(messages.iter().any(|request| request.to == Rank(1) && request.received == Some(answer.sent)));
+    assert!(ranks_on_path(&outcome).ends_with(&[0, 1, 0]));
 }

@@ -3,7 +3,7 @@
 use collsim_models::Outcome;
 
 use super::fold::Folded;
-use crate::charts::{Arrow, Moment, Span, Timeline};
+use crate::charts::{Arrow, Ending, Moment, Span, Timeline};
 
 const MOST_ROWS: u32 = 32;
 /// More arrows would hide the calls.
@@ -17,7 +17,7 @@ pub(super) fn chart(outcome: &Outcome) -> Option<Timeline> {
     let mut arrows = arrows(&run);
     if arrows.len() > MOST_ARROWS {
         caveats.push(format!("{} messages are too many to draw.", arrows.len()));
-        arrows.retain(|arrow| arrow.lost);
+        arrows.retain(|arrow| arrow.ending != Ending::Received);
         arrows.truncate(MOST_ROWS as usize);
     }
     let moment = |&(rank, time): &(_, collsim_sim_core::Time)| Moment {
@@ -30,6 +30,7 @@ pub(super) fn chart(outcome: &Outcome) -> Option<Timeline> {
         rows: run.shown.iter().map(|&rank| run.label(rank)).collect(),
         activities: run.activities().list,
         fate: run.fate(),
+        is_cut_off: run.is_cut_off(),
         spans: spans(&run),
         arrows,
         critical_path: run.path.iter().map(moment).collect(),
@@ -57,17 +58,16 @@ fn spans(run: &Folded) -> Vec<Span> {
 }
 
 fn arrows(run: &Folded) -> Vec<Arrow> {
-    let reach = run.lost_reach().as_secs_f64();
+    let horizon = run.horizon();
     let between_rows =
         run.messages.iter().filter(|message| run.row_of(message.from) != run.row_of(message.to));
     between_rows
         .map(|message| {
-            let sent = message.sent.as_secs_f64();
-            let end = message.received.map_or(sent + reach, |time| time.as_secs_f64());
+            let (ending, end) = Folded::ending(message, horizon);
             Arrow {
-                from: Moment { row: run.row_of(message.from), time: sent },
-                to: Moment { row: run.row_of(message.to), time: end },
-                lost: message.received.is_none(),
+                from: Moment { row: run.row_of(message.from), time: message.sent.as_secs_f64() },
+                to: Moment { row: run.row_of(message.to), time: end.as_secs_f64() },
+                ending,
             }
         })
         .collect()

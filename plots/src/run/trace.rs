@@ -4,7 +4,7 @@ use collsim_models::{CallSpan, MessageSpan, Outcome, Rank, Timeline};
 use collsim_sim_core::{RangeSet, Time};
 use serde_json::{Value, json};
 
-use super::fold::suspects;
+use super::fold::{is_cut_off, suspects};
 
 /// The ranks that are traced unless others are chosen.
 const FIRST_RANKS: u32 = 1024;
@@ -19,6 +19,13 @@ pub struct Trace {
     pub json: String,
     /// What it leaves out, in sentences.
     pub caveats: Vec<String>,
+}
+
+/// How calls and messages are shown that have not ended with the run.
+struct Unfinished {
+    until: Time,
+    returns: &'static str,
+    send: &'static str,
 }
 
 /// The trace of `ranks`, or else of the first 1024 and those that the verdict names. The run must have been
@@ -44,17 +51,28 @@ pub fn trace(outcome: &Outcome, ranks: Option<&RangeSet>) -> Trace {
     }
     // A call that never returns outlasts all else, so that it stands out and encloses what happens within it.
     let last = timeline.last_active.iter().copied().fold(outcome.end, Time::max);
-    let for_ever = last.scaled(1.1).max(Time::from_us(1));
+    let unfinished = match is_cut_off(outcome) {
+        true => Unfinished {
+            until: last,
+            returns: "not before the run was stopped",
+            send: "send, not yet received",
+        },
+        false => Unfinished {
+            until: last.scaled(1.1).max(Time::from_us(1)),
+            returns: "never",
+            send: "send, never received",
+        },
+    };
     let mut events = vec![
         json!({"ph": "M", "name": "process_name", "pid": 0, "args": {"name": "MPI_COMM_WORLD"}}).to_string(),
     ];
     let threads = traced.iter().take_while(|&rank| rank < outcome.ranks).take(MOST_RECORDS).flat_map(thread);
-    let slices = calls.iter().take(MOST_RECORDS).map(|call| call_slice(call, for_ever));
+    let slices = calls.iter().take(MOST_RECORDS).map(|call| call_slice(call, &unfinished));
     let flows = messages
         .iter()
         .take(MOST_RECORDS)
         .enumerate()
-        .flat_map(|(id, message)| message_events(id, message, has));
+        .flat_map(|(id, message)| message_events(id, message, has, &unfinished));
     events.extend(threads.chain(slices).chain(flows).map(|event| event.to_string()));
     let about = json!({"verdict": outcome.verdict, "ranks": outcome.ranks, "caveats": caveats});
     let json = format!(
@@ -88,22 +106,27 @@ fn slice(name: &str, category: &str, rank: Rank, (start, end): (Time, Time), arg
     json!({"ph": "X", "name": name, "cat": category, "pid": 0, "tid": rank, "ts": ts, "dur": dur, "args": args})
 }
 
-fn call_slice(call: &CallSpan, for_ever: Time) -> Value {
+fn call_slice(call: &CallSpan, unfinished: &Unfinished) -> Value {
     let mut args = json!({});
     if let Some(line) = call.line {
         args["line"] = line.into();
     }
     if call.end.is_none() {
-        args["returns"] = "never".into();
+        args["returns"] = unfinished.returns.into();
     }
-    slice(call.call, "call", call.rank, (call.start, call.end.unwrap_or(for_ever)), args)
+    slice(call.call, "call", call.rank, (call.start, call.end.unwrap_or(unfinished.until)), args)
 }
 
 /// A slice without length at each traced end, which nests in any call, and a flow between them.
-fn message_events(id: usize, message: &MessageSpan, is_traced: impl Fn(Rank) -> bool) -> Vec<Value> {
+fn message_events(
+    id: usize,
+    message: &MessageSpan,
+    is_traced: impl Fn(Rank) -> bool,
+    unfinished: &Unfinished,
+) -> Vec<Value> {
     let &MessageSpan { from, to, tag, bytes, sent, received, .. } = message;
     let args = json!({"from": from, "to": to, "tag": tag, "bytes": bytes.0});
-    let sending = if received.is_some() { "send" } else { "send, never received" };
+    let sending = if received.is_some() { "send" } else { unfinished.send };
     let ends = [(sending, "s", from, Some(sent)), ("receive", "f", to, received)];
     let has_flow = received.is_some() && is_traced(from) && is_traced(to);
     let mut events = Vec::new();

@@ -5,6 +5,7 @@ use collsim_sim_core::Bytes;
 use super::{Reply, Spec, call, requests::Open};
 use crate::{
     Comm, ErrorClass, Request, Span,
+    mpi::MessageBuffer,
     program::{
         arguments::{ANY_SOURCE, ANY_TAG, Argument, Arguments, Options, PROC_NULL, Refusal, Result},
         session::Session,
@@ -71,19 +72,26 @@ fn start_receive(comm: Comm, span: Span, from: Option<u32>) -> Open {
 }
 
 impl Session {
+    /// The memory of a program's message. An algorithm's lies in buffers that count already.
+    fn buffer_for(&self, span: Span, peer: Option<u32>) -> Option<MessageBuffer> {
+        (self.spans.is_none() && peer.is_some()).then(|| self.world.message_buffer(span.len()))
+    }
+
     async fn send(&mut self, mut arguments: Arguments, start: Start, blocks: bool) -> Reply {
         let to = destination(arguments.next("the destination"), &arguments.comm)?;
         let span = self.payload(arguments.next("the size"))?;
         let tag = arguments.options(&["tag"])?.get("tag", send_tag)?;
+        let buffer = self.buffer_for(span, to);
         let request = to.map_or(Request::ENDED, |to| start(&tagged(&arguments.comm, tag), span, to));
-        self.wait_or_keep(Open::new(request), blocks).await
+        self.wait_or_keep(Open::new(request).using(buffer), blocks).await
     }
 
     async fn recv(&mut self, mut arguments: Arguments, blocks: bool) -> Reply {
         let from = source(arguments.next("the source"), &arguments.comm)?;
         let span = self.payload(arguments.next("the size"))?;
         let tag = arguments.options(&["tag"])?.get("tag", receive_tag)?;
-        self.wait_or_keep(start_receive(tagged(&arguments.comm, tag), span, from), blocks).await
+        let buffer = self.buffer_for(span, from);
+        self.wait_or_keep(start_receive(tagged(&arguments.comm, tag), span, from).using(buffer), blocks).await
     }
 
     async fn sendrecv(&mut self, mut arguments: Arguments) -> Reply {
@@ -92,6 +100,7 @@ impl Session {
         let from = source(arguments.next("the source"), &arguments.comm)?;
         let room = self.payload(arguments.next("the size to receive"))?;
         let (sends_with, receives_with) = both_tags(arguments.options(&["tag", "send_tag", "recv_tag"])?)?;
+        let _buffers = (self.buffer_for(sent, to), self.buffer_for(room, from));
         let receiving = start_receive(tagged(&arguments.comm, receives_with), room, from);
         let sending = to.map_or(Request::ENDED, |to| tagged(&arguments.comm, sends_with).isend(sent, to));
         self.await_too(&receiving);

@@ -7,6 +7,7 @@ use collsim_sim_core::Bytes;
 use super::{Reply, Spec, call};
 use crate::{
     Comm, ErrorClass, Request, Status,
+    mpi::MessageBuffer,
     program::{
         arguments::{ANY_TAG, Argument, Arguments, PROC_NULL, Refusal, Result},
         session::Session,
@@ -34,15 +35,21 @@ pub(super) struct Open {
     /// For a receive, its communicator and its size.
     receive: Option<(Comm, Bytes)>,
     line: u32,
+    buffer: Option<MessageBuffer>,
 }
 
 impl Open {
     pub(super) fn new(request: Request) -> Self {
-        Self { request, receive: None, line: 0 }
+        Self { request, receive: None, line: 0, buffer: None }
     }
 
     pub(super) fn receive(request: Request, comm: Comm, room: Bytes) -> Self {
-        Self { request, receive: Some((comm, room)), line: 0 }
+        Self { request, receive: Some((comm, room)), line: 0, buffer: None }
+    }
+
+    /// Keeps `buffer` until it has been waited for.
+    pub(super) fn using(self, buffer: Option<MessageBuffer>) -> Self {
+        Self { buffer, ..self }
     }
 }
 
@@ -117,9 +124,10 @@ impl Session {
     }
 
     /// Gives the status of a receive, and otherwise true.
-    async fn complete(&self, Open { request, receive, .. }: Open) -> Result<Datum> {
+    async fn complete(&self, Open { request, receive, buffer, .. }: Open) -> Result<Datum> {
         let has_peer = request.0 != RequestId::NONE;
         let status = self.world.wait(request).await;
+        drop(buffer);
         let Some((comm, room)) = receive else { return Ok(true.into()) };
         if status.truncated {
             let (source, sent) = (status.source, status.bytes.0);

@@ -219,6 +219,7 @@ impl Session {
         let own = self.window(&mut arguments)?;
         let (at, bytes) = own.extent(&mut arguments)?;
         let value = arguments.options(&["value"])?.get("value", Argument::integer)?;
+        let _origin = self.world.message_buffer(bytes);
         own.window.put(at, bytes, value).await?;
         done()
     }
@@ -227,6 +228,7 @@ impl Session {
         let own = self.window(&mut arguments)?;
         let (at, bytes) = own.extent(&mut arguments)?;
         arguments.end()?;
+        let _origin = self.world.message_buffer(bytes);
         let _unread = own.window.get(at, bytes).await?;
         done()
     }
@@ -244,6 +246,7 @@ impl Session {
         let (at, bytes) = own.extent(&mut arguments)?;
         let mut options = arguments.options(&["op", "value"])?;
         let op = options.get("op", Argument::parse)?.unwrap_or(Op::Sum);
+        let _origin = self.world.message_buffer(bytes);
         own.window.accumulate(at, bytes, op, options.get("value", Argument::integer)?.unwrap_or(0)).await?;
         done()
     }

@@ -6,7 +6,7 @@ use std::{cell::RefCell, collections::VecDeque, future::poll_fn, rc::Rc, sync::A
 use collsim_sim_core::{Bytes, Lookup, Time};
 
 use super::schedule::{Kind, Operation, Schedule, Stage};
-use crate::{Comm, Problem, Request, Span};
+use crate::{Comm, Problem, Request, Span, mpi::MessageBuffer};
 
 /// The program looks at this many requests each time that it wakes. Any more get a task of their own that reports
 /// their end, so that the cost of a message does not grow with the number that are open.
@@ -26,6 +26,8 @@ struct Program {
     /// The requests of the tasks that wait for other operations, and the operations whose tasks have ended.
     delegated: Lookup<u32, Request>,
     reported: Rc<RefCell<Vec<u32>>>,
+    /// Those of the open sends and receives.
+    buffers: Lookup<u32, MessageBuffer>,
     /// When each CPU but the first is next free.
     helpers: Lookup<u8, Time>,
 }
@@ -42,6 +44,7 @@ pub(super) async fn run(schedule: Arc<Schedule>, comm: Comm) {
         watched: Vec::new(),
         delegated: Lookup::default(),
         reported: Rc::default(),
+        buffers: Lookup::default(),
         helpers: Lookup::default(),
     };
     program.make_ready(schedule.roots(program.comm.rank()).collect());
@@ -77,6 +80,9 @@ impl Program {
     }
 
     fn reach(&mut self, id: u32, stage: Stage) {
+        if stage == Stage::End {
+            self.buffers.remove(&id);
+        }
         let is_ready = |&waiter: &u32| {
             let needs = &mut self.needs[(waiter - self.first) as usize];
             *needs -= 1;
@@ -97,11 +103,13 @@ impl Program {
         let request = match kind {
             Kind::Send => {
                 self.comm.enter("MPI_Isend");
+                self.buffers.insert(id, self.comm.message_buffer(Bytes(amount)));
                 self.comm.isend(Span::untracked(Bytes(amount)), peer)
             }
             Kind::Receive => {
                 // In GOAL a receive takes a message of any size.
                 self.comm.enter("MPI_Irecv");
+                self.buffers.insert(id, self.comm.message_buffer(Bytes(amount)));
                 self.comm.irecv(Span::untracked(Problem::MOST_DATA), peer)
             }
             Kind::Calc => self.work_aside(cpu, Time::from_ns(amount)),
@@ -153,9 +161,9 @@ impl Program {
         let (mut ended, me, mut world) = (Batch::new(), self.comm.world_rank(), self.comm.world());
         // All progress comes first: it may end a request that the loop below has passed.
         world.progress(me);
-        self.watched.retain(|&(id, Request(request))| {
-            let is_open = world.poll_request(me, request).is_pending();
-            ended.extend((!is_open).then_some(id));
+        self.watched.retain(|(id, request)| {
+            let is_open = world.poll_request(me, request.0).is_pending();
+            ended.extend((!is_open).then_some(*id));
             is_open
         });
         drop(world);

@@ -8,13 +8,15 @@ use super::{
     Programs,
     action::{Action, Call, Key, Mode, Transfer},
 };
-use crate::{Comm, Problem, Request, Span};
+use crate::{Comm, Problem, Request, Span, mpi::MessageBuffer};
 
 struct Player {
     comm: Comm,
     flops: f64,
     /// By key and age, each with whether it has been tested.
     open: BTreeMap<(Key, u64), (Request, bool)>,
+    /// Those of the open messages, by age.
+    buffers: BTreeMap<u64, MessageBuffer>,
     started: u64,
     /// Requests that only the end of the program waits for.
     detached: Vec<Request>,
@@ -22,7 +24,8 @@ struct Player {
 
 pub(super) async fn run(programs: Arc<Programs>, flops: f64, comm: Comm) {
     let (me, actions) = (comm.world_rank(), &programs.ranks[comm.rank() as usize].actions);
-    let mut player = Player { comm, flops, open: BTreeMap::new(), started: 0, detached: Vec::new() };
+    let (open, buffers) = Default::default();
+    let mut player = Player { comm, flops, open, buffers, started: 0, detached: Vec::new() };
     for (line, action) in actions {
         player.comm.world().ranks[me].activity.line = *line;
         player.play(action).await;
@@ -52,14 +55,18 @@ impl Player {
             Action::Transfer { transfer, blocks } => self.transfer(transfer, blocks).await,
             Action::SendRecv(ref halves) => {
                 self.comm.enter("MPI_Sendrecv");
+                let _buffers = halves.map(|half| self.buffer_for(half));
                 let (receive, send) = (self.start(halves[1]), self.start(halves[0]));
                 self.comm.wait_all([receive, send]).await;
             }
             Action::Wait(key) => {
                 self.comm.enter("MPI_Wait");
                 // A waitall may have ended it, since a trace does not say which requests that was given.
-                if let Some((request, _)) = self.find(key).and_then(|place| self.open.remove(&place)) {
+                if let Some((place, (request, _))) =
+                    self.find(key).and_then(|place| self.open.remove_entry(&place))
+                {
                     self.comm.wait(request).await;
+                    self.buffers.remove(&place.1);
                 }
             }
             Action::Test(key) => {
@@ -73,6 +80,7 @@ impl Player {
             Action::WaitAll => {
                 self.comm.enter("MPI_Waitall");
                 self.comm.wait_all(std::mem::take(&mut self.open).into_values().map(|open| open.0)).await;
+                self.buffers.clear();
             }
             Action::Collective(ref call) => self.collective(call).await,
         }
@@ -82,6 +90,10 @@ impl Player {
         if flops > 0.0 {
             self.comm.compute(Time::from_secs_f64(flops / self.flops)).await;
         }
+    }
+
+    fn buffer_for(&self, transfer: Transfer) -> Option<MessageBuffer> {
+        transfer.peer.map(|_| self.comm.message_buffer(transfer.bytes))
     }
 
     fn start(&mut self, Transfer { mode, peer, tag, bytes }: Transfer) -> Request {
@@ -105,13 +117,14 @@ impl Player {
     async fn transfer(&mut self, transfer: Transfer, blocks: bool) {
         let Transfer { mode, peer, tag, .. } = transfer;
         self.comm.enter(call_name(mode, blocks));
-        let request = self.start(transfer);
+        let (buffer, request) = (self.buffer_for(transfer), self.start(transfer));
         if blocks {
             self.comm.wait(request).await;
         } else if let Some(peer) = peer {
             let me = self.comm.rank();
             let (source, destination) = if mode == Mode::Receive { (peer, me) } else { (me, peer) };
             self.keep(Key::Message { source, destination, tag }, request);
+            self.buffers.extend(buffer.map(|buffer| (self.started, buffer)));
         }
     }
 
@@ -130,7 +143,8 @@ impl Player {
             .map(|(place, (request, tested))| ((place, tested), request))
             .unzip();
         if let Some((ended, _)) = self.comm.wait_any(&mut requests).await {
-            places.remove(ended);
+            let ((_, age), _) = places.remove(ended);
+            self.buffers.remove(&age);
         }
         let left = places.into_iter().zip(requests);
         self.open = left.map(|((place, tested), request)| (place, (request, tested))).collect();
@@ -153,6 +167,7 @@ impl Player {
         // A test that succeeded is followed by no wait, so the next wait with its key is for the new request.
         let tested = self.oldest(key).filter(|place| self.open[place].1);
         self.detached.extend(tested.and_then(|place| self.open.remove(&place)).map(|open| open.0));
+        tested.and_then(|(_, age)| self.buffers.remove(&age));
         self.started += 1;
         self.open.insert((key, self.started), (request, false));
     }

@@ -21,6 +21,8 @@ struct RankState {
     unexpected: Queue,
     /// Its operations that are not complete.
     left: u32,
+    /// The size of its open sends and receives.
+    buffers: Bytes,
 }
 
 /// An operation, and whose it is.
@@ -87,6 +89,8 @@ pub(super) struct Engine<'a> {
     pub messages: u64,
     pub bytes: Bytes,
     pub events: u64,
+    /// The most that any rank had in open sends and receives.
+    pub peak_buffers: Bytes,
 }
 
 fn envelope(source: u32, tag: u32) -> Envelope {
@@ -95,7 +99,8 @@ fn envelope(source: u32, tag: u32) -> Envelope {
 
 impl<'a> Engine<'a> {
     pub(super) fn new(schedule: &'a Schedule, parameters: Parameters, keeps_timeline: bool) -> Self {
-        let state = |left| RankState { posted: Queue::EMPTY, unexpected: Queue::EMPTY, left };
+        let state =
+            |left| RankState { posted: Queue::EMPTY, unexpected: Queue::EMPTY, left, buffers: Bytes::ZERO };
         let clocks_per_rank = schedule.cpus + 2 * schedule.nics;
         Self {
             schedule,
@@ -118,6 +123,7 @@ impl<'a> Engine<'a> {
             messages: 0,
             bytes: Bytes::ZERO,
             events: 0,
+            peak_buffers: Bytes::ZERO,
         }
     }
 
@@ -213,9 +219,17 @@ impl<'a> Engine<'a> {
     /// An operation has reached `stage`, and is really there at `time`.
     #[inline(always)]
     fn reach(&mut self, Owned { rank, id, operation }: Owned<'a>, stage: Stage, time: Time) {
+        let state = &mut self.ranks[rank as usize];
+        let buffer = Bytes(if operation.kind == Kind::Calc { 0 } else { operation.amount });
         match stage {
-            Stage::Start => self.started[id as usize / 64] |= 1 << (id % 64),
-            Stage::End => self.ranks[rank as usize].left -= 1,
+            Stage::Start => {
+                self.started[id as usize / 64] |= 1 << (id % 64);
+                state.buffers += buffer;
+                self.peak_buffers = self.peak_buffers.max(state.buffers);
+            }
+            Stage::End => {
+                (state.left, state.buffers) = (state.left - 1, state.buffers.saturating_sub(buffer))
+            }
         }
         if operation.fan_out == 0 {
             return;

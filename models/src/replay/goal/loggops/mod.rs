@@ -11,7 +11,7 @@ use collsim_sim_core::{Bytes, InputError, Rate, Time};
 use engine::Engine;
 
 use super::schedule::{Kind, Schedule};
-use crate::{Job, Machine, Outcome, Rank, Times, Traffic, fabric::LogGops};
+use crate::{Job, Machine, Memory, MemoryCause, Outcome, Rank, Times, Traffic, fabric::LogGops};
 
 /// The most clocks of all ranks together, which take 1 GiB.
 const MOST_CLOCKS: usize = 1 << 27;
@@ -96,7 +96,11 @@ pub(super) fn simulate(schedule: &Schedule, given: LogGops, job: &Job) -> Result
 
 fn measurements(engine: &Engine, job: &Job) -> Outcome {
     let finish = |rank| engine.has_finished(rank).then(|| engine.finish_of(rank));
+    let peak = engine.peak_buffers;
+    let mut memory = Memory { peak_rank: peak, peak_node: peak, ..Memory::default() };
+    memory.by_cause[MemoryCause::Buffers] = peak;
     Outcome {
+        memory,
         end: (0..job.ranks).map(|rank| engine.finish_of(rank)).max().unwrap_or_default(),
         messages: engine.messages,
         bytes: engine.bytes,

@@ -39,16 +39,8 @@ impl Recorder {
         timeline.calls.push(CallSpan { rank: Rank(rank), call, line, start: event.time, end: Some(end) });
         if kind == Kind::Send && peer != rank {
             self.places.insert(event.operation, timeline.messages.len());
-            timeline.messages.push(MessageSpan {
-                from: Rank(rank),
-                to: Rank(peer),
-                tag: tag.cast_signed(),
-                bytes: Bytes(amount),
-                sent: event.time,
-                received: None,
-                awaited: false,
-                cleared: None,
-            });
+            let (tag, bytes) = (tag.cast_signed(), Bytes(amount));
+            timeline.messages.push(MessageSpan::on_its_way(Rank(rank), Rank(peer), tag, bytes, event.time));
         }
     }
 

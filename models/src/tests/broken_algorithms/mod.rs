@@ -1,5 +1,8 @@
 //! Each check of the data has an algorithm that it must catch.
 
+mod at_scale;
+mod buffer_rules;
+
 use std::sync::Arc;
 
 use collsim_sim_core::Bytes;
@@ -152,21 +155,6 @@ fn a_partial_result_that_stays_is_caught() {
         })
     });
     assert_caught(&run(Collective::Allreduce, 60, spending), "wrong_contributions", "a partial result");
-}
-
-#[test]
-fn a_lost_block_is_caught_where_only_coverage_is_checked() {
-    // Every byte of the result comes from the same one, so that no two runs merge.
-    let stuttering = Broken(|call| {
-        Box::pin(async move {
-            for byte in 0..call.recv.len().0.min(2048) {
-                call.comm.copy(call.send.take(Bytes(1)), call.recv.skip(Bytes(byte))).await;
-            }
-        })
-    });
-    let outcome = run(Collective::Gather, 4096, stuttering);
-    assert_eq!(outcome.verification, Verification::Coverage);
-    assert_caught(&outcome, "lost_block", "bytes 2048 to 2055 of the result (the block from rank 256)");
 }
 
 #[test]
