@@ -102,12 +102,18 @@ pub(crate) fn free_memory() -> Bytes {
     room.addresses.into_iter().fold(room.memory.unwrap_or(Bytes::mib(8192)), Bytes::min)
 }
 
-/// Whether the allocator has `bytes` in one piece. It keeps addresses that the system counts as used.
-fn can_reserve(bytes: Bytes) -> bool {
-    let mut trial = Vec::<u8>::new();
-    let has_them = trial.try_reserve_exact(bytes.0.try_into().unwrap_or(usize::MAX)).is_ok();
-    std::hint::black_box(trial);
-    has_them
+/// Whether the allocator has room for `growth` and a `margin`. It keeps addresses that the system counts as used.
+fn can_reserve(growth: Growth, margin: Bytes) -> bool {
+    let pieces = |bytes: Bytes, count: u64| {
+        (0..count).map(move |_| (bytes / count).0.try_into().unwrap_or(usize::MAX))
+    };
+    let reserve = |bytes| {
+        let mut piece = Vec::<u8>::new();
+        piece.try_reserve_exact(bytes).ok().map(|()| piece)
+    };
+    let trial: Option<Vec<_>> =
+        pieces(growth.reserved, growth.pieces).chain(pieces(margin, 8)).map(reserve).collect();
+    std::hint::black_box(trial).is_some()
 }
 
 /// Counts a run as going.
@@ -138,7 +144,7 @@ fn watched(job: &Job, workload: &dyn Workload) -> (Result<Outcome, InputError>, 
             let mut last = reserved.lock().unwrap_or_else(PoisonError::into_inner);
             let is_known = last.is_some_and(|(at, bytes)| wanted <= bytes && at.elapsed() < LOOK_EVERY);
             if !is_known {
-                *last = can_reserve(wanted).then(|| (Instant::now(), wanted));
+                *last = can_reserve(growth, margin).then(|| (Instant::now(), wanted));
             }
             last.is_some()
         };

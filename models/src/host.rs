@@ -16,12 +16,14 @@ pub struct Growth {
     pub reserved: Bytes,
     /// The part of them that it would write to.
     pub written: Bytes,
+    /// The number of allocations that they are spread over.
+    pub pieces: u64,
 }
 
 impl Growth {
     /// That of a full table of this size, which is copied into one twice as large.
     pub fn doubling(table: Bytes) -> Self {
-        Self { reserved: table * 2, written: table }
+        Self { reserved: table * 2, written: table, pieces: 1 }
     }
 }
 
@@ -45,7 +47,8 @@ impl HostMemory {
 
     /// Refuses a job whose `ranks` ranks cannot be set up with that much `each`.
     pub(crate) fn admit(&self, ranks: u32, each: Growth) -> Result<(), InputError> {
-        let all = Growth { reserved: each.reserved * ranks.into(), written: each.written * ranks.into() };
+        let all =
+            Growth { reserved: each.reserved * ranks.into(), written: each.written * ranks.into(), ..each };
         if self.allows(all) {
             return Ok(());
         }

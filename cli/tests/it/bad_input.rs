@@ -191,7 +191,7 @@ fn two_values_for_one_thing_are_refused() {
     desk.write("params.ron", r#"(workload: "barrier", ranks: 4, params: {"n": "1", "n": "2"})"#);
     desk.write("vary.ron", r#"(scenario: (workload: "barrier"), vary: {"ranks": "2,4", "ranks": "8"})"#);
     desk.write("hosts", "a slots=2 slots=4\n");
-    desk.write("counts.csv", "rank,size,size\n0,8,16\n1,8,16\n");
+    desk.write("times.csv", "bytes,time_us,time_us\n8,1,2\n");
     desk.write("old/manifest.json", r#"{"runs": 1, "runs": 2}"#);
     for line in [
         "run bcast --ranks 8 --size 8 --force bcast=linear --force bcast=binomial",
@@ -199,7 +199,7 @@ fn two_values_for_one_thing_are_refused() {
         "run barrier --ranks 8 --loggops L=1,o=2,L=2",
         "run bcast --ranks 8 --size 8 --algorithm 'openmpi:chain(fanout: 2, fanout: 4)'",
         "run barrier --ranks 2 --hostfile hosts",
-        "run allgatherv --ranks 2 --counts counts.csv",
+        "validate times.csv --fabric edr",
         "run force.ron",
         "run params.ron",
         "sweep vary.ron --dry-run",

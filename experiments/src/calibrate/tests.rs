@@ -124,7 +124,7 @@ fn collectives_reveal_the_rate_of_reductions() {
 
 #[test]
 fn one_outlier_does_not_move_the_eager_limit() {
-    for limit in [8192.0, 65536.0] {
+    for limit in [8192.0, 32768.0] {
         let clean = fit("edr", &network(limit, 12.0)).fabric.network.eager_limit;
         // Beside the switch, a point that is off by a handshake is the same as a switch one size away.
         for index in (0..=22).filter(|&power| ![limit, 2.0 * limit].contains(&f64::from(1 << power))) {

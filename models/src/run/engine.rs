@@ -15,8 +15,11 @@ use crate::{
     transport::{FailureKind, Part, Presence, TaskId, Turn, Upper, World},
 };
 
-/// So many tasks run between two looks at the host's memory.
-const POLLS_UNWATCHED: u32 = 64;
+/// So many tasks run between two looks at the tables. Each may post a request for every rank.
+const POLLS_UNWATCHED: u32 = 7;
+/// The host is asked at every so many looks, and whenever a table has grown by this much.
+const LOOKS_UNASKED: u32 = 8;
+const GROWTH_UNASKED: Bytes = Bytes::mib(1);
 
 pub(super) struct Engine {
     pub runtime: Rc<Runtime>,
@@ -32,6 +35,9 @@ pub(super) struct Engine {
     progress: Progress,
     host: HostMemory,
     polls_unwatched: u32,
+    looks_unasked: u32,
+    /// The size of the largest table when the host was last asked.
+    table_asked_for: Bytes,
     /// Whether events were left when the time limit came, or the host's memory ran short.
     pub out_of_time: bool,
 }
@@ -40,7 +46,7 @@ impl Engine {
     pub(super) fn new(job: &Job, cluster: &Arc<Cluster>, part: Part) -> Result<Self, InputError> {
         // Ranks that sleep write none of their state.
         let written = Bytes(if part.initiator.is_some() { 64 } else { 384 });
-        job.host.admit(job.ranks, Growth { reserved: Bytes(640), written })?;
+        job.host.admit(job.ranks, Growth { reserved: Bytes(640), written, pieces: 4 })?;
         let ranks_per_node = cluster.ranks.max_ranks_per_node();
         let (planner, dissenters) =
             (Planner::new(job, ranks_per_node)?, Dissenters::new(job, ranks_per_node)?);
@@ -73,6 +79,8 @@ impl Engine {
             progress: job.progress.clone(),
             host: job.host.clone(),
             polls_unwatched: 0,
+            looks_unasked: 0,
+            table_asked_for: Bytes::ZERO,
             out_of_time: false,
         })
     }
@@ -96,16 +104,21 @@ impl Engine {
     pub(super) fn has_room(&mut self) -> bool {
         match self.polls_unwatched.checked_sub(1) {
             Some(left) => self.polls_unwatched = left,
-            None => return self.ask_host(),
+            None => return self.look_at_memory(),
         }
         true
     }
 
     #[cold]
-    fn ask_host(&mut self) -> bool {
+    fn look_at_memory(&mut self) -> bool {
         let mut world = self.runtime.world.borrow_mut();
-        if !self.out_of_time && self.host.allows(Growth::doubling(world.largest_table())) {
-            self.polls_unwatched = POLLS_UNWATCHED;
+        let table = world.largest_table();
+        let is_due = self.looks_unasked == 0 || table > self.table_asked_for + GROWTH_UNASKED;
+        if is_due {
+            (self.looks_unasked, self.table_asked_for) = (LOOKS_UNASKED, table);
+        }
+        if !self.out_of_time && (!is_due || self.host.allows(Growth::doubling(table))) {
+            (self.polls_unwatched, self.looks_unasked) = (POLLS_UNWATCHED, self.looks_unasked - 1);
             return true;
         }
         if world.failure.is_none() {
