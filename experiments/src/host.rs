@@ -158,7 +158,8 @@ fn watched(job: &Job, workload: &dyn Workload) -> (Result<Outcome, InputError>, 
     (result, has_failed && was_short.load(Relaxed) && !(was_alone && runs().begun == begun))
 }
 
-fn has_outgrown(outcome: &Outcome) -> bool {
+/// Whether the run was stopped for the host's memory.
+pub(crate) fn has_outgrown(outcome: &Outcome) -> bool {
     outcome.causes.iter().any(|cause| cause.kind == HostMemory::CAUSE)
 }
 

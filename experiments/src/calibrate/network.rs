@@ -11,6 +11,7 @@ use collsim_sim_core::Bytes;
 
 use super::{
     Calibration, Source,
+    outliers::on_line,
     pieces::{self, Bounds, Piece, Point},
     rounding::{per_byte, rate, rate_of, time},
 };
@@ -52,17 +53,21 @@ fn shown_limit(points: &[Point], floor: Floor, limit: f64) -> Option<f64> {
     let is_borne_out =
         |pair: &&[Point]| has_no_time(&&pair[1]) && (pair[0].0 <= limit || has_no_time(&&pair[0]));
     let too_fast = points.windows(2).rfind(is_borne_out).map(|pair| pair[1].0);
-    let jumps = points.windows(4).filter_map(|four| {
+    let jumps = points.windows(4).enumerate().filter_map(|(start, four)| {
         let slope = |at: usize| (four[at + 1].1 - four[at].1) / (four[at + 1].0 - four[at].0);
         let jump = (slope(1) - slope(0).max(slope(2))) * (four[2].0 - four[1].0);
         let is_clear = jump > 0.7 * handshake && jump > 0.15 * four[2].1;
-        (is_clear && four[2].0 > too_fast.unwrap_or(1024.0)).then_some((four[1].0, four[2].0))
+        // A real jump is still there if each of its two points is put on the line of those beyond it.
+        let below = start.checked_sub(1).map_or(four[1].1, |far| on_line(points[far], four[0], four[1].0));
+        let above = points.get(start + 4).map_or(f64::MIN, |&far| on_line(four[3], far, four[2].0));
+        let is_kept = (below - four[1].1).max(four[2].1 - above) < jump / 2.0;
+        (is_clear && four[2].0 > too_fast.unwrap_or(1024.0)).then_some((four[1].0, four[2].0, is_kept))
     });
     let jumps: Vec<_> = jumps.collect();
-    if jumps.iter().any(|&(below, above)| (below..above).contains(&limit)) {
+    if jumps.iter().any(|&(below, above, _)| (below..above).contains(&limit)) {
         return None;
     }
-    jumps.first().map(|jump| jump.0).or(too_fast)
+    jumps.iter().find(|jump| jump.2).map(|jump| jump.0).or(too_fast)
 }
 
 impl Calibration {

@@ -12,7 +12,7 @@ use crate::measured::Curve;
 const LEAST_EXCESS: f64 = 1.12;
 
 /// The time at `bytes` on the line through two points.
-fn on_line(a: Point, b: Point, bytes: f64) -> f64 {
+pub(super) fn on_line(a: Point, b: Point, bytes: f64) -> f64 {
     a.1 + (b.1 - a.1) / (b.0 - a.0) * (bytes - a.0)
 }
 

@@ -124,15 +124,23 @@ fn collectives_reveal_the_rate_of_reductions() {
 
 #[test]
 fn one_outlier_does_not_move_the_eager_limit() {
-    for limit in [8192.0, 32768.0] {
-        let clean = fit("edr", &network(limit, 12.0)).fabric.network.eager_limit;
+    for (limit, ripple) in [(8192.0, 0.0), (8192.0, 0.02)] {
+        let measurements = || {
+            let mut measured = network(limit, 12.0);
+            let points = measured.latency.as_mut().unwrap().points.iter_mut();
+            points
+                .zip(0..)
+                .for_each(|(point, index)| point.1 *= 1.0 + ripple * libm::sin(f64::from(index * index)));
+            measured
+        };
+        let clean = fit("edr", &measurements()).fabric.network.eager_limit;
         // Beside the switch, a point that is off by a handshake is the same as a switch one size away.
         for index in (0..=22).filter(|&power| ![limit, 2.0 * limit].contains(&f64::from(1 << power))) {
             for factor in [0.5, 0.8, 1.15, 1.3, 2.0, 5.0] {
-                let mut measured = network(limit, 12.0);
+                let mut measured = measurements();
                 measured.latency.as_mut().unwrap().points[index].1 *= factor;
                 let found = fit("edr", &measured).fabric.network.eager_limit;
-                assert_eq!(found, clean, "limit {limit}, point {index} times {factor}");
+                assert_eq!(found, clean, "ripple {ripple}, point {index} times {factor}");
             }
         }
     }

@@ -1,10 +1,12 @@
 //! Many runs at once, within the host's memory.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use collsim_models::Outcome;
 use collsim_sim_core::InputError;
 use rayon::prelude::*;
 
-use crate::{Run, admission::Admission};
+use crate::{Run, admission::Admission, host::has_outgrown};
 
 /// News of a comparison or a search, from any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,11 +24,12 @@ pub type Observer<'a> = &'a (dyn Fn(Progress) + Sync);
 pub(crate) struct Runner<'a> {
     observer: Observer<'a>,
     admission: Admission,
+    was_short_of_memory: AtomicBool,
 }
 
 impl<'a> Runner<'a> {
     pub(crate) fn new(observer: Observer<'a>) -> Self {
-        Self { observer, admission: Admission::new(None) }
+        Self { observer, admission: Admission::new(None), was_short_of_memory: AtomicBool::new(false) }
     }
 
     /// The `work` of each item, in their order, on the current rayon pool.
@@ -42,6 +45,18 @@ impl<'a> Runner<'a> {
     }
 
     pub(crate) fn simulate(&self, run: &Run) -> Result<Outcome, InputError> {
-        self.admission.simulate(run)
+        let outcome = self.admission.simulate(run)?;
+        self.was_short_of_memory.fetch_or(has_outgrown(&outcome), Relaxed);
+        Ok(outcome)
+    }
+
+    /// Refuses if a run has outgrown the host, since what is chosen from the others would depend on the host.
+    pub(crate) fn check_memory(&self) -> Result<(), InputError> {
+        if !self.was_short_of_memory.load(Relaxed) {
+            return Ok(());
+        }
+        Err(InputError::new("an algorithm needs more memory to simulate than this host gives").fix(
+            "use fewer ranks or a host with more memory, or name the algorithms to try with --algorithm",
+        ))
     }
 }

@@ -117,11 +117,14 @@ impl Curve {
 
 /// A time is flat for tiny messages and grows for large ones. A bandwidth does the opposite.
 fn is_inverted(points: &[(f64, f64)]) -> bool {
+    // One slow point decides nothing.
+    let steady = |index: usize| points[index].1.min(points.get(index + 1).map_or(f64::MAX, |next| next.1));
     let first = points[usize::from(points[0].0 == 0.0)];
     let last = points[points.len() - 1];
-    let tiny = points.iter().find(|point| point.0 >= 8.0 * first.0).filter(|point| point.0 <= 256.0);
-    let large = points.iter().rfind(|point| point.0 <= last.0 / 4.0).filter(|point| point.0 >= 262_144.0);
-    tiny.is_some_and(|tiny| tiny.1 > 5.0 * first.1) || large.is_some_and(|large| last.1 < 1.3 * large.1)
+    let tiny = points.iter().position(|point| point.0 >= 8.0 * first.0).filter(|&at| points[at].0 <= 256.0);
+    let large =
+        points.iter().rposition(|point| point.0 <= last.0 / 4.0).filter(|&at| points[at].0 >= 262_144.0);
+    tiny.is_some_and(|at| steady(at) > 5.0 * first.1) || large.is_some_and(|at| last.1 < 1.3 * steady(at))
 }
 
 /// The least size, then the medians of ranges of sizes that are evenly spaced on a logarithmic scale.

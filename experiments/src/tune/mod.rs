@@ -118,6 +118,7 @@ pub fn tune(
         let restraints = safety.restrain(collective, &mut candidates);
         let before = search.run_under(&draws, &Selection::of(library))?;
         search.improve(&draws, &before, &candidates)?;
+        search.runner.check_memory()?;
         searched.push((draws, before, candidates.len(), restraints));
     }
     let (tuned, mut all_gains, mut tuned_runs) = (format.apply(&search.overrides)?, Vec::new(), Vec::new());
@@ -136,6 +137,7 @@ pub fn tune(
         });
         tuned_runs.extend(after);
     }
+    search.runner.check_memory()?;
     let stock = || searched.iter().flat_map(|(draws, before, ..)| draws.iter().zip(before));
     let (largest, outcome) = stock().max_by_key(|(case, _)| case.problem().ranks()).expect("there is a case");
     let mut launch_arguments = vec!["-n".to_owned(), outcome.ranks.to_string()];
