@@ -29,8 +29,20 @@ pub(super) fn open(path: &Path, scenario: &Scenario) -> Result<Replay, InputErro
     match Recording::open(path)? {
         Recording::Goal(mut goal) => {
             goal.loggops = scenario.loggops.unwrap_or_default();
+            for (name, value) in &scenario.params {
+                if name != "rules" {
+                    return Err(InputError::unknown("parameter of a schedule", name, ["rules"]).at("params"));
+                }
+                goal.rules = Some(value.parse().map_err(|error: InputError| error.at(name).at("params"))?);
+            }
             let (ranks, model) = (goal.ranks(), NetworkModel::LogGp);
-            Ok(Replay { workload: Arc::new(goal), ranks, model, takes: Vec::new(), calls_collectives: false })
+            Ok(Replay {
+                workload: Arc::new(goal),
+                ranks,
+                model,
+                takes: vec!["params"],
+                calls_collectives: false,
+            })
         }
         Recording::Trace(mut trace) => {
             for (name, value) in &scenario.params {

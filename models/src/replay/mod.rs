@@ -12,7 +12,7 @@ use std::{
 };
 
 use collsim_sim_core::{InputError, input};
-pub use goal::{Export, Goal};
+pub use goal::{Export, Goal, Rules};
 pub use trace::Trace;
 
 use crate::Outcome;

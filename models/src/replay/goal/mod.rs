@@ -19,13 +19,24 @@ use schedule::Schedule;
 
 use crate::{
     Comm, ConnectionKind, Demand, Fabric, Finding, Job, Library, NetworkModel, Outcome, Planner,
-    Verification, Workload, fabric::LogGops,
+    Verification, Workload, fabric::LogGops, names::named_enum,
 };
+
+named_enum! {
+    /// How the operations of a schedule take time.
+    Rules, "set of rules" {
+        /// As in LogGOPSim, on its ideal network.
+        LogGopSim = "loggopsim",
+        /// As calls of MPI, with the library's protocols.
+        Mpi = "mpi",
+    }
+}
 
 /// A GOAL schedule.
 ///
-/// Under the loggp model, with nothing that LogGOPS cannot express, it follows LogGOPSim's timing rules. On any
-/// other job its operations are calls of MPI.
+/// It follows LogGOPSim's timing rules, unless its `rules` say otherwise or the job describes a network: another model
+/// than loggp, a topology, routes, a placement or several ranks a node. Then its operations are calls of MPI. Nothing
+/// else changes the rules: a job with faults or noise, which LogGOPSim's do not know, is refused under them.
 ///
 /// ```
 /// use collsim_models::{Job, NetworkModel, replay::Goal, simulate};
@@ -44,6 +55,8 @@ pub struct Goal {
     schedule: Arc<Schedule>,
     /// The parameters under LogGOPSim's rules. Those left out come from the job's fabric.
     pub loggops: LogGops,
+    /// The rules to follow, where the job's network is not to decide.
+    pub rules: Option<Rules>,
 }
 
 impl Goal {
@@ -54,7 +67,11 @@ impl Goal {
 
     /// `size` is about the length of the text, or 0 if that is not known.
     pub(super) fn read_sized(text: impl Read, size: u64, origin: &str) -> Result<Self, InputError> {
-        Ok(Self { schedule: Arc::new(read::schedule(text, size, origin)?), loggops: LogGops::default() })
+        Ok(Self {
+            schedule: Arc::new(read::schedule(text, size, origin)?),
+            loggops: LogGops::default(),
+            rules: None,
+        })
     }
 
     /// The number of ranks that it is for.
@@ -62,23 +79,50 @@ impl Goal {
         self.schedule.blocks.len() as u32
     }
 
+    fn rules_on(&self, job: &Job) -> Rules {
+        self.rules.unwrap_or(if network_setting(job).is_some() { Rules::Mpi } else { Rules::LogGopSim })
+    }
+
     fn check(&self, job: &Job) -> Result<(), InputError> {
-        if job.ranks == self.ranks() {
-            return Ok(());
+        if job.ranks != self.ranks() {
+            let cause = format!("the schedule is for {} ranks, not {}", self.ranks(), job.ranks);
+            return Err(InputError::new(cause).at(&self.schedule.origin));
         }
-        let cause = format!("the schedule is for {} ranks, not {}", self.ranks(), job.ranks);
-        Err(InputError::new(cause).at(&self.schedule.origin))
+        let unknown =
+            network_setting(job).or(mpi_setting(job)).filter(|_| self.rules_on(job) == Rules::LogGopSim);
+        let Some(setting) = unknown else { return Ok(()) };
+        let cause = format!("the schedule follows LogGOPSim's rules, which cannot express {setting}");
+        Err(InputError::new(cause).at(&self.schedule.origin).fix(
+            "give --param rules=mpi to run it as calls of MPI; that has other times, so give it to the runs that you \
+             compare with, too",
+        ))
     }
 }
 
-/// Whether `job` asks for nothing beyond a rank a node on an ideal network.
-fn fits_loggops(job: &Job) -> bool {
-    job.model == NetworkModel::LogGp
-        && job.topology == TopologySpec::default()
-        && (job.routing.is_none() && job.routes.is_none())
-        && (job.placement == Placement::Block && job.ranks_per_node.is_none_or(|ranks| ranks == 1))
-        && (job.faults.is_empty() && job.noise.is_empty() && !job.shuffle)
-        && (job.connections == ConnectionKind::default() && !job.cold && job.node_memory.is_none())
+/// A setting with which `job` describes more than a rank a node on an ideal network.
+fn network_setting(job: &Job) -> Option<&'static str> {
+    first_given([
+        (job.model != NetworkModel::LogGp, "another model than loggp"),
+        (job.topology != TopologySpec::default(), "a topology"),
+        (job.routing.is_some() || job.routes.is_some(), "routes"),
+        (job.placement != Placement::Block, "a placement"),
+        (job.ranks_per_node.is_some_and(|ranks| ranks > 1), "several ranks a node"),
+    ])
+}
+
+/// A setting of `job` that acts through MPI. It may well change nothing, and so must not change the rules.
+fn mpi_setting(job: &Job) -> Option<&'static str> {
+    first_given([
+        (!job.faults.is_empty(), "faults"),
+        (!job.noise.is_empty(), "noise"),
+        (job.shuffle, "the delays of --shuffle and --explore"),
+        (job.connections != ConnectionKind::default() || job.cold, "connections"),
+        (job.node_memory.is_some(), "a limit on memory"),
+    ])
+}
+
+fn first_given(settings: [(bool, &'static str); 5]) -> Option<&'static str> {
+    settings.into_iter().find_map(|(is_given, name)| is_given.then_some(name))
 }
 
 /// What `job` sets and LogGOPSim's rules, with the `given` parameters, take no notice of.
@@ -110,7 +154,7 @@ impl Workload for Goal {
 
     fn by_own_rules(&self, job: &Job) -> Option<Result<Outcome, InputError>> {
         // A run over the budget is left to the refusal that all workloads share.
-        (fits_loggops(job) && self.schedule.messages <= job.limits.messages).then(|| {
+        (self.rules_on(job) == Rules::LogGopSim && self.schedule.messages <= job.limits.messages).then(|| {
             self.check(job)?;
             let mut outcome = loggops::simulate(&self.schedule, self.loggops, job)?;
             outcome.warnings.extend(idle_settings(job, self.loggops));
@@ -126,7 +170,7 @@ impl Workload for Goal {
     fn conclude(&self, _world: &Comm, outcome: &mut Outcome) -> Result<(), InputError> {
         outcome.verification = Verification::Unchecked;
         let assumptions = &mut outcome.machine.assumptions;
-        assumptions.push("the schedule runs as calls of MPI, and not by LogGOPSim's timing rules, which know only loggp, a rank a node and the default topology and placement".into());
+        assumptions.push("the schedule runs as calls of MPI, and not by LogGOPSim's timing rules".into());
         if self.schedule.cpus > 1 || self.schedule.nics > 1 {
             assumptions.push("all messages use the rank's one core and its node's adapter".into());
         }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use collsim_sim_core::random::Stream;
 
-use super::Goal;
+use super::{Goal, Rules};
 use crate::{Job, NetworkModel, Outcome, simulate};
 
 const LOGGOPS: &str = "L=2500,o=1500,g=1000,G=6,O=0,S=65535";

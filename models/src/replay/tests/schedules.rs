@@ -113,7 +113,7 @@ fn events_for_each_message_do_not_grow_with_an_incast() {
 
 #[test]
 fn faults_and_limits_apply_and_a_timeline_changes_nothing() {
-    let goal = Goal::read(&include_bytes!("goal/01_pingpong_eager.goal")[..], "ping").unwrap();
+    let mut goal = Goal::read(&include_bytes!("goal/01_pingpong_eager.goal")[..], "ping").unwrap();
     let mut job = job(2, NetworkModel::LogGp);
     let plain = simulate(&job, &goal).unwrap();
     job.detail.timeline = true;
@@ -124,7 +124,21 @@ fn faults_and_limits_apply_and_a_timeline_changes_nothing() {
     short.limits.time = plain.end - Time::from_ns(1);
     assert_eq!(simulate(&short, &goal).unwrap().verdict, Verdict::BudgetExceeded);
     job.faults.push("DropRoute(from: 1, to: 0, mode: Silent)".parse().unwrap());
+    goal.rules = Some(Rules::Mpi);
     assert_eq!(simulate(&job, &goal).unwrap().verdict, Verdict::Hang);
+}
+
+#[test]
+fn a_fault_never_changes_the_rules() {
+    let mut goal = Goal::read(&include_bytes!("goal/01_pingpong_eager.goal")[..], "ping").unwrap();
+    let plain = job(2, NetworkModel::LogGp);
+    let mut inert = plain.clone();
+    inert.faults.push("DropRoute(from: 1, to: 0, at: \"1h\")".parse().unwrap());
+    assert!(simulate(&inert, &goal).unwrap_err().to_string().contains("cannot express faults"));
+    goal.rules = Some(Rules::Mpi);
+    assert_eq!(simulate(&inert, &goal).unwrap().finish, simulate(&plain, &goal).unwrap().finish);
+    goal.rules = Some(Rules::LogGopSim);
+    assert!(simulate(&job(2, NetworkModel::Flow), &goal).unwrap_err().to_string().contains("another model"));
 }
 
 #[test]

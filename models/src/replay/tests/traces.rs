@@ -95,6 +95,28 @@ fn a_wait_takes_the_request_that_it_names() {
 }
 
 #[test]
+fn what_a_line_leaves_open_is_no_failure() {
+    for text in [
+        // The ends of a chain receive from MPI_PROC_NULL.
+        "0 sendRecv 8 1 8 -333\n1 sendRecv 8 -333 8 0",
+        // The other side of a sendRecv shows its tags.
+        "0 sendRecv 8 1 8 1\n1 recv 0 5 8\n1 send 0 6 8",
+        // The first waitall was given only the second request.
+        "0 irecv 1 1 8\n0 irecv 1 2 8\n0 waitall 1\n0 send 1 0 8\n0 waitall 1\n1 send 0 2 8\n1 recv 0 0 8\n1 send 0 1 8",
+        // One element of a derived type holds the ten doubles.
+        "0 send 1 0 10 0\n1 recv 0 0 1 -1",
+    ] {
+        let outcome = run(&from_text(text).unwrap());
+        assert_eq!(outcome.verdict, Verdict::Completed, "{text}");
+        assert!(outcome.warnings.iter().all(|warning| warning.kind == "derived_type"), "{text}");
+    }
+    let stuck =
+        run(&from_text("0 irecv 1 0 8\n0 irecv 2 0 8\n0 waitall 2\n1 init\n2 recv -555 0 8").unwrap());
+    let waits: Vec<_> = stuck.blocked.iter().map(|group| (group.call, group.waits_for.to_string())).collect();
+    assert!(waits.contains(&("MPI_Waitall", "1-2".to_owned())) && waits.len() == 2, "{waits:?}");
+}
+
+#[test]
 fn mistakes_are_refused_with_their_line() {
     for (text, expected) in [
         ("0 init\n0 win_fence", ":2: unknown action `win_fence`"),

@@ -74,6 +74,8 @@ pub(super) struct Transfer {
     pub peer: Option<u32>,
     pub tag: i32,
     pub bytes: Bytes,
+    /// For a receive from any rank: whether the line could also mean `MPI_PROC_NULL`.
+    pub may_be_null: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -90,12 +92,16 @@ pub(super) struct Call {
 pub(super) enum Action {
     Compute(f64),
     Sleep(Time),
-    Transfer { transfer: Transfer, blocks: bool },
+    Transfer {
+        transfer: Transfer,
+        blocks: bool,
+    },
     SendRecv(Box<[Transfer; 2]>),
     Wait(Key),
     Test(Key),
     WaitAny,
-    WaitAll,
+    /// The number of requests, if the line gives it.
+    WaitAll(Option<usize>),
     Collective(Box<Call>),
 }
 
@@ -145,8 +151,9 @@ impl Arguments<'_> {
             "sendrecv" => self.sendrecv(),
             "wait" => self.key().map(Action::Wait),
             "test" => self.key().map(Action::Test),
-            "waitall" | "waitany" => (self.expect(0, 1, "the number of requests"))
-                .map(|()| if lower == "waitall" { Action::WaitAll } else { Action::WaitAny }),
+            "waitall" => (self.expect(0, 1, "the number of requests"))
+                .map(|()| Action::WaitAll(self.words.first().and_then(|word| word.parse().ok()))),
+            "waitany" => self.expect(0, 1, "the number of requests").map(|()| Action::WaitAny),
             _ => {
                 let stem = lower.strip_prefix('i').unwrap_or(&lower);
                 self.gap = (stem == "exscan").then_some(Gap::Exscan);
@@ -226,21 +233,26 @@ impl Arguments<'_> {
 
     fn transfer(&mut self, mode: Mode, name: &str) -> Result<Action> {
         self.expect(3, 1, "the peer, the tag, the count and the type")?;
-        let (peer, tag, element) = (self.peer(0, mode)?, self.tag(1, mode)?, self.element(3)?);
-        let transfer = Transfer { mode, peer, tag, bytes: self.bytes(2, element)? };
+        let transfer = self.message(mode, self.tag(1, mode)?, [0, 2, 3])?;
         Ok(Action::Transfer { transfer, blocks: !name.starts_with('i') })
     }
 
-    /// The trace has no tags for it. Its send has tag 0, as in SimGrid's replay.
+    /// The transfer whose peer, count and type stand at these places. A receive of a derived type takes any size.
+    fn message(&mut self, mode: Mode, tag: i32, [peer, count, kind]: [usize; 3]) -> Result<Transfer> {
+        let is = |at: usize, value: i64| {
+            mode == Mode::Receive && self.words.get(at).is_some_and(|word| word.parse() == Ok(value))
+        };
+        let (may_be_null, has_any_size) = (is(peer, UNDEFINED), is(kind, UNNAMED));
+        let (peer, element) = (self.peer(peer, mode)?, self.element(kind)?);
+        let bytes = self.bytes(count, element)?;
+        Ok(Transfer { mode, peer, tag, bytes: if has_any_size { Bytes::ZERO } else { bytes }, may_be_null })
+    }
+
+    /// The trace has no tags for it. They are 0, as in SimGrid's replay, unless the other side shows one.
     fn sendrecv(&mut self) -> Result<Action> {
         self.expect(4, 2, "the send count, the destination, the receive count, the source and both types")?;
-        let mut half = |mode, count, kind, tag| {
-            let element = self.element(kind)?;
-            Ok(Transfer { mode, peer: self.peer(count + 1, mode)?, tag, bytes: self.bytes(count, element)? })
-        };
-        let halves: [Result<_>; 2] = [half(Mode::Standard, 0, 4, 0), half(Mode::Receive, 2, 5, 0)];
-        let [send, receive] = halves;
-        Ok(Action::SendRecv(Box::new([send?, receive?])))
+        let send = self.message(Mode::Standard, 0, [1, 0, 4])?;
+        Ok(Action::SendRecv(Box::new([send, self.message(Mode::Receive, 0, [3, 2, 5])?])))
     }
 
     fn key(&self) -> Result<Key> {

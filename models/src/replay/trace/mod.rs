@@ -1,6 +1,7 @@
 //! Time-independent traces of SimGrid: each rank's calls of MPI, with its work between them in flops.
 
 mod action;
+mod infer;
 mod play;
 mod read;
 

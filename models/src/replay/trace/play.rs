@@ -76,12 +76,11 @@ impl Player {
                     self.comm.test(request).await;
                 }
             }
-            Action::WaitAny => self.wait_any().await,
-            Action::WaitAll => {
-                self.comm.enter("MPI_Waitall");
-                self.comm.wait_all(std::mem::take(&mut self.open).into_values().map(|open| open.0)).await;
-                self.buffers.clear();
+            Action::WaitAny => {
+                self.comm.enter("MPI_Waitany");
+                self.wait_any().await;
             }
+            Action::WaitAll(count) => self.wait_all(count).await,
             Action::Collective(ref call) => self.collective(call).await,
         }
     }
@@ -96,7 +95,7 @@ impl Player {
         transfer.peer.map(|_| self.comm.message_buffer(transfer.bytes))
     }
 
-    fn start(&mut self, Transfer { mode, peer, tag, bytes }: Transfer) -> Request {
+    fn start(&mut self, Transfer { mode, peer, tag, bytes, .. }: Transfer) -> Request {
         let Some(peer) = peer else { return Request::ENDED };
         self.comm.tag = tag;
         match mode {
@@ -137,8 +136,27 @@ impl Player {
         self.compute(*flops).await;
     }
 
+    /// A trace does not say which requests it was given. Where more are open, it takes those that end first.
+    async fn wait_all(&mut self, count: Option<usize>) {
+        self.comm.enter("MPI_Waitall");
+        if let Some(count) = count.filter(|&count| count < self.open.len()) {
+            for _ in 0..count {
+                self.wait_any().await;
+            }
+            return;
+        }
+        // A hang then shows them all.
+        for (request, _) in self.open.values() {
+            let mut world = self.comm.world();
+            if !world.is_complete(request.0) {
+                world.requests[request.0.0].waiter = world.running;
+            }
+        }
+        self.comm.wait_all(std::mem::take(&mut self.open).into_values().map(|open| open.0)).await;
+        self.buffers.clear();
+    }
+
     async fn wait_any(&mut self) {
-        self.comm.enter("MPI_Waitany");
         let (mut places, mut requests): (Vec<_>, Vec<_>) = (std::mem::take(&mut self.open).into_iter())
             .map(|(place, (request, tested))| ((place, tested), request))
             .unzip();

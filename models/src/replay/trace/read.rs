@@ -9,11 +9,11 @@ use collsim_sim_core::{Bytes, InputError, input};
 
 use super::{
     Program, Programs,
-    action::{Action, Arguments, Gap},
-    is_remark,
+    action::{Arguments, Gap},
+    infer, is_remark,
 };
 use crate::{
-    Collective, Findings, Job, Layout, Limits, Problem, Rank,
+    Findings, Job, Limits, Rank,
     replay::lines::{each_piece, shown},
 };
 
@@ -89,7 +89,8 @@ pub(super) fn programs(files: &[PathBuf]) -> Result<Programs, InputError> {
         })?;
     }
     let mut ranks: Vec<_> = programs.into_iter().map(Option::unwrap_or_default).collect();
-    share_counts_of_roots(&mut ranks);
+    infer::null_receives(&mut ranks);
+    infer::tags_of_sendrecv(&mut ranks);
     Ok(Programs { files: names, ranks, warnings: warnings.take() })
 }
 
@@ -107,37 +108,6 @@ fn describe(gap: Gap) -> (&'static str, &'static str, &'static str) {
         ),
         Gap::Exscan => {
             ("exscan", "exscan runs as a scan of the same size", "write scan there to accept that")
-        }
-    }
-}
-
-/// The collectives of a rank in their order.
-fn problems(program: &mut Program) -> impl Iterator<Item = &mut Problem> {
-    program.actions.iter_mut().filter_map(|(_, action)| match action {
-        Action::Collective(call) => Some(&mut call.problem),
-        _ => None,
-    })
-}
-
-/// Only the root of a gatherv or scatterv has all counts, and the check of the data needs them on every rank.
-fn share_counts_of_roots(programs: &mut [Program]) {
-    let is_uneven =
-        |problem: &Problem| matches!(problem.collective, Collective::Gatherv | Collective::Scatterv);
-    let mut layouts = collsim_sim_core::Lookup::default();
-    for (rank, program) in (0..).zip(&mut *programs) {
-        for (number, problem) in problems(program).filter(|problem| is_uneven(problem)).enumerate() {
-            if problem.root == rank {
-                layouts.insert((rank, number), problem.layout.clone());
-            }
-        }
-    }
-    for (rank, program) in (0..).zip(programs) {
-        for (number, problem) in problems(program).filter(|problem| is_uneven(problem)).enumerate() {
-            // A rank that disagrees with its root keeps its own count, and the run shows what follows.
-            let agrees = |layout: &&Layout| layout.size(rank) == problem.layout.size(rank);
-            if let Some(layout) = layouts.get(&(problem.root, number)).filter(agrees) {
-                problem.layout = layout.clone();
-            }
         }
     }
 }
