@@ -36,6 +36,7 @@ impl Finding {
 #[derive(Default)]
 pub(crate) struct Findings {
     folded: Vec<Folded>,
+    notes: u64,
 }
 
 struct Folded {
@@ -52,6 +53,7 @@ impl Findings {
         rank: Rank,
         describe: impl FnOnce() -> (String, String),
     ) {
+        self.notes += 1;
         let finding = || {
             let (text, fix) = describe();
             Finding::new(kind, RangeSet::default(), text).fix(fix)
@@ -67,6 +69,12 @@ impl Findings {
                 }
             }
         }
+    }
+
+    /// How often a finding has been noted.
+    #[inline]
+    pub(crate) fn notes(&self) -> u64 {
+        self.notes
     }
 
     /// The findings, by their lowest rank.

@@ -110,7 +110,7 @@ pub use collectives::{
     About, Algorithm, AlgorithmSpec, AlgorithmUse, Call, Collective, Cost, Entry, Estimate, Fallback,
     Parameters, Plan, Planner, Problem, Registry, Steps, selection,
 };
-pub(crate) use collectives::{Attendance, Meeting, Meetings};
+pub(crate) use collectives::{Meeting, Meetings};
 pub use data::{Layout, Span, Verification};
 pub(crate) use diagnosis::Source;
 pub use diagnosis::{Blocked, WaitEdge, WaitGraph, WaitNode};

@@ -3,10 +3,21 @@
 use std::{ops::Deref, rc::Rc};
 
 use super::{
-    Collective, Parameters, Planner, Problem,
+    Collective, Meetings, Parameters, Planner, Problem,
     planner::{Asker, Chosen},
 };
 use crate::{Comm, ErrorClass, Layout, Span};
+
+/// The tag of the first collective. Programs have no negative tags, and -1 is the wildcard.
+const FIRST_TAG: i32 = -10;
+
+impl Collective {
+    /// The tag of its messages, unless its algorithm picks one.
+    #[inline]
+    pub(super) fn tag(self) -> i32 {
+        FIRST_TAG - self as i32
+    }
+}
 
 /// One rank's call of a collective. It dereferences to its [`Problem`].
 ///
@@ -70,11 +81,17 @@ impl Call {
     }
 
     /// A collective within this one, on `comm` or a part of it. It has root 0, is not in place, and has this
-    /// call's elements, operation and parameters, until they are changed.
+    /// call's elements, operation and parameters, until they are changed. As in the libraries, its messages have the
+    /// tag of the inner collective, unless `comm` has been given a tag.
     pub fn inner(&self, comm: &Comm, collective: Collective, layout: Layout, send: Span, recv: Span) -> Self {
         let (recv_layout, nodes) = (layout.clone(), comm.nodes());
         let problem = Problem { collective, layout, root: 0, nodes, in_place: false, ..self.problem };
-        Self { comm: comm.clone(), problem, send, recv, recv_layout, chosen: self.chosen.clone() }
+        let tag = match comm.tag {
+            own @ 0.. => own,
+            ..Comm::PART_TAGS => collective.tag() + Comm::PART_TAGS,
+            _ => collective.tag(),
+        };
+        Self { comm: comm.with_tag(tag), problem, send, recv, recv_layout, chosen: self.chosen.clone() }
     }
 
     /// Runs an [inner](Self::inner) call with the library's own choice of algorithm.
@@ -89,6 +106,9 @@ impl Call {
 
     async fn run(&mut self, asker: Asker) {
         if self.choose(asker) {
+            if self.comm.world().faults.is_some() {
+                Meetings::note_inner_call(self);
+            }
             self.steps().await;
         }
     }

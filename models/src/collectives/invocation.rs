@@ -4,15 +4,14 @@ use std::rc::Rc;
 
 use collsim_sim_core::{Bytes, Task, cache::Address};
 
-use super::{Call, Collective, Meeting, Meetings, Problem, Steps, planner::Asker, tampering, verify};
+use super::{
+    Call, Collective, Meeting, Meetings, Problem, Steps, planner::Asker, signature::Turn, tampering, verify,
+};
 use crate::{
     Comm, ErrorClass, Layout, MemoryCause, Request, Span,
     data::{BufferId, Content, Exchange, Hearsay, Kind, Stamp},
     mpi::Context,
 };
-
-/// The tag of the first collective. Programs have no negative tags, and -1 is the wildcard.
-const FIRST_TAG: i32 = -10;
 
 /// With the steps that it awaits, it fills three cache lines.
 struct Invocation {
@@ -22,6 +21,7 @@ struct Invocation {
     /// The program's buffers, which `send` and `recv` lie in. One that it lacks is `UNTRACKED`.
     buffers: [BufferId; 2],
     memory: Bytes,
+    stamp: Stamp,
 }
 
 impl Comm {
@@ -67,10 +67,16 @@ impl Comm {
 impl Invocation {
     #[inline(always)]
     fn new(comm: &Comm, problem: Problem) -> Self {
-        let comm = comm.with_tag(FIRST_TAG - problem.collective as i32);
+        let comm = comm.with_tag(problem.collective.tag());
         let (send, recv, recv_layout) = (Span::EMPTY, Span::EMPTY, Layout::even(0, Bytes::ZERO));
         let call = Call { comm, problem, send, recv, recv_layout, chosen: None };
-        Self { call, meeting: None, buffers: [BufferId::UNTRACKED; 2], memory: Bytes::ZERO }
+        Self {
+            call,
+            meeting: None,
+            buffers: [BufferId::UNTRACKED; 2],
+            memory: Bytes::ZERO,
+            stamp: Stamp::default(),
+        }
     }
 
     /// A call that the program makes.
@@ -91,34 +97,37 @@ impl Invocation {
     #[inline(always)]
     fn prepare(&mut self, recv_layout: Option<Layout>, nonblocking: bool, open_to_faults: bool) {
         let Call { comm, problem, .. } = &mut self.call;
-        let (id, sequence) = (comm.shared.id, comm.shared.next_sequence(comm.rank()));
-        comm.context = if nonblocking { Context::nonblocking(id, sequence) } else { Context::collective(id) };
         problem.nodes = comm.nodes();
-        if open_to_faults {
-            tampering::change_arguments(comm, problem);
-        }
+        let is_foreign = open_to_faults && tampering::change_arguments(comm, problem);
+        let (id, turn) = (comm.shared.id, Turn::take(comm, problem, nonblocking));
+        comm.context = match (is_foreign, nonblocking) {
+            (true, _) => Context::collective(Context::FOREIGN_ID),
+            (_, true) => Context::nonblocking(id, turn.ordinal),
+            _ => Context::collective(id),
+        };
+        self.stamp = Stamp::of_call(turn.ordinal);
         self.call.recv_layout = recv_layout.unwrap_or_else(|| match problem.collective {
             Collective::Alltoallv => Layout::even(comm.size(), problem.layout.size(comm.rank())),
             _ => problem.layout.clone(),
         });
-        self.meeting = Meetings::follow_precedent(&mut self.call, sequence);
+        self.meeting = Meetings::follow_precedent(&mut self.call, turn);
         match self.meeting {
-            Some(_) => self.fill_buffers(Stamp::of_call(sequence)),
-            None => self.prepare_alone(sequence, open_to_faults),
+            Some(_) => self.fill_buffers(self.stamp),
+            None => self.prepare_alone(turn, open_to_faults),
         }
     }
 
     #[inline(never)]
-    fn prepare_alone(&mut self, sequence: u32, open_to_faults: bool) {
+    fn prepare_alone(&mut self, turn: Turn, open_to_faults: bool) {
         if self.arguments_hold() && self.call.choose(Asker::Program) {
-            self.fill_buffers(Stamp::of_call(sequence));
+            self.fill_buffers(self.stamp);
             if open_to_faults {
                 tampering::apply_defects(&mut self.call);
             }
         }
         let Call { comm, chosen, .. } = &self.call;
         comm.world().ranks[comm.world_rank()].activity.algorithm = chosen.as_ref().map(|chosen| chosen.index);
-        self.meeting = Some(Meetings::enter(&self.call, sequence));
+        self.meeting = Some(Meetings::enter(&self.call, turn));
     }
 
     /// Keeps the invocation in place: an `async fn` would hold it twice, as argument and as local.
@@ -155,7 +164,9 @@ impl Invocation {
     fn finish(&self) {
         let Some(meeting) = &self.meeting else { return };
         if self.call.chosen.is_some() {
-            verify::check(&self.call, Stamp::of_call(meeting.sequence));
+            let known = self.call.comm.world().wrong_data.notes();
+            verify::check(&self.call, self.stamp);
+            meeting.is_spoiled.update(|is| is || self.call.comm.world().wrong_data.notes() > known);
         }
         meeting.leave(&self.call.comm);
     }
@@ -202,8 +213,14 @@ impl Invocation {
             Barrier => self.barrier_buffers(stamp),
             Bcast => self.bcast_buffers(stamp),
             Allgather | Allgatherv => self.gather_buffers(stamp, true),
-            Gather | Gatherv => self.gather_buffers(stamp, self.call.is_root()),
-            Scatter | Scatterv => self.scatter_buffers(stamp),
+            Gather => self.gather_buffers(stamp, self.call.is_root()),
+            Gatherv => self.gatherv_buffers(stamp),
+            Scatter => self.scatter_buffers(Content::moved(stamp, Bytes::ZERO), None),
+            Scatterv => {
+                let nothing = Layout::even(self.call.ranks(), Bytes::ZERO);
+                let exchange = self.exchange_of_root(stamp, self.call.layout.clone(), nothing);
+                self.scatter_buffers(Content::plain(Kind::Outgoing), exchange)
+            }
             Alltoall | Alltoallv => self.alltoall_buffers(stamp),
             Allreduce | Reduce | ReduceScatter | Scan => self.reduction_buffers(stamp),
         };
@@ -241,24 +258,43 @@ impl Invocation {
     }
 
     fn gather_buffers(&mut self, stamp: Stamp, gets_all: bool) -> (Span, Span) {
+        let mine = Content::moved(stamp, self.call.layout.offset(self.call.comm.rank()));
+        let recv = gets_all.then(|| self.blank(self.call.layout.total()));
+        self.give_block(mine, recv)
+    }
+
+    /// The buffers of a rank whose block holds `mine`, and that may get all blocks in `recv`.
+    fn give_block(&mut self, mine: Content, recv: Option<Span>) -> (Span, Span) {
         let (layout, me) = (self.call.layout.clone(), self.call.comm.rank());
-        let mine = Content::moved(stamp, layout.offset(me));
-        let recv = if gets_all { self.blank(layout.total()) } else { Span::EMPTY };
-        if !(gets_all && self.call.in_place) {
-            return (self.allocate(layout.size(me), mine, None), recv);
-        }
+        let Some(recv) = recv.filter(|_| self.call.in_place) else {
+            return (self.allocate(layout.size(me), mine, None), recv.unwrap_or(Span::EMPTY));
+        };
         let send = recv.block(&layout, me);
         let written = self.call.comm.world().buffers.write(send, &crate::data::Payload::Uniform(mine));
         written.expect("a rank's block lies in its buffer");
         (send, recv)
     }
 
-    fn scatter_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
+    /// Only the root of a gatherv or scatterv knows where the blocks lie. So they are known by their sender and their
+    /// receiver, as in an alltoall.
+    fn exchange_of_root(&self, stamp: Stamp, sends: Layout, receives: Layout) -> Option<Rc<Exchange>> {
+        self.call.is_root().then(|| Rc::new(Exchange { rank: self.call.root, stamp, sends, receives }))
+    }
+
+    fn gatherv_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
+        let (layout, me) = (self.call.layout.clone(), self.call.comm.rank());
+        let exchange =
+            self.exchange_of_root(stamp, Layout::even(layout.blocks(), Bytes::ZERO), layout.clone());
+        let recv = exchange.map(|exchange| self.allocate(layout.total(), Content::UNWRITTEN, Some(exchange)));
+        self.give_block(Exchange::block(stamp, me, self.call.root), recv)
+    }
+
+    fn scatter_buffers(&mut self, content: Content, exchange: Option<Rc<Exchange>>) -> (Span, Span) {
         let (layout, me) = (self.call.layout.clone(), self.call.comm.rank());
         if !self.call.is_root() {
             return (Span::EMPTY, self.blank(layout.size(me)));
         }
-        let send = self.allocate(layout.total(), Content::moved(stamp, Bytes::ZERO), None);
+        let send = self.allocate(layout.total(), content, exchange);
         (send, if self.call.in_place { send.block(&layout, me) } else { self.blank(layout.size(me)) })
     }
 

@@ -6,25 +6,39 @@ use std::{
     rc::{Rc, Weak},
 };
 
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::{Lookup, Time};
 
-use super::{Call, Collective, Problem, planner::Chosen};
+use super::{
+    Call, Choice, Collective, Problem, Signature, UnequalCounts,
+    planner::Chosen,
+    signature::{Turn, unequal_counts},
+};
 use crate::{
     Comm, Rank, Span,
     mpi::{CommKey, Communicator, Context},
-    transport::{Activity, World},
+    transport::World,
 };
 
-/// What one rank passed to a collective, as far as all must agree on it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Attendance {
-    pub rank: Rank,
-    pub activity: Activity,
-    pub root: u32,
-    /// Whether a fault has made it use another communicator.
-    pub is_elsewhere: bool,
-    /// The largest block and the total, or zeros where each rank may have counts of its own.
-    pub sizes: (Bytes, Bytes),
+/// What ranks can disagree on. Each may follow from those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Aspect {
+    Call,
+    Root,
+    Size,
+    Algorithm,
+    /// The algorithm of a collective that the program's own one calls.
+    InnerAlgorithm,
+}
+
+/// Tells the inner calls of a meeting apart: the first two members and the size of their communicator, the collective
+/// and its bytes.
+type InnerCall = ([Option<Rank>; 2], u32, Collective, u64);
+
+/// Why a meeting is kept after all have left it. Of each sort a communicator keeps the first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kept {
+    Disputed,
+    Spoiled,
 }
 
 /// The first call of a meeting, which was found valid. The same call by another rank needs no check and no choice.
@@ -54,11 +68,14 @@ pub(crate) struct Meeting {
     /// Counts from 0.
     pub sequence: u32,
     /// The first to enter.
-    pub first: Attendance,
+    pub first: Signature,
     /// Those who differ from the first.
-    pub dissent: RefCell<Vec<Attendance>>,
+    pub others: RefCell<Vec<Signature>>,
+    /// Under faults: who ran which algorithm in each inner call.
+    inner_calls: RefCell<BTreeMap<InnerCall, BTreeMap<Choice, Vec<Rank>>>>,
+    /// Whether a rank has left it with wrong data.
+    pub is_spoiled: Cell<bool>,
     precedent: Option<Precedent>,
-    is_barrier: bool,
     left: Cell<u32>,
     last_entry: Cell<(Time, Rank)>,
     first_exit: Cell<(Time, Rank)>,
@@ -70,8 +87,9 @@ pub(crate) struct Meetings {
     open: RefCell<BTreeMap<(CommKey, u32), Rc<Meeting>>>,
     /// The open one that was entered last, as the next rank very likely does too.
     latest: RefCell<Option<Rc<Meeting>>>,
-    /// For each communicator, the first meeting that all have left although they disagreed.
-    disputed: RefCell<BTreeMap<CommKey, Rc<Meeting>>>,
+    kept: RefCell<BTreeMap<(CommKey, Kept), Rc<Meeting>>>,
+    /// Under faults: the meeting that a rank is in with each context.
+    attended: RefCell<Lookup<(Rank, u32), Rc<Meeting>>>,
     communicators: RefCell<Vec<Weak<Communicator>>>,
     left_the_world: Cell<bool>,
 }
@@ -107,37 +125,59 @@ impl Meetings {
         self.left_the_world.get()
     }
 
-    /// Shows `look` the open and disputed meetings of each communicator that has some, oldest first.
+    /// Shows `look` the open and kept meetings of each communicator that has some, oldest first.
     pub(crate) fn by_communicator(&self, mut look: impl FnMut(&[&Meeting])) {
-        let (open, disputed) = (self.open.borrow(), self.disputed.borrow());
+        let (open, kept) = (self.open.borrow(), self.kept.borrow());
         let mut venues = BTreeMap::<CommKey, Vec<&Meeting>>::new();
-        let all = open.iter().map(|((venue, _), meeting)| (venue, meeting)).chain(&*disputed);
+        let all = open.iter().map(|((venue, _), meeting)| (venue, meeting));
+        let all = all.chain(kept.iter().map(|((venue, _), meeting)| (venue, meeting)));
         all.for_each(|(venue, meeting)| venues.entry(*venue).or_default().push(meeting));
         for mut meetings in venues.into_values() {
             meetings.sort_by_key(|meeting| meeting.sequence);
+            meetings.dedup_by_key(|meeting| meeting.sequence);
             look(&meetings);
         }
     }
 
-    /// The rank of `call` comes to the collective with that number.
-    pub(super) fn enter(call: &Call, sequence: u32) -> Rc<Meeting> {
+    /// The rank of `call` comes to the collective whose turn it is.
+    pub(super) fn enter(call: &Call, turn: Turn) -> Rc<Meeting> {
         let (this, comm) = (Self::of(&call.comm), &call.comm);
-        let meeting = this.latest_if(comm, sequence).unwrap_or_else(|| this.find_or_convene(call, sequence));
+        let meeting = this.latest_if(comm, turn.sequence).unwrap_or_else(|| this.find_or_convene(call, turn));
         this.latest.replace(Some(meeting.clone()));
         meeting.last_entry.update(|last| last.max((comm.now(), comm.world_rank())));
-        let mine = Attendance::of(call);
-        if !meeting.first.agrees_with(&mine) {
-            meeting.dissent.borrow_mut().push(mine);
+        let mine = Signature::of(call, turn);
+        if !meeting.first.is_like(&mine) {
+            meeting.others.borrow_mut().push(mine);
+        }
+        if comm.world().faults.is_some() {
+            this.attended.borrow_mut().insert((comm.world_rank(), comm.context.0), meeting.clone());
         }
         meeting
     }
 
+    /// Notes the algorithm of an inner call. Only a fault gives ranks that agree on the outer one different ones.
+    #[cold]
+    pub(super) fn note_inner_call(call: &Call) {
+        let (this, comm) = (Self::of(&call.comm), &call.comm);
+        let attended = this.attended.borrow();
+        let Some((meeting, chosen)) =
+            attended.get(&(comm.world_rank(), comm.context.0)).zip(call.chosen.as_ref())
+        else {
+            return;
+        };
+        let members = [0, 1].map(|position| comm.shared.group.member(position));
+        let mut calls = meeting.inner_calls.borrow_mut();
+        let choices =
+            calls.entry((members, comm.size(), call.collective, call.layout.total().0)).or_default();
+        choices.entry((chosen.index, chosen.parameters)).or_default().push(comm.world_rank());
+    }
+
     /// The same, only if the call is just like the first of the latest meeting. It gets that one's algorithm.
     #[inline(always)]
-    pub(super) fn follow_precedent(call: &mut Call, sequence: u32) -> Option<Rc<Meeting>> {
+    pub(super) fn follow_precedent(call: &mut Call, turn: Turn) -> Option<Rc<Meeting>> {
         let (comm, me) = (&call.comm, call.comm.world_rank());
-        let meeting = Self::of(comm).latest_if(comm, sequence)?;
-        let precedent = meeting.precedent.as_ref()?;
+        let meeting = Self::of(comm).latest_if(comm, turn.sequence)?;
+        let precedent = meeting.precedent.as_ref().filter(|_| meeting.first.ordinal == turn.ordinal)?;
         let state = &mut comm.world().ranks[me];
         if !(precedent.covers(call) && std::ptr::eq(state.activity.call, meeting.first.activity.call)) {
             return None;
@@ -156,15 +196,16 @@ impl Meetings {
     }
 
     #[inline(never)]
-    fn find_or_convene(&self, call: &Call, sequence: u32) -> Rc<Meeting> {
-        let comm = &call.comm;
+    fn find_or_convene(&self, call: &Call, turn: Turn) -> Rc<Meeting> {
+        let (comm, sequence) = (&call.comm, turn.sequence);
         let convene = || Meeting {
             comm: comm.shared.clone(),
             sequence,
-            first: Attendance::of(call),
-            dissent: RefCell::default(),
+            first: Signature::of(call, turn),
+            others: RefCell::default(),
+            inner_calls: RefCell::default(),
+            is_spoiled: Cell::new(false),
             precedent: Precedent::of(call),
-            is_barrier: call.collective == Collective::Barrier,
             left: Cell::new(0),
             last_entry: Cell::new((comm.now(), comm.world_rank())),
             first_exit: Cell::new((Time::NEVER, comm.world_rank())),
@@ -181,8 +222,13 @@ impl Meetings {
         meeting.check(&mut comm.world());
         this.latest.take();
         let closed = this.open.borrow_mut().remove(&(venue, meeting.sequence));
-        if let Some(meeting) = closed.filter(|meeting| meeting.is_disputed()) {
-            this.disputed.borrow_mut().entry(venue).or_insert(meeting);
+        let Some(meeting) = closed else { return };
+        let mut kept = this.kept.borrow_mut();
+        if meeting.is_spoiled.get() {
+            kept.entry((venue, Kept::Spoiled)).or_insert_with(|| meeting.clone());
+        }
+        if !kept.contains_key(&(venue, Kept::Disputed)) && meeting.dispute().is_some() {
+            kept.insert((venue, Kept::Disputed), meeting);
         }
     }
 
@@ -202,7 +248,7 @@ pub(crate) struct Minutes {
 }
 
 struct Minute {
-    first: Attendance,
+    first: Signature,
     last_entry: Time,
     /// `NEVER` unless it is a barrier.
     first_exit: Time,
@@ -214,16 +260,15 @@ impl Meetings {
     pub(crate) fn minutes(&self) -> Minutes {
         let open = self.open.borrow();
         let minute = |meeting: &Meeting| Minute {
-            first: meeting.first,
+            first: meeting.first.clone(),
             last_entry: meeting.last_entry.get().0,
-            first_exit: if meeting.is_barrier { meeting.first_exit.get().0 } else { Time::NEVER },
+            first_exit: if meeting.is_barrier() { meeting.first_exit.get().0 } else { Time::NEVER },
             members: meeting.comm.group.size(),
             left: meeting.left.get(),
         };
         Minutes {
             open: open.iter().map(|(key, meeting)| (*key, minute(meeting))).collect(),
-            disputed: !self.disputed.borrow().is_empty()
-                || open.values().any(|meeting| meeting.is_disputed()),
+            disputed: !self.kept.borrow().is_empty() || open.values().any(|meeting| !meeting.is_unanimous()),
         }
     }
 }
@@ -232,8 +277,9 @@ impl Minutes {
     pub(crate) fn absorb(&mut self, other: Self) {
         self.disputed |= other.disputed;
         for (key, theirs) in other.open {
-            let ours = self.open.entry(key).or_insert(Minute { left: 0, ..theirs });
-            self.disputed |= !ours.first.agrees_with(&theirs.first);
+            let ours =
+                self.open.entry(key).or_insert(Minute { left: 0, first: theirs.first.clone(), ..theirs });
+            self.disputed |= !ours.first.is_like(&theirs.first);
             ours.last_entry = ours.last_entry.max(theirs.last_entry);
             ours.first_exit = ours.first_exit.min(theirs.first_exit);
             ours.left += theirs.left;
@@ -245,28 +291,6 @@ impl Minutes {
         let is_in_order =
             |minute: &Minute| minute.left == minute.members && minute.last_entry <= minute.first_exit;
         !self.disputed && self.open.values().all(is_in_order)
-    }
-}
-
-impl Attendance {
-    fn of(call: &Call) -> Self {
-        let Call { comm, problem, .. } = call;
-        let rank = comm.world_rank();
-        let sizes = match problem.collective {
-            Collective::Alltoallv | Collective::Gatherv | Collective::Scatterv => Default::default(),
-            _ => (problem.layout.largest(), problem.layout.total()),
-        };
-        let (activity, is_elsewhere) =
-            (comm.world().ranks[rank].activity, comm.context.communicator() != comm.shared.id);
-        Self { rank, activity, root: problem.root, is_elsewhere, sizes }
-    }
-
-    #[inline(always)]
-    fn agrees_with(&self, other: &Self) -> bool {
-        let (mine, theirs) = (self.activity, other.activity);
-        (self.root, self.sizes, mine.algorithm) == (other.root, other.sizes, theirs.algorithm)
-            && self.is_elsewhere == other.is_elsewhere
-            && (std::ptr::eq(mine.call, theirs.call) || mine.call == theirs.call)
     }
 }
 
@@ -287,15 +311,70 @@ impl Meeting {
         }
     }
 
-    fn is_disputed(&self) -> bool {
-        !self.dissent.borrow().is_empty()
+    /// Whether all members have left it.
+    pub(crate) fn is_over(&self) -> bool {
+        self.left.get() == self.comm.group.size()
+    }
+
+    fn is_barrier(&self) -> bool {
+        self.first.collective == Collective::Barrier
+    }
+
+    /// Whether all made the same call, and one that is right if all make it.
+    fn is_unanimous(&self) -> bool {
+        self.others.borrow().is_empty() && self.first.receives.is_none()
+    }
+
+    /// Whether all made the same call for the same time, so that its messages are meant for each other.
+    pub(crate) fn is_in_step(&self) -> bool {
+        let place = |call: &Signature| (call.activity.call, call.collective, call.root, call.ordinal);
+        self.others.borrow().iter().all(|other| place(other) == place(&self.first))
+    }
+
+    /// The first thing that those who have entered it disagree on.
+    pub(crate) fn dispute(&self) -> Option<Aspect> {
+        let (first, others) = (&self.first, self.others.borrow());
+        let call = |call: &Signature| (call.activity.call, call.is_elsewhere);
+        let sizes_differ = || match first.has_own_counts() {
+            true => !self.is_unanimous() && self.with_unequal_counts(|pairs| pairs.next().is_some()),
+            false => others.iter().any(|other| other.layout != first.layout),
+        };
+        if others.iter().any(|other| call(other) != call(first)) {
+            Some(Aspect::Call)
+        } else if others.iter().any(|other| other.root != first.root) {
+            Some(Aspect::Root)
+        } else if sizes_differ() {
+            Some(Aspect::Size)
+        } else if others.iter().any(|other| other.algorithm != first.algorithm) {
+            Some(Aspect::Algorithm)
+        } else {
+            self.inner_dispute().map(|_| Aspect::InnerAlgorithm)
+        }
+    }
+
+    /// An inner collective for which the ranks chose different algorithms, and who chose which.
+    pub(crate) fn inner_dispute(&self) -> Option<(Collective, BTreeMap<Choice, Vec<Rank>>)> {
+        let calls = self.inner_calls.borrow();
+        calls.iter().find(|(_, choices)| choices.len() > 1).map(|(call, choices)| (call.2, choices.clone()))
+    }
+
+    /// Shows `look` the pairs that disagree, where ranks have counts of their own.
+    pub(crate) fn with_unequal_counts<T>(
+        &self,
+        look: impl FnOnce(&mut dyn Iterator<Item = UnequalCounts>) -> T,
+    ) -> T {
+        let others = self.others.borrow();
+        let position = |rank| self.comm.group.position(rank).expect("only members enter a meeting");
+        let mut calls: BTreeMap<_, _> =
+            self.members(true).map(|rank| (position(rank), &self.first)).collect();
+        calls.extend(others.iter().map(|other| (position(other.rank), other)));
+        look(&mut unequal_counts(&calls))
     }
 
     fn check(&self, world: &mut World) {
         let ((entered, late), (left, early)) = (self.last_entry.get(), self.first_exit.get());
-        let is_one_call =
-            self.dissent.borrow().iter().all(|other| other.activity.call == self.first.activity.call);
-        if self.is_barrier && is_one_call && left < entered {
+        if self.is_barrier() && left < entered && self.is_in_step() {
+            self.is_spoiled.set(true);
             world.wrong_data.note("early_exit", early, || {
                 let text = format!(
                     "rank {early} left MPI_Barrier at {left}, and rank {late} entered it only at {entered}"

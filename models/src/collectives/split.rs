@@ -6,7 +6,7 @@ use collsim_sim_core::{Bytes, Lookup};
 
 use super::{Collective, Meetings, Problem};
 use crate::{
-    Comm, ErrorClass, Layout, Library, Rank,
+    Comm, ErrorClass, Layout, Rank,
     mpi::{CommKey, Communicator, Context, Group},
 };
 
@@ -36,9 +36,15 @@ struct Creations {
     open: BTreeMap<(CommKey, u32), Creation>,
     /// How many each member has begun on a communicator.
     begun: Lookup<(CommKey, Rank), u32>,
-    /// How many each rank has made and not freed.
+    /// The context ids of the communicators and windows that each rank has made and not freed.
     held: Lookup<Rank, u32>,
     last_id: u32,
+}
+
+fn exhaustion(rank: Rank, held: u32) -> String {
+    format!(
+        "too many communicators and windows: rank {rank} holds {held}, and no context id is left; free unused ones"
+    )
 }
 
 impl Comm {
@@ -64,16 +70,35 @@ impl Comm {
 
     /// `MPI_Comm_free`. In both libraries it returns the context id and sends nothing.
     pub(crate) fn free(self) {
+        self.creations().borrow_mut().begun.remove(&(self.shared.key(), self.world_rank()));
+        self.return_context_id();
+    }
+
+    /// Takes a context id for a window, which the libraries give a communicator of its own. Without one to spare it
+    /// says so.
+    pub(crate) fn take_context_id(&self) -> Result<(), String> {
         let (creations, me) = (self.creations(), self.world_rank());
         let mut creations = creations.borrow_mut();
-        creations.begun.remove(&(self.shared.key(), me));
-        *creations.held.entry(me).or_default() -= 1;
+        let held = creations.held.entry(me).or_default();
+        if self.is_at_cap(*held) {
+            return Err(exhaustion(me, *held));
+        }
+        *held += 1;
+        Ok(())
+    }
+
+    pub(crate) fn return_context_id(&self) {
+        *self.creations().borrow_mut().held.entry(self.world_rank()).or_default() -= 1;
+    }
+
+    fn is_mpich(&self) -> bool {
+        self.library().family() == "mpich"
     }
 
     /// MPICH reduces its mask of free ids and a flag. Open MPI reduces a candidate, then whether all can take it,
     /// and once more before anyone uses it.
     async fn agree_on_context(&self) {
-        let rounds: &[u64] = if self.library() == Library::Mpich40 { &[260] } else { &[4, 4, 4] };
+        let rounds: &[u64] = if self.is_mpich() { &[260] } else { &[4, 4, 4] };
         for &bytes in rounds {
             let mut problem = Problem::new(Collective::Allreduce, Layout::even(self.size(), Bytes(bytes)));
             problem.element = Bytes(4);
@@ -85,9 +110,9 @@ impl Comm {
         self.shared.runtime.state_or(RefCell::default)
     }
 
-    /// Whether this rank, which has made `held` communicators, can have no more.
+    /// Whether this rank, which holds `held` context ids, can have no more.
     fn is_at_cap(&self, held: u32) -> bool {
-        self.library() == Library::Mpich40 && held >= MPICH_COMMUNICATORS
+        self.is_mpich() && held >= MPICH_COMMUNICATORS
             || self.world().communicator_cap(self.world_rank(), held).is_some()
     }
 
@@ -137,9 +162,7 @@ impl Comm {
         let text = if creation.entered < self.size() || ![0, self.size()].contains(&creation.duplicates) {
             "not every member made this call: its messages matched those of another".to_owned()
         } else if let Some((rank, most)) = creation.exhausted {
-            format!(
-                "too many communicators: rank {rank} holds {most}, and no context id is left; free unused ones"
-            )
+            exhaustion(rank, most)
         } else if creation.made.is_none() && last_id + 1 == MOST_IDS {
             format!("a run can make communicators only {last_id} times")
         } else {

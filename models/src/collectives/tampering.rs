@@ -3,24 +3,20 @@
 use collsim_sim_core::{Bytes, RangeSet};
 
 use super::{Call, Collective, Problem};
-use crate::{Comm, ErrorClass, Finding, Layout, Span, data::BufferId, mpi::Context, transport::FailureKind};
+use crate::{Comm, ErrorClass, Finding, Layout, Span, data::BufferId, transport::FailureKind};
 
-/// Gives the call the root, the size and the communicator that faults make this rank pass.
+/// Gives the call the root and the size that faults make this rank pass. True if they also change its communicator.
 #[cold]
-pub(super) fn change_arguments(comm: &mut Comm, problem: &mut Problem) {
+pub(super) fn change_arguments(comm: &Comm, problem: &mut Problem) -> bool {
     let world = comm.world();
-    let Some((faults, caller)) = world.faults_for(comm.world_rank()) else { return };
+    let Some((faults, caller)) = world.faults_for(comm.world_rank()) else { return false };
     if let Some(root) = problem.collective.has_root().then(|| faults.root(caller)).flatten() {
         problem.root = root;
     }
     if let Some(size) = (problem.collective != Collective::Barrier).then(|| faults.size(caller)).flatten() {
         problem.layout = Layout::even(problem.ranks(), size);
     }
-    let is_foreign = faults.changes_communicator(caller);
-    drop(world);
-    if is_foreign {
-        comm.context = Context::collective(Context::FOREIGN_ID);
-    }
+    faults.changes_communicator(caller)
 }
 
 /// Lets the defects of the library act on a call whose buffers are ready for the algorithm of that name.

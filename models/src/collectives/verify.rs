@@ -59,9 +59,10 @@ fn expected(call: &Call, stamp: Stamp) -> Option<Content> {
     let reduced = |address, count| Content::reduced(stamp, address, 0, count, ranks, call.commutative);
     Some(match call.collective {
         Barrier => return None,
-        Allgather | Allgatherv | Bcast | Gather | Gatherv => Content::moved(stamp, Bytes::ZERO),
-        Scatter | Scatterv => Content::moved(stamp, call.layout.offset(me)),
-        Alltoall | Alltoallv => Content::plain(Kind::Incoming),
+        Allgather | Allgatherv | Bcast | Gather => Content::moved(stamp, Bytes::ZERO),
+        Scatter => Content::moved(stamp, call.layout.offset(me)),
+        Scatterv => Exchange::block(stamp, call.root, me),
+        Alltoall | Alltoallv | Gatherv => Content::plain(Kind::Incoming),
         Allreduce | Reduce => reduced(Bytes::ZERO, ranks),
         ReduceScatter => reduced(call.layout.offset(me), ranks),
         Scan => reduced(Bytes::ZERO, me + 1),

@@ -18,9 +18,13 @@ impl Exchange {
         ((pair.mark >> 32) as u32, pair.mark as u32)
     }
 
+    /// What `from` sends to `to`, from its start.
+    pub(crate) fn block(stamp: Stamp, from: u32, to: u32) -> Content {
+        Content { mark: u64::from(from) << 32 | u64::from(to), stamp, ..Content::plain(Kind::Pair) }
+    }
+
     fn pair(&self, from: u32, to: u32, lies_at: Bytes) -> Content {
-        let mark = u64::from(from) << 32 | u64::from(to);
-        Content { mark, stamp: self.stamp, ..Content::plain(Kind::Pair) }.carried(0, lies_at.0)
+        Self::block(self.stamp, from, to).carried(0, lies_at.0)
     }
 
     /// The blocks in `start..end` of a run of [`Kind::Outgoing`] or [`Kind::Incoming`], as (start, end, content).

@@ -1,123 +1,40 @@
 //! Collectives that some ranks left out, or called in another way than the rest.
 
-use std::collections::BTreeMap;
-
-use collsim_sim_core::{Lookup, RangeSet};
+use collsim_sim_core::Lookup;
 
 use super::{
     Causes, Source, Standstill,
-    words::{agree, listed, set_of},
+    mismatches::{self, occasion},
+    waits::{Need, Wait},
+    words::{agree, set_of},
 };
-use crate::{Attendance, Meeting, Meetings, Planner, Rank, mpi::Runtime};
+use crate::{
+    Meeting, Meetings, Rank,
+    collectives::Aspect,
+    mpi::{Context, Runtime},
+};
 
-/// What ranks can disagree on. Each may follow from those before it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Aspect {
-    Call,
-    Root,
-    Size,
-    Algorithm,
-}
-
-impl Aspect {
-    fn value(self, of: &Attendance) -> (&'static str, u64, u64) {
-        match self {
-            Self::Call => (of.activity.call, of.is_elsewhere.into(), 0),
-            Self::Root => ("", of.root.into(), 0),
-            Self::Size => ("", of.sizes.0.0, of.sizes.1.0),
-            Self::Algorithm => ("", of.activity.algorithm.map_or(u64::MAX, u64::from), 0),
+/// Reports the first of a communicator's meetings in which the ranks disagree, and gives on what. Later ones tend to
+/// follow from it. But where it only changed the order of calls, and the ranks are back in step in a later one that has
+/// gone wrong, that one is reported, and the first goes to `harmless`.
+fn report_dispute(
+    runtime: &Runtime,
+    meetings: &[&Meeting],
+    findings: &mut Causes,
+    harmless: Option<&mut Causes>,
+) -> Option<Aspect> {
+    let mut disputes = meetings.iter().filter_map(|&meeting| Some((meeting, meeting.dispute()?)));
+    let (mut meeting, mut aspect) = disputes.next()?;
+    if aspect <= Aspect::Root
+        && let Some(later) = disputes.find(|later| later.1 > Aspect::Root && later.0.is_in_step())
+    {
+        match harmless {
+            Some(harmless) => mismatches::report(runtime, meeting, aspect, harmless),
+            None => mismatches::report(runtime, meeting, aspect, findings),
         }
+        (meeting, aspect) = later;
     }
-
-    fn disputed_in(meeting: &Meeting) -> Option<Self> {
-        let differs = |aspect: &Self| {
-            meeting.dissent.borrow().iter().any(|one| aspect.value(one) != aspect.value(&meeting.first))
-        };
-        [Self::Call, Self::Root, Self::Size, Self::Algorithm].into_iter().find(differs)
-    }
-
-    /// The kind of finding, what the ranks disagree on, and the fix.
-    fn words(self) -> (&'static str, &'static str, &'static str) {
-        match self {
-            Self::Call => (
-                "collective_mismatch",
-                "",
-                "call the same collectives in the same order on all ranks of a communicator",
-            ),
-            Self::Root => ("root_mismatch", "the root of ", "pass the same root on all ranks"),
-            Self::Size => ("count_mismatch", "the size of ", "pass the same counts on all ranks"),
-            Self::Algorithm => (
-                "algorithm_mismatch",
-                "the algorithm of ",
-                "force one algorithm, or give all nodes the same library, settings and tuning table",
-            ),
-        }
-    }
-
-    /// What a party does, to follow its name.
-    fn deed(self, runtime: &Runtime, (ranks, one): &Party, size: u32) -> String {
-        let (passes, (largest, total)) = (agree(ranks, "passes", "pass"), one.sizes);
-        match self {
-            Self::Call => {
-                let place = if one.is_elsewhere { " on another communicator" } else { "" };
-                format!("{} {}{place}", agree(ranks, "calls", "call"), one.activity.call)
-            }
-            Self::Root => format!("{passes} root {}", one.root),
-            Self::Size if largest * size.into() == total => format!("{passes} {} B", largest.0),
-            Self::Size => format!("{passes} {} B in all, at most {} B a rank", total.0, largest.0),
-            Self::Algorithm => {
-                let planner = runtime.find_state::<Planner>().expect("every run has a planner");
-                let name = one.activity.algorithm.map_or("nothing", |index| planner.name_of(index));
-                format!("{} {name}", agree(ranks, "runs", "run"))
-            }
-        }
-    }
-}
-
-/// Ranks that agree with each other, and the call of one of them.
-type Party = (RangeSet, Attendance);
-
-/// The smallest first.
-fn parties(meeting: &Meeting, aspect: Aspect) -> Vec<Party> {
-    let dissenters = set_of(meeting.dissent.borrow().iter().map(|one| one.rank));
-    let like_first = meeting.members(true).filter(|rank| !dissenters.contains(rank.0)).collect();
-    let mut by_value = BTreeMap::<_, (Vec<Rank>, _)>::new();
-    by_value.insert(aspect.value(&meeting.first), (like_first, meeting.first));
-    for one in meeting.dissent.borrow().iter() {
-        by_value.entry(aspect.value(one)).or_insert((Vec::new(), *one)).0.push(one.rank);
-    }
-    let mut parties: Vec<Party> = by_value.into_values().map(|(ranks, one)| (set_of(ranks), one)).collect();
-    parties.sort_by_key(|(ranks, _)| (ranks.len(), ranks.first()));
-    parties
-}
-
-/// `collective 3 on MPI_COMM_WORLD`.
-fn occasion(meeting: &Meeting) -> String {
-    let venue = match meeting.comm.id {
-        0 => "MPI_COMM_WORLD".to_owned(),
-        _ => format!("the communicator of {}", set_of(meeting.comm.group.members()).as_ranks()),
-    };
-    format!("collective {} on {venue}", u64::from(meeting.sequence) + 1)
-}
-
-/// Reports the first of a communicator's meetings in which the ranks disagree, and gives on what.
-fn report_dispute(runtime: &Runtime, meetings: &[&Meeting], findings: &mut Causes) -> Option<Aspect> {
-    let (meeting, aspect) =
-        meetings.iter().find_map(|meeting| Some((meeting, Aspect::disputed_in(meeting)?)))?;
-    let (parties, (kind, subject, fix)) = (parties(meeting, aspect), aspect.words());
-    // The largest party is taken to be right, if there is one.
-    let has_majority = parties[parties.len() - 2].0.len() < parties[parties.len() - 1].0.len();
-    let odd = parties[..parties.len() - usize::from(has_majority)].iter().flat_map(|party| party.0.ranges());
-    findings.note((kind, ""), &RangeSet::from_ranges(odd), || {
-        let clauses = parties.iter().map(|party| {
-            let deed = aspect.deed(runtime, party, meeting.comm.group.size());
-            format!("{} {deed}{}", party.0.as_ranks(), Source::aside(runtime, party.1.activity.line))
-        });
-        let call =
-            if aspect == Aspect::Call { String::new() } else { format!("{}, ", meeting.first.activity.call) };
-        let text = format!("the ranks disagree on {subject}{call}{}: {}", occasion(meeting), listed(clauses));
-        (text, Some(fix.to_owned()))
-    });
+    mismatches::report(runtime, meeting, aspect, findings);
     Some(aspect)
 }
 
@@ -151,19 +68,35 @@ fn for_each_communicator(runtime: &Runtime, look: impl FnMut(&[&Meeting])) {
     }
 }
 
-pub(super) fn find_disputes(runtime: &Runtime, findings: &mut Causes) {
+/// After an abort, a dispute is a cause if the rank that `failed` did so in a collective on that communicator.
+pub(super) fn find_disputes(
+    runtime: &Runtime,
+    failed: Option<Rank>,
+    causes: &mut Causes,
+    warnings: &mut Causes,
+) {
     for_each_communicator(runtime, |meetings| {
-        report_dispute(runtime, meetings, findings);
+        let is_inside =
+            |meeting: &&Meeting| !meeting.is_over() && meeting.members(true).any(|rank| Some(rank) == failed);
+        if meetings.iter().any(is_inside) {
+            report_dispute(runtime, meetings, causes, Some(warnings));
+        } else {
+            report_dispute(runtime, meetings, warnings, None);
+        }
     });
 }
 
-/// Reports what [`find_disputes`] does, and the collectives that finished ranks have left out. Gives the
-/// members of the communicators concerned, with the ids of those.
-pub(super) fn find_mistakes(runtime: &Runtime, findings: &mut Causes) -> Lookup<(u32, Rank), ()> {
+/// When all ranks have finished: reports disputes, and the collectives that ranks have left out. They are causes on a
+/// communicator whose data is wrong. Gives the members of the communicators concerned, with the ids of those.
+pub(super) fn find_mistakes(
+    runtime: &Runtime,
+    causes: &mut Causes,
+    warnings: &mut Causes,
+) -> Lookup<(u32, Rank), ()> {
     let mut concerned = Lookup::default();
     for_each_communicator(runtime, |meetings| {
-        let dispute = report_dispute(runtime, meetings, findings);
-        if dispute == Some(Aspect::Call) || report_absence(runtime, meetings, findings) || dispute.is_some() {
+        let is_cause = meetings.iter().any(|meeting| meeting.is_spoiled.get());
+        if report_mistakes(runtime, meetings, is_cause, causes, warnings).is_some() {
             let comm = &meetings[0].comm;
             for member in comm.group.members() {
                 concerned.insert((comm.id, member), ());
@@ -171,6 +104,26 @@ pub(super) fn find_mistakes(runtime: &Runtime, findings: &mut Causes) -> Lookup<
         }
     });
     concerned
+}
+
+/// What a communicator's members have done wrong.
+#[derive(Clone, Copy)]
+enum Mistake {
+    Dispute(Aspect),
+    Absence,
+}
+
+fn report_mistakes(
+    runtime: &Runtime,
+    meetings: &[&Meeting],
+    is_cause: bool,
+    causes: &mut Causes,
+    warnings: &mut Causes,
+) -> Option<Mistake> {
+    let (findings, harmless) = if is_cause { (causes, Some(warnings)) } else { (warnings, None) };
+    let dispute = report_dispute(runtime, meetings, findings, harmless);
+    let has_absence = dispute != Some(Aspect::Call) && report_absence(runtime, meetings, findings);
+    dispute.map(Mistake::Dispute).or(has_absence.then_some(Mistake::Absence))
 }
 
 /// In a hang, a mistake on a communicator is a cause if some member is stuck in a collective on it. Otherwise
@@ -182,17 +135,71 @@ pub(super) fn blame_collectives(standstill: &mut Standstill, causes: &mut Causes
         let waits = comm.group.members().flat_map(|member| standstill.waits_of(member));
         let inside: Vec<_> =
             waits.filter(|&place| standstill.waits[place].need.collective() == Some(comm.id)).collect();
-        let findings = if inside.is_empty() { &mut *warnings } else { &mut *causes };
-        let dispute = report_dispute(runtime, meetings, findings);
-        let has_absence = dispute != Some(Aspect::Call) && report_absence(runtime, meetings, findings);
-        if dispute.is_none() && !has_absence {
+        let Some(mistake) = report_mistakes(runtime, meetings, !inside.is_empty(), causes, warnings) else {
             return;
-        }
+        };
         // Where unlike algorithms meet, the cycle that they form shows how they fail to fit.
-        let keeps_cycles = matches!(dispute, None | Some(Aspect::Algorithm));
+        let keeps_cycles = matches!(
+            mistake,
+            Mistake::Absence | Mistake::Dispute(Aspect::Algorithm | Aspect::InnerAlgorithm)
+        );
         for place in inside {
             let wait = &mut standstill.waits[place];
             wait.explained |= !(keeps_cycles && wait.on_cycle);
         }
+    });
+}
+
+/// Reports ranks that wait in a receive for one that has finished after a collective which they have not entered,
+/// and whose message lies in the queue of one of them.
+pub(super) fn blame_receives_for_collectives(standstill: &mut Standstill, causes: &mut Causes) {
+    let (runtime, world) = (standstill.runtime, standstill.world);
+    let is_lone_receive = |wait: &Wait| {
+        matches!(wait.need, Need::Message(_))
+            && wait.need.collective().is_none()
+            && wait.is_dead_end
+            && !wait.explained
+    };
+    for_each_communicator(runtime, |meetings| {
+        let comm = &meetings[0].comm;
+        let next_meeting = |rank| {
+            let begun = comm.begun(comm.group.position(rank)?);
+            meetings.binary_search_by_key(&begun, |meeting| meeting.sequence).ok()
+        };
+        let has_its_message = |wait: &Wait| {
+            let senders = standstill.peers_of([wait]);
+            world.unexpected_of(wait.rank).any(|message| {
+                let context = Context(message.envelope.context);
+                context.is_collective()
+                    && context.communicator() == comm.id
+                    && senders.contains(message.envelope.source.0)
+            })
+        };
+        let places = comm.group.members().flat_map(|member| standstill.waits_of(member));
+        let mut places: Vec<_> = places.filter(|&place| is_lone_receive(&standstill.waits[place])).collect();
+        let mut waits = places.iter().map(|&place| &standstill.waits[place]);
+        let Some((wait, next)) =
+            waits.find_map(|wait| Some((wait, next_meeting(wait.rank).filter(|_| has_its_message(wait))?)))
+        else {
+            return;
+        };
+        places.retain(|&place| next_meeting(standstill.waits[place].rank) == Some(next));
+        let (meeting, receivers) =
+            (meetings[next], set_of(places.iter().map(|&place| standstill.waits[place].rank)));
+        let (call, callers) = (meeting.first.activity.call, set_of(meeting.members(true)));
+        causes.note(("collective_mismatch", call), &receivers, || {
+            let text = format!(
+                "{} called {call}{}, {}, which {} {} not: {}, and no receive takes the messages of a collective",
+                callers.as_ranks(),
+                Source::aside(runtime, meeting.first.activity.line),
+                occasion(meeting),
+                receivers.as_ranks(),
+                agree(&receivers, "has", "have"),
+                standstill.tell(wait),
+            );
+            let who = receivers.as_ranks();
+            (text, Some(format!("call {call} on {who} in place of the receive, or add the send that it waits for")))
+        });
+        places.into_iter().for_each(|place| standstill.waits[place].explained = true);
     });
 }

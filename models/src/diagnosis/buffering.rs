@@ -9,7 +9,11 @@ use super::{
     Source, Standstill, cycles, graph,
     waits::{Need, Wait},
 };
-use crate::{Detail, Finding, Job, Limits, Meetings, Outcome, Verdict, mpi::Runtime, transport::Envelope};
+use crate::{
+    Detail, Finding, Job, Limits, Meetings, Outcome, Verdict,
+    mpi::Runtime,
+    transport::{Envelope, FailureKind},
+};
 
 /// A longer run is not repeated.
 const MOST_EVENTS: u64 = 1_000_000;
@@ -46,7 +50,13 @@ pub(crate) fn job_without_buffering(job: &Job, runtime: &Runtime, outcome: &mut 
 /// Adds a warning to the `outcome` of the first run if the second, in `runtime`, has hung.
 pub(crate) fn warn_of_buffering(runtime: &Runtime, outcome: &mut Outcome) {
     let world = runtime.world.borrow();
-    if world.failure.is_some() {
+    if let Some(failure) = &world.failure {
+        if failure.kind == FailureKind::BudgetExceeded {
+            outcome
+                .machine
+                .assumptions
+                .push("the check for reliance on eager buffering ran out of budget".into());
+        }
         return;
     }
     let mut standstill = Standstill::new(runtime, &world);

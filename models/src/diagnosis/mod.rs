@@ -12,6 +12,7 @@ mod folding;
 mod graph;
 mod injected;
 mod leftovers;
+mod mismatches;
 mod near_misses;
 mod requests;
 mod source;
@@ -29,7 +30,7 @@ pub(crate) use source::Source;
 use standstill::Standstill;
 pub use wait_graph::{WaitEdge, WaitGraph, WaitNode};
 
-use crate::{Finding, Outcome, mpi::Runtime, rma, split_barrier};
+use crate::{Finding, Outcome, Rank, mpi::Runtime, rma, split_barrier};
 
 /// Nothing can move and some rank has not finished: fills in who is blocked, and why.
 pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
@@ -45,6 +46,7 @@ pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     agreement::blame_collectives(&mut standstill, &mut causes, &mut warnings);
     dead_ends::blame_protocols(&mut standstill, &mut causes, true);
     near_misses::blame(&mut standstill, &mut causes);
+    agreement::blame_receives_for_collectives(&mut standstill, &mut causes);
     dead_ends::blame_finished_ranks(&standstill, &mut causes);
     cycles::blame(&standstill, &cycles, &mut causes);
     if causes.is_empty() && outcome.causes.is_empty() {
@@ -56,19 +58,21 @@ pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     folding::fold(&standstill, outcome);
 }
 
-/// An error has ended the job: if the ranks had disagreed on a collective, that goes before its own cause.
-pub(crate) fn explain_abort(runtime: &Runtime, outcome: &mut Outcome) {
-    let mut causes = Causes::default();
-    agreement::find_disputes(runtime, &mut causes);
-    let is_consequence = outcome.causes.iter().any(|cause| cause.kind == "size_mismatch");
-    let findings = if is_consequence { &mut outcome.causes } else { &mut outcome.warnings };
-    findings.splice(..0, causes.finish());
+/// An error has ended the job. If it came from the messages of a collective on which the ranks had disagreed, that goes
+/// before its own cause. `in_collective` is the rank that failed, if it may have been in one.
+pub(crate) fn explain_abort(runtime: &Runtime, in_collective: Option<Rank>, outcome: &mut Outcome) {
+    let (mut causes, mut warnings) = (Causes::default(), Causes::default());
+    let may_follow = outcome.causes.iter().all(|cause| matches!(cause.kind, "size_mismatch" | "error"));
+    agreement::find_disputes(runtime, in_collective.filter(|_| may_follow), &mut causes, &mut warnings);
+    outcome.causes.splice(..0, causes.finish());
+    outcome.warnings.splice(..0, warnings.finish());
 }
 
-/// Every rank has finished: adds warnings for what went well only by luck.
+/// Every rank has finished: adds the mismatches that explain wrong data, and warnings for what went well only by luck.
 pub(crate) fn find_latent_bugs(runtime: &Runtime, outcome: &mut Outcome) {
-    let mut warnings = Causes::default();
-    let explained = agreement::find_mistakes(runtime, &mut warnings);
+    let (mut causes, mut warnings) = (Causes::default(), Causes::default());
+    let explained = agreement::find_mistakes(runtime, &mut causes, &mut warnings);
+    outcome.causes.extend(causes.finish());
     leftovers::find_unreceived_messages(&runtime.world.borrow(), &explained, &mut warnings);
     outcome.machine.assumptions.extend(rma::skipped_rounds(runtime));
     outcome.warnings.extend(rma::find_open_epochs(runtime));

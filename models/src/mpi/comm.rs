@@ -20,6 +20,10 @@ pub struct Comm {
 }
 
 impl Comm {
+    /// Added to a collective's own tag on a part of the communicator, which in a library has a context of its own.
+    /// A part that is the whole keeps the tag: on one node MPICH runs all collectives on the node's communicator.
+    pub(crate) const PART_TAGS: i32 = -100;
+
     /// The handle of the member at `position`.
     #[inline]
     pub(crate) fn new(shared: Rc<Communicator>, position: u32) -> Self {
@@ -112,20 +116,23 @@ impl Comm {
         member.and_then(|member| self.position_of(member)).expect("the node has that many members")
     }
 
-    /// The members on this rank's node. It sends nothing, and keeps this communicator's tag.
+    /// The members on this rank's node. It sends nothing, and keeps a tag that was given to this communicator.
     pub fn on_my_node(&self) -> Self {
         let (node, position) = self.place_of(self.position);
         self.within(&self.shared.nodes().each[node as usize], position)
     }
 
-    /// The first member of each node, if this rank is one. It sends nothing, and keeps this communicator's tag.
+    /// The first member of each node, if this rank is one. It sends nothing, and keeps a tag that was given.
     pub fn among_leaders(&self) -> Option<Self> {
         let (position, slot) = self.place_of(self.position);
         (slot == 0).then(|| self.within(&self.shared.nodes().leaders, position))
     }
 
     fn within(&self, part: &Rc<Communicator>, position: u32) -> Self {
-        Self { shared: part.clone(), position, size: part.group.size(), ..*self }
+        let is_own_tag = (Self::PART_TAGS..Self::ANY_TAG).contains(&self.tag);
+        let tag =
+            if is_own_tag && part.group.size() < self.size { self.tag + Self::PART_TAGS } else { self.tag };
+        Self { shared: part.clone(), position, size: part.group.size(), tag, ..*self }
     }
 
     /// Names the call that the program now makes, such as `MPI_Send`, for hang reports and timelines.

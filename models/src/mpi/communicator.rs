@@ -2,6 +2,7 @@
 
 use std::{
     cell::{OnceCell, RefCell},
+    collections::BTreeMap,
     rc::Rc,
 };
 
@@ -85,8 +86,9 @@ impl Context {
         Self(id * Self::LANES + 1)
     }
 
-    pub(crate) fn nonblocking(id: u32, sequence: u32) -> Self {
-        Self(id * Self::LANES + 2 + sequence % (Self::LANES - 2))
+    /// That of the nonblocking collective that follows `ordinal` others.
+    pub(crate) fn nonblocking(id: u32, ordinal: u32) -> Self {
+        Self(id * Self::LANES + 2 + ordinal % (Self::LANES - 2))
     }
 
     pub(crate) fn communicator(self) -> u32 {
@@ -107,8 +109,41 @@ pub(crate) struct Communicator {
     pub group: Group,
     /// How many collectives each member has begun.
     sequences: RefCell<Vec<u32>>,
+    ordinals: RefCell<Ordinals>,
     node_count: OnceCell<u32>,
     nodes: OnceCell<Nodes>,
+}
+
+/// How many collectives of each kind the members have begun. Those of a correct program make the same calls, so one
+/// list serves all, and only a member that departs from it takes memory.
+#[derive(Default)]
+struct Ordinals {
+    /// For each sequence number: the kind that the first member called, and how often it stands earlier in the list.
+    calls: Vec<(u32, u32)>,
+    /// For a position and a kind: the member's calls less those of the list. It wraps.
+    departures: BTreeMap<(u32, u32), u32>,
+}
+
+impl Ordinals {
+    fn listed_before(&self, sequence: usize, kind: u32) -> u32 {
+        self.calls[..sequence].iter().rfind(|call| call.0 == kind).map_or(0, |call| call.1.wrapping_add(1))
+    }
+
+    #[inline(never)]
+    fn count(&mut self, position: u32, sequence: usize, kind: u32) -> u32 {
+        if sequence == self.calls.len() {
+            self.calls.push((kind, self.listed_before(sequence, kind)));
+        }
+        let (listed_kind, mut listed) = self.calls[sequence];
+        let departure = self.departures.get(&(position, kind)).copied().unwrap_or(0);
+        if listed_kind != kind {
+            listed = self.listed_before(sequence, kind);
+            self.departures.insert((position, kind), departure.wrapping_add(1));
+            let missed = self.departures.entry((position, listed_kind)).or_default();
+            *missed = missed.wrapping_sub(1);
+        }
+        listed.wrapping_add(departure)
+    }
 }
 
 /// A communicator's members by node. Nodes are in the order of their first members.
@@ -122,8 +157,8 @@ pub(super) struct Nodes {
 
 impl Communicator {
     pub(crate) fn new(runtime: Rc<Runtime>, id: u32, group: Group) -> Rc<Self> {
-        let (node_count, nodes) = Default::default();
-        Rc::new(Self { runtime, id, group, sequences: RefCell::default(), node_count, nodes })
+        let (sequences, ordinals, node_count, nodes) = Default::default();
+        Rc::new(Self { runtime, id, group, sequences, ordinals, node_count, nodes })
     }
 
     pub(crate) fn key(&self) -> CommKey {
@@ -139,6 +174,17 @@ impl Communicator {
         }
         let sequence = &mut sequences[position as usize];
         std::mem::replace(sequence, sequence.wrapping_add(1))
+    }
+
+    /// Notes that the member's collective with that `sequence` number is of this `kind`, and gives the number of its
+    /// earlier ones of that kind.
+    #[inline]
+    pub(crate) fn next_ordinal(&self, position: u32, sequence: u32, kind: u32) -> u32 {
+        let mut ordinals = self.ordinals.borrow_mut();
+        match ordinals.calls.get(sequence as usize) {
+            Some(&(listed, ordinal)) if listed == kind && ordinals.departures.is_empty() => ordinal,
+            _ => ordinals.count(position, sequence as usize, kind),
+        }
     }
 
     #[inline(always)]

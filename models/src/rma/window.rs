@@ -83,6 +83,10 @@ impl Comm {
             let text = format!("a window of {size} is above the limit of {}", Problem::MOST_DATA);
             return self.raise(Err(Error::argument(ErrorClass::NO_MEM, text, "use a smaller window"))).await;
         }
+        if let Err(text) = self.take_context_id() {
+            // MPICH fails an assertion here, so the error is never returned.
+            return self.abort(ErrorClass::INTERN, text).await;
+        }
         let shared = self.shared.runtime.state_or(Windows::default).join(self);
         let window = Window { comm: Comm::new(shared.communicator.clone(), self.rank()), shared };
         window.me().size = size;
@@ -105,6 +109,7 @@ impl Window {
         self.enter("MPI_Win_free", |_| Ok(())).await?;
         self.me().freed = true;
         self.barrier().await;
+        self.comm.return_context_id();
         let size = self.me().size;
         self.comm.world().release_memory(self.comm.world_rank(), MemoryCause::Windows, size + STATE);
         if self.shared.loose_end(self.position()).is_none() {

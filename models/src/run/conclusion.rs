@@ -6,7 +6,7 @@ use super::{engine::Engine, tally::Tally};
 use crate::{
     Finding, Job, LinkUse, MpiError, Outcome, Planner, Verdict, diagnosis,
     program::Transcript,
-    transport::{Failure, FailureKind},
+    transport::{Activity, Failure, FailureKind},
 };
 
 pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
@@ -25,8 +25,9 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     drop(world);
     if let Some(failure) = failure.filter(|failure| failure.time <= engine.time_limit || !engine.out_of_time)
     {
+        let in_collective = may_be_in_collective(failure.activity).then_some(failure.rank);
         report_failure(failure, &mut outcome);
-        diagnosis::explain_abort(&engine.runtime, &mut outcome);
+        diagnosis::explain_abort(&engine.runtime, in_collective, &mut outcome);
     } else if engine.out_of_time || outcome.end > engine.time_limit {
         outcome.stop_at(engine.time_limit);
     } else if !all_finished {
@@ -53,6 +54,11 @@ pub(super) fn add_remarks(job: &Job, engine: &Engine, outcome: &mut Outcome) {
     outcome.tuned = planner.has_tuned.get();
     outcome.network.links = busiest_links(job, engine, outcome.end);
     engine.backbone.report(job, outcome);
+}
+
+/// A nonblocking collective goes on while its rank waits or tests.
+fn may_be_in_collective(Activity { call, algorithm, .. }: Activity) -> bool {
+    algorithm.is_some() || call.starts_with("MPI_Wait") || call.starts_with("MPI_Test")
 }
 
 fn report_failure(Failure { time, rank, activity, kind, text, cause }: Failure, outcome: &mut Outcome) {

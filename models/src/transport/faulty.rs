@@ -12,6 +12,7 @@ use crate::{
 
 pub(super) const CRASH_FIX: &str = "MPI cannot go on without a rank: restart the job from a checkpoint";
 const ROUTE_FIX: &str = "repair the route, let the subnet manager find another, or use an algorithm in which this pair never talks";
+const IP_ROUTE_FIX: &str = "check the routing tables, the firewall and the interfaces that MPI uses on both nodes, or use an algorithm in which this pair never talks";
 
 impl World {
     pub(super) fn injector(&mut self) -> &mut Injector {
@@ -121,8 +122,9 @@ impl World {
             Some(_) => format!("no route to host: the send of {} B to {peer} failed", bytes.0),
             None => format!("no route to host: a transfer to {peer} broke off"),
         };
+        let route_fix = if self.timing.has_rdma { ROUTE_FIX } else { IP_ROUTE_FIX };
         let cause = Finding::new("dead_route", [from.0, to.0].into_iter().collect(), reason)
-            .fix(if self.injector().crash_time(to).is_some() { CRASH_FIX } else { ROUTE_FIX });
+            .fix(if self.injector().crash_time(to).is_some() { CRASH_FIX } else { route_fix });
         let give_up = move |world: &mut World| {
             world.fail(from, FailureKind::Abort(ErrorClass::OTHER), text, Some(cause))
         };

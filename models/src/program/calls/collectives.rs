@@ -67,6 +67,12 @@ impl Session {
         let known: Vec<_> = known.into_iter().filter_map(|(name, applies)| applies.then_some(name)).collect();
         let mut options = arguments.options(&known)?;
         problem.in_place = options.get("in_place", Argument::flag)?.unwrap_or(false);
+        if problem.in_place && collective.has_root() && arguments.comm.rank() != root {
+            let text = format!(
+                "only the root, rank {root}, may pass MPI_IN_PLACE; write in_place = (rank == {root})"
+            );
+            return Err(Refusal::Mpi(ErrorClass::ARG, text));
+        }
         problem.commutative = options.get("commutative", Argument::flag)?.unwrap_or(true);
         problem.element = element(&problem, options.get("element", Argument::bytes)?)?;
         Ok((problem, recv_layout))

@@ -46,7 +46,6 @@ impl Algorithm for Binomial {
 /// MPICH refuses a vector that is too short, where a plain receive would take it.
 #[cold]
 fn mismatch(call: &Call, arrived: Bytes) -> std::future::Pending<()> {
-    let text =
-        format!("the ranks differ on the size: {} B came, and {} B were expected", arrived.0, call.size().0);
+    let text = format!("a message of {} B came where the broadcast expected {} B", arrived.0, call.size().0);
     call.comm.abort(ErrorClass::OTHER, text)
 }
