@@ -16,5 +16,5 @@ pub(crate) use communicator::{CommKey, Communicator, Context, Group};
 pub use local::Buffer;
 pub(crate) use local::MessageBuffer;
 pub use point_to_point::Request;
-pub(crate) use polling::{Loop, Pollers, Streak};
+pub(crate) use polling::{FailedPoll, PollLimits, Pollers, Repeats, Streak};
 pub(crate) use runtime::Runtime;

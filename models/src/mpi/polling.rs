@@ -1,60 +1,87 @@
-//! Loops that poll. Polls are simulated one by one for as long as that is cheap. After that the rank sleeps until
-//! something happens to it, so that a long wait costs nothing and a hung job comes to a standstill.
+//! Recognises a rank that polls by what it does, and backs off so that a long wait is cheap and an endless one is a hang.
+//!
+//! A *streak* is a rank's failed polls with nothing between them but local work. Once it has asked the same thing twice
+//! with no news in between, every further poll must fail too until there is news. The rank then backs off: it sleeps for
+//! a small part of the streak's age, or until news, and afterwards *replays* the polls of that time, which fail without
+//! any simulation. So the program counts every round, and a loop that ends by itself ends at most one such step late.
+//!
+//! Replaying has a limit. Past it the rank sleeps until news and skips the rounds. When nothing else can move, it runs
+//! on to see whether its loop ends; one that fails too often for that is endless.
 
 use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
+    cell::{Cell, RefCell, RefMut},
+    collections::{BTreeMap, BTreeSet},
     future::poll_fn,
     rc::Rc,
     task::Poll,
 };
 
-use collsim_sim_core::Time;
+use collsim_sim_core::{Lookup, Time};
 
 use super::Comm;
+use crate::Rank;
 
-/// The tests go past every count, and should not take seconds to get there.
-const SCALE: u64 = if cfg!(test) { 1 } else { 200 };
-/// A loop that has failed this often in a row, while nothing else could move, is taken to be endless.
-const ENDLESS: u64 = 10_000 * SCALE;
-/// The failed polls of a whole run that are simulated without question.
-const EXACT_IN_A_RUN: u64 = 10_000 * SCALE;
-/// Polls that fail after the last news before a rank sleeps. They keep the slow progress of one that computes.
-const BEFORE_SLEEP: u64 = 32;
-/// What the ranks share of further polls at a standstill, apart from the one for each line that goes all the way.
-const LAST_CHANCES: u64 = 1000 * SCALE;
-/// A loop that reads the clock needs no count to end: its steps may grow instead, to this part of its age.
-const NAP_SHARE: u64 = 200;
-const EXACT_WITH_CLOCK: u64 = 10_000;
+/// A step of the back-off is this part of the streak's age.
+const STEP_SHARE: u64 = 1000;
+/// The same for a loop that reads the clock and skips its rounds.
+const CLOCK_STEP_SHARE: u64 = 200;
+/// A loop that reads the clock is taken to have no timeout after this long.
 const LONGEST_TIMEOUT: Time = Time::from_ms(86_400_000);
+/// A loop is endless after this long, well before the clock runs out.
+const LONGEST_LOOP: Time = Time::from_ms(25 * 86_400_000);
+/// Polls that fail after the last news before a rank skips rounds. They keep the slow progress of one that computes.
+const BEFORE_SLEEP: u64 = 32;
+/// What a call costs beside one that the program [repeats](Repeats) by itself.
+const EFFORT_OF_A_CALL: u64 = 4;
+/// The most rounds that a program repeats by itself before it asks again.
+const MOST_REPEATS: u64 = 4096;
 
-/// What is known of the loop around a poll.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Loop {
-    /// It repeats the same until the poll succeeds.
-    Idle,
-    /// It ends by itself.
-    Finite,
-    Unknown,
+/// How long loops are followed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PollLimits {
+    /// The failed polls of a run that are all made, and those of one rank at a time for each site.
+    pub replayed: u64,
+    /// A loop that fails this often in a row, the last time while nothing else can move, is endless.
+    pub endless: u64,
+    /// The operations on a window that may fetch in vain, after its last change, before they count as failed polls.
+    pub spins: u64,
 }
 
-/// What the ranks have found out about the loop on one line.
+impl Default for PollLimits {
+    fn default() -> Self {
+        Self { replayed: 3_000_000, endless: 10_000_000, spins: 1_000_000 }
+    }
+}
+
+/// What the ranks have found out about the streaks that begin at one place in the program.
 #[derive(Default)]
 struct Site {
-    /// The most failures after which a rank has left it without success.
+    /// The most failures after which a rank has left one without success.
     given_up_after: u64,
-    /// The standstill at which a rank last set out to run it to its end.
+    /// The rank that replays for all, and the effort of all that have.
+    scout: Option<Rank>,
+    effort: u64,
+    /// The standstill at which a rank last set out to run its loop to the end.
     scouted_at: u64,
-    /// Whether a rank has left it with polls skipped.
+    /// The ranks that skip rounds here.
+    sleepers: BTreeSet<Rank>,
+    /// Whether a rank has left one with rounds skipped.
     skipped: bool,
 }
 
+/// What the ranks that poll have in common.
 #[derive(Default)]
 pub(crate) struct Pollers {
-    failures: Cell<u64>,
+    given_limits: PollLimits,
+    raised_by: Cell<u64>,
+    effort: Cell<u64>,
+    lulls: Cell<u64>,
+    has_endless_loop: Cell<bool>,
     /// The standstill at or after which a sleeper last went on with its program.
     last_stirred: Cell<u64>,
     sites: RefCell<BTreeMap<u32, Site>>,
+    /// The ranks that wait for ever, and since when nothing has happened to them.
+    stuck: RefCell<Lookup<Rank, Time>>,
 }
 
 impl Pollers {
@@ -62,14 +89,45 @@ impl Pollers {
         comm.shared.runtime.state_or(Self::default)
     }
 
-    /// The lines whose loops went round less often than they would have.
-    pub(crate) fn shortened_lines(&self) -> Vec<u32> {
-        self.sites.borrow().iter().filter(|(_, site)| site.skipped).map(|(&line, _)| line).collect()
+    pub(crate) fn new(limits: PollLimits) -> Self {
+        Self { given_limits: limits, ..Self::default() }
+    }
+
+    pub(crate) fn limits(&self) -> PollLimits {
+        let (PollLimits { replayed, endless, spins }, factor) =
+            (self.given_limits, self.raised_by.get().max(1));
+        PollLimits { replayed: replayed * factor, endless: endless * factor, spins: spins * factor }
+    }
+
+    /// Multiplies the limits that it was given.
+    pub(crate) fn raise_limits(&self, factor: u64) {
+        self.raised_by.update(|old| old.max(factor));
+    }
+
+    /// The sites whose loops went round less often than they would have.
+    pub(crate) fn shortened_sites(&self) -> Vec<u32> {
+        self.sites.borrow().iter().filter(|(_, site)| site.skipped).map(|(&site, _)| site).collect()
+    }
+
+    /// Whether a loop was taken to be endless.
+    pub(crate) fn has_endless_loop(&self) -> bool {
+        self.has_endless_loop.get()
+    }
+
+    /// If a rank polls for ever: when the job came to rest, apart from the polls that it took to find that out.
+    pub(crate) fn time_of_hang(&self, comm: &Comm) -> Option<Time> {
+        let (world, stuck) = (comm.world(), self.stuck.borrow());
+        let rests = world
+            .ranks
+            .iter()
+            .map(|(rank, state)| stuck.get(&rank).copied().unwrap_or(state.finished.min(state.clock)));
+        rests.max().filter(|_| !stuck.is_empty())
     }
 
     /// Sleeps until there is news, or until `may_go_on` allows it at a standstill. False if neither can happen:
     /// at a whole standstill no sleeper has stirred.
     pub(super) async fn sleep(&self, comm: &Comm, mut may_go_on: impl FnMut(u64) -> bool) -> bool {
+        let since = comm.now();
         self.last_stirred.set(comm.world().standstills);
         loop {
             let has_news = comm.next_news().await;
@@ -79,52 +137,115 @@ impl Pollers {
                 return true;
             }
             if standstill >= self.last_stirred.get() + 2 {
+                self.stuck.borrow_mut().insert(comm.world_rank(), since);
                 return false;
             }
         }
     }
 }
 
-/// One rank's failed polls since it last did anything but poll, compute or read the clock. A subject is what a
-/// poll asks about.
+/// A poll that has found nothing new.
+pub(crate) struct FailedPoll<Subject> {
+    /// What it asked about.
+    pub subject: Subject,
+    /// The integer that it gave, if it gives one.
+    pub answer: i64,
+    /// Whether it asked another rank, so that the reply is no news.
+    pub is_remote: bool,
+}
+
+/// The last failure of the polls for one subject.
+struct Seen {
+    answer: i64,
+    cost: Time,
+    lull: u64,
+    /// When it was, unless rounds have been replayed or skipped since.
+    at: Option<Time>,
+}
+
+/// Leave for a program to answer calls by itself. It may repeat a call that it was [given](Self::last) in the same
+/// lull, with the same arguments and the same result, for as long as their costs fit into `time`.
+#[derive(Clone, Copy)]
+pub(crate) struct Repeats {
+    /// Numbers the times without news of all ranks.
+    pub lull: u64,
+    pub time: Time,
+    /// If the call that now returns is such a call: its cost, and whether it is a poll.
+    pub last: Option<(Time, bool)>,
+}
+
+/// One rank's failed polls since it last did anything but poll, compute or read the clock.
 pub(crate) struct Streak<Subject> {
     comm: Comm,
     pollers: Rc<Pollers>,
+    site: u32,
     began: Time,
-    line: u32,
     failures: u64,
-    /// Up to this many failures it does not sleep.
+    /// Up to this many failures it replays, whatever that costs.
     granted: u64,
-    /// What its line's `given_up_after` was when it got its last chance.
+    /// What its site's `given_up_after` was when it got its last chance.
     last_chance: Option<u64>,
-    /// The failures since the last news, and the time of the latest for each subject.
-    quiet: (u64, BTreeMap<Subject, Time>),
-    /// Time that it has slept and should have spent in its loop. It catches up by not spending it again.
+    seen: BTreeMap<Subject, Seen>,
+    /// The number of the time since the last news, when that began, and the polls that were simulated in it.
+    lull: (u64, Time, u64),
+    /// Whether it woke only because nothing else could move.
+    was_roused: bool,
+    has_local_polls: bool,
+    /// The time of one round of the loop.
+    period: Time,
+    /// Time that it has slept and that its program has yet to spend. What it does in that time takes no more.
     credit: Time,
-    pub reads_clock: bool,
-    pub computes: bool,
-    /// Whether some poll has succeeded, so that its end says nothing of a bound.
-    pub succeeded: bool,
-    skips: bool,
+    /// Time that it has slept and does not replay.
+    skipped: Time,
+    poll_began: Time,
+    /// The last work between polls, and the time that this took.
+    work: (Time, Time),
+    repeatable: Option<(Time, bool)>,
+    reads_clock: bool,
+    has_succeeded: bool,
 }
 
 impl<Subject: Ord> Streak<Subject> {
-    pub(crate) fn new(comm: &Comm) -> Self {
+    /// `site` tells the places in the program apart, as a line does.
+    pub(crate) fn new(comm: &Comm, site: u32) -> Self {
+        let now = comm.now();
         Self {
             comm: comm.clone(),
             pollers: Pollers::of(comm),
-            began: comm.now(),
-            line: 0,
+            site,
+            began: now,
             failures: 0,
             granted: 0,
             last_chance: None,
-            quiet: (0, BTreeMap::new()),
+            seen: BTreeMap::new(),
+            lull: (0, now, 0),
+            was_roused: false,
+            has_local_polls: false,
+            period: Time::ZERO,
             credit: Time::ZERO,
+            skipped: Time::ZERO,
+            poll_began: now,
+            work: (Time::ZERO, Time::ZERO),
+            repeatable: None,
             reads_clock: false,
-            computes: false,
-            succeeded: false,
-            skips: false,
+            has_succeeded: false,
         }
+    }
+
+    fn site(&self) -> RefMut<'_, Site> {
+        RefMut::map(self.pollers.sites.borrow_mut(), |sites| sites.entry(self.site).or_default())
+    }
+
+    /// The time that the program has got to.
+    fn clock(&self) -> Time {
+        self.comm.now() - self.credit
+    }
+
+    /// The same, for the program to see.
+    pub(crate) fn read_clock(&mut self) -> Time {
+        self.reads_clock = true;
+        self.count(0, EFFORT_OF_A_CALL);
+        self.clock()
     }
 
     /// What is left of `work` after the time that was slept.
@@ -134,90 +255,203 @@ impl<Subject: Ord> Streak<Subject> {
         work - paid
     }
 
-    /// What the loop has asked about since the last news.
-    pub(crate) fn subjects(&self) -> impl Iterator<Item = &Subject> {
-        self.quiet.1.keys()
+    /// Computes between two polls.
+    pub(crate) async fn compute(&mut self, work: Time) {
+        let (before, cost) = (self.clock(), if work == self.work.0 { self.work.1 } else { work });
+        if self.credit > Time::ZERO && self.credit >= cost {
+            self.credit -= cost;
+            self.repeatable = Some((cost, false));
+            return;
+        }
+        let (credit, share) = (self.credit, self.credit.as_secs_f64() / cost.as_secs_f64());
+        self.credit = Time::ZERO;
+        if credit == Time::ZERO {
+            self.comm.compute(work).await;
+            self.work = (work, self.clock() - before);
+        } else if cost == work {
+            self.comm.compute(work - credit).await;
+        } else {
+            self.comm.compute(Time::from_secs_f64(work.as_secs_f64() * (1.0 - share))).await;
+        }
+    }
+
+    /// The call that now returns has done nothing, and would do nothing again.
+    pub(crate) fn note_idle_call(&mut self) {
+        self.repeatable = Some((Time::ZERO, false));
+    }
+
+    /// What the loop has asked about since the last news, and the answers.
+    pub(crate) fn subjects(&self) -> impl Iterator<Item = (&Subject, i64)> {
+        self.seen
+            .iter()
+            .filter(|(_, seen)| seen.lull == self.lull.0)
+            .map(|(subject, seen)| (subject, seen.answer))
+    }
+
+    /// Begins a poll. If it falls into time that the rank has slept through, it fails, and this is its answer.
+    pub(crate) fn replay(&mut self, subject: &Subject) -> Option<i64> {
+        self.poll_began = self.clock();
+        let seen = self.seen.get(subject).filter(|seen| seen.lull == self.lull.0)?;
+        let (answer, cost) = Some((seen.answer, seen.cost))
+            .filter(|_| (Time::from_ps(1)..=self.credit).contains(&seen.cost))?;
+        self.credit -= cost;
+        self.repeatable = Some((cost, true));
+        self.count(1, EFFORT_OF_A_CALL);
+        Some(answer)
+    }
+
+    /// What the program may do by itself before its next call. It must be asked after each one.
+    pub(crate) fn repeats(&mut self) -> Option<Repeats> {
+        if self.credit >= self.period && !self.may_replay() {
+            self.skip_whole_rounds();
+        }
+        let (last, time) = (self.repeatable.take(), self.credit.min(self.period * MOST_REPEATS));
+        (time > Time::ZERO).then_some(Repeats { lull: self.lull.0, time, last })
+    }
+
+    /// The program has repeated calls for `time`, with that many polls among them.
+    pub(crate) fn note_repeats(&mut self, time: Time, polls: u64) {
+        self.credit -= time;
+        self.count(polls, polls);
+    }
+
+    /// Whether the loop is not known to end by itself, so that following it may be all in vain.
+    pub(crate) fn is_on_trial(&self) -> bool {
+        self.failures > 2 * self.site().given_up_after
+    }
+
+    /// Notes a poll that has found something. True if that is what the rank had been polling for.
+    pub(crate) fn succeeded(&mut self, subject: &Subject) -> bool {
+        self.has_succeeded = true;
+        self.seen.contains_key(subject)
+    }
+
+    /// Whether an earlier poll for `subject` gave another answer.
+    pub(crate) fn has_changed(&self, subject: &Subject, answer: i64) -> bool {
+        self.seen.get(subject).is_some_and(|seen| seen.answer != answer)
     }
 
     /// Notes a failed poll, and may sleep. False if the loop can never end.
-    pub(crate) async fn goes_on(&mut self, subject: Subject, line: u32, shape: Loop) -> bool {
-        (self.line, self.failures) = (line, self.failures + 1);
-        if shape != Loop::Idle && self.is_cheap() {
+    pub(crate) async fn goes_on(&mut self, poll: FailedPoll<Subject>) -> bool {
+        self.count(1, EFFORT_OF_A_CALL);
+        if !self.ends_quiet_round(poll) {
             return true;
         }
-        let Some(period) = self.quiet_period(subject, shape) else { return true };
-        let (comm, pollers, since) = (self.comm.clone(), self.pollers.clone(), self.comm.now());
-        if self.reads_clock && shape != Loop::Idle && since - self.began < LONGEST_TIMEOUT {
-            self.skips = true;
-            comm.nap(since + (since - self.began) / NAP_SHARE).await;
+        let (comm, since) = (self.comm.clone(), self.comm.now());
+        let age = since - self.began;
+        if self.may_replay() {
+            if !self.reads_clock {
+                self.credit += std::mem::take(&mut self.skipped);
+            }
+            if self.credit < self.period {
+                if age / STEP_SHARE < self.period {
+                    return true;
+                }
+                comm.nap(since + age / STEP_SHARE).await;
+                self.credit += comm.now() - since;
+            }
+        } else if self.lull.2 < BEFORE_SLEEP {
             return true;
-        }
-        if !pollers.sleep(&comm, |standstill| self.takes_chance(shape, standstill)).await {
+        } else if self.reads_clock && age < LONGEST_TIMEOUT {
+            comm.nap(since + age / CLOCK_STEP_SHARE).await;
+            self.skipped += comm.now() - since;
+        } else if self.sleep().await {
+            self.credit += comm.now() - since;
+            self.skip_whole_rounds();
+        } else {
+            self.pollers.has_endless_loop.set(true);
+            self.pollers.stuck.borrow_mut().insert(comm.world_rank(), self.lull.1);
             return false;
         }
-        let slept = comm.now() - since;
-        if shape == Loop::Idle {
-            self.credit = Time::from_ps(slept.as_ps().checked_rem(period.as_ps()).unwrap_or(0));
-        } else {
-            (self.credit, self.skips) = (self.credit + slept, true);
-        }
+        self.seen.values_mut().for_each(|seen| seen.at = None);
         true
     }
 
-    fn is_cheap(&self) -> bool {
-        if self.failures <= self.granted {
-            return true;
+    fn count(&mut self, failures: u64, effort: u64) {
+        self.failures += failures;
+        self.pollers.effort.update(|all| all + effort);
+        let (me, mut site) = (self.comm.world_rank(), self.site());
+        if *site.scout.get_or_insert(me) == me {
+            site.effort += effort;
         }
-        if self.reads_clock && self.failures > EXACT_WITH_CLOCK {
+    }
+
+    fn may_replay(&self) -> bool {
+        let (most, site) = (self.pollers.limits().replayed, self.site());
+        let is_cheap = self.pollers.effort.get() <= most
+            || site.scout == Some(self.comm.world_rank()) && site.effort <= most;
+        (is_cheap || self.failures < self.granted || self.failures <= 2 * site.given_up_after)
+            && self.comm.now() - self.began < LONGEST_LOOP
+    }
+
+    /// Keeps only the part of a round, so that the next poll comes when it would have.
+    fn skip_whole_rounds(&mut self) {
+        let part = Time::from_ps(self.credit.as_ps().checked_rem(self.period.as_ps()).unwrap_or(0));
+        self.skipped += std::mem::replace(&mut self.credit, part) - part;
+    }
+
+    /// Whether the loop has gone round once without news, and would only do so again.
+    fn ends_quiet_round(&mut self, FailedPoll { subject, answer, is_remote }: FailedPoll<Subject>) -> bool {
+        let (me, now) = (self.comm.world_rank(), self.clock());
+        self.has_local_polls |= !is_remote;
+        let has_news = !self.comm.world().is_watching(me);
+        self.comm.world().watch(me);
+        if has_news && self.has_local_polls || self.lull.0 == 0 {
+            self.pollers.lulls.update(|lulls| lulls + 1);
+            let since = if std::mem::take(&mut self.was_roused) { self.lull.1 } else { self.comm.now() };
+            self.lull = (self.pollers.lulls.get(), since, 0);
+        }
+        self.lull.2 += 1;
+        let (lull, cost) = (self.lull.0, now.saturating_sub(self.poll_began));
+        let before = self.seen.insert(subject, Seen { answer, cost, lull, at: Some(now) });
+        let Some(last) = before.filter(|seen| seen.lull == lull).and_then(|seen| seen.at) else {
+            return false;
+        };
+        self.period = now.saturating_sub(last).max(Time::from_ps(1));
+        true
+    }
+
+    /// Sleeps until there is news, the loop is found to have an end, or nothing else can move. False if it is endless.
+    async fn sleep(&mut self) -> bool {
+        let (comm, pollers) = (self.comm.clone(), self.pollers.clone());
+        self.site().sleepers.insert(comm.world_rank());
+        let goes_on = pollers.sleep(&comm, |standstill| self.takes_chance(standstill)).await;
+        self.site().sleepers.remove(&comm.world_rank());
+        goes_on
+    }
+
+    /// Whether, with nothing else moving, it runs on to see if its loop ends. For each site one rank goes all the way,
+    /// and the others share a tenth of that.
+    fn takes_chance(&mut self, standstill: u64) -> bool {
+        let bound = self.site().given_up_after;
+        if self.last_chance.replace(bound) == Some(bound) {
             return false;
         }
-        self.pollers.failures.update(|failures| failures + 1);
-        self.pollers.failures.get() <= EXACT_IN_A_RUN || self.failures <= 2 * self.given_up_after()
-    }
-
-    fn given_up_after(&self) -> u64 {
-        self.pollers.sites.borrow().get(&self.line).map_or(0, |site| site.given_up_after)
-    }
-
-    /// The time of one round of the loop, once it has gone round without news and would only do so again.
-    fn quiet_period(&mut self, subject: Subject, shape: Loop) -> Option<Time> {
-        let (me, now) = (self.comm.world_rank(), self.comm.now());
-        if !self.comm.world().is_watching(me) {
-            self.comm.world().watch(me);
-            self.quiet = (0, BTreeMap::new());
+        let endless = self.pollers.limits().endless;
+        self.granted = self.failures + BEFORE_SLEEP.max(endless / 10 / u64::from(self.comm.size()));
+        if std::mem::replace(&mut self.site().scouted_at, standstill) != standstill && !self.reads_clock {
+            self.granted = self.granted.max(endless.saturating_add(1));
         }
-        self.quiet.0 += 1;
-        let before = self.quiet.1.insert(subject, now)?;
-        (self.quiet.0 >= BEFORE_SLEEP || shape == Loop::Idle && !self.computes).then(|| now - before)
-    }
-
-    /// Whether, with nothing else moving, it runs on to see if its loop ends.
-    fn takes_chance(&mut self, shape: Loop, standstill: u64) -> bool {
-        let mut sites = self.pollers.sites.borrow_mut();
-        let site = sites.entry(self.line).or_default();
-        if shape == Loop::Idle || self.last_chance.replace(site.given_up_after) == Some(site.given_up_after) {
-            return false;
-        }
-        self.granted = self.failures + BEFORE_SLEEP.max(LAST_CHANCES / u64::from(self.comm.size()));
-        if shape == Loop::Finite {
-            self.granted = u64::MAX;
-        } else if std::mem::replace(&mut site.scouted_at, standstill) != standstill && !self.reads_clock {
-            self.granted = self.granted.max(ENDLESS);
-        }
+        self.was_roused = true;
         true
     }
 
     /// The rank has left its loop.
     pub(crate) fn end(self) {
+        let (me, age) = (self.comm.world_rank(), self.comm.now() - self.began);
+        let (mut world, mut site) = (self.comm.world(), self.site());
         // The rank is running, so this only makes it stop watching.
-        self.comm.world().notice(self.comm.world_rank());
-        let mut sites = self.pollers.sites.borrow_mut();
-        let site = sites.entry(self.line).or_default();
-        if !self.succeeded && !self.reads_clock {
-            site.given_up_after = site.given_up_after.max(self.failures);
+        world.notice(me);
+        site.scout.take_if(|scout| *scout == me);
+        site.skipped |= self.skipped + self.credit > age / CLOCK_STEP_SHARE + self.period;
+        if !self.has_succeeded && !self.reads_clock && self.failures > site.given_up_after {
+            site.given_up_after = self.failures;
+            // Those in the same loop have slept past its end.
+            let time = world.ranks[me].clock.max(world.queue.open_until());
+            for sleeper in std::mem::take(&mut site.sleepers) {
+                world.set_timer(sleeper, time, move |world| world.notice(sleeper));
+            }
         }
-        site.skipped |=
-            self.skips && (self.reads_clock || self.credit > (self.comm.now() - self.began) / NAP_SHARE);
     }
 }
 

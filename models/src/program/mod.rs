@@ -6,7 +6,6 @@
 mod algorithm;
 mod arguments;
 mod calls;
-mod loops;
 mod sandbox;
 mod script;
 mod session;

@@ -1,12 +1,6 @@
 //! One rank's run of a script: Lua runs up to a call, the call is simulated, and Lua gets its results.
 
-use std::{
-    cell::{OnceCell, RefCell},
-    collections::BTreeMap,
-    future::pending,
-    rc::Rc,
-    sync::Arc,
-};
+use std::{cell::RefCell, collections::BTreeMap, future::pending, rc::Rc, sync::Arc};
 
 use collsim_sim_core::Time;
 
@@ -14,8 +8,7 @@ use super::{
     Script,
     arguments::{self, Arguments, Refusal},
     calls::{self, OwnWindow, Requests, Role, Spans, Spec, Subject},
-    loops::{self, Site},
-    sandbox::{Sandbox, Setting, Turn},
+    sandbox::{Coroutine, Sandbox, Setting, Turn},
     value::{Class, Datum, Entries, Values},
 };
 use crate::{Comm, ErrorClass, Finding, Findings, HostMemory, Layout, mpi::Streak, transport::FailureKind};
@@ -34,7 +27,6 @@ pub(super) struct Interpreter {
     pub script: Arc<Script>,
     pub sandbox: Rc<Sandbox>,
     calls: Vec<Spec>,
-    loops: OnceCell<BTreeMap<u32, Site>>,
     pub warnings: RefCell<Findings>,
     /// The counts of the last collective, so that the ranks do not each keep a copy.
     pub last_layout: RefCell<Option<Layout>>,
@@ -57,16 +49,8 @@ impl Interpreter {
         let constants = Entries::record(constants.map(|(name, value)| (name, Datum::Integer(value))));
         let offers = calls.iter().zip(1..).flat_map(|(spec, number)| spec.offers(number)).collect();
         let sandbox = Sandbox::new(&script, Setting { ranks, seed, calls: offers, constants, parameters });
-        let (loops, warnings, last_layout) = Default::default();
-        Rc::new(Self { script, sandbox, calls, loops, warnings, last_layout })
-    }
-
-    pub(super) fn loop_at(&self, line: u32) -> Site {
-        self.loops
-            .get_or_init(|| loops::classify(&self.script.text))
-            .get(&line)
-            .copied()
-            .unwrap_or(Site::UNKNOWN)
+        let (warnings, last_layout) = Default::default();
+        Rc::new(Self { script, sandbox, calls, warnings, last_layout })
     }
 }
 
@@ -114,7 +98,7 @@ impl Session {
                 let host = self.world.shared.runtime.state_or(HostMemory::default);
                 interpreter.sandbox.fit(&host, self.world.world().largest_table());
             }
-            match coroutine.resume(values) {
+            match self.resume(&coroutine, values) {
                 Turn::Call { number, is_method, line, arguments } => {
                     self.set_line(line);
                     values = self.perform(&interpreter.calls[number - 1], is_method, arguments).await;
@@ -127,6 +111,25 @@ impl Session {
             break;
         }
         pending().await
+    }
+
+    /// Runs the script to its next call. In a polling loop it may answer many by itself on the way.
+    fn resume(&mut self, coroutine: &Coroutine, values: Values) -> Turn {
+        /// The steps that are given back for a call, and for a poll that the script has repeated.
+        const REFUNDS: (u64, u64) = (400, 200);
+        let Some(streak) = &mut self.streak else { return coroutine.resume(values) };
+        let budget = self.interpreter.sandbox.budget();
+        let before = budget.spent();
+        let (turn, time, polls) = match streak.repeats() {
+            Some(repeats) => coroutine.resume_with(values, repeats),
+            None => (coroutine.resume(values), Time::ZERO, 0),
+        };
+        streak.note_repeats(time, polls);
+        // Waiting is no work of the script, and has limits of its own.
+        if streak.is_on_trial() {
+            budget.grant((budget.spent() - before).min(REFUNDS.0 + REFUNDS.1 * polls));
+        }
+        turn
     }
 
     /// Whether the job has ended before this rank gets to go on.

@@ -8,7 +8,10 @@ use super::{
     session::{Interpreter, Session},
     value::{Datum, Entries},
 };
-use crate::{Comm, Demand, Finding, Job, Outcome, Planner, Workload, mpi::Pollers};
+use crate::{
+    Comm, Demand, Finding, Job, Outcome, Planner, Verdict, Workload,
+    mpi::{PollLimits, Pollers},
+};
 
 const MOST_RANKS: u32 = 1 << 19;
 
@@ -26,6 +29,7 @@ const MOST_RANKS: u32 = 1 << 19;
 pub struct LuaProgram {
     script: Arc<Script>,
     parameters: BTreeMap<String, Datum>,
+    pub(super) poll_limits: PollLimits,
 }
 
 impl LuaProgram {
@@ -50,13 +54,14 @@ impl LuaProgram {
     fn new(script: Script, parameters: BTreeMap<String, String>) -> Result<Self, InputError> {
         let typed = |(name, text): (String, String)| Ok((name.clone(), parameter(&name, text)?));
         let parameters = parameters.into_iter().map(typed).collect::<Result<_, InputError>>()?;
-        Ok(Self { script: Arc::new(script), parameters })
+        Ok(Self { script: Arc::new(script), parameters, poll_limits: PollLimits::default() })
     }
 
     fn interpreter(&self, world: &Comm) -> Rc<Interpreter> {
         let runtime = &world.shared.runtime;
         let shared = runtime.state_or(|| {
             runtime.state_or(|| self.script.source());
+            runtime.state_or(|| Pollers::new(self.poll_limits));
             let (seed, parameters) = (world.world().seed, Entries::record(self.parameters.clone()));
             Interpreter::new(self.script.clone(), Role::Program, world.size(), seed, parameters)
         });
@@ -112,10 +117,20 @@ impl Workload for LuaProgram {
             let fix = format!("check its spelling, or read it as params.{name}");
             outcome.warnings.push(Finding::new("unused_parameter", RangeSet::default(), text).fix(fix));
         }
-        outcome.machine.assumptions.extend(Pollers::of(world).shortened_lines().into_iter().map(|line| {
+        let (pollers, assumptions) = (Pollers::of(world), &mut outcome.machine.assumptions);
+        assumptions.extend(pollers.shortened_sites().into_iter().map(|line| {
             let place = self.script.place(line);
-            format!("the loop at {place} slept through some of its polls: it counted too few, and may have ended late")
+            format!("the loop at {place} slept through some of its polls: if it counts them, it has too few")
         }));
+        if outcome.verdict == Verdict::Hang {
+            outcome.end = pollers.time_of_hang(world).unwrap_or(outcome.end);
+            assumptions.extend(pollers.has_endless_loop().then(|| {
+                let polls = pollers.limits().endless;
+                format!(
+                    "a loop is endless after {polls} failed polls in a row; mpi.raise_budget multiplies that"
+                )
+            }));
+        }
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use collsim_sim_core::{Bytes, InputError};
 use crate::names::{named_enum, spells};
 
 /// A place in some rank's part of a window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub(super) target: u32,
     pub(super) offset: Bytes,

@@ -3,7 +3,7 @@
 use collsim_sim_core::RangeSet;
 
 use super::{
-    LockKind, Place,
+    LockKind,
     completion::Targets,
     gate::Level,
     lock::LEADER,
@@ -26,8 +26,6 @@ pub(super) enum Need {
     Slot(u32),
     Completions,
     Answers,
-    /// Another value than this one at that place.
-    Change(Place, i64),
 }
 
 impl Shared {
@@ -40,11 +38,6 @@ impl Shared {
                 format!("to call MPI_Win_start, which empties its {SLOTS} post slots"),
                 None,
             ),
-            Need::Change(Place { target, offset }, value) => {
-                let (offset, owner) = (offset.0, self.rank(target));
-                let what = format!("to change the {value} at offset {offset} of rank {owner}'s window");
-                Awaiting { ranks: self.everyone.clone(), any: true, what, cause: None }
-            }
             Need::Completions => {
                 let origins = self.incomplete(me);
                 let cause = origins.iter().find_map(|&origin| self.why_no_completion(me, origin));

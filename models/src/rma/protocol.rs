@@ -194,7 +194,8 @@ impl Shared {
                 self.answer(world, leg, id, won.into(), Bytes::ZERO);
             }
             Message::SlotFreed => self.member(to).outstanding.slot_freed = true,
-            Message::IntegerChanged => self.member(to).outstanding.integer_changed = true,
+            // Its arrival wakes the rank, as any news does.
+            Message::IntegerChanged => {}
             Message::Post => self.take_post(world, to, from),
             Message::Granted(Level::Member) => self.unbar(world, to, from),
             Message::Granted(Level::Window) => self.member(to).outstanding.wants_window = None,

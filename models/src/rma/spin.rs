@@ -1,60 +1,64 @@
 //! A program's own loop that fetches one integer until it changes.
 //!
 //! Its operations are sent one by one while anything happens in the window, since they load the target. Once they
-//! have long been all that happens, the rank sleeps until the integer changes, so that a hung job comes to rest.
+//! have long been all that happens, they count as failed polls, and a change of the integer is news to the rank.
 
 use std::rc::Rc;
 
-use collsim_sim_core::Bytes;
-
-use super::{Place, Window, explain::Need, protocol::Message, state::Shared, window::Windows};
-use crate::{mpi::Runtime, transport::World};
-
-/// The rounds of all members that may fetch in vain after the last change to a window.
-const EXACT_ROUNDS: u32 = if cfg!(test) { 1000 } else { 100_000 };
-
-/// A member that sleeps while another's memory holds `value` at `offset`.
-pub(super) struct Spinner {
-    origin: u32,
-    offset: Bytes,
-    value: i64,
-}
+use super::{Place, Window, protocol::Message, state::Shared, window::Windows};
+use crate::{
+    mpi::{Pollers, Runtime},
+    transport::{Awaiting, World},
+};
 
 impl Window {
-    /// Notes a round of a loop that changes nothing, and goes on while it finds `value` at that place.
-    pub(crate) async fn spin(&self, at: Place, value: i64) {
-        let (Place { target, offset }, shared) = (at, &self.shared);
+    /// Notes an operation that has fetched `value` and changed nothing. True if it counts as a failed poll: the rank
+    /// then hears when the integer changes.
+    pub(crate) fn spins(&self, Place { target, offset }: Place, value: i64) -> bool {
+        let shared = &self.shared;
         shared.futile_rounds.update(|rounds| rounds.saturating_add(1));
-        if shared.futile_rounds.get() <= EXACT_ROUNDS || shared.member(target).integer(offset) != value {
-            return;
+        let is_long = u64::from(shared.futile_rounds.get()) > Pollers::of(&self.comm).limits().spins;
+        if !is_long || shared.member(target).integer(offset) != value {
+            return false;
         }
-        self.me().outstanding.integer_changed = false;
-        shared.member(target).spinners.push(Spinner { origin: self.position(), offset, value });
-        self.until(Need::Change(at, value), |me| me.outstanding.integer_changed).await;
+        shared.member(target).spinners.insert((offset, self.position()), value);
+        true
+    }
+
+    /// A round of a spin has not been sent.
+    pub(crate) fn note_unsent_round(&self) {
         self.comm.shared.runtime.state_or(Windows::default).has_skipped_rounds.set(true);
+    }
+
+    /// What a spin that finds `value` waits for.
+    pub(crate) fn change_awaiting(&self, Place { target, offset }: Place, value: i64) -> Awaiting {
+        let (offset, owner) = (offset.0, self.shared.rank(target));
+        let what = format!("to change the {value} at offset {offset} of rank {owner}'s window");
+        Awaiting { ranks: self.shared.everyone.clone(), any: true, what, cause: None }
     }
 }
 
 impl Shared {
-    /// An integer of `target` may have changed: wakes those who spin on one that has.
+    /// An integer of `target` may have changed: tells those who spin on one that has.
     pub(super) fn note_write(self: &Rc<Self>, world: &mut World, target: u32) {
         self.futile_rounds.set(0);
         let mut member = self.member(target);
-        let (woken, asleep): (Vec<_>, _) = std::mem::take(&mut member.spinners)
+        let (woken, asleep) = std::mem::take(&mut member.spinners)
             .into_iter()
-            .partition(|spinner| member.integer(spinner.offset) != spinner.value);
+            .partition(|&((offset, _), value)| member.integer(offset) != value);
         member.spinners = asleep;
         drop(member);
-        for Spinner { origin, .. } in woken {
+        for (_, origin) in woken.into_keys() {
             self.hint(world, target, origin, Message::IntegerChanged);
         }
     }
 }
 
-/// What the result of a run must say if a spin has slept and gone on.
+/// What the result of a run must say if some rounds of a spin were not sent.
 pub(crate) fn skipped_rounds(runtime: &Runtime) -> Option<String> {
-    let text = format!(
-        "a spin on a window slept after {EXACT_ROUNDS} rounds without any change; its later operations are not counted"
-    );
-    runtime.find_state::<Windows>()?.has_skipped_rounds.get().then_some(text)
+    runtime.find_state::<Windows>().filter(|windows| windows.has_skipped_rounds.get())?;
+    let rounds = runtime.find_state::<Pollers>()?.limits().spins;
+    Some(format!(
+        "a window was read {rounds} times without any change; later reads took their time, but most were not sent or counted"
+    ))
 }

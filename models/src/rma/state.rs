@@ -14,7 +14,6 @@ use super::{
     conflicts::{AccessLog, Scope},
     gate::{Gate, Level},
     protocol::Signal,
-    spin::Spinner,
     transfer::Transfer,
 };
 use crate::{
@@ -108,7 +107,8 @@ pub(super) struct Member {
     gates: [Gate; 2],
     pub inflow: BTreeMap<u32, Inflow>,
     pub log: AccessLog,
-    pub spinners: Vec<Spinner>,
+    /// For an offset and a member that spins on it: the integer that it has found there.
+    pub spinners: BTreeMap<(Bytes, u32), i64>,
 }
 
 impl Member {
@@ -223,8 +223,6 @@ pub(super) struct Outstanding {
     pub reading: BTreeSet<u32>,
     /// Whether the slot that its post found taken has been emptied since.
     pub slot_freed: bool,
-    /// Whether the integer that it spins on has changed since it went to sleep.
-    pub integer_changed: bool,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -1,6 +1,6 @@
 //! Named barriers in two phases.
 
-use super::{Reply, Spec, Subject, call, done};
+use super::{Reply, Spec, Subject, call, done, polls::not_yet};
 use crate::{
     program::{
         arguments::{Arguments, Result},
@@ -47,10 +47,14 @@ impl Session {
 
     async fn barrier_try(&mut self, mut arguments: Arguments) -> Reply {
         let name = name(&mut arguments)?;
-        if !arguments.comm.barrier_try(name).await? {
-            return self.poll_failed(Subject::Barrier(arguments.comm.shared.id.into())).await;
+        let subject = Subject::Barrier(arguments.comm.shared.id.into());
+        if self.replay(&subject).is_some() {
+            return not_yet();
         }
-        self.poll_succeeded(true);
+        if !arguments.comm.barrier_try(name).await? {
+            return self.poll_failed(subject).await;
+        }
+        self.poll_succeeded(&subject, true);
         done()
     }
 

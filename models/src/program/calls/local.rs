@@ -5,6 +5,7 @@ use collsim_sim_core::Time;
 use super::{Reply, Spec, call, done};
 use crate::{
     ErrorClass,
+    mpi::Pollers,
     program::{
         Transcript,
         arguments::{Argument, Arguments, Refusal},
@@ -68,6 +69,7 @@ impl Session {
         }
         arguments.end()?;
         self.interpreter.sandbox.budget().raise(factor);
+        Pollers::of(&self.world).raise_limits(factor);
         done()
     }
 
@@ -83,13 +85,18 @@ impl Session {
     }
 
     async fn compute(&mut self, mut arguments: Arguments) -> Reply {
-        let mut duration = arguments.next("the time").time()?;
+        let duration = arguments.next("the time").time()?;
         arguments.end()?;
-        if let Some(streak) = &mut self.streak {
-            (streak.computes, duration) = (true, streak.unpaid(duration));
+        match &mut self.streak {
+            Some(streak) => streak.compute(duration).await,
+            None => self.world.compute(duration).await,
         }
-        self.world.compute(duration).await;
         done()
+    }
+
+    /// The time that the program has got to. In a polling loop that may lie behind the rank's clock.
+    fn read_clock(&mut self) -> Time {
+        self.streak.as_mut().map_or(self.world.now(), |streak| streak.read_clock())
     }
 
     /// Reading the clock is free, but a loop that does nothing else must see it move. The steps grow, so that a
@@ -97,17 +104,16 @@ impl Session {
     async fn wtime(&mut self, mut arguments: Arguments) -> Reply {
         const SHORTEST_STEP: Time = Time::from_ns(1);
         arguments.end()?;
-        let (now, (mut since, last_read)) = (self.world.now(), self.clock_watch);
+        let (mut now, (mut since, last_read)) = (self.read_clock(), self.clock_watch);
         if now == last_read {
-            self.world.compute(SHORTEST_STEP.max((now - since) / 1000)).await;
+            let step = SHORTEST_STEP.max((now - since) / 1000);
+            self.world.compute(self.streak.as_mut().map_or(step, |streak| streak.unpaid(step))).await;
+            now = self.read_clock();
         } else {
             since = now;
         }
-        self.clock_watch = (since, self.world.now());
-        if let Some(streak) = &mut self.streak {
-            streak.reads_clock = true;
-        }
-        Ok(vec![Datum::Number(self.world.now().as_secs_f64())])
+        self.clock_watch = (since, now);
+        Ok(vec![Datum::Number(now.as_secs_f64())])
     }
 
     async fn errors_return(&mut self, mut arguments: Arguments) -> Reply {

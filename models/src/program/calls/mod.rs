@@ -92,7 +92,7 @@ impl Spec {
 
     pub(super) fn offers(&self, number: usize) -> impl Iterator<Item = Offer> {
         let places = self.is_function.then_some(None).into_iter().chain(self.class.map(Some));
-        places.map(move |class| (self.name.clone(), number, class))
+        places.map(move |class| (self.name.clone(), number, class, self.may_be_in_polling_loop))
     }
 }
 

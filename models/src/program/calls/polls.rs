@@ -11,29 +11,38 @@ use super::{
 };
 use crate::{
     Comm, Span,
-    mpi::Streak,
+    mpi::{FailedPoll, Streak},
     program::{
         arguments::{Arguments, Result},
         session::Session,
         value::Datum,
     },
+    rma::Place,
     transport::{Awaiting, Envelope, RequestId},
 };
 
 /// What a poll asks about.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::program) enum Subject {
-    Requests(Vec<i64>),
+    /// All of these requests, or any.
+    Requests {
+        handles: Vec<i64>,
+        any: bool,
+    },
     Message(Envelope),
     /// The named barrier of the communicator with this id.
     Barrier(i64),
     Exposure(usize),
+    /// An integer in the rank's own part of a window.
     Memory {
         window: usize,
         offset: Bytes,
-        value: i64,
-        /// Keeps the last load of one loop and the first of the next apart.
-        line: u32,
+    },
+    /// An integer in a window, and the operation that fetches it, with its operands.
+    Remote {
+        window: usize,
+        at: Place,
+        operation: (&'static str, i64, i64),
     },
 }
 
@@ -53,6 +62,11 @@ fn probed(mut arguments: Arguments) -> Result<(Comm, Option<u32>)> {
     Ok((tagged(&arguments.comm, tag), from))
 }
 
+/// The reply of a poll that has failed.
+pub(super) fn not_yet() -> Reply {
+    Ok(vec![false.into()])
+}
+
 impl Session {
     pub(in crate::program) fn end_streak(&mut self) {
         if let Some(streak) = self.streak.take() {
@@ -60,26 +74,43 @@ impl Session {
         }
     }
 
-    /// A poll has found what it asked for. If that `is_used_up`, the rank has got further.
-    pub(super) fn poll_succeeded(&mut self, is_used_up: bool) {
-        if let Some(streak) = &mut self.streak {
-            streak.succeeded = true;
-        }
-        if is_used_up {
+    /// Begins a poll. Gives the answer of one that is known to fail, and so needs no simulation.
+    pub(super) fn replay(&mut self, subject: &Subject) -> Option<i64> {
+        self.streak.as_mut()?.replay(subject)
+    }
+
+    /// A poll has found what it asked for. If that `is_used_up`, or had been missing, the rank has got further.
+    pub(super) fn poll_succeeded(&mut self, subject: &Subject, is_used_up: bool) {
+        if self.streak.as_mut().is_some_and(|streak| streak.succeeded(subject)) || is_used_up {
             self.end_streak();
         }
     }
 
     /// Gives false, unless the loop around the poll can never end: then the rank hangs here.
     pub(super) async fn poll_failed(&mut self, subject: Subject) -> Reply {
-        let streak = self.streak.get_or_insert_with(|| Box::new(Streak::new(&self.world)));
-        if streak.goes_on(subject, self.line, self.interpreter.loop_at(self.line).shape).await {
-            return Ok(vec![false.into()]);
+        self.note_failure(subject, 0).await.and(not_yet())
+    }
+
+    /// Gives the integer that a poll has fetched. The poll counts as failed unless the last one gave another.
+    pub(super) async fn poll_fetched(&mut self, subject: Subject, value: i64) -> Reply {
+        if self.streak.as_ref().is_some_and(|streak| streak.has_changed(&subject, value)) {
+            self.poll_succeeded(&subject, true);
+        } else {
+            self.note_failure(subject, value).await?;
         }
-        let subjects: Vec<_> = streak.subjects().cloned().collect();
+        Ok(vec![Datum::Integer(value)])
+    }
+
+    async fn note_failure(&mut self, subject: Subject, answer: i64) -> Result<()> {
+        let streak = self.streak.get_or_insert_with(|| Box::new(Streak::new(&self.world, self.line)));
+        let is_remote = matches!(subject, Subject::Remote { .. });
+        if streak.goes_on(FailedPoll { subject, answer, is_remote }).await {
+            return Ok(());
+        }
+        let subjects: Vec<_> = streak.subjects().map(|(subject, answer)| (subject.clone(), answer)).collect();
         let mut ids = Vec::new();
-        for subject in subjects {
-            ids.extend(self.stand_ins(subject)?);
+        for (subject, answer) in subjects {
+            ids.extend(self.stand_ins(subject, answer)?);
         }
         ids.retain(|&id| !self.world.world().is_complete(id));
         self.first_ended(&ids).await;
@@ -87,10 +118,10 @@ impl Session {
     }
 
     /// The requests that show a hang report what a loop has polled for.
-    fn stand_ins(&self, subject: Subject) -> Result<Vec<RequestId>> {
+    fn stand_ins(&self, subject: Subject, value: i64) -> Result<Vec<RequestId>> {
         let me = self.world.world_rank();
         let awaiting = match subject {
-            Subject::Requests(handles) => {
+            Subject::Requests { handles, .. } => {
                 return Ok(handles.iter().map(|&handle| self.requests.id(handle)).collect());
             }
             Subject::Message(envelope) => {
@@ -98,7 +129,8 @@ impl Session {
             }
             Subject::Barrier(comm) => self.communicator(comm)?.barrier_awaiting(),
             Subject::Exposure(window) => self.windows[window].window.exposure_awaiting(),
-            Subject::Memory { window, offset, value, .. } => Awaiting {
+            Subject::Remote { window, at, .. } => self.windows[window].window.change_awaiting(at, value),
+            Subject::Memory { window, offset } => Awaiting {
                 ranks: self.windows[window].others(),
                 any: true,
                 what: format!("to change the {value} at offset {} of the window", offset.0),
@@ -120,52 +152,66 @@ impl Session {
     async fn test(&mut self, mut arguments: Arguments) -> Reply {
         let handle = self.requests.handle(arguments.next("the request"))?;
         arguments.end()?;
-        self.poll().await;
-        if let Some(handle) = handle.filter(|&handle| !self.has_ended(handle)) {
-            return self.poll_failed(Subject::Requests(vec![handle])).await;
+        if !self.have_ended(handle.into_iter().collect(), false).await? {
+            return not_yet();
         }
-        self.poll_succeeded(handle.is_some());
         Ok(vec![true.into(), self.close(handle).await?])
     }
 
     async fn testall(&mut self, mut arguments: Arguments) -> Reply {
         let handles = self.requests.handles(arguments.next("the requests"))?;
         arguments.end()?;
-        self.poll().await;
-        let open: Vec<_> =
-            handles.iter().map(|entry| entry.1).filter(|&handle| !self.has_ended(handle)).collect();
-        if !open.is_empty() {
-            return self.poll_failed(Subject::Requests(open)).await;
+        if !self.have_ended(handles.iter().map(|entry| entry.1).collect(), false).await? {
+            return not_yet();
         }
-        self.poll_succeeded(!handles.is_empty());
         Ok(vec![true.into(), self.close_all(handles).await?])
     }
 
     async fn testany(&mut self, mut arguments: Arguments) -> Reply {
         let handles = self.requests.handles(arguments.next("the requests"))?;
         arguments.end()?;
-        self.poll().await;
+        if !self.have_ended(handles.iter().map(|entry| entry.1).collect(), true).await? {
+            return not_yet();
+        }
         match handles.iter().find(|entry| self.has_ended(entry.1)) {
             Some(&(index, handle)) => {
-                self.poll_succeeded(true);
                 Ok(vec![true.into(), Datum::Integer(index), self.close(Some(handle)).await?])
             }
-            None if handles.is_empty() => Ok(vec![true.into()]),
-            None => self.poll_failed(Subject::Requests(handles.iter().map(|entry| entry.1).collect())).await,
+            None => Ok(vec![true.into()]),
         }
+    }
+
+    /// Polls for the end of all of these requests, or of any.
+    async fn have_ended(&mut self, handles: Vec<i64>, any: bool) -> Result<bool> {
+        let subject = Subject::Requests { handles: handles.clone(), any };
+        if self.replay(&subject).is_some() {
+            return Ok(false);
+        }
+        self.poll().await;
+        let ended = handles.iter().filter(|&&handle| self.has_ended(handle)).count();
+        if ended < handles.len() && (ended == 0 || !any) {
+            return self.note_failure(subject, 0).await.map(|()| false);
+        }
+        self.poll_succeeded(&subject, !handles.is_empty());
+        Ok(true)
     }
 
     async fn iprobe(&mut self, arguments: Arguments) -> Reply {
         let (comm, from) = probed(arguments)?;
-        self.poll().await;
-        let mut status = None;
-        if let Some(envelope) = from.and_then(|from| comm.envelope_from(from)) {
-            status = comm.world().probe(comm.world_rank(), envelope);
-            if status.is_none() {
-                return self.poll_failed(Subject::Message(envelope)).await;
-            }
+        let Some(envelope) = from.and_then(|from| comm.envelope_from(from)) else {
+            self.poll().await;
+            return Ok(vec![true.into(), status_table(&comm, None)]);
+        };
+        let subject = Subject::Message(envelope);
+        if self.replay(&subject).is_some() {
+            return not_yet();
         }
-        self.poll_succeeded(false);
+        self.poll().await;
+        let status = comm.world().probe(comm.world_rank(), envelope);
+        if status.is_none() {
+            return self.poll_failed(subject).await;
+        }
+        self.poll_succeeded(&subject, false);
         Ok(vec![true.into(), status_table(&comm, status)])
     }
 

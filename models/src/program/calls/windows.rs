@@ -2,10 +2,10 @@
 
 use collsim_sim_core::{Bytes, RangeSet};
 
-use super::{Reply, Spec, Subject, call, done};
+use super::{Reply, Spec, Subject, call, done, polls::not_yet};
 use crate::{
     Comm, ErrorClass,
-    mpi::{Group, Loop},
+    mpi::Group,
     program::{
         arguments::{Argument, Arguments, Refusal, Result},
         session::Session,
@@ -20,11 +20,12 @@ pub(super) fn calls() -> Vec<Spec> {
         call!("complete", "MPI_Win_complete", on_window(Plain::Complete)),
         call!("wait", "MPI_Win_wait", on_window(Plain::Wait)),
         call!("unlock_all", "MPI_Win_unlock_all", on_window(Plain::UnlockAll)),
-        call!("flush_all", "MPI_Win_flush_all", on_window(Plain::FlushAll)),
-        call!("flush_local_all", "MPI_Win_flush_local_all", on_window(Plain::FlushLocalAll)),
+        call!("flush_all", "MPI_Win_flush_all", on_window(Plain::FlushAll)).in_polling_loops(),
+        call!("flush_local_all", "MPI_Win_flush_local_all", on_window(Plain::FlushLocalAll))
+            .in_polling_loops(),
         call!("unlock", "MPI_Win_unlock", on_target(Targeted::Unlock)),
-        call!("flush", "MPI_Win_flush", on_target(Targeted::Flush)),
-        call!("flush_local", "MPI_Win_flush_local", on_target(Targeted::FlushLocal)),
+        call!("flush", "MPI_Win_flush", on_target(Targeted::Flush)).in_polling_loops(),
+        call!("flush_local", "MPI_Win_flush_local", on_target(Targeted::FlushLocal)).in_polling_loops(),
         call!("fence", "MPI_Win_fence", open_epoch(Epoch::Fence)),
         call!("post", "MPI_Win_post", open_epoch(Epoch::Post)),
         call!("start", "MPI_Win_start", open_epoch(Epoch::Start)),
@@ -33,10 +34,10 @@ pub(super) fn calls() -> Vec<Spec> {
         call!("test", "MPI_Win_test", test_exposure()).in_polling_loops(),
         call!("put", "MPI_Put", put()),
         call!("get", "MPI_Get", get()),
-        call!("read", "MPI_Get", read()),
+        call!("read", "MPI_Get", read()).in_polling_loops(),
         call!("accumulate", "MPI_Accumulate", accumulate()),
-        call!("fetch_and_op", "MPI_Fetch_and_op", fetch_and_op()),
-        call!("compare_and_swap", "MPI_Compare_and_swap", compare_and_swap()),
+        call!("fetch_and_op", "MPI_Fetch_and_op", fetch_and_op()).in_polling_loops(),
+        call!("compare_and_swap", "MPI_Compare_and_swap", compare_and_swap()).in_polling_loops(),
         call!("load", "MPI_Win_sync", load()).in_polling_loops(),
         call!("store", "store", store()),
     ];
@@ -82,10 +83,6 @@ pub(in crate::program) struct OwnWindow {
     pub window: Window,
     number: usize,
     comm: Comm,
-    /// Where the rank last loaded from, and what it found.
-    last_load: Option<(Bytes, i64)>,
-    /// The line, the place and the result of its last read or atomic.
-    last_fetch: Option<(u32, Place, i64)>,
 }
 
 impl OwnWindow {
@@ -147,13 +144,7 @@ impl Session {
         let size = arguments.next("the size").bytes()?;
         arguments.end()?;
         let (window, number) = (arguments.comm.win_allocate(size).await?, self.windows.len());
-        self.windows.push(OwnWindow {
-            window,
-            number,
-            comm: arguments.comm,
-            last_load: None,
-            last_fetch: None,
-        });
+        self.windows.push(OwnWindow { window, number, comm: arguments.comm });
         Ok(vec![Datum::Object(Class::Window, [number as i64, 0, 0])])
     }
 
@@ -168,7 +159,7 @@ impl Session {
             Plain::FlushAll => window.flush_all().await,
             Plain::FlushLocalAll => window.flush_local_all().await,
         }?;
-        done()
+        self.flushed()
     }
 
     async fn on_target(&mut self, mut arguments: Arguments, call: Targeted) -> Reply {
@@ -180,6 +171,12 @@ impl Session {
             Targeted::Flush => own.window.flush(target).await,
             Targeted::FlushLocal => own.window.flush_local(target).await,
         }?;
+        self.flushed()
+    }
+
+    /// Only a flush leaves a streak of polls alive, and in that it has nothing to complete.
+    fn flushed(&mut self) -> Reply {
+        self.streak.iter_mut().for_each(|streak| streak.note_idle_call());
         done()
     }
 
@@ -208,10 +205,14 @@ impl Session {
     async fn test_exposure(&mut self, mut arguments: Arguments) -> Reply {
         let own = self.window(&mut arguments)?;
         arguments.end()?;
-        if !own.window.test().await? {
-            return self.poll_failed(Subject::Exposure(own.number)).await;
+        let subject = Subject::Exposure(own.number);
+        if self.replay(&subject).is_some() {
+            return not_yet();
         }
-        self.poll_succeeded(true);
+        if !own.window.test().await? {
+            return self.poll_failed(subject).await;
+        }
+        self.poll_succeeded(&subject, true);
         done()
     }
 
@@ -237,8 +238,8 @@ impl Session {
         let own = self.window(&mut arguments)?;
         let at = own.place(&mut arguments)?;
         arguments.end()?;
-        let fetched = own.window.get(at, Bytes(size_of::<i64>() as u64)).await?;
-        self.fetched(&own, at, &fetched, |_| true).await
+        let get = own.window.get(at, Bytes(size_of::<i64>() as u64));
+        self.fetch(&own, at, ("get", 0, 0), get, |_| true).await
     }
 
     async fn accumulate(&mut self, mut arguments: Arguments) -> Reply {
@@ -253,11 +254,11 @@ impl Session {
 
     async fn fetch_and_op(&mut self, mut arguments: Arguments) -> Reply {
         let own = self.window(&mut arguments)?;
-        let (at, op) = (own.place(&mut arguments)?, arguments.next("the operation").parse()?);
+        let (at, op) = (own.place(&mut arguments)?, arguments.next("the operation").parse::<Op>()?);
         let operand = arguments.next("the operand").optional(Argument::integer)?.unwrap_or(0);
         arguments.end()?;
-        let fetched = own.window.fetch_and_op(at, op, operand).await?;
-        self.fetched(&own, at, &fetched, |old| op.apply(old, operand) == old).await
+        let atomic = own.window.fetch_and_op(at, op, operand);
+        self.fetch(&own, at, (op.name(), operand, 0), atomic, |old| op.apply(old, operand) == old).await
     }
 
     async fn compare_and_swap(&mut self, mut arguments: Arguments) -> Reply {
@@ -266,42 +267,42 @@ impl Session {
         let expected = arguments.next("the expected value").integer()?;
         let new = arguments.next("the new value").integer()?;
         arguments.end()?;
-        let fetched = own.window.compare_and_swap(at, expected, new).await?;
-        self.fetched(&own, at, &fetched, |old| old != expected || old == new).await
+        let atomic = own.window.compare_and_swap(at, expected, new);
+        self.fetch(&own, at, ("swap", expected, new), atomic, |old| old != expected || old == new).await
     }
 
-    /// The integer that an operation has found, which it has left as it was if it `keeps` that one. An idle loop that
-    /// finds the same again may sleep here.
-    async fn fetched(
+    /// Makes an operation and gives the integer that it finds, which it leaves as it was if it `keeps` that one. In a
+    /// long spin that counts as a failed poll.
+    async fn fetch(
         &mut self,
         own: &OwnWindow,
         at: Place,
-        fetched: &Fetched,
+        operation: (&'static str, i64, i64),
+        issue: impl Future<Output = rma::Result<Fetched>>,
         keeps: impl Fn(i64) -> bool,
     ) -> Reply {
-        let (value, site) = (own.window.value_of(fetched).await, self.interpreter.loop_at(self.line));
-        let this = (self.line, at, value);
-        let repeats = self.windows[own.number].last_fetch.replace(this) == Some(this);
-        if repeats && keeps(value) && site.shape == Loop::Idle && !site.ends_with(value) {
-            own.window.spin(at, value).await;
+        let subject = Subject::Remote { window: own.number, at, operation };
+        if let Some(value) = self.replay(&subject) {
+            own.window.note_unsent_round();
+            return Ok(vec![Datum::Integer(value)]);
         }
+        let value = own.window.value_of(&issue.await?).await;
+        if keeps(value) && own.window.spins(at, value) {
+            return self.poll_fetched(subject, value).await;
+        }
+        self.poll_succeeded(&subject, true);
         Ok(vec![Datum::Integer(value)])
     }
 
-    /// Loading the same value again counts as a failed poll, unless the loop is known to end with it.
     async fn load(&mut self, mut arguments: Arguments) -> Reply {
         let own = self.window(&mut arguments)?;
         let offset = offset(&mut arguments)?;
         arguments.end()?;
-        let value = own.window.load(offset).await?;
-        let (line, last) = (self.line, self.windows[own.number].last_load.replace((offset, value)));
-        let has_changed = last.is_some_and(|(at, old)| at == offset && old != value);
-        if has_changed || self.interpreter.loop_at(line).ends_with(value) {
-            self.poll_succeeded(true);
-        } else {
-            self.poll_failed(Subject::Memory { window: own.number, offset, value, line }).await?;
+        let subject = Subject::Memory { window: own.number, offset };
+        match self.replay(&subject) {
+            Some(value) => Ok(vec![Datum::Integer(value)]),
+            None => self.poll_fetched(subject, own.window.load(offset).await?).await,
         }
-        Ok(vec![Datum::Integer(value)])
     }
 
     async fn store(&mut self, mut arguments: Arguments) -> Reply {

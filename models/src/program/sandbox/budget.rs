@@ -53,6 +53,11 @@ impl Budget {
         self.granted.update(|old| old.saturating_add(steps));
     }
 
+    /// The steps that have been counted.
+    pub(crate) fn spent(&self) -> u64 {
+        self.steps.total.get()
+    }
+
     pub(super) fn memory(&self) -> Bytes {
         MEMORY + MEMORY_PER_RANK * self.ranks
     }

@@ -7,7 +7,7 @@ mod patterns;
 use std::{cell::Cell, rc::Rc};
 
 pub(super) use budget::{Budget, Excess};
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, Time};
 use host::Host;
 use mlua::{Function, Lua, LuaOptions, MultiValue, StdLib, Table, Thread, Value};
 
@@ -15,7 +15,7 @@ use super::{
     Script,
     value::{Class, Datum, Entries, Values},
 };
-use crate::{Growth, HostMemory, Rank};
+use crate::{Growth, HostMemory, Rank, mpi::Repeats};
 
 /// What a call costs the simulator, in the time of Lua's instructions.
 const STEPS_PER_CALL: u64 = 50;
@@ -24,8 +24,9 @@ const LONGEST_TEXT: usize = 1000;
 /// mlua can refer to a million values at once.
 const MOST_COROUTINES: u32 = 900_000;
 
-/// A call that scripts can make: its name, its number from 1, and the class that it is a method of.
-pub(super) type Offer = (String, usize, Option<Class>);
+/// A call that scripts can make: its name, its number from 1, the class that it is a method of, and whether it may stand
+/// in a polling loop.
+pub(super) type Offer = (String, usize, Option<Class>, bool);
 
 /// What a script runs with.
 pub(super) struct Setting {
@@ -50,6 +51,9 @@ pub(super) struct Sandbox {
     start: Function,
     classes: Vec<Table>,
     unread: Table,
+    /// Give the running script leave to repeat calls, and end that leave.
+    allow: Function,
+    settle: Function,
     coroutines: Cell<u32>,
     turns: Cell<u64>,
     is_squeezed: Cell<bool>,
@@ -88,15 +92,16 @@ impl Sandbox {
         let (base, loader, number_of): (Table, Function, Function) =
             compile_own(&lua, include_str!("library.lua"))?.call((&functions, text))?;
         let calls = lua.create_table()?;
-        for (name, number, class) in setting.calls {
+        for (name, number, class, may_repeat) in setting.calls {
             let entry = lua.create_sequence_from([name])?;
             entry.push(number)?;
+            entry.push(may_repeat)?;
             entry.push(class.map(|class| class as usize + 1))?;
             calls.push(entry)?;
         }
         let (constants, parameters) =
             (write_table(&lua, &[], setting.constants)?, write_table(&lua, &[], setting.parameters)?);
-        let (start, classes, unread) = compile_own(&lua, include_str!("ranks.lua"))?
+        let (start, classes, unread, allow, settle) = compile_own(&lua, include_str!("ranks.lua"))?
             .call((functions, chunk, calls, constants, parameters, base, loader, number_of))?;
         Ok(Self {
             lua,
@@ -104,6 +109,8 @@ impl Sandbox {
             start,
             classes,
             unread,
+            allow,
+            settle,
             coroutines: Cell::new(0),
             turns: Cell::new(0),
             is_squeezed: Cell::new(false),
@@ -277,6 +284,20 @@ impl Coroutine {
             return Turn::OverBudget;
         }
         turn.unwrap_or_else(|error| Turn::Failed { line: 0, message: error.to_string() })
+    }
+
+    /// The same with leave to repeat calls. Also gives the time that those took, and the polls among them.
+    pub(super) fn resume_with(
+        &self,
+        values: Values,
+        Repeats { lull, time, last }: Repeats,
+    ) -> (Turn, Time, u64) {
+        let (cost, is_poll) = last.map(|(cost, is_poll)| (cost.as_ps(), u8::from(is_poll))).unzip();
+        // These two fail only once the budget is used up, which the turn then says.
+        let _ = self.sandbox.allow.call::<()>((lull, time.as_ps(), cost, is_poll));
+        let turn = self.resume(values);
+        let (left, polls) = self.sandbox.settle.call(()).unwrap_or((time.as_ps(), 0));
+        (turn, time - Time::from_ps(left), polls)
     }
 }
 

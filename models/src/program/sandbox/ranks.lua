@@ -13,6 +13,51 @@ local function call(number)
   return function(a, b, c, d, e, f, g) return results(yield(number, line(), a, b, c, d, e, f, g)) end
 end
 
+-- A rank that replays a polling loop gets leave to answer some calls by itself: see `Repeats`. Times are picoseconds.
+local lull, time_left, polls, last_cost, last_polls = 0, -1, 0, nil, 0
+
+local function allow(...) lull, time_left, last_cost, last_polls = ... end
+
+local function settle()
+  local left, made = time_left, polls
+  time_left, polls, last_cost = -1, 0, nil
+  return left, made
+end
+
+-- A list or a table of options is often made anew in each round, and may be changed in place.
+local function snapshot(value)
+  if type(value) ~= "table" or type(getmetatable(value)) == "string" then return value end
+  local copy = {}
+  for key, item in next, value do copy[key] = item end
+  return copy
+end
+
+local function is_like(value, copy)
+  if type(value) ~= "table" or type(copy) ~= "table" or getmetatable(copy) then return false end
+  for key, item in next, value do if not rawequal(copy[key], item) then return false end end
+  for key in next, copy do if rawget(value, key) == nil then return false end end
+  return true
+end
+
+local function repeatable_call(number)
+  local known_in, cost, weight, answer, a0, b0, c0, d0, e0
+  local function learn(a, b, c, d, e, ok, ...)
+    if last_cost then
+      known_in, cost, weight, answer, last_cost = lull, last_cost, last_polls, ..., nil
+      a0, b0, c0, d0, e0 = snapshot(a), snapshot(b), snapshot(c), d, e
+    end
+    return results(ok, ...)
+  end
+  return function(a, b, c, d, e, f, g)
+    if known_in == lull and cost <= time_left and (a == a0 or is_like(a, a0)) and (b == b0 or is_like(b, b0))
+        and (c == c0 or is_like(c, c0)) and d == d0 and e == e0 then
+      time_left, polls = time_left - cost, polls + weight
+      return answer
+    end
+    return learn(a, b, c, d, e, yield(number, line(), a, b, c, d, e, f, g))
+  end
+end
+
 -- Communicators, windows and spans are lists of up to three numbers, of which some have names.
 local classes, methods = {}, {}
 for class, fields in ipairs { { rank = 2, size = 3 }, {}, { bytes = 3 } } do
@@ -32,8 +77,9 @@ end
 
 local mpi = constants
 for _, entry in ipairs(calls) do
-  local name, number, class = table.unpack(entry)
-  if class then methods[class][name] = call(-number) else mpi[name] = call(number) end
+  local name, number, may_repeat, class = table.unpack(entry)
+  local make = may_repeat and repeatable_call or call
+  if class then methods[class][name] = make(-number) else mpi[name] = make(number) end
 end
 
 local print = mpi.print
@@ -129,4 +175,4 @@ local function ended(ok, ...)
   return 0, problem[1], false, problem[2]
 end
 
-return function(...) return ended(xpcall(run, located, ...)) end, classes, unread
+return function(...) return ended(xpcall(run, located, ...)) end, classes, unread, allow, settle

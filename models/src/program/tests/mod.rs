@@ -1,14 +1,24 @@
 mod algorithms;
 mod calls;
+mod mismatches;
 mod polling;
 mod sandbox;
 mod verdicts;
 
 use super::LuaProgram;
-use crate::{Job, Outcome, Verdict, simulate};
+use crate::{Job, Outcome, Verdict, mpi::PollLimits, simulate};
+
+/// Low enough for a test to pass them quickly.
+const POLL_LIMITS: PollLimits = PollLimits { replayed: 30_000, endless: 100_000, spins: 1000 };
+
+fn run_with(job: &Job, text: &str, poll_limits: PollLimits) -> Outcome {
+    let mut program = LuaProgram::from_text("test.lua", text, [].into()).unwrap();
+    program.poll_limits = poll_limits;
+    simulate(job, &program).unwrap()
+}
 
 fn run_on(job: &Job, text: &str) -> Outcome {
-    simulate(job, &LuaProgram::from_text("test.lua", text, [].into()).unwrap()).unwrap()
+    run_with(job, text, POLL_LIMITS)
 }
 
 fn run(ranks: u32, text: &str) -> Outcome {

@@ -1,7 +1,7 @@
 use collsim_sim_core::Time;
 
-use super::{passes, printed, run, run_on};
-use crate::{Fabric, Job, Outcome, Verdict, mpi::Loop, program::loops};
+use super::{POLL_LIMITS, passes, printed, run, run_on, run_with};
+use crate::{Fabric, Job, Outcome, Verdict, mpi::PollLimits};
 
 const LOOPS: [&str; 5] = [
     "while not mpi.test(r) do end",
@@ -39,6 +39,7 @@ fn a_loop_that_cannot_end_is_a_hang_in_its_poll() {
         assert_eq!(outcome.verdict, Verdict::Hang, "{polling}");
         let blocked = &outcome.blocked[0];
         assert_eq!((blocked.call, blocked.waits_for.to_string(), blocked.line), (call, "2".into(), Some(2)));
+        assert!(outcome.end < Time::from_us(2), "{polling}: {}", outcome.end);
     }
 }
 
@@ -114,24 +115,101 @@ fn a_loop_over_many_requests_misses_none() {
 }
 
 #[test]
-fn only_what_the_text_proves_is_known_of_a_loop() {
-    for (text, shape) in [
-        ("while not mpi.test(r[i + 1]) do --[[ end ]] mpi.compute('a\\')') end", Loop::Idle),
-        ("repeat local done, status = c:iprobe(0) until done", Loop::Idle),
-        ("for i = 1, 9 do if x then mpi.test(r) end end", Loop::Finite),
-        ("for i = 1, math.huge do mpi.test(r) end", Loop::Unknown),
-        ("repeat until mpi.test(r) or tired", Loop::Unknown),
-        ("repeat n = n + 1 until mpi.test(r)", Loop::Unknown),
-        ("while not mpi.test(pick()) do end", Loop::Unknown),
-        ("while not tired do done = mpi.test(r) end", Loop::Unknown),
-        ("while w:load(0) < n do end", Loop::Idle),
-        ("for n = 1, 9 do while w:load(0) < n do end end", Loop::Unknown),
-        ("function f() while w:compare_and_swap(0, 0, 0, 1) ~= 0 do w:flush(0) end end", Loop::Idle),
-        ("repeat until w:read(0, 0) == 1 + n", Loop::Unknown),
-        ("function f() for i = 1, 9 do mpi.test(r) end end", Loop::Unknown),
-    ] {
-        assert_eq!(loops::classify(&format!("-- while\n{text}"))[&2].shape, shape, "{text}");
+fn the_spelling_of_a_loop_changes_nothing() {
+    for sender in ["mpi.compute('1s') mpi.send(0, 8)", ""] {
+        let [plain, renamed, wrapped] = [
+            "while not mpi.test(r) do end",
+            "local t = mpi.test while not t(r) do end",
+            "::again:: local _, done = pcall(mpi['te' .. 'st'], r) if not done then goto again end",
+        ]
+        .map(|polling| {
+            let outcome =
+                run(2, &format!("if rank == 1 then {sender} return end local r = mpi.irecv(1, 8) {polling}"));
+            (outcome.verdict, outcome.end, outcome.events)
+        });
+        assert_eq!((plain, plain), (renamed, wrapped));
     }
+}
+
+/// A round takes 50 ns for each poll, and its work.
+#[test]
+fn replayed_rounds_are_all_counted() {
+    for (round, period) in [
+        ("mpi.test(r)", 50.0),
+        ("mpi.compute('150ns') and mpi.testany({ r })", 200.0),
+        ("mpi.iprobe(1, { tag = 1 }) or mpi.iprobe(1, { tag = 2 }) or mpi.test(r)", 150.0),
+    ] {
+        let text = format!(
+            "if rank == 1 then mpi.compute('5ms') return mpi.send(0, 8) end
+            local r, rounds = mpi.irecv(1, 8), 0
+            repeat rounds = rounds + 1 until {round}
+            print(rounds)"
+        );
+        let outcome = run_with(&Job::new(2), &text, PollLimits::default());
+        let expected = outcome.end.as_secs_f64() * 1e9 / period;
+        let rounds: f64 = printed(&outcome)[0].parse().unwrap();
+        assert!((rounds - expected).abs() < 10.0, "{round}: {rounds}, not {expected}");
+        assert!(outcome.events < 40_000, "{round}: {}", outcome.events);
+    }
+}
+
+#[test]
+fn a_list_that_changes_in_a_loop_is_seen() {
+    passes(
+        1,
+        "local never, sent = mpi.irecv(0, 8, { tag = 1 }), mpi.irecv(0, 8)
+        mpi.send(0, 8)
+        local list = { never }
+        for round = 1, 9000 do
+          if round == 9000 then list[1] = sent end
+          assert(mpi.testall(list) == (round == 9000))
+        end
+        mpi.send(0, 8, { tag = 1 })
+        mpi.wait(never)",
+    );
+}
+
+/// Together the ranks poll far more often than a run replays, and a message comes long after they should have stopped.
+#[test]
+fn finite_loops_end_on_time_while_another_rank_is_busy() {
+    passes(
+        9,
+        "if rank == 0 then
+          mpi.compute('1s')
+          for to = 1, size - 1 do mpi.send(to, 8) end
+          return
+        end
+        for _ = 1, 4000 do assert(not mpi.iprobe(0)) end
+        mpi.sendrecv(rank, 0, rank, 0)
+        assert(math.abs(mpi.wtime() / 200e-6 - 1) < 0.01, mpi.wtime())
+        mpi.recv(0, 8)",
+    );
+}
+
+#[test]
+fn a_loop_is_endless_only_past_the_limit_which_a_program_can_raise() {
+    let polls = |count: u64| format!("for _ = 1, {count} do mpi.iprobe(0) end");
+    let (within, beyond) = (POLL_LIMITS.endless, 2 * POLL_LIMITS.endless);
+    assert_ends_near(&passes(2, &polls(within)), Time::from_ns(50 * within));
+    assert_eq!(run(2, &polls(beyond)).verdict, Verdict::Hang);
+    assert_ends_near(
+        &passes(2, &format!("mpi.raise_budget(3) {}", polls(beyond))),
+        Time::from_ns(50 * beyond),
+    );
+}
+
+#[test]
+fn an_endless_loop_with_long_rounds_is_a_hang_before_the_clock_runs_out() {
+    assert_eq!(run(2, "while not mpi.iprobe(0) do mpi.compute('1h') end").verdict, Verdict::Hang);
+}
+
+#[test]
+fn work_after_a_long_wait_takes_its_time() {
+    let text = "if rank == 1 then mpi.compute('1s') return mpi.send(0, 8) end
+        while not mpi.iprobe(1) do end
+        mpi.compute('1s')
+        mpi.recv(1, 8)";
+    assert_ends_near(&passes(2, text), Time::from_ms(2000));
 }
 
 #[test]
@@ -184,11 +262,19 @@ fn a_spin_is_sent_round_by_round_unless_it_is_long() {
         spinning(&Job::new(4), &format!("mpi.compute('{hold}') {RELEASE}"), spin, RELEASE)
     };
     for (spin, _) in &SPINS[..2] {
-        let (short, opaque) = (after("100us", spin), after("100us", &spin.replace("= 0", "= 0 + 0")));
-        assert_eq!((short.end, short.messages), (opaque.end, opaque.messages));
+        let short = after("100us", spin);
+        assert!(short.messages > after("50us", spin).messages * 5 / 4);
         let long = after("1h", spin);
         assert_eq!(long.verdict, Verdict::Completed);
         assert!(long.end - Time::from_ms(3_600_000) < Time::from_us(100), "{}", long.end);
         assert!(long.machine.assumptions.len() > short.machine.assumptions.len());
     }
+}
+
+#[test]
+fn a_finite_loop_of_reads_takes_a_round_trip_for_each() {
+    let reads =
+        |count: u64| spinning(&Job::new(2), "", &format!("for _ = 1, {count} do win:read(0, 0) end"), "");
+    let round_trip = (reads(200).end - reads(100).end) / 100;
+    assert_ends_near(&reads(50_000), round_trip * 50_000);
 }
