@@ -72,14 +72,6 @@ pub(crate) fn admit_outputs<'a>(
     Ok(())
 }
 
-/// The rule for tuning files.
-pub(crate) fn check_outputs<'a>(
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<(), InputError> {
-    admit_outputs(of_kind(FileKind::Tuning, outputs), inputs)
-}
-
 /// Says on standard error that these files were written.
 pub(crate) fn announce(paths: &[impl AsRef<Path>]) {
     paths.iter().for_each(|path| output::note(format_args!("wrote {}", path.as_ref().display())));

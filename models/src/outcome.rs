@@ -250,6 +250,8 @@ pub struct Machine {
     pub nodes: u32,
     /// The most ranks on one of them.
     pub ranks_per_node: u32,
+    /// The fewest.
+    pub fewest_ranks_per_node: u32,
     /// The name of the fabric.
     pub fabric: String,
     /// The topology in one line.

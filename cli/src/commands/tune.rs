@@ -7,17 +7,13 @@ use collsim_experiments::{
     split_list,
     tune::{Tuning, tune},
 };
-use collsim_models::{
-    Library,
-    selection::{CallKind, Selection, TuningFormat},
-};
-use collsim_sim_core::InputError;
+use collsim_models::selection::{CallKind, TuningFormat};
 use serde::Serialize;
 
 use super::Context;
 use crate::{
     failure::Failure,
-    files,
+    files::{self, FileKind},
     options::{Grid, ScenarioOptions},
     output, progress, render,
 };
@@ -62,14 +58,9 @@ struct Deployment {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
-    files::check_outputs([&args.out], [])?;
+    files::admit_outputs([(&args.out, FileKind::Tuning)], [])?;
     // The ranks may start in another folder, where Open MPI would silently miss a relative path.
     let file = path::absolute(&args.out)?.display().to_string();
-    let is_tuning = |&library: &Library| Selection::with_tuning(library, &args.out).is_ok();
-    if args.out.metadata().is_ok_and(|old| old.len() > 0) && !Library::ALL.iter().any(is_tuning) {
-        let error = InputError::new("this file exists and is no tuning file").at(args.out.display());
-        return Err(error.fix("give another --out, or remove it").into());
-    }
     let workloads: Vec<_> = args.collectives.iter().flat_map(|list| split_list(list)).collect();
     let grid = Grid::new(&workloads, args.options, context)?;
     let absent: Result<Vec<CallKind>, _> = args.assume_no.iter().map(|kind| kind.parse()).collect();

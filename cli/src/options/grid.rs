@@ -161,6 +161,23 @@ mod tests {
     }
 
     #[test]
+    fn a_comparison_says_that_nodes_differ_and_how_its_data_was_checked() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("hosts");
+        std::fs::write(&file, "a slots=3\nb slots=1\nc slots=2\n").unwrap();
+        let [ranks, size, hostfile] = ["6", "8", file.to_str().unwrap()].map(|text| Some(text.to_owned()));
+        let options = ScenarioOptions { ranks, size, hostfile, ..ScenarioOptions::default() };
+        let context = Context { registry: Default::default(), json: false, threads: 1 };
+        let grid = Grid::new(&["bcast"], options, &context).unwrap();
+        let text = render::comparison(&compare(&grid.cases, &[], &|_| {}).unwrap(), false);
+        for mark in
+            ["1 to 3 ranks a node", "memory/node", "checked    exactly", "assumed    the listed hosts"]
+        {
+            assert!(text.contains(mark), "{text}");
+        }
+    }
+
+    #[test]
     fn a_heading_says_that_counts_are_uneven() {
         for size in ["64", "64,128"] {
             let grid = grid(&["allgatherv"], "4", size, Some("Zipf(exponent: 1.0)"));

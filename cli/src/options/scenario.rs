@@ -47,6 +47,12 @@ options! {
         /// Pass MPI_IN_PLACE
         #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
         in_place: Option<String>,
+        /// In a scatter, only the root passes a send count and type
+        #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+        root_only: Option<String>,
+        /// The root passes a block as one element of a derived datatype, and the others as elements
+        #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+        mixed_datatypes: Option<String>,
         /// Time N calls, each after a barrier and after one to warm up, as the OSU benchmarks do
         #[arg(long, value_name = "N")]
         iterations: Option<String>,

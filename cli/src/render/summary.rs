@@ -85,7 +85,7 @@ fn facts(simulation: &Simulation) -> Vec<(&'static str, String)> {
     ));
     facts.extend(outcome.faults.iter().map(|fault| ("fault", fault.clone())));
     facts.extend((outcome.memory.peak_rank > Bytes::ZERO).then(|| ("memory", memory(outcome))));
-    let nodes = format!("{} of {}", count(machine.nodes, "node"), count(machine.ranks_per_node, "rank"));
+    let nodes = format!("{} of {}", count(machine.nodes, "node"), words::ranks_per_node(machine));
     facts.push((
         "machine",
         format!("{nodes}, {}, {} model, {}", machine.fabric, machine.model, machine.library),

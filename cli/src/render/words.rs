@@ -60,17 +60,24 @@ pub(super) fn span(first: String, last: String) -> String {
 /// How closely the data of the runs was checked, and for which algorithms less closely than for the others.
 pub(super) fn checked<'a>(runs: impl Iterator<Item = &'a Measurement>) -> String {
     let mut levels = BTreeMap::<_, BTreeSet<&str>>::new();
-    for run in runs {
+    for run in runs.filter(|run| run.times.is_some()) {
         levels.entry(run.verification).or_default().insert(&run.ran.name);
     }
     let parts = levels.into_iter().enumerate().map(|(place, (level, names))| match place {
         0 => level.describe().to_owned(),
         _ => format!("in runs of {}, {}", Vec::from_iter(names).join(", "), level.describe()),
     });
-    parts.collect::<Vec<_>>().join("; ")
+    let parts: Vec<_> = parts.collect();
+    if parts.is_empty() { "not at all, since no run finished".to_owned() } else { parts.join("; ") }
+}
+
+/// `128 ranks`, or `40 to 128 ranks` where the nodes differ.
+pub(super) fn ranks_per_node(machine: &Machine) -> String {
+    let (fewest, most) = (machine.fewest_ranks_per_node, count(machine.ranks_per_node, "rank"));
+    if fewest < machine.ranks_per_node { format!("{} to {most}", grouped(fewest.into())) } else { most }
 }
 
 pub(super) fn machine(machine: &Machine) -> String {
-    let sharing = count(machine.ranks_per_node, "rank");
+    let sharing = ranks_per_node(machine);
     format!("{}, {sharing} a node, {} model, {}", machine.fabric, machine.model, machine.library)
 }

@@ -86,6 +86,10 @@ settings! {
     commutative: Option<bool>,
     /// Whether the call passes `MPI_IN_PLACE`.
     in_place: Option<bool>,
+    /// Whether only the root of a scatter passes a send count and type.
+    root_only: Option<bool>,
+    /// Whether the root passes a block as one element of a derived datatype.
+    mixed_datatypes: Option<bool>,
     /// The timed calls after one to warm up.
     iterations: Option<u32>,
     /// How a one-sided benchmark synchronises.

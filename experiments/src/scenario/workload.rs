@@ -19,6 +19,8 @@ pub(super) const OWN_SETTINGS: &[&str] = &[
     "element",
     "commutative",
     "in_place",
+    "root_only",
+    "mixed_datatypes",
     "iterations",
     "synchronisation",
     "operations",
@@ -126,12 +128,16 @@ fn benchmark(scenario: &Scenario, collective: Collective) -> Result<Built, Input
     problem.root = scenario.root.filter(|_| collective.has_root()).unwrap_or(0);
     problem.commutative = scenario.commutative.filter(|_| collective.reduces()).unwrap_or(true);
     problem.in_place = scenario.in_place.unwrap_or(false);
+    problem.root_only = scenario.root_only == Some(true) && collective == Collective::Scatter;
+    problem.mixed_datatypes = scenario.mixed_datatypes == Some(true) && collective.mixes_datatypes();
     benchmark.iterations = scenario.iterations;
     let optional = [
         ("size", takes_size),
         ("element", moves_data),
         ("root", collective.has_root()),
         ("commutative", collective.reduces()),
+        ("root_only", collective == Collective::Scatter),
+        ("mixed_datatypes", collective.mixes_datatypes()),
     ];
     let optional = optional.into_iter().filter_map(|(name, taken)| taken.then_some(name));
     let takes = ["counts", "in_place", "iterations"].into_iter().chain(optional).collect();

@@ -42,15 +42,20 @@ impl Safety<'_> {
 
     /// Takes the unsafe ones out of `candidates`, and says what the search does without.
     pub(super) fn restrain(self, collective: Collective, candidates: &mut Vec<Choice>) -> Vec<Restraint> {
-        let threat = |choice: &Choice| self.threat(self.format.broken_by(collective, *choice));
+        let threats = |choice: &Choice| {
+            self.format.broken_by(collective, *choice).into_iter().filter(|kind| !self.absent.contains(kind))
+        };
         let restraint = |&kind: &CallKind| Restraint {
             kind,
-            candidates: candidates.iter().filter(|choice| threat(choice) == Some(kind)).count(),
+            candidates: candidates
+                .iter()
+                .filter(|choice| threats(choice).any(|threat| threat == kind))
+                .count(),
             one_rule: self.threat(self.format.broken_by_sizes(collective)) == Some(kind),
         };
         let all = CallKind::ALL.iter().map(restraint);
         let restraints = all.filter(|restraint| restraint.candidates > 0 || restraint.one_rule).collect();
-        candidates.retain(|choice| threat(choice).is_none());
+        candidates.retain(|choice| threats(choice).next().is_none());
         restraints
     }
 

@@ -118,6 +118,44 @@ fn what_a_file_cannot_say_is_refused() {
 }
 
 #[test]
+fn by_default_no_kind_of_legal_call_fails_under_the_file() {
+    use Collective::*;
+    let tuned = [Allgather, Allreduce, Bcast, Gather, Reduce, ReduceScatter, Scatter];
+    let sizes = [8, 4096, 1 << 18];
+    let calls = [
+        r#""allreduce", commutative: false"#,
+        r#""reduce", commutative: false"#,
+        r#""reduce_scatter", commutative: false"#,
+        r#""gather", in_place: true"#,
+        r#""allgather", in_place: true"#,
+        r#""scatter", root_only: true"#,
+        r#""bcast", mixed_datatypes: true"#,
+        r#""gather", mixed_datatypes: true"#,
+        r#""allgather", mixed_datatypes: true"#,
+    ];
+    let cases = grid(Library::OpenMpi41, &tuned, &[6], &sizes);
+    let failures = |absent: &[CallKind]| {
+        let tuning = tune(&cases, &[], absent, &|_| {}).unwrap();
+        assert!(tuning.speedup > 1.02);
+        assert_eq!(tuning.text.matches("--assume-no").count(), absent.len());
+        let all = calls
+            .iter()
+            .flat_map(|call| sizes.map(|size| format!("workload: {call}, ranks: 6, size: {size}")));
+        let fails = |case: &Case| {
+            let mut run = case.native.clone();
+            run.job.selection = Some(read_back(&tuning));
+            time(&run).is_none()
+        };
+        all.map(|settings| case(&settings)).filter(fails).collect::<Vec<_>>()
+    };
+    assert_eq!(failures(&[]).iter().map(Case::to_string).collect::<Vec<_>>(), [""; 0]);
+    for &kind in CallKind::ALL {
+        let failed = failures(&[kind]);
+        assert!(!failed.is_empty() && failed.iter().all(|case| kind.includes(case.problem())), "{kind}");
+    }
+}
+
+#[test]
 fn a_call_that_is_tuned_cannot_be_assumed_absent() {
     let cases = [case(r#"workload: "reduce", ranks: 4, size: 8, commutative: false"#)];
     let error = tune(&cases, &[], &[CallKind::Noncommutative], &|_| {}).unwrap_err();

@@ -85,7 +85,9 @@ impl Call {
     /// tag of the inner collective, unless `comm` has been given a tag.
     pub fn inner(&self, comm: &Comm, collective: Collective, layout: Layout, send: Span, recv: Span) -> Self {
         let (recv_layout, nodes) = (layout.clone(), comm.nodes());
-        let problem = Problem { collective, layout, root: 0, nodes, in_place: false, ..self.problem };
+        let among_leaders = nodes > 1 && nodes == comm.size() && nodes < self.comm.size();
+        let problem =
+            Problem { collective, layout, root: 0, nodes, in_place: false, among_leaders, ..self.problem };
         let tag = match comm.tag {
             own @ 0.. => own,
             ..Comm::PART_TAGS => collective.tag() + Comm::PART_TAGS,

@@ -180,6 +180,8 @@ pub struct Problem {
     pub mixed_datatypes: bool,
     /// Whether it is the nonblocking form, which the rules for the blocking one do not reach.
     pub(crate) nonblocking: bool,
+    /// Whether it is the step between the nodes of another collective.
+    pub(crate) among_leaders: bool,
 }
 
 impl Problem {
@@ -201,6 +203,23 @@ impl Problem {
             root_only: false,
             mixed_datatypes: false,
             nonblocking: false,
+            among_leaders: false,
+        }
+    }
+
+    /// The arguments that `rank` passes in this call, by which alone it chooses an algorithm.
+    #[inline(always)]
+    pub(crate) fn passed_by(&self, rank: u32) -> Self {
+        let is_root = rank == self.root;
+        Self {
+            element: if is_root && self.mixed_datatypes {
+                self.size().max(self.element)
+            } else {
+                self.element
+            },
+            in_place: self.in_place && (is_root || self.collective != Collective::Gather),
+            root_only: self.root_only && !is_root,
+            ..self.clone()
         }
     }
 

@@ -158,6 +158,7 @@ impl Tally {
             machine: Machine {
                 nodes: cluster.ranks.nodes(),
                 ranks_per_node: cluster.ranks.max_ranks_per_node(),
+                fewest_ranks_per_node: cluster.ranks.min_ranks_per_node(),
                 fabric: job.fabric.name.clone(),
                 topology: cluster.topology.description(),
                 model: job.model.name(),

@@ -46,7 +46,7 @@ impl Benchmark {
     }
 
     fn call(&self, world: &Comm) -> impl Future<Output = ()> + use<> {
-        let (mut problem, mut receives) = (self.problem.clone(), None);
+        let (mut problem, mut receives) = (self.problem.passed_by(world.rank()), None);
         if let Some(pairs) = &self.pairs {
             let (sends, gets) = pairs[world.rank() as usize].clone();
             (problem.layout, receives) = (sends, Some(gets));
@@ -158,7 +158,7 @@ impl Workload for Benchmark {
         let iterations = match (self.iterations, &self.pairs) {
             (Some(iterations), _) => iterations,
             (None, Some(_)) => return Box::pin(self.call(&world)),
-            (None, None) => return world.collective_task(&self.problem),
+            (None, None) => return world.collective_task(&self.problem.passed_by(world.rank())),
         };
         let benchmark = self.clone();
         Box::pin(async move {

@@ -141,9 +141,12 @@ fn measurements(outcome: &Outcome) -> Vec<Vec<String>> {
 
 fn machine(outcome: &Outcome) -> Vec<Vec<String>> {
     let machine = &outcome.machine;
+    let (fewest, most) = (machine.fewest_ranks_per_node, machine.ranks_per_node);
+    let sharing = if fewest < most { format!("{fewest} to {most}") } else { most.to_string() };
     let mut rows = vec![
         row("Ranks", outcome.ranks),
         row("Nodes", machine.nodes),
+        row("Ranks on a node", sharing),
         row("Fabric", &machine.fabric),
         row("Topology", &machine.topology),
         row("Network model", machine.model),

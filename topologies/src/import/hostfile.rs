@@ -15,6 +15,8 @@ pub(crate) struct Hostfile {
     /// Hosts that are listed with no slots.
     idle: Vec<String>,
     pub assumptions: Vec<String>,
+    /// Whether it is a file of names alone, each given once.
+    pub is_bare: bool,
     index: Lookup<String, u32>,
 }
 
@@ -42,10 +44,13 @@ impl Hostfile {
         if file.names.is_empty() {
             return Err(InputError::new("the file names no host with a slot").at(origin));
         }
+        let states_slots = |line: &str| line.contains([':', '=']) || line.contains(char::is_whitespace);
+        file.is_bare = file.slots() == file.names.len() as u64
+            && !lines(text).any(|(_, line)| states_slots(without_comment(line)));
         if file.runs.len() > file.names.len() {
             let reading = if open_mpi {
                 file.gather_repeats();
-                "its slots are added up, as Open MPI does"
+                "its slots are added up; Open MPI itself refuses `slots=` twice for a host"
             } else {
                 "ranks follow the lines, as under MPICH; Open MPI would fill the host first"
             };

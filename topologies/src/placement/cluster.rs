@@ -120,6 +120,12 @@ impl Cluster {
         };
         let hosts = names.iter().map(String::as_str).map(find).collect::<Result<_, _>>()?;
         listed.assumptions.iter().for_each(|assumption| topology.assume(assumption));
+        let (fewest, most) = (map.min_ranks_per_node(), map.max_ranks_per_node());
+        if ranks_per_node.is_none() && fewest < most {
+            topology.assume(&format!(
+                "the ranks fill the listed slots, {fewest} to {most} a node; where one number stands for all nodes, it is the most"
+            ));
+        }
         Ok(Self { topology, ranks: map.on_hosts(hosts) })
     }
 }
@@ -134,6 +140,10 @@ fn fill(listed: &mut Hostfile, ranks: u32, ranks_per_node: Option<u32>) -> Resul
                 "{ranks} ranks do not fit the {slots} of the {hosts_named} listed"
             ))
             .fix(format!("list more hosts or slots, or give --ranks-per-node {}", ranks.div_ceil(hosts))));
+        }
+        if listed.is_bare {
+            let text = "a bare name in the hostfile has one slot, where Open MPI gives it one for each core; --ranks-per-node sets the number";
+            listed.assumptions.push(text.to_owned());
         }
         return Ok(RankMap::from_runs(ranks, &listed.runs));
     };

@@ -141,6 +141,14 @@ impl RankMap {
         self.most_per_node
     }
 
+    /// The ranks of the emptiest node.
+    pub fn min_ranks_per_node(&self) -> u32 {
+        match &self.layout {
+            Layout::Listed(listed) => listed.ranks.iter().map(Vec::len).min().unwrap_or(0) as u32,
+            _ => self.ranks_on(self.nodes - 1),
+        }
+    }
+
     /// Whether the node of every rank is `rank / max_ranks_per_node()`, on whichever hosts.
     #[inline]
     pub fn is_block(&self) -> bool {

@@ -93,3 +93,16 @@ fn a_job_across_unconnected_parts_is_refused_naming_two_hosts() {
     assert_eq!(place(halls, "n[3-4]", 2, None).unwrap().topology.summary().parts, 2);
     assert_refused(place(halls, "block", 3, None), &["`n1` cannot reach `n3`"]);
 }
+
+#[test]
+fn the_one_slot_of_a_bare_name_is_a_stated_assumption() {
+    for (text, per_node, is_stated) in [
+        ("a\nb", None, true),
+        ("a\nb", Some(1), false),
+        ("a slots=1\nb slots=1", None, false),
+        ("a\na", None, false),
+    ] {
+        let assumed = with_hostfile(text, 2, per_node).unwrap().topology.assumptions().join("");
+        assert_eq!(assumed.contains("bare name"), is_stated, "{text}");
+    }
+}

@@ -14,7 +14,7 @@ pub enum CallKind {
     Noncommutative,
     /// A gather, allgather or scatter in which a rank passes an untrue send count or type where MPI ignores it.
     IgnoredArguments,
-    /// A call whose datatypes differ between the ranks, or between sending and receiving.
+    /// A call whose datatypes differ between the ranks, or are not contiguous.
     MixedDatatypes,
 }
 
@@ -38,7 +38,7 @@ impl CallKind {
             Self::IgnoredArguments => {
                 "gathers, allgathers and scatters with an untrue send count or type where MPI ignores it"
             }
-            Self::MixedDatatypes => "calls whose datatypes differ between ranks, or between send and receive",
+            Self::MixedDatatypes => "calls whose datatypes differ between ranks or are not contiguous",
         }
     }
 

@@ -95,11 +95,12 @@ impl Fact {
             Self::Commutative | Self::BuiltIn => call.commutative,
             Self::FewElements => Quantity::Count.of(call) < 1 << ranks.max(1).ilog2(),
             Self::MoreElementsThanRanks => Quantity::Count.of(call) > ranks.into(),
-            Self::Intercommunicator | Self::Threaded | Self::Leaders => false,
+            Self::Intercommunicator | Self::Threaded => false,
+            Self::Leaders => call.among_leaders,
             Self::OneNode => shares_nodes && call.nodes == 1,
             Self::Parent | Self::NodeConsecutive => shares_nodes && !node_step,
             Self::Node => shares_nodes && node_step,
-            Self::Flat => !shares_nodes,
+            Self::Flat => !shares_nodes && !call.among_leaders,
         }
     }
 }

@@ -87,8 +87,8 @@ impl TuningFormat {
     }
 
     /// The calls that a rule for `choice` can break, be it in a collective that it calls.
-    pub fn broken_by(self, collective: Collective, choice: Choice) -> Option<CallKind> {
-        if self.is_mpich() { None } else { openmpi::broken_by(self.0, collective, choice) }
+    pub fn broken_by(self, collective: Collective, choice: Choice) -> Vec<CallKind> {
+        if self.is_mpich() { Vec::new() } else { openmpi::broken_by(self.0, collective, choice) }
     }
 
     /// The calls that can break unless all sizes of `collective` have one rule, since their ranks look up

@@ -63,6 +63,7 @@ impl Session {
             ("element", true),
             ("in_place", collective.allows_in_place()),
             ("commutative", collective.reduces()),
+            ("root_only", collective == Collective::Scatter),
         ];
         let known: Vec<_> = known.into_iter().filter_map(|(name, applies)| applies.then_some(name)).collect();
         let mut options = arguments.options(&known)?;
@@ -73,6 +74,8 @@ impl Session {
             );
             return Err(Refusal::Mpi(ErrorClass::ARG, text));
         }
+        problem.root_only =
+            options.get("root_only", Argument::flag)?.unwrap_or(false) && arguments.comm.rank() != root;
         problem.commutative = options.get("commutative", Argument::flag)?.unwrap_or(true);
         problem.element = element(&problem, options.get("element", Argument::bytes)?)?;
         Ok((problem, recv_layout))

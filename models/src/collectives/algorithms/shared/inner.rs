@@ -145,8 +145,13 @@ impl<'a> Nodes<'a> {
     }
 
     fn on(self, ranks: u32, nodes: u32, collective: Collective, size: Bytes) -> Estimate {
-        let problem =
-            Problem { layout: Layout::even(ranks, size), nodes, ..part_of(self.plan, collective, size) };
+        let among_leaders = nodes > 1 && ranks < self.plan.ranks();
+        let problem = Problem {
+            layout: Layout::even(ranks, size),
+            nodes,
+            among_leaders,
+            ..part_of(self.plan, collective, size)
+        };
         self.inner.estimate(self.plan, &problem)
     }
 }

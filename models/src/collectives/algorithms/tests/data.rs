@@ -26,8 +26,8 @@ fn run(entry: &Entry, job: &Job, benchmark: &Benchmark) -> Option<(u64, u64)> {
         }
     };
     let broken = TuningFormat::of(job.library).algorithms(entry.collective()).into_iter().any(|tunable| {
-        let kind = TuningFormat::of(job.library).broken_by(entry.collective(), tunable.choice);
-        tunable.choice.algorithm == entry.name() && kind.is_some_and(|kind| kind.includes(&benchmark.problem))
+        let kinds = TuningFormat::of(job.library).broken_by(entry.collective(), tunable.choice);
+        tunable.choice.algorithm == entry.name() && kinds.iter().any(|kind| kind.includes(&benchmark.problem))
     });
     if !(broken && outcome.verdict == Verdict::WrongData) {
         assert_eq!(

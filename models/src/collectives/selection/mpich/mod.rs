@@ -42,6 +42,8 @@ struct Menu {
     /// The size that is the same on all ranks.
     size: Quantity,
     needs: BTreeMap<Name, Vec<Condition>>,
+    /// What a rule that collsim writes asks for beyond `needs`, since the algorithm gets some other calls wrong.
+    guards: BTreeMap<Name, Vec<Condition>>,
     /// The names that MPICH 4.1 and later do not know, each with one that sends the same messages in all versions.
     renamed: BTreeMap<Name, Name>,
 }

@@ -80,6 +80,7 @@ impl Rule {
             conditions.extend(first.checked_sub(1).map(|before| Condition::Above(quantity, before)));
             conditions.extend((last < open).then_some(Condition::AtMost(quantity, last.min(MAX_LIMIT))));
         }
+        conditions.extend(menu.guards.get(algorithm).into_iter().flatten());
         Some(Self::new(conditions.into_iter().chain(menu.needs(algorithm).iter().copied()), algorithm))
     }
 

@@ -132,11 +132,14 @@ pub(super) fn lookup(library: Library, call: &Problem) -> Lookup {
     Lookup { between_nodes: false, ranks: call.ranks(), size: sized.map(|menu| menu.size_of(call)) }
 }
 
-pub(super) fn broken_by(library: Library, collective: Collective, choice: Choice) -> Option<CallKind> {
-    let menu = Menu::of(library, collective)?;
+pub(super) fn broken_by(library: Library, collective: Collective, choice: Choice) -> Vec<CallKind> {
+    let Some(menu) = Menu::of(library, collective) else { return Vec::new() };
     let is_segmented = choice.parameters.segment.is_some_and(|segment| segment > Bytes::ZERO);
-    let by_algorithm = menu.breaks.iter().find(|(_, names)| is_among(names, choice)).map(|(&kind, _)| kind);
-    by_algorithm.or(menu.segments_break.filter(|_| is_segmented))
+    let is_broken = |kind: &CallKind| {
+        menu.breaks.get(kind).is_some_and(|names| is_among(names, choice))
+            || is_segmented && menu.segments_break == Some(*kind)
+    };
+    CallKind::ALL.iter().copied().filter(is_broken).collect()
 }
 
 pub(super) fn broken_by_sizes(library: Library, collective: Collective) -> Option<CallKind> {

@@ -142,3 +142,19 @@ fn a_byte_order_mark_is_read_past_and_reported() {
     assert_eq!(chosen(&selection, &call(Allgatherv, 8, 8)), "ring");
     assert_warns(&selection, "byte-order mark");
 }
+
+#[test]
+fn mpich_tells_the_step_between_nodes_from_a_job_with_one_rank_a_node() {
+    let leaf = |name| format!(r#"{{"algorithm=MPIR_Bcast_intra_{name}": {{}}}}"#);
+    let (ring, tree) = (leaf("scatter_ring_allgather"), leaf("binomial"));
+    let text = format!(
+        r#"{{"collective=bcast": {{"comm_hierarchy=node_roots": {ring}, "comm_hierarchy=any": {tree}}}}}"#
+    );
+    for per_node in [1, 2] {
+        let mut job = crate::Job::new(6);
+        (job.library, job.ranks_per_node) = (Library::Mpich40, Some(per_node));
+        job.selection = Some(read(Library::Mpich40, &text));
+        let outcome = crate::simulate(&job, &crate::Benchmark::new(call(Bcast, 6, 64))).unwrap();
+        assert_eq!(outcome.algorithms.iter().any(|used| used.name.contains("ring")), per_node > 1);
+    }
+}

@@ -1,5 +1,6 @@
 mod defaults;
 mod files;
+mod legal_calls;
 mod round_trip;
 
 use collsim_sim_core::Bytes;

@@ -108,6 +108,7 @@ fn measurements(engine: &Engine, job: &Job) -> Outcome {
         machine: Machine {
             nodes: job.ranks,
             ranks_per_node: 1,
+            fewest_ranks_per_node: 1,
             fabric: job.fabric.name.clone(),
             topology: "none: all ranks are equally far apart".into(),
             model: job.model.name(),
