@@ -186,8 +186,11 @@ pub(crate) struct Streak<Subject> {
     /// What its site's `given_up_after` was when it got its last chance.
     last_chance: Option<u64>,
     seen: BTreeMap<Subject, Seen>,
-    /// The number of the time since the last news, when that began, and the polls that were simulated in it.
-    lull: (u64, Time, u64),
+    /// The number of the time since the last news, and the polls that were simulated in it.
+    lull: u64,
+    quiet_polls: u64,
+    /// When it last had news, or asked about something else.
+    last_change: Time,
     /// Whether it woke only because nothing else could move.
     was_roused: bool,
     has_local_polls: bool,
@@ -218,7 +221,9 @@ impl<Subject: Ord> Streak<Subject> {
             granted: 0,
             last_chance: None,
             seen: BTreeMap::new(),
-            lull: (0, now, 0),
+            lull: 0,
+            quiet_polls: 0,
+            last_change: now,
             was_roused: false,
             has_local_polls: false,
             period: Time::ZERO,
@@ -284,14 +289,14 @@ impl<Subject: Ord> Streak<Subject> {
     pub(crate) fn subjects(&self) -> impl Iterator<Item = (&Subject, i64)> {
         self.seen
             .iter()
-            .filter(|(_, seen)| seen.lull == self.lull.0)
+            .filter(|(_, seen)| seen.lull == self.lull)
             .map(|(subject, seen)| (subject, seen.answer))
     }
 
     /// Begins a poll. If it falls into time that the rank has slept through, it fails, and this is its answer.
     pub(crate) fn replay(&mut self, subject: &Subject) -> Option<i64> {
         self.poll_began = self.clock();
-        let seen = self.seen.get(subject).filter(|seen| seen.lull == self.lull.0)?;
+        let seen = self.seen.get(subject).filter(|seen| seen.lull == self.lull)?;
         let (answer, cost) = Some((seen.answer, seen.cost))
             .filter(|_| (Time::from_ps(1)..=self.credit).contains(&seen.cost))?;
         self.credit -= cost;
@@ -306,7 +311,7 @@ impl<Subject: Ord> Streak<Subject> {
             self.skip_whole_rounds();
         }
         let (last, time) = (self.repeatable.take(), self.credit.min(self.period * MOST_REPEATS));
-        (time > Time::ZERO).then_some(Repeats { lull: self.lull.0, time, last })
+        (time > Time::ZERO).then_some(Repeats { lull: self.lull, time, last })
     }
 
     /// The program has repeated calls for `time`, with that many polls among them.
@@ -350,7 +355,7 @@ impl<Subject: Ord> Streak<Subject> {
                 comm.nap(since + age / STEP_SHARE).await;
                 self.credit += comm.now() - since;
             }
-        } else if self.lull.2 < BEFORE_SLEEP {
+        } else if self.quiet_polls < BEFORE_SLEEP {
             return true;
         } else if self.reads_clock && age < LONGEST_TIMEOUT {
             comm.nap(since + age / CLOCK_STEP_SHARE).await;
@@ -360,7 +365,7 @@ impl<Subject: Ord> Streak<Subject> {
             self.skip_whole_rounds();
         } else {
             self.pollers.has_endless_loop.set(true);
-            self.pollers.stuck.borrow_mut().insert(comm.world_rank(), self.lull.1);
+            self.pollers.stuck.borrow_mut().insert(comm.world_rank(), self.last_change);
             return false;
         }
         self.seen.values_mut().for_each(|seen| seen.at = None);
@@ -396,13 +401,18 @@ impl<Subject: Ord> Streak<Subject> {
         self.has_local_polls |= !is_remote;
         let has_news = !self.comm.world().is_watching(me);
         self.comm.world().watch(me);
-        if has_news && self.has_local_polls || self.lull.0 == 0 {
+        if has_news && self.has_local_polls || self.lull == 0 {
             self.pollers.lulls.update(|lulls| lulls + 1);
-            let since = if std::mem::take(&mut self.was_roused) { self.lull.1 } else { self.comm.now() };
-            self.lull = (self.pollers.lulls.get(), since, 0);
+            (self.lull, self.quiet_polls) = (self.pollers.lulls.get(), 0);
+            if !std::mem::take(&mut self.was_roused) {
+                self.last_change = self.comm.now();
+            }
         }
-        self.lull.2 += 1;
-        let (lull, cost) = (self.lull.0, now.saturating_sub(self.poll_began));
+        if !self.seen.contains_key(&subject) {
+            self.last_change = self.comm.now();
+        }
+        self.quiet_polls += 1;
+        let (lull, cost) = (self.lull, now.saturating_sub(self.poll_began));
         let before = self.seen.insert(subject, Seen { answer, cost, lull, at: Some(now) });
         let Some(last) = before.filter(|seen| seen.lull == lull).and_then(|seen| seen.at) else {
             return false;

@@ -38,12 +38,7 @@ impl Comm {
 
     /// One turn of the progress engine: afterwards this rank knows all that has reached it.
     pub(crate) async fn make_progress(&self) {
-        self.make_progress_in(Self::POLL).await;
-    }
-
-    /// The same, where the turn takes `duration`.
-    pub(crate) async fn make_progress_in(&self, duration: Time) {
-        self.world().spend(self.world_rank(), duration);
+        self.world().spend(self.world_rank(), Self::POLL);
         self.world().progress(self.world_rank());
         self.sleep_until(self.now()).await;
     }

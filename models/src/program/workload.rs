@@ -123,7 +123,10 @@ impl Workload for LuaProgram {
             format!("the loop at {place} slept through some of its polls: if it counts them, it has too few")
         }));
         if outcome.verdict == Verdict::Hang {
-            outcome.end = pollers.time_of_hang(world).unwrap_or(outcome.end);
+            if let Some(end) = pollers.time_of_hang(world) {
+                outcome.end = end;
+                outcome.timeline.iter_mut().for_each(|timeline| timeline.cut_at(end));
+            }
             assumptions.extend(pollers.has_endless_loop().then(|| {
                 let polls = pollers.limits().endless;
                 format!(

@@ -140,11 +140,6 @@ impl Session {
         Ok(vec![self.world.world().open_wait(me, move || awaiting.clone())])
     }
 
-    async fn poll(&mut self) {
-        let duration = self.streak.as_mut().map_or(Comm::POLL, |streak| streak.unpaid(Comm::POLL));
-        self.world.make_progress_in(duration).await;
-    }
-
     fn has_ended(&self, handle: i64) -> bool {
         self.world.world().is_complete(self.requests.id(handle))
     }
@@ -187,7 +182,7 @@ impl Session {
         if self.replay(&subject).is_some() {
             return Ok(false);
         }
-        self.poll().await;
+        self.world.make_progress().await;
         let ended = handles.iter().filter(|&&handle| self.has_ended(handle)).count();
         if ended < handles.len() && (ended == 0 || !any) {
             return self.note_failure(subject, 0).await.map(|()| false);
@@ -199,14 +194,14 @@ impl Session {
     async fn iprobe(&mut self, arguments: Arguments) -> Reply {
         let (comm, from) = probed(arguments)?;
         let Some(envelope) = from.and_then(|from| comm.envelope_from(from)) else {
-            self.poll().await;
+            self.world.make_progress().await;
             return Ok(vec![true.into(), status_table(&comm, None)]);
         };
         let subject = Subject::Message(envelope);
         if self.replay(&subject).is_some() {
             return not_yet();
         }
-        self.poll().await;
+        self.world.make_progress().await;
         let status = comm.world().probe(comm.world_rank(), envelope);
         if status.is_none() {
             return self.poll_failed(subject).await;

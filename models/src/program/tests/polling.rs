@@ -278,3 +278,12 @@ fn a_finite_loop_of_reads_takes_a_round_trip_for_each() {
     let round_trip = (reads(200).end - reads(100).end) / 100;
     assert_ends_near(&reads(50_000), round_trip * 50_000);
 }
+
+#[test]
+fn the_timeline_of_an_endless_loop_ends_with_the_last_news() {
+    let mut job = Job::new(2);
+    job.detail.timeline = true;
+    let outcome = run_on(&job, "if rank == 0 then repeat until mpi.iprobe(1) else mpi.compute('3us') end");
+    assert_eq!((outcome.verdict, outcome.end), (Verdict::Hang, Time::from_us(3)));
+    assert!(outcome.timeline.unwrap().calls.iter().all(|call| call.start <= outcome.end));
+}
