@@ -55,7 +55,8 @@ impl std::error::Error for Counterexample {}
 
 /// Runs `algorithm` on every rank count from 1 to 65, with even, uneven and zero counts, other roots, in place
 /// and with an operation that is not commutative, except where it states an obstacle. Each run must complete
-/// with the right data, leave no message unreceived, and send the messages that the algorithm declares.
+/// with the right data, keep MPI's rules on buffers, need no eager buffering, leave no message unreceived, and send
+/// the messages that the algorithm declares.
 pub fn try_algorithm(
     collective: Collective,
     algorithm: impl Algorithm + 'static,

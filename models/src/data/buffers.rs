@@ -3,6 +3,7 @@
 use std::{fmt, hint::cold_path, ops::Range, rc::Rc};
 
 use collsim_sim_core::{Bytes, Slab};
+use smallvec::SmallVec;
 
 use super::{
     BufferId, Cargo, Content, Exchange, Hearsay, Kind, Parcels, Parts, Payload, Span,
@@ -13,6 +14,8 @@ use super::{
 
 /// The runs that all buffers of a job may hold before only a sample of their data is followed.
 const RUN_BUDGET: usize = 1 << 23;
+/// Up to so many runs are written one by one. More are cheaper in one pass over the buffer.
+const FEW_RUNS: usize = 4;
 
 /// Which side of a reduction the incoming data stands on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +63,13 @@ impl Notes {
     fn of(exchange: Rc<Exchange>) -> Box<Self> {
         Box::new(Self { exchange: Some(exchange), owed: 0 })
     }
+
+    #[cold]
+    fn thin(&mut self, runs: &mut Runs, sample: Sample, most: usize) {
+        let thinned = sample.thin(runs.all(), most, self.exchange.as_deref(), true);
+        self.owed += thinned.bytes_owed();
+        runs.replace_all(thinned.runs);
+    }
 }
 
 struct Buffer {
@@ -84,6 +94,12 @@ impl Buffers {
             most_runs: (RUN_BUDGET / ranks as usize).max(64),
             sample: Sample::new(0),
         }
+    }
+
+    /// Lets a small job meet the limit on runs.
+    #[cfg(test)]
+    pub(crate) fn limit_runs(&mut self, most: usize) {
+        self.most_runs = most;
     }
 
     /// Lets `seed` decide which data a crowded buffer still follows.
@@ -347,24 +363,29 @@ impl Buffers {
         let Some(Buffer { store: Store::Runs(runs, notes), .. }) = self.slots.get_mut(span.buffer.0) else {
             return Ok(());
         };
-        for (start, end, content) in pieces {
-            // Thinning comes first, since what is written last is most likely to be read next.
-            if runs.count() >= self.most_runs {
-                let notes = notes.get_or_insert_default();
-                let thinned = self.sample.thin(runs.all(), self.most_runs, notes.exchange.as_deref(), true);
-                notes.owed += thinned.bytes_owed();
-                runs.replace_all(thinned.runs);
-            }
-            let (start, end, mut content) =
+        // Thinning comes first, since what is written last is most likely to be read next.
+        if runs.count() >= self.most_runs {
+            notes.get_or_insert_default().thin(runs, self.sample, self.most_runs);
+        }
+        if let Some(notes) = notes.as_mut().filter(|notes| notes.owed > 0) {
+            let gaps = runs.within(span.offset.0, (span.offset + span.len).0);
+            let gaps = gaps.filter(|run| run.2.kind == Kind::Unchecked).map(|(start, end, _)| end - start);
+            notes.owed = notes.owed.saturating_sub(gaps.sum());
+        }
+        let cut = notes.as_ref().and_then(|notes| notes.exchange.as_deref());
+        let placed = |(start, end, content): (u64, u64, Content)| {
+            let (start, end, content) =
                 (span.offset.0 + start, span.offset.0 + end, content.carried(0, span.offset.0));
-            if let Some(notes) = notes {
-                if notes.owed > 0 {
-                    let gaps = runs.within(start, end).filter(|run| run.2.kind == Kind::Unchecked);
-                    notes.owed = notes.owed.saturating_sub(gaps.map(|(start, end, _)| end - start).sum());
-                }
-                content = notes.exchange.as_ref().map_or(content, |cut| cut.recognise(content, start, end));
-            }
-            runs.set(start, end, content);
+            Run { end, content: cut.map_or(content, |cut| cut.recognise(content, start, end)) }
+        };
+        let (new, mut start): (SmallVec<[_; FEW_RUNS]>, _) = (pieces.map(placed).collect(), span.offset.0);
+        if new.len() <= FEW_RUNS {
+            new.iter().for_each(|run| runs.set(std::mem::replace(&mut start, run.end), run.end, run.content));
+            return Ok(());
+        }
+        runs.set_all(start, &new);
+        if runs.count() > self.most_runs {
+            notes.get_or_insert_default().thin(runs, self.sample, self.most_runs);
         }
         Ok(())
     }

@@ -110,6 +110,22 @@ impl Runs {
         }
     }
 
+    /// Overwrites all from `start` to the end of the last of the `new` runs, in one pass.
+    pub(super) fn set_all(&mut self, start: u64, new: &[Run]) {
+        let Some(&Run { end, .. }) = new.last() else { return };
+        let (first, after) = (index_at(&self.0, start), self.0.partition_point(|run| run.end <= end));
+        let head = self
+            .around(start)
+            .filter(|run| run.0.start < start)
+            .map(|(_, content)| Run { end: start, content });
+        let mut all = Vec::with_capacity(first + 1 + new.len() + self.count() - after);
+        for part in [&self.0[..first], head.as_slice(), new, &self.0[after..]] {
+            all.extend_from_slice(part);
+        }
+        all.dedup_by(|next, run| (next.content == run.content).then(|| run.end = next.end).is_some());
+        self.replace_all(all);
+    }
+
     /// The size of the buffer.
     pub(super) fn len(&self) -> u64 {
         self.0.last().map_or(0, |last| last.end)
@@ -119,7 +135,8 @@ impl Runs {
         &self.0
     }
 
-    pub(super) fn replace_all(&mut self, runs: Vec<Run>) {
+    pub(super) fn replace_all(&mut self, mut runs: Vec<Run>) {
+        runs.shrink_to_fit();
         self.0 = SmallVec::from_vec(runs);
     }
 
@@ -169,8 +186,15 @@ mod tests {
             let start = draws.below(24, write, 0);
             let end = start + 1 + draws.below((24 - start).min(1 + write % 9), write, 1);
             let content = Content { mark: draws.below(3, write, 2), ..Content::plain(Kind::Moved) };
-            runs.set(start, end, content);
             bytes[start as usize..end as usize].fill(content);
+            if write % 3 == 0 {
+                bytes[start as usize].mark = draws.below(3, write, 3);
+                let new: Vec<_> =
+                    (start..end).map(|byte| Run { end: byte + 1, content: bytes[byte as usize] }).collect();
+                runs.set_all(start, &new);
+            } else {
+                runs.set(start, end, content);
+            }
             let spelt_out: Vec<_> =
                 runs.within(0, 24).flat_map(|(from, to, held)| (from..to).map(move |_| held)).collect();
             assert_eq!(spelt_out, bytes);

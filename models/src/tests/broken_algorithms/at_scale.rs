@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, Task};
 
-use super::{Broken, assert_caught, run};
-use crate::{Call, Collective, Span, Verdict, Verification};
+use super::{Broken, assert_caught, job, job_with, run};
+use crate::{
+    Benchmark, Call, Collective, Comm, Job, Library, NetworkModel, Problem, Span, Verdict, Verification,
+    Workload, simulate,
+};
 
 /// A buffer then keeps 512 pieces.
 const RANKS: u32 = 16_384;
@@ -94,13 +97,73 @@ async fn reduce_bytewise(call: &Call, times: fn(u64) -> Range<u32>) {
 #[test]
 fn the_sample_sees_missing_and_doubled_contributions() {
     let verdict = |algorithm| {
-        let job = super::job_with(Collective::Reduce, RANKS, algorithm);
+        let job = job_with(Collective::Reduce, RANKS, algorithm);
         super::collective(job, Collective::Reduce, "broken", MANY).verdict
     };
     assert_eq!(verdict(Broken(|call| Box::pin(reduce_bytewise(call, |_| 0..1)))), Verdict::Completed);
     let missing = Broken(|call| Box::pin(reduce_bytewise(call, |index| 0..u32::from(index % 8 != 2))));
     let doubled = Broken(|call| Box::pin(reduce_bytewise(call, |index| 0..1 + u32::from(index % 8 == 2))));
     assert_eq!([missing, doubled].map(verdict), [Verdict::WrongData; 2]);
+}
+
+/// A benchmark whose buffers keep so few pieces that a small job samples them.
+struct Cramped(Benchmark);
+
+impl Workload for Cramped {
+    fn start(&self, world: Comm) -> Task {
+        world.world().buffers.limit_runs(24);
+        self.0.start(world)
+    }
+}
+
+#[test]
+fn the_sample_accuses_no_built_in_algorithm() {
+    let (plain, mut sampled) = (Job { model: NetworkModel::LogGp, ranks_per_node: Some(4), ..job(1) }, 0);
+    for (entry, seed) in plain.registry.entries().iter().zip(0..) {
+        for (ranks, in_place) in [(64, false), (45, true), (45, false)] {
+            let library =
+                if entry.name().starts_with("mpich") { Library::Mpich40 } else { Library::OpenMpi41 };
+            let (mut job, collective) = (Job { ranks, library, seed, ..plain.clone() }, entry.collective());
+            let mut spec: crate::AlgorithmSpec = entry.name().parse().unwrap();
+            spec.parameters.segment = entry.defaults().segment.map(|_| Bytes(512));
+            job.force(collective, spec);
+            let size = match collective {
+                Collective::Barrier => 0,
+                Collective::Allreduce => 100_000,
+                _ => 24,
+            };
+            let call = Benchmark::even(collective, ranks, Bytes(size)).problem;
+            let benchmark = Benchmark::new(Problem { in_place, ..call });
+            if crate::estimate(&job, &benchmark).is_ok() {
+                let outcome = simulate(&job, &Cramped(benchmark)).unwrap();
+                assert_eq!(outcome.verdict, Verdict::Completed, "{}: {:?}", entry.name(), outcome.causes);
+                sampled += u32::from(outcome.verification == Verification::Sampled);
+            }
+        }
+    }
+    assert!(sampled >= 10, "{sampled}");
+}
+
+/// A pairwise alltoall out of scratch, which in each step sends the block of the rank `meant` ahead.
+async fn staged_alltoall(call: &Call, meant: fn(u32) -> u32) {
+    let (comm, staged) = (&call.comm, call.comm.scratch(call.send.len()));
+    comm.copy(call.send, *staged).await;
+    for step in 0..comm.size() {
+        let (block, from) = (staged.block(&call.layout, comm.ahead(meant(step))), comm.behind(step));
+        comm.sendrecv(block, comm.ahead(step), call.recv_block(from), from).await;
+    }
+}
+
+#[test]
+fn the_sample_sees_one_wrong_step_of_an_alltoall() {
+    let run = |algorithm| {
+        let benchmark = Benchmark::even(Collective::Alltoall, 200, Bytes(8));
+        simulate(&job_with(Collective::Alltoall, 200, algorithm), &Cramped(benchmark)).unwrap()
+    };
+    let right = run(Broken(|call| Box::pin(staged_alltoall(call, |step| step))));
+    assert_eq!((right.verdict, right.verification), (Verdict::Completed, Verification::Sampled));
+    let doubling = Broken(|call| Box::pin(staged_alltoall(call, |step| step - u32::from(step == 77))));
+    assert_caught(&run(doubling), "misplaced_block", "of the result");
 }
 
 /// A linear barrier whose root hears the odd ranks first, and `late` only after it has released all.
