@@ -106,6 +106,12 @@ impl Registry {
         })
     }
 
+    /// Treats all entries as a user's own.
+    #[cfg(test)]
+    pub(crate) fn disown(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.is_built_in = false);
+    }
+
     /// All entries, in the order in which they were added.
     pub fn entries(&self) -> &[Entry] {
         &self.entries

@@ -46,7 +46,7 @@ pub(crate) enum Ending {
     Received,
     /// It has reached its receiver, who has not taken it.
     Unclaimed,
-    /// It has not reached its receiver, and is drawn only half of the way.
+    /// It has not reached its receiver, and ends half a row before it.
     Short,
 }
 
@@ -92,7 +92,9 @@ impl Timeline {
                         Marker::new(Glyph::Cross, ALARM).draw(&mut sheet.canvas, to);
                     }
                     Ending::Short => {
-                        sheet.canvas.line([from, (from.0.midpoint(to.0), from.1.midpoint(to.1))], SHORT)
+                        let share = 1.0 - 0.5 / arrow.from.row.abs_diff(arrow.to.row).max(1) as f64;
+                        let tip = (from.0 + share * (to.0 - from.0), from.1 + share * (to.1 - from.1));
+                        sheet.canvas.line([from, tip], SHORT);
                     }
                 }
             }

@@ -111,7 +111,7 @@
 
   function drawMessage(pen, [from, to, sent, end, ending], until) {
     if (sent > until || sent > view.to || end < view.from || rowOf(from) === rowOf(to)) return;
-    const reach = ending === "short" ? 0.5 : 1;
+    const reach = ending === "short" ? 1 - 0.5 / Math.abs(rowOf(to) - rowOf(from)) : 1;
     const done = end > sent ? Math.min(reach, (until - sent) / (end - sent)) : reach;
     const [x, y] = [xOf(sent), yOf(rowOf(from))];
     const [dx, dy] = [xOf(end) - x, yOf(rowOf(to)) - y];

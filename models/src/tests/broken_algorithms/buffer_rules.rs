@@ -6,8 +6,7 @@ use collsim_sim_core::Bytes;
 
 use super::{Broken, assert_caught, job, ring, run};
 use crate::{
-    About, Algorithm, Benchmark, Call, Collective, Entry, Job, Library, NetworkModel, Parameters, Plan,
-    Problem, Registry, Span, Steps, Verdict, simulate, try_algorithm,
+    Benchmark, Call, Collective, Job, Library, NetworkModel, Problem, Span, Verdict, simulate, try_algorithm,
 };
 
 #[test]
@@ -131,45 +130,20 @@ fn exchanges_whose_steps_do_not_pair_up_need_buffering() {
     assert_eq!(run(Collective::Allgather, 3, crossed).causes[0].kind, "eager_dependent");
 }
 
-/// A built-in algorithm as if it were a user's.
-struct Borrowed(Entry);
-
-impl Algorithm for Borrowed {
-    fn about(&self) -> About {
-        self.0.algorithm().about()
-    }
-
-    fn defaults(&self) -> Parameters {
-        self.0.defaults()
-    }
-
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        self.0.obstacle(plan)
-    }
-
-    fn messages(&self, plan: &Plan) -> u64 {
-        self.0.algorithm().messages(plan)
-    }
-
-    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
-        self.0.algorithm().run(call)
-    }
-}
-
 #[test]
 fn the_built_in_algorithms_keep_these_rules() {
-    let mut failures = Vec::new();
-    for entry in Registry::default().entries() {
+    let (mut plain, mut failures) = (job(1), Vec::new());
+    Arc::make_mut(&mut plain.registry).disown();
+    for entry in plain.registry.entries() {
         let collective = entry.collective();
         let library = if entry.name().starts_with("mpich") { Library::Mpich40 } else { Library::OpenMpi41 };
-        let mut job = Job { library, model: NetworkModel::LogGp, ranks_per_node: Some(3), ..job(1) };
-        Arc::make_mut(&mut job.registry).add(collective, "borrowed", Borrowed(entry.clone()));
-        job.force(collective, "borrowed".parse().unwrap());
+        let mut job = Job { library, model: NetworkModel::LogGp, ranks_per_node: Some(3), ..plain.clone() };
+        job.force(collective, entry.name().parse().unwrap());
         let cases = [2, 3, 6, 8, 11].into_iter().flat_map(|ranks| [(ranks, false), (ranks, true)]);
         let failure = cases.filter_map(|(ranks, in_place)| {
-            let plain = Benchmark::even(collective, ranks, Bytes(200)).problem;
+            let call = Benchmark::even(collective, ranks, Bytes(200)).problem;
             let root = if collective.has_root() { ranks / 3 } else { 0 };
-            let benchmark = Benchmark::new(Problem { in_place, root, ..plain });
+            let benchmark = Benchmark::new(Problem { in_place, root, ..call });
             let cause =
                 simulate(&Job { ranks, ..job.clone() }, &benchmark).ok()?.causes.into_iter().next()?;
             Some(format!("{collective} {} on {ranks}, in place {in_place}: {}", entry.name(), cause.text))
