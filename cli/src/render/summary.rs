@@ -2,7 +2,8 @@
 
 use collsim_experiments::Scenario;
 use collsim_models::{
-    AlgorithmSpec, AlgorithmUse, MemorySample, Outcome, QueueUse, Verdict, rma::OneSidedBenchmark,
+    AlgorithmSpec, AlgorithmUse, MemorySample, Outcome, QueueUse, Verdict, Verification,
+    rma::OneSidedBenchmark,
 };
 use collsim_sim_core::{Bytes, Rate, Time};
 
@@ -75,10 +76,10 @@ fn facts(simulation: &Simulation) -> Vec<(&'static str, String)> {
     let algorithms = outcome.algorithms.iter().take(MOST_ALGORITHMS);
     facts.extend(algorithms.map(|used| ("algorithm", algorithm(used, scenario, outcome))));
     facts.extend(words::more(outcome.algorithms.len(), MOST_ALGORITHMS).map(|more| ("", more)));
-    let checked = outcome
-        .time
-        .filter(|_| !outcome.algorithms.is_empty())
-        .map(|_| format!("; checked {}", outcome.verification.describe()));
+    let checked = outcome.time.map(|_| match outcome.verification {
+        Verification::Unchecked => "; no data was checked".to_owned(),
+        level => format!("; checked {}", level.describe()),
+    });
     facts.push((
         "traffic",
         format!("{}, {}{}", count(outcome.messages, "message"), outcome.bytes, checked.unwrap_or_default()),

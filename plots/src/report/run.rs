@@ -53,7 +53,7 @@ fn verdict(outcome: &Outcome) -> String {
         (Verdict::Completed, _) => format!("Completed. {} {}", duration(outcome), check(outcome)),
         (Verdict::Hang, _) => {
             let stuck = count(outcome.blocked.iter().map(|group| group.ranks.len()).sum());
-            format!("Hang. {stuck} of {ranks} ranks can never finish; nothing moves after {end}.")
+            format!("Hang. {stuck} of {ranks} ranks can never finish; no rank moves after {end}.")
         }
         (Verdict::Abort, Some(error)) => {
             let line = error.line.map(|line| format!(" on line {line}")).unwrap_or_default();
