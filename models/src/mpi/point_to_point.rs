@@ -172,6 +172,19 @@ impl Comm {
         Waiting { comm: self, id: self.settle(request) }
     }
 
+    /// As [`Self::wait`], but a message that is too long is cut off and does not end the job.
+    pub fn wait_unchecked(&self, request: Request) -> impl Future<Output = Status> {
+        let mut waiting = Waiting { comm: self, id: self.settle(request) };
+        let set =
+            move |value| std::mem::replace(&mut self.world().ranks[self.world_rank()].errors_return, value);
+        std::future::poll_fn(move |context| {
+            let before = set(true);
+            let status = std::pin::Pin::new(&mut waiting).poll(context);
+            set(before);
+            status
+        })
+    }
+
     /// `MPI_Waitall`. An iterator is run to its end first, so that all its requests are open together.
     pub fn wait_all(&self, requests: impl IntoIterator<Item = Request>) -> impl Future<Output = ()> {
         let is_open = |request: &Request| (request.0, request.1) != (RequestId::NONE, LoanId::NONE);

@@ -38,7 +38,10 @@ impl Algorithm for Pipelined {
         let tree = Tree::new(self.0.tuned(call.parameters()), comm.size(), call.root);
         Box::pin(async move {
             let mut inflow = Inflow::new(comm, call.recv, segments, tree.parent(comm.rank()));
-            while let Some(segment) = inflow.next(comm).await {
+            while let Some((segment, arriving)) = inflow.next(comm) {
+                if let Some(request) = arriving {
+                    comm.wait(request).await;
+                }
                 comm.wait_all(tree.children(comm.rank()).map(|child| comm.isend(segment, child))).await;
             }
         })
@@ -70,12 +73,10 @@ impl Inflow {
         )
     }
 
-    pub(super) async fn next(&mut self, comm: &Comm) -> Option<Span> {
+    /// The next segment, and the receive that has to end before it is there.
+    pub(super) fn next(&mut self, comm: &Comm) -> Option<(Span, Option<Request>)> {
         let segment = self.rest.take(self.piece);
         self.rest = self.rest.skip(self.piece);
-        if let Some(request) = self.post(comm) {
-            comm.wait(request).await;
-        }
-        (!segment.is_empty()).then_some(segment)
+        (!segment.is_empty()).then(|| (segment, self.post(comm)))
     }
 }

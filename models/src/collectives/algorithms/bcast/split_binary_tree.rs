@@ -89,7 +89,11 @@ async fn forward(call: &Call) {
         }
     } else {
         let mut inflow = Inflow::new(comm, mine, segments, parent);
-        while let Some(segment) = inflow.next(comm).await {
+        while let Some((segment, arriving)) = inflow.next(comm) {
+            if let Some(request) = arriving {
+                // Open MPI does not look at the result of this wait.
+                comm.wait_unchecked(request).await;
+            }
             for child in tree.children(comm.rank()) {
                 comm.send(segment, child).await;
             }
