@@ -129,12 +129,13 @@ impl Sandbox {
     /// Lowers the script's limit of memory to what the host has beside the doubling of a `table` of the simulator.
     pub(super) fn fit(&self, host: &HostMemory, table: Bytes) {
         let (used, most) = (self.lua.used_memory() as u64, 2 * self.budget().memory().0);
-        let halving = std::iter::successors(Some(most.saturating_sub(used)), |&more| {
-            (more > 1 << 20).then_some(more / 2)
+        // With less than a quarter to spare, the collector would run again and again for little gain.
+        let least = (used / 4).max(1 << 20);
+        let mut halving = std::iter::successors(Some(most.saturating_sub(used)), |&more| {
+            (more / 2 >= least).then_some(more / 2)
         });
         // The allocator takes more than Lua counts.
-        let more =
-            halving.into_iter().find(|&more| host.allows(Growth::doubling(table + Bytes(more + more / 2))));
+        let more = halving.find(|&more| host.allows(Growth::doubling(table + Bytes(more + more / 2))));
         let limit = used + more.unwrap_or(0);
         self.is_squeezed.set(limit < most);
         self.lua.set_memory_limit(limit as usize).expect("this Lua has its own allocator");
