@@ -56,12 +56,12 @@ fn shown_limit(points: &[Point], floor: Floor, limit: f64) -> Option<f64> {
     let jumps = points.windows(4).enumerate().filter_map(|(start, four)| {
         let slope = |at: usize| (four[at + 1].1 - four[at].1) / (four[at + 1].0 - four[at].0);
         let jump = (slope(1) - slope(0).max(slope(2))) * (four[2].0 - four[1].0);
-        let is_clear = jump > 0.7 * handshake && jump > 0.15 * four[2].1;
+        let is_clear = |jump: f64| jump > 0.7 * handshake && jump > 0.15 * four[2].1;
         // A real jump is still there if each of its two points is put on the line of those beyond it.
         let below = start.checked_sub(1).map_or(four[1].1, |far| on_line(points[far], four[0], four[1].0));
-        let above = points.get(start + 4).map_or(f64::MIN, |&far| on_line(four[3], far, four[2].0));
-        let is_kept = (below - four[1].1).max(four[2].1 - above) < jump / 2.0;
-        (is_clear && four[2].0 > too_fast.unwrap_or(1024.0)).then_some((four[1].0, four[2].0, is_kept))
+        let above = points.get(start + 4).map_or(0.0, |&far| on_line(four[3], far, four[2].0));
+        let is_kept = is_clear(jump - (below - four[1].1).max(four[2].1 - above));
+        (is_clear(jump) && four[2].0 > too_fast.unwrap_or(1024.0)).then_some((four[1].0, four[2].0, is_kept))
     });
     let jumps: Vec<_> = jumps.collect();
     if jumps.iter().any(|&(below, above, _)| (below..above).contains(&limit)) {
