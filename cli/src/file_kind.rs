@@ -3,8 +3,8 @@
 use std::{fs::File, io::Read, path::Path};
 
 use collsim_experiments::results::Results;
+use collsim_input::from_ron_file;
 use collsim_models::{Fabric, Library, selection::Selection};
-use collsim_sim_core::input;
 use collsim_topologies::TopologySpec;
 
 /// Every mark of a kind stands within this many bytes of a file's start.
@@ -54,7 +54,7 @@ impl FileKind {
             text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !is_remark(line));
         let first = lines.next().unwrap_or_default();
         match self {
-            Self::Fabric => input::from_ron_file::<Fabric>(path).is_ok(),
+            Self::Fabric => from_ron_file::<Fabric>(path).is_ok(),
             Self::Figure => is_figure(&bytes, &text),
             Self::Graphviz => first.starts_with("graph {") || first.starts_with("digraph {"),
             Self::JobScript => first.starts_with("exec ") && lines.next().is_none(),
@@ -63,7 +63,7 @@ impl FileKind {
             Self::Results => Results::read(path).is_ok() || first.starts_with("collective,algorithm,ranks,"),
             Self::Schedule => first.starts_with("num_ranks"),
             Self::Summary => first.contains("median_ns"),
-            Self::Topology => matches!(input::from_ron_file(path), Ok(TopologySpec::Graph(_))),
+            Self::Topology => matches!(from_ron_file(path), Ok(TopologySpec::Graph(_))),
             Self::Trace => first.starts_with('{') && text.contains("\"traceEvents\""),
             // Open MPI's reader takes notes, or a list of counts that begins with 0, for a file without rules.
             Self::Tuning => {

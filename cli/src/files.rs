@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use collsim_experiments::write_whole;
+use collsim_input::has_extension;
 use collsim_plots::{Figure, Format};
-use collsim_sim_core::{InputError, input::has_extension};
+use collsim_sim_core::InputError;
 
 pub(crate) use crate::file_kind::FileKind;
 use crate::{failure::Failure, output};

@@ -1,6 +1,7 @@
 //! The lists that `sweep`, `compare` and `tune` take: `16,48,64` and the doubling range `8B..1MiB`.
 
-use collsim_sim_core::{Bytes, InputError, input};
+use collsim_input::check_item;
+use collsim_sim_core::{Bytes, InputError};
 
 use crate::scenario::Value;
 
@@ -36,7 +37,7 @@ fn numbers(text: &str, parse: impl Fn(&str) -> Result<u64, InputError>) -> Resul
     for (place, item) in split_list(text).into_iter().enumerate() {
         let (first, last) = item.split_once("..").unwrap_or((item, item));
         if place > 0 {
-            input::check_item(first)?;
+            check_item(first)?;
         }
         let (first, last) = (parse(first)?, parse(last.trim_start_matches('='))?);
         if first > last {

@@ -28,8 +28,8 @@
 //! - A hang, an MPI error or wrong data is a [`Verdict`], with its causes as [`Finding`]s. Only bad input is an
 //!   `Err`; [`estimate`] gives the same refusals without running.
 //! - Two messages from one rank to another match in the order in which they were sent.
-//! - Buffers hold no bytes. A [`Span`] is followed by where its parts came from, and the result of each collective
-//!   is checked as closely as its [`Verification`] says.
+//! - A [`Span`] is followed by where its parts came from, and the result of each collective is checked as closely as
+//!   its [`Verification`] says. Real bytes travel along only from a [`Comm::buffer`]; see [`Comm::collective_on`].
 //!
 //! # Workloads
 //!
@@ -77,62 +77,8 @@
 //! try_algorithm(Collective::Bcast, Chain).unwrap();
 //! ```
 //!
-//! Types that may grow are `non_exhaustive`: begin with `new` or `default`, and set the fields that you need.
+//! Structs may gain fields: begin with `new` or `default`, and set the fields that you need.
 
-mod collectives;
-mod data;
-mod diagnosis;
-pub mod fabric;
-mod faults;
-mod finding;
-mod host;
-mod ids;
-mod job;
-mod library;
-mod memory;
-mod mpi;
-mod names;
-mod network;
-mod outcome;
-pub mod program;
-mod refusal;
-pub mod replay;
-pub mod rma;
-mod run;
-mod split_barrier;
-#[cfg(test)]
-mod tests;
-mod transport;
-mod trial;
-mod workloads;
-
-pub use collectives::{
-    About, Algorithm, AlgorithmSpec, AlgorithmUse, Call, Collective, Cost, Entry, Estimate, Fallback,
-    Parameters, Plan, Planner, Problem, Registry, Steps, selection,
-};
-pub(crate) use collectives::{Meeting, Meetings};
-pub use data::{Layout, Span, Verification};
-pub(crate) use diagnosis::Source;
-pub use diagnosis::{Blocked, WaitEdge, WaitGraph, WaitNode};
-pub use fabric::Fabric;
-pub use faults::{Fault, FaultKind, Noise};
-pub use finding::Finding;
-pub(crate) use finding::Findings;
-pub use host::{Growth, HostMemory};
-pub use ids::Rank;
-pub use job::{Detail, Job, Limits, Progress};
-pub use library::Library;
-pub use memory::{ConnectionKind, Footprint, MemoryCause};
-pub use mpi::{Buffer, Comm, Request};
-pub use network::{NetworkModel, PacketCounts};
-pub use outcome::{
-    LinkUse, Machine, Memory, MemorySample, MpiError, NetworkUse, Outcome, Printed, QueueUse, Times, Traffic,
-    Verdict,
-};
-pub use run::{estimate, simulate};
-pub use transport::{CallSpan, ErrorClass, MessageSpan, Status, Timeline};
-pub use trial::{Counterexample, try_algorithm};
-pub use workloads::{Benchmark, Counts, Demand, Program, Workload};
-
-/// Rises with each release in which the same job and workload may give another outcome.
-pub const MODEL_VERSION: u32 = 2;
+pub use collsim_lua as program;
+pub use collsim_mpi::*;
+pub use collsim_replay as replay;

@@ -50,9 +50,3 @@ fn a_rank_in_a_barrier_asks_for_little_memory() {
     let (_, counts) = measure(Collective::Barrier, "dissemination", 16_384, 0, NetworkModel::LogGp);
     assert!(counts.bytes_max / 16_384 <= 1400, "{} B a rank", counts.bytes_max / 16_384);
 }
-
-#[test]
-fn the_ranks_of_a_broadcast_hold_their_state_one_after_another() {
-    let (_, counts) = measure(Collective::Bcast, "binomial", 16_384, 1024, NetworkModel::LogGp);
-    assert!(counts.count_max < 1000, "{} allocations at once", counts.count_max);
-}

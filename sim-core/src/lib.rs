@@ -3,23 +3,26 @@
 //! - [`Time`], [`Bytes`] and [`Rate`] are integers, read and written with their units.
 //! - [`WindowQueue`] orders events without a global counter, and [`Tasks`] polls the futures that they wake.
 //! - [`random`] draws by key, so that no draw depends on another.
-//! - [`input`] is the one place where users' files become text and their mistakes become errors.
+//! - [`InputError`] is a user's mistake, with its place and a fix.
 
 #[doc(hidden)]
 pub mod cache;
-pub mod input;
+mod error;
 mod lookup;
 mod queue;
 pub mod random;
 mod range_set;
 mod slab;
 mod tasks;
+mod text_value;
 mod units;
 
-pub use input::InputError;
+pub use error::{InputError, check_format, excerpt, nearest};
 pub use lookup::Lookup;
 pub use queue::{Due, EventKey, WindowQueue};
 pub use range_set::RangeSet;
 pub use slab::Slab;
 pub use tasks::{Task, Tasks};
+#[doc(hidden)]
+pub use text_value::deserialize_text;
 pub use units::{Bytes, Pace, Rate, Time};

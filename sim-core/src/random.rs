@@ -25,9 +25,15 @@ impl Stream {
         ((u128::from(self.bits(entity, counter)) * u128::from(bound)) >> 64) as u64
     }
 
+    /// A number from 0 up to, but not including, 1.
+    #[inline]
+    pub fn fraction(self, entity: u64, counter: u64) -> f64 {
+        (self.bits(entity, counter) >> 11) as f64 / (1u64 << 53) as f64
+    }
+
     /// True with the given probability.
     pub fn chance(self, probability: f64, entity: u64, counter: u64) -> bool {
-        ((self.bits(entity, counter) >> 11) as f64) < probability * (1u64 << 53) as f64
+        self.fraction(entity, counter) < probability
     }
 
     /// A portable generator, for a distribution or a shuffle that needs several draws.

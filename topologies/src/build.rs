@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use collsim_sim_core::{InputError, input::read_text, random::Stream};
+use collsim_input::read_text;
+use collsim_sim_core::{InputError, random::Stream};
 
 use crate::{
     HostId, MAX_HOSTS, Routing, Topology, TopologySpec,

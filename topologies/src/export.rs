@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use collsim_sim_core::{InputError, Rate, input::to_ron};
+use collsim_input::to_ron;
+use collsim_sim_core::{InputError, Rate};
 use petgraph::{
     dot::{Config, Dot},
     graph::{NodeIndex, UnGraph},

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use collsim_sim_core::{InputError, input::excerpt};
+use collsim_sim_core::{InputError, excerpt};
 
 /// The most hosts that a file or a list may name.
 pub(crate) const MAX_NAMED_HOSTS: usize = 1 << 20;

@@ -4,10 +4,8 @@ use std::{
     str::FromStr,
 };
 
-use collsim_sim_core::{
-    InputError,
-    input::{from_ron, nearest, to_ron},
-};
+use collsim_input::{from_ron, to_ron};
+use collsim_sim_core::{InputError, nearest};
 use serde::{Deserialize, Serialize};
 
 use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec, SlurmSpec, words::same_word};

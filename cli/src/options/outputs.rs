@@ -6,13 +6,14 @@ use std::{
 };
 
 use collsim_experiments::{Scenario, lessons::Lesson, write_whole};
+use collsim_input::to_ron;
 use collsim_models::Detail;
 use collsim_plots::{
     Format, Size,
     report::{About, run_page},
     run::{Kind, trace, traffic_block},
 };
-use collsim_sim_core::{InputError, RangeSet, input::to_ron};
+use collsim_sim_core::{InputError, RangeSet};
 
 use crate::{
     context::Context,

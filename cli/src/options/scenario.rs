@@ -1,8 +1,9 @@
 //! The options that make a scenario, for every command that runs one.
 
 use collsim_experiments::Scenario;
+use collsim_input::each_once;
 use collsim_models::Collective;
-use collsim_sim_core::{InputError, input};
+use collsim_sim_core::InputError;
 
 /// Each option is the setting of its field's name, and stays text until a command has split its lists.
 macro_rules! options {
@@ -166,7 +167,7 @@ impl ScenarioOptions {
     /// Refuses two values for one thing.
     pub(crate) fn check(&self, workload: &str) -> Result<(), InputError> {
         let names = self.names()?;
-        input::each_once(names.iter().filter(|name| name.contains('.')))?;
+        each_once(names.iter().filter(|name| name.contains('.')))?;
         let is_forced =
             workload.parse::<Collective>().is_ok_and(|own| names.contains(&format!("force.{own}")));
         if is_forced && self.algorithm.is_some() {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use collsim_models::fabric::{Channel, Step};
+use collsim_models::fabric::{Channel, Stalls, Step};
 use collsim_sim_core::{Rate, Time};
 
 use super::{Calibration, Source};
@@ -33,10 +33,11 @@ impl Calibration {
     pub fn text(&self) -> String {
         let fabric = &self.fabric;
         let (link, node, connections) = (&fabric.link, &fabric.node, &fabric.connections);
-        let straggling = format!(
-            "(per_node: {:?}, most: {:?})",
-            link.straggling.per_node.exact(),
-            link.straggling.most.exact()
+        let Stalls { probability, shortest, longest, .. } = link.stalls;
+        let stalls = format!(
+            "(probability: {probability:?}, shortest: {:?}, longest: {:?})",
+            shortest.exact(),
+            longest.exact()
         );
         let link = [
             plain("kind", format!("{:?}", link.kind)),
@@ -49,7 +50,7 @@ impl Calibration {
             quoted("message_gap", link.message_gap.exact()),
             quoted("buffer", link.buffer.exact()),
             plain("switch_radix", link.switch_radix),
-            plain("straggling", straggling),
+            plain("stalls", stalls),
         ];
         let node = [
             plain("sockets", node.sockets),

@@ -178,7 +178,7 @@ impl Calibration {
         for (field, is_same) in [
             ("link.message_gap", link.message_gap == base.message_gap),
             ("link.hop_latency", link.hop_latency == base.hop_latency),
-            ("link.straggling", link.straggling == base.straggling),
+            ("link.stalls", link.stalls == base.stalls),
         ] {
             if is_same {
                 self.sources.remove(field);

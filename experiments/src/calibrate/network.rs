@@ -139,13 +139,13 @@ impl Calibration {
         link.message_gap = link.message_gap.min(time(stream.map_or(eager, Curve::least_time)));
         link.hop_latency = link.hop_latency.min(time((eager - send - receive) / 4.0));
         link.latency = time(eager - send - receive - link.hop_latency.as_secs_f64());
-        for part in [&mut link.straggling.per_node, &mut link.straggling.most] {
+        for part in [&mut link.stalls.shortest, &mut link.stalls.longest] {
             *part = time(part.as_secs_f64() * scale);
         }
         // The request and the answer cross the wire, and without RDMA the answer needs the sender's CPU too.
         let rendezvous = if link.kind.has_rdma() { 3.0 * eager - send - receive } else { 3.0 * eager };
         self.mark(Source::Fitted, &["link.latency"]);
-        self.mark(Source::Scaled, &["link.message_gap", "link.hop_latency", "link.straggling"]);
+        self.mark(Source::Scaled, &["link.message_gap", "link.hop_latency", "link.stalls"]);
         Floor { send, receive, eager, rendezvous, wire }
     }
 

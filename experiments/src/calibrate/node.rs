@@ -34,9 +34,9 @@ const KNOBS: [(&str, Knob); 7] = [
     ("shared_memory.crowding", |fabric, by| {
         fabric.shared_memory.crowding = scale_share(fabric.shared_memory.crowding, by)
     }),
-    ("link.straggling", |fabric, by| {
-        let straggling = &mut fabric.link.straggling;
-        for part in [&mut straggling.per_node, &mut straggling.most] {
+    ("link.stalls", |fabric, by| {
+        let stalls = &mut fabric.link.stalls;
+        for part in [&mut stalls.shortest, &mut stalls.longest] {
             *part = rounding::time(part.as_secs_f64() * by);
         }
     }),

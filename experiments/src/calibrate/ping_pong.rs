@@ -1,6 +1,6 @@
 //! The benchmark that the curves come from, in the simulator.
 
-use collsim_models::{Comm, Fabric, Job, Library, Program, Span, simulate};
+use collsim_models::{Comm, Fabric, Job, Library, Program, Span, fabric::Stalls, simulate};
 use collsim_sim_core::{Bytes, InputError, Time};
 
 const ROUNDS: u64 = 4;
@@ -14,6 +14,8 @@ pub(super) fn one_way(
 ) -> Result<Time, InputError> {
     let mut job = Job::new(2);
     (job.fabric, job.library, job.ranks_per_node) = (fabric.clone(), library, Some(ranks_per_node));
+    // A few rounds cannot show the mean of rare stalls, and one that met a stall would be far off.
+    job.fabric.link.stalls = Stalls::NONE;
     let program = Program(move |comm: Comm| async move {
         let (span, peer) = (Span::untracked(bytes), 1 - comm.rank());
         for turn in 0..2 * ROUNDS {

@@ -1,5 +1,6 @@
+use collsim_input::from_ron;
 use collsim_models::{Collective, Fabric};
-use collsim_sim_core::{Time, input};
+use collsim_sim_core::Time;
 
 use super::*;
 use crate::{
@@ -64,7 +65,7 @@ fn each_preset_is_found_again_from_its_own_ping_pong_and_its_file_reads_back() {
         );
         assert_follows(&calibration);
         let text = calibration.text();
-        assert_eq!(input::from_ron::<Fabric>(&text, "file").unwrap(), calibration.fabric);
+        assert_eq!(from_ron::<Fabric>(&text, "file").unwrap(), calibration.fabric);
         let line = |field: &str| text.lines().find(|line| line.trim().starts_with(field)).unwrap();
         assert!(line("latency").ends_with("// fitted") && line("mtu").ends_with("// inherited"));
     }
@@ -119,7 +120,7 @@ fn collectives_reveal_the_rate_of_reductions() {
     assert!(result.held_out_before.median_error > 0.3 && result.held_out.overall.median_error < 0.05);
     assert_eq!((result.fitted.points, result.held_out.by_collective[&Collective::Allreduce].points), (4, 2));
     assert_eq!(calibration.fabric.node.memory_rate, machine.node.memory_rate);
-    assert_eq!(calibration.fabric.link.straggling.most, Time::ZERO);
+    assert_eq!(calibration.fabric.link.stalls.longest, Time::ZERO);
 }
 
 #[test]

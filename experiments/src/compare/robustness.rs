@@ -97,8 +97,8 @@ pub(super) fn misestimate(fabric: &mut Fabric, latency: f64, bandwidth: f64) {
         &mut link.latency,
         &mut link.hop_latency,
         &mut link.message_gap,
-        &mut link.straggling.per_node,
-        &mut link.straggling.most,
+        &mut link.stalls.shortest,
+        &mut link.stalls.longest,
         &mut node.latency,
     ];
     let mut rates = vec![&mut link.rate, &mut node.memory_rate, &mut node.cache_rate, &mut node.copy_rate];

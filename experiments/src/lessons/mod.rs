@@ -11,8 +11,9 @@ mod tests;
 use std::{borrow::Cow, fs, io};
 
 use catalogue::{CATALOGUE, Folder};
+use collsim_input::from_ron;
 use collsim_models::{Outcome, Verdict};
-use collsim_sim_core::{InputError, input};
+use collsim_sim_core::InputError;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Scenario;
@@ -107,7 +108,7 @@ impl Lesson {
     }
 
     fn read(&Folder { name, text, files }: &Folder) -> Self {
-        Self { name, files, ..input::from_ron(text, name).expect("the built-in lessons are well formed") }
+        Self { name, files, ..from_ron(text, name).expect("the built-in lessons are well formed") }
     }
 
     /// Its variant of that name.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collsim_sim_core::{Bytes, InputError, input::excerpt};
+use collsim_sim_core::{Bytes, InputError, excerpt};
 
 use super::{
     Table, Test,

@@ -1,6 +1,6 @@
 //! The output of a job, with tables of the OSU or Intel benchmarks among whatever else it printed.
 
-use collsim_sim_core::{InputError, input::excerpt};
+use collsim_sim_core::{InputError, excerpt};
 
 use super::{
     Launch, Table, Test,

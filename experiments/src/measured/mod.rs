@@ -12,8 +12,9 @@ mod tests;
 
 use std::{borrow::Cow, path::Path};
 
+use collsim_input::{UniqueKeys, read_text};
 use collsim_models::Collective;
-use collsim_sim_core::{Bytes, InputError, input};
+use collsim_sim_core::{Bytes, InputError};
 pub use curve::Curve;
 
 /// What a table has measured.
@@ -127,12 +128,12 @@ impl Test {
 
 /// The tables of a file, of which there is at least one.
 pub fn read(path: &Path) -> Result<Vec<Table>, InputError> {
-    parse(&input::read_text(path)?, &path.display().to_string())
+    parse(&read_text(path)?, &path.display().to_string())
 }
 
 /// The tables in the text of a file. `origin` names it in errors.
 pub fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> {
-    if let Err(error) = serde_json::from_str::<input::UniqueKeys>(text)
+    if let Err(error) = serde_json::from_str::<UniqueKeys>(text)
         && error.is_data()
     {
         return Err(InputError::new(error.to_string()).at(origin));

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use collsim_input::{Header, Notation, Row, Sheet};
 use collsim_models::Collective;
-use collsim_sim_core::{
-    Bytes, InputError, Rate, Time,
-    input::{self, Header, Notation, Sheet},
-};
+use collsim_sim_core::{Bytes, InputError, Rate, Time, excerpt};
 
 use super::{
     Launch, Table, Test,
@@ -25,7 +23,7 @@ fn value(cell: &str, column: Column, notation: Notation) -> Result<f64, InputErr
         Quantity::Rate => text.parse().ok().map(|rate: Rate| rate.bytes_per_sec() as f64),
     };
     text.parse().ok().map(|number: f64| number * column.unit).or_else(with_unit).ok_or_else(|| {
-        InputError::new(format!("`{}` in column {} is no number", input::excerpt(cell), column.index + 1))
+        InputError::new(format!("`{}` in column {} is no number", excerpt(cell), column.index + 1))
             .fix("give benchmark output or a table of numbers")
     })
 }
@@ -46,9 +44,7 @@ impl Labels {
     fn count(&self, cells: &[String], names: &[&str]) -> Result<Option<u32>, InputError> {
         let parse = |cell: &str| {
             let count = u32::parse(&Notation::default().whole(cell)?).ok().filter(|&count| count > 0);
-            count.ok_or_else(|| {
-                InputError::new(format!("`{}` is no number of {}", input::excerpt(cell), names[0]))
-            })
+            count.ok_or_else(|| InputError::new(format!("`{}` is no number of {}", excerpt(cell), names[0])))
         };
         self.get(cells, names).map(parse).transpose()
     }
@@ -111,7 +107,7 @@ pub(super) fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> 
         _ => Test::Bandwidth,
     };
     let (mut tables, mut machine, mut left_out) = (BTreeMap::new(), None, Vec::new());
-    let mut add = |line: &input::Row| {
+    let mut add = |line: &Row| {
         let cells = &line.cells;
         let own = labels.get(cells, &["machine"]);
         if machine.get_or_insert_with(|| own.map(str::to_owned)).as_deref() != own {

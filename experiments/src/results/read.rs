@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use collsim_sim_core::{
-    Bytes, InputError, Time,
-    input::{self, Header, Notation, Sheet},
-};
+use collsim_input::{Header, Notation, Row, Sheet};
+use collsim_sim_core::{Bytes, InputError, Time, excerpt};
 
 use super::{REPEAT, Results, columns, is_formula, verdict_named};
 
@@ -43,13 +41,13 @@ pub(super) fn results(text: &str, origin: &str) -> Result<Results, InputError> {
     let order = columns::in_order(&names);
     let mut seen = BTreeSet::new();
     if let Some(&twice) = order.iter().find(|&&index| !seen.insert(&names[index])) {
-        let error = InputError::new(format!("there are two columns `{}`", input::excerpt(&names[twice])));
+        let error = InputError::new(format!("there are two columns `{}`", excerpt(&names[twice])));
         return Err(error.at(origin).fix("keep one of them"));
     }
     let numbers: Vec<_> =
         (0..names.len()).filter(|&index| is_time(&names[index]) || is_count(&names[index])).collect();
     let (notation, is_saved_again) = (sheet.notation(&numbers), sheet.header().separator != Some(','));
-    let cells = |row: &input::Row| {
+    let cells = |row: &Row| {
         if order.iter().any(|&index| index >= row.cells.len()) {
             let cause = format!("the row has {} cells under {} columns", row.cells.len(), names.len());
             return Err(InputError::new(cause).fix("run the sweep again to restore the file"));
@@ -102,7 +100,7 @@ fn number(cell: &str, column: &str, notation: Notation) -> Result<String, InputE
     match text.parse::<f64>() {
         Ok(number) if number.is_finite() && number >= 0.0 => Ok(text.into_owned()),
         _ => with_unit().map(|number| number.to_string()).ok_or_else(|| {
-            InputError::new(format!("`{}` is no number of zero or more", input::excerpt(cell)))
+            InputError::new(format!("`{}` is no number of zero or more", excerpt(cell)))
                 .fix("write it like 1024.5")
         }),
     }

@@ -12,12 +12,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use collsim_input::{from_ron, has_extension, read_text, unique_map};
 use collsim_models::{
     AlgorithmSpec, Collective, ConnectionKind, Counts, Fault, Library, NetworkModel, Noise,
     fabric::LogGops,
     rma::{Component, Synchronisation},
 };
-use collsim_sim_core::{Bytes, InputError, Time, input};
+use collsim_sim_core::{Bytes, InputError, Time, check_format};
 use collsim_topologies::{Placement, Routing, TopologySpec};
 pub use prepare::Run;
 use serde::{Deserialize, Serialize};
@@ -101,10 +102,10 @@ settings! {
     /// The algorithm of the collective, or in a program that of every collective which has one of this name.
     algorithm: Option<AlgorithmSpec>,
     /// The algorithms of single collectives.
-    #[serde(deserialize_with = "input::unique_map")]
+    #[serde(deserialize_with = "unique_map")]
     force: BTreeMap<Collective, AlgorithmSpec>,
     /// The `params` of a rank program.
-    #[serde(deserialize_with = "input::unique_map")]
+    #[serde(deserialize_with = "unique_map")]
     params: BTreeMap<String, String>,
     /// The MPI library.
     library: Option<Library>,
@@ -152,18 +153,18 @@ impl Scenario {
     /// The scenario in a `.ron` file, or else one with `workload` as its only setting.
     pub fn open(workload: &str) -> Result<Self, InputError> {
         let path = Path::new(workload);
-        if !input::has_extension(path, "ron") {
+        if !has_extension(path, "ron") {
             return Ok(Self { workload: Some(workload.to_owned()), ..Self::default() });
         }
-        let mut scenario = Self::from_text(&input::read_text(path)?, workload)?;
+        let mut scenario = Self::from_text(&read_text(path)?, workload)?;
         scenario.rebase(path.parent().unwrap_or(Path::new("")));
         Ok(scenario)
     }
 
     /// The scenario in the text of a file. `origin` names it in errors.
     pub fn from_text(text: &str, origin: &str) -> Result<Self, InputError> {
-        let scenario: Self = input::from_ron(&format!("{text}\n"), origin)?;
-        input::check_format(scenario.format.unwrap_or(FORMAT), FORMAT).map_err(|error| error.at(origin))?;
+        let scenario: Self = from_ron(&format!("{text}\n"), origin)?;
+        check_format(scenario.format.unwrap_or(FORMAT), FORMAT).map_err(|error| error.at(origin))?;
         Ok(scenario)
     }
 

@@ -2,12 +2,13 @@
 
 use std::{path::Path, sync::Arc};
 
+use collsim_input::has_extension;
 use collsim_models::{
     Benchmark, Collective, Job, Layout, NetworkModel, Problem, Workload,
     program::LuaProgram,
     rma::{BenchmarkKind, OneSidedBenchmark},
 };
-use collsim_sim_core::{Bytes, InputError, input::has_extension};
+use collsim_sim_core::{Bytes, InputError};
 
 use super::{Scenario, replay};
 

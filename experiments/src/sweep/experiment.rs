@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, path::Path, str::FromStr};
 
-use collsim_sim_core::{Bytes, InputError, input};
+use collsim_input::{each_once, from_ron_file, unique_map};
+use collsim_sim_core::{Bytes, InputError, check_format};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use crate::{Scenario, rank_list, scenario::Value, size_list, split_list};
@@ -44,7 +45,7 @@ pub struct Experiment {
     pub scenario: Scenario,
     /// A list of values for each setting that varies. `faults.probability` is a field of the first fault,
     /// `faults.2.at` one of the second, and likewise for `noise`; `params.n` is a parameter of a program.
-    #[serde(default, deserialize_with = "input::unique_map")]
+    #[serde(default, deserialize_with = "unique_map")]
     pub vary: BTreeMap<String, String>,
     /// The runs of each point, which differ in their seeds.
     #[serde(default = "one")]
@@ -80,12 +81,11 @@ impl Experiment {
         }
         let path = Path::new(workload);
         let is_experiment = |glance: Glance| glance.scenario.is_some() || glance.vary.is_some();
-        if !workload.to_lowercase().ends_with(".ron") || !input::from_ron_file(path).is_ok_and(is_experiment)
-        {
+        if !workload.to_lowercase().ends_with(".ron") || !from_ron_file(path).is_ok_and(is_experiment) {
             return Scenario::open(workload).map(Self::new);
         }
-        let mut experiment: Self = input::from_ron_file(path)?;
-        input::check_format(experiment.format, FORMAT).map_err(|error| error.at(workload))?;
+        let mut experiment: Self = from_ron_file(path)?;
+        check_format(experiment.format, FORMAT).map_err(|error| error.at(workload))?;
         experiment.rebase(path.parent().unwrap_or(Path::new("")));
         Ok(experiment)
     }
@@ -140,7 +140,7 @@ impl Experiment {
         };
         axes.sort_by_key(setting);
         // `faults.at` and `faults.1.at` are one field.
-        input::each_once(axes.iter().map(|axis| axis.name.replacen(".1.", ".", 1)))
+        each_once(axes.iter().map(|axis| axis.name.replacen(".1.", ".", 1)))
             .map_err(|error| error.at("vary"))?;
         Ok(axes)
     }

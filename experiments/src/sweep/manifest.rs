@@ -5,8 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use collsim_input::{UniqueKeys, read_text};
 use collsim_models::{Job, MODEL_VERSION};
-use collsim_sim_core::{InputError, input};
+use collsim_sim_core::{InputError, check_format};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -102,11 +103,11 @@ impl Manifest {
                 .at(file.display())
                 .fix("give the folder that `collsim sweep` wrote")
         };
-        let text = input::read_text(&file)?;
-        serde_json::from_str::<input::UniqueKeys>(&text).map_err(damaged)?;
+        let text = read_text(&file)?;
+        serde_json::from_str::<UniqueKeys>(&text).map_err(damaged)?;
         let json: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
         let format = json["format"].as_u64().map_or(FORMAT, |format| format.try_into().unwrap_or(u32::MAX));
-        input::check_format(format, FORMAT).map_err(|error| error.at(file.display()))?;
+        check_format(format, FORMAT).map_err(|error| error.at(file.display()))?;
         serde_json::from_value(json).map_err(damaged)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use collsim_models::{AlgorithmSpec, Collective};
-use collsim_sim_core::{Bytes, InputError, input};
+use collsim_sim_core::{Bytes, InputError, excerpt, nearest};
 use serde::Serialize;
 
 use super::Setup;
@@ -161,9 +161,9 @@ impl Selection {
 fn no_collective(table: &Table) -> Option<String> {
     let name =
         matches!(table.test, Test::Other(_) | Test::Latency | Test::Bandwidth).then(|| table.test.name())?;
-    let meant = input::nearest(name, Collective::ALL.iter().map(|collective| collective.name()));
+    let meant = nearest(name, Collective::ALL.iter().map(|collective| collective.name()));
     let hint = meant.map_or(String::new(), |meant| format!("; did you mean `{meant}`?"));
-    Some(table.passed_over(&format!("`{}` is no collective that is simulated{hint}", input::excerpt(name))))
+    Some(table.passed_over(&format!("`{}` is no collective that is simulated{hint}", excerpt(name))))
 }
 
 /// The algorithm that a label such as `BinaryTree` means: the library's own, or else a textbook's.

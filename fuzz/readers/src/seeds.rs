@@ -27,14 +27,14 @@ pub const READERS: [Reader; 9] = [
         fixtures: &[
             "experiments/lessons/*.ron",
             "experiments/ready/*.ron",
-            "fuzz/readers/seeds/scenario/own-fabric.ron + models/src/fabric/edr.ron",
-            "fuzz/readers/seeds/scenario/own-fabric.ron + models/src/fabric/tcp.ron",
+            "fuzz/readers/seeds/scenario/own-fabric.ron + models/spec/src/fabric/edr.ron",
+            "fuzz/readers/seeds/scenario/own-fabric.ron + models/spec/src/fabric/tcp.ron",
         ],
     },
     Reader { name: "options", read: crate::options, fixtures: &[] },
     Reader { name: "lua", read: crate::lua, fixtures: &["examples/*.lua", "experiments/lessons/*.lua"] },
-    Reader { name: "goal", read: crate::goal, fixtures: &["models/src/replay/tests/goal/*.goal"] },
-    Reader { name: "trace", read: crate::trace, fixtures: &["models/src/replay/tests/simgrid/*calls.txt"] },
+    Reader { name: "goal", read: crate::goal, fixtures: &["models/replay/src/tests/goal/*.goal"] },
+    Reader { name: "trace", read: crate::trace, fixtures: &["models/replay/src/tests/simgrid/*calls.txt"] },
     Reader {
         name: "cluster",
         read: crate::cluster,

@@ -3,8 +3,9 @@
 use std::sync::{Arc, LazyLock};
 
 use collsim_experiments::{Scenario, rank_list, size_list, sweep::Experiment};
+use collsim_input::read_text;
 use collsim_models::{Benchmark, Collective, Library, Registry, selection::Selection};
-use collsim_sim_core::{Bytes, input::read_text};
+use collsim_sim_core::Bytes;
 
 use crate::{
     clusters::MOST_LINKS,

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use collsim_input::decode;
 use collsim_models::{
     Benchmark, Collective, Job, NetworkModel, Outcome, Workload,
     program::{LuaAlgorithm, LuaProgram},
     replay::Recording,
     simulate,
 };
-use collsim_sim_core::{Bytes, Time, input::decode};
+use collsim_sim_core::{Bytes, Time};
 
 use crate::{FORM_FEED, files::Files};
 

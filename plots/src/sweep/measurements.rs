@@ -3,10 +3,8 @@
 use std::path::Path;
 
 use collsim_experiments::measured;
-use collsim_sim_core::{
-    Bytes, InputError, Time,
-    input::{self, Header, Notation, Row, Sheet},
-};
+use collsim_input::{Header, Notation, Row, Sheet, read_text};
+use collsim_sim_core::{Bytes, InputError, Time, excerpt};
 
 use super::{
     setting::{Setting, means, read_value, split_unit},
@@ -76,7 +74,7 @@ pub(super) struct Measurements {
 impl Measurements {
     /// The table whose header names `x`, or else a time; or those of a benchmark.
     pub(super) fn read(path: &Path, x: &Setting) -> Result<Self, InputError> {
-        let (text, origin) = (input::read_text(path)?, path.display().to_string());
+        let (text, origin) = (read_text(path)?, path.display().to_string());
         let log = measured::log_as_csv(&text, &origin)?;
         let remarks = match log {
             Some(_) => measured::left_out(&measured::parse(&text, &origin)?),
@@ -127,7 +125,7 @@ impl Measurements {
         error.at(&self.origin).fix(if self.is_log {
             "keep the line `mpirun -np 16 ...` above each table, or narrow the figure with --where".to_owned()
         } else {
-            format!("add it to the header, which now has {}", input::excerpt(&names.join(", ")))
+            format!("add it to the header, which now has {}", excerpt(&names.join(", ")))
         })
     }
 
@@ -184,7 +182,7 @@ impl Measurements {
         };
         let text = Some(self.quantity(row, column, unit)?).filter(|text| setting.read(text).is_some());
         text.map(Some).ok_or_else(|| {
-            InputError::new(format!("`{}` is no value of {}", input::excerpt(cell), setting.name))
+            InputError::new(format!("`{}` is no value of {}", excerpt(cell), setting.name))
                 .fix("write a number, or one with a unit such as 64KiB")
         })
     }
@@ -197,7 +195,7 @@ impl Measurements {
         }
         let bare = (unit != Unit::Seconds).then_some(1.0);
         read_value(&self.quantity(row, column, unit)?, unit, bare).map(Some).ok_or_else(|| {
-            InputError::new(format!("cannot read `{}` in column `{}`", input::excerpt(cell), column.name))
+            InputError::new(format!("cannot read `{}` in column `{}`", excerpt(cell), column.name))
                 .fix("write a number, with its unit in the cell (12us) or in the header (time_us)")
         })
     }

@@ -5,7 +5,8 @@ use std::{
     path::Path,
 };
 
-use collsim_sim_core::{InputError, input::Row};
+use collsim_input::Row;
+use collsim_sim_core::InputError;
 
 use super::{
     arrangement::{Arrangement, Place, describe},

@@ -1,6 +1,6 @@
 //! Reading and writing a number that carries a unit.
 
-use crate::{InputError, input::excerpt};
+use crate::{InputError, excerpt};
 
 /// A non-negative decimal number, held exactly as `digits / 10^decimals`.
 #[derive(Clone, Copy)]

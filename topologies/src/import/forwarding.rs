@@ -7,10 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use collsim_sim_core::{
-    InputError, Lookup,
-    input::{excerpt, open_text},
-};
+use collsim_input::open_text;
+use collsim_sim_core::{InputError, Lookup, excerpt};
 
 use super::{NO_BREAK_SPACE, hex, split_words};
 

@@ -1,6 +1,6 @@
 //! Hostfiles of Open MPI (`name slots=8`) and MPICH (`name:8`), and bare lists of names.
 
-use collsim_sim_core::{InputError, Lookup, input::excerpt};
+use collsim_sim_core::{InputError, Lookup, excerpt};
 
 use super::{lines, tighten};
 use crate::host_list::{self, MAX_NAMED_HOSTS};

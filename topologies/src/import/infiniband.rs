@@ -1,6 +1,6 @@
 //! The two grammars of `ibnetdiscover`: a record for each node, and with `-p` a line for each port.
 
-use collsim_sim_core::{InputError, Rate, input::excerpt};
+use collsim_sim_core::{InputError, Rate, excerpt};
 
 use super::{
     hex, lines,

@@ -10,10 +10,8 @@ mod simgrid;
 mod slurm;
 mod xml;
 
-use collsim_sim_core::{
-    InputError,
-    input::{excerpt, from_ron},
-};
+use collsim_input::from_ron;
+use collsim_sim_core::{InputError, excerpt};
 pub(crate) use forwarding::{NO_ENTRY, TableDump};
 pub(crate) use hostfile::Hostfile;
 pub use ron_graph::GraphSpec;

@@ -1,6 +1,6 @@
 //! Omni-Path's `opareport -o links` and `opareport -o topology`.
 
-use collsim_sim_core::{InputError, Rate, input::excerpt};
+use collsim_sim_core::{InputError, Rate, excerpt};
 
 use super::{
     hex, lines,

@@ -2,10 +2,8 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use collsim_sim_core::{
-    InputError, Lookup,
-    input::{excerpt, read_text},
-};
+use collsim_input::read_text;
+use collsim_sim_core::{InputError, Lookup, excerpt};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,5 @@
-use collsim_sim_core::{InputError, Lookup, input::read_text, random::Stream};
+use collsim_input::read_text;
+use collsim_sim_core::{InputError, Lookup, random::Stream};
 
 use crate::{
     Device, HostId, MAX_HOSTS, Needs, Placement, RankMap, Topology, TopologySpec, build::Source,

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use collsim_sim_core::{InputError, input::read_text};
+use collsim_input::read_text;
+use collsim_sim_core::InputError;
 
 use crate::{Placement, TopologySpec, build::Source, import::Hostfile};
 

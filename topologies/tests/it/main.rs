@@ -20,7 +20,7 @@ fn fixture(name: &str) -> PathBuf {
 }
 
 fn fixture_text(name: &str) -> String {
-    collsim_sim_core::input::read_text(&fixture(name)).unwrap()
+    collsim_input::read_text(&fixture(name)).unwrap()
 }
 
 fn try_generate(spec: &str, hosts: u32, routing: Option<Routing>) -> Result<Topology, InputError> {

@@ -1,6 +1,6 @@
 //! One `<cluster>`: flat, a fat tree, a torus or a dragonfly.
 
-use collsim_sim_core::{InputError, Rate, input::excerpt};
+use collsim_sim_core::{InputError, Rate, excerpt};
 
 use crate::{
     Device, LinkId,

@@ -1,0 +1,115 @@
+//! How long work takes on cores that are slow, shared or interrupted.
+
+use std::{rc::Rc, sync::Arc};
+
+use collsim_sim_core::{InputError, Lookup, RangeSet, Time, random::Stream};
+use collsim_spec::Rank;
+use collsim_topologies::Cluster;
+
+use super::{
+    Spec, check,
+    conditions::Conditions,
+    detours::{Cycle, Detours},
+    rule::{Rule, within},
+};
+
+/// Assumed: the order of Linux's time slice under load.
+const TIME_SLICE: Time = Time::from_ms(3);
+/// Assumed: what it takes to get the core back from a rank that yields.
+const HAND_OVER: Time = Time::from_us(10);
+
+pub struct Cores {
+    cluster: Arc<Cluster>,
+    rules: Vec<Rc<Rule>>,
+    noise: Vec<(Detours, Option<RangeSet>, Stream)>,
+    /// A rank's turns on a core, by the number of ranks on it and the time slice.
+    turns: Lookup<(u32, Time), Cycle>,
+    /// When each rank that yields last gave its core up.
+    yielded: Lookup<Rank, Time>,
+}
+
+impl Cores {
+    /// `None` if nothing disturbs any core.
+    pub(super) fn build(job: &Conditions, rules: &[Rc<Rule>]) -> Result<Option<Self>, InputError> {
+        let cluster = job.cluster;
+        let mut noise = Vec::new();
+        for source in job.noise.iter().map(|noise| &noise.0) {
+            let detours = check::members("ranks", "rank", source.ranks().as_ref(), cluster.ranks.ranks())
+                .and_then(|()| Detours::of(source));
+            let draws = Stream::new(job.seed, &format!("noise {}", noise.len()));
+            let detours = detours.map_err(|error| error.at("noise"))?;
+            noise.extend(detours.map(|detours| (detours, source.ranks().clone(), draws)));
+        }
+        let concerns_cores =
+            |rule: &&Rc<Rule>| matches!(rule.spec(), Spec::SlowCores { .. } | Spec::CoreCount { .. });
+        let rules: Vec<_> = rules.iter().filter(concerns_cores).cloned().collect();
+        let is_quiet = rules.is_empty() && noise.is_empty();
+        Ok((!is_quiet).then(|| Self {
+            cluster: cluster.clone(),
+            rules,
+            noise,
+            turns: Lookup::default(),
+            yielded: Lookup::default(),
+        }))
+    }
+
+    /// When `rank` is done with `work` that it begins at `start`.
+    pub fn finish(&mut self, rank: Rank, start: Time, mut work: Time) -> Time {
+        if work == Time::ZERO {
+            return start;
+        }
+        if !self.rules.is_empty() {
+            work = self.under_faults(rank, start, work);
+        }
+        for (detours, _, draws) in self.noise.iter().filter(|(_, ranks, _)| within(ranks, rank.0)) {
+            work = detours.stretch(*draws, rank, start, work);
+        }
+        if !self.yielded.is_empty()
+            && let Some(yielded) = self.yielded.get_mut(&rank)
+        {
+            *yielded = start + work;
+        }
+        start + work
+    }
+
+    fn under_faults(&mut self, rank: Rank, start: Time, mut work: Time) -> Time {
+        for rule in &self.rules {
+            if let Spec::SlowCores { ranks, factor, .. } = rule.spec()
+                && ranks.contains(rank.0)
+                && rule.hits(start, rank.0.into())
+            {
+                work = work.scaled(*factor).max(Time::from_ps(1));
+            }
+        }
+        let (map, node) = (&self.cluster.ranks, self.cluster.ranks.node_of(rank.0));
+        let Some(rule) = core_count(&self.rules, node) else { return work };
+        let Spec::CoreCount { cores, yields, time_slice, .. } = *rule.spec() else { return work };
+        // Ranks are dealt to the cores in turn.
+        let slot = map.slot_of(rank.0);
+        let sharing = (map.ranks_on(node) - slot % cores).div_ceil(cores);
+        rule.fire();
+        if sharing == 1 {
+            work
+        } else if yields == Some(true) {
+            let has_waited = *self.yielded.entry(rank).or_default() < start;
+            work * sharing.into() + if has_waited { HAND_OVER * (sharing - 1).into() } else { Time::ZERO }
+        } else {
+            // A round of all turns must fit the clock.
+            let slice = time_slice.unwrap_or(TIME_SLICE).min(Time::NEVER / 2 / sharing.into());
+            let others = slice * (sharing - 1).into();
+            let turns = self
+                .turns
+                .entry((sharing, slice))
+                .or_insert_with(|| Cycle::new(slice + others, [(slice, others)]));
+            let own_turn = (slice * (slot / cores).into()).as_ps();
+            turns.stretch(start.as_ps().saturating_add(turns.period() - own_turn), work)
+        }
+    }
+}
+
+/// The last `CoreCount` that holds for `node`.
+pub(super) fn core_count(rules: &[Rc<Rule>], node: u32) -> Option<&Rule> {
+    rules.iter().map(|rule| &**rule).rfind(|rule| {
+        matches!(rule.spec(), Spec::CoreCount { nodes, .. } if within(nodes, node)) && rule.picks(node.into())
+    })
+}

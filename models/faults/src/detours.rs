@@ -1,0 +1,160 @@
+//! Stretches of time in which a rank has no core. They depend on the rank and the time alone, so that rival
+//! algorithms meet the same ones, and they are worked out on demand, so that they cost no events.
+
+use collsim_sim_core::{InputError, Time, random::Stream};
+use collsim_spec::Rank;
+use rand_distr::{Distribution, Exp1, StandardNormal};
+
+use super::{noise::Source, noise_trace};
+
+/// Detours that come round again after `period`. Times are picoseconds.
+pub(super) struct Cycle {
+    period: u64,
+    /// The start of each, ascending, with the free time before it in the period.
+    starts: Vec<(u64, u64)>,
+    /// The free time in a period; never zero.
+    free: u64,
+    lost_before: Vec<u64>,
+}
+
+impl Cycle {
+    /// From (start, length), ascending and apart.
+    pub(super) fn new(period: Time, detours: impl IntoIterator<Item = (Time, Time)>) -> Self {
+        let (mut starts, mut lost_before, mut lost) = (Vec::new(), vec![0], 0);
+        for (start, length) in detours {
+            starts.push((start.as_ps(), start.as_ps() - lost));
+            lost += length.as_ps();
+            lost_before.push(lost);
+        }
+        Self { period: period.as_ps(), starts, free: period.as_ps() - lost, lost_before }
+    }
+
+    pub(super) fn period(&self) -> u64 {
+        self.period
+    }
+
+    /// How long `work` takes if it starts `phase` into the cycle.
+    #[inline]
+    pub(super) fn stretch(&self, phase: u64, work: Time) -> Time {
+        let place = phase % self.period;
+        let begun = self.starts.partition_point(|&(start, _)| start <= place);
+        let free_before_last = if begun == 0 { 0 } else { self.starts[begun - 1].1 };
+        let free_so_far = place.saturating_sub(self.lost_before[begun]).max(free_before_last);
+        // The place of the work's last picosecond, in free time.
+        let last = free_so_far.saturating_add(work.as_ps() - 1);
+        let (periods, last) = if last < self.free { (0, last) } else { (last / self.free, last % self.free) };
+        let lost = self.lost_before[self.starts.partition_point(|&(_, free_before)| free_before <= last)];
+        Time::from_ps(self.period) * periods + Time::from_ps(last + 1 + lost) - Time::from_ps(place)
+    }
+}
+
+pub(super) enum Detours {
+    Cycle(Cycle),
+    /// One in each slice of time, whose length the source draws.
+    Drawn {
+        every: Time,
+        source: Source,
+    },
+}
+
+impl Detours {
+    /// `None` for noise that takes no core away.
+    pub(super) fn of(source: &Source) -> Result<Option<Self>, InputError> {
+        let (every, typical, spread) = match *source {
+            Source::LateArrival { .. } | Source::Jitter { .. } => return Ok(None),
+            Source::Trace { ref file, .. } => return Ok(Some(Self::Cycle(noise_trace::read(file)?))),
+            Source::Periodic { every, length, .. } | Source::Exponential { every, mean: length, .. } => {
+                (every, length, 1.0)
+            }
+            Source::LogNormal { every, median, sigma, .. } => (every, median, sigma),
+            Source::Pareto { every, least, shape, .. } => (every, least, shape),
+        };
+        if typical >= every || every > Time::from_ms(86_400_000) {
+            return Err(InputError::new("the noise leaves a rank no time")
+                .at("every")
+                .fix("give a period longer than the detours, up to a day"));
+        }
+        if !(spread > 0.0 && spread <= 100.0) {
+            return Err(InputError::new(format!("the sigma or shape {spread} is out of range"))
+                .fix("give a value above 0, up to 100"));
+        }
+        Ok(Some(match source {
+            Source::Periodic { .. } => Self::Cycle(Cycle::new(every, [(Time::ZERO, typical)])),
+            _ => Self::Drawn { every, source: source.clone() },
+        }))
+    }
+
+    /// How long `work`, which is not zero, takes `rank` from `start` on.
+    #[inline]
+    pub(super) fn stretch(&self, draws: Stream, rank: Rank, start: Time, work: Time) -> Time {
+        match self {
+            Self::Cycle(cycle) => {
+                cycle.stretch(start.as_ps().saturating_add(draws.below(cycle.period, rank.0.into(), 0)), work)
+            }
+            Self::Drawn { every, source } => {
+                stretch_drawn(*every, |slice| draw(source, *every, draws, rank, slice), start, work)
+            }
+        }
+    }
+}
+
+/// The start within its slice, and the length. A detour takes at most 99% of its slice.
+fn draw(source: &Source, every: Time, draws: Stream, rank: Rank, slice: u64) -> (Time, Time) {
+    let mut generator = draws.generator(rank.0.into(), slice);
+    let exponential: f64 = Exp1.sample(&mut generator);
+    let length = match *source {
+        Source::LogNormal { median, sigma, .. } => {
+            median.scaled(libm::exp(sigma * Distribution::<f64>::sample(&StandardNormal, &mut generator)))
+        }
+        Source::Pareto { least, shape, .. } => least.scaled(libm::exp(exponential / shape)),
+        Source::Exponential { mean, .. } => mean.scaled(exponential),
+        _ => Time::ZERO,
+    };
+    let length = length.min(every * 99 / 100);
+    (Time::from_ps(draws.below((every - length).as_ps(), rank.0.into(), !slice)), length)
+}
+
+fn stretch_drawn(every: Time, detour_in: impl Fn(u64) -> (Time, Time), start: Time, work: Time) -> Time {
+    // Longer work goes on at the pace of this many slices.
+    const MOST_SLICES: u64 = 4096;
+    let (mut time, mut left, first) = (start, work, start.as_ps() / every.as_ps());
+    for slice in first..first.saturating_add(MOST_SLICES) {
+        let (offset, length) = detour_in(slice);
+        let (begin, end) = (every * slice + offset, every * slice + offset + length);
+        if time + left <= begin {
+            return time + left - start;
+        }
+        left -= begin.saturating_sub(time);
+        time = time.max(end);
+    }
+    let pace = (time - start).as_secs_f64() / (work - left).as_secs_f64();
+    time - start + left.scaled(pace)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Walks picosecond by picosecond.
+    fn naive(is_free: impl Fn(u64) -> bool, start: u64, work: u64) -> Time {
+        Time::from_ps((start..).filter(|&time| is_free(time)).nth(work as usize - 1).unwrap() + 1 - start)
+    }
+
+    #[test]
+    fn stretched_work_agrees_with_a_walk_through_time() {
+        let ps = Time::from_ps;
+        let cycle = Cycle::new(ps(20), [(ps(0), ps(3)), (ps(7), ps(2)), (ps(9), ps(1)), (ps(16), ps(4))]);
+        let in_cycle = |time: u64| !matches!(time % 20, 0..3 | 7..10 | 16..20);
+        let detour_in = |slice: u64| (ps(slice * 3 % 7), ps(slice % 4));
+        let in_slices =
+            |time: u64| !(0..time / 10 % 4).contains(&(time % 10).wrapping_sub(time / 10 * 3 % 7));
+        for (start, work) in (0..45).flat_map(|start| (1..45).map(move |work| (start, work))) {
+            assert_eq!(cycle.stretch(start, ps(work)), naive(in_cycle, start, work), "{start} {work}");
+            assert_eq!(
+                stretch_drawn(ps(10), detour_in, ps(start), ps(work)),
+                naive(in_slices, start, work),
+                "{start} {work}"
+            );
+        }
+    }
+}

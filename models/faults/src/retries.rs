@@ -1,0 +1,106 @@
+//! What each transport does when a message cannot get through.
+
+use collsim_sim_core::{Bytes, Time};
+use collsim_spec::{Rank, fabric::FabricKind};
+
+use super::{Injector, catalogue::Mode, rule::pair};
+
+/// A route that is still dead after this many attempts counts as dead for good.
+const MOST_ATTEMPTS: u32 = 1000;
+
+/// A timer expires late by up to this share of its length, as the coarse timer wheel of Linux allows. Assumed for
+/// the other transports. An exact one would meet a flapping link at the same point of its period every time.
+const TIMER_SLACK: f64 = 0.125;
+
+/// What becomes of a message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Passage {
+    /// It gets through at this time: at once, or on a retry.
+    At(Time),
+    /// It never does, and nobody is told.
+    Lost { reason: String },
+    /// The sender gets an error.
+    Failed { at: Time, reason: String },
+}
+
+/// A message that a fault has kept from its receiver.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    pub from: Rank,
+    pub to: Rank,
+    /// Its context and tag, unless it was an answer or the body of a message.
+    pub envelope: Option<(u32, i32)>,
+    pub bytes: Bytes,
+    /// Such as "the link leaf0 -> spine1 is down".
+    pub reason: String,
+}
+
+/// What follows an attempt that has failed.
+enum Retry {
+    At(Time),
+    GivesUp(Time),
+    /// The transport keeps the message for ever.
+    Never,
+}
+
+impl Retry {
+    /// After the attempt of that number, counted from 0, has failed at `time` on an obstacle that may be gone at
+    /// `until`. Within a node there is no `fabric`. `lateness` is from 0 to 1.
+    fn after(fabric: Option<FabricKind>, attempt: u32, time: Time, until: Time, lateness: f64) -> Self {
+        let doubling = |first_ms: u64, most| Time::from_ms(first_ms << attempt.min(16)).min(most);
+        let expiry = |wait: Time| time + wait + wait.scaled(TIMER_SLACK * lateness);
+        let limited = |wait, retries| {
+            if attempt < retries { Self::At(expiry(wait)) } else { Self::GivesUp(expiry(wait)) }
+        };
+        match fabric {
+            // UCX's timeout of 4.096 us x 2^18, and 7 retries: 8.6 s.
+            Some(FabricKind::InfiniBand) => limited(Time::from_ns(4096 << 18), 7),
+            // Linux with `tcp_retries2` = 15: 924.6 s.
+            Some(FabricKind::Tcp) => limited(doubling(200, Time::from_ms(120_000)), 15),
+            Some(FabricKind::OmniPath) | None if until == Time::NEVER => Self::Never,
+            // PSM2's probes have no limit. At their slowest beat, those that would fail anyway are passed over.
+            Some(FabricKind::OmniPath) => {
+                const SLOWEST: Time = Time::from_ms(640);
+                let wait = doubling(160, SLOWEST);
+                let beats = if wait < SLOWEST {
+                    1
+                } else {
+                    until.saturating_sub(time).as_ps().div_ceil(wait.as_ps()).max(1)
+                };
+                Self::At(expiry(wait) + wait * (beats - 1))
+            }
+            // Shared memory has no timer: the message lies in its queue until that can be read.
+            None => Self::At(until),
+        }
+    }
+}
+
+impl Injector {
+    /// The fate of what `from` sends to `to` between `start` and `end`. [`Passage::At`] takes the place of `end`.
+    pub fn passage(&self, from: Rank, to: Rank, start: Time, end: Time) -> Passage {
+        let Some(mut obstacle) = self.obstacle(from, to, start, end) else { return Passage::At(end) };
+        let fabric = (self.node_of(from) != self.node_of(to)).then_some(self.fabric);
+        let (stopped, mut time) = (obstacle.since, obstacle.since);
+        for attempt in 0..MOST_ATTEMPTS {
+            let lateness = self.timers.fraction(pair(from.0, to.0), time.as_ps());
+            time = match (obstacle.mode, Retry::after(fabric, attempt, time, obstacle.until, lateness)) {
+                (Mode::Silent, _) => return Passage::Lost { reason: obstacle.reason },
+                (Mode::Reported, _) => return Passage::Failed { at: stopped, reason: obstacle.reason },
+                (Mode::Transport, Retry::GivesUp(at)) => {
+                    let (why, span) = (obstacle.reason, at - stopped);
+                    let reason =
+                        format!("{why}, and the transport gave up after {attempt} retries in {span}");
+                    return Passage::Failed { at, reason };
+                }
+                (Mode::Transport, Retry::Never) => break,
+                (Mode::Transport, Retry::At(next)) => next,
+            };
+            match self.obstacle(from, to, time, time) {
+                None => return Passage::At(end + (time - stopped)),
+                Some(next) => obstacle = next,
+            }
+        }
+        let habit = if fabric.is_some() { "PSM2 probes it for ever" } else { "shared memory has no timeout" };
+        Passage::Lost { reason: format!("{}, and {habit}", obstacle.reason) }
+    }
+}

@@ -1,0 +1,90 @@
+//! Hands each event to the part that it concerns, and marks the start and the end of a rank's program.
+
+use collsim_sim_core::{Bytes, EventKey, Time};
+use collsim_spec::{MemoryCause, Rank};
+
+use crate::{
+    event::Event, faults, kernel::Kernel, memory, message::TaskId, observer::Timeline, protocol,
+    scheduler::Turn,
+};
+
+/// Handles the events of the open lookahead round until a task can run. `None` once the round is over.
+#[inline(always)]
+pub fn next_turn(kernel: &mut Kernel) -> Option<Turn> {
+    loop {
+        if let Some(turn) = kernel.scheduler.next_turn() {
+            return Some(turn);
+        }
+        let (key, event) = kernel.scheduler.next_event()?;
+        handle(kernel, key, event);
+    }
+}
+
+#[inline(always)]
+fn handle(kernel: &mut Kernel, key: EventKey, event: Event) {
+    let rank = Rank(key.source);
+    match event {
+        Event::Packet(packet) => match kernel.nodes.node_of(packet.to) {
+            node if node.0 == key.owner => protocol::arrive(kernel, key, packet),
+            peer_node => protocol::leave_shared_nic(kernel, key, peer_node, packet),
+        },
+        Event::Payload => protocol::payload_arrived(kernel, key),
+        Event::Landed(message) => protocol::landed(kernel, message),
+        Event::ClearToSend(send) => protocol::clear_to_send(kernel, send),
+        Event::Complete(request) => protocol::complete(kernel, request),
+        Event::Progress => protocol::resume_progress(kernel, rank),
+        Event::Resume(task) => kernel.scheduler.make_runnable(task),
+        Event::Notice => protocol::notice(kernel, rank),
+        Event::Crash => faults::crash(kernel, rank),
+        Event::Error(error) => faults::raise(kernel, rank, error),
+    }
+}
+
+/// Books what `MPI_Init` takes for the transport between nodes, whether or not a rank ever uses it.
+pub fn open_transports(kernel: &mut Kernel) {
+    if kernel.nodes.cluster().ranks.nodes() > 1 {
+        for rank in kernel.scheduler.ranks() {
+            memory::hold(kernel, rank, MemoryCause::Connections, kernel.nodes.connections().per_rank);
+        }
+    }
+}
+
+/// `MPI_Init`: makes the program of `rank` runnable, at once or when a fault lets it.
+#[inline]
+pub fn start_rank(kernel: &mut Kernel, rank: Rank) {
+    let program = kernel.scheduler.program_of(rank);
+    match faults::on_init(kernel, rank) {
+        Time::ZERO => kernel.scheduler.make_runnable(program),
+        start => kernel.scheduler.schedule(rank, start, Event::Resume(program)),
+    }
+}
+
+/// The running task has ended. For a program that is `MPI_Finalize`.
+pub fn end_task(kernel: &mut Kernel, task: TaskId) {
+    match kernel.scheduler.end_task(task) {
+        Some((_, Some(request))) => protocol::complete(kernel, request),
+        Some((rank, None)) => {
+            kernel.observer.leave_call(rank, kernel.scheduler.clock(rank));
+            protocol::progress(kernel, rank);
+            faults::on_finalize(kernel, rank);
+        }
+        None => {}
+    }
+}
+
+/// A bound on the size of the largest table that grows with what is open. The first entries of each rank are left out,
+/// since room for them is made at the start.
+pub fn largest_table(kernel: &Kernel) -> Bytes {
+    let open = [
+        kernel.matcher.open_requests(),
+        kernel.protocol.messages_waiting(),
+        kernel.scheduler.events_waiting(),
+    ];
+    Bytes(128)
+        * open.into_iter().fold(0, usize::max).saturating_sub(2 * kernel.scheduler.ranks().len()) as u64
+}
+
+/// The calls and messages of a run that has ended, if they were recorded.
+pub fn take_timeline(kernel: &mut Kernel) -> Option<Timeline> {
+    kernel.observer.take_timeline(kernel.protocol.messages())
+}

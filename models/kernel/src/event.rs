@@ -1,0 +1,26 @@
+//! What can happen at a node.
+
+use crate::message::{MessageId, Packet, RequestId, TaskId};
+
+/// The key of an event names its time, its node, and the rank that caused it.
+#[derive(Clone, Copy)]
+pub(crate) enum Event {
+    /// At the sender's node a packet reaches the NIC that several ranks share. At the receiver's it arrives.
+    Packet(Packet),
+    /// The network has delivered the payload of the message that the key names.
+    Payload,
+    /// The last byte of a message that has arrived is in.
+    Landed(MessageId),
+    /// The receiver of a rendezvous is ready for the payload.
+    ClearToSend(RequestId),
+    Complete(RequestId),
+    /// The key's rank has caught up with its own clock, and goes on with its messages.
+    Progress,
+    Resume(TaskId),
+    /// The key's rank is to look again at what it polls for.
+    Notice,
+    /// A fault crashes the key's rank.
+    Crash,
+    /// The key's rank gets the error that a fault has stored under this number.
+    Error(u32),
+}

@@ -1,0 +1,65 @@
+//! The faults and the noise of a run, and what they remember.
+
+use collsim_faults::{Cores, Injector};
+use collsim_sim_core::{Bytes, Lookup, Slab, Time, random::Stream};
+use collsim_spec::{ErrorClass, Finding, Rank, fabric::Stalls};
+
+use crate::message::MessageName;
+
+/// An error that a rank will get.
+pub(super) struct Error {
+    pub class: ErrorClass,
+    pub text: String,
+    pub cause: Finding,
+}
+
+pub struct Faults {
+    pub(super) injector: Option<Box<Injector>>,
+    cores: Option<Box<Cores>>,
+    stalls: Option<(Stalls, Stream)>,
+    /// The destination of each rank's last send, and what the rank called it.
+    pub(super) peer_names: Lookup<Rank, (Rank, u32)>,
+    pub(super) errors: Slab<Error>,
+}
+
+impl Faults {
+    pub(crate) fn new(injector: Option<Injector>, cores: Option<Cores>, stalls: Stalls, seed: u64) -> Self {
+        Self {
+            injector: injector.map(Box::new),
+            cores: cores.map(Box::new),
+            stalls: stalls.are_possible().then(|| (stalls, Stream::new(seed, "stalls"))),
+            peer_names: Lookup::default(),
+            errors: Slab::default(),
+        }
+    }
+
+    /// The rules, if the run has any for its messages and calls.
+    #[inline(always)]
+    pub fn injector(&self) -> Option<&Injector> {
+        self.injector.as_deref()
+    }
+
+    /// Whether a rank's packets may leave in another order than it sent them.
+    #[inline(always)]
+    pub(crate) fn may_reorder(&self) -> bool {
+        self.injector().is_some_and(|injector| injector.reorders)
+    }
+
+    /// When `rank` is done with `work` that it begins at `start`.
+    #[inline(always)]
+    pub(crate) fn on_work(&mut self, rank: Rank, start: Time, work: Time) -> Time {
+        match &mut self.cores {
+            Some(cores) => cores.finish(rank, start, work),
+            None => start + work,
+        }
+    }
+
+    /// The stall that a message between nodes meets.
+    #[inline(always)]
+    pub(crate) fn stall(&self, (sender, number): MessageName, bytes: Bytes) -> Time {
+        match &self.stalls {
+            Some((stalls, draws)) => stalls.delay(*draws, sender.0, number, bytes),
+            None => Time::ZERO,
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Lets faults decide what becomes of a packet, an answer or a payload on its way.
+
+use std::ops::Range;
+
+use collsim_faults::{Injector, Loss, Passage, Reading, Sighting};
+use collsim_payloads::PackedPayload;
+use collsim_sim_core::{Bytes, EventKey, Time};
+use collsim_spec::{ErrorClass, Finding, Rank};
+
+use super::{
+    lifecycle::{CRASH_FIX, raise_at},
+    state::Error,
+};
+use crate::{failure, kernel::Kernel, message::Packet, observer::FailureKind};
+
+const ROUTE_FIX: &str = "repair the route, let the subnet manager find another, or use an algorithm in which this pair never talks";
+const IP_ROUTE_FIX: &str = "check the routing tables, the firewall and the interfaces that MPI uses on both nodes, or use an algorithm in which this pair never talks";
+
+/// How often a packet leaves its sender.
+pub(crate) enum Departure {
+    Never,
+    Once,
+    Twice { after: Time },
+}
+
+fn injector(kernel: &mut Kernel) -> &mut Injector {
+    kernel.faults.injector.as_mut().expect("only a run with faults comes here")
+}
+
+/// Lets faults change a packet, and the time in the `key` with which it leaves its sender.
+#[inline(always)]
+pub(crate) fn on_departure(
+    kernel: &mut Kernel,
+    key: &mut EventKey,
+    packet: &mut Packet,
+    is_new_connection: bool,
+) -> Departure {
+    if kernel.faults.injector().is_none() || key.source == packet.to.0 {
+        return Departure::Once;
+    }
+    let Some((time, changed, copy_after)) = depart(kernel, *key, *packet, is_new_connection) else {
+        return Departure::Never;
+    };
+    (key.time, *packet) = (time, changed);
+    copy_after.map_or(Departure::Once, |after| Departure::Twice { after })
+}
+
+/// When the packet leaves, in which state, and how long before a copy does.
+#[cold]
+fn depart(
+    kernel: &mut Kernel,
+    key: EventKey,
+    mut packet: Packet,
+    is_new_connection: bool,
+) -> Option<(Time, Packet, Option<Time>)> {
+    let (from, to, now) = (Rank(key.source), packet.to, kernel.scheduler.now());
+    let within_node = kernel.nodes.node_of(to).0 == key.owner;
+    let sighting = sighting(kernel, from, key.time, within_node, &packet);
+    let rules = injector(kernel);
+    let mut ready = key.time + rules.jitter(from, key.counter);
+    if is_new_connection {
+        ready += rules.connection_setup;
+    }
+    let mishaps = sighting.map(|sighting| rules.mishaps(sighting)).unwrap_or_default();
+    let envelope = Some((packet.context, packet.tag));
+    let loss = |reason| Loss { from, to, envelope, bytes: packet.bytes, reason };
+    if mishaps.lost {
+        rules.losses.push(loss("a LoseMessage fault dropped it".to_owned()));
+        return None;
+    }
+    ready += mishaps.delay;
+    ready = pass(kernel, loss(String::new()), ready..ready).filter(|_| !kernel.scheduler.is_halted(from))?;
+    if mishaps.corrupted {
+        kernel.payloads.in_flight.unpack(std::mem::replace(&mut packet.payload, PackedPayload::CORRUPTED));
+    }
+    if within_node {
+        ready += pass_mailbox(kernel, from, ready, &mut packet)?;
+    }
+    Some((injector(kernel).departure((from, to), key.time, ready, now), packet, mishaps.copy_after))
+}
+
+/// The packet as faults select it, unless it is a NIC's own acknowledgement.
+fn sighting(kernel: &Kernel, from: Rank, time: Time, within_node: bool, packet: &Packet) -> Option<Sighting> {
+    let (Packet { to, tag, bytes, .. }, header) = (*packet, packet.active_header());
+    let may_double = header.is_some() || bytes <= kernel.nodes.eager_limit(within_node);
+    let has_payload = header.is_some() || bytes.0 > 0 && !packet.payload.is_signal();
+    let sighting = Sighting { from, to, tag, bytes, time, may_double, has_payload };
+    header.is_none_or(|header| header.is_counted()).then_some(sighting)
+}
+
+/// When an answer or a payload that is on its route for `span` is through, if it ever is.
+#[inline(always)]
+pub(crate) fn on_passage(
+    kernel: &mut Kernel,
+    (from, to): (Rank, Rank),
+    bytes: Bytes,
+    span: Range<Time>,
+) -> Option<Time> {
+    if kernel.faults.injector().is_none() || from == to {
+        return Some(span.end);
+    }
+    pass(kernel, Loss { from, to, envelope: None, bytes, reason: String::new() }, span)
+}
+
+/// The same for anything. If it never gets through, `loss` is noted with its reason, or the sender gets its error.
+#[cold]
+fn pass(kernel: &mut Kernel, loss: Loss, span: Range<Time>) -> Option<Time> {
+    let Loss { from, to, envelope, bytes: Bytes(bytes), .. } = loss;
+    let (at, reason) = match injector(kernel).passage(from, to, span.start, span.end) {
+        Passage::At(time) => return Some(time),
+        Passage::Lost { reason } => {
+            injector(kernel).losses.push(Loss { reason, ..loss });
+            return None;
+        }
+        Passage::Failed { at, reason } => (at, reason),
+    };
+    let peer = match kernel.faults.peer_names.get(&from) {
+        Some(&(last, position)) if last == to && position != to.0 && envelope.is_some() => {
+            format!("peer {position} (world rank {to})")
+        }
+        _ => format!("rank {to}"),
+    };
+    let text = match envelope {
+        Some((_, tag @ 0..)) => {
+            format!("no route to host: the send of {bytes} B with tag {tag} to {peer} failed")
+        }
+        Some(_) => format!("no route to host: the send of {bytes} B to {peer} failed"),
+        None => format!("no route to host: a transfer to {peer} broke off"),
+    };
+    let route_fix = if kernel.nodes.has_rdma() { ROUTE_FIX } else { IP_ROUTE_FIX };
+    let cause = Finding::new("dead_route", [from.0, to.0].into_iter().collect(), reason)
+        .fix(if injector(kernel).crash_time(to).is_some() { CRASH_FIX } else { route_fix });
+    if kernel.scheduler.running().is_some() && at <= kernel.scheduler.clock(from) {
+        failure::fail(kernel, from, FailureKind::Abort(ErrorClass::OTHER), text, Some(cause));
+    } else {
+        let time = at.max(kernel.scheduler.round_end());
+        raise_at(kernel, from, time, Error { class: ErrorClass::OTHER, text, cause });
+    }
+    None
+}
+
+/// How much later the packet is read from its mailbox, and with what in it. `None` if that ends the job.
+fn pass_mailbox(kernel: &mut Kernel, from: Rank, time: Time, packet: &mut Packet) -> Option<Time> {
+    let to = packet.to;
+    if packet.active_header().is_some() || packet.bytes > kernel.nodes.eager_limit(true) {
+        return Some(Time::ZERO);
+    }
+    let (transit, payload) =
+        (kernel.nodes.shared_memory_latency(from, to), kernel.payloads.in_flight.inspect(packet.payload));
+    match injector(kernel).through_mailbox((from, to), time, transit, packet.bytes, &payload) {
+        Reading::Intact(lag) => return Some(lag),
+        Reading::Stale(bytes, payload) => {
+            let stale = kernel.payloads.in_flight.pack(payload);
+            kernel.payloads.in_flight.unpack(std::mem::replace(&mut packet.payload, stale));
+            packet.bytes = bytes;
+            return Some(Time::ZERO);
+        }
+        Reading::NoHeader => {}
+    }
+    let text = format!("assertion failed: the packet from rank {from} is shorter than its header (length 0)");
+    let cause =
+        format!("rank {to} saw the flag of the mailbox that rank {from} had filled before it saw the length");
+    let cause = Finding::new("weak_memory", [from.0, to.0].into_iter().collect(), cause)
+        .fix("set the flag with a store-release and read it with a load-acquire");
+    raise_at(kernel, to, time + transit, Error { class: ErrorClass::INTERN, text, cause });
+    None
+}

@@ -1,0 +1,11 @@
+//! The part that pairs messages with receives: the open requests, the posted receives and the unexpected messages.
+
+mod queues;
+mod request;
+mod state;
+
+pub use queues::{Queue, Queues};
+pub use request::{Awaiting, RequestKind};
+pub(crate) use request::{Delivery, Stage};
+pub(crate) use state::Ending;
+pub use state::Matcher;

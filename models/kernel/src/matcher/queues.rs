@@ -1,0 +1,195 @@
+//! The queues of posted receives and of unexpected messages.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use collsim_sim_core::Lookup;
+use collsim_spec::Rank;
+
+use crate::{
+    fifo::{Fifo, Pool},
+    message::Envelope,
+};
+
+/// A search that gets this far moves the queue into an index, which keeps matching from going quadratic.
+const LONGEST_SEARCH: usize = 12;
+
+/// One rank's queue, oldest first.
+#[derive(Clone, Copy, Debug)]
+pub struct Queue {
+    /// Most queues never hold more than this entry, which is older than all others.
+    first: (Envelope, u32),
+    has_first: bool,
+    /// Its newest entries. The older ones are in an index if `indexed`.
+    recent: Fifo,
+    indexed: bool,
+}
+
+impl Queue {
+    pub const EMPTY: Self = Self {
+        first: (Envelope { source: Rank(0), context: 0, tag: 0 }, 0),
+        has_first: false,
+        recent: Fifo::EMPTY,
+        indexed: false,
+    };
+
+    /// The oldest entry, if it takes no search to find it.
+    #[inline(always)]
+    fn first(&self) -> Option<u32> {
+        self.has_first.then_some(self.first.1)
+    }
+
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        !self.has_first && !self.has_others()
+    }
+
+    #[inline(always)]
+    fn has_others(&self) -> bool {
+        self.indexed || !self.recent.is_empty()
+    }
+}
+
+#[derive(Default)]
+struct Index {
+    by_age: BTreeMap<u64, (Envelope, u32)>,
+    by_envelope: BTreeSet<(Envelope, u64)>,
+    has_wildcards: bool,
+    next_age: u64,
+}
+
+impl Index {
+    fn push(&mut self, envelope: Envelope, id: u32) {
+        self.by_age.insert(self.next_age, (envelope, id));
+        self.by_envelope.insert((envelope, self.next_age));
+        self.has_wildcards |= envelope.has_wildcard();
+        self.next_age += 1;
+    }
+
+    /// The age of the oldest entry that fits, and how many were passed over for it.
+    fn find(&self, wanted: Envelope) -> Option<(u64, usize)> {
+        if wanted.has_wildcard() {
+            return self
+                .by_age
+                .iter()
+                .zip(0..)
+                .find(|((_, entry), _)| entry.0.fits(wanted))
+                .map(|((&age, _), passed)| (age, passed));
+        }
+        let any_source = Envelope { source: Envelope::ANY_SOURCE, ..wanted };
+        let any_tag = |envelope| Envelope { tag: Envelope::ANY_TAG, ..envelope };
+        let forms = [wanted, any_source, any_tag(wanted), any_tag(any_source)];
+        let oldest = |&form: &Envelope| {
+            self.by_envelope.range((form, 0)..=(form, u64::MAX)).next().map(|entry| entry.1)
+        };
+        forms[..if self.has_wildcards { 4 } else { 1 }].iter().filter_map(oldest).min().map(|age| (age, 0))
+    }
+
+    fn remove(&mut self, age: u64) -> u32 {
+        let (envelope, id) = self.by_age.remove(&age).expect("the entry was just found");
+        self.by_envelope.remove(&(envelope, age));
+        id
+    }
+}
+
+/// The entry that a search found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Found {
+    pub id: u32,
+    pub passed: usize,
+}
+
+/// The storage of one kind of queue for all ranks.
+#[derive(Default)]
+pub struct Queues {
+    pool: Pool<(Envelope, u32)>,
+    indexes: Lookup<Rank, Index>,
+}
+
+impl Queues {
+    #[inline(always)]
+    pub fn push(&mut self, queue: &mut Queue, envelope: Envelope, id: u32) {
+        if queue.is_empty() {
+            (queue.first, queue.has_first) = ((envelope, id), true);
+        } else {
+            self.pool.push(&mut queue.recent, (envelope, id));
+        }
+    }
+
+    /// Removes the oldest entry of `owner`'s queue that fits.
+    #[inline(always)]
+    pub fn take(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
+        if let Some(id) = queue.first().filter(|_| queue.first.0.fits(wanted)) {
+            queue.has_first = false;
+            return Some(Found { id, passed: 0 });
+        }
+        if !queue.has_others() {
+            return None;
+        }
+        let found = self.search_others(owner, queue, wanted)?;
+        Some(Found { passed: found.passed + usize::from(queue.has_first), ..found })
+    }
+
+    #[inline(never)]
+    fn search_others(&mut self, owner: Rank, queue: &mut Queue, wanted: Envelope) -> Option<Found> {
+        if !queue.indexed {
+            let ends_search = |&(passed, (entry, _)): &(usize, (Envelope, u32))| {
+                entry.fits(wanted) || passed == LONGEST_SEARCH
+            };
+            let (passed, _) = self.pool.iter(queue.recent).enumerate().find(ends_search)?;
+            if passed < LONGEST_SEARCH {
+                return Some(Found { id: self.pool.remove(&mut queue.recent, passed).1, passed });
+            }
+        }
+        let index = self.indexes.entry(owner).or_default();
+        while !queue.recent.is_empty() {
+            let (envelope, id) = self.pool.pop(&mut queue.recent);
+            index.push(envelope, id);
+        }
+        let found = index.find(wanted).map(|(age, passed)| Found { id: index.remove(age), passed });
+        queue.indexed = !index.by_age.is_empty();
+        if !queue.indexed {
+            self.indexes.remove(&owner);
+        }
+        found
+    }
+
+    /// The entries of `owner`'s queue, oldest first.
+    pub fn iter(&self, owner: Rank, queue: Queue) -> impl Iterator<Item = (Envelope, u32)> {
+        let index = queue.indexed.then(|| self.indexes.get(&owner)).flatten();
+        let indexed = index.into_iter().flat_map(|index| index.by_age.values().copied());
+        queue.has_first.then_some(queue.first).into_iter().chain(indexed).chain(self.pool.iter(queue.recent))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use collsim_sim_core::random::Stream;
+
+    use super::*;
+
+    #[test]
+    fn a_queue_matches_as_a_linear_search_does() {
+        let draws = Stream::new(1, "matching");
+        for stores_receives in [true, false] {
+            let (mut queues, mut queue, mut plain) = (Queues::default(), Queue::EMPTY, Vec::new());
+            for step in 0..20_000 {
+                // The queue swells and drains in turn, so that it enters and leaves the index.
+                let pushes = draws.chance(if step / 500 % 2 == 0 { 0.6 } else { 0.05 }, step, 0);
+                let wild = |which| pushes == stores_receives && draws.chance(0.2, step, which);
+                let source =
+                    if wild(1) { Envelope::ANY_SOURCE } else { Rank(draws.below(4, step, 2) as u32) };
+                let tag = if wild(3) { Envelope::ANY_TAG } else { draws.below(3, step, 4) as i32 };
+                let envelope = Envelope { source, context: draws.below(2, step, 5) as u32, tag };
+                if pushes {
+                    queues.push(&mut queue, envelope, step as u32);
+                    plain.push((envelope, step as u32));
+                } else {
+                    let expected =
+                        plain.iter().position(|entry| entry.0.fits(envelope)).map(|at| plain.remove(at).1);
+                    assert_eq!(queues.take(Rank(0), &mut queue, envelope).map(|found| found.id), expected);
+                }
+            }
+            assert!(queues.iter(Rank(0), queue).eq(plain));
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The open requests of all ranks, and the two queues of each.
+
+use std::ops::Range;
+
+use collsim_payloads::Span;
+use collsim_sim_core::{Lookup, Slab};
+use collsim_spec::{Rank, Table};
+
+use super::{
+    queues::{Queue, Queues},
+    request::{Awaiting, Request, RequestKind, Stage},
+};
+use crate::message::{Envelope, MessageId, RequestId, TaskId};
+
+struct Ends {
+    posted: Queue,
+    unexpected: Queue,
+}
+
+pub struct Matcher {
+    requests: Slab<Request>,
+    opened: u32,
+    /// Asked only if the job hangs.
+    descriptions: Lookup<RequestId, Box<dyn Fn() -> Awaiting>>,
+    /// The ranks for which one of their awaited requests is enough.
+    waits_for_any: Lookup<Rank, ()>,
+    ends: Table<Rank, Ends>,
+    posted: Queues,
+    unexpected: Queues,
+}
+
+/// What the end of a request means for its rank.
+pub(crate) enum Ending {
+    /// This task was blocked on it, and can go on.
+    Wakes(TaskId),
+    /// Nobody waits for it yet.
+    Unawaited,
+    /// Its task still waits for another.
+    NotEnough,
+}
+
+impl Matcher {
+    pub(crate) fn new(ranks: Range<u32>) -> Self {
+        Self {
+            requests: Slab::with_capacity(2 * ranks.len()),
+            opened: 0,
+            descriptions: Lookup::default(),
+            waits_for_any: Lookup::default(),
+            ends: Table::new(ranks, |_| Ends { posted: Queue::EMPTY, unexpected: Queue::EMPTY }),
+            posted: Queues::default(),
+            unexpected: Queues::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn open_requests(&self) -> usize {
+        self.requests.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn open(
+        &mut self,
+        owner: Rank,
+        kind: RequestKind,
+        envelope: Envelope,
+        span: Span,
+        stage: Stage,
+    ) -> RequestId {
+        self.opened = self.opened.wrapping_add(1);
+        let (serial, waiter, beside) = (self.opened, None, RequestId::NONE);
+        RequestId(self.requests.insert(Request {
+            owner,
+            kind,
+            serial,
+            waiter,
+            beside,
+            envelope,
+            span,
+            stage,
+        }))
+    }
+
+    pub(crate) fn describe_with(&mut self, id: RequestId, describe: Box<dyn Fn() -> Awaiting>) {
+        self.descriptions.insert(id, describe);
+    }
+
+    pub(crate) fn description(&self, id: RequestId) -> Option<Awaiting> {
+        self.descriptions.get(&id).map(|describe| describe())
+    }
+
+    #[inline(always)]
+    pub(crate) fn request(&self, id: RequestId) -> &Request {
+        &self.requests[id.0]
+    }
+
+    pub(crate) fn requests(&self) -> impl Iterator<Item = (RequestId, &Request)> {
+        self.requests.iter().map(|(id, request)| (RequestId(id), request))
+    }
+
+    #[inline(always)]
+    pub(crate) fn note_match(&mut self, id: RequestId, message: MessageId) {
+        self.requests[id.0].stage = Stage::Matched(message);
+    }
+
+    /// Gives a request its last stage, and tells its owner and what follows for that rank.
+    #[inline(always)]
+    pub(crate) fn end(&mut self, id: RequestId, stage: Stage) -> (Rank, Ending) {
+        let request = &mut self.requests[id.0];
+        request.stage = stage;
+        let (owner, beside) = (request.owner, request.beside);
+        let ending = match request.waiter.take() {
+            Some(task) if self.is_complete(beside) => Ending::Wakes(task),
+            Some(_) => Ending::NotEnough,
+            None => Ending::Unawaited,
+        };
+        (owner, ending)
+    }
+
+    #[inline(always)]
+    pub fn is_complete(&self, id: RequestId) -> bool {
+        id == RequestId::NONE || self.requests[id.0].stage.has_ended()
+    }
+
+    /// Has `waiter` woken when the request ends.
+    #[inline(always)]
+    pub fn set_waiter(&mut self, id: RequestId, waiter: Option<TaskId>) {
+        self.requests[id.0].waiter = waiter;
+    }
+
+    /// Has `waiter` woken once both requests have ended.
+    #[inline(always)]
+    pub(crate) fn wait_for_both(&mut self, one: RequestId, another: RequestId, waiter: Option<TaskId>) {
+        for (id, other) in [(one, another), (another, one)] {
+            if let Some(request) = self.requests.get_mut(id.0).filter(|request| !request.stage.has_ended()) {
+                (request.waiter, request.beside) = (waiter, other);
+            }
+        }
+    }
+
+    pub(crate) fn set_waits_for_any(&mut self, rank: Rank, does: bool) {
+        match does {
+            true => self.waits_for_any.insert(rank, ()),
+            false => self.waits_for_any.remove(&rank),
+        };
+    }
+
+    pub(crate) fn waits_for_any(&self, rank: Rank) -> bool {
+        self.waits_for_any.get(&rank).is_some()
+    }
+
+    /// Takes out a request that has been waited for.
+    #[inline(always)]
+    pub(crate) fn close(&mut self, id: RequestId) -> Request {
+        if self.requests[id.0].kind == RequestKind::Other {
+            self.descriptions.remove(&id);
+        }
+        self.requests.remove(id.0)
+    }
+
+    /// Takes the oldest unexpected message that the new receive `id` matches, with the number of those that it has
+    /// passed over. If there is none, it posts the receive.
+    #[inline(always)]
+    pub(crate) fn match_or_post(
+        &mut self,
+        rank: Rank,
+        id: RequestId,
+        wanted: Envelope,
+    ) -> Option<(MessageId, usize)> {
+        let ends = &mut self.ends[rank];
+        let found = self.unexpected.take(rank, &mut ends.unexpected, wanted);
+        if found.is_none() {
+            self.posted.push(&mut ends.posted, wanted, id.0);
+        }
+        found.map(|found| (MessageId(found.id), found.passed))
+    }
+
+    /// Takes the oldest posted receive of `rank` that a message matches.
+    #[inline(always)]
+    pub(crate) fn take_posted(&mut self, rank: Rank, envelope: Envelope) -> Option<RequestId> {
+        self.posted.take(rank, &mut self.ends[rank].posted, envelope).map(|found| RequestId(found.id))
+    }
+
+    #[inline]
+    pub(crate) fn keep_unexpected(&mut self, rank: Rank, envelope: Envelope, id: MessageId) {
+        self.unexpected.push(&mut self.ends[rank].unexpected, envelope, id.0);
+    }
+
+    /// The messages that `rank` has got and not matched, oldest first.
+    pub(crate) fn unexpected_of(&self, rank: Rank) -> impl Iterator<Item = (Envelope, MessageId)> {
+        self.unexpected.iter(rank, self.ends[rank].unexpected).map(|(envelope, id)| (envelope, MessageId(id)))
+    }
+}

@@ -1,0 +1,147 @@
+//! What each step of a message costs, from the fabric's parameters.
+
+use collsim_network::EagerPath;
+use collsim_sim_core::{Bytes, Pace, Rate, Time};
+use collsim_spec::{
+    Fabric, Library,
+    fabric::{Channel, Link},
+};
+
+/// Smaller copies stay in a core's own cache.
+pub(crate) const SHARED_COPY: Bytes = Bytes::kib(2);
+
+/// A [`Step`](collsim_spec::fabric::Step), ready for use.
+pub(crate) struct StepCosts {
+    from: Bytes,
+    pub send: Time,
+    pub receive: Time,
+    pub delay: Time,
+    pub send_copy: Pace,
+    pub receive_copy: Pace,
+    pub stream: Rate,
+    pub stream_pace: Pace,
+    /// In shared memory: whether the receiver alone copies, straight out of the sender's memory.
+    pub single_copy: bool,
+}
+
+struct ChannelCosts(Vec<StepCosts>);
+
+impl ChannelCosts {
+    fn new(channel: &Channel, eager_limit: Bytes, node_rate: Rate, ranks: u32) -> Self {
+        let pace = |rate: Option<Rate>| rate.map(Rate::pace).unwrap_or_default();
+        let steps = channel.crowded(ranks).into_iter().map(|step| {
+            let stream = step.stream.map_or(node_rate, |stream| stream.min(node_rate));
+            let rendezvous_copy = step.send_copy.filter(|_| step.from > eager_limit);
+            StepCosts {
+                from: step.from,
+                send: step.send,
+                receive: step.receive,
+                delay: step.delay,
+                send_copy: pace(step.send_copy),
+                receive_copy: pace(step.receive_copy),
+                stream: rendezvous_copy.map_or(stream, |copy| copy.min(stream)),
+                stream_pace: stream.pace(),
+                single_copy: step.send_copy.is_none(),
+            }
+        });
+        Self(steps.collect())
+    }
+}
+
+/// The costs on the nodes that hold one number of ranks.
+pub(crate) struct NodeCosts {
+    /// Between nodes, and within one.
+    channels: [ChannelCosts; 2],
+}
+
+impl NodeCosts {
+    pub(super) fn new(fabric: &Fabric, limits: EagerLimits, ranks: u32) -> Self {
+        let network = ChannelCosts::new(&fabric.network, limits.network, fabric.link.node_rate(), ranks);
+        let memory =
+            ChannelCosts::new(&fabric.shared_memory, limits.shared_memory, fabric.node.memory_rate, ranks);
+        Self { channels: [network, memory] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn step(&self, within_node: bool, bytes: Bytes) -> &StepCosts {
+        let steps = &self.channels[usize::from(within_node)].0;
+        steps.iter().rfind(|step| step.from <= bytes).expect("the first step is from 0")
+    }
+
+    /// The CPU time to take a message of the protocol and to answer it.
+    #[inline]
+    pub(crate) fn control(&self) -> Time {
+        let first = &self.channels[0].0[0];
+        first.receive + first.send
+    }
+}
+
+/// The largest messages that are sent without waiting for their receives.
+#[derive(Clone, Copy)]
+pub(super) struct EagerLimits {
+    pub network: Bytes,
+    pub shared_memory: Bytes,
+    /// `None` if even an empty message to oneself waits.
+    pub to_self: Option<Bytes>,
+}
+
+impl EagerLimits {
+    pub(super) fn new(fabric: &Fabric, library: Library, ranks: u32) -> Self {
+        let kind = fabric.link.kind;
+        Self {
+            network: fabric.network.eager_limit.unwrap_or(library.network_eager_limit(kind)),
+            shared_memory: fabric
+                .shared_memory
+                .eager_limit
+                .unwrap_or(library.shared_memory_eager_limit(kind)),
+            to_self: library.self_eager_limit(kind, ranks),
+        }
+    }
+}
+
+/// How a NIC and the network model divide the work on a message.
+pub(super) struct NicCosts {
+    pace: Pace,
+    message_gap: Time,
+    /// The bytes of an eager message that hold the NIC, at the most.
+    most_held: Bytes,
+    /// Up to this size an eager payload is taken to come with its envelope, unless the network says otherwise.
+    most_unawaited: Option<Bytes>,
+    /// Whether the network model hears of eager messages.
+    loads_links: bool,
+}
+
+/// What a message between nodes needs of the NICs and the network.
+#[derive(Clone, Copy)]
+pub(crate) struct Carriage {
+    /// How long it holds each NIC.
+    pub occupancy: Time,
+    /// Whether the receiver must hear from the network that the payload is in.
+    pub is_awaited: bool,
+    /// Whether an eager payload goes through the network model.
+    pub is_modelled: bool,
+}
+
+impl NicCosts {
+    pub(super) fn new(link: &Link, path: EagerPath) -> Self {
+        let (rate, most_held, most_unawaited) = match path {
+            EagerPath::NicsOnly => (link.node_rate(), Bytes(u64::MAX), Some(Bytes(u64::MAX))),
+            // Without latency an envelope arrives before the network could say that its payload is late.
+            EagerPath::NicsAndLinks(rate) => {
+                (rate, link.mtu, Some(link.mtu).filter(|_| link.latency > Time::ZERO))
+            }
+            EagerPath::ModelOnly => (link.node_rate(), Bytes::ZERO, None),
+        };
+        let loads_links = path != EagerPath::NicsOnly;
+        Self { pace: rate.pace(), message_gap: link.message_gap, most_held, most_unawaited, loads_links }
+    }
+
+    /// `fits_limit` tells whether the size lets the message go eagerly.
+    #[inline(always)]
+    pub(super) fn carriage(&self, bytes: Bytes, fits_limit: bool) -> Carriage {
+        let held = if fits_limit { bytes.min(self.most_held) } else { Bytes::ZERO };
+        let is_awaited = !fits_limit || self.most_unawaited.is_none_or(|most| bytes > most);
+        let occupancy = self.pace.time_for(held).max(self.message_gap);
+        Carriage { occupancy, is_awaited, is_modelled: is_awaited || self.loads_links }
+    }
+}

@@ -1,0 +1,11 @@
+//! The part that stands for the hardware of the nodes: where each rank sits, the NICs, the memory, and what a message
+//! costs there.
+
+mod costs;
+mod memory_system;
+mod nic;
+mod state;
+
+pub(crate) use costs::SHARED_COPY;
+pub use nic::QueueUse;
+pub use state::Nodes;

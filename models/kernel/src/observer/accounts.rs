@@ -1,0 +1,143 @@
+//! The memory that each rank and node holds, and the most that any has held.
+
+use std::{hint::cold_path, ops::Range};
+
+use collsim_sim_core::{Bytes, Time};
+use collsim_spec::{Footprint, MemoryCause, Node, Rank, Table};
+use collsim_topologies::RankMap;
+
+use super::history::{History, MemorySample};
+
+struct Account {
+    by_cause: Footprint,
+    total: Bytes,
+    node: Node,
+}
+
+pub struct MemoryAccounts {
+    ranks: Table<Rank, Account>,
+    nodes: Table<Node, Bytes>,
+    peak_by_cause: Footprint,
+    peak_rank: Bytes,
+    peak_node: Bytes,
+    /// Who has had those peaks.
+    fullest: (Rank, Node),
+    node_limit: Option<Bytes>,
+    /// A rank and a node whose histories are kept.
+    followed: Option<Box<((Rank, Node), [History; 2])>>,
+    is_watched: bool,
+}
+
+impl MemoryAccounts {
+    pub(super) fn new(
+        map: &RankMap,
+        (ranks, nodes): (Range<u32>, Range<u32>),
+        node_limit: Option<Bytes>,
+    ) -> Self {
+        let account = |rank| Account {
+            by_cause: Footprint::default(),
+            total: Bytes::ZERO,
+            node: Node(map.node_of(rank)),
+        };
+        Self {
+            ranks: Table::new(ranks, account),
+            nodes: Table::new(nodes, |_| Bytes::ZERO),
+            peak_by_cause: Footprint::default(),
+            peak_rank: Bytes::ZERO,
+            peak_node: Bytes::ZERO,
+            fullest: Default::default(),
+            node_limit,
+            followed: None,
+            is_watched: node_limit.is_some(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
+        let account = &mut self.ranks[rank];
+        let node_total = &mut self.nodes[account.node];
+        let (for_cause, by_rank, by_node) =
+            (account.by_cause[cause] + bytes, account.total + bytes, *node_total + bytes);
+        (account.by_cause[cause], account.total, *node_total) = (for_cause, by_rank, by_node);
+        if for_cause > self.peak_by_cause[cause] {
+            cold_path();
+            self.peak_by_cause[cause] = for_cause;
+        }
+        if by_rank > self.peak_rank {
+            cold_path();
+            (self.peak_rank, self.fullest.0) = (by_rank, rank);
+        }
+        if by_node > self.peak_node {
+            cold_path();
+            (self.peak_node, self.fullest.1) = (by_node, account.node);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, rank: Rank, cause: MemoryCause, bytes: Bytes) {
+        let account = &mut self.ranks[rank];
+        for amount in [&mut account.by_cause[cause], &mut account.total, &mut self.nodes[account.node]] {
+            *amount = amount.saturating_sub(bytes);
+        }
+    }
+
+    /// What `rank` holds now.
+    #[inline]
+    pub(crate) fn held_by(&self, rank: Rank) -> &Footprint {
+        &self.ranks[rank].by_cause
+    }
+
+    pub(crate) fn held_together(&self, ranks: impl Iterator<Item = Rank>) -> Footprint {
+        let mut sum = Footprint::default();
+        ranks.flat_map(|rank| self.held_by(rank).iter()).for_each(|(cause, bytes)| sum[cause] += bytes);
+        sum
+    }
+
+    /// Whether there is a limit or a history, which each change concerns.
+    #[inline(always)]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.is_watched
+    }
+
+    /// The limit on a node's memory, if `node` holds more.
+    pub(crate) fn exceeded_limit(&self, node: Node) -> Option<Bytes> {
+        self.node_limit.filter(|&limit| self.nodes[node] > limit)
+    }
+
+    /// Notes a change at `rank` in the histories that it concerns. `neighbours` gives the ranks of its node.
+    pub(crate) fn sample<Ranks: Iterator<Item = Rank>>(
+        &mut self,
+        time: Time,
+        rank: Rank,
+        neighbours: impl FnOnce() -> Ranks,
+    ) {
+        let Some(&((followed_rank, followed_node), _)) = self.followed.as_deref() else { return };
+        let of_rank = (rank == followed_rank).then(|| *self.held_by(rank));
+        let of_node = (self.ranks[rank].node == followed_node).then(|| self.held_together(neighbours()));
+        for (history, held) in
+            self.followed.iter_mut().flat_map(|followed| &mut followed.1).zip([of_rank, of_node])
+        {
+            held.into_iter().for_each(|held| history.note(time, held));
+        }
+    }
+
+    /// Keeps the history of a rank and of a node from now on.
+    pub fn follow(&mut self, whom: (Rank, Node)) {
+        (self.followed, self.is_watched) = (Some(Box::new((whom, Default::default()))), true);
+    }
+
+    /// The history of that rank, and of that node.
+    pub fn take_histories(&mut self) -> [Vec<MemorySample>; 2] {
+        self.followed.take().map(|followed| followed.1.map(History::into_samples)).unwrap_or_default()
+    }
+
+    /// The most that any rank has held, and any node, and any rank for each cause.
+    pub fn peaks(&self) -> (Bytes, Bytes, Footprint) {
+        (self.peak_rank, self.peak_node, self.peak_by_cause)
+    }
+
+    /// The rank and the node that have held the most.
+    pub fn fullest(&self) -> (Rank, Node) {
+        self.fullest
+    }
+}

@@ -1,0 +1,259 @@
+//! All that a run notes down for its result.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use collsim_payloads::Verification;
+use collsim_sim_core::{Bytes, Time};
+use collsim_spec::{ErrorClass, Finding, Findings, Rank, Table};
+use collsim_topologies::RankMap;
+
+use super::{
+    accounts::MemoryAccounts,
+    timeline::{Timeline, Tracer},
+    trace::TraceEvent,
+};
+use crate::{
+    message::{Message, MessageName, Packet},
+    scheduler::Activity,
+};
+
+/// What a run notes, and for how long.
+#[derive(Clone, Copy, Debug)]
+pub struct Recording {
+    /// Messages and bytes for each pair of blocks of this many ranks.
+    pub traffic: Option<u32>,
+    pub timeline: bool,
+    /// The run's limit of time. A rank whose clock has run past it sends nothing that counts.
+    pub until: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    Abort(ErrorClass),
+    BudgetExceeded,
+}
+
+/// What ends a job before its ranks do.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub time: Time,
+    pub rank: Rank,
+    pub activity: Activity,
+    pub kind: FailureKind,
+    pub text: String,
+    /// Why it came to this, where the one who failed can tell.
+    pub cause: Option<Finding>,
+}
+
+/// The counts of a run.
+#[derive(Default)]
+pub struct Measurements {
+    pub messages: u64,
+    pub bytes: Bytes,
+    /// Messages and bytes for each sender and receiver.
+    pub traffic: Option<BTreeMap<(Rank, Rank), (u64, Bytes)>>,
+    /// The times that ranks report in place of those of their whole programs.
+    pub reported: Vec<Time>,
+    /// The least exact check that any result has had.
+    pub verification: Verification,
+}
+
+pub struct Observer {
+    measurements: Measurements,
+    traffic_block: u32,
+    until: Time,
+    /// Whether each rank's sends count in the result.
+    counted: Table<Rank, bool>,
+    memory: MemoryAccounts,
+    tracer: Option<Box<Tracer>>,
+    /// What each rank did, in order, if a workload has asked for it.
+    traces: Option<Vec<Vec<TraceEvent>>>,
+    warnings: Findings,
+    wrong_data: Findings,
+    failure: Option<Failure>,
+}
+
+impl Observer {
+    pub(crate) fn new(
+        map: &RankMap,
+        members: (Range<u32>, Range<u32>),
+        recording: Recording,
+        node_memory: Option<Bytes>,
+    ) -> Self {
+        let (traffic, verification) = (recording.traffic.map(|_| BTreeMap::new()), Verification::Exact);
+        Self {
+            measurements: Measurements { traffic, verification, ..Measurements::default() },
+            traffic_block: recording.traffic.unwrap_or(1).max(1),
+            until: recording.until,
+            counted: Table::new(members.0.clone(), |_| true),
+            memory: MemoryAccounts::new(map, members, node_memory),
+            tracer: recording.timeline.then(Box::default),
+            traces: None,
+            warnings: Findings::default(),
+            wrong_data: Findings::default(),
+            failure: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn memory(&self) -> &MemoryAccounts {
+        &self.memory
+    }
+
+    #[inline(always)]
+    pub fn memory_mut(&mut self) -> &mut MemoryAccounts {
+        &mut self.memory
+    }
+
+    // Counts.
+
+    pub fn counts_sends_of(&self, rank: Rank) -> bool {
+        self.counted[rank]
+    }
+
+    pub fn count_sends_of(&mut self, rank: Rank, counted: bool) {
+        self.counted[rank] = counted;
+    }
+
+    pub fn report_time(&mut self, time: Time) {
+        self.measurements.reported.push(time);
+    }
+
+    /// Notes that a result was checked only this closely.
+    #[inline]
+    pub fn note_verification(&mut self, level: Verification) {
+        self.measurements.verification = self.measurements.verification.max(level);
+    }
+
+    pub fn take_measurements(&mut self) -> Measurements {
+        std::mem::take(&mut self.measurements)
+    }
+
+    /// The send of the message with that name began at `time`.
+    #[inline(always)]
+    pub(crate) fn sent(&mut self, name @ (from, _): MessageName, time: Time, packet: &Packet) {
+        let &Packet { to, tag, bytes, .. } = packet;
+        if from == to {
+            return;
+        }
+        if self.counted[from] && time <= self.until {
+            self.measurements.messages = self.measurements.messages.wrapping_add(1);
+            self.measurements.bytes += bytes;
+            if self.measurements.traffic.is_some() {
+                self.count_pair(from, to, bytes);
+            }
+        }
+        if let Some(tracer) = &mut self.tracer {
+            tracer.sent(name, time, (to, tag, bytes));
+        }
+    }
+
+    #[cold]
+    fn count_pair(&mut self, from: Rank, to: Rank, bytes: Bytes) {
+        let block = |rank: Rank| Rank(rank.0 - rank.0 % self.traffic_block);
+        let pair =
+            self.measurements.traffic.get_or_insert_default().entry((block(from), block(to))).or_default();
+        *pair = (pair.0 + 1, pair.1 + bytes);
+    }
+
+    // The timeline and the traces.
+
+    /// The receiver has taken `message` in at `time`. `awaited` says whether it was idle until that came.
+    #[inline(always)]
+    pub(crate) fn received(&mut self, message: &Message, time: Time, awaited: bool) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.received(*message, time, awaited);
+        }
+    }
+
+    /// A receive that is posted at `time` matches a message that came before it.
+    #[inline(always)]
+    pub(crate) fn claimed(&mut self, message: &Message, time: Time) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.claimed(message, time);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn enter_call(&mut self, rank: Rank, activity: Activity, time: Time) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.enter(rank, activity, time);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn leave_call(&mut self, rank: Rank, time: Time) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.leave(rank, time);
+        }
+    }
+
+    /// The timeline, if one was kept. Nobody has taken in the `leftovers`.
+    pub(crate) fn take_timeline<'a>(
+        &mut self,
+        leftovers: impl Iterator<Item = &'a Message>,
+    ) -> Option<Timeline> {
+        Some(self.tracer.take()?.finish(leftovers))
+    }
+
+    /// Keeps a trace for each of so many ranks from now on.
+    pub fn keep_traces(&mut self, ranks: u32) {
+        self.traces.get_or_insert_with(|| vec![Vec::new(); ranks as usize]);
+    }
+
+    #[inline(always)]
+    pub(crate) fn trace(&mut self, rank: Rank, event: impl FnOnce() -> TraceEvent) {
+        if let Some(traces) = &mut self.traces {
+            std::hint::cold_path();
+            traces[rank.0 as usize].push(event());
+        }
+    }
+
+    pub fn take_traces(&mut self) -> Vec<Vec<TraceEvent>> {
+        self.traces.take().unwrap_or_default()
+    }
+
+    // Findings.
+
+    /// Notes that `rank` has a warning of this kind. `describe` gives its text and its fix, if they are needed.
+    pub fn warn(&mut self, kind: &'static str, rank: Rank, describe: impl FnOnce() -> (String, String)) {
+        self.warnings.note(kind, rank, describe);
+    }
+
+    /// The same for what makes the data wrong.
+    pub fn note_wrong_data(
+        &mut self,
+        kind: &'static str,
+        rank: Rank,
+        describe: impl FnOnce() -> (String, String),
+    ) {
+        self.wrong_data.note(kind, rank, describe);
+    }
+
+    /// How often wrong data has been noted.
+    #[inline]
+    pub fn wrong_data_notes(&self) -> u64 {
+        self.wrong_data.notes()
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<Finding> {
+        self.warnings.take()
+    }
+
+    pub fn take_wrong_data(&mut self) -> Vec<Finding> {
+        self.wrong_data.take()
+    }
+
+    /// The earliest failure so far.
+    #[inline]
+    pub fn failure(&self) -> Option<&Failure> {
+        self.failure.as_ref()
+    }
+
+    /// Clocks run ahead and the nodes take turns within a round, so an earlier failure may come to light later.
+    pub(crate) fn note_failure(&mut self, failure: Failure) {
+        if self.failure.as_ref().is_none_or(|first| (failure.time, failure.rank) < (first.time, first.rank)) {
+            self.failure = Some(failure);
+        }
+    }
+}

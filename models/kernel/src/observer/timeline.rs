@@ -1,0 +1,168 @@
+//! The calls and messages of a run, with their times.
+
+use collsim_sim_core::{Bytes, Lookup, Time};
+use collsim_spec::Rank;
+
+use crate::{
+    message::{Message, MessageName, RequestId},
+    scheduler::Activity,
+};
+
+const MOST_CALLS: usize = 2_000_000;
+const MOST_MESSAGES: usize = 2_000_000;
+
+/// One rank in one call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallSpan {
+    /// Who made it.
+    pub rank: Rank,
+    /// Such as `MPI_Barrier`, or `compute`.
+    pub call: &'static str,
+    /// The line of the rank program, if there is one.
+    pub line: Option<u32>,
+    /// When it began.
+    pub start: Time,
+    /// When it returned, if it did.
+    pub end: Option<Time>,
+}
+
+/// One message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MessageSpan {
+    /// The sender.
+    pub from: Rank,
+    /// The receiver.
+    pub to: Rank,
+    /// Its tag. Those of the libraries' collectives are negative.
+    pub tag: i32,
+    /// Its size.
+    pub bytes: Bytes,
+    /// When the send began.
+    pub sent: Time,
+    /// When the receiver had taken it in, if it ever did.
+    pub received: Option<Time>,
+    /// If it was never received: when it had reached the receiver whole, if it did.
+    pub arrived: Option<Time>,
+    /// Whether a NIC or shared memory took it in, whatever the receiver was doing.
+    pub by_hardware: bool,
+    /// Whether the receiver was idle until it came.
+    pub awaited: bool,
+    /// When its receive was posted, if the sender had to wait for that.
+    pub cleared: Option<Time>,
+}
+
+impl MessageSpan {
+    pub fn on_its_way(from: Rank, to: Rank, tag: i32, bytes: Bytes, sent: Time) -> Self {
+        let (received, arrived, cleared) = (None, None, None);
+        Self { from, to, tag, bytes, sent, received, arrived, by_hardware: false, awaited: false, cleared }
+    }
+}
+
+/// The calls and messages of a run, each in the order of their starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Timeline {
+    /// The calls that the programs made.
+    pub calls: Vec<CallSpan>,
+    /// The messages between different ranks.
+    pub messages: Vec<MessageSpan>,
+    /// For each rank up to the last that did anything: when it last entered or left a call, sent or received.
+    pub last_active: Vec<Time>,
+    /// Whether the run went on after two million of either.
+    pub truncated: bool,
+}
+
+impl Timeline {
+    /// Leaves out what lies after `end`. A rank's clock may run past the time at which its run is stopped.
+    pub fn cut_at(&mut self, end: Time) {
+        let cut = |time: &mut Option<Time>| *time = time.filter(|&time| time <= end);
+        self.calls.retain(|call| call.start <= end);
+        self.calls.iter_mut().for_each(|call| cut(&mut call.end));
+        self.messages.retain(|message| message.sent <= end);
+        for message in &mut self.messages {
+            [&mut message.received, &mut message.arrived, &mut message.cleared].into_iter().for_each(cut);
+        }
+        self.last_active.iter_mut().for_each(|time| *time = end.min(*time));
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tracer {
+    timeline: Timeline,
+    open_calls: Lookup<Rank, usize>,
+    open_messages: Lookup<MessageName, usize>,
+}
+
+impl Tracer {
+    fn note_activity(&mut self, rank: Rank, time: Time) {
+        let (times, index) = (&mut self.timeline.last_active, rank.0 as usize);
+        times.resize(times.len().max(index + 1), Time::ZERO);
+        times[index] = times[index].max(time);
+    }
+
+    #[cold]
+    pub(super) fn enter(&mut self, rank: Rank, Activity { call, line, .. }: Activity, time: Time) {
+        self.leave(rank, time);
+        if self.timeline.calls.len() == MOST_CALLS {
+            self.timeline.truncated = true;
+            return;
+        }
+        self.open_calls.insert(rank, self.timeline.calls.len());
+        let line = Some(line).filter(|&line| line > 0);
+        self.timeline.calls.push(CallSpan { rank, call, line, start: time, end: None });
+    }
+
+    #[cold]
+    pub(super) fn leave(&mut self, rank: Rank, time: Time) {
+        self.note_activity(rank, time);
+        if let Some(index) = self.open_calls.remove(&rank) {
+            self.timeline.calls[index].end = Some(time);
+        }
+    }
+
+    #[cold]
+    pub(super) fn sent(
+        &mut self,
+        name @ (from, _): MessageName,
+        time: Time,
+        (to, tag, bytes): (Rank, i32, Bytes),
+    ) {
+        self.note_activity(from, time);
+        if self.timeline.messages.len() == MOST_MESSAGES {
+            self.timeline.truncated = true;
+            return;
+        }
+        self.open_messages.insert(name, self.timeline.messages.len());
+        self.timeline.messages.push(MessageSpan::on_its_way(from, to, tag, bytes, time));
+    }
+
+    #[cold]
+    pub(super) fn claimed(&mut self, message: &Message, time: Time) {
+        if let Some(&index) = self.open_messages.get(&message.name()) {
+            self.timeline.messages[index].cleared =
+                (message.packet.answer_to != RequestId::NONE).then_some(time);
+        }
+    }
+
+    #[cold]
+    pub(super) fn received(&mut self, message: Message, time: Time, awaited: bool) {
+        self.note_activity(message.packet.to, time);
+        if let Some(index) = self.open_messages.remove(&message.name()) {
+            let span = &mut self.timeline.messages[index];
+            (span.received, span.awaited, span.by_hardware) =
+                (Some(time), awaited, message.is_for_hardware());
+        }
+    }
+
+    /// Notes when the `leftovers` came, which nobody has taken, and puts all in order.
+    pub(super) fn finish<'a>(self, leftovers: impl Iterator<Item = &'a Message>) -> Timeline {
+        let mut timeline = self.timeline;
+        for message in leftovers.filter(|message| message.ready != Time::NEVER) {
+            if let Some(&index) = self.open_messages.get(&message.name()) {
+                timeline.messages[index].arrived = Some(message.ready);
+            }
+        }
+        timeline.calls.sort_by_key(|call| (call.start, call.rank));
+        timeline.messages.sort_by_key(|message| (message.sent, message.from));
+        timeline
+    }
+}

@@ -1,0 +1,32 @@
+//! The eager and the rendezvous protocol: the one path that every message takes.
+//!
+//! | File | Step |
+//! |---|---|
+//! | `send.rs` | a rank sends a message, or an active message |
+//! | `wire.rs` | the envelope goes through shared memory or the NIC, and the payload to the network model |
+//! | `arrival.rs` | the envelope arrives and is matched, or a receive finds it; the payload lands |
+//! | `progress.rs` | the receiver's CPU answers it or takes it in |
+//! | `requests.rs` | its request ends, and wakes the task that waits |
+//! | `wait.rs` | that task closes the request, and the data reaches its buffer |
+//!
+//! An envelope always takes the latency of an idle path through first-in, first-out NICs, so that messages never
+//! overtake. Only its payload is subject to the network model.
+
+mod arrival;
+mod peers;
+mod progress;
+mod requests;
+mod send;
+pub(crate) mod state;
+mod wait;
+mod wire;
+
+pub(crate) use arrival::{arrive, landed, payload_arrived};
+pub use arrival::{probe, receive};
+pub use progress::progress;
+pub(crate) use progress::{clear_to_send, resume_progress};
+pub use requests::{complete, notice, open_wait, spawn};
+pub use send::{Active, Agent, send, send_active};
+pub use wait::{poll_any, poll_pair, poll_request};
+pub(crate) use wire::leave_shared_nic;
+pub use wire::{accept_remote, hear_from_network};

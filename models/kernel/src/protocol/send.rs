@@ -1,0 +1,136 @@
+//! Starts a message: chooses its protocol, and charges the sender.
+
+use std::rc::Rc;
+
+use collsim_payloads::PackedPayload;
+use collsim_sim_core::{Bytes, Time};
+use collsim_spec::Rank;
+
+use super::{requests, wire};
+use crate::{
+    cpu, failure,
+    kernel::{Arrival, Kernel},
+    matcher::{RequestKind, Stage},
+    message::{ActiveHeader, Envelope, Outgoing, Packet, RequestId, Route},
+    nodes::SHARED_COPY,
+    observer::{FailureKind, TraceEvent},
+};
+
+/// `MPI_Isend`. An eager send needs no request.
+#[inline(always)]
+pub fn send(kernel: &mut Kernel, outgoing: Outgoing) -> RequestId {
+    let Outgoing { from, to, context, tag, span, synchronous, by_program } = outgoing;
+    let payload = match kernel.payloads.load(span) {
+        Ok(payload) => payload,
+        Err(access) => {
+            failure::abort_access(kernel, from, "a send to", to, access);
+            return RequestId::NONE;
+        }
+    };
+    if !admit(kernel, from) {
+        return RequestId::NONE;
+    }
+    kernel.protocol.program_sends |= by_program;
+    let (bytes, peer_node) = (span.len(), kernel.nodes.node_of(to));
+    let mut key = kernel.scheduler.next_key(from, kernel.scheduler.clock(from));
+    let within_node = peer_node.0 == key.owner;
+    let route = Route { within_node, eager: kernel.nodes.is_eager((from, to), within_node, bytes) };
+    let (envelope, mut answer_to) = (Envelope { source: to, context, tag }, RequestId::NONE);
+    if !route.eager || synchronous || by_program && kernel.protocol.is_unbuffered {
+        let kind = if route.eager { RequestKind::SynchronousSend } else { RequestKind::RendezvousSend };
+        answer_to = requests::open(kernel, from, kind, (envelope, span), Stage::Sent(key.counter));
+    }
+    let packet = Packet { to, context, tag, answer_to, bytes, payload };
+    kernel.observer.trace(from, || TraceEvent::Send(envelope, bytes, answer_to));
+    kernel.observer.sent((from, key.counter), key.time, &packet);
+    key.time = cpu::spend(kernel, from, send_cost(kernel, from, route, bytes));
+    wire::dispatch(kernel, key, peer_node, packet);
+    answer_to
+}
+
+/// The sender's CPU time in the call. That of a rendezvous between nodes covers only its request.
+#[inline(always)]
+fn send_cost(kernel: &Kernel, rank: Rank, route: Route, bytes: Bytes) -> Time {
+    let step = kernel.nodes.costs(rank).step(route.within_node, bytes);
+    if route.eager || route.within_node { step.send + step.send_copy.time_for(bytes) } else { step.send }
+}
+
+/// Counts a send of `rank`, and tells whether the rank may make it. One too many halts it.
+#[inline(always)]
+fn admit(kernel: &mut Kernel, rank: Rank) -> bool {
+    let protocol = &mut kernel.protocol;
+    protocol.sends = protocol.sends.wrapping_add(1);
+    let open = kernel.scheduler.events_waiting().wrapping_add(protocol.messages.len());
+    if protocol.sends > protocol.most_sends || open > protocol.most_open {
+        exceed_budget(kernel, rank);
+    }
+    !kernel.scheduler.is_halted(rank)
+}
+
+#[cold]
+pub(super) fn exceed_budget(kernel: &mut Kernel, rank: Rank) {
+    let protocol = &kernel.protocol;
+    let text = match protocol.sends > protocol.most_sends {
+        true => {
+            format!("the run has used up its {} messages; --max-messages raises that", protocol.most_sends)
+        }
+        false => format!("more than {} messages and requests are open at once", protocol.most_open),
+    };
+    failure::fail(kernel, rank, FailureKind::BudgetExceeded, text, None);
+}
+
+/// Who acts at one end of an active message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Agent {
+    /// The rank, which pays for it, and receives only while it is inside MPI.
+    Cpu,
+    /// The NIC or shared memory, whatever the rank is doing.
+    Hardware,
+}
+
+/// An active message matches nothing, and runs a handler where it arrives. One-sided operations and named barriers are
+/// made of them. It is eager at any size, and a small one may overtake a large one.
+#[derive(Clone, Copy, Debug)]
+pub struct Active {
+    pub from: Rank,
+    pub to: Rank,
+    /// What timelines show and faults select.
+    pub tag: i32,
+    pub bytes: Bytes,
+    pub sent_by: Agent,
+    pub handled_by: Agent,
+    /// Whether it is a message of the protocol above, as a NIC's own acknowledgement is not.
+    pub counted: bool,
+}
+
+pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Kernel, Arrival) + 'static) {
+    let Active { from, to, tag, bytes, .. } = active;
+    if !admit(kernel, from) {
+        return;
+    }
+    let (now, peer_node) = (kernel.scheduler.now(), kernel.nodes.node_of(to));
+    let mut key = kernel.scheduler.next_key(from, now);
+    let handler = kernel.handlers.insert(Rc::new(handler));
+    let answer_to = ActiveHeader::new(handler, active.handled_by == Agent::Cpu, active.counted).packed();
+    let packet =
+        Packet { to, context: Envelope::ACTIVE, tag, answer_to, bytes, payload: PackedPayload::EMPTY };
+    if active.sent_by == Agent::Cpu {
+        kernel.scheduler.idle_until(from, now);
+        key.time = kernel.scheduler.clock(from);
+    }
+    if active.counted {
+        kernel.observer.sent((from, key.counter), key.time, &packet);
+    }
+    if active.sent_by == Agent::Cpu {
+        let within_node = peer_node.0 == key.owner;
+        let cost = send_cost(kernel, from, Route { within_node, eager: true }, bytes);
+        // The node's memory serves in time order, so a rank that has run ahead must not book it.
+        if within_node && bytes >= SHARED_COPY && key.time <= now {
+            cpu::spend_on_memory(kernel, from, cost, bytes);
+        } else {
+            cpu::spend(kernel, from, cost);
+        }
+        key.time = kernel.scheduler.clock(from);
+    }
+    wire::dispatch(kernel, key, peer_node, packet);
+}

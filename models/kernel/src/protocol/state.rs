@@ -1,0 +1,136 @@
+//! The messages in flight, and what each rank's library has still to do for them.
+
+use std::ops::Range;
+
+use collsim_network::PayloadTransfer;
+use collsim_sim_core::{Lookup, Slab, Time};
+use collsim_spec::{Library, LibraryProfile, Rank, Table};
+
+use super::peers::Peers;
+use crate::{
+    fifo::{Fifo, Pool},
+    message::{Message, MessageId, MessageName, RequestId, TaskId},
+};
+
+/// A step of a protocol that needs a rank's CPU.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Work {
+    /// Take in a matched message whose payload is there.
+    Receive(MessageId),
+    /// Answer the request of a matched rendezvous.
+    ClearToSend(MessageId),
+    /// Write the payload of a rendezvous to a socket.
+    SendPayload(RequestId),
+    /// Run the handler of an active message.
+    Handle(MessageId),
+    /// Go on with a nonblocking collective.
+    Resume(TaskId),
+}
+
+/// One rank's end of its connections.
+pub(super) struct Endpoint {
+    /// What waits for its CPU.
+    pub work: Fifo,
+    pub peers: Peers,
+    /// Whether an event will let it go on with its work.
+    pub progress_due: bool,
+    /// `MPI_ERRORS_RETURN`.
+    pub errors_return: bool,
+}
+
+pub struct Protocol {
+    library: Library,
+    pub(super) profile: LibraryProfile,
+    pub(super) endpoints: Table<Rank, Endpoint>,
+    pub(super) work: Pool<Work>,
+    pub(super) messages: Slab<Message>,
+    /// The messages whose payload the network has yet to deliver.
+    pub(super) awaiting_payload: Lookup<MessageName, MessageId>,
+    /// For envelopes on their way whose payload is held up: when it is in, if that is known.
+    pub(super) late: Lookup<MessageName, Option<Time>>,
+    /// For the network model, at the end of the lookahead round.
+    pub(super) transfers: Vec<PayloadTransfer>,
+    /// All sends so far, counted in the result or not.
+    pub(super) sends: u64,
+    pub(super) most_sends: u64,
+    pub(super) most_open: usize,
+    pub(super) is_unbuffered: bool,
+    pub(super) program_sends: bool,
+}
+
+impl Protocol {
+    pub(crate) fn new(ranks: Range<u32>, library: Library, most_sends: u64, most_open: usize) -> Self {
+        let endpoint = |_| Endpoint {
+            work: Fifo::EMPTY,
+            peers: Peers::default(),
+            progress_due: false,
+            errors_return: false,
+        };
+        Self {
+            library,
+            profile: library.profile(),
+            messages: Slab::with_capacity(ranks.len()),
+            endpoints: Table::new(ranks, endpoint),
+            work: Pool::default(),
+            awaiting_payload: Lookup::default(),
+            late: Lookup::default(),
+            transfers: Vec::new(),
+            sends: 0,
+            most_sends,
+            most_open,
+            is_unbuffered: false,
+            program_sends: false,
+        }
+    }
+
+    pub fn library(&self) -> Library {
+        self.library
+    }
+
+    /// All sends so far, counted in the result or not.
+    pub fn sends(&self) -> u64 {
+        self.sends
+    }
+
+    /// Whether a program has sent a message of its own.
+    pub fn program_sends(&self) -> bool {
+        self.program_sends
+    }
+
+    /// From now on the programs' sends wait for their receives.
+    pub fn stop_buffering(&mut self) {
+        self.is_unbuffered = true;
+    }
+
+    #[inline]
+    pub fn is_unbuffered(&self) -> bool {
+        self.is_unbuffered
+    }
+
+    /// Whether `rank` has asked for `MPI_ERRORS_RETURN`.
+    pub fn errors_return(&self, rank: Rank) -> bool {
+        self.endpoints[rank].errors_return
+    }
+
+    pub fn set_errors_return(&mut self, rank: Rank, wanted: bool) {
+        self.endpoints[rank].errors_return = wanted;
+    }
+
+    /// The payloads that have set out since the last call.
+    pub fn take_transfers(&mut self) -> std::vec::Drain<'_, PayloadTransfer> {
+        self.transfers.drain(..)
+    }
+
+    /// The number of messages that have arrived and wait.
+    pub fn messages_waiting(&self) -> usize {
+        self.messages.len()
+    }
+
+    pub(crate) fn message(&self, id: MessageId) -> &Message {
+        &self.messages[id.0]
+    }
+
+    pub(crate) fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.messages.iter().map(|(_, message)| message)
+    }
+}

@@ -1,0 +1,97 @@
+//! Waits for requests and closes them. Data reaches a buffer only here, so that an algorithm which does not wait is
+//! always caught.
+
+use std::task::Poll;
+
+use collsim_payloads::{BufferId, CORRUPTION_FIX};
+use collsim_sim_core::Bytes;
+use collsim_spec::{ErrorClass, Finding, MemoryCause, Rank};
+
+use super::progress::progress;
+use crate::{
+    failure,
+    kernel::Kernel,
+    matcher::{Delivery, Stage},
+    memory,
+    message::{RequestId, Status},
+    observer::{FailureKind, TraceEvent},
+};
+
+/// `MPI_Wait`: makes progress, and either closes the request or has the running task woken for it.
+#[inline(always)]
+pub fn poll_request(kernel: &mut Kernel, rank: Rank, id: RequestId) -> Poll<Status> {
+    progress(kernel, rank);
+    if kernel.scheduler.is_halted(rank) {
+        return Poll::Pending;
+    }
+    if id == RequestId::NONE {
+        return Poll::Ready(Status::default());
+    }
+    if !kernel.matcher.is_complete(id) {
+        kernel.matcher.set_waiter(id, kernel.scheduler.running());
+        return Poll::Pending;
+    }
+    close(kernel, id)
+}
+
+/// Waits for a send and a receive with one wake-up, and closes the send.
+pub fn poll_pair(kernel: &mut Kernel, rank: Rank, send: RequestId, receive: RequestId) -> Poll<Status> {
+    progress(kernel, rank);
+    if kernel.matcher.is_complete(send) && kernel.matcher.is_complete(receive) {
+        return poll_request(kernel, rank, send);
+    }
+    kernel.matcher.wait_for_both(send, receive, kernel.scheduler.running());
+    Poll::Pending
+}
+
+/// `MPI_Waitany`, up to finding which of `ids` has ended.
+pub fn poll_any(
+    kernel: &mut Kernel,
+    rank: Rank,
+    ids: impl Iterator<Item = RequestId> + Clone,
+) -> Poll<usize> {
+    progress(kernel, rank);
+    let ended = ids.clone().position(|id| kernel.matcher.is_complete(id));
+    let waiter = kernel.scheduler.running().filter(|_| ended.is_none());
+    ids.filter(|&id| id != RequestId::NONE).for_each(|id| kernel.matcher.set_waiter(id, waiter));
+    kernel.matcher.set_waits_for_any(rank, ended.is_none());
+    ended.map_or(Poll::Pending, Poll::Ready)
+}
+
+#[inline(never)]
+fn close(kernel: &mut Kernel, id: RequestId) -> Poll<Status> {
+    let request = kernel.matcher.close(id);
+    let (owner, span) = (request.owner, request.span);
+    memory::release(kernel, owner, MemoryCause::Requests, kernel.protocol.profile.request_size);
+    let Stage::Received(Delivery { source, tag, bytes, payload }) = request.stage else {
+        kernel.observer.trace(owner, || TraceEvent::Waited(id, None));
+        return Poll::Ready(Status::default());
+    };
+    kernel.observer.trace(owner, || TraceEvent::Waited(id, Some(bytes)));
+    kernel.scheduler.count_receive(owner);
+    let truncated = bytes > span.len();
+    if truncated && !kernel.protocol.errors_return(owner) {
+        abort_truncated(kernel, owner, source, bytes, span.len());
+        return Poll::Pending;
+    }
+    // No later check would see damage in a buffer that is not tracked.
+    if payload.is_corrupted() && span.buffer == BufferId::UNTRACKED {
+        kernel.observer.note_wrong_data("corrupted_data", owner, || {
+            (format!("rank {owner} got a damaged message from rank {source}"), CORRUPTION_FIX.to_owned())
+        });
+    }
+    if let Err(access) = kernel.payloads.unload(span.take(bytes), payload) {
+        failure::abort_access(kernel, owner, "a receive from", source, access);
+        return Poll::Pending;
+    }
+    Poll::Ready(Status { source, tag, bytes, truncated })
+}
+
+#[cold]
+fn abort_truncated(kernel: &mut Kernel, rank: Rank, source: Rank, Bytes(sent): Bytes, Bytes(room): Bytes) {
+    let text = format!("rank {source} sent {sent} B, and the receive has room for {room} B");
+    let cause = format!("ranks {source} and {rank} disagree on the size of a message");
+    let cause = Finding::new("size_mismatch", [source.0, rank.0].into_iter().collect(), cause)
+        .fix("pass matching counts on both sides; in a collective, also use one algorithm on all ranks");
+    failure::fail(kernel, rank, FailureKind::Abort(ErrorClass::TRUNCATE), text, Some(cause));
+}

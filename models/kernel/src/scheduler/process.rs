@@ -1,0 +1,55 @@
+//! What the scheduler knows of one rank.
+
+use collsim_sim_core::Time;
+use collsim_spec::Node;
+
+/// A million of these must stay small.
+pub(super) struct Process {
+    /// When its CPU is next free.
+    pub clock: Time,
+    /// When its program ended, or `NEVER`.
+    pub finished: Time,
+    /// The owner of its events.
+    pub node: Node,
+    /// Numbers the events and messages that it causes.
+    pub counter: u32,
+    pub activity: Activity,
+    /// The receives that have ended in its current call.
+    pub received: u32,
+    pub has_begun: bool,
+    /// Outside MPI, where it makes no progress.
+    pub away: bool,
+    /// It has failed, and never runs again.
+    pub halted: bool,
+    /// Its program sleeps until anything happens to it.
+    pub watching: bool,
+}
+
+impl Process {
+    pub(super) fn new(node: Node) -> Self {
+        let (clock, counter, activity, received, has_begun, away, halted, watching) = Default::default();
+        Self {
+            clock,
+            finished: Time::NEVER,
+            node,
+            counter,
+            activity,
+            received,
+            has_begun,
+            away,
+            halted,
+            watching,
+        }
+    }
+}
+
+/// The call that a rank's program is in, or made last.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Activity {
+    /// Such as `MPI_Barrier`; empty if the program has named none.
+    pub call: &'static str,
+    /// The line of the rank program, or 0.
+    pub line: u32,
+    /// For a collective, the algorithm's place in the registry.
+    pub algorithm: Option<u16>,
+}

@@ -1,0 +1,101 @@
+use std::sync::Arc;
+
+use crate::LuaAlgorithm;
+use collsim_mpi::{Benchmark, Collective, Job, Layout, Outcome, Problem, Verdict, estimate, simulate};
+use collsim_sim_core::Bytes;
+
+use super::run_on;
+
+const RING: &str = include_str!("../../../../examples/ring_allgather.lua");
+
+fn job(collective: Collective, ranks: u32, text: &str) -> Job {
+    let mut job = Job::new(ranks);
+    Arc::make_mut(&mut job.registry).add(
+        collective,
+        "mine",
+        LuaAlgorithm::from_text("mine.lua", text).unwrap(),
+    );
+    job.force(collective, "mine".parse().unwrap());
+    job
+}
+
+fn run(collective: Collective, ranks: u32, text: &str) -> Outcome {
+    simulate(&job(collective, ranks, text), &Benchmark::even(collective, ranks, Bytes(64))).unwrap()
+}
+
+#[test]
+fn the_ring_in_lua_is_the_built_in_ring() {
+    for (sizes, in_place) in [(&[8][..], false), (&[64; 5], true), (&[0, 9, 100_000, 1], false)] {
+        let layout = Layout::from_sizes(&sizes.iter().copied().map(Bytes).collect::<Vec<_>>());
+        let mut benchmark = Benchmark::new(Problem::new(Collective::Allgatherv, layout));
+        benchmark.problem.in_place = in_place;
+        let mut job = job(Collective::Allgatherv, sizes.len() as u32, RING);
+        let mine = simulate(&job, &benchmark).unwrap();
+        assert_eq!(estimate(&job, &benchmark).unwrap().messages, mine.messages);
+        job.force(Collective::Allgatherv, "ring".parse().unwrap());
+        assert_eq!((mine.verdict, mine.time), (Verdict::Completed, simulate(&job, &benchmark).unwrap().time));
+    }
+}
+
+#[test]
+fn the_verifier_explains_the_off_by_one() {
+    let outcome =
+        run(Collective::Allgather, 4, include_str!("../../../../examples/ring_allgather_off_by_one.lua"));
+    assert_eq!((outcome.verdict, outcome.causes[0].ranks.len()), (Verdict::WrongData, 4));
+    assert!(
+        outcome.causes[0].text.contains("bytes 64 to 127 of the result (the block from rank 1)"),
+        "{:?}",
+        outcome.causes
+    );
+}
+
+#[test]
+fn a_program_can_call_it_blocking_or_not() {
+    let outcome = run_on(
+        &job(Collective::Allgather, 4, RING),
+        "local r = mpi.iallgather(8) mpi.allgather(8) mpi.wait(r)",
+    );
+    assert_eq!((outcome.verdict, outcome.messages), (Verdict::Completed, 2 * 4 * 3));
+}
+
+#[test]
+fn algorithms_can_reduce_join_and_call_the_library() {
+    let scan = "function run(call)
+        mpi.copy(call.send, call.recv)
+        if rank > 0 then local left = mpi.scratch(call.bytes) mpi.recv(rank - 1, left) mpi.reduce_local(left, call.recv) end
+        if rank + 1 < size then mpi.send(rank + 1, call.recv) end end";
+    let swapped = "function run(call)
+        local halves = mpi.join { call.recv:slice(32, 32), call.recv:slice(0, 32) }
+        mpi.native('bcast', halves, halves) end";
+    let composed = "function run(call) mpi.native('reduce', call.send, call.recv) mpi.native('bcast', call.recv, call.recv) end";
+    for (collective, text) in
+        [(Collective::Scan, scan), (Collective::Bcast, swapped), (Collective::Allreduce, composed)]
+    {
+        let outcome = run(collective, 5, text);
+        assert_eq!(outcome.verdict, Verdict::Completed, "{:?}", outcome.causes);
+    }
+}
+
+#[test]
+fn a_hang_or_an_error_shows_the_line_of_the_algorithm() {
+    let hang = run(Collective::Bcast, 2, "function run(call)\nmpi.recv(1 - rank, call.recv) end");
+    assert_eq!((hang.blocked[0].call, hang.blocked[0].line), ("MPI_Bcast", Some(2)));
+    let error = run(Collective::Allgather, 2, "function run(call)\ncall.recv:block(size) end").error.unwrap();
+    assert_eq!(error.text, "mine.lua:2: the span has no block 2: its blocks are 0 to 1");
+}
+
+#[test]
+fn declarations_are_checked() {
+    let job = job(Collective::Bcast, 3, "requires = 'power_of_two' function run() end");
+    let refusal = simulate(&job, &Benchmark::even(Collective::Bcast, 3, Bytes(8))).unwrap_err();
+    assert!(refusal.to_string().contains("not a power of two"));
+    for (text, expected) in [
+        ("x = 1", "function run(call)"),
+        ("\nmpi.send(0, 8)", "mine.lua:2"),
+        ("function run() end collectives = { 'bcsat' }", "did you mean `bcast`?"),
+        ("function run() end function messages() return 'many' end", "does not return a count"),
+    ] {
+        let error = LuaAlgorithm::from_text("mine.lua", text).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}

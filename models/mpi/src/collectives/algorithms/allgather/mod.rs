@@ -1,0 +1,56 @@
+//! Allgather and allgatherv. The one is the other with equal blocks, so most code serves both.
+
+mod bruck;
+mod gather_bcast;
+mod hypercube;
+mod neighbor;
+mod pipelined_ring;
+mod recursive_doubling;
+mod ring;
+mod two_level;
+mod two_proc;
+
+use bruck::Bruck;
+use collsim_spec::Collective;
+use gather_bcast::GatherBcast;
+use recursive_doubling::RecursiveDoubling;
+
+use crate::{
+    Cost, Fallback, Plan, Registry,
+    collectives::algorithms::shared::{Composed, Inner, Names, Need},
+};
+
+const DOUBLING: RecursiveDoubling = RecursiveDoubling { staged: false };
+
+pub(super) fn register(registry: &mut Registry) {
+    for collective in [Collective::Allgather, Collective::Allgatherv] {
+        let mut names = Names(registry, collective);
+        names.add(&["ring", "openmpi:ring"], ring::Ring);
+        names.add(&["bruck", "mpich:brucks"], Bruck::InScratch);
+        names.add(&["recursive_doubling"], DOUBLING);
+        names.add(&["linear"], Composed(GatherBcast(Inner::Named("linear"))));
+        names.add(&["hypercube"], hypercube::Hypercube);
+        names.add(&["two_level"], two_level::TwoLevel);
+        names.add_or("openmpi:neighbor", neighbor::NeighborExchange, Fallback::To("openmpi:ring"));
+        names.add_if("openmpi:two_proc", two_proc::TwoProc, Need::TWO_RANKS, Fallback::Error);
+    }
+
+    let mut names = Names(registry, Collective::Allgather);
+    names.add(&["openmpi:linear"], Composed(GatherBcast(Inner::Native)));
+    names.add(&["openmpi:bruck"], Bruck::InResult);
+    names.add_if("openmpi:recursive_doubling", DOUBLING, Need::POWER_OF_TWO, Fallback::To("openmpi:bruck"));
+    names.add_if("mpich:recursive_doubling", DOUBLING, Need::POWER_OF_TWO, Fallback::Native);
+    names.add(&["mpich:ring"], ring::Ring);
+
+    let mut names = Names(registry, Collective::Allgatherv);
+    names.add(&["openmpi:default"], Composed(GatherBcast(Inner::Native)));
+    names.add(&["openmpi:bruck"], Bruck::ByDatatype);
+    let staged = RecursiveDoubling { staged: true };
+    names.add_if("mpich:recursive_doubling", staged, Need::POWER_OF_TWO, Fallback::Native);
+    names.add(&["mpich:ring"], pipelined_ring::PipelinedRing);
+}
+
+/// What a rank must take in at the least: all blocks but one.
+fn others_blocks(plan: &Plan) -> Cost {
+    Cost::transfer(plan.layout.total() - plan.size())
+}

@@ -1,0 +1,25 @@
+//! Gather and gatherv. Only the root knows the counts of a gatherv, so it has no tree.
+
+mod binomial;
+mod linear;
+mod linear_sync;
+mod posted;
+
+use collsim_spec::Collective;
+
+use crate::{
+    Registry,
+    collectives::algorithms::shared::{Family, Names},
+};
+
+pub(super) fn register(registry: &mut Registry) {
+    let mut names = Names(registry, Collective::Gather);
+    names.add(&["binomial", "mpich:binomial"], binomial::Binomial(Family::Mpich));
+    names.add(&["openmpi:binomial"], binomial::Binomial(Family::OpenMpi));
+    names.add(&["linear", "openmpi:basic_linear"], linear::Linear);
+    names.add(&["openmpi:linear_sync"], linear_sync::LinearSync);
+
+    let mut names = Names(registry, Collective::Gatherv);
+    names.add(&["linear", "openmpi:basic_linear"], linear::Linear);
+    names.add(&["mpich:linear"], posted::Posted);
+}

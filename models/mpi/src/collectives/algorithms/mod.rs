@@ -1,0 +1,33 @@
+//! The built-in algorithms: a folder for each collective, whose `mod.rs` gives them their names, and a file for
+//! each algorithm. They use only what is public, as an outside crate would.
+
+mod allgather;
+mod allreduce;
+mod alltoall;
+mod barrier;
+mod bcast;
+mod gather;
+mod reduce;
+mod reduce_scatter;
+mod scan;
+mod scatter;
+mod shared;
+#[cfg(test)]
+mod tests;
+
+pub use shared::Need;
+
+use crate::Registry;
+
+pub(super) fn register_all(registry: &mut Registry) {
+    allgather::register(registry);
+    allreduce::register(registry);
+    alltoall::register(registry);
+    barrier::register(registry);
+    bcast::register(registry);
+    gather::register(registry);
+    reduce::register(registry);
+    reduce_scatter::register(registry);
+    scan::register(registry);
+    scatter::register(registry);
+}

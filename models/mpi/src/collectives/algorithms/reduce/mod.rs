@@ -1,0 +1,41 @@
+mod binomial;
+mod linear;
+mod pipelined;
+mod rabenseifner;
+mod smp;
+
+use collsim_payloads::Span;
+use collsim_spec::Collective;
+use pipelined::Pipelined;
+use rabenseifner::Rabenseifner;
+
+use crate::{
+    Call, Fallback, Registry,
+    collectives::algorithms::shared::{Composed, Family, Names, Need, Shape},
+};
+
+pub(super) fn register(registry: &mut Registry) {
+    let mut names = Names(registry, Collective::Reduce);
+    names.add(&["binomial", "mpich:binomial"], binomial::Binomial);
+    names.add(&["linear", "openmpi:linear"], linear::Linear);
+    names.add(&["rabenseifner"], Rabenseifner(Family::OpenMpi));
+    names.add(&["openmpi:chain"], Pipelined(Shape::Chains(4)));
+    names.add_if("pipeline", Pipelined(Shape::Chains(1)), Need::COMMUTATIVE, Fallback::Error);
+    names.add(&["openmpi:pipeline"], Pipelined(Shape::Chains(1)));
+    names.add(&["openmpi:binary"], Pipelined(Shape::Binary));
+    names.add(&["openmpi:binomial"], Pipelined(Shape::Binomial));
+    names.add(&["openmpi:in-order_binary"], Pipelined(Shape::InOrderBinary));
+    let need = Need::COMMUTATIVE_ELEMENT_PER_SEAT;
+    names.add_if("openmpi:rabenseifner", Rabenseifner(Family::OpenMpi), need, Fallback::To("openmpi:linear"));
+    names.add_if("mpich:reduce_scatter_gather", Rabenseifner(Family::Mpich), need, Fallback::Native);
+    names.add_if("mpich:smp", Composed(smp::Smp), Need::COMMUTATIVE_SHARED_NODES, Fallback::Native);
+}
+
+/// Takes the result to the root from the rank `top`, where it is in `result`.
+async fn deliver(call: &Call, top: u32, result: Span) {
+    if call.is_root() && top != call.root {
+        call.comm.recv(call.recv, top).await;
+    } else if call.comm.rank() == top && top != call.root {
+        call.comm.send(result, call.root).await;
+    }
+}

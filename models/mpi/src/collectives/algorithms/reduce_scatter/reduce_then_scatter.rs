@@ -1,0 +1,36 @@
+//! A reduce of the whole vector to rank 0 and a scatterv of the result, as in Open MPI's `coll/base`.
+
+use collsim_payloads::Span;
+use collsim_spec::Collective;
+
+use crate::{
+    Call, Estimate, Plan, Problem, Steps,
+    collectives::algorithms::shared::{Area, Inner, Parts, part_of, then},
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct ReduceThenScatter(pub(super) Inner);
+
+impl Parts for ReduceThenScatter {
+    const SUMMARY: &str = "a reduce to rank 0, then a scatterv";
+
+    fn estimate(&self, plan: &Plan) -> Estimate {
+        let scatter = Problem { collective: Collective::Scatterv, ..plan.problem.clone() };
+        let phases = [part_of(plan, Collective::Reduce, plan.layout.total()), scatter];
+        then(phases.map(|problem| self.0.estimate(plan, &problem)))
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
+        let comm = &call.comm;
+        Box::pin(async move {
+            let sums = match comm.rank() {
+                0 => Area::given_or_scratch(comm, call.in_place, call.send, call.send.len()),
+                _ => Area::Given(Span::EMPTY),
+            };
+            self.0.reduce(call, comm, call.send, *sums, 0).await;
+            let scatter =
+                self.0.run(call.inner(comm, Collective::Scatterv, call.layout.clone(), *sums, call.recv));
+            scatter.await;
+        })
+    }
+}

@@ -1,0 +1,24 @@
+mod linear;
+mod recursive_doubling;
+mod smp;
+
+use collsim_spec::Collective;
+use recursive_doubling::RecursiveDoubling;
+
+use crate::{
+    Fallback, Registry,
+    collectives::algorithms::shared::{Composed, Habit, Names, Need},
+};
+
+pub(super) fn register(registry: &mut Registry) {
+    let mut names = Names(registry, Collective::Scan);
+    names.add(&["recursive_doubling", "openmpi:recursive_doubling"], RecursiveDoubling(Habit::SwapIfOrdered));
+    names.add(&["mpich:recursive_doubling"], RecursiveDoubling(Habit::CopyIfOrdered));
+    names.add(&["linear", "openmpi:linear"], linear::Linear);
+    names.add_if(
+        "mpich:smp",
+        Composed(smp::Smp),
+        Need::SHARED_NODES,
+        Fallback::To("mpich:recursive_doubling"),
+    );
+}

@@ -1,0 +1,105 @@
+//! The first phase of Rabenseifner's reduce and allreduce: a reduce-scatter that halves the vector and doubles
+//! the distance. Operands stay in rank order.
+
+use std::ops::Range;
+
+use collsim_payloads::Span;
+use collsim_sim_core::Bytes;
+
+use super::{Family, Fold, Role, Shares, part};
+use crate::{Call, Comm, Cost, Problem};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Halving {
+    pub(crate) fold: Fold,
+    family: Family,
+}
+
+impl Halving {
+    pub(crate) fn new(fold: Fold, family: Family) -> Self {
+        Self { fold, family }
+    }
+
+    /// The bytes of the vector that `seat` answers for after that many `rounds`.
+    pub(crate) fn window(self, problem: &Problem, seat: u32, rounds: u32) -> Range<Bytes> {
+        let halved = |whole: u64| {
+            (0..rounds).fold(0..whole, |Range { start, end }, round| {
+                let middle = start + (end - start) / 2;
+                if seat >> round & 1 == 0 { start..middle } else { middle..end }
+            })
+        };
+        let elements = match self.family {
+            Family::OpenMpi => halved(problem.count()),
+            Family::Mpich => {
+                let (shares, held) =
+                    (Shares::new(problem.count(), self.fold.core.into()), halved(self.fold.core.into()));
+                shares.start(held.start)..shares.start(held.end)
+            }
+        };
+        problem.element * elements.start..problem.element * elements.end
+    }
+
+    /// Leaves each seat's last window of `vector` reduced over all ranks.
+    pub(crate) async fn run(self, call: &Call, vector: Span, inbox: Span) {
+        let (comm, seat) = (&call.comm, self.fold.seat_of(call.comm.rank()));
+        match (self.fold.role(comm.rank()), self.family) {
+            (Role::Single, _) => {}
+            (Role::Guest(host), Family::Mpich) => {
+                comm.send(vector, host).await;
+                return;
+            }
+            (Role::Host(guest), Family::Mpich) => {
+                comm.recv(inbox, guest).await;
+                absorb(comm, inbox, vector, guest).await;
+            }
+            // The pair shares the work: each reduces half of the vector.
+            (Role::Guest(host), Family::OpenMpi) => {
+                self.trade(call, vector, inbox, 1, 0, host).await;
+                comm.send(part(vector, self.window(call, 1, 1)), host).await;
+                return;
+            }
+            (Role::Host(guest), Family::OpenMpi) => {
+                self.trade(call, vector, inbox, 0, 0, guest).await;
+                comm.recv(part(vector, self.window(call, 1, 1)), guest).await;
+            }
+        }
+        for round in 0..self.fold.rounds() {
+            self.trade(call, vector, inbox, seat, round, self.fold.rank_at(seat ^ (1 << round))).await;
+        }
+    }
+
+    /// Gives `peer` the half that `seat` drops in `round`, and reduces the half that it keeps.
+    async fn trade(self, call: &Call, vector: Span, inbox: Span, seat: u32, round: u32, peer: u32) {
+        let given = part(vector, self.window(call, seat ^ (1 << round), round + 1));
+        let kept = part(vector, self.window(call, seat, round + 1));
+        call.comm.sendrecv(given, peer, inbox.take(kept.len()), peer).await;
+        absorb(&call.comm, inbox.take(kept.len()), kept, peer).await;
+    }
+
+    pub(crate) fn messages(self) -> u64 {
+        let per_pair = if self.family == Family::OpenMpi { 3 } else { 1 };
+        per_pair * u64::from(self.fold.pairs) + self.fold.butterfly_messages()
+    }
+
+    pub(crate) fn cost(self, size: Bytes) -> Cost {
+        let folding = match self.family {
+            _ if self.fold.pairs == 0 => Cost::default(),
+            Family::OpenMpi => Cost::message(size / 2) * 2 + Cost::reduction(size / 2),
+            Family::Mpich => Cost::message(size) + Cost::reduction(size),
+        };
+        folding + self.return_cost(size) + Cost::reduction(size - size / self.fold.core.into())
+    }
+
+    /// The cost of putting the windows together again, which is that of moving them apart.
+    pub(crate) fn return_cost(self, size: Bytes) -> Cost {
+        Cost::latencies(self.fold.rounds()) + Cost::transfer(size - size / self.fold.core.into())
+    }
+}
+
+async fn absorb(comm: &Comm, arrived: Span, mine: Span, peer: u32) {
+    if peer < comm.rank() {
+        comm.reduce(arrived, mine).await;
+    } else {
+        comm.reduce_after(arrived, mine).await;
+    }
+}

@@ -1,0 +1,42 @@
+//! What several algorithms have in common.
+
+mod area;
+mod cut;
+mod flat;
+mod fold;
+mod gadget;
+mod halving;
+mod inner;
+mod names;
+mod need;
+mod operands;
+mod relay;
+mod ring;
+mod ring_passes;
+mod subtree;
+mod tree;
+
+pub(super) use area::{Area, exchange_unless_empty, part, wrapped, wrapped_size};
+pub(super) use cut::{SEGMENTED, Segments, Shares};
+pub(super) use flat::{flat_cost, flat_messages};
+pub(super) use fold::{Fold, Role, Survivor};
+pub(super) use gadget::{
+    GADGET_KNOBS, limited_cost, limited_messages, limited_sendrecv, xor_partners, xor_rounds,
+};
+pub(super) use halving::Halving;
+pub(super) use inner::{Composed, Inner, Nodes, Parts, part_of, then};
+pub(super) use names::Names;
+pub use need::Need;
+pub(super) use operands::{Habit, Operands};
+pub(super) use relay::{doubling_cost, doubling_messages, exchanges, relays};
+pub(super) use ring::{ahead, all_pairs, behind, ceil_log2, doublings};
+pub(super) use ring_passes::{circulate, reduce_round_ring};
+pub(super) use subtree::Subtree;
+pub(super) use tree::{Shape, Tree};
+
+/// Whose way is taken where two libraries have one algorithm, but differ in its details.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    OpenMpi,
+    Mpich,
+}

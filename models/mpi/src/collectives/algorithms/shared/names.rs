@@ -1,0 +1,34 @@
+//! Giving algorithms their names.
+
+use collsim_spec::Collective;
+
+use super::need::{Need, Restricted};
+use crate::{Algorithm, Fallback, Registry};
+
+/// The registry's entries for one collective.
+pub(crate) struct Names<'a>(pub(crate) &'a mut Registry, pub(crate) Collective);
+
+impl Names<'_> {
+    /// One algorithm under all these names.
+    pub(crate) fn add(&mut self, names: &[&str], algorithm: impl Algorithm + Copy + 'static) {
+        for name in names {
+            self.0.add(self.1, name, algorithm);
+        }
+    }
+
+    /// An algorithm that gives way to `fallback` where it has an obstacle.
+    pub(crate) fn add_or(&mut self, name: &str, algorithm: impl Algorithm + 'static, fallback: Fallback) {
+        self.0.add(self.1, name, algorithm).otherwise(fallback);
+    }
+
+    /// An algorithm that a library runs only if `need` is met, which takes the place of its stated restrictions.
+    pub(crate) fn add_if(
+        &mut self,
+        name: &str,
+        algorithm: impl Algorithm + 'static,
+        need: Need,
+        fallback: Fallback,
+    ) {
+        self.add_or(name, Restricted { algorithm, need }, fallback);
+    }
+}

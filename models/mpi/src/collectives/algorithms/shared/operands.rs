@@ -1,0 +1,62 @@
+//! Keeping a reduction in rank order. `MPI_Reduce_local` leaves its result in the right operand, so what comes
+//! from a higher rank ends up holding the result, and each library has its way of getting it back.
+
+use std::ops::Range;
+
+use collsim_payloads::Span;
+use collsim_sim_core::Bytes;
+
+use super::{Role, part};
+use crate::{Call, Comm};
+
+/// What is done when data has come from a higher rank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Habit {
+    /// The two buffers change roles.
+    Swap,
+    /// They change roles unless the operation is commutative.
+    SwapIfOrdered,
+    /// The result is copied back unless the operation is commutative.
+    CopyIfOrdered,
+}
+
+/// A rank's partial result, and the buffer that it receives into.
+pub(crate) struct Operands {
+    pub(crate) mine: Span,
+    pub(crate) inbox: Span,
+}
+
+impl Operands {
+    /// Folds a guest's vector into that of its host, the rank after it. False for a guest.
+    pub(crate) async fn fold_in(&self, comm: &Comm, role: Role) -> bool {
+        match role {
+            Role::Guest(host) => drop(comm.send(self.mine, host).await),
+            Role::Host(guest) => {
+                comm.recv(self.inbox, guest).await;
+                comm.reduce(self.inbox, self.mine).await;
+            }
+            Role::Single => {}
+        }
+        !matches!(role, Role::Guest(_))
+    }
+
+    /// Reduces all of the inbox into the partial result.
+    pub(crate) fn absorb_all(&mut self, call: &Call, habit: Habit, peer: u32) -> impl Future<Output = ()> {
+        self.absorb(call, habit, peer, Bytes::ZERO..self.mine.len())
+    }
+
+    /// Reduces those `bytes` of the inbox, which stand for `peer`, into the partial result. The other bytes of
+    /// the result are lost if the buffers change roles.
+    pub(crate) async fn absorb(&mut self, call: &Call, habit: Habit, peer: u32, bytes: Range<Bytes>) {
+        let (mine, arrived) = (part(self.mine, bytes.clone()), part(self.inbox, bytes));
+        if peer < call.comm.rank() || (call.commutative && habit != Habit::Swap) {
+            return call.comm.reduce(arrived, mine).await;
+        }
+        call.comm.reduce(mine, arrived).await;
+        if habit == Habit::CopyIfOrdered {
+            call.comm.copy(arrived, mine).await;
+        } else {
+            std::mem::swap(&mut self.mine, &mut self.inbox);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A collective on the caller's own buffers. Their bytes are packed into those of the call, go through the chosen
+//! algorithm beside their description, and are unpacked at the end.
+
+use collsim_kernel::failure;
+use collsim_payloads::{Layout, Span};
+use collsim_spec::{Collective, ErrorClass};
+
+use super::{Call, Problem, invocation::Invocation};
+use crate::{Comm, Operation, Request};
+
+/// What a caller passes to a collective beside its [`Problem`]. The blocks of a span lie end to end, and
+/// [`Comm::typed`] makes such a span out of displacements and derived datatypes.
+#[derive(Clone)]
+pub struct CallerBuffers {
+    /// What the rank gives. It is empty in a bcast, and where the rank passes `MPI_IN_PLACE` for it: the data is then
+    /// taken from `recv`.
+    pub send: Span,
+    /// Where its result goes. It is empty if the rank gets none, or is the root of a scatter in place.
+    pub recv: Span,
+    /// The blocks that it gets in an alltoallv.
+    pub recv_layout: Option<Layout>,
+    /// The operation of a reduction.
+    pub operation: Option<Operation>,
+}
+
+impl CallerBuffers {
+    /// Those of a call without an operation.
+    pub fn new(send: Span, recv: Span) -> Self {
+        Self { send, recv, recv_layout: None, operation: None }
+    }
+}
+
+impl Comm {
+    /// Runs a collective on the caller's buffers. Its result is checked as that of [`Self::collective`] is.
+    pub fn collective_on(
+        &self,
+        problem: Problem,
+        buffers: CallerBuffers,
+    ) -> impl Future<Output = ()> + use<> {
+        self.invoke_on(problem, buffers, false)
+    }
+
+    /// The nonblocking form. The buffers must last until the request has ended.
+    pub fn start_collective_on(&self, problem: Problem, buffers: CallerBuffers) -> Request {
+        self.spawn(self.invoke_on(problem, buffers, true))
+    }
+
+    fn invoke_on(
+        &self,
+        problem: Problem,
+        buffers: CallerBuffers,
+        nonblocking: bool,
+    ) -> impl Future<Output = ()> + use<> {
+        let CallerBuffers { send, recv, recv_layout, operation } = buffers;
+        let mut invocation = Invocation::new(self, problem);
+        invocation.call.comm.operation = operation;
+        invocation.begin(recv_layout, nonblocking);
+        let call = &invocation.call;
+        if call.collective == Collective::Bcast {
+            pack(call, recv, if call.is_root() { call.recv } else { Span::EMPTY });
+        } else if call.in_place && send.is_empty() && !call.send.is_empty() {
+            // In place the one span lies in the other.
+            pack(call, recv, if call.send.len() > call.recv.len() { call.send } else { call.recv });
+        } else {
+            pack(call, send, call.send);
+        }
+        let keeps_its_block = call.in_place && recv.is_empty();
+        let result = if keeps_its_block || !fits(call, recv, call.recv) {
+            Span::EMPTY
+        } else {
+            recv.take(call.recv.len())
+        };
+        async move {
+            invocation.run().await;
+            let Call { comm, recv, .. } = &invocation.call;
+            comm.store(result, &comm.load(recv.take(result.len())));
+        }
+    }
+}
+
+/// Fills a span of the call from the caller's `own`.
+fn pack(call: &Call, own: Span, span: Span) {
+    if fits(call, own, span) {
+        call.comm.store(span, &call.comm.load(own.take(span.len())));
+    }
+}
+
+/// Whether the caller's `own` span is as long as that of the call. If not, the job ends.
+fn fits(call: &Call, own: Span, span: Span) -> bool {
+    if own.len() < span.len() {
+        let text = format!("the call needs a buffer of {} B, and has one of {} B", span.len().0, own.len().0);
+        failure::abort(&mut call.comm.kernel(), call.comm.world_rank(), ErrorClass::BUFFER, text);
+    }
+    own.len() >= span.len()
+}

@@ -1,0 +1,30 @@
+//! Collective operations: algorithms as async functions over a [`Comm`](crate::Comm), the registry that holds
+//! them, the libraries' choice among them, and the check of their results.
+
+mod algorithm;
+mod algorithms;
+mod call;
+mod caller_buffers;
+mod dissent;
+mod invocation;
+mod meetings;
+mod planner;
+mod problem;
+mod registry;
+pub mod selection;
+mod signature;
+mod split;
+mod tampering;
+mod verify;
+
+pub use algorithm::{About, Algorithm, Cost, Estimate, Plan, Steps};
+pub use algorithms::Need;
+pub use call::Call;
+pub use caller_buffers::CallerBuffers;
+pub(crate) use dissent::Dissenters;
+pub(crate) use meetings::{Aspect, Meeting, Meetings, Minutes};
+pub use planner::{AlgorithmUse, Planner};
+pub use problem::Problem;
+pub use registry::{Entry, Fallback, Registry};
+pub(crate) use signature::{Choice, Signature, UnequalCounts};
+pub(crate) use split::Creations;

@@ -1,0 +1,197 @@
+//! Which algorithm a library runs for a call: its default choice, or that of its own kind of tuning file.
+
+mod call_kind;
+mod condition;
+mod mpich;
+mod openmpi;
+mod plan;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::{fmt, fs::File, io::Read, path::Path, sync::Arc};
+
+use collsim_input::read_text;
+use collsim_sim_core::{Bytes, InputError};
+use collsim_spec::{Library, Parameters};
+
+pub use call_kind::CallKind;
+pub use plan::{Lookup, Override, Tunable, TuningFormat};
+use table::Table;
+
+use super::Problem;
+
+/// The largest tuning file that is read. MPICH's whole tree is about 30 KiB.
+const MAX_TUNING_FILE: Bytes = Bytes::mib(16);
+
+/// An algorithm and the parameters that the library passes to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Choice {
+    /// A name such as `openmpi:ring`.
+    pub algorithm: &'static str,
+    /// They may include some that the algorithm does not have.
+    pub parameters: Parameters,
+}
+
+impl Choice {
+    fn plain(algorithm: &'static str) -> Self {
+        Self { algorithm, parameters: Parameters::default() }
+    }
+}
+
+/// A library's way of choosing algorithms. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    library: Library,
+    tuning: Option<Arc<Tuning>>,
+}
+
+#[derive(Debug)]
+struct Tuning {
+    rules: Rules,
+    source: Source,
+}
+
+#[derive(Debug)]
+enum Rules {
+    OpenMpi(openmpi::RulesFile),
+    Mpich(mpich::Tree),
+}
+
+/// The name of a tuning file, and the remarks on it.
+#[derive(Debug)]
+struct Source {
+    name: String,
+    warnings: Vec<String>,
+}
+
+impl Source {
+    const MOST_WARNINGS: usize = 12;
+
+    fn error(&self, line: usize, cause: impl Into<String>) -> InputError {
+        InputError::new(cause).at_line(&self.name, line)
+    }
+
+    fn warn(&mut self, line: usize, text: impl fmt::Display) {
+        if self.warnings.len() < Self::MOST_WARNINGS {
+            self.warnings.push(format!("{}:{line}: {text}", self.name));
+        } else if self.warnings.len() == Self::MOST_WARNINGS {
+            self.warnings.push(format!("{}:{line}: further warnings are left out", self.name));
+        }
+    }
+}
+
+impl Selection {
+    /// The library's default choice.
+    pub fn of(library: Library) -> Self {
+        Self { library, tuning: None }
+    }
+
+    /// The library's choice under Open MPI's rules file or MPICH's selection file. A file that the library
+    /// would drop or abort on is an error that names the line.
+    pub fn with_tuning(library: Library, file: &Path) -> Result<Self, InputError> {
+        let mut source = Source { name: file.display().to_string(), warnings: Vec::new() };
+        let text = read_text(file)?;
+        if has_byte_order_mark(file) {
+            source.warn(1, "save the file as plain ASCII before deploying it: it has a byte-order mark");
+        }
+        Self::read(library, &text, source)
+    }
+
+    /// As [`Self::with_tuning`], from the text of the file. `name` stands for it in messages.
+    pub fn with_tuning_text(library: Library, text: &str, name: &str) -> Result<Self, InputError> {
+        Self::read(library, text, Source { name: name.to_owned(), warnings: Vec::new() })
+    }
+
+    fn read(library: Library, text: &str, mut source: Source) -> Result<Self, InputError> {
+        if text.len() as u64 > MAX_TUNING_FILE.0 {
+            return Err(
+                InputError::new(format!("a tuning file may have at most {MAX_TUNING_FILE}")).at(source.name)
+            );
+        }
+        check_kind(library, text, &source)?;
+        let rules = match library {
+            Library::Mpich40 => Rules::Mpich(mpich::Tree::read(text, &mut source)?),
+            _ => Rules::OpenMpi(openmpi::RulesFile::read(library, text, &mut source)?),
+        };
+        Ok(Self { library, tuning: Some(Arc::new(Tuning { rules, source })) })
+    }
+
+    /// What the library runs for `problem`. Where [`Self::check`] fails, this is its default choice.
+    pub fn choose(&self, problem: &Problem) -> Choice {
+        let table = Table::of(self.library, problem.collective);
+        if table.splits_by_node(problem) {
+            return Choice::plain(mpich::BY_NODE);
+        }
+        self.tuned(problem).ok().flatten().unwrap_or_else(|| {
+            let (name, segment) = table.choose(problem);
+            match self.library {
+                Library::Mpich40 => Choice::plain(name.mpich()),
+                _ => openmpi::choice(name, segment, None),
+            }
+        })
+    }
+
+    /// Whether it is a rule of the tuning file that [`Self::choose`] follows.
+    pub(super) fn has_rule_for(&self, problem: &Problem) -> bool {
+        !Table::of(self.library, problem.collective).splits_by_node(problem)
+            && matches!(self.tuned(problem), Ok(Some(_)))
+    }
+
+    /// Fails, naming the line, if the tuning file would end the real job at this call.
+    pub fn check(&self, problem: &Problem) -> Result<(), InputError> {
+        self.tuned(problem).map(drop)
+    }
+
+    /// The parts of the tuning file that have no effect, or not the one that they seem to have.
+    pub fn warnings(&self) -> &[String] {
+        self.tuning.as_ref().map_or(&[], |tuning| &tuning.source.warnings)
+    }
+
+    fn tuned(&self, problem: &Problem) -> Result<Option<Choice>, InputError> {
+        let Some(tuning) = self.tuning.as_ref().filter(|_| !problem.nonblocking) else { return Ok(None) };
+        match &tuning.rules {
+            Rules::OpenMpi(file) => file.choose(problem, &tuning.source),
+            Rules::Mpich(tree) => tree.choose(problem, &tuning.source),
+        }
+    }
+}
+
+/// Refuses a file that is meant for another library.
+fn check_kind(library: Library, text: &str, source: &Source) -> Result<(), InputError> {
+    let is_content = |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//");
+    let first = text.lines().map(str::trim).zip(1..).find(|(line, _)| is_content(line));
+    let Some((start, line)) = first else {
+        return Err(source.error(1, "the file has no rules").fix("write one with `collsim tune`"));
+    };
+    let is_json = start.starts_with(['{', '[']) || start.starts_with("/*");
+    let (cause, fix) = match library {
+        Library::Mpich40
+            if start.starts_with(|c: char| c.is_ascii_digit()) || start.starts_with("rule-file") =>
+        {
+            (
+                "this is a rules file of Open MPI, on which MPICH would crash",
+                "use `--library openmpi-4.1`, or a selection file of MPICH",
+            )
+        }
+        Library::Mpich40 => return Ok(()),
+        _ if is_json && text.contains("collective=") => (
+            "this is a selection file of MPICH, which Open MPI cannot read",
+            "use `--library mpich-4.0`, or a rules file of Open MPI",
+        ),
+        _ if is_json => {
+            ("Open MPI 4 cannot read rules in JSON", "write them as plain numbers, as `collsim tune` does")
+        }
+        _ => return Ok(()),
+    };
+    Err(source.error(line, cause).fix(fix))
+}
+
+/// collsim reads past such a mark, but the libraries do not know of it.
+fn has_byte_order_mark(file: &Path) -> bool {
+    let mut first = [0];
+    file.is_file()
+        && File::open(file).and_then(|mut file| file.read_exact(&mut first)).is_ok()
+        && first[0] >= 0xef
+}

@@ -1,0 +1,252 @@
+//! Reading a selection file, and following its tree as MPICH does: the first test that holds is taken, and
+//! there is no way back.
+
+use collsim_sim_core::InputError;
+use collsim_spec::{Collective, Library};
+
+use super::{
+    CATALOG,
+    json::{self, Member},
+    key::{self, Test},
+};
+use crate::collectives::{
+    Problem,
+    selection::{
+        Choice, Source,
+        condition::{Condition, Quantity},
+        table::{Name, Table},
+    },
+};
+
+const ABORTS: &str = "MPICH would abort";
+
+/// A file that has been read.
+#[derive(Debug)]
+pub(in crate::collectives::selection) struct Tree(Node);
+
+#[derive(Debug)]
+enum Node {
+    Algorithm { line: usize, name: &'static Name },
+    Tests(Vec<Branch>),
+}
+
+#[derive(Debug)]
+struct Branch {
+    line: usize,
+    question: Question,
+    node: Node,
+}
+
+#[derive(Debug)]
+enum Question {
+    Collective(&'static str),
+    Test(Test),
+}
+
+impl Tree {
+    pub(in crate::collectives::selection) fn read(
+        text: &str,
+        source: &mut Source,
+    ) -> Result<Self, InputError> {
+        let members = json::read(text, source)?;
+        let mut reader = Reader { source, covered: Vec::new() };
+        let root = reader.node(&members, 1, Place { collective: None, after_arguments: false })?;
+        let mut missing = CATALOG.keys().filter(|name| !reader.covered.contains(&name.as_str()));
+        if let Some(first) = missing.next() {
+            let text = format!(
+                "the file replaces MPICH's whole tree but lacks {} of its {} collectives, such as {first}: \
+                 a program that calls one aborts",
+                1 + missing.count(),
+                CATALOG.len()
+            );
+            source.warn(1, text);
+        }
+        Ok(Self(root))
+    }
+
+    pub(in crate::collectives::selection) fn choose(
+        &self,
+        call: &Problem,
+        source: &Source,
+    ) -> Result<Option<Choice>, InputError> {
+        let table = Table::of(Library::Mpich40, call.collective);
+        let returns_at_once = call.count() == 0
+            && matches!(call.collective, Collective::Allreduce | Collective::Bcast | Collective::Reduce);
+        if returns_at_once || table.splits_by_node(call) {
+            return Ok(None);
+        }
+        let this_call =
+            || format!("{} of {} on {} ranks", call.collective.mpi_name(), call.size(), call.ranks());
+        let (line, name) = self.follow(call).map_err(|line| {
+            let error = source.error(line, format!("{ABORTS}: no branch from here takes {}", this_call()));
+            error.fix("the file replaces the whole built-in tree; `collsim tune` writes a complete one")
+        })?;
+        let menu = &CATALOG[call.collective.name()];
+        let unmet = menu.needs(name).iter().find(|need| !need.holds(call));
+        if unmet.is_some() || menu.inter.contains(name) {
+            let guard = match unmet {
+                Some(&Condition::Not(fact)) => format!("after `{}`", key::spell(Condition::Is(fact)).0),
+                Some(&need) => format!("under `{}`", key::spell(need).0),
+                None => "under `comm_type=inter`".into(),
+            };
+            let cause = format!("{ABORTS} or give wrong data: `{name}` cannot do {}", this_call());
+            return Err(source
+                .error(line, cause)
+                .fix(format!("a file has no fallbacks; put it in a branch {guard}")));
+        }
+        let name = menu.renamed.iter().find(|&(_, stand_in)| stand_in == name).map_or(name, |(same, _)| same);
+        if name.own() == "nb" {
+            let cause = format!("collsim has no model of `nb`, which this file gives {}", this_call());
+            return Err(source
+                .error(line, cause)
+                .fix("name the blocking algorithm here to simulate the call"));
+        }
+        Ok(Some(Choice::plain(name.mpich())))
+    }
+
+    /// The algorithm that `call` reaches and its line, or the line where no test holds.
+    fn follow(&self, call: &Problem) -> Result<(usize, &'static Name), usize> {
+        let mut node = &self.0;
+        loop {
+            let branches = match node {
+                Node::Algorithm { line, name } => return Ok((*line, name)),
+                Node::Tests(branches) => branches,
+            };
+            let taken = branches.iter().find(|branch| match &branch.question {
+                Question::Collective(name) => *name == call.collective.name(),
+                Question::Test(test) => test.condition.is_none_or(|condition| condition.holds(call)),
+            });
+            node = &taken.ok_or(branches[0].line)?.node;
+        }
+    }
+}
+
+/// What lies on the way from the root to a key.
+#[derive(Clone, Copy)]
+struct Place {
+    collective: Option<&'static str>,
+    /// Whether a test of the call's arguments does.
+    after_arguments: bool,
+}
+
+struct Reader<'a> {
+    source: &'a mut Source,
+    covered: Vec<&'static str>,
+}
+
+impl Reader<'_> {
+    fn fatal(&self, line: usize, cause: impl AsRef<str>) -> InputError {
+        self.source.error(line, format!("{ABORTS}: {}", cause.as_ref()))
+    }
+
+    fn unknown(&self, line: usize, error: InputError) -> InputError {
+        error.at(ABORTS).at_line(&self.source.name, line)
+    }
+
+    /// The object that starts on `line`.
+    fn node(&mut self, members: &[Member], line: usize, mut place: Place) -> Result<Node, InputError> {
+        let mut branches: Vec<Branch> = Vec::new();
+        for (index, member) in members.iter().enumerate() {
+            let (line, key) = (member.line, member.key.replace(' ', ""));
+            let Some(inner) = &member.members else {
+                return Err(self
+                    .fatal(line, "this key's value is no object")
+                    .fix("write `{}` after an algorithm"));
+            };
+            if let Some(leaf) = key.strip_prefix("algorithm=") {
+                return self.algorithm(leaf, line, members.len(), place);
+            }
+            let question = self.question(&key, line, &mut place)?;
+            let is_last = index + 1 == members.len();
+            let mut below = place;
+            match &question {
+                Question::Collective(name) => below.collective = Some(name),
+                Question::Test(Test { closed_by: Some(any), .. }) if is_last => {
+                    return Err(self
+                        .fatal(line, "nothing follows this test")
+                        .fix(format!("add a branch `{any}`")));
+                }
+                Question::Test(_) if key::is_final(&key) && !is_last => {
+                    let fix = "move it to the end; a program that sorts the keys breaks the file";
+                    return Err(self.fatal(line, format!("another test follows `{key}`")).fix(fix));
+                }
+                Question::Test(_) => {}
+            }
+            let follows_collective =
+                matches!(branches.last(), Some(Branch { question: Question::Collective(_), .. }));
+            if follows_collective && matches!(question, Question::Test(_)) {
+                return Err(self.fatal(line, "only another `collective=` may follow one"));
+            }
+            branches.push(Branch { line, question, node: self.node(inner, line, below)? });
+        }
+        if branches.is_empty() {
+            return Err(self
+                .fatal(line, "this object is empty")
+                .fix("end each branch with `\"algorithm=...\": {}`"));
+        }
+        Ok(Node::Tests(branches))
+    }
+
+    fn question(&mut self, key: &str, line: usize, place: &mut Place) -> Result<Question, InputError> {
+        if key.starts_with("composition=") {
+            let fix =
+                "give the file for MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE, whose leaves are algorithms";
+            return Err(self.fatal(line, "compositions belong to the tree of the ch4 device").fix(fix));
+        }
+        if let Some(name) = key.strip_prefix("collective=") {
+            let unknown = || self.unknown(line, InputError::unknown("collective", name, CATALOG.keys()));
+            let (name, _) = CATALOG.get_key_value(name).ok_or_else(unknown)?;
+            self.covered.push(name);
+            return Ok(Question::Collective(name));
+        }
+        let mut test = Test::parse(key).map_err(|error| self.unknown(line, error))?;
+        match place.collective {
+            None if !test.is_about_communicator() => {
+                return Err(self.fatal(line, format!("`{}` stands outside any `collective=`", test.subject)));
+            }
+            Some(name) if !test.is_always_defined() && !CATALOG[name].tests.contains(&test.subject) => {
+                let defined: Vec<_> =
+                    CATALOG[name].tests.iter().map(String::as_str).chain(["comm_size"]).collect();
+                let error = self.fatal(line, format!("`{}` is not defined for {name}", test.subject));
+                return Err(error.fix(format!("test {}", defined.join(", "))));
+            }
+            _ => {}
+        }
+        if let Some(limit) = test.misread_as {
+            self.source.warn(line, format!("MPICH reads this limit as {limit}"));
+        }
+        if let Some(Condition::Below(Quantity::Ranks, limit)) =
+            test.condition.filter(|_| place.after_arguments)
+        {
+            self.source.warn(
+                line,
+                format!("after a test of the arguments, MPICH reads this as `comm_size<={limit}`"),
+            );
+            test.condition = Some(Condition::AtMost(Quantity::Ranks, limit));
+        }
+        place.after_arguments |= !test.is_about_communicator();
+        Ok(Question::Test(test))
+    }
+
+    fn algorithm(&mut self, leaf: &str, line: usize, keys: usize, place: Place) -> Result<Node, InputError> {
+        let Some(collective) = place.collective else {
+            return Err(self.fatal(line, "this algorithm stands outside any `collective=`"));
+        };
+        if keys > 1 {
+            return Err(self.fatal(line, "an algorithm must be the only key of its object"));
+        }
+        let leaves = || CATALOG[collective].leaves(collective);
+        let (_, name) = leaves().find(|(known, _)| known == leaf).ok_or_else(|| {
+            let kind = format!("algorithm for {collective}");
+            self.unknown(line, InputError::unknown(&kind, leaf, leaves().map(|(known, _)| known)))
+        })?;
+        let stand_in = CATALOG[collective].renamed.get(name);
+        if let Some((portable, _)) = leaves().find(|&(_, other)| Some(other) == stand_in) {
+            let text = format!(
+                "MPICH 4.1 and later do not know `{leaf}`, and abort or skip the {collective}; write `{portable}`"
+            );
+            self.source.warn(line, text);
+        }
+        Ok(Node::Algorithm { line, name })
+    }
+}

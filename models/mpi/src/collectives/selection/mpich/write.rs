@@ -1,0 +1,120 @@
+//! Writing a selection file.
+//!
+//! The overrides go before the library's own rules, each guarded by what its algorithm needs. MPICH never
+//! leaves a branch that it has entered, so that list becomes a tree in which every branch ends in an algorithm.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use collsim_spec::Library;
+use serde_json::{Map, Value, json};
+
+use super::{
+    CATALOG, Menu,
+    key::{self, MAX_LIMIT},
+};
+use crate::collectives::selection::{
+    Override,
+    condition::{Condition, Fact, Quantity},
+    table::{Name, Table, parse},
+};
+
+static NOT_SIMULATED: LazyLock<BTreeMap<String, Table>> =
+    LazyLock::new(|| parse(include_str!("../tables/mpich-4.0-others.ron")));
+
+pub(in crate::collectives::selection) fn write(header: &str, overrides: &[Override]) -> String {
+    let mut collectives = Map::new();
+    for (collective, menu) in CATALOG.iter() {
+        let table = NOT_SIMULATED.get(collective).unwrap_or_else(|| {
+            Table::of(Library::Mpich40, collective.parse().expect("the other collectives are simulated"))
+        });
+        let own = overrides.iter().filter(|change| change.collective.name() == collective);
+        let stock = table.rules.iter().map(|rule| Rule::new(rule.when.iter().copied(), &rule.run));
+        let rules: Vec<Rule> = own.filter_map(|change| Rule::guarded(change, menu)).chain(stock).collect();
+        let mut leaves: BTreeMap<_, _> = menu.leaves(collective).map(|(leaf, name)| (name, leaf)).collect();
+        for (renamed, stand_in) in &menu.renamed {
+            leaves.insert(renamed, leaves[stand_in].clone());
+        }
+        collectives.insert(format!("collective={collective}"), tree(&rules, &leaves).into());
+    }
+    let text = format!("{header}{:#}\n", Value::from(collectives));
+    // MPICH maps the file and reads up to a zero byte, which a file that fills its last page lacks.
+    if text.len().is_multiple_of(4096) { text + "\n" } else { text }
+}
+
+/// An algorithm, and the answers that lead to it. Each question is an `Is` or an `AtMost`; `<` is avoided,
+/// since its meaning depends on where it stands.
+#[derive(Clone)]
+struct Rule {
+    answers: Vec<(Condition, bool)>,
+    algorithm: &'static Name,
+}
+
+impl Rule {
+    fn new(conditions: impl Iterator<Item = Condition>, algorithm: &'static Name) -> Self {
+        let answer = |condition| match condition {
+            Condition::Not(fact) => (Condition::Is(fact), false),
+            Condition::Above(quantity, limit) => (Condition::AtMost(quantity, limit), false),
+            Condition::Below(quantity, limit) => (Condition::AtMost(quantity, limit - 1), true),
+            other => (other, true),
+        };
+        Self { answers: conditions.map(answer).collect(), algorithm }
+    }
+
+    /// `None` if the override starts beyond the numbers that MPICH can read.
+    fn guarded(change: &Override, menu: &'static Menu) -> Option<Self> {
+        let algorithm = menu.intra.iter().find(|name| name.mpich() == change.choice.algorithm);
+        let algorithm = algorithm.expect("the library has the algorithm");
+        let mut conditions = vec![Condition::Not(Fact::Intercommunicator)];
+        conditions.extend(change.between_nodes.then_some(Condition::AtMost(Quantity::RanksPerNode, 1)));
+        let ranks =
+            (Quantity::Ranks, (*change.ranks.start()).into(), (*change.ranks.end()).into(), u32::MAX.into());
+        let sizes = (menu.size, *change.sizes.start(), *change.sizes.end(), u64::MAX);
+        for (quantity, first, last, open) in
+            [ranks, sizes].into_iter().filter(|row| row.0 != Quantity::Nothing)
+        {
+            if first > MAX_LIMIT {
+                return None;
+            }
+            conditions.extend(first.checked_sub(1).map(|before| Condition::Above(quantity, before)));
+            conditions.extend((last < open).then_some(Condition::AtMost(quantity, last.min(MAX_LIMIT))));
+        }
+        conditions.extend(menu.guards.get(algorithm).into_iter().flatten());
+        Some(Self::new(conditions.into_iter().chain(menu.needs(algorithm).iter().copied()), algorithm))
+    }
+
+    /// What is left to ask once `question` has its `answer`, or `None` if the rule can no longer apply.
+    fn given(&self, question: Condition, answer: bool) -> Option<Self> {
+        let is_settled = |other: Condition| match (question, other) {
+            (Condition::AtMost(known, bound), Condition::AtMost(asked, limit)) if known == asked => {
+                if answer { bound <= limit } else { bound >= limit }
+            }
+            _ => question == other,
+        };
+        if self.answers.iter().any(|&(other, wanted)| is_settled(other) && wanted != answer) {
+            return None;
+        }
+        let answers = self.answers.iter().copied().filter(|&(other, _)| !is_settled(other)).collect();
+        Some(Self { answers, algorithm: self.algorithm })
+    }
+}
+
+fn tree(rules: &[Rule], leaves: &BTreeMap<&Name, String>) -> Map<String, Value> {
+    let Some(&(question, _)) = rules[0].answers.first() else {
+        return Map::from_iter([(format!("algorithm={}", leaves[rules[0].algorithm]), json!({}))]);
+    };
+    let [yes, no] = [true, false].map(|answer| {
+        tree(&rules.iter().filter_map(|rule| rule.given(question, answer)).collect::<Vec<_>>(), leaves)
+    });
+    if yes == no {
+        return yes;
+    }
+    let (test, otherwise) = key::spell(question);
+    let mut branches = Map::from_iter([(test, yes.into())]);
+    // Tests of one quantity stand side by side, since MPICH limits the depth.
+    if no.contains_key(otherwise) {
+        branches.extend(no);
+    } else {
+        branches.insert(otherwise.into(), no.into());
+    }
+    branches
+}

@@ -1,0 +1,157 @@
+//! Open MPI's rules file: for each collective, blocks by rank count, and in each block rules by message size.
+
+mod numbers;
+mod read;
+mod write;
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use collsim_sim_core::{Bytes, InputError};
+use collsim_spec::{Collective, Library, Parameters};
+use serde::Deserialize;
+
+pub(super) use write::write;
+
+use super::{
+    CallKind, Choice, Lookup, Source, Tunable,
+    condition::{Condition, Quantity},
+    table::{Name, parse, sends_nothing},
+};
+use crate::collectives::Problem;
+
+static CATALOG: LazyLock<Catalog> = LazyLock::new(|| parse(include_str!("../tables/openmpi-catalog.ron")));
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Catalog {
+    collective_ids: Vec<String>,
+    not_simulated: Vec<String>,
+    parameters: Parameters,
+    needs: BTreeMap<Name, Vec<Condition>>,
+    collectives: BTreeMap<Collective, Menu>,
+    before_4_1: BTreeMap<Collective, Menu>,
+}
+
+/// What rules can say about one collective.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Menu {
+    /// What a rule's message size counts.
+    size: Quantity,
+    reads_send_arguments: bool,
+    algorithms: Vec<Name>,
+    segmented: Vec<Name>,
+    chained: Vec<Name>,
+    /// The algorithms that get a kind of call wrong.
+    breaks: BTreeMap<CallKind, Vec<Name>>,
+    /// The calls whose ranks cut segments differently.
+    segments_break: Option<CallKind>,
+    /// The calls whose ranks look up different sizes.
+    sizes_break: Option<CallKind>,
+    /// The algorithms that count all ranks' blocks in an `int`.
+    overflows: Vec<Name>,
+    caution: Option<String>,
+}
+
+impl Menu {
+    fn of(library: Library, collective: Collective) -> Option<&'static Self> {
+        let older = CATALOG.before_4_1.get(&collective).filter(|_| library == Library::OpenMpi40);
+        older.or_else(|| CATALOG.collectives.get(&collective))
+    }
+
+    fn size_of(&self, call: &Problem) -> u64 {
+        if self.reads_send_arguments && sends_nothing(call) { 0 } else { self.size.of(call) }
+    }
+}
+
+/// A file that has been read.
+#[derive(Debug)]
+pub(super) struct RulesFile {
+    collectives: BTreeMap<Collective, (&'static Menu, Vec<Block>)>,
+}
+
+#[derive(Debug)]
+struct Block {
+    from_ranks: u64,
+    rules: Vec<Rule>,
+}
+
+#[derive(Debug)]
+struct Rule {
+    line: usize,
+    from_size: u64,
+    /// `None` leaves the choice to the library.
+    algorithm: Option<&'static Name>,
+    fanout: u32,
+    segment: Bytes,
+}
+
+impl RulesFile {
+    pub(super) fn choose(&self, call: &Problem, source: &Source) -> Result<Option<Choice>, InputError> {
+        let Some((rule, name)) = self.rule_for(call).and_then(|rule| Some((rule, rule.algorithm?))) else {
+            return Ok(None);
+        };
+        if CATALOG.needs.get(name).is_some_and(|needs| !Condition::all_hold(needs, call)) {
+            let (operation, ranks) = (call.collective.mpi_name(), call.ranks());
+            let cause = format!("{operation} would fail: this rule runs `{name}` on {ranks} ranks");
+            return Err(source
+                .error(rule.line, cause)
+                .fix("follow its block with one that starts at 3 ranks"));
+        }
+        Ok(Some(choice(name, Some(rule.segment), Some(rule.fanout))))
+    }
+
+    /// The library stops at the first block or rule that starts too high, and takes the first block even then.
+    fn rule_for(&self, call: &Problem) -> Option<&Rule> {
+        let (menu, blocks) = self.collectives.get(&call.collective).filter(|_| call.ranks() > 1)?;
+        let reached = blocks.iter().take_while(|block| block.from_ranks <= call.ranks().into());
+        let size = menu.size_of(call);
+        reached.last().or(blocks.first())?.rules.iter().take_while(|rule| rule.from_size <= size).last()
+    }
+}
+
+pub(super) fn choice(name: &'static Name, segment: Option<Bytes>, fanout: Option<u32>) -> Choice {
+    let parameters = Parameters { segment, fanout, ..Parameters::default() }.over(CATALOG.parameters);
+    Choice { algorithm: name.openmpi(), parameters }
+}
+
+pub(super) fn tunables(library: Library, collective: Collective) -> Vec<Tunable> {
+    let Some(menu) = Menu::of(library, collective) else { return Vec::new() };
+    let tunable = |name: &'static Name| Tunable {
+        choice: Choice::plain(name.openmpi()),
+        segment: menu.segmented.contains(name),
+        fanout: menu.chained.contains(name),
+    };
+    menu.algorithms.iter().map(tunable).collect()
+}
+
+pub(super) fn lookup(library: Library, call: &Problem) -> Lookup {
+    let sized = Menu::of(library, call.collective).filter(|menu| menu.size.follows_size());
+    Lookup { between_nodes: false, ranks: call.ranks(), size: sized.map(|menu| menu.size_of(call)) }
+}
+
+pub(super) fn broken_by(library: Library, collective: Collective, choice: Choice) -> Vec<CallKind> {
+    let Some(menu) = Menu::of(library, collective) else { return Vec::new() };
+    let is_segmented = choice.parameters.segment.is_some_and(|segment| segment > Bytes::ZERO);
+    let is_broken = |kind: &CallKind| {
+        menu.breaks.get(kind).is_some_and(|names| is_among(names, choice))
+            || is_segmented && menu.segments_break == Some(*kind)
+    };
+    CallKind::ALL.iter().copied().filter(is_broken).collect()
+}
+
+pub(super) fn broken_by_sizes(library: Library, collective: Collective) -> Option<CallKind> {
+    Menu::of(library, collective)?.sizes_break
+}
+
+pub(super) fn size_limit(library: Library, collective: Collective, choice: Choice) -> Option<u64> {
+    is_among(&Menu::of(library, collective)?.overflows, choice).then_some(i32::MAX as u64)
+}
+
+fn is_among(names: &[Name], choice: Choice) -> bool {
+    names.iter().any(|name| name.openmpi() == choice.algorithm)
+}
+
+pub(super) fn caution(library: Library, collective: Collective) -> Option<&'static str> {
+    Menu::of(library, collective)?.caution.as_deref()
+}

@@ -1,0 +1,37 @@
+mod defaults;
+mod files;
+mod legal_calls;
+mod round_trip;
+
+use collsim_payloads::Layout;
+use collsim_sim_core::Bytes;
+use collsim_spec::{Collective, Library};
+
+use super::Selection;
+use crate::collectives::Problem;
+
+const LIBRARIES: [Library; 3] = [Library::OpenMpi41, Library::OpenMpi40, Library::Mpich40];
+
+fn call(collective: Collective, ranks: u32, size: u64) -> Problem {
+    Problem::new(collective, Layout::even(ranks, Bytes(size)))
+}
+
+/// The chosen algorithm without the library's prefix.
+fn chosen(selection: &Selection, call: &Problem) -> &'static str {
+    selection.choose(call).algorithm.split_once(':').expect("names have a prefix").1
+}
+
+/// Calls on both sides of most thresholds, of every kind.
+fn sample_calls(collective: Collective) -> Vec<Problem> {
+    let mut calls = Vec::new();
+    for ranks in [1, 2, 3, 7, 8, 9, 16, 100, 5000] {
+        for size in [0, 8, 16, 256, 264, 2048, 2056, 12288, 12296, 32768, 32776, 524_288, 1 << 24] {
+            let plain = call(collective, ranks, size);
+            calls.push(Problem { commutative: false, ..plain.clone() });
+            calls.push(Problem { in_place: true, ..plain.clone() });
+            calls.push(Problem { nodes: ranks.div_ceil(4), ..plain.clone() });
+            calls.push(plain);
+        }
+    }
+    calls
+}

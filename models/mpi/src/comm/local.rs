@@ -1,0 +1,142 @@
+//! A rank's own buffers, and its work on them.
+
+use std::{future::poll_fn, ops::Deref, rc::Rc};
+
+use collsim_kernel::{
+    cpu::{self, LocalWork},
+    failure, memory,
+};
+use collsim_payloads::{BadAccess, Content, Kind, Operand, Payload, Span, View};
+use collsim_sim_core::Bytes;
+use collsim_spec::{ErrorClass, MemoryCause, Rank};
+
+use super::{Comm, Runtime};
+
+/// A buffer that lasts until it is dropped. It dereferences to the span of all of it.
+pub struct Buffer {
+    span: Span,
+    runtime: Rc<Runtime>,
+    owner: Rank,
+    cause: Option<MemoryCause>,
+}
+
+impl Deref for Buffer {
+    type Target = Span;
+
+    fn deref(&self) -> &Span {
+        &self.span
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        let mut kernel = self.runtime.kernel.borrow_mut();
+        self.runtime.free(&mut kernel, self.owner, self.span.buffer);
+        if let Some(cause) = self.cause {
+            memory::release(&mut kernel, self.owner, cause, self.span.len());
+        }
+    }
+}
+
+/// The memory that a program sends a message from or receives one into. It counts until it is dropped.
+pub struct MessageBuffer {
+    runtime: Rc<Runtime>,
+    owner: Rank,
+    len: Bytes,
+}
+
+impl Drop for MessageBuffer {
+    fn drop(&mut self) {
+        memory::release(&mut self.runtime.kernel.borrow_mut(), self.owner, MemoryCause::Buffers, self.len);
+    }
+}
+
+impl Comm {
+    /// Counts `len` bytes among the buffers of this rank.
+    pub fn message_buffer(&self, len: Bytes) -> MessageBuffer {
+        memory::hold(&mut self.kernel(), self.world_rank(), MemoryCause::Buffers, len);
+        MessageBuffer { runtime: self.runtime.clone(), owner: self.world_rank(), len }
+    }
+
+    pub(super) fn own(&self, span: Span, cause: Option<MemoryCause>) -> Buffer {
+        if let Some(cause) = cause {
+            memory::hold(&mut self.kernel(), self.world_rank(), cause, span.len());
+        }
+        Buffer { span, runtime: self.runtime.clone(), owner: self.world_rank(), cause }
+    }
+
+    /// A temporary buffer, which counts as the algorithm's scratch memory.
+    pub fn scratch(&self, len: Bytes) -> Buffer {
+        let span = self.kernel().payloads.allocate(len, Content::UNWRITTEN, None);
+        self.own(span, Some(MemoryCause::Scratch))
+    }
+
+    /// Pieces of other buffers as if they lay end to end, like a derived datatype. It takes no memory.
+    pub fn view(&self, parts: impl IntoIterator<Item = Span>) -> Buffer {
+        let view = View::new(parts);
+        let span = self.kernel().payloads.view(view);
+        self.own(span, None)
+    }
+
+    /// Copies `from` to the start of `to`. Copying a span onto itself is free.
+    pub fn copy(&self, from: Span, to: Span) -> impl Future<Output = ()> {
+        let in_place = (from.buffer, from.offset) == (to.buffer, to.offset);
+        let bytes = if in_place { Bytes::ZERO } else { from.len() };
+        let mut copied = Ok(());
+        if bytes > Bytes::ZERO && self.fits(from, to) {
+            self.audit_local_work(from, to.take(bytes));
+            let buffers = &mut self.kernel().payloads;
+            copied =
+                buffers.read_with_bytes(from).and_then(|payload| buffers.write(to.take(bytes), &payload));
+        }
+        self.work(LocalWork::Copy(bytes), copied)
+    }
+
+    /// `into = from ∘ into`, as `MPI_Reduce_local` does: `from` holds what the lower ranks contribute.
+    pub fn reduce(&self, from: Span, into: Span) -> impl Future<Output = ()> {
+        self.combine(from, into, Operand::Left)
+    }
+
+    /// `into = into ∘ from`: `from` holds what the higher ranks contribute.
+    pub fn reduce_after(&self, from: Span, into: Span) -> impl Future<Output = ()> {
+        self.combine(from, into, Operand::Right)
+    }
+
+    /// Tells the check of the data that the partial reduction in `span` is needed no more. Each such result
+    /// differs from its neighbours, so P of them on every rank would cost P^2 memory. A small job keeps them, to
+    /// name the ranks that are missing from one.
+    pub(crate) fn spend(&self, span: Span) {
+        if self.size() > Content::EXACT_CONTRIBUTORS {
+            // A bad span has already failed the send that passed it on.
+            self.kernel().payloads.write(span, &Payload::Uniform(Content::plain(Kind::Spent))).ok();
+        }
+    }
+
+    fn combine(&self, from: Span, into: Span, side: Operand) -> impl Future<Output = ()> {
+        self.audit_local_work(from, into.take(from.len()));
+        let reduced =
+            if self.fits(from, into) { self.kernel().payloads.reduce(from, into, side) } else { Ok(()) };
+        self.combine_bytes(from.take(into.len()), into.take(from.len()), side);
+        self.work(LocalWork::Reduce(from.len()), reduced)
+    }
+
+    fn fits(&self, from: Span, to: Span) -> bool {
+        if from.len() > to.len() {
+            let text = format!("{} B do not fit into {} B of the same rank", from.len().0, to.len().0);
+            failure::abort(&mut self.kernel(), self.world_rank(), ErrorClass::TRUNCATE, text);
+        }
+        from.len() <= to.len()
+    }
+
+    fn work(&self, work: LocalWork, access: Result<(), BadAccess>) -> impl Future<Output = ()> {
+        if let Err(access) = access {
+            failure::abort(
+                &mut self.kernel(),
+                self.world_rank(),
+                ErrorClass::BUFFER,
+                format!("in a local copy or reduction, {access}"),
+            );
+        }
+        poll_fn(move |_| cpu::poll_local_work(&mut self.kernel(), self.world_rank(), work))
+    }
+}

@@ -1,0 +1,70 @@
+//! Looks at requests without waiting for them, as a front end must that keeps many.
+
+use std::{future::poll_fn, task::Poll};
+
+use collsim_kernel::{Awaiting, Envelope, RequestId, Status, protocol};
+use collsim_payloads::Span;
+
+use super::{Comm, Request};
+
+impl Request {
+    /// What names it while it is open. [`RequestId::NONE`] if it was over when it began, as an eager send is.
+    #[inline]
+    pub fn id(&self) -> RequestId {
+        self.0
+    }
+}
+
+impl Comm {
+    /// Whether the request has ended. It makes no progress and takes no time.
+    #[inline]
+    pub fn has_ended(&self, id: RequestId) -> bool {
+        self.kernel().matcher.is_complete(id)
+    }
+
+    /// Marks a request that will be waited for next, so that a hang shows it too.
+    pub fn await_too(&self, request: &Request) {
+        let kernel = &mut *self.kernel();
+        if !kernel.matcher.is_complete(request.0) {
+            kernel.matcher.set_waiter(request.0, kernel.scheduler.running());
+        }
+    }
+
+    /// Waits until one of `ids` has ended, and gives its place. The request stays open.
+    pub fn first_ended(&self, ids: &[RequestId]) -> impl Future<Output = usize> {
+        poll_fn(|_| protocol::poll_any(&mut self.kernel(), self.world_rank(), ids.iter().copied()))
+    }
+
+    /// Moves this rank's messages along, as far as they have come. It takes no time of its own.
+    #[inline]
+    pub fn progress(&self) {
+        protocol::progress(&mut self.kernel(), self.world_rank());
+    }
+
+    /// One step of [`Self::wait`]. Once it is ready, the request must not be used again.
+    #[inline]
+    pub fn poll_request(&self, request: &Request) -> Poll<Status> {
+        protocol::poll_request(&mut self.kernel(), self.world_rank(), request.0)
+    }
+
+    /// Lets this rank's program go on, from a task that it has [spawned](Self::spawn).
+    pub fn wake_program(&self) {
+        let scheduler = &mut self.kernel().scheduler;
+        scheduler.make_runnable(scheduler.program_of(self.world_rank()));
+    }
+
+    /// The message that a receive of `wanted` would match now. It makes no progress and takes no time.
+    pub fn peek(&self, wanted: Envelope) -> Option<Status> {
+        protocol::probe(&self.kernel(), self.world_rank(), wanted)
+    }
+
+    /// A receive that shows a hang report which message an endless loop has probed for.
+    pub fn stand_in_receive(&self, wanted: Envelope) -> RequestId {
+        protocol::receive(&mut self.kernel(), self.world_rank(), wanted, Span::EMPTY)
+    }
+
+    /// A request that never ends, and shows a hang report what else such a loop has polled for.
+    pub fn stand_in(&self, awaiting: Awaiting) -> RequestId {
+        protocol::open_wait(&mut self.kernel(), self.world_rank(), move || awaiting.clone())
+    }
+}

@@ -1,0 +1,64 @@
+//! What the ranks of one run share.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
+
+use collsim_kernel::Kernel;
+use collsim_sim_core::InputError;
+
+use super::{Audit, Pollers, Source, Transcript};
+use crate::{
+    HostMemory, Job, Planner,
+    collectives::{Creations, Dissenters, Meetings},
+    rma::{Component, Windows},
+    split_barrier::Barriers,
+};
+
+/// The kernel, and the state of each layer above it. Nothing in here holds a [`Comm`](super::Comm), so the runtime is
+/// freed with the last task.
+pub(crate) struct Runtime {
+    pub kernel: RefCell<Kernel>,
+    /// The library's choice of algorithms.
+    pub planner: Rc<Planner>,
+    /// That of the ranks which a fault makes choose otherwise.
+    pub dissenters: Dissenters,
+    /// The collectives that some ranks have entered and others not left.
+    pub meetings: Meetings,
+    /// The communicators that are being made.
+    pub creations: RefCell<Creations>,
+    pub windows: Windows,
+    pub one_sided: Component,
+    pub barriers: Barriers,
+    pub pollers: Rc<Pollers>,
+    /// There is one from the first call of a user's own algorithm on.
+    pub(super) audit: OnceCell<Box<RefCell<Audit>>>,
+    /// The text that the lines in reports refer to.
+    pub source: OnceCell<Source>,
+    pub transcript: Transcript,
+    pub seed: u64,
+    pub host: HostMemory,
+}
+
+impl Runtime {
+    pub(crate) fn new(job: &Job, kernel: Kernel) -> Result<Rc<Self>, InputError> {
+        let ranks_per_node = kernel.nodes.cluster().ranks.max_ranks_per_node();
+        Ok(Rc::new(Self {
+            kernel: RefCell::new(kernel),
+            planner: Rc::new(Planner::new(job, ranks_per_node)?),
+            dissenters: Dissenters::new(job, ranks_per_node)?,
+            meetings: Meetings::default(),
+            creations: RefCell::default(),
+            windows: Windows::default(),
+            one_sided: job.one_sided,
+            barriers: Barriers::default(),
+            pollers: Rc::new(Pollers::new(job.limits.polling)),
+            audit: OnceCell::new(),
+            source: OnceCell::new(),
+            transcript: Transcript::default(),
+            seed: job.seed,
+            host: job.host.clone(),
+        }))
+    }
+}

@@ -1,0 +1,100 @@
+//! A rank's clock, and the calls that look at the others without blocking.
+
+use std::{future::poll_fn, task::Poll};
+
+use collsim_kernel::{Status, cpu, protocol};
+use collsim_payloads::Span;
+use collsim_sim_core::Time;
+
+use super::{Comm, Pollers, Request};
+
+impl Comm {
+    /// The time of a poll. Assumed.
+    pub(crate) const POLL: Time = Time::from_ns(50);
+
+    /// `MPI_Wtime`.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.kernel().scheduler.clock(self.world_rank())
+    }
+
+    /// How long `work` would take this rank from now on, with its noise and its faults.
+    pub fn duration_of(&self, work: Time) -> Time {
+        let (kernel, me) = (&mut *self.kernel(), self.world_rank());
+        cpu::busy_until(kernel, me, work).saturating_sub(kernel.scheduler.clock(me))
+    }
+
+    /// Works for `duration` outside MPI, where the rank moves no message along.
+    pub async fn compute(&self, duration: Time) {
+        let me = self.world_rank();
+        self.enter("compute");
+        let end = {
+            let mut kernel = self.kernel();
+            kernel.scheduler.set_away(me, true);
+            cpu::busy_until(&mut kernel, me, duration)
+        };
+        self.sleep_until(end).await;
+        self.kernel().scheduler.set_away(me, false);
+    }
+
+    /// Waits until `time` inside MPI.
+    pub fn sleep_until(&self, time: Time) -> impl Future<Output = ()> {
+        let mut armed = false;
+        poll_fn(move |_| self.kernel().scheduler.poll_until(self.world_rank(), time, &mut armed))
+    }
+
+    /// One turn of the progress engine: afterwards this rank knows all that has reached it.
+    pub async fn make_progress(&self) {
+        cpu::spend(&mut self.kernel(), self.world_rank(), Self::POLL);
+        protocol::progress(&mut self.kernel(), self.world_rank());
+        self.sleep_until(self.now()).await;
+    }
+
+    /// `MPI_Test`, except that it leaves the request to be closed by [`Comm::wait`], which then returns at once.
+    pub async fn test(&self, request: &Request) -> bool {
+        self.make_progress().await;
+        self.kernel().matcher.is_complete(request.0)
+    }
+
+    /// `MPI_Iprobe`.
+    pub async fn iprobe(&self, from: u32) -> Option<Status> {
+        let envelope = self.envelope_from(from);
+        self.make_progress().await;
+        protocol::probe(&self.kernel(), self.world_rank(), envelope?)
+    }
+
+    /// `MPI_Probe`. Only a rank's program may call it, and not an algorithm.
+    pub async fn probe(&self, from: u32) -> Status {
+        loop {
+            if let Some(status) = self.iprobe(from).await {
+                return status;
+            }
+            if !Pollers::of(self).sleep(self, |_| false).await {
+                // No message will come. A receive shows the hang report which one was wanted.
+                return self.recv(Span::EMPTY, from).await;
+            }
+        }
+    }
+
+    /// Sleeps inside MPI until a message reaches this rank or one of its requests ends, and then gives true. If
+    /// nothing in the whole job can move before that, it gives false. Only a rank's program may call it.
+    pub(crate) async fn next_news(&self) -> bool {
+        let me = self.world_rank();
+        let standstills = self.kernel().scheduler.quiescences();
+        self.kernel().scheduler.watch(me);
+        protocol::progress(&mut self.kernel(), me);
+        poll_fn(|_| if self.kernel().scheduler.is_watching(me) { Poll::Pending } else { Poll::Ready(()) })
+            .await;
+        self.kernel().scheduler.quiescences() == standstills
+    }
+
+    /// Makes `time` what this rank contributes to the result's times, in place of the length of its program.
+    pub fn report_time(&self, time: Time) {
+        self.kernel().observer.report_time(time);
+    }
+
+    /// Sets whether this rank's sends count in the result. At first they do.
+    pub fn count_messages(&self, counted: bool) {
+        self.kernel().observer.count_sends_of(self.world_rank(), counted);
+    }
+}

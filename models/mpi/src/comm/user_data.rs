@@ -1,0 +1,67 @@
+//! A caller's own data: buffers with real bytes, datatypes over them, and the operations that combine them.
+
+use std::rc::Rc;
+
+use collsim_kernel::failure;
+use collsim_payloads::{Content, Datatype, Operand, Span};
+use collsim_sim_core::Bytes;
+use collsim_spec::ErrorClass;
+
+use super::{Buffer, Comm};
+
+/// The operation of a reduction, as `MPI_Op_create` takes it: it turns its second argument into `first ∘ second`. Both
+/// hold the same number of whole elements.
+#[derive(Clone)]
+pub struct Operation(Rc<Box<Combine>>);
+
+type Combine = dyn Fn(&[u8], &mut [u8]);
+
+impl Operation {
+    /// Whether it commutes, and the size of its elements, are arguments of the call.
+    pub fn new(combine: impl Fn(&[u8], &mut [u8]) + 'static) -> Self {
+        // The box keeps the pointer thin, and a million ranks each have room for a few.
+        Self(Rc::new(Box::new(combine)))
+    }
+}
+
+impl Comm {
+    /// A buffer that holds a copy of `bytes`. Messages, copies and reductions carry them along.
+    pub fn buffer(&self, bytes: &[u8]) -> Buffer {
+        let span = self.kernel().payloads.allocate(Bytes(bytes.len() as u64), Content::UNWRITTEN, None);
+        self.store(span, bytes);
+        self.own(span, None)
+    }
+
+    /// Puts `bytes` at the start of `span`, as far as they fit. It takes no time.
+    pub fn store(&self, span: Span, bytes: &[u8]) {
+        self.kernel().payloads.write_bytes(span, bytes);
+    }
+
+    /// The bytes in `span`, with zeros for those never written. It takes no time.
+    pub fn load(&self, span: Span) -> Vec<u8> {
+        self.kernel().payloads.read_bytes(span).unwrap_or_else(|| vec![0; span.len().0 as usize])
+    }
+
+    /// The bytes of `buffer` that one element of `datatype` takes, as if they lay end to end. If they do not fit the
+    /// buffer, the job ends with `MPI_ERR_BUFFER`.
+    pub fn typed(&self, buffer: Span, datatype: &Datatype) -> Buffer {
+        let parts = datatype.parts_of(buffer);
+        if parts.is_none() {
+            let text = format!("a datatype reaches past the end of a buffer of {} B", buffer.len().0);
+            failure::abort(&mut self.kernel(), self.world_rank(), ErrorClass::BUFFER, text);
+        }
+        self.view(parts.into_iter().flatten())
+    }
+
+    /// Applies the operation of the reduction that is under way to the bytes of two spans of one length.
+    #[inline(always)]
+    pub(super) fn combine_bytes(&self, from: Span, into: Span, side: Operand) {
+        let Some(Operation(combine)) = &self.operation else { return };
+        let (first, mut second) = match side {
+            Operand::Left => (self.load(from), self.load(into)),
+            Operand::Right => (self.load(into), self.load(from)),
+        };
+        combine(&first, &mut second);
+        self.store(into, &second);
+    }
+}

@@ -1,0 +1,105 @@
+//! Programs that complete only because the library buffers their messages.
+//!
+//! MPI lets any send wait for its receive, and any collective for all of its ranks. A program is safe if it
+//! completes even then, so it is run a second time in that way.
+
+use collsim_kernel::{Envelope, FailureKind, Snapshot};
+use collsim_sim_core::RangeSet;
+use collsim_spec::Finding;
+
+use super::{
+    Standstill, cycles, graph,
+    waits::{Need, Wait},
+};
+use crate::{Detail, Job, Limits, Meetings, Outcome, Verdict, comm::Runtime};
+
+/// A longer run is not repeated.
+const MOST_EVENTS: u64 = 1_000_000;
+/// The second run adds the messages that make collectives wait, and gives up after this many in all.
+const MOST_MESSAGES: u64 = 4 * MOST_EVENTS;
+
+/// The job for the second run, if one is called for: a program has completed, and has mixed kinds of
+/// communication that could wait for each other.
+pub(crate) fn job_without_buffering(job: &Job, runtime: &Runtime, outcome: &mut Outcome) -> Option<Job> {
+    let is_explained = |warning: &Finding| {
+        matches!(warning.kind, "unreceived_message" | "skipped_collective")
+            || warning.kind.ends_with("_mismatch")
+    };
+    let has_several_orders = runtime.meetings.left_the_world();
+    if outcome.verdict != Verdict::Completed
+        || !(runtime.kernel.borrow().protocol.program_sends() || has_several_orders)
+        || outcome.warnings.iter().any(is_explained)
+    {
+        return None;
+    }
+    if outcome.events > MOST_EVENTS {
+        let note =
+            format!("a run of over {MOST_EVENTS} events is not checked for reliance on eager buffering");
+        outcome.machine.assumptions.push(note);
+        return None;
+    }
+    // The question is about the program, so nothing else may make it fail.
+    let (faults, noise, limits) = (Vec::new(), Vec::new(), Limits { messages: MOST_MESSAGES, ..job.limits });
+    Some(Job { faults, noise, limits, node_memory: None, detail: Detail::default(), ..job.clone() })
+}
+
+/// Adds a warning to the `outcome` of the first run if the second, in `runtime`, has hung.
+pub(crate) fn warn_of_buffering(runtime: &Runtime, outcome: &mut Outcome) {
+    let kernel = runtime.kernel.borrow();
+    let snapshot = Snapshot::of(&kernel);
+    if let Some(failure) = snapshot.failure() {
+        if failure == FailureKind::BudgetExceeded {
+            outcome
+                .machine
+                .assumptions
+                .push("the check for reliance on eager buffering ran out of budget".into());
+        }
+        return;
+    }
+    let mut standstill = Standstill::new(runtime, snapshot);
+    let Some(first) = standstill.waits.first().cloned() else { return };
+    let found = graph::find_cycles(&mut standstill);
+    let is_forced = |wait: &&Wait| match wait.need {
+        Need::Receive { is_above_eager_limit, .. } => {
+            !is_above_eager_limit && standstill.call_of(wait.rank) != "MPI_Ssend"
+        }
+        Need::Message(Envelope { tag, .. }) => tag == Meetings::ROLL_CALL,
+        _ => false,
+    };
+    let forced: Vec<_> =
+        found.iter().filter(|cycle| cycles::hops(&standstill, cycle).iter().any(is_forced)).collect();
+    let Some(cycle) = forced.first() else {
+        let wait = standstill.waits.iter().find(|wait| wait.is_root()).unwrap_or(&first);
+        let text = format!(
+            "the run depends on timing: if sends wait for their receives, as MPI allows, it hangs, and {}",
+            standstill.tell(wait)
+        );
+        let finding = Finding::new("timing_dependent", [wait.rank.0].into_iter().collect(), text);
+        return outcome.warnings.push(finding.fix("name the source of each receive, or use distinct tags"));
+    };
+    let hops = cycles::hops(&standstill, cycle);
+    let text = format!(
+        "the run completes only because the library buffers messages. It would hang {}, in {}",
+        threshold(&standstill, hops.iter().copied().filter(is_forced)),
+        cycles::describe(&standstill, &hops)
+    );
+    let ranks = RangeSet::from_ranges(forced.iter().flat_map(|cycle| cycle.ranks.ranges()));
+    outcome.warnings.push(Finding::new("eager_dependent", ranks, text).fix(cycles::fix(&hops)));
+}
+
+/// From what size the waits that were forced would be real.
+fn threshold<'a>(standstill: &Standstill, forced: impl Iterator<Item = &'a Wait>) -> String {
+    let (mut limit, mut collective) = (None, None);
+    for wait in forced {
+        match wait.need {
+            Need::Receive { envelope, .. } => {
+                limit = limit.max(Some(standstill.snapshot.eager_limit(wait.rank, envelope.source)))
+            }
+            _ => collective = collective.or(Some(standstill.call_of(wait.rank))),
+        }
+    }
+    let size = limit.map(super::words::sizes_above);
+    let early =
+        collective.map(|call| format!("if {call} waits for all ranks, as it may and for large data does"));
+    size.into_iter().chain(early).collect::<Vec<_>>().join(", and ")
+}

@@ -1,0 +1,102 @@
+//! Cycles of waits, in words.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Causes, Standstill,
+    graph::Cycle,
+    waits::{Need, Wait},
+    words::{agree, listed, set_of},
+};
+
+/// Reports each cycle, unless its waits are all explained already.
+pub(super) fn blame(standstill: &Standstill, cycles: &[Cycle], causes: &mut Causes) {
+    for cycle in cycles {
+        let hops = hops(standstill, cycle);
+        if hops.iter().all(|hop| hop.explained) {
+            continue;
+        }
+        let least_call = hops.iter().map(|hop| standstill.call_of(hop.rank)).min().unwrap_or_default();
+        let too_large = hops.iter().find_map(|hop| eager_remark(standstill, hop));
+        let kind = if too_large.is_some() { "eager_limit" } else { "cycle" };
+        causes.note((kind, least_call), &cycle.ranks, || {
+            let remark = too_large.map(|remark| format!(". {remark}")).unwrap_or_default();
+            // A protocol that has named its own cause has given a better fix with it.
+            let is_mended = hops.iter().any(|hop| matches!(hop.need, Need::Other { cause: Some(_), .. }));
+            (format!("{}{remark}", describe(standstill, &hops)), (!is_mended).then(|| fix(&hops).to_owned()))
+        });
+    }
+}
+
+pub(super) fn hops<'a>(standstill: &'a Standstill, cycle: &Cycle) -> Vec<&'a Wait> {
+    cycle.path.iter().map(|&place| &standstill.waits[place]).collect()
+}
+
+/// Says why a send waits at all, if that is because of its size.
+pub(super) fn eager_remark(standstill: &Standstill, wait: &Wait) -> Option<String> {
+    let Need::Receive { envelope, bytes, is_above_eager_limit: true } = wait.need else { return None };
+    let Some(limit) = standstill.snapshot.eager_limit(wait.rank, envelope.source) else {
+        return Some(
+            "This library buffers no send of a lone rank, so each returns only once it is received"
+                .to_owned(),
+        );
+    };
+    Some(format!(
+        "A send of {} B is above the eager limit of {} B, so it returns only once it is received",
+        bytes.0, limit.0
+    ))
+}
+
+/// The way round, and what each rank on it does. On a long one, ranks in the same call are told together.
+pub(super) fn describe(standstill: &Standstill, hops: &[&Wait]) -> String {
+    const MOST_TOLD: usize = 3;
+    const MOST_SHOWN: usize = 8;
+    if let [hop] = hops {
+        return format!("a cycle of one, since nobody else can act for it: {}", standstill.tell(hop));
+    }
+    let mut way: Vec<_> = hops.iter().take(MOST_SHOWN).map(|hop| hop.rank.to_string()).collect();
+    if hops.len() > MOST_SHOWN {
+        way.splice(3.., ["...".to_owned(), hops[hops.len() - 1].rank.to_string()]);
+    }
+    let way = format!("a cycle of {} waits, {} -> {}", hops.len(), way.join(" -> "), hops[0].rank);
+    if hops.len() <= MOST_TOLD {
+        return format!("{way}: {}", listed(hops.iter().map(|hop| standstill.tell(hop))));
+    }
+    let mut by_call = hops.to_vec();
+    by_call.sort_by_key(|hop| standstill.call_of(hop.rank));
+    let calls: Vec<_> =
+        by_call.chunk_by(|a, b| standstill.call_of(a.rank) == standstill.call_of(b.rank)).collect();
+    let clauses = calls.into_iter().map(|alike| {
+        let (first, others) = (standstill.tell(alike[0]), set_of(alike[1..].iter().map(|hop| hop.rank)));
+        if others.is_empty() {
+            return first;
+        }
+        let call = standstill.call_of(alike[0].rank);
+        format!("{first}, and {} likewise {} in {call}", others.as_ranks(), agree(&others, "waits", "wait"))
+    });
+    format!("{way}: {}", listed(clauses))
+}
+
+pub(super) fn fix(hops: &[&Wait]) -> &'static str {
+    let communicators: BTreeSet<_> = hops.iter().filter_map(|hop| hop.need.collective()).collect();
+    let in_program = || hops.iter().filter(|hop| hop.need.collective().is_none());
+    let sends = in_program().any(|hop| hop.need.is_for_receive());
+    let receives = in_program().any(|hop| matches!(hop.need, Need::Message(_)));
+    match (communicators.len(), sends, receives) {
+        (0, true, _) => "post the receive first (MPI_Irecv), or use MPI_Sendrecv",
+        (0, _, true) => "let one of these ranks send before it receives, or use MPI_Sendrecv",
+        (_, true, _) => {
+            "send with MPI_Isend and wait for it after the collective, or receive before the collective"
+        }
+        (_, _, true) => "send the message before the collective, or receive it after the collective",
+        _ if in_program().next().is_some() => {
+            "reorder the calls, so that one of these ranks does its part before it waits"
+        }
+        (1, ..) => {
+            "check the order of sends and receives in the algorithm, and that all ranks run the same one"
+        }
+        _ => {
+            "call the collectives of overlapping communicators in one order on all ranks, or use nonblocking ones"
+        }
+    }
+}

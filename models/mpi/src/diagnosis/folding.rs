@@ -1,0 +1,213 @@
+//! From the waits of single ranks to a few groups that a reader can take in.
+
+use std::collections::BTreeMap;
+
+use collsim_kernel::Activity;
+use collsim_sim_core::RangeSet;
+use collsim_spec::Rank;
+use serde::Serialize;
+
+use super::{
+    Standstill, WaitEdge, WaitGraph, WaitNode,
+    waits::{Peers, Wait},
+    words::set_of,
+};
+use crate::{Outcome, Source};
+
+/// Ranks that are stuck in the same way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Blocked {
+    /// Who is stuck.
+    pub ranks: RangeSet,
+    /// The call that their program made.
+    pub call: &'static str,
+    /// Whom they wait for.
+    pub waits_for: RangeSet,
+    /// Whether each needs only one of those.
+    pub waits_for_any: bool,
+    /// What the first of them waits for those to do, such as `to send with tag 2`.
+    pub need: String,
+    /// Whether a cause names them. The others are victims.
+    pub is_cause: bool,
+    /// The line of the rank program, if there is one and they share it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// That line with its place, such as `ring.lua:7: mpi.recv(left, 8)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    /// In a collective, its algorithm.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub algorithm: Option<String>,
+    /// The steps of that algorithm that they are at. A rank at step 3 has ended two receives.
+    #[serde(skip_serializing_if = "RangeSet::is_empty")]
+    pub steps: RangeSet,
+}
+
+/// How much ranks must have in common to be folded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Call,
+    Line,
+    Peers,
+}
+
+impl Likeness {
+    /// Each level, finest first, with the most groups that it may give.
+    const LEVELS: [(Self, usize); 3] = [(Self::Peers, 8), (Self::Line, 12), (Self::Call, usize::MAX)];
+}
+
+/// Fills in the blocked ranks and the graph of an outcome that has its causes.
+pub(super) fn fold(standstill: &Standstill, outcome: &mut Outcome) {
+    let culprits = RangeSet::from_ranges(outcome.causes.iter().flat_map(|cause| cause.ranks.ranges()));
+    let groups = (Likeness::LEVELS.iter())
+        .find_map(|&(likeness, most)| group(standstill, &culprits, likeness, most))
+        .unwrap_or_default();
+    outcome.blocked = groups.iter().map(|waits| summarise(standstill, waits, &culprits)).collect();
+    let mut nodes: Vec<_> = outcome.blocked.iter().map(Blocked::node).collect();
+    nodes.extend(ended_nodes(standstill, &culprits));
+    outcome.wait_graph = Some(connect(standstill, nodes, &groups));
+}
+
+/// The waits of each group, causes first. `None` if there are more than `most` groups.
+fn group<'a>(
+    standstill: &'a Standstill,
+    culprits: &RangeSet,
+    likeness: Likeness,
+    most: usize,
+) -> Option<Vec<Vec<&'a Wait>>> {
+    let mut groups = BTreeMap::<_, Vec<&Wait>>::new();
+    for own in standstill.waits.chunk_by(|a, b| a.rank == b.rank) {
+        let rank = own[0].rank;
+        let activity = standstill.snapshot.rank(rank).activity;
+        let line = if likeness >= Likeness::Line { activity.line } else { 0 };
+        let named = |wait: &Wait| (wait.peers, wait.need.envelope().filter(|_| wait.peers != Peers::Nobody));
+        let peers = (likeness == Likeness::Peers).then(|| {
+            let mut peers: Vec<_> = own.iter().map(named).collect();
+            peers.dedup();
+            peers
+        });
+        let key = (
+            Activity { line, ..activity },
+            own.iter().all(|wait| wait.any),
+            culprits.contains(rank.0),
+            peers,
+        );
+        groups.entry(key).or_default().extend(own);
+        if groups.len() > most {
+            return None;
+        }
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_by_key(|waits| (!culprits.contains(waits[0].rank.0), waits[0].rank));
+    Some(groups)
+}
+
+/// Whom these waits name, but for a lone rank's wildcard naming itself.
+fn awaited(standstill: &Standstill, waits: &[&Wait]) -> RangeSet {
+    let (peers, first) = (standstill.peers_of(waits.iter().copied()), waits[0].rank);
+    if waits.iter().all(|wait| wait.rank == first && wait.any && matches!(wait.peers, Peers::Set(_))) {
+        return peers.iter().filter(|&peer| peer != first.0).collect();
+    }
+    peers
+}
+
+fn summarise(standstill: &Standstill, waits: &[&Wait], culprits: &RangeSet) -> Blocked {
+    let (snapshot, first) = (standstill.snapshot, waits[0].rank);
+    let shares_line =
+        |line: &u32| *line > 0 && waits.iter().all(|wait| snapshot.rank(wait.rank).activity.line == *line);
+    let line = Some(snapshot.rank(first).activity.line).filter(shares_line);
+    let algorithm = standstill.step_of(first).map(|(name, _)| name);
+    let steps = waits.iter().filter(|_| algorithm.is_some());
+    Blocked {
+        ranks: set_of(waits.iter().map(|wait| wait.rank)),
+        call: snapshot.rank(first).activity.call,
+        waits_for: awaited(standstill, waits),
+        waits_for_any: waits.iter().all(|wait| wait.any),
+        need: waits[0].need.label(),
+        is_cause: culprits.contains(first.0),
+        line,
+        code: line.and_then(|line| Source::quote(standstill.runtime.source.get(), line)),
+        steps: steps.map(|wait| snapshot.rank(wait.rank).received.saturating_add(1)).collect(),
+        algorithm,
+    }
+}
+
+impl Blocked {
+    /// The algorithm and the steps, such as `ring, step 3`.
+    pub fn progress(&self) -> Option<String> {
+        let (algorithm, first, last) = (self.algorithm.as_ref()?, self.steps.first()?, self.steps.last()?);
+        Some(if first == last {
+            format!("{algorithm}, step {first}")
+        } else {
+            format!("{algorithm}, steps {first} to {last}")
+        })
+    }
+
+    /// Whom they wait for, such as `rank 0 to send with tag 2`.
+    pub fn awaited(&self) -> Option<String> {
+        let any = if self.waits_for_any && self.waits_for.len() > 1 { "any of " } else { "" };
+        // The need is that of the first rank, and within a collective the step says more.
+        let is_alone = self.ranks.len() == 1 && self.algorithm.is_none();
+        let need = if is_alone { format!(" {}", self.need) } else { String::new() };
+        (!self.waits_for.is_empty()).then(|| format!("{any}{}{need}", self.waits_for.as_ranks()))
+    }
+
+    fn node(&self) -> WaitNode {
+        let details = self.line.map(|line| format!("line {line}")).into_iter().chain(self.progress());
+        let state = std::iter::once(self.call.to_owned()).chain(details).collect::<Vec<_>>().join(", ");
+        WaitNode { ranks: self.ranks.clone(), call: self.call, state, is_cause: self.is_cause }
+    }
+}
+
+/// The ranks that have finished or crashed, as far as they matter.
+fn ended_nodes(standstill: &Standstill, culprits: &RangeSet) -> impl Iterator<Item = WaitNode> {
+    let awaited = standstill.peers_of(&standstill.waits);
+    let mut groups = BTreeMap::<_, Vec<Rank>>::new();
+    for rank in standstill.snapshot.ranks().filter(|&rank| standstill.place_of(rank).is_none()) {
+        let state = standstill.snapshot.rank(rank);
+        let is_cause = culprits.contains(rank.0);
+        if is_cause || awaited.contains(rank.0) {
+            groups.entry((state.has_finished, is_cause)).or_default().push(rank);
+        }
+    }
+    groups.into_iter().map(|((has_finished, is_cause), ranks)| {
+        let (call, state) = match has_finished {
+            true => ("MPI_Finalize", "finished"),
+            false => (standstill.snapshot.rank(ranks[0]).activity.call, "crashed"),
+        };
+        WaitNode { ranks: set_of(ranks), call, state: state.to_owned(), is_cause }
+    })
+}
+
+/// The graph of `nodes`, the first of which have the waits in `groups`.
+fn connect(standstill: &Standstill, nodes: Vec<WaitNode>, groups: &[Vec<&Wait>]) -> WaitGraph {
+    let mut order: Vec<_> = nodes.into_iter().enumerate().collect();
+    order.sort_by_key(|(_, node)| (!node.is_cause, node.ranks.first()));
+    let mut node_of = vec![usize::MAX; standstill.snapshot.size() as usize];
+    for (place, (_, node)) in order.iter().enumerate() {
+        node.ranks.iter().for_each(|rank| node_of[rank as usize] = place);
+    }
+    let circling = set_of(standstill.waits.iter().filter(|wait| wait.on_cycle).map(|wait| wait.rank));
+    let mut edges = BTreeMap::new();
+    for (from, waits) in
+        order.iter().enumerate().filter_map(|(from, (group, _))| Some((from, groups.get(*group)?)))
+    {
+        let mut kinds = BTreeMap::<_, Vec<&Wait>>::new();
+        for wait in waits {
+            kinds.entry((!wait.on_cycle, wait.any, wait.need.is_for_receive())).or_default().push(wait);
+        }
+        for waits in kinds.into_values() {
+            let Wait { any, on_cycle, ref need, .. } = *waits[0];
+            for peer in awaited(standstill, &waits).iter() {
+                let to = node_of[peer as usize];
+                let first = || WaitEdge { from, to, label: need.label(), any, on_cycle: false };
+                edges.entry((from, to, any)).or_insert_with(first).on_cycle |=
+                    on_cycle && circling.contains(peer);
+            }
+        }
+    }
+    WaitGraph {
+        nodes: order.into_iter().map(|(_, node)| node).collect(),
+        edges: edges.into_values().collect(),
+    }
+}

@@ -1,0 +1,42 @@
+//! Messages that are still in a queue when all ranks have finished.
+
+use collsim_kernel::Snapshot;
+use collsim_sim_core::Lookup;
+use collsim_spec::Rank;
+
+use super::{
+    Causes,
+    words::{set_of, sizes_above},
+};
+use crate::comm::Context;
+
+/// Leaves out the collectives' messages on the communicators in `explained`, whose mistake is known.
+pub(super) fn find_unreceived_messages(
+    snapshot: Snapshot,
+    explained: &Lookup<(u32, Rank), ()>,
+    warnings: &mut Causes,
+) {
+    for message in snapshot.unexpected() {
+        let (from, to, bytes) = (message.envelope.source, message.receiver, message.bytes.0);
+        let context = Context(message.envelope.context);
+        if !context.is_collective() {
+            warnings.note(("unreceived_message", "program"), &set_of([from, to]), || {
+                let text = format!(
+                    "rank {to} never received the {bytes} B with tag {} that rank {from} sent; a blocking send of it \
+                     would hang {}",
+                    message.envelope.tag,
+                    sizes_above(snapshot.eager_limit(from, to))
+                );
+                (text, Some(format!("receive it on rank {to}, or check the destination and the tag")))
+            });
+        } else if explained.get(&(context.communicator(), to)).is_none() {
+            warnings.note(("unreceived_message", "collective"), &set_of([from, to]), || {
+                let text = format!(
+                    "rank {to} never received {bytes} B that rank {from} sent within a collective; the next \
+                     call of it would take them for its own"
+                );
+                (text, Some("check that the algorithm receives each message that it sends".into()))
+            });
+        }
+    }
+}

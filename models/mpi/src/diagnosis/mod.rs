@@ -1,0 +1,82 @@
+//! Why a run hangs, and what may make a completed one fail another time.
+//!
+//! Nothing here runs while ranks still move. At a standstill the open requests become a list of waits. Each
+//! kind of cause then explains the waits that it accounts for, and the rest belong to victims.
+
+mod agreement;
+mod buffering;
+mod causes;
+mod cycles;
+mod dead_ends;
+mod folding;
+mod graph;
+mod injected;
+mod leftovers;
+mod mismatches;
+mod near_misses;
+mod requests;
+mod standstill;
+#[cfg(test)]
+mod tests;
+mod wait_graph;
+mod waits;
+mod words;
+
+pub(crate) use buffering::{job_without_buffering, warn_of_buffering};
+use causes::Causes;
+use collsim_kernel::Snapshot;
+use collsim_spec::{Finding, Rank};
+pub use folding::Blocked;
+use standstill::Standstill;
+pub use wait_graph::{WaitEdge, WaitGraph, WaitNode};
+
+use crate::{Outcome, comm::Runtime, rma, split_barrier};
+
+/// Nothing can move and some rank has not finished: fills in who is blocked, and why.
+pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
+    let kernel = runtime.kernel.borrow();
+    let snapshot = Snapshot::of(&kernel);
+    let mut standstill = Standstill::new(runtime, snapshot);
+    let (mut causes, mut warnings) = (Causes::default(), Causes::default());
+    injected::blame_crashes(&mut standstill, &mut causes);
+    injected::blame_losses(&mut standstill, &mut causes);
+    let cycles = graph::find_cycles(&mut standstill);
+    for Finding { kind, ranks, text, fix } in rma::find_hang_causes(runtime) {
+        causes.note((kind, ""), &ranks, || (text, fix));
+    }
+    agreement::blame_collectives(&mut standstill, &mut causes, &mut warnings);
+    dead_ends::blame_protocols(&mut standstill, &mut causes, true);
+    near_misses::blame(&mut standstill, &mut causes);
+    agreement::blame_receives_for_collectives(&mut standstill, &mut causes);
+    dead_ends::blame_finished_ranks(&standstill, &mut causes);
+    cycles::blame(&standstill, &cycles, &mut causes);
+    if causes.is_empty() && outcome.causes.is_empty() {
+        dead_ends::blame_protocols(&mut standstill, &mut causes, false);
+        dead_ends::blame_silence(&standstill, &mut causes);
+    }
+    outcome.causes.extend(causes.finish());
+    outcome.warnings.extend(warnings.finish());
+    folding::fold(&standstill, outcome);
+}
+
+/// An error has ended the job. If it came from the messages of a collective on which the ranks had disagreed, that goes
+/// before its own cause. `in_collective` is the rank that failed, if it may have been in one.
+pub(crate) fn explain_abort(runtime: &Runtime, in_collective: Option<Rank>, outcome: &mut Outcome) {
+    let (mut causes, mut warnings) = (Causes::default(), Causes::default());
+    let may_follow = outcome.causes.iter().all(|cause| matches!(cause.kind, "size_mismatch" | "error"));
+    agreement::find_disputes(runtime, in_collective.filter(|_| may_follow), &mut causes, &mut warnings);
+    outcome.causes.splice(..0, causes.finish());
+    outcome.warnings.splice(..0, warnings.finish());
+}
+
+/// Every rank has finished: adds the mismatches that explain wrong data, and warnings for what went well only by luck.
+pub(crate) fn find_latent_bugs(runtime: &Runtime, outcome: &mut Outcome) {
+    let (mut causes, mut warnings) = (Causes::default(), Causes::default());
+    let explained = agreement::find_mistakes(runtime, &mut causes, &mut warnings);
+    outcome.causes.extend(causes.finish());
+    leftovers::find_unreceived_messages(Snapshot::of(&runtime.kernel.borrow()), &explained, &mut warnings);
+    outcome.machine.assumptions.extend(rma::skipped_rounds(runtime));
+    outcome.warnings.extend(rma::find_open_epochs(runtime));
+    outcome.warnings.extend(split_barrier::find_open_barriers(runtime));
+    outcome.warnings.extend(warnings.finish());
+}

@@ -1,0 +1,89 @@
+//! Turns open requests into waits.
+
+use std::collections::BTreeMap;
+
+use collsim_kernel::{Awaiting, Envelope, RequestKind, RequestState, Snapshot};
+use collsim_sim_core::{Lookup, RangeSet};
+use collsim_spec::Rank;
+
+use super::{
+    waits::{Need, Peers, Wait},
+    words::set_of,
+};
+use crate::{
+    comm::{Context, Runtime},
+    outcome::everyone,
+};
+
+pub(super) struct Reader<'a> {
+    snapshot: Snapshot<'a>,
+    /// The messages that have arrived and that nothing matches, by sender and number.
+    unmatched: Lookup<(Rank, u32), ()>,
+    /// The members of each communicator but the world, by its id and any member.
+    members: Lookup<(u32, Rank), u32>,
+    groups: Vec<RangeSet>,
+    /// The set that each of the groups has become.
+    interned: BTreeMap<u32, u32>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(runtime: &Runtime, snapshot: Snapshot<'a>) -> Self {
+        let mut unmatched = Lookup::default();
+        for message in snapshot.unexpected().filter(|message| message.holds_up_sender) {
+            unmatched.insert((message.envelope.source, message.number), ());
+        }
+        let (mut members, mut groups) = (Lookup::default(), vec![everyone(snapshot.size())]);
+        for comm in runtime.meetings.communicators() {
+            for member in comm.group.members() {
+                members.insert((comm.id, member), groups.len() as u32);
+            }
+            groups.push(set_of(comm.group.members()));
+        }
+        Self { snapshot, unmatched, members, groups, interned: BTreeMap::new() }
+    }
+
+    /// `None` for a request that only stands for others, as that of a nonblocking collective does.
+    pub(super) fn read(&mut self, request: &RequestState, sets: &mut Vec<RangeSet>) -> Option<Wait> {
+        let (rank, envelope) = (request.owner, request.envelope);
+        let (need, peers) = match (request.kind, request.matched) {
+            (RequestKind::Other, _) => return Self::other(rank, self.snapshot.awaiting(request.id)?, sets),
+            (RequestKind::Receive, None) if envelope.source == Envelope::ANY_SOURCE => {
+                let peers = self.possible_senders(rank, Context(envelope.context).communicator(), sets);
+                return Some(Wait::new(rank, Need::Message(envelope), peers, true));
+            }
+            (RequestKind::Receive, None) => (Need::Message(envelope), Peers::One(envelope.source)),
+            (RequestKind::Receive, Some((matched, _))) => (Need::Delivery(matched), Peers::Nobody),
+            (kind, _)
+                if request.number.is_some_and(|number| self.unmatched.get(&(rank, number)).is_some()) =>
+            {
+                let (bytes, is_above_eager_limit) = (request.bytes, kind == RequestKind::RendezvousSend);
+                (Need::Receive { envelope, bytes, is_above_eager_limit }, Peers::One(envelope.source))
+            }
+            _ => (Need::Delivery(envelope), Peers::Nobody),
+        };
+        Some(Wait::new(rank, need, peers, false))
+    }
+
+    fn other(rank: Rank, awaiting: Awaiting, sets: &mut Vec<RangeSet>) -> Option<Wait> {
+        let Awaiting { ranks, any, what, cause } = awaiting;
+        let peers = match ranks.first() {
+            None if what.is_empty() && cause.is_none() => return None,
+            None => Peers::Nobody,
+            Some(peer) if ranks.last() == Some(peer) => Peers::One(Rank(peer)),
+            Some(_) => {
+                sets.push(ranks);
+                Peers::Set(sets.len() as u32 - 1)
+            }
+        };
+        let any = any && matches!(peers, Peers::Set(_));
+        Some(Wait::new(rank, Need::Other { what, cause: cause.map(Box::new) }, peers, any))
+    }
+
+    fn possible_senders(&mut self, rank: Rank, communicator: u32, sets: &mut Vec<RangeSet>) -> Peers {
+        let group = self.members.get(&(communicator, rank)).copied().unwrap_or(0);
+        Peers::Set(*self.interned.entry(group).or_insert_with(|| {
+            sets.push(std::mem::take(&mut self.groups[group as usize]));
+            sets.len() as u32 - 1
+        }))
+    }
+}

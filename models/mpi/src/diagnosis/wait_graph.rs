@@ -1,0 +1,75 @@
+//! Who waits for whom, as users see it.
+
+use collsim_sim_core::RangeSet;
+use petgraph::{
+    Graph,
+    dot::Dot,
+    graph::{EdgeReference, NodeIndex},
+    visit::EdgeRef,
+};
+
+/// Who waits for whom in a hang, with alike ranks folded into one node.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct WaitGraph {
+    /// Root causes come first. Ranks that have finished appear only if some rank waits for them.
+    pub nodes: Vec<WaitNode>,
+    /// Sorted by their ends. An edge from a node to itself joins ranks within it.
+    pub edges: Vec<WaitEdge>,
+}
+
+/// Ranks that are in the same state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WaitNode {
+    /// Who they are.
+    pub ranks: RangeSet,
+    /// The call that they are in; `MPI_Finalize` if they have finished.
+    pub call: &'static str,
+    /// The call with its line and algorithm, or what else became of them, in a few words.
+    pub state: String,
+    /// Whether they are a root cause, and not victims.
+    pub is_cause: bool,
+}
+
+/// Ranks of one node wait for ranks of another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WaitEdge {
+    /// The place of the waiting node in [`WaitGraph::nodes`].
+    pub from: usize,
+    /// The place of the node that must act.
+    pub to: usize,
+    /// What it must do, such as `to send with tag 2`.
+    pub label: String,
+    /// Whether any one of the waiter's edges would release it (OR). Otherwise it needs this one (AND).
+    pub any: bool,
+    /// Whether it lies on a cycle of ranks.
+    pub on_cycle: bool,
+}
+
+impl WaitNode {
+    /// `rank 3` or `ranks 0-2,4`, abridged if that is long.
+    pub fn name(&self) -> String {
+        self.ranks.as_ranks()
+    }
+}
+
+impl WaitGraph {
+    /// The graph in Graphviz's language. Root causes and cycles are red, and OR waits are dashed.
+    pub fn to_dot(&self) -> String {
+        let mut graph = Graph::<String, &str>::new();
+        for node in &self.nodes {
+            graph.add_node(format!("{}\n{}", node.name(), node.state));
+        }
+        for edge in &self.edges {
+            graph.add_edge(NodeIndex::new(edge.from), NodeIndex::new(edge.to), &edge.label);
+        }
+        let emphasis = |marked| if marked { "color = red penwidth = 2 " } else { "" };
+        let edge_style = |_, edge: EdgeReference<'_, _>| {
+            let edge = &self.edges[edge.id().index()];
+            format!("{}{}", emphasis(edge.on_cycle), if edge.any { "style = dashed " } else { "" })
+        };
+        let node_style = |_, (node, _): (NodeIndex, _)| {
+            format!("shape = box {}", emphasis(self.nodes[node.index()].is_cause))
+        };
+        Dot::with_attr_getters(&graph, &[], &edge_style, &node_style).to_string()
+    }
+}

@@ -1,0 +1,30 @@
+//! Small pieces of English.
+
+use collsim_sim_core::{Bytes, RangeSet};
+use collsim_spec::Rank;
+
+/// The form of a word that goes with these ranks.
+pub(super) fn agree<'a>(ranks: &RangeSet, singular: &'a str, plural: &'a str) -> &'a str {
+    if ranks.len() == 1 { singular } else { plural }
+}
+
+pub(super) fn set_of(ranks: impl IntoIterator<Item = Rank>) -> RangeSet {
+    ranks.into_iter().map(u32::from).collect()
+}
+
+/// `a; b; c`, cut short after a few.
+pub(super) fn listed(mut clauses: impl ExactSizeIterator<Item = String>) -> String {
+    const MOST: usize = 4;
+    let mut shown: Vec<_> = clauses.by_ref().take(MOST).collect();
+    if clauses.len() > 0 {
+        shown.push(format!("and {} more", clauses.len()));
+    }
+    shown.join("; ")
+}
+
+/// The sizes at which a send waits for its receive, under an eager `limit` if there is one.
+pub(super) fn sizes_above(limit: Option<Bytes>) -> String {
+    limit.map_or("at any size".to_owned(), |Bytes(limit)| {
+        format!("from {} B on, above the eager limit of {limit} B", limit.saturating_add(1))
+    })
+}

@@ -1,0 +1,57 @@
+//! MPI as collsim models it: communicators, collectives and the libraries' choice among them, windows, the diagnosis of
+//! a run, and its main loop.
+//!
+//! A front end, such as Lua or the replay of traces, is a [`Workload`] in a crate of its own. It sees a run only through
+//! the [`Comm`] of each rank. Users get all of this through the crate `collsim-models`, whose page is the guide.
+
+mod collectives;
+mod comm;
+mod diagnosis;
+mod host;
+mod job;
+mod outcome;
+pub mod rma;
+mod run;
+mod split_barrier;
+#[cfg(test)]
+mod tests;
+mod trial;
+mod workloads;
+
+pub use collectives::{
+    About, Algorithm, AlgorithmUse, Call, CallerBuffers, Cost, Entry, Estimate, Fallback, Plan, Planner,
+    Problem, Registry, Steps, selection,
+};
+pub(crate) use collectives::{Meeting, Meetings};
+pub use collsim_faults::{Fault, FaultKind, Noise};
+pub use collsim_kernel::{CallSpan, MemorySample, MessageSpan, QueueUse, Status, Timeline};
+pub use collsim_network::{NetworkModel, PacketCounts};
+pub use collsim_payloads::{Datatype, Layout, Span, Verification};
+pub use collsim_spec::{
+    AlgorithmSpec, Collective, ConnectionKind, ErrorClass, Fabric, Finding, Footprint, Library, MemoryCause,
+    Parameters, Rank, fabric,
+};
+pub use comm::{Buffer, Comm, MessageBuffer, Operation, Request, Source};
+pub use diagnosis::{Blocked, WaitEdge, WaitGraph, WaitNode};
+pub use host::{Growth, HostMemory};
+pub use job::{Detail, Job, Limits, PollLimits, Progress};
+pub use outcome::{
+    LinkUse, Machine, Memory, MpiError, NetworkUse, Outcome, Printed, Times, Traffic, Verdict,
+};
+pub use run::{estimate, simulate};
+pub use trial::{Counterexample, try_algorithm};
+pub use workloads::{Benchmark, Counts, Demand, Launch, Program, Workload};
+
+/// Rises with each release in which the same job and workload may give another outcome.
+pub const MODEL_VERSION: u32 = 2;
+
+/// What only the front ends of collsim need beside a [`Comm`].
+pub mod front_end {
+    pub use collsim_kernel::{Awaiting, Envelope, RequestId, TraceEvent};
+    pub use collsim_spec::Findings;
+
+    pub use crate::{
+        collectives::Need,
+        comm::{FailedPoll, Pollers, Repeats, Streak},
+    };
+}

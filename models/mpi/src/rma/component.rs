@@ -1,0 +1,77 @@
+//! The parts of the libraries that serve a window, and how they differ.
+
+use collsim_faults::Injector;
+use collsim_kernel::Kernel;
+use collsim_spec::{Library, named_enum};
+
+named_enum! {
+    /// The part of an MPI library that serves windows.
+    #[derive(Default)]
+    Component, "one-sided component" {
+        /// The one that the library would choose.
+        #[default]
+        Auto = "auto",
+        /// Open MPI's osc/rdma.
+        Rdma = "rdma",
+        /// Open MPI's osc/sm, for windows within one node.
+        Sm = "sm",
+        /// Open MPI's osc/pt2pt: start and lock return at once, and everything needs the target's CPU.
+        Pt2pt = "pt2pt",
+        /// MPICH's ch4, with direct access where the hardware has it.
+        Ch4 = "ch4",
+        /// MPICH's ch4 with active messages, which all need the target's CPU.
+        Ch4ActiveMessages = "ch4-am",
+    }
+}
+
+/// Which targets must be inside MPI for an operation to reach them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TargetCpu {
+    Never,
+    OnOtherNodes,
+    Always,
+}
+
+/// How a window behaves.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Profile {
+    pub component: Component,
+    pub start_blocks: bool,
+    pub lock_blocks: bool,
+    /// Whether a post claims a slot with atomics, and is no plain message.
+    pub post_slots: bool,
+    pub target_cpu: TargetCpu,
+}
+
+impl Profile {
+    pub(super) fn choose(wish: Component, kernel: &Kernel, one_node: bool) -> Self {
+        use Component::*;
+        let direct = one_node || kernel.nodes.has_rdma();
+        let component = match wish {
+            Auto if kernel.protocol.library() == Library::Mpich40 => Ch4,
+            // Open MPI 3.0.0 prefers it, whereas the recordings of 4.1 show osc/rdma on one node too.
+            Auto if one_node && kernel.faults.injector().is_some_and(Injector::has_stale_post_defect) => Sm,
+            Auto if direct => Rdma,
+            Auto => Pt2pt,
+            forced => forced,
+        };
+        let target_cpu = match component {
+            Pt2pt | Ch4ActiveMessages => TargetCpu::Always,
+            _ if direct => TargetCpu::Never,
+            _ => TargetCpu::OnOtherNodes,
+        };
+        let blocks = component != Pt2pt;
+        Self {
+            component,
+            start_blocks: blocks,
+            lock_blocks: blocks,
+            post_slots: component == Rdma,
+            target_cpu,
+        }
+    }
+
+    /// Whether one lock at the first member stands for `MPI_Win_lock_all`, as in osc/rdma's two-level mode.
+    pub(super) fn has_global_lock(self) -> bool {
+        self.target_cpu == TargetCpu::Never
+    }
+}

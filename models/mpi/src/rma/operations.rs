@@ -1,0 +1,193 @@
+//! Put, get and the atomics, and a rank's loads and stores in its own memory.
+
+use std::future::poll_fn;
+
+use collsim_kernel::{
+    cpu::{self, LocalWork},
+    protocol::Agent,
+};
+use collsim_sim_core::Bytes;
+use collsim_spec::ErrorClass;
+
+use super::{
+    Error, Op, Place, Result, Window,
+    completion::Targets,
+    conflicts::{Touch, Use},
+    protocol::Message,
+    state::{Access, Member, Reply},
+    transfer::{Action, INTEGER, Transfer},
+};
+
+/// An integer that an operation brings back. [`Window::value_of`] gives it.
+#[derive(Clone, Debug)]
+pub struct Fetched {
+    target: u32,
+    reply: Reply,
+}
+
+impl Window {
+    /// `MPI_Put`. The bytes are zeros, apart from `value` at their start.
+    pub async fn put(&self, at: Place, bytes: Bytes, value: Option<i64>) -> Result<()> {
+        self.issue(at, bytes, Action::Put(value.unwrap_or(0)), None).await
+    }
+
+    /// `MPI_Get`.
+    pub async fn get(&self, at: Place, bytes: Bytes) -> Result<Fetched> {
+        self.fetch(at, bytes, Action::Get).await
+    }
+
+    /// `MPI_Accumulate`. All of `bytes` take time, and the integer at their start changes.
+    pub async fn accumulate(&self, at: Place, bytes: Bytes, op: Op, operand: i64) -> Result<()> {
+        self.issue(at, bytes, Action::Accumulate(op, operand), None).await
+    }
+
+    /// `MPI_Fetch_and_op` on an integer of 8 bytes.
+    pub async fn fetch_and_op(&self, at: Place, op: Op, operand: i64) -> Result<Fetched> {
+        self.fetch(at, INTEGER, Action::FetchAndOp(op, operand)).await
+    }
+
+    /// `MPI_Compare_and_swap` on an integer of 8 bytes.
+    pub async fn compare_and_swap(&self, at: Place, expected: i64, new: i64) -> Result<Fetched> {
+        self.fetch(at, INTEGER, Action::CompareAndSwap { expected, new }).await
+    }
+
+    /// The integer that an operation on this window found at its target. If no flush or end of an epoch has
+    /// completed the operation, this waits for it, as `MPI_Wait` does after `MPI_Rget`.
+    pub async fn value_of(&self, fetched: &Fetched) -> i64 {
+        let value = self.await_reply(&fetched.reply).await;
+        self.shared.member(fetched.target).log.retire_reads(self.position());
+        value
+    }
+
+    /// Reads an integer of this rank's own memory, after `MPI_Win_sync`.
+    pub async fn load(&self, offset: Bytes) -> Result<i64> {
+        self.enter_own("MPI_Win_sync", offset).await?;
+        self.comm.make_progress().await;
+        Ok(self.me().integer(offset))
+    }
+
+    /// Writes an integer of this rank's own memory.
+    pub async fn store(&self, offset: Bytes, value: i64) -> Result<()> {
+        self.enter_own("store", offset).await?;
+        let (origin, line) = (self.position(), self.line());
+        let touch = Touch { origin, call: "store", line, usage: Use::Write, range: offset..offset + INTEGER };
+        self.shared.check_store(&mut self.comm.kernel(), &touch);
+        self.me().stored = true;
+        self.me().set_integer(offset, value);
+        self.shared.note_write(&mut self.comm.kernel(), origin);
+        Ok(())
+    }
+
+    async fn enter_own(&self, call: &'static str, offset: Bytes) -> Result<()> {
+        self.enter(call, |me| self.check_range(Place::new(self.position(), offset), INTEGER, me.size)).await
+    }
+
+    fn line(&self) -> u32 {
+        self.comm.kernel().scheduler.activity(self.comm.world_rank()).line
+    }
+
+    async fn fetch(&self, at: Place, bytes: Bytes, action: Action) -> Result<Fetched> {
+        let reply = Reply::default();
+        self.issue(at, bytes, action, Some(reply.clone())).await?;
+        Ok(Fetched { target: at.target, reply })
+    }
+
+    async fn issue(&self, at: Place, bytes: Bytes, action: Action, reply: Option<Reply>) -> Result<()> {
+        let Place { target, offset } = at;
+        self.enter(action.call(), |me| {
+            self.check_peer(target)?;
+            self.check_epoch(me, target)?;
+            let size = if target == self.position() { me.size } else { self.shared.member(target).size };
+            self.check_range(at, bytes, size)?;
+            if let Access::Fence { used } = &mut me.access {
+                *used = true;
+            }
+            Ok(())
+        })
+        .await?;
+        let mut transfer = Transfer { id: 0, offset, bytes, action, line: self.line() };
+        self.prepare(target, transfer).await;
+        transfer.id = self.expect_answer(target, reply);
+        let mut me = self.me();
+        me.outstanding.borrowing.insert((target, transfer.id));
+        if let Some(kept_back) = me.outstanding.barred.get_mut(&target) {
+            kept_back.push(transfer);
+        } else {
+            drop(me);
+            self.shared.launch(&mut self.comm.kernel(), self.position(), target, transfer);
+        }
+        Ok(())
+    }
+
+    /// What the origin must do before it sends an operation.
+    async fn prepare(&self, target: u32, transfer: Transfer) {
+        let (bytes, me, direct) =
+            (transfer.bytes, self.comm.world_rank(), self.agent(target) == Agent::Hardware);
+        let work = |work| poll_fn(move |_| cpu::poll_local_work(&mut self.comm.kernel(), me, work));
+        let is_near = || {
+            let kernel = self.comm.kernel();
+            kernel.nodes.node_of(me) == kernel.nodes.node_of(self.shared.rank(target))
+        };
+        if transfer.is_atomic() {
+            // Atomics act in the order of their calls, and a small message could overtake a large one.
+            let unflushed = self.me().outstanding.unflushed.get(&target).copied().unwrap_or_default();
+            if unflushed.largest_accumulate > bytes {
+                self.finish_transfers(Targets::One(target)).await;
+            }
+        }
+        match transfer.action {
+            Action::Get if direct && is_near() => work(LocalWork::Copy(bytes)).await,
+            // No adapter reduces a vector: the origin fetches it, reduces, and writes the result back.
+            Action::Accumulate(..) if direct && bytes > INTEGER => {
+                if !is_near() {
+                    self.ask(target, |id| {
+                        Message::Transfer(Transfer { id, action: Action::Get, ..transfer })
+                    })
+                    .await;
+                }
+                work(LocalWork::Reduce(bytes)).await;
+            }
+            _ => {}
+        }
+        if transfer.is_atomic() {
+            let mut me = self.me();
+            let largest = &mut me.outstanding.unflushed.entry(target).or_default().largest_accumulate;
+            *largest = bytes.max(*largest);
+        }
+    }
+
+    fn check_epoch(&self, me: &Member, target: u32) -> Result<()> {
+        let name = || self.shared.name([target]);
+        Err(match &me.access {
+            Access::None => Error::sync(
+                format!("no epoch is open in which it may reach {}", name()),
+                "call MPI_Win_fence, MPI_Win_start or MPI_Win_lock before the operation",
+            ),
+            Access::Start { group } if !group.contains(target) => Error::sync(
+                format!("its MPI_Win_start names {}, and not {}", self.shared.name(group.iter()), name()),
+                "add the target to the group of MPI_Win_start",
+            ),
+            Access::Locks(locks) if !locks.contains_key(&target) => Error::sync(
+                format!("it has locked {}, and not {}", self.shared.name(locks.keys().copied()), name()),
+                "lock the target of the operation",
+            ),
+            _ => return Ok(()),
+        })
+    }
+
+    fn check_range(&self, Place { target, offset }: Place, bytes: Bytes, size: Bytes) -> Result<()> {
+        if bytes == Bytes::ZERO || offset + bytes <= size {
+            return Ok(());
+        }
+        let (owner, size) = (self.shared.rank(target), size.0);
+        let text = format!(
+            "{} B at offset {} do not fit into the {size} B of rank {owner}'s window",
+            bytes.0, offset.0
+        );
+        Err(Error::argument(
+            ErrorClass::RMA_RANGE,
+            text,
+            "make the window larger, or keep offset plus size within it",
+        ))
+    }
+}

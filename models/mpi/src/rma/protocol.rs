@@ -1,0 +1,309 @@
+//! The messages of a window, and what each does where it arrives.
+
+use std::rc::Rc;
+
+use collsim_kernel::{
+    Kernel, cpu, failure,
+    protocol::{self, Active, Agent},
+};
+use collsim_sim_core::Bytes;
+use collsim_spec::ErrorClass;
+
+use super::{
+    LockKind,
+    component::TargetCpu,
+    gate::Level,
+    state::{Shared, Slot},
+    transfer::{INTEGER, Transfer},
+};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Message {
+    Transfer(Transfer),
+    /// Ends the request of that id. An empty one is a mere acknowledgement.
+    Answer {
+        id: u64,
+        value: i64,
+        bytes: Bytes,
+    },
+    /// Fetch-and-add on the post counter.
+    TakeTicket {
+        id: u64,
+    },
+    /// Compare-and-swap on a post slot. The answer is 1 if the slot was free.
+    ClaimSlot {
+        id: u64,
+        slot: u32,
+    },
+    /// No message of the real protocol: it stands for the retries that fail while a slot is taken.
+    SlotFreed,
+    /// Nor is this: it stands for the rounds of a spin that would fetch the same integer again.
+    IntegerChanged,
+    Post,
+    Lock(Level, LockKind),
+    Granted(Level),
+    /// Acts once the target has taken that many silent writes of the sender.
+    After(u64, Signal),
+}
+
+/// What may not overtake the writes before it.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Signal {
+    Flush {
+        id: u64,
+    },
+    Complete,
+    /// With an id, it is answered.
+    Unlock {
+        level: Level,
+        id: Option<u64>,
+    },
+}
+
+impl Message {
+    /// The size of the program's data in it.
+    fn data(self) -> Bytes {
+        match self {
+            Self::Transfer(transfer) => transfer.outbound(),
+            Self::Answer { bytes, .. } => bytes,
+            _ => Bytes::ZERO,
+        }
+    }
+
+    fn bytes(self) -> Bytes {
+        match self {
+            Self::Transfer(_) | Self::Answer { .. } | Self::SlotFreed | Self::IntegerChanged => self.data(),
+            _ => INTEGER,
+        }
+    }
+
+    /// The documentation lists these for users' faults.
+    fn tag(self) -> i32 {
+        match self {
+            Self::SlotFreed | Self::IntegerChanged | Self::Answer { bytes: Bytes::ZERO, .. } => 0,
+            Self::Transfer(_) | Self::Answer { .. } => 1,
+            Self::TakeTicket { .. } | Self::ClaimSlot { .. } | Self::Post => 2,
+            Self::After(_, Signal::Complete) => 3,
+            Self::Lock(..) | Self::Granted(_) => 4,
+            Self::After(_, Signal::Unlock { .. }) => 5,
+            Self::After(_, Signal::Flush { .. }) => 6,
+        }
+    }
+}
+
+/// Between which members a message goes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leg {
+    pub from: u32,
+    pub to: u32,
+    /// Whether the sends of the rank that began the exchange count in the result.
+    counted: bool,
+}
+
+impl Leg {
+    fn back(self) -> Self {
+        Self { from: self.to, to: self.from, ..self }
+    }
+}
+
+impl Shared {
+    /// Who takes the messages between two members.
+    pub(super) fn agent(&self, kernel: &Kernel, one: u32, other: u32) -> Agent {
+        let needs_cpu = match self.profile.target_cpu {
+            TargetCpu::Never => false,
+            TargetCpu::OnOtherNodes => {
+                kernel.nodes.node_of(self.rank(one)) != kernel.nodes.node_of(self.rank(other))
+            }
+            TargetCpu::Always => one != other,
+        };
+        if needs_cpu { Agent::Cpu } else { Agent::Hardware }
+    }
+
+    /// Sends a message from the CPU of `from`.
+    pub(super) fn send(self: &Rc<Self>, kernel: &mut Kernel, from: u32, to: u32, message: Message) {
+        let counted = kernel.observer.counts_sends_of(self.rank(from));
+        self.transmit(kernel, Leg { from, to, counted }, Agent::Cpu, message);
+    }
+
+    /// Sends a message from whoever takes those that come the other way.
+    fn reply(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, message: Message) {
+        self.transmit(kernel, leg, self.agent(kernel, leg.from, leg.to), message);
+    }
+
+    fn answer(self: &Rc<Self>, kernel: &mut Kernel, request: Leg, id: u64, value: i64, bytes: Bytes) {
+        self.reply(kernel, request.back(), Message::Answer { id, value, bytes });
+    }
+
+    /// Sends a message that stands for retries which were left out. It costs no CPU to send, and does not count.
+    pub(super) fn hint(self: &Rc<Self>, kernel: &mut Kernel, from: u32, to: u32, message: Message) {
+        self.transmit(kernel, Leg { from, to, counted: false }, Agent::Hardware, message);
+    }
+
+    fn transmit(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, sent_by: Agent, message: Message) {
+        let (from, to, bytes) = (self.rank(leg.from), self.rank(leg.to), message.bytes());
+        let handled_by = self.agent(kernel, leg.from, leg.to);
+        let counted = sent_by == Agent::Cpu || bytes > Bytes::ZERO;
+        let active = Active { from, to, tag: message.tag(), bytes, sent_by, handled_by, counted };
+        // A passive target does not know which of the origin's calls are being measured.
+        let own_setting = kernel.observer.counts_sends_of(from);
+        kernel.observer.count_sends_of(from, leg.counted);
+        let shared = self.clone();
+        protocol::send_active(kernel, active, move |kernel, arrival| {
+            let message = if arrival.corrupted { shared.damage(kernel, leg, message) } else { Some(message) };
+            if let Some(message) = message {
+                shared.deliver(kernel, leg, message);
+            }
+        });
+        kernel.observer.count_sends_of(from, own_setting);
+    }
+
+    /// What is left of a corrupted message: wrong data, or nothing that the library can read.
+    fn damage(&self, kernel: &mut Kernel, leg: Leg, message: Message) -> Option<Message> {
+        let (from, to) = (self.rank(leg.from), self.rank(leg.to));
+        if message.data() == Bytes::ZERO {
+            failure::abort(
+                kernel,
+                to,
+                ErrorClass::INTERN,
+                format!("a window's message from rank {from} is malformed"),
+            );
+            return None;
+        }
+        kernel.observer.note_wrong_data("corrupted", to, || {
+            let text =
+                format!("the data of a one-sided operation reached rank {to} from rank {from} corrupted");
+            (text, "check the path between the two, or add a checksum to the data".to_owned())
+        });
+        Some(match message {
+            Message::Transfer(transfer) => Message::Transfer(transfer.corrupted()),
+            Message::Answer { id, value, bytes } => Message::Answer { id, value: value ^ 1, bytes },
+            other => other,
+        })
+    }
+
+    fn deliver(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, message: Message) {
+        let Leg { from, to, .. } = leg;
+        match message {
+            Message::Transfer(transfer) => return self.take_transfer(kernel, leg, transfer),
+            Message::TakeTicket { id } => {
+                let counter = &mut self.member(to).posts.counter;
+                let ticket = std::mem::replace(counter, counter.wrapping_add(1));
+                return self.answer(kernel, leg, id, ticket.into(), Bytes::ZERO);
+            }
+            Message::Lock(level, kind) => return self.take_lock_request(kernel, leg, level, kind),
+            Message::Answer { id, value, .. } => {
+                let outstanding = &mut self.member(to).outstanding;
+                outstanding.borrowing.remove(&(from, id));
+                if let Some(Some(reply)) = outstanding.unanswered.remove(&(from, id)) {
+                    reply.set(Some(value));
+                }
+            }
+            Message::ClaimSlot { id, slot } => {
+                let won = self.claim_slot(leg, slot);
+                self.answer(kernel, leg, id, won.into(), Bytes::ZERO);
+            }
+            Message::SlotFreed => self.member(to).outstanding.slot_freed = true,
+            // Its arrival wakes the rank, as any news does.
+            Message::IntegerChanged => {}
+            Message::Post => self.take_post(kernel, to, from),
+            Message::Granted(Level::Member) => self.unbar(kernel, to, from),
+            Message::Granted(Level::Window) => self.member(to).outstanding.wants_window = None,
+            Message::After(0, signal) => self.take_signal(kernel, leg, signal),
+            Message::After(writes, signal) => {
+                self.member(to).inflow.entry(from).or_default().held_back = Some((writes, signal));
+                self.release_signal(kernel, leg);
+            }
+        }
+        self.member(to).wake(kernel);
+    }
+
+    fn take_transfer(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, transfer: Transfer) {
+        let old = transfer.apply(&mut self.member(leg.to));
+        if !transfer.action.fetches() || self.member(leg.to).integer(transfer.offset) != old {
+            self.note_write(kernel, leg.to);
+        }
+        let agent = self.agent(kernel, leg.from, leg.to);
+        if agent == Agent::Cpu && transfer.is_atomic() {
+            cpu::spend_reducing(kernel, self.rank(leg.to), transfer.bytes);
+        }
+        if transfer.is_answered(agent) {
+            return self.answer(kernel, leg, transfer.id, old, transfer.inbound());
+        }
+        self.member(leg.to).inflow.entry(leg.from).or_default().taken += 1;
+        self.release_signal(kernel, leg);
+    }
+
+    /// Acts on the signal that was held back, if the writes before it are in.
+    fn release_signal(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg) {
+        let mut target = self.member(leg.to);
+        let inflow = &target.inflow[&leg.from];
+        if let Some((_, signal)) = inflow.held_back.filter(|&(writes, _)| inflow.taken >= writes) {
+            target.inflow.remove(&leg.from);
+            target.wake(kernel);
+            drop(target);
+            self.take_signal(kernel, leg, signal);
+        }
+    }
+
+    fn take_signal(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, signal: Signal) {
+        match signal {
+            Signal::Flush { id } => self.answer(kernel, leg, id, 0, Bytes::ZERO),
+            Signal::Complete => self.member(leg.to).completions.push(leg.from),
+            Signal::Unlock { level, id } => {
+                if let Some(id) = id {
+                    self.member(leg.to).log.retire(leg.from);
+                    self.answer(kernel, leg, id, 0, Bytes::ZERO);
+                }
+                let successors = self.member(leg.to).gate(level).release(level, leg.from);
+                for to in successors {
+                    self.reply(kernel, Leg { to, ..leg.back() }, Message::Granted(level));
+                }
+            }
+        }
+    }
+
+    fn take_lock_request(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, level: Level, kind: LockKind) {
+        if self.member(leg.to).gate(level).request(level, leg.from, kind) {
+            self.reply(kernel, leg.back(), Message::Granted(level));
+        }
+    }
+
+    fn claim_slot(&self, Leg { from, to, .. }: Leg, slot: u32) -> bool {
+        let slots = &mut self.member(to).posts.slots;
+        if let Some(taken) = slots.get_mut(&slot) {
+            taken.retrying.push(from);
+            return false;
+        }
+        slots.insert(slot, Slot { poster: from, retrying: Vec::new() });
+        true
+    }
+
+    /// Takes the posts out of the slots of `me`.
+    pub(super) fn empty_slots(self: &Rc<Self>, kernel: &mut Kernel, me: u32) {
+        let slots = std::mem::take(&mut self.member(me).posts.slots);
+        for Slot { poster, retrying } in slots.into_values() {
+            self.take_post(kernel, me, poster);
+            for to in retrying {
+                self.hint(kernel, me, to, Message::SlotFreed);
+            }
+        }
+    }
+
+    fn take_post(self: &Rc<Self>, kernel: &mut Kernel, me: u32, poster: u32) {
+        let mut member = self.member(me);
+        if member.starts_on(poster) && member.outstanding.barred.contains_key(&poster) {
+            drop(member);
+            self.unbar(kernel, me, poster);
+        } else {
+            *member.posts.shelved.entry(poster).or_default() += 1;
+        }
+    }
+
+    /// `origin` may now reach `target`, and sends what it has kept back.
+    fn unbar(self: &Rc<Self>, kernel: &mut Kernel, origin: u32, target: u32) {
+        let kept_back = self.member(origin).outstanding.barred.remove(&target);
+        for transfer in kept_back.into_iter().flatten() {
+            self.launch(kernel, origin, target, transfer);
+        }
+    }
+}

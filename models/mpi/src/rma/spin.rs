@@ -1,0 +1,63 @@
+//! A program's own loop that fetches one integer until it changes.
+//!
+//! Its operations are sent one by one while anything happens in the window, since they load the target. Once they
+//! have long been all that happens, they count as failed polls, and a change of the integer is news to the rank.
+
+use std::rc::Rc;
+
+use collsim_kernel::{Awaiting, Kernel};
+
+use super::{Place, Window, protocol::Message, state::Shared};
+use crate::comm::{Pollers, Runtime};
+
+impl Window {
+    /// Notes an operation that has fetched `value` and changed nothing. True if it counts as a failed poll: the rank
+    /// then hears when the integer changes.
+    pub fn spins(&self, Place { target, offset }: Place, value: i64) -> bool {
+        let shared = &self.shared;
+        shared.futile_rounds.update(|rounds| rounds.saturating_add(1));
+        let is_long = u64::from(shared.futile_rounds.get()) > Pollers::of(&self.comm).limits().spins;
+        if !is_long || shared.member(target).integer(offset) != value {
+            return false;
+        }
+        shared.member(target).spinners.insert((offset, self.position()), value);
+        true
+    }
+
+    /// A round of a spin has not been sent.
+    pub fn note_unsent_round(&self) {
+        self.comm.runtime.windows.has_skipped_rounds.set(true);
+    }
+
+    /// What a spin that finds `value` waits for.
+    pub fn change_awaiting(&self, Place { target, offset }: Place, value: i64) -> Awaiting {
+        let (offset, owner) = (offset.0, self.shared.rank(target));
+        let what = format!("to change the {value} at offset {offset} of rank {owner}'s window");
+        Awaiting { ranks: self.shared.everyone.clone(), any: true, what, cause: None }
+    }
+}
+
+impl Shared {
+    /// An integer of `target` may have changed: tells those who spin on one that has.
+    pub(super) fn note_write(self: &Rc<Self>, kernel: &mut Kernel, target: u32) {
+        self.futile_rounds.set(0);
+        let mut member = self.member(target);
+        let (woken, asleep) = std::mem::take(&mut member.spinners)
+            .into_iter()
+            .partition(|&((offset, _), value)| member.integer(offset) != value);
+        member.spinners = asleep;
+        drop(member);
+        for (_, origin) in woken.into_keys() {
+            self.hint(kernel, target, origin, Message::IntegerChanged);
+        }
+    }
+}
+
+/// What the result of a run must say if some rounds of a spin were not sent.
+pub(crate) fn skipped_rounds(runtime: &Runtime) -> Option<String> {
+    runtime.windows.has_skipped_rounds.get().then_some(())?;
+    let rounds = runtime.pollers.limits().spins;
+    Some(format!(
+        "a window was read {rounds} times without any change; later reads took their time, but most were not sent or counted"
+    ))
+}

@@ -1,0 +1,206 @@
+//! The main loop: lookahead rounds of events, the tasks that they wake, and the network model behind them.
+
+use std::{cell::RefMut, rc::Rc, sync::Arc};
+
+use collsim_faults::Injector;
+use collsim_kernel::{
+    FailureKind, Kernel, Partition, Recording, Setup, TaskId, Turn, dispatch, failure, protocol,
+};
+use collsim_network::{NetworkDriver, PayloadTransfer};
+use collsim_sim_core::{Bytes, InputError, Tasks, Time};
+use collsim_topologies::Cluster;
+
+use super::host_watch::HostWatch;
+use crate::{
+    Comm, Growth, HostMemory, Job, Launch, Limits, Outcome, Progress, Workload,
+    comm::{Communicator, Group, Runtime},
+};
+
+/// Owns a run, or one partition of it. The tasks hold the runtime and not the other way round, so all is freed with it.
+pub(super) struct Engine<'a> {
+    launch: Box<dyn Launch + 'a>,
+    pub runtime: Rc<Runtime>,
+    pub network: NetworkDriver,
+    everyone: Rc<Communicator>,
+    tasks: Tasks,
+    pub time_limit: Time,
+    progress: Progress,
+    host: HostWatch,
+    /// Whether events were left when the time limit came, or the host's memory ran short.
+    pub out_of_time: bool,
+}
+
+impl<'a> Engine<'a> {
+    pub(super) fn new(
+        job: &Job,
+        cluster: &Arc<Cluster>,
+        workload: &'a dyn Workload,
+        partition: Partition,
+    ) -> Result<Self, InputError> {
+        job.host.admit(job.ranks, Growth { reserved: Bytes(768), written: Bytes(384), pieces: 4 })?;
+        let (injector, cores) = Injector::build(&job.conditions(cluster))?;
+        let mut network =
+            NetworkDriver::new(job.model, cluster.clone(), job.fabric.link, job.seed, job.limits.messages);
+        network.plan(injector.as_ref().map(Injector::link_changes).unwrap_or_default());
+        let kernel = Kernel::new(Setup {
+            cluster: cluster.clone(),
+            fabric: &job.fabric,
+            library: job.library,
+            connections: job.connections,
+            eager_path: network.eager_path(),
+            node_memory: job.node_memory,
+            most_messages: job.limits.messages,
+            most_open: Limits::OPEN_AT_ONCE + 2 * job.ranks as usize,
+            seed: job.seed,
+            recording: Recording {
+                traffic: job.detail.traffic.then_some(job.detail.traffic_block),
+                timeline: job.detail.timeline,
+                until: job.limits.time,
+            },
+            partition,
+            injector,
+            cores,
+        });
+        let tasks = Tasks::with_capacity(kernel.scheduler.ranks().len());
+        Ok(Self {
+            launch: workload.launch(),
+            runtime: Runtime::new(job, kernel)?,
+            network,
+            everyone: Communicator::new(
+                cluster.clone(),
+                0,
+                Group::Stride { first: 0, step: 1, size: job.ranks },
+            ),
+            tasks,
+            // Clocks saturate near twice this, and a saturated one would no longer keep the lookahead.
+            time_limit: job.limits.time.min(Limits::default().time),
+            progress: job.progress.clone(),
+            host: HostWatch::new(job.host.clone()),
+            out_of_time: false,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn kernel(&self) -> RefMut<'_, Kernel> {
+        self.runtime.kernel.borrow_mut()
+    }
+
+    /// `MPI_COMM_WORLD` as `rank` has it.
+    fn world_of(&self, rank: u32) -> Comm {
+        Comm::new(self.runtime.clone(), self.everyone.clone(), rank)
+    }
+
+    /// Lets the workload have the last word on `outcome`.
+    pub(super) fn conclude_workload(&self, outcome: &mut Outcome) -> Result<(), InputError> {
+        self.launch.conclude(&self.world_of(0), outcome)
+    }
+
+    /// Runs a job that is not divided.
+    pub(super) fn run(&mut self) {
+        self.start();
+        self.run_network(Time::ZERO, []);
+        while let Some(time) = self.next_time() {
+            let end = self.run_round(time);
+            self.run_network(end, []);
+        }
+    }
+
+    /// Runs each program up to its first wait.
+    pub(super) fn start(&mut self) {
+        dispatch::open_transports(&mut self.kernel());
+        let ranks = self.kernel().scheduler.ranks();
+        for rank in ranks {
+            if self.out_of_time {
+                return;
+            }
+            dispatch::start_rank(&mut self.kernel(), rank);
+            self.run_tasks();
+        }
+    }
+
+    /// Runs the nodes through the lookahead round that holds `time`, and gives its end.
+    pub(super) fn run_round(&mut self, time: Time) -> Time {
+        let end = self.kernel().scheduler.open_round(time);
+        self.run_tasks();
+        end
+    }
+
+    /// Runs tasks and events until the open round has no more.
+    fn run_tasks(&mut self) {
+        loop {
+            let turn = dispatch::next_turn(&mut self.kernel());
+            let task = match turn {
+                Some(Turn::Resume(task)) => task,
+                Some(Turn::Begin(rank, task)) => {
+                    self.tasks.place(task.0, self.launch.start(self.world_of(rank.0)));
+                    task
+                }
+                Some(Turn::Adopt(id, task)) => {
+                    self.tasks.place(id.0, task);
+                    continue;
+                }
+                None => return,
+            };
+            if !self.has_room() {
+                return;
+            }
+            self.poll(task);
+        }
+    }
+
+    #[inline(always)]
+    fn poll(&mut self, task: TaskId) {
+        if self.tasks.poll(task.0).is_ready() {
+            dispatch::end_task(&mut self.kernel(), task);
+        }
+    }
+
+    /// When the run goes on, if it does.
+    fn next_time(&mut self) -> Option<Time> {
+        if !self.has_room() {
+            return None;
+        }
+        let mut kernel = self.runtime.kernel.borrow_mut();
+        self.progress.set(kernel.protocol.sends());
+        let mut next = kernel.scheduler.next_round().into_iter().chain(self.network.next_event()).min();
+        if next.is_none() && kernel.observer.failure().is_none() {
+            kernel.scheduler.announce_quiescence();
+            next = kernel.scheduler.next_round();
+        }
+        let next =
+            next.filter(|&next| kernel.observer.failure().is_none_or(|failure| next <= failure.time))?;
+        self.out_of_time = next > self.time_limit;
+        (!self.out_of_time).then_some(next)
+    }
+
+    /// Gives the network model the payloads of the last round, with the `others` of other partitions, and runs it to the
+    /// `end` of that round.
+    pub(super) fn run_network(&mut self, end: Time, others: impl IntoIterator<Item = PayloadTransfer>) {
+        if self.out_of_time {
+            return;
+        }
+        let kernel = &mut *self.runtime.kernel.borrow_mut();
+        let submit =
+            |transfer: PayloadTransfer| Some((transfer.sender, self.network.submit(transfer).err()?));
+        let refused = kernel.protocol.take_transfers().chain(others).find_map(submit);
+        match refused {
+            Some((sender, cause)) if kernel.scheduler.owns(sender) => {
+                failure::fail(kernel, sender, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));
+            }
+            Some((_, cause)) => failure::give_up(kernel, *cause),
+            None => {}
+        }
+        self.network.run(end, |transfer, news| protocol::hear_from_network(kernel, transfer, news));
+    }
+
+    /// Whether the run may go on. If the host's memory is short it ends at once, within its round.
+    #[inline(always)]
+    fn has_room(&mut self) -> bool {
+        if !self.out_of_time && !self.host.has_room(|| dispatch::largest_table(&self.runtime.kernel.borrow()))
+        {
+            failure::give_up(&mut self.kernel(), HostMemory::shortage());
+            self.out_of_time = true;
+        }
+        !self.out_of_time
+    }
+}

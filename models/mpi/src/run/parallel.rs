@@ -1,0 +1,149 @@
+//! One large run on several threads, each with a stretch of the nodes.
+//!
+//! All run the same lookahead round, exchange what they have caused for each other, and go on to the next. Each node
+//! meets its events in the same order as on one thread, so the outcome is the same. To explain a failure takes
+//! the whole job in one place, so a run that goes wrong in any way is left to the single thread.
+
+use std::{
+    sync::{
+        Arc,
+        mpsc::{Receiver, Sender, channel},
+    },
+    thread,
+};
+
+use collsim_kernel::{Partition, RemoteEvents, protocol};
+use collsim_network::PayloadTransfer;
+use collsim_sim_core::Time;
+use collsim_topologies::Cluster;
+
+use super::{conclusion, engine::Engine, tally::Tally};
+use crate::{Job, Outcome, Workload, collectives::Minutes};
+
+/// The events for a partition, and the lookahead round that it is to run; or none, if the run is over.
+type Order = (Vec<RemoteEvents>, Option<Time>);
+
+/// What a partition has caused for others in a lookahead round, and when it next has work.
+struct Report {
+    remote: Vec<RemoteEvents>,
+    transfers: Vec<PayloadTransfer>,
+    next: Option<Time>,
+    sends: u64,
+}
+
+/// The outcome, if the run can be divided and completes without any finding.
+pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload) -> Option<Outcome> {
+    let threads = job.threads.try_into().unwrap_or(u32::MAX).max(1);
+    let count = (cluster.ranks.nodes() / job.nodes_a_thread.max(1)).min(threads);
+    let needs_the_whole = job.detail.timeline || job.detail.memory || job.fabric.link.latency == Time::ZERO;
+    let is_divisible = workload.is_divisible()
+        && workload.may_run_twice()
+        && cluster.ranks.is_block()
+        && job.faults.is_empty();
+    if count < 2 || needs_the_whole || !is_divisible {
+        return None;
+    }
+    let partition = |index| {
+        let engine = Engine::new(job, cluster, workload, Partition { index, count }).ok()?;
+        // Late arrivals and jitter act as faults too.
+        let has_faults = engine.kernel().faults.injector().is_some();
+        (!has_faults).then_some(engine)
+    };
+    thread::scope(|scope| {
+        let (mut links, mut workers) = (Vec::new(), Vec::new());
+        for index in 1..count {
+            let ((orders, incoming), (outgoing, reports)) = (channel(), channel());
+            let work = move || follow(job, partition(index)?, &incoming, &outgoing);
+            workers.push(thread::Builder::new().spawn_scoped(scope, work).ok()?);
+            links.push((orders, reports));
+        }
+        let mut engine = partition(0)?;
+        lead(job, &mut engine, links)?;
+        let (mut tally, mut minutes) = sum_up(job, &engine)?;
+        for worker in workers {
+            let (more, other) = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            tally.absorb(more);
+            minutes.absorb(other);
+        }
+        let mut outcome = tally.into_outcome(job, cluster);
+        conclusion::add_remarks(job, &engine, &mut outcome);
+        (minutes.are_in_order() && outcome.time.is_some() && outcome.end <= engine.time_limit)
+            .then_some(outcome)
+    })
+}
+
+/// Runs the first partition and the network model, and tells the other partitions what to do.
+fn lead(job: &Job, engine: &mut Engine, links: Vec<(Sender<Order>, Receiver<Report>)>) -> Option<()> {
+    engine.start();
+    let mut end = Time::ZERO;
+    loop {
+        let mut reports = links.iter().map(|link| link.1.recv().ok()).collect::<Option<Vec<_>>>()?;
+        engine.run_network(end, reports.iter_mut().flat_map(|report| report.transfers.drain(..)));
+        reports.insert(0, report(engine)?);
+        let next = reports.iter().filter_map(|report| report.next).chain(engine.network.next_event()).min();
+        let sends = reports.iter().map(|report| report.sends).sum();
+        if next.is_some_and(|next| next > engine.time_limit) || sends > job.limits.messages {
+            return None;
+        }
+        job.progress.set(sends);
+        let mut remote_for = |partition: usize| {
+            reports.iter_mut().map(|report| std::mem::take(&mut report.remote[partition])).collect::<Vec<_>>()
+        };
+        for (link, partition) in links.iter().zip(1..) {
+            link.0.send((remote_for(partition), next)).ok()?;
+        }
+        let Some(time) = next else { return Some(()) };
+        end = step(engine, remote_for(0), time);
+    }
+}
+
+fn follow(
+    job: &Job,
+    mut engine: Engine,
+    orders: &Receiver<Order>,
+    reports: &Sender<Report>,
+) -> Option<(Tally, Minutes)> {
+    engine.start();
+    loop {
+        reports.send(report(&engine)?).ok()?;
+        let (remote, Some(time)) = orders.recv().ok()? else { return sum_up(job, &engine) };
+        step(&mut engine, remote, time);
+    }
+}
+
+fn step(engine: &mut Engine, remote: Vec<RemoteEvents>, time: Time) -> Time {
+    remote.into_iter().for_each(|remote| protocol::accept_remote(&mut engine.kernel(), remote));
+    engine.run_round(time)
+}
+
+/// Whether a rank of the partition has failed, or runs a script, whose output would be out of order.
+fn is_given_up(Engine { runtime, .. }: &Engine) -> bool {
+    let has_failed = runtime.kernel.borrow().observer.failure().is_some();
+    has_failed || runtime.source.get().is_some() || !runtime.transcript.take().is_empty()
+}
+
+fn report(engine: &Engine) -> Option<Report> {
+    if is_given_up(engine) {
+        return None;
+    }
+    let mut kernel = engine.kernel();
+    let (remote, earliest) = kernel.scheduler.take_remote();
+    let next = earliest.into_iter().chain(kernel.scheduler.next_round()).min();
+    Some(Report {
+        remote,
+        transfers: kernel.protocol.take_transfers().collect(),
+        next,
+        sends: kernel.protocol.sends(),
+    })
+}
+
+/// `None` if the partition has anything to say beyond its measurements.
+fn sum_up(job: &Job, engine: &Engine) -> Option<(Tally, Minutes)> {
+    let mut kernel = engine.kernel();
+    let is_tidy = kernel.protocol.messages_waiting() + kernel.matcher.open_requests() == 0
+        && kernel.observer.take_wrong_data().is_empty()
+        && kernel.observer.take_warnings().is_empty();
+    drop(kernel);
+    let minutes = engine.runtime.meetings.minutes();
+    (is_tidy && !is_given_up(engine)).then(|| (Tally::of(job, engine), minutes))
+}

@@ -1,0 +1,154 @@
+//! The models under the whole engine.
+
+use collsim_network::{
+    NetworkModel::{self, Flow, LogGp, Packet},
+    admit_packets,
+};
+use collsim_payloads::Span;
+use collsim_sim_core::{Bytes, Time};
+use collsim_spec::Fabric;
+use collsim_topologies::Routing;
+
+use crate::{Comm, Job, Outcome, Program, Verdict, simulate};
+
+fn job(ranks: u32, model: NetworkModel, fabric: &str, topology: &str) -> Job {
+    Job {
+        model,
+        fabric: Fabric::load(fabric).unwrap(),
+        topology: topology.parse().unwrap(),
+        ..Job::new(ranks)
+    }
+}
+
+/// Each rank sends `bytes` to the one `distance` ahead.
+fn shift(job: &Job, distance: u32, bytes: Bytes) -> Outcome {
+    let span = Span::untracked(bytes);
+    let program = Program(|world: Comm| async move {
+        world.sendrecv(span, world.ahead(distance), span, world.behind(distance)).await;
+    });
+    simulate(job, &program).unwrap()
+}
+
+fn seconds(outcome: &Outcome) -> f64 {
+    outcome.time.expect("the run completes").max.as_secs_f64()
+}
+
+#[track_caller]
+fn assert_ratio(outcome: &Outcome, to: &Outcome, ratio: f64, tolerance: f64) {
+    let got = seconds(outcome) / seconds(to);
+    assert!((got / ratio - 1.0).abs() <= tolerance, "{got}, not {ratio}");
+}
+
+#[test]
+fn without_contention_the_models_agree() {
+    for fabric in ["edr", "opa", "tcp"] {
+        for bytes in [Bytes(8), Bytes::kib(4), Bytes::kib(60), Bytes::mib(1)] {
+            let [loggp, flow, packet] =
+                [LogGp, Flow, Packet].map(|model| shift(&job(2, model, fabric, "Star"), 1, bytes));
+            assert_ratio(&loggp, &flow, 1.0, 0.001);
+            assert_ratio(&packet, &flow, 1.0, 0.01);
+        }
+    }
+}
+
+#[test]
+fn a_taper_divides_the_rate_where_links_are_modelled() {
+    for (model, ratio) in [(LogGp, 1.0), (Flow, 4.0), (Packet, 4.0)] {
+        let [full, tapered] = [8, 2].map(|uplinks| {
+            let tree = format!("FatTree(hosts_per_leaf: 8, uplinks: {uplinks})");
+            shift(&job(16, model, "opa", &tree), 8, Bytes::mib(16))
+        });
+        assert_ratio(&tapered, &full, ratio, 0.03);
+    }
+}
+
+#[test]
+fn the_ranks_of_a_node_take_its_ports_in_turn() {
+    for model in [Flow, Packet] {
+        let [one, two] = [1, 2].map(|ports| {
+            let cables = format!(r#"[(from: "n[1-2]", to: "s", count: {ports})]"#);
+            let graph = format!(r#"Graph(hosts: ["n[1-2]"], switches: ["s"], cables: {cables})"#);
+            shift(&Job { ranks_per_node: Some(4), ..job(8, model, "opa", &graph) }, 4, Bytes::mib(16))
+        });
+        assert_ratio(&one, &two, 2.0, 0.03);
+    }
+}
+
+#[test]
+fn min_hop_on_a_ring_hangs_in_a_named_credit_loop() {
+    let ring = |model| Job { routing: Some(Routing::MinHop), ..job(8, model, "edr", "Torus(dims: [8])") };
+    assert_eq!(shift(&ring(Flow), 3, Bytes::mib(1)).verdict, Verdict::Completed);
+    let outcome = shift(&ring(Packet), 3, Bytes::mib(1));
+    assert_eq!((outcome.verdict, outcome.causes[0].kind), (Verdict::Hang, "credit_loop"));
+    for switch in 0..8 {
+        assert!(outcome.causes[0].text.contains(&format!("switch{switch} -> switch{}", (switch + 1) % 8)));
+    }
+}
+
+#[test]
+fn incast_is_reported_and_invitations_avoid_it() {
+    let gather = |invited: bool| {
+        let block = Span::untracked(Bytes::kib(32));
+        let program = Program(|world: Comm| async move {
+            if world.rank() > 0 {
+                if invited {
+                    world.recv(Span::EMPTY, 0).await;
+                }
+                world.send(block, 0).await;
+                return;
+            }
+            for sender in 1..world.size() {
+                if invited {
+                    world.send(Span::EMPTY, sender).await;
+                }
+                world.recv(block, sender).await;
+            }
+        });
+        simulate(&job(32, Packet, "tcp", "Star"), &program).unwrap()
+    };
+    let (together, in_turn) = (gather(false), gather(true));
+    assert!(
+        seconds(&together) > 0.2 && together.warnings.iter().any(|warning| warning.kind == "tcp_timeout")
+    );
+    assert!(seconds(&in_turn) < 0.004 && in_turn.network.packets.unwrap().drops == 0);
+}
+
+#[test]
+fn a_run_says_whether_it_was_batched() {
+    let all_at_once = Program(|world: Comm| async move {
+        let block = |rank: u32| Span::untracked(Bytes::kib(64 + u64::from(rank)));
+        let receives = (1..world.size()).map(|step| world.irecv(block(world.rank()), world.behind(step)));
+        let sends = (1..world.size()).map(|step| world.isend(block(world.ahead(step)), world.ahead(step)));
+        world.wait_all(receives.chain(sends)).await;
+    });
+    for (ranks, batched) in [(8, false), (64, true)] {
+        let outcome =
+            simulate(&job(ranks, Flow, "edr", "FatTree(hosts_per_leaf: 4, uplinks: 2)"), &all_at_once)
+                .unwrap();
+        assert_eq!(outcome.network.batching_wait > Time::ZERO, batched);
+        assert_eq!(outcome.machine.assumptions.iter().any(|text| text.contains("off by up to 3%")), batched);
+    }
+}
+
+#[test]
+fn too_many_packets_are_refused_or_end_the_run_at_once() {
+    let job = job(2, Packet, "edr", "Star");
+    let refusal = admit_packets(&job.fabric.link, Bytes(1 << 44), job.limits.messages).unwrap_err();
+    assert!(refusal.to_string().contains("packets"), "{refusal}");
+    assert_eq!(shift(&job, 1, Bytes(1 << 44)).verdict, Verdict::BudgetExceeded);
+}
+
+#[test]
+fn a_buffer_must_hold_a_packet() {
+    let mut job = job(2, Packet, "edr", "Star");
+    job.fabric.link.buffer = Bytes::kib(4);
+    let refusal = simulate(&job, &Program(|_: Comm| async {})).unwrap_err();
+    assert!(refusal.to_string().contains("link.buffer"), "{refusal}");
+}
+
+#[test]
+fn spreading_load_under_loggp_is_reported() {
+    let outcome =
+        shift(&Job { routing: Some(Routing::Adaptive), ..job(2, LogGp, "edr", "Star") }, 1, Bytes(8));
+    assert!(outcome.warnings.iter().any(|warning| warning.kind == "no_effect"));
+}

@@ -1,0 +1,114 @@
+//! Tries an algorithm on many small calls, for the tests of whoever wrote it.
+
+use std::{fmt, sync::Arc};
+
+use collsim_network::NetworkModel;
+use collsim_payloads::Layout;
+use collsim_sim_core::Bytes;
+use collsim_spec::Collective;
+
+use crate::{Algorithm, Benchmark, Job, Outcome, Plan, Planner, Problem, Verdict, simulate};
+
+const NAME: &str = "on_trial";
+const MOST_RANKS: u32 = 65;
+
+/// The smallest call that an algorithm gets wrong.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Counterexample {
+    /// The call.
+    pub problem: Problem,
+    /// How its run ended.
+    pub outcome: Outcome,
+    /// What is wrong.
+    pub text: String,
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Problem { collective, layout, root, commutative, in_place, .. } = &self.problem;
+        write!(f, "{collective} fails with --ranks {}", layout.blocks())?;
+        if !layout.is_even() {
+            let counts: Vec<_> = (0..layout.blocks()).map(|block| layout.size(block).0.to_string()).collect();
+            write!(f, " --counts {}", counts.join(","))?;
+        } else if *collective != Collective::Barrier {
+            write!(f, " --size {}", layout.mean().0)?;
+        }
+        let options = [
+            (*root != 0, format!(" --root {root}")),
+            (*in_place, " --in-place".into()),
+            (!commutative, " --commutative false".into()),
+        ];
+        options.iter().filter(|option| option.0).try_for_each(|option| f.write_str(&option.1))?;
+        write!(f, ": {}", self.text)
+    }
+}
+
+/// As [`fmt::Display`], so that `unwrap` prints what to run.
+impl fmt::Debug for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Counterexample {}
+
+/// Runs `algorithm` on every rank count from 1 to 65, with even, uneven and zero counts, other roots, in place
+/// and with an operation that is not commutative, except where it states an obstacle. Each run must complete
+/// with the right data, keep MPI's rules on buffers, need no eager buffering, leave no message unreceived, and send
+/// the messages that the algorithm declares.
+pub fn try_algorithm(
+    collective: Collective,
+    algorithm: impl Algorithm + 'static,
+) -> Result<(), Box<Counterexample>> {
+    let mut job = Job { model: NetworkModel::LogGp, ..Job::new(1) };
+    Arc::make_mut(&mut job.registry).add(collective, NAME, algorithm);
+    job.force(collective, NAME.parse().expect("it is a plain name"));
+    for problem in (1..=MOST_RANKS).flat_map(|ranks| problems(collective, ranks)) {
+        job.ranks = problem.ranks();
+        let planner = Planner::new(&job, 1).expect("the algorithm is registered");
+        let entry = job.registry.find(collective, NAME).expect("the algorithm is registered");
+        let plan = Plan { problem: &problem, parameters: entry.defaults(), planner: &planner };
+        if entry.algorithm().obstacle(&plan).is_some() {
+            continue;
+        }
+        let declared = entry.algorithm().messages(&plan);
+        job.limits.messages = job.limits.messages.max(declared);
+        let outcome = simulate(&job, &Benchmark::new(problem.clone())).expect("the calls are valid");
+        let text = match (outcome.verdict, outcome.causes.iter().chain(&outcome.warnings).next()) {
+            (Verdict::Completed, None) if outcome.messages == declared => continue,
+            (Verdict::Completed, None) => {
+                format!("it sends {} messages and declares {declared}", outcome.messages)
+            }
+            (verdict, finding) => format!("{verdict}: {}", finding.map_or("", |finding| &finding.text)),
+        };
+        return Err(Box::new(Counterexample { problem, outcome, text }));
+    }
+    Ok(())
+}
+
+/// The plainest first.
+fn problems(collective: Collective, ranks: u32) -> Vec<Problem> {
+    let even = |size| Problem::new(collective, Layout::even(ranks, Bytes(size)));
+    if collective == Collective::Barrier {
+        return vec![even(0)];
+    }
+    // Enough elements to share among all ranks, and not evenly.
+    let long = even(8 * (2 * u64::from(ranks) + 1));
+    let mut problems = vec![even(8), even(0), long.clone()];
+    if collective.takes_counts() {
+        let shapes: [fn(u32, u32) -> u32; 3] =
+            [|rank, _| rank * 5 % 7, |rank, _| rank % 2, |rank, ranks| u32::from(rank == ranks / 2)];
+        let sizes = |shape: fn(u32, u32) -> u32| {
+            (0..ranks).map(|rank| Bytes(8) * shape(rank, ranks).into()).collect::<Vec<_>>()
+        };
+        problems.extend(shapes.map(|shape| Problem::new(collective, Layout::from_sizes(&sizes(shape)))));
+    }
+    if collective.has_root() {
+        let last = problems[problems.len() - 1].clone();
+        problems.extend([ranks / 2, ranks - 1].map(|root| Problem { root, ..last.clone() }));
+    }
+    problems.extend(collective.allows_in_place().then(|| Problem { in_place: true, ..long.clone() }));
+    problems.extend(collective.reduces().then_some(Problem { commutative: false, ..long }));
+    problems
+}

@@ -1,0 +1,180 @@
+//! Feeds a network model in time order.
+//!
+//! Nodes hand bodies in while a window runs, out of order and with starts that may lie ahead. The driver runs
+//! after them, up to the end of the same window. What it delivers reaches a node a whole latency later, so that
+//! it needs no window of its own.
+
+use std::sync::Arc;
+
+use collsim_sim_core::{Bytes, Rate, Slab, Time};
+use collsim_spec::{Finding, Rank, fabric::Link};
+use collsim_topologies::{Cluster, HostId, LinkId, LinkMask};
+
+use super::{
+    NetworkModel, PacketCounts, Wires,
+    budget::PacketBudget,
+    model::{Delivery, EagerPath, Network, Transfer},
+    starts::Starts,
+};
+
+/// What a fault does to the links from some time on.
+#[derive(Clone, Debug)]
+pub enum LinkChange {
+    /// The link has this share of its rate.
+    Share(LinkId, f64),
+    /// Routes avoid these links.
+    Avoid(LinkMask),
+}
+
+/// The bytes of a message whose envelope travels apart from them.
+#[derive(Clone, Copy, Debug)]
+pub struct PayloadTransfer {
+    pub start: Time,
+    pub sender: Rank,
+    pub receiver: Rank,
+    /// The sender's number for the message.
+    pub number: u32,
+    pub from: HostId,
+    pub to: HostId,
+    pub bytes: Bytes,
+    pub rate_limit: Rate,
+    /// Of the idle path.
+    pub latency: Time,
+    /// Further latency at the receiver.
+    pub delay: Time,
+    /// From its first byte to its last on an idle path.
+    pub idle_time: Time,
+    /// The send that ends with it, if any.
+    pub send: Option<u32>,
+    /// Its message at the receiver, if that is known when it sets out.
+    pub message: Option<u32>,
+    pub is_eager: bool,
+    /// Whether the receiver waits to hear of its end. If not, it takes the body to come as on an idle path.
+    pub is_awaited: bool,
+}
+
+/// What the network has to say of a body. Times are without the latency of its path.
+#[derive(Clone, Copy, Debug)]
+pub enum News {
+    /// Its last byte is through at this time.
+    Through(Time),
+    /// It is not awaited, but comes later than on an idle path: at this time, or else at one that is still open. This
+    /// is known in the window in which it starts, and so before its envelope arrives.
+    Late(Option<Time>),
+}
+
+pub struct NetworkDriver {
+    model: Box<dyn Network>,
+    budget: Option<PacketBudget>,
+    bodies: Slab<PayloadTransfer>,
+    starts: Starts,
+    deliveries: Vec<Delivery>,
+    /// The changes to links that are still to come, the next one last.
+    changes: Vec<(Time, LinkChange)>,
+}
+
+impl NetworkDriver {
+    /// The packet model may simulate `most_packets`.
+    pub fn new(model: NetworkModel, cluster: Arc<Cluster>, link: Link, seed: u64, most_packets: u64) -> Self {
+        Self {
+            model: model.build(Wires { cluster, link, seed }),
+            budget: (model == NetworkModel::Packet).then(|| PacketBudget::new(link.mtu, most_packets)),
+            bodies: Slab::default(),
+            starts: Starts::default(),
+            deliveries: Vec::new(),
+            changes: Vec::new(),
+        }
+    }
+
+    /// `changes` are in time order.
+    pub fn plan(&mut self, changes: Vec<(Time, LinkChange)>) {
+        for (time, change) in &changes {
+            if let LinkChange::Share(link, share) = change {
+                self.model.announce_change(*time, *link, *share);
+            }
+        }
+        self.changes = changes.into_iter().rev().collect();
+    }
+
+    /// Advances the model to `until`, through the changes up to `changes_until`.
+    fn advance(&mut self, until: Time, changes_until: impl Fn(Time) -> bool) {
+        while let Some((time, change)) = self.changes.pop_if(|change| changes_until(change.0)) {
+            self.model.advance(time, &mut self.deliveries);
+            match change {
+                LinkChange::Share(link, share) => self.model.change_link(time, link, share),
+                LinkChange::Avoid(dead) => self.model.reroute(time, &dead),
+            }
+        }
+        self.model.advance(until, &mut self.deliveries);
+    }
+
+    pub fn eager_path(&self) -> EagerPath {
+        self.model.eager_path()
+    }
+
+    /// Takes a body, unless it needs more packets than the run has left.
+    pub fn submit(&mut self, body: PayloadTransfer) -> Result<(), Box<Finding>> {
+        if let Some(budget) = &mut self.budget {
+            budget.spend(body.sender.0, body.bytes)?;
+        }
+        self.starts.add(&body, self.bodies.insert(body));
+        Ok(())
+    }
+
+    fn take_in_submitted(&mut self) {
+        if self.starts.file() {
+            self.model.reserve(self.bodies.len());
+        }
+    }
+
+    pub fn next_event(&mut self) -> Option<Time> {
+        self.take_in_submitted();
+        let change = self.changes.last().filter(|_| !self.bodies.is_empty()).map(|change| change.0);
+        [self.starts.first(), self.model.next_event(), change].into_iter().flatten().min()
+    }
+
+    /// Runs up to `until`, and tells the news of each body.
+    pub fn run(&mut self, until: Time, mut tell: impl FnMut(&PayloadTransfer, News)) {
+        if self.bodies.is_empty() && self.model.next_event().is_none() {
+            return;
+        }
+        self.take_in_submitted();
+        while let Some(id) = self.starts.pop_before(until) {
+            let body @ PayloadTransfer { start, from, to, bytes, rate_limit, is_eager, .. } = self.bodies[id];
+            self.advance(start, |time| time <= start);
+            let connection = (body.sender.0, body.receiver.0);
+            let end =
+                self.model.begin(start, Transfer { id, from, to, connection, bytes, rate_limit, is_eager });
+            match end {
+                Some(end) if body.is_awaited => tell(&body, News::Through(end)),
+                Some(end) if end <= start + body.idle_time => {}
+                None if body.is_awaited => {}
+                _ => tell(&body, News::Late(end)),
+            }
+            if end.is_some() {
+                self.bodies.remove(id);
+            }
+        }
+        self.advance(until, |time| time < until);
+        for Delivery { id, at } in self.deliveries.drain(..) {
+            tell(&self.bodies.remove(id), News::Through(at));
+        }
+    }
+
+    pub fn link_loads(&self) -> Vec<(LinkId, Bytes)> {
+        self.model.link_loads()
+    }
+
+    pub fn credit_loop(&self) -> Vec<LinkId> {
+        self.model.credit_loop()
+    }
+
+    pub fn packet_counts(&self) -> Option<PacketCounts> {
+        self.model.packet_counts()
+    }
+
+    /// The longest that the rates lagged behind the start or end of a transfer. Zero if sharing was exact.
+    pub fn longest_batching_wait(&self) -> Time {
+        self.model.longest_batching_wait()
+    }
+}

@@ -1,0 +1,104 @@
+use collsim_sim_core::Time;
+
+use crate::LAST_MOMENT;
+
+/// The longest that the start or end of a flow waits for a solve, as a share of that flow's duration.
+pub(super) const QUANTUM: f64 = 0.01;
+/// How far that may move the end of the last flow: a quantum for a start, one for an end, and one for the
+/// flows that then meet in another order.
+pub const BATCHING_ERROR: f64 = 3.0 * QUANTUM;
+/// The solver's work, in visits to claims, that each start or end pays for.
+pub(super) const WAGE: i64 = 24;
+/// The work that can be saved up. A run starts with this much, so small runs are exact.
+const SAVINGS: i64 = 200_000;
+/// Changes whose waits are within a factor of four wait together.
+const CLASSES: usize = 33;
+
+/// The changes of one class that wait for a solve.
+#[derive(Default)]
+struct Batch {
+    bundles: Vec<u32>,
+    since: Time,
+    due: Time,
+}
+
+/// Decides when to solve: at once while solves are cheap, and within a quantum while they are not.
+///
+/// A solve takes the changes that are due and those less patient. If it took all, a few short flows would have
+/// the many long ones solved again and again.
+pub(super) struct Batching {
+    quantum: f64,
+    /// Work that was paid for and not done. Below zero, changes wait.
+    credit: i64,
+    batches: [Batch; CLASSES],
+    /// The earliest time at which a batch is due, or `Time::NEVER`.
+    due: Time,
+    longest_wait: Time,
+}
+
+impl Default for Batching {
+    fn default() -> Self {
+        let batches = std::array::from_fn(|_| Batch::default());
+        Self { quantum: QUANTUM, credit: SAVINGS, batches, due: Time::NEVER, longest_wait: Time::ZERO }
+    }
+}
+
+impl Batching {
+    /// Every change waits as long as `quantum` lets it.
+    #[cfg(test)]
+    pub(super) fn always(quantum: f64) -> Self {
+        Self { quantum, credit: i64::MIN / 2, ..Self::default() }
+    }
+
+    #[cfg(test)]
+    pub(super) fn credit(&self) -> i64 {
+        self.credit
+    }
+
+    pub(super) fn due(&self) -> Time {
+        self.due
+    }
+
+    pub(super) fn longest_wait(&self) -> Time {
+        self.longest_wait
+    }
+
+    /// Notes that a flow of `bundle` has started or ended, and that it lasts `duration` picoseconds.
+    pub(super) fn changed(&mut self, now: Time, bundle: u32, duration: impl FnOnce() -> f64) {
+        self.credit = SAVINGS.min(self.credit + WAGE);
+        let wait = if self.credit >= 0 { 0 } else { (duration() * self.quantum) as u64 };
+        let due = (now + Time::from_ps(wait)).min(LAST_MOMENT);
+        let batch = &mut self.batches[(u64::BITS - wait.leading_zeros()).div_ceil(2) as usize];
+        if batch.bundles.is_empty() {
+            (batch.since, batch.due) = (now, due);
+        }
+        batch.bundles.push(bundle);
+        batch.due = batch.due.min(due);
+        self.due = self.due.min(due);
+    }
+
+    /// Appends the bundles that a solve at `now` must count again. Some may come twice.
+    pub(super) fn take_due(&mut self, now: Time, bundles: &mut Vec<u32>) {
+        let mut flushing = false;
+        self.due = Time::NEVER;
+        for batch in self.batches.iter_mut().rev().filter(|batch| !batch.bundles.is_empty()) {
+            flushing |= batch.due <= now;
+            if flushing {
+                bundles.append(&mut batch.bundles);
+                self.longest_wait = self.longest_wait.max(now - batch.since);
+            } else {
+                self.due = self.due.min(batch.due);
+            }
+        }
+    }
+
+    pub(super) fn spend(&mut self, work: u64) {
+        self.credit = self.credit.saturating_sub_unsigned(work);
+    }
+
+    /// Drops the changes that wait, whose bundles are gone.
+    pub(super) fn forget(&mut self) {
+        self.batches.iter_mut().for_each(|batch| batch.bundles.clear());
+        self.due = Time::NEVER;
+    }
+}

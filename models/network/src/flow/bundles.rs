@@ -1,0 +1,356 @@
+//! The flows under way, bundled by route, and the time that they give up to single packets.
+
+use std::ops::Range;
+
+use collsim_sim_core::{Bytes, Lookup, Rate, Time, random::mix};
+use collsim_spec::fabric;
+use collsim_topologies::{LinkId, LinkMask};
+
+use super::{
+    bundle::{Bundle, Kind},
+    packet_queues::PacketQueues,
+    sharing::Sharing,
+};
+use crate::{
+    Wires,
+    model::Transfer,
+    pool::{ByLink, MaybeIndex, Pool, Table},
+    router::Router,
+};
+
+/// A link that some flow has used.
+struct Wire {
+    id: LinkId,
+    /// Payload bytes per picosecond, when it is healthy.
+    rate: f64,
+    /// The flows on it, which only adaptive routing counts.
+    flows: u32,
+    /// The payload of the bundles that are gone.
+    carried: u64,
+    /// The last bundle from this link that ran empty. It keeps its route, since a ring will need it again.
+    resting: MaybeIndex,
+}
+
+/// What a solve does not need of a bundle.
+#[derive(Default)]
+struct Account {
+    kind: Option<Kind>,
+    /// The payload of the flows that have ended.
+    carried: u64,
+    /// For each link of the route, when the bundle last gave way to packets: how long the link had carried those, and
+    /// the share of it that flows used. Empty before the run's first packet.
+    marks: Vec<(Time, f64)>,
+}
+
+/// The bundles with their routes. A bundle has the index of its claim, and a wire that of its link.
+pub(super) struct Bundles {
+    fabric: fabric::Link,
+    /// The rate of a wire that has the fabric's.
+    usual_rate: f64,
+    router: Router,
+    adaptive: bool,
+    sharing: Sharing,
+    packets: PacketQueues,
+    bundles: Pool<Bundle>,
+    accounts: Table<Account>,
+    by_kind: Lookup<Kind, u32>,
+    wires: Table<Wire>,
+    by_link: ByLink,
+    path: Vec<LinkId>,
+    route: Vec<u32>,
+}
+
+fn per_picosecond(rate: Rate) -> f64 {
+    rate.bytes_per_sec() as f64 / 1e12
+}
+
+fn wire_rate(fabric: &fabric::Link, raw: Rate) -> f64 {
+    per_picosecond(fabric.payload_rate(raw)) * f64::from(fabric.rails)
+}
+
+impl Bundles {
+    pub(super) fn new(wires: Wires) -> Self {
+        Self {
+            fabric: wires.link,
+            usual_rate: wire_rate(&wires.link, wires.link.rate),
+            adaptive: wires.cluster.topology.is_adaptive(),
+            router: Router::new(wires.cluster),
+            sharing: Sharing::default(),
+            packets: PacketQueues::new(wires.link),
+            bundles: Pool::default(),
+            accounts: Table::default(),
+            by_kind: Lookup::default(),
+            wires: Table::default(),
+            by_link: ByLink::default(),
+            path: Vec::new(),
+            route: Vec::new(),
+        }
+    }
+
+    /// Makes room for a bundle for each of so many flows, if there are as many pairs of hosts.
+    pub(super) fn reserve(&mut self, flows: usize) {
+        const LINKS_OF_A_HOST: usize = 6;
+        let nodes = self.router.nodes() as usize;
+        let (bundles, wires) = (flows.min(nodes.saturating_mul(nodes)), flows.min(nodes) * LINKS_OF_A_HOST);
+        self.bundles.reserve(bundles);
+        self.accounts.reserve(bundles);
+        self.wires.reserve(wires);
+        self.sharing.reserve(bundles, wires);
+    }
+
+    pub(super) fn indices(&self) -> Range<u32> {
+        self.bundles.indices()
+    }
+
+    pub(super) fn sharing(&mut self) -> &mut Sharing {
+        &mut self.sharing
+    }
+
+    #[inline]
+    pub(super) fn with_sharing(&mut self, id: u32) -> (&mut Bundle, &mut Sharing) {
+        (&mut self.bundles[id], &mut self.sharing)
+    }
+
+    /// Puts a flow into the bundle of its route, and returns that.
+    #[inline]
+    pub(super) fn join(&mut self, now: Time, transfer: &Transfer) -> u32 {
+        let route =
+            if self.adaptive { self.choose_path(now, transfer) } else { self.router.rail(transfer).into() };
+        let kind = Kind { from: transfer.from, to: transfer.to, limit: transfer.rate_limit, route };
+        let id = self.by_kind.get(&kind).copied().unwrap_or_else(|| self.create(kind));
+        self.give_way(id, now);
+        self.bundles[id].add(now, transfer.id, transfer.bytes.0);
+        if self.adaptive {
+            self.sharing.route(id).for_each(|link| self.wires[link].flows += 1);
+        }
+        id
+    }
+
+    /// Sends `payload` of a transfer as one packet, and gives its end. `None` if there is no route.
+    #[inline]
+    pub(super) fn send_packet(&mut self, now: Time, transfer: &Transfer, payload: Bytes) -> Option<Time> {
+        if self.adaptive {
+            self.choose_path(now, transfer);
+        } else {
+            self.router.fixed(transfer.from, transfer.to, self.router.rail(transfer), &mut self.path);
+        }
+        if self.path.is_empty() {
+            return None;
+        }
+        let through = self.packets.send(now, &self.path, payload, self.router.topology());
+        if self.wires.len() == 0 {
+            return Some(through);
+        }
+        // The packets of the flows on a link take their turns too.
+        let shares = self.path.iter().filter_map(|&link| self.sharing.fair_share(self.by_link.get(link)?));
+        let in_turn = shares.reduce(f64::min).map_or(0.0, |rate| payload.0 as f64 / rate);
+        Some(through.max(now + Time::from_ps(in_turn as u64)))
+    }
+
+    /// Takes from the flows of a bundle the time that single packets have cost them since it was last looked at, and
+    /// tells whether there was any. Packets first use what the flows leave spare of a link.
+    #[inline]
+    pub(super) fn give_way(&mut self, id: u32, now: Time) -> bool {
+        let bundle = &self.bundles[id];
+        let since = if bundle.flows() == 0 { Time::ZERO } else { bundle.read_at() };
+        self.packets.are_busy_after(since) && self.count_packets(id, now)
+    }
+
+    #[inline(never)]
+    fn count_packets(&mut self, id: u32, now: Time) -> bool {
+        let (bundle, marks) = (&mut self.bundles[id], &mut self.accounts[id].marks);
+        let (elapsed, mut lost) = (now.saturating_sub(bundle.read_at()), Time::ZERO);
+        marks.resize(self.sharing.route(id).count(), (Time::ZERO, 0.0));
+        for (wire, mark) in self.sharing.route(id).zip(marks) {
+            let (served, used) =
+                (self.packets.served(self.wires[wire].id, now), self.sharing.utilisation(wire));
+            let (before, used_before) = std::mem::replace(mark, (served, used));
+            let needed = used.max(used_before);
+            if served > before && needed > 0.0 {
+                let left = elapsed.saturating_sub(served - before);
+                lost = lost.max(elapsed.saturating_sub(left.scaled(1.0 / needed)));
+            }
+        }
+        bundle.hold_back(now, lost);
+        lost > Time::ZERO
+    }
+
+    pub(super) fn header_time(&self) -> Time {
+        self.packets.header_time
+    }
+
+    /// The longest queue of packets on the route of a bundle.
+    pub(super) fn backlog(&self, id: u32, now: Time) -> Time {
+        self.sharing
+            .route(id)
+            .map(|wire| self.packets.backlog(self.wires[wire].id, now))
+            .max()
+            .unwrap_or_default()
+    }
+
+    pub(super) fn announce_change(&mut self, time: Time, link: LinkId, share: f64) {
+        self.packets.plan(time, link, share);
+    }
+
+    /// The payload rate of the best-connected node's ports together, and no less than the fabric gives a node.
+    pub(super) fn fastest_nic(&self) -> Rate {
+        let port = |link| self.router.topology().link_rate(link).unwrap_or(self.fabric.rate).bytes_per_sec();
+        let raw = self.router.ports().map(|ports| ports.into_iter().map(port).sum()).max().unwrap_or(0);
+        let raw = Rate::from_bytes_per_sec(raw.max(self.fabric.rate.bytes_per_sec()));
+        self.fabric.payload_rate(raw).scaled(self.fabric.rails.into())
+    }
+
+    /// Takes the flow that ends first out of a bundle, which has then carried the `size` of that.
+    #[inline]
+    pub(super) fn leave(&mut self, id: u32, size: impl Fn(u32) -> u64) -> u32 {
+        if self.adaptive {
+            self.sharing.route(id).for_each(|link| self.wires[link].flows -= 1);
+        }
+        let (flow, account) = (self.bundles[id].remove_first(), &mut self.accounts[id]);
+        account.carried = account.carried.saturating_add(size(flow));
+        flow
+    }
+
+    /// Tells the solver how many flows a stale bundle has. True if their rate may change.
+    pub(super) fn recount(&mut self, id: u32) -> bool {
+        if !std::mem::take(&mut self.bundles[id].stale) {
+            return false;
+        }
+        let flows = self.bundles[id].flows();
+        let differs = flows != self.sharing.shares(id);
+        self.sharing.resize(id, flows);
+        self.rest_if_unused(id);
+        differs && flows > 0
+    }
+
+    /// Lets a bundle without flows or shares take the place of the last such one from its host.
+    #[inline]
+    pub(super) fn rest_if_unused(&mut self, id: u32) {
+        let unused = |bundle: &Bundle| bundle.flows() == 0 && !bundle.stale;
+        if self.bundles[id].rests || !unused(&self.bundles[id]) {
+            return;
+        }
+        let Some(first) = self.sharing.route(id).next() else { return };
+        self.bundles[id].rests = true;
+        if let Some(old) = self.wires[first].resting.replace(Some(id)) {
+            self.bundles[old].rests = false;
+            if unused(&self.bundles[old]) {
+                self.dissolve(old);
+            }
+        }
+    }
+
+    fn dissolve(&mut self, id: u32) {
+        let Account { kind, carried, .. } = std::mem::take(&mut self.accounts[id]);
+        self.by_kind.remove(&kind.expect("a resting bundle has a kind"));
+        self.sharing.route(id).for_each(|link| self.wires[link].carry(carried));
+        self.sharing.undefine(id);
+        self.bundles.give_back(id);
+    }
+
+    pub(super) fn change_link(&mut self, link: LinkId, share: f64) {
+        let index = self.wire(link);
+        self.sharing.set_capacity(index, self.wires[index].rate * share);
+    }
+
+    /// Forgets all bundles, and returns their flows with the bytes that are left of their `size`.
+    pub(super) fn restart(
+        &mut self,
+        now: Time,
+        dead: &LinkMask,
+        size: impl Fn(u32) -> u64,
+    ) -> Vec<(u32, u64)> {
+        self.indices().for_each(|id| _ = self.bundles[id].flows() > 0 && self.give_way(id, now));
+        let remainders = self.bundles.iter().flat_map(|bundle| bundle.remainders(now));
+        let mut flows: Vec<_> = remainders.map(|(flow, left)| (flow, left.min(size(flow)))).collect();
+        flows.sort_unstable();
+        let carried = self.carried(now, size);
+        let old = std::mem::take(&mut self.sharing);
+        for index in self.wires.indices() {
+            let wire = &mut self.wires[index];
+            (wire.flows, wire.carried, wire.resting) = (0, carried[index as usize], MaybeIndex::default());
+            self.sharing.add_link(old.capacity(index));
+        }
+        (self.bundles, self.accounts) = Default::default();
+        self.by_kind.clear();
+        self.router.avoid(dead);
+        flows
+    }
+
+    pub(super) fn link_loads(&self, now: Time, size: impl Fn(u32) -> u64) -> Vec<(LinkId, Bytes)> {
+        let flows = self.wires.iter().zip(self.carried(now, size));
+        let mut loads: Vec<_> = flows.map(|(wire, bytes)| (wire.id, Bytes(bytes))).collect();
+        for (link, bytes) in self.packets.link_loads() {
+            match self.by_link.get(link) {
+                Some(wire) => loads[wire as usize].1 += bytes,
+                None => loads.push((link, bytes)),
+            }
+        }
+        loads.retain(|&(_, bytes)| bytes > Bytes::ZERO);
+        loads
+    }
+
+    /// The payload of each wire, with what the flows under way have moved of their `size`.
+    fn carried(&self, now: Time, size: impl Fn(u32) -> u64) -> Vec<u64> {
+        let mut carried: Vec<u64> = self.wires.iter().map(|wire| wire.carried).collect();
+        for (id, bundle) in self.bundles.indices().zip(self.bundles.iter()) {
+            let moved = bundle.remainders(now).map(|(flow, left)| size(flow).saturating_sub(left));
+            let bytes = moved.fold(self.accounts[id].carried, u64::saturating_add);
+            for link in self.sharing.route(id) {
+                carried[link as usize] = carried[link as usize].saturating_add(bytes);
+            }
+        }
+        carried
+    }
+
+    /// Leaves the route with the fewest flows and packets for its capacity in `path`, and returns its fingerprint.
+    fn choose_path(&mut self, now: Time, transfer: &Transfer) -> u64 {
+        // The picoseconds by which each link would hold up a byte of the transfer.
+        let load = |link| {
+            let by_flows = self.by_link.get(link).map_or(0.0, |index| {
+                let (wire, capacity) = (&self.wires[index], self.sharing.capacity(index));
+                f64::from(wire.flows + 1) / capacity - 1.0 / wire.rate
+            });
+            by_flows + self.packets.backlog(link, now).as_ps() as f64 / transfer.bytes.0.max(1) as f64
+        };
+        self.router.least_loaded(transfer.from, transfer.to, load, &mut self.path);
+        self.path.iter().fold(0, |print, link| mix(print ^ u64::from(link.0)))
+    }
+
+    fn create(&mut self, kind: Kind) -> u32 {
+        if !self.adaptive {
+            self.router.fixed(kind.from, kind.to, kind.route as u32, &mut self.path);
+        }
+        self.route.clear();
+        for step in 0..self.path.len() {
+            let index = self.wire(self.path[step]);
+            self.route.push(index);
+        }
+        // Without a route the flows stand still.
+        let limit = if self.route.is_empty() { 0.0 } else { per_picosecond(kind.limit) };
+        let id = self.bundles.take();
+        self.sharing.define(id, &self.route, limit);
+        self.accounts.reach(id).kind = Some(kind);
+        self.by_kind.insert(kind, id);
+        id
+    }
+
+    #[inline]
+    fn wire(&mut self, id: LinkId) -> u32 {
+        self.by_link.get(id).unwrap_or_else(|| self.add_wire(id))
+    }
+
+    fn add_wire(&mut self, id: LinkId) -> u32 {
+        let rate =
+            self.router.topology().link_rate(id).map_or(self.usual_rate, |raw| wire_rate(&self.fabric, raw));
+        let index = self.wires.add(Wire { id, rate, flows: 0, carried: 0, resting: MaybeIndex::default() });
+        self.by_link.insert(id, index);
+        self.sharing.add_link(rate)
+    }
+}
+
+impl Wire {
+    fn carry(&mut self, bytes: u64) {
+        self.carried = self.carried.saturating_add(bytes);
+    }
+}

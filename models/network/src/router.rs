@@ -1,0 +1,114 @@
+//! Finds the routes of transfers.
+
+use std::sync::Arc;
+
+use collsim_topologies::{Cluster, Device, HostId, LinkId, LinkMask, Topology};
+
+use super::model::Transfer;
+
+/// Finds routes for a model, round the links that the fabric knows to be dead.
+pub(super) struct Router {
+    cluster: Arc<Cluster>,
+    dead: LinkMask,
+    /// Whether the hosts of an imported cluster have several ports.
+    has_rails: bool,
+    choices: Vec<LinkId>,
+    onward: Vec<LinkId>,
+}
+
+impl Router {
+    pub(super) fn new(cluster: Arc<Cluster>) -> Self {
+        let Cluster { topology, ranks, .. } = &*cluster;
+        let has_rails = ranks.max_ranks_per_node() > 1
+            && (0..ranks.nodes()).any(|node| topology.rails(ranks.host_of(node)) > 1);
+        Self { cluster, has_rails, dead: LinkMask::new(), choices: Vec::new(), onward: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn topology(&self) -> &Topology {
+        &self.cluster.topology
+    }
+
+    pub(super) fn nodes(&self) -> u32 {
+        self.cluster.ranks.nodes()
+    }
+
+    /// The links out of each node, unless the topology is a generated tree, whose hosts have the fabric's one port.
+    pub(super) fn ports(&self) -> impl Iterator<Item = Vec<LinkId>> {
+        let Cluster { topology, ranks, .. } = &*self.cluster;
+        (0..if self.cluster.nesting().is_some() { 0 } else { ranks.nodes() }).map(|node| {
+            let host = Device::Host(ranks.host_of(node));
+            let mut links = topology.links_of(host);
+            links.retain(|&link| topology.link_ends(link).0 == host);
+            links
+        })
+    }
+
+    pub(super) fn avoid(&mut self, dead: &LinkMask) {
+        self.dead.clone_from(dead);
+    }
+
+    /// The ranks of a node take its ports in turn.
+    #[inline]
+    pub(super) fn rail(&self, transfer: &Transfer) -> u32 {
+        if !self.has_rails {
+            return 0;
+        }
+        let rails = self.topology().rails(transfer.from).max(self.topology().rails(transfer.to));
+        self.cluster.ranks.slot_of(transfer.connection.0) % rails.max(1)
+    }
+
+    /// Replaces `path` with the static route, which is empty if there is none. If that of a later rail does not
+    /// work, the first rail stands in.
+    pub(super) fn fixed(&self, from: HostId, to: HostId, rail: u32, path: &mut Vec<LinkId>) {
+        let works = rail > 0
+            && self.topology().route_on_rail(from, to, rail, path).is_ok()
+            && !path.iter().any(|&link| self.dead.contains(link));
+        if !works && self.topology().route_avoiding(from, to, &self.dead, path).is_err() {
+            path.clear();
+        }
+    }
+
+    /// Replaces `links` with those that lead on from `at`, the static choice first.
+    pub(super) fn choices(&self, at: Device, from: HostId, to: HostId, links: &mut Vec<LinkId>) {
+        self.topology().next_links(at, from, to, &self.dead, links);
+    }
+
+    /// Replaces `path` with a minimal route of little `load`, or empties it if there is none.
+    ///
+    /// Each switch takes the link with the least load, counting the links after it up to the next choice.
+    /// Among equals it takes the static one.
+    pub(super) fn least_loaded(
+        &mut self,
+        from: HostId,
+        to: HostId,
+        load: impl Fn(LinkId) -> f64,
+        path: &mut Vec<LinkId>,
+    ) {
+        let Self { cluster, dead, choices, onward, .. } = self;
+        let topology = &cluster.topology;
+        let mut stretch = |mut link| {
+            let mut total = 0.0;
+            loop {
+                total += load(link);
+                topology.next_links(topology.link_ends(link).1, from, to, dead, onward);
+                let &[only] = onward.as_slice() else { return total };
+                link = only;
+            }
+        };
+        path.clear();
+        let mut at = Device::Host(from);
+        while at != Device::Host(to) {
+            topology.next_links(at, from, to, dead, choices);
+            let best = match choices.as_slice() {
+                &[only] => Some((0.0, only)),
+                several => {
+                    several.iter().map(|&link| (stretch(link), link)).min_by(|a, b| a.0.total_cmp(&b.0))
+                }
+            };
+            let Some((_, link)) = best else { return path.clear() };
+            path.push(link);
+            at = topology.link_ends(link).1;
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Puts transfers in the order of their starts.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use collsim_sim_core::Time;
+
+use super::PayloadTransfer;
+
+/// When a body begins, its sender and that one's number for it, and its place in the driver.
+type Start = Reverse<(Time, u64, u32)>;
+
+/// The bodies that have not begun, in an order that does not depend on that of their coming.
+///
+/// They come a window at a time and nearly in order, so that to sort them is much less work than a heap.
+#[derive(Default)]
+pub(super) struct Starts {
+    fresh: Vec<Start>,
+    /// The next one last.
+    sorted: Vec<Start>,
+    /// Those that came when they were too few to pay for a pass over `sorted`.
+    others: BinaryHeap<Start>,
+}
+
+impl Starts {
+    /// `file` must follow.
+    #[inline]
+    pub(super) fn add(&mut self, body: &PayloadTransfer, id: u32) {
+        self.fresh.push(Reverse((body.start, u64::from(body.sender.0) << 32 | u64::from(body.number), id)));
+    }
+
+    /// Puts what was added in order. False if that was nothing.
+    pub(super) fn file(&mut self) -> bool {
+        let any = !self.fresh.is_empty();
+        if self.fresh.len() > self.sorted.len() / 4 {
+            self.sorted.extend(self.fresh.drain(..).rev());
+            // As one number the order takes no branch, and starts are often equal.
+            self.sorted.sort_by_key(|&Reverse((start, name, id))| {
+                Reverse((u128::from(start.as_ps()) << 64 | u128::from(name), id))
+            });
+        } else if any {
+            self.others.extend(self.fresh.drain(..));
+        }
+        any
+    }
+
+    #[inline]
+    pub(super) fn first(&self) -> Option<Time> {
+        self.sorted.last().max(self.others.peek()).map(|&Reverse((start, ..))| start)
+    }
+
+    /// Takes the next body, if it begins before `until`.
+    #[inline]
+    pub(super) fn pop_before(&mut self, until: Time) -> Option<u32> {
+        self.first().filter(|&start| start < until)?;
+        let next =
+            if self.sorted.last() > self.others.peek() { self.sorted.pop() } else { self.others.pop() };
+        next.map(|Reverse((.., id))| id)
+    }
+}

@@ -1,0 +1,34 @@
+//! Buffers and payloads. Each holds a description of where its parts came from, which is what the check of the data
+//! reads. Real bytes travel beside that only where a caller has put some.
+
+#![allow(missing_docs, reason = "only other crates of collsim use this one")]
+
+mod buffers;
+mod content;
+mod datatype;
+mod exchange;
+mod hearsay;
+mod inspection;
+mod layout;
+mod loans;
+mod payload;
+mod real;
+mod runs;
+mod sample;
+mod span;
+mod verification;
+mod view;
+
+pub use buffers::{BadAccess, Buffers, Operand};
+pub use content::{CORRUPTION_FIX, Content, Kind, Stamp};
+pub use datatype::Datatype;
+pub use exchange::Exchange;
+pub use hearsay::{Hearsay, Unheard};
+pub use inspection::Flaw;
+pub use layout::Layout;
+pub use loans::{Access, Loan, LoanId, Loans, Parts};
+pub use payload::{PackedPayload, Payload, PayloadStore};
+pub use span::BufferId;
+pub use span::Span;
+pub use verification::Verification;
+pub use view::View;

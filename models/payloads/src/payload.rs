@@ -1,0 +1,93 @@
+//! What a message carries.
+
+use collsim_sim_core::{Bytes, Slab};
+
+use super::{Content, Hearsay, Kind, runs::Run};
+
+/// The contents of a span. Offsets count from its start.
+#[derive(Clone, Debug)]
+pub enum Payload {
+    Uniform(Content),
+    Pieces(Box<[Run]>),
+    /// What a rank has heard in a barrier, where that does not fit a [`Content`].
+    Heard(Hearsay),
+    /// Real bytes, beside one of the others.
+    WithBytes(Box<(Payload, Vec<u8>)>),
+}
+
+impl Payload {
+    /// The pieces of its first `len` bytes, as (start, end, content).
+    pub fn pieces(&self, len: Bytes) -> impl Iterator<Item = (u64, u64, Content)> {
+        let description = if let Self::WithBytes(both) = self { &both.0 } else { self };
+        let (whole, runs) = match description {
+            Self::Uniform(content) => (Some(Run { end: len.0, content: *content }), &[][..]),
+            Self::Pieces(runs) => (None, &runs[..]),
+            Self::Heard(_) | Self::WithBytes(_) => {
+                (Some(Run { end: len.0, content: Content::plain(Kind::Heard) }), &[][..])
+            }
+        };
+        let mut start = 0;
+        whole.into_iter().chain(runs.iter().copied()).map_while(move |run| {
+            let piece = (start, run.end.min(len.0), run.content);
+            start = run.end;
+            (piece.0 < len.0).then_some(piece)
+        })
+    }
+}
+
+/// A payload on its way. It owns nothing, so that events and messages are plain values, which move much faster.
+/// It must be unpacked at most once.
+#[derive(Clone, Copy, Debug)]
+pub struct PackedPayload(pub(super) Content);
+
+impl PackedPayload {
+    pub const EMPTY: Self = Self(Content::UNWRITTEN);
+    pub const CORRUPTED: Self = Self(Content::plain(Kind::Corrupted));
+
+    #[inline(always)]
+    pub fn is_corrupted(self) -> bool {
+        self.0.kind == Kind::Corrupted
+    }
+
+    /// Whether it is what a rank has heard in a barrier, and no data.
+    pub fn is_signal(self) -> bool {
+        self.0.is_signal() || self.is_stored() && self.0.count == 1
+    }
+
+    /// Whether its pieces are in [`PayloadStore`].
+    #[inline(always)]
+    pub fn is_stored(&self) -> bool {
+        self.0.kind == Kind::Parcel
+    }
+}
+
+/// Keeps the payloads in several pieces while they are on their way.
+#[derive(Default)]
+pub struct PayloadStore(Slab<Payload>);
+
+impl PayloadStore {
+    pub fn pack(&mut self, payload: Payload) -> PackedPayload {
+        PackedPayload(match payload {
+            Payload::Uniform(content) => content,
+            Payload::Pieces(_) | Payload::Heard(_) | Payload::WithBytes(_) => {
+                let count = matches!(payload, Payload::Heard(_)).into();
+                Content { mark: self.0.insert(payload).into(), count, ..Content::plain(Kind::Parcel) }
+            }
+        })
+    }
+
+    #[inline]
+    pub fn unpack(&mut self, cargo: PackedPayload) -> Payload {
+        if cargo.is_stored() { self.0.remove(cargo.0.mark as u32) } else { Payload::Uniform(cargo.0) }
+    }
+
+    /// Another copy of a payload on its way.
+    pub fn duplicate(&mut self, packed: PackedPayload) -> PackedPayload {
+        self.pack(self.inspect(packed))
+    }
+
+    /// The payload of a cargo that stays packed.
+    pub fn inspect(&self, cargo: PackedPayload) -> Payload {
+        if cargo.is_stored() { self.0[cargo.0.mark as u32].clone() } else { Payload::Uniform(cargo.0) }
+    }
+}

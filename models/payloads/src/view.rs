@@ -1,0 +1,79 @@
+//! Pieces of other buffers as if they lay end to end, like a derived datatype.
+
+use std::ops::Range;
+
+use collsim_sim_core::Bytes;
+
+use super::Span;
+
+/// Parts of one size at even distances, which take no more room than one.
+struct Stripes {
+    first: Span,
+    stride: i64,
+    count: u64,
+    /// Where the first lies in the view.
+    start: u64,
+}
+
+#[derive(Default)]
+pub struct View(Vec<Stripes>);
+
+/// The part of a view that holds some byte.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    /// From that byte on.
+    pub rest: Span,
+    whole: Span,
+    stride: i64,
+    /// How many more like it follow.
+    more: u64,
+}
+
+impl View {
+    pub fn new(parts: impl IntoIterator<Item = Span>) -> Self {
+        let (mut view, mut len, mut previous) = (Self::default(), 0, 0_u64);
+        for part in parts.into_iter().filter(|part| !part.is_empty()) {
+            let stride = part.offset.0.wrapping_sub(previous).cast_signed();
+            let goes_on = |last: &&mut Stripes| {
+                (last.first.buffer, last.first.len) == (part.buffer, part.len)
+                    && (last.count == 1 || last.stride == stride)
+            };
+            match view.0.last_mut().filter(goes_on) {
+                Some(last) => (last.stride, last.count) = (stride, last.count + 1),
+                None => view.0.push(Stripes { first: part, stride: 0, count: 1, start: len }),
+            }
+            (len, previous) = (len + part.len.0, part.offset.0);
+        }
+        view
+    }
+
+    pub(super) fn len(&self) -> Bytes {
+        self.0.last().map_or(Bytes::ZERO, |last| Bytes(last.start) + last.first.len * last.count)
+    }
+
+    /// `offset` lies within the view.
+    #[inline]
+    pub(super) fn part_at(&self, offset: u64) -> Part {
+        let &Stripes { first, stride, count, start } =
+            &self.0[self.0.partition_point(|stripes| stripes.start <= offset) - 1];
+        let (index, within) = ((offset - start) / first.len.0, (offset - start) % first.len.0);
+        let offset = Bytes(first.offset.0.wrapping_add_signed(stride.wrapping_mul(index.cast_signed())));
+        let whole = Span { offset, ..first };
+        Part { rest: whole.skip(Bytes(within)), whole, stride, more: count - 1 - index }
+    }
+}
+
+impl Part {
+    /// Whether parts like it follow.
+    pub(super) fn repeats(self) -> bool {
+        self.more > 0
+    }
+
+    /// How many bytes of the view from here on lie within `stretch` of the part's buffer, in whole parts.
+    pub(super) fn bytes_within(self, stretch: Range<u64>) -> Option<u64> {
+        let before = self.whole.offset.0.checked_sub(stretch.start)?;
+        let after = stretch.end.checked_sub((self.whole.offset + self.whole.len).0)?;
+        let fitting = if self.stride < 0 { before } else { after }.checked_div(self.stride.unsigned_abs());
+        Some(self.rest.len.0 + self.whole.len.0 * fitting.map_or(self.more, |parts| parts.min(self.more)))
+    }
+}

@@ -1,0 +1,132 @@
+//! How users write an algorithm and its parameters.
+
+use std::{fmt, str::FromStr};
+
+use collsim_input::{each_once, from_ron};
+use collsim_sim_core::{Bytes, InputError};
+use serde::{Deserialize, Serialize};
+
+const NATIVE: &str = "native";
+
+/// The knobs of an algorithm. Each is `None` where the algorithm has no such knob or keeps its default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Parameters {
+    /// The size of the pieces that a message is cut into; zero leaves it whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub segment: Option<Bytes>,
+    /// The number of chains.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fanout: Option<u32>,
+    /// The radix of a k-nomial tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub radix: Option<u32>,
+    /// The most requests that are open at once; zero sets no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requests: Option<u32>,
+}
+
+impl Parameters {
+    /// These values for the knobs that `defaults` has, and its own for those left open.
+    pub fn over(self, defaults: Self) -> Self {
+        Self {
+            segment: defaults.segment.map(|default| self.segment.unwrap_or(default)),
+            fanout: defaults.fanout.map(|default| self.fanout.unwrap_or(default)),
+            radix: defaults.radix.map(|default| self.radix.unwrap_or(default)),
+            requests: defaults.requests.map(|default| self.requests.unwrap_or(default)),
+        }
+    }
+
+    /// The knobs that are set, as (name, value).
+    pub fn entries(self) -> impl Iterator<Item = (&'static str, String)> {
+        let count = |value: Option<u32>| value.map(|value| value.to_string());
+        [
+            ("segment", self.segment.map(Bytes::exact)),
+            ("fanout", count(self.fanout)),
+            ("radix", count(self.radix)),
+            ("requests", count(self.requests)),
+        ]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+    }
+}
+
+/// An algorithm as a user names it: `native`, `ring`, or `openmpi:chain(segment: 8KiB, fanout: 2)`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct AlgorithmSpec {
+    /// A name in the registry, or `native` for the library's own choice.
+    pub name: String,
+    /// The knobs that are not to keep their defaults.
+    pub parameters: Parameters,
+}
+
+impl AlgorithmSpec {
+    /// That algorithm with those parameters.
+    pub fn new(name: impl Into<String>, parameters: Parameters) -> Self {
+        Self { name: name.into(), parameters }
+    }
+
+    /// Whether it leaves the choice to the library.
+    pub fn is_native(&self) -> bool {
+        self.name.eq_ignore_ascii_case(NATIVE)
+    }
+
+    /// Whether its name is that of a Lua file.
+    pub fn is_script(&self) -> bool {
+        collsim_input::has_extension(self.name.as_ref(), "lua")
+    }
+}
+
+impl Default for AlgorithmSpec {
+    fn default() -> Self {
+        Self::new(NATIVE, Parameters::default())
+    }
+}
+
+impl fmt::Display for AlgorithmSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let knobs: Vec<_> =
+            self.parameters.entries().map(|(name, value)| format!("{name}: {value}")).collect();
+        if knobs.is_empty() {
+            f.pad(&self.name)
+        } else {
+            f.pad(&format!("{}({})", self.name, knobs.join(", ")))
+        }
+    }
+}
+
+impl FromStr for AlgorithmSpec {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let text = text.trim();
+        let (name, knobs) =
+            text.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((text, ""));
+        let mut parameters = Parameters::default();
+        each_once(knobs.split(',').filter_map(|knob| Some(knob.split_once([':', '='])?.0.trim())))?;
+        for knob in knobs.split(',').map(str::trim).filter(|knob| !knob.is_empty()) {
+            let (key, value) = knob.split_once([':', '=']).ok_or_else(|| {
+                InputError::new(format!("`{knob}` has no value"))
+                    .fix(format!("write it like {name}(segment: 8KiB)"))
+            })?;
+            let (key, value) = (key.trim(), value.trim().trim_matches('"'));
+            match key {
+                "segment" => parameters.segment = Some(value.parse()?),
+                "fanout" => parameters.fanout = Some(from_ron(value, key)?),
+                "radix" => parameters.radix = Some(from_ron(value, key)?),
+                "requests" => parameters.requests = Some(from_ron(value, key)?),
+                _ => {
+                    return Err(InputError::unknown(
+                        "parameter",
+                        key,
+                        ["segment", "fanout", "radix", "requests"],
+                    ));
+                }
+            }
+        }
+        Ok(Self::new(name.trim(), parameters))
+    }
+}
+
+collsim_sim_core::serde_as_text!(AlgorithmSpec, "an algorithm such as \"ring\"", |spec| spec);

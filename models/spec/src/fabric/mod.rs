@@ -1,0 +1,216 @@
+//! A machine's parameters: its links, what a message costs on them and in shared memory, and its nodes.
+
+mod check;
+mod crowding;
+mod loggops;
+mod stalls;
+
+use std::path::Path;
+
+use collsim_input::{from_ron, from_ron_file};
+use collsim_sim_core::{Bytes, InputError, Rate, Time};
+pub use loggops::LogGops;
+use serde::{Deserialize, Serialize};
+pub use stalls::Stalls;
+
+const FORMAT: u32 = 1;
+const PRESETS: [(&str, &str); 4] = [
+    ("edr", include_str!("edr.ron")),
+    ("opa", include_str!("opa.ron")),
+    ("tcp", include_str!("tcp.ron")),
+    ("tcp-cloud", include_str!("tcp-cloud.ron")),
+];
+
+/// A preset, or a fabric file of the same form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Fabric {
+    /// The version of the file format.
+    pub format: u32,
+    /// What results call it.
+    pub name: String,
+    /// One line for people.
+    #[serde(default)]
+    pub summary: String,
+    /// Cables, switches and adapters.
+    pub link: Link,
+    /// Messages between nodes.
+    pub network: Channel,
+    /// Messages within a node.
+    pub shared_memory: Channel,
+    /// Cores and memory.
+    pub node: NodeSpec,
+    /// What it takes to talk to a peer on another node.
+    pub connections: Connections,
+}
+
+/// The family of a fabric, which decides how it moves data and how it fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FabricKind {
+    /// Lossless, with RDMA.
+    InfiniBand,
+    /// Lossless, with PSM2.
+    OmniPath,
+    /// Lossy, and driven by the CPU.
+    Tcp,
+}
+
+impl FabricKind {
+    /// Whether the adapter reads and writes a rank's memory without that rank's CPU.
+    pub const fn has_rdma(self) -> bool {
+        !matches!(self, Self::Tcp)
+    }
+}
+
+/// Cables, switches and adapters.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    /// The family.
+    pub kind: FabricKind,
+    /// The data rate of one rail in each direction, headers included.
+    pub rate: Rate,
+    /// The number of parallel networks.
+    pub rails: u32,
+    /// The largest payload of a packet.
+    pub mtu: Bytes,
+    /// What each packet adds to its payload.
+    pub header: Bytes,
+    /// From adapter to adapter, without the switches.
+    pub latency: Time,
+    /// What each switch adds.
+    pub hop_latency: Time,
+    /// The least time between two messages through one adapter.
+    pub message_gap: Time,
+    /// The buffer of one switch port.
+    pub buffer: Bytes,
+    /// The ports of one switch.
+    pub switch_radix: u32,
+    /// Rare long delays of single messages.
+    #[serde(default, alias = "straggling")]
+    pub stalls: Stalls,
+}
+
+impl Link {
+    /// What is left of `raw` for the payload of full packets.
+    pub fn payload_rate(&self, raw: Rate) -> Rate {
+        raw.scaled(self.mtu.0 as f64 / (self.mtu + self.header).0 as f64)
+    }
+
+    /// The payload that a node can send, and receive, over all its rails.
+    pub fn node_rate(&self) -> Rate {
+        self.payload_rate(self.rate).scaled(self.rails.into())
+    }
+}
+
+/// What messages cost on one transport.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Channel {
+    /// Overrides the library's eager limit.
+    #[serde(default)]
+    pub eager_limit: Option<Bytes>,
+    /// The share by which the CPU time for a message and its first 4 KiB grows with each doubling of a node's
+    /// ranks beyond two.
+    #[serde(default)]
+    pub crowding: f64,
+    /// The costs by message size, ascending from 0.
+    pub steps: Vec<Step>,
+}
+
+/// The costs of messages from one size up to the next step's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Step {
+    /// The least size.
+    pub from: Bytes,
+    /// The sender's CPU time for each message.
+    pub send: Time,
+    /// The receiver's CPU time for each message.
+    pub receive: Time,
+    /// Further latency, which occupies nothing.
+    pub delay: Time,
+    /// How fast the sender's CPU handles the bytes, if it touches them. In shared memory, a step without it is
+    /// a single copy out of the sender's memory.
+    pub send_copy: Option<Rate>,
+    /// How fast the receiver's CPU handles the bytes, if it touches them.
+    pub receive_copy: Option<Rate>,
+    /// The most that one pair of ranks gets, if that is less than the link carries.
+    pub stream: Option<Rate>,
+}
+
+/// Cores and memory.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NodeSpec {
+    /// Ranks that outnumber the cores of one socket are split evenly over the sockets, in rank order.
+    pub sockets: u32,
+    /// The cores that the cache and the rates here are for. A node of more ranks has more of each in proportion.
+    pub cores: u32,
+    /// From core to core within a socket.
+    pub latency: Time,
+    /// How many times as long a message takes across sockets, apart from a single copy.
+    pub cross_socket: f64,
+    /// How fast one core copies bytes that are not in its own cache.
+    pub copy_rate: Rate,
+    /// How fast one core reduces.
+    pub reduce_rate: Rate,
+    /// How fast all cores together copy in memory.
+    pub memory_rate: Rate,
+    /// The last-level caches of all sockets.
+    pub cache: Bytes,
+    /// How fast all cores together copy in those caches.
+    pub cache_rate: Rate,
+}
+
+/// What it takes to talk to a peer on another node.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Connections {
+    /// Memory that a rank needs once it has any such peer.
+    pub per_rank: Bytes,
+    /// Memory for each peer.
+    pub per_peer: Bytes,
+    /// In jobs of more ranks than this, the transport keeps no connection for each peer.
+    #[serde(default)]
+    pub connectionless_above: Option<u32>,
+    /// Memory for each peer in such a job.
+    #[serde(default)]
+    pub per_connectionless_peer: Bytes,
+    /// The time to set up a connection, in a job that starts cold.
+    pub setup: Time,
+}
+
+impl Fabric {
+    /// The names of the presets.
+    pub fn presets() -> impl Iterator<Item = &'static str> + Clone {
+        PRESETS.iter().map(|&(name, _)| name)
+    }
+
+    /// The text of a preset, with the source of each figure.
+    pub fn preset_text(name: &str) -> Option<&'static str> {
+        PRESETS.iter().find(|(preset, _)| preset.eq_ignore_ascii_case(name.trim())).map(|&(_, text)| text)
+    }
+
+    /// The preset of that name, or else the file at that path.
+    pub fn load(name: &str) -> Result<Self, InputError> {
+        let fabric: Self = match Self::preset_text(name) {
+            Some(text) => from_ron(text, name)?,
+            None if name.contains(['.', '/']) || Path::new(name).exists() => from_ron_file(Path::new(name))?,
+            None => return Err(InputError::unknown("fabric", name, Self::presets())),
+        };
+        fabric.check().map_err(|error| error.at(name))?;
+        Ok(fabric)
+    }
+}
+
+impl Default for Fabric {
+    fn default() -> Self {
+        Self::load("edr").expect("the presets are valid")
+    }
+}

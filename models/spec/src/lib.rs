@@ -1,0 +1,28 @@
+//! The parameters and plain values that all models of collsim share: ranks and nodes, fabrics, libraries, the names
+//! of collectives and algorithms, and findings.
+
+mod algorithm;
+mod collective;
+mod connections;
+mod error_class;
+pub mod fabric;
+mod finding;
+mod ids;
+mod json;
+mod library;
+mod memory;
+mod names;
+mod refusal;
+
+pub use algorithm::{AlgorithmSpec, Parameters};
+pub use collective::Collective;
+pub use connections::{ConnectionKind, ConnectionMemory};
+pub use error_class::ErrorClass;
+pub use fabric::Fabric;
+pub use finding::{Finding, Findings};
+pub use ids::{Node, Rank, Table};
+pub use json::nanoseconds;
+pub use library::{Library, LibraryProfile};
+pub use memory::{Footprint, MemoryCause};
+pub use names::spells;
+pub use refusal::refuse;

@@ -1,0 +1,51 @@
+//! Choices that users make by name.
+
+/// Declares an enum whose variants are read and written as the given names.
+#[macro_export]
+macro_rules! named_enum {
+    (
+        $(#[$attribute:meta])*
+        $type:ident, $what:literal { $($(#[$variant_attribute:meta])* $variant:ident = $name:literal,)* }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $type {
+            $($(#[$variant_attribute])* $variant,)*
+        }
+
+        impl $type {
+            /// Every choice.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its name in options, scenarios and programs.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = collsim_sim_core::InputError;
+
+            fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+                let found = Self::ALL.iter().find(|choice| $crate::spells(text, choice.name()));
+                found.copied().ok_or_else(|| Self::Err::unknown($what, text, [$($name),*]))
+            }
+        }
+
+        collsim_sim_core::serde_as_text!($type, concat!("the name of a ", $what), |choice| choice);
+    };
+}
+
+/// Whether `text` is `name`, in any case and with or without its hyphens and underscores.
+pub fn spells(text: &str, name: &str) -> bool {
+    let letters = |word: &str| word.trim().replace(['-', '_'], "").to_ascii_lowercase();
+    letters(text) == letters(name)
+}
