@@ -1,3 +1,5 @@
+//! Keeps one due time for each of many small numbers, and finds the earliest.
+
 use collsim_sim_core::Time;
 
 use super::queue::Queue;

@@ -24,7 +24,7 @@ pub fn admit_packets(link: &Link, bytes: Bytes, limit: u64) -> Result<(), InputE
     .fix(FIX))
 }
 
-/// Counts the packets of a run as its bodies come.
+/// Counts the packets of a run as its transfers come.
 pub(super) struct PacketBudget {
     mtu: Bytes,
     limit: u64,

@@ -1,8 +1,8 @@
 //! Feeds a network model in time order.
 //!
-//! Nodes hand bodies in while a window runs, out of order and with starts that may lie ahead. The driver runs
-//! after them, up to the end of the same window. What it delivers reaches a node a whole latency later, so that
-//! it needs no window of its own.
+//! Nodes hand transfers in while a lookahead round runs, out of order and with starts that may lie ahead. The driver runs
+//! after them, up to the end of the same round. What it delivers reaches a node a whole latency later, so that
+//! it needs no round of its own.
 
 use std::sync::Arc;
 
@@ -49,24 +49,24 @@ pub struct PayloadTransfer {
     /// Its message at the receiver, if that is known when it sets out.
     pub message: Option<u32>,
     pub is_eager: bool,
-    /// Whether the receiver waits to hear of its end. If not, it takes the body to come as on an idle path.
+    /// Whether the receiver waits to hear of its end. If not, it takes the transfer to come as on an idle path.
     pub is_awaited: bool,
 }
 
-/// What the network has to say of a body. Times are without the latency of its path.
+/// What the network has to say of a transfer. Times are without the latency of its path.
 #[derive(Clone, Copy, Debug)]
 pub enum News {
     /// Its last byte is through at this time.
     Through(Time),
     /// It is not awaited, but comes later than on an idle path: at this time, or else at one that is still open. This
-    /// is known in the window in which it starts, and so before its envelope arrives.
+    /// is known in the round in which it starts, and so before its envelope arrives.
     Late(Option<Time>),
 }
 
 pub struct NetworkDriver {
     model: Box<dyn Network>,
     budget: Option<PacketBudget>,
-    bodies: Slab<PayloadTransfer>,
+    transfers: Slab<PayloadTransfer>,
     starts: Starts,
     deliveries: Vec<Delivery>,
     /// The changes to links that are still to come, the next one last.
@@ -79,7 +79,7 @@ impl NetworkDriver {
         Self {
             model: model.build(Wires { cluster, link, seed }),
             budget: (model == NetworkModel::Packet).then(|| PacketBudget::new(link.mtu, most_packets)),
-            bodies: Slab::default(),
+            transfers: Slab::default(),
             starts: Starts::default(),
             deliveries: Vec::new(),
             changes: Vec::new(),
@@ -112,52 +112,53 @@ impl NetworkDriver {
         self.model.eager_path()
     }
 
-    /// Takes a body, unless it needs more packets than the run has left.
-    pub fn submit(&mut self, body: PayloadTransfer) -> Result<(), Box<Finding>> {
+    /// Takes a transfer, unless it needs more packets than the run has left.
+    pub fn submit(&mut self, transfer: PayloadTransfer) -> Result<(), Box<Finding>> {
         if let Some(budget) = &mut self.budget {
-            budget.spend(body.sender.0, body.bytes)?;
+            budget.spend(transfer.sender.0, transfer.bytes)?;
         }
-        self.starts.add(&body, self.bodies.insert(body));
+        self.starts.add(&transfer, self.transfers.insert(transfer));
         Ok(())
     }
 
     fn take_in_submitted(&mut self) {
         if self.starts.file() {
-            self.model.reserve(self.bodies.len());
+            self.model.reserve(self.transfers.len());
         }
     }
 
     pub fn next_event(&mut self) -> Option<Time> {
         self.take_in_submitted();
-        let change = self.changes.last().filter(|_| !self.bodies.is_empty()).map(|change| change.0);
+        let change = self.changes.last().filter(|_| !self.transfers.is_empty()).map(|change| change.0);
         [self.starts.first(), self.model.next_event(), change].into_iter().flatten().min()
     }
 
-    /// Runs up to `until`, and tells the news of each body.
+    /// Runs up to `until`, and tells the news of each transfer.
     pub fn run(&mut self, until: Time, mut tell: impl FnMut(&PayloadTransfer, News)) {
-        if self.bodies.is_empty() && self.model.next_event().is_none() {
+        if self.transfers.is_empty() && self.model.next_event().is_none() {
             return;
         }
         self.take_in_submitted();
         while let Some(id) = self.starts.pop_before(until) {
-            let body @ PayloadTransfer { start, from, to, bytes, rate_limit, is_eager, .. } = self.bodies[id];
+            let transfer @ PayloadTransfer { start, from, to, bytes, rate_limit, is_eager, .. } =
+                self.transfers[id];
             self.advance(start, |time| time <= start);
-            let connection = (body.sender.0, body.receiver.0);
+            let connection = (transfer.sender.0, transfer.receiver.0);
             let end =
                 self.model.begin(start, Transfer { id, from, to, connection, bytes, rate_limit, is_eager });
             match end {
-                Some(end) if body.is_awaited => tell(&body, News::Through(end)),
-                Some(end) if end <= start + body.idle_time => {}
-                None if body.is_awaited => {}
-                _ => tell(&body, News::Late(end)),
+                Some(end) if transfer.is_awaited => tell(&transfer, News::Through(end)),
+                Some(end) if end <= start + transfer.idle_time => {}
+                None if transfer.is_awaited => {}
+                _ => tell(&transfer, News::Late(end)),
             }
             if end.is_some() {
-                self.bodies.remove(id);
+                self.transfers.remove(id);
             }
         }
         self.advance(until, |time| time < until);
         for Delivery { id, at } in self.deliveries.drain(..) {
-            tell(&self.bodies.remove(id), News::Through(at));
+            tell(&self.transfers.remove(id), News::Through(at));
         }
     }
 

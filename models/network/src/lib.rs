@@ -1,4 +1,4 @@
-//! How message bodies share the links: three models behind one trait.
+//! How message transfers share the links: three models behind one trait.
 
 #![allow(missing_docs, reason = "only other crates of collsim use this one")]
 
@@ -35,7 +35,7 @@ named_enum! {
     /// How closely the network is modelled.
     #[derive(Default, PartialOrd, Ord)]
     NetworkModel, "network model" {
-        /// Adapters limit, links never do.
+        /// NICs limit, links never do.
         LogGp = "loggp",
         /// Transfers share each link by max-min fairness.
         #[default]

@@ -1,4 +1,4 @@
-//! LogGP (Alexandrov et al., 1995): a transfer occupies the sender's adapter and the receiver's, each in the
+//! LogGP (Alexandrov et al., 1995): a transfer occupies the sender's NIC and the receiver's, each in the
 //! order of arrival, and nothing in between.
 
 use std::{
@@ -52,9 +52,9 @@ impl Network for LogGp {
                 self.connection_free.remove(&connection);
             }
         }
-        let adapter = self.transmit_free.entry(transfer.from).or_default();
-        let start = now.max(*adapter);
-        *adapter = start + self.pace.time_for(transfer.bytes);
+        let nic = self.transmit_free.entry(transfer.from).or_default();
+        let start = now.max(*nic);
+        *nic = start + self.pace.time_for(transfer.bytes);
         let connection = self.connection_free.entry(transfer.connection).or_default();
         let streamed = start.max(*connection) + transfer.rate_limit.time_for(transfer.bytes);
         *connection = streamed;
@@ -71,9 +71,9 @@ impl Network for LogGp {
         while let Some(&Reverse((start, slot))) = self.leaving.peek().filter(|next| next.0.0 < until) {
             self.leaving.pop();
             let (transfer, streamed) = self.waiting.remove(slot);
-            let adapter = self.receive_free.entry(transfer.to).or_default();
-            *adapter = start.max(*adapter) + self.pace.time_for(transfer.bytes);
-            deliveries.push(Delivery { id: transfer.id, at: streamed.max(*adapter) });
+            let nic = self.receive_free.entry(transfer.to).or_default();
+            *nic = start.max(*nic) + self.pace.time_for(transfer.bytes);
+            deliveries.push(Delivery { id: transfer.id, at: streamed.max(*nic) });
         }
     }
 

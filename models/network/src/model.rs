@@ -1,9 +1,11 @@
+//! States what each network model must do.
+
 use collsim_sim_core::{Bytes, Rate, Time};
 use collsim_topologies::{HostId, LinkId, LinkMask};
 
 use super::PacketCounts;
 
-/// The body of one message on its way between two hosts.
+/// The payload of one message on its way between two hosts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transfer {
     /// The caller's name for it, unique among the transfers under way, and small enough to index with.
@@ -38,7 +40,7 @@ pub(crate) struct Delivery {
     pub at: Time,
 }
 
-/// How message bodies share the links.
+/// How message transfers share the links.
 ///
 /// A model accounts for serialisation and contention only, so that a transfer alone on idle links takes
 /// `bytes / rate`. Calls come in time order: the caller advances to `now` before it passes `now` to anything

@@ -1,3 +1,5 @@
+//! Provides the compact tables that hold a model's records.
+
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use collsim_topologies::LinkId;

@@ -1,3 +1,5 @@
+//! Queues numbers by the time at which each is due.
+
 use std::{
     cmp::Reverse,
     collections::{BinaryHeap, VecDeque},

@@ -6,12 +6,12 @@ use collsim_sim_core::Time;
 
 use super::PayloadTransfer;
 
-/// When a body begins, its sender and that one's number for it, and its place in the driver.
+/// When a transfer begins, its sender and that one's number for it, and its place in the driver.
 type Start = Reverse<(Time, u64, u32)>;
 
-/// The bodies that have not begun, in an order that does not depend on that of their coming.
+/// The transfers that have not begun, in an order that does not depend on that of their coming.
 ///
-/// They come a window at a time and nearly in order, so that to sort them is much less work than a heap.
+/// They come a round at a time and nearly in order, so that to sort them is much less work than a heap.
 #[derive(Default)]
 pub(super) struct Starts {
     fresh: Vec<Start>,
@@ -24,8 +24,12 @@ pub(super) struct Starts {
 impl Starts {
     /// `file` must follow.
     #[inline]
-    pub(super) fn add(&mut self, body: &PayloadTransfer, id: u32) {
-        self.fresh.push(Reverse((body.start, u64::from(body.sender.0) << 32 | u64::from(body.number), id)));
+    pub(super) fn add(&mut self, transfer: &PayloadTransfer, id: u32) {
+        self.fresh.push(Reverse((
+            transfer.start,
+            u64::from(transfer.sender.0) << 32 | u64::from(transfer.number),
+            id,
+        )));
     }
 
     /// Puts what was added in order. False if that was nothing.
@@ -48,7 +52,7 @@ impl Starts {
         self.sorted.last().max(self.others.peek()).map(|&Reverse((start, ..))| start)
     }
 
-    /// Takes the next body, if it begins before `until`.
+    /// Takes the next transfer, if it begins before `until`.
     #[inline]
     pub(super) fn pop_before(&mut self, until: Time) -> Option<u32> {
         self.first().filter(|&start| start < until)?;

@@ -1,3 +1,5 @@
+//! Decides when the flow model solves for new rates.
+
 use collsim_sim_core::Time;
 
 use crate::LAST_MOMENT;

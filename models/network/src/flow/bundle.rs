@@ -1,3 +1,5 @@
+//! Follows the progress of flows that share a route and a rate.
+
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use collsim_sim_core::{Rate, Time};

@@ -1,4 +1,4 @@
-//! The flow model: bodies are fluids that share the links max-min fairly.
+//! The flow model: transfers are fluids that share the links max-min fairly.
 //!
 //! The first packet of an eager message is no fluid. It [queues](packet_queues) at each link, and the rest follows it
 //! as a flow.

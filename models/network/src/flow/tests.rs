@@ -1,3 +1,5 @@
+//! Holds the flow model against SimGrid and against textbook progressive filling.
+
 use collsim_sim_core::{Bytes, Rate, Time, random::Stream};
 use collsim_spec::fabric::Link;
 use collsim_topologies::{LinkId, Routing};
@@ -244,7 +246,7 @@ fn headers_take_their_share_and_rails_add_theirs() {
 }
 
 #[test]
-fn an_empty_body_waits_only_for_its_connection() {
+fn an_empty_payload_waits_only_for_its_connection() {
     let mut list = transfers([(0, 1, MEGABYTE), (0, 1, 0), (0, 1, 0)]);
     list[1].connection = list[0].connection;
     run(FlowModel::new(wires("Star", 2, PLAIN)), &list).expect(&[1000.0, 1000.0, 0.0], 1e-9);

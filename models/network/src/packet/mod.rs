@@ -1,10 +1,10 @@
-//! The packet model: every packet of every body crosses finite buffers.
+//! The packet model: every packet of every payload crosses finite buffers.
 
 use collsim_sim_core::{Bytes, Lookup, Time, random::Stream};
 use collsim_spec::fabric;
 use collsim_topologies::{LinkId, LinkMask};
 
-use self::{adapters::Connection, switches::Switches, tcp::Window};
+use self::{nics::Connection, switches::Switches, tcp::Window};
 use super::{
     LAST_MOMENT, Wires,
     agenda::Agenda,
@@ -13,7 +13,7 @@ use super::{
     queue::Queue,
 };
 
-mod adapters;
+mod nics;
 mod segments;
 mod switches;
 mod tcp;
@@ -24,7 +24,7 @@ mod tests;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct PacketCounts {
-    /// Packets that left an adapter, those sent again included.
+    /// Packets that left a NIC, those sent again included.
     pub packets: u64,
     /// Packets that found a full buffer.
     pub drops: u64,
@@ -82,8 +82,8 @@ impl PacketModel {
 
     #[inline]
     fn next_time(&mut self) -> Time {
-        let adapters = self.paced.first().min(self.acknowledgements.first()).min(self.deliveries.first());
-        self.switches.next_event().min(adapters).min(self.timers.first())
+        let nics = self.paced.first().min(self.acknowledgements.first()).min(self.deliveries.first());
+        self.switches.next_event().min(nics).min(self.timers.first())
     }
 }
 

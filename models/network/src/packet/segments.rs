@@ -1,12 +1,14 @@
+//! Cuts the payloads of a connection into packets.
+
 use std::collections::{BTreeSet, VecDeque};
 
 use collsim_sim_core::{Bytes, Pace};
 
 use crate::model::Transfer;
 
-struct PayloadTransfer {
+struct Payload {
     id: u32,
-    /// The first segment of the next body.
+    /// The first segment of the next payload.
     end: u64,
     /// The payload of its last segment.
     rest: u64,
@@ -24,7 +26,7 @@ pub(super) struct Segment {
 /// The data of one connection, cut into numbered segments: which are to be sent, and which have arrived.
 #[derive(Default)]
 pub(super) struct Segments {
-    bodies: VecDeque<PayloadTransfer>,
+    transfers: VecDeque<Payload>,
     /// The first segment that was never sent.
     fresh: u64,
     lost: BTreeSet<u64>,
@@ -35,20 +37,20 @@ pub(super) struct Segments {
 
 impl Segments {
     pub(super) fn is_empty(&self) -> bool {
-        self.bodies.is_empty()
+        self.transfers.is_empty()
     }
 
-    /// A body without payload still takes a packet.
+    /// A payload without payload still takes a packet.
     pub(super) fn append(&mut self, transfer: &Transfer, mtu: Bytes) {
         let count = transfer.bytes.0.div_ceil(mtu.0).max(1);
-        let end = self.bodies.back().map_or(self.fresh, |last| last.end).saturating_add(count);
+        let end = self.transfers.back().map_or(self.fresh, |last| last.end).saturating_add(count);
         let (rest, pace) = (transfer.bytes.0 - (count - 1) * mtu.0, transfer.rate_limit.pace());
-        self.bodies.push_back(PayloadTransfer { id: transfer.id, end, rest, pace });
+        self.transfers.push_back(Payload { id: transfer.id, end, rest, pace });
     }
 
     #[inline]
     pub(super) fn has_unsent(&self) -> bool {
-        !self.lost.is_empty() || self.bodies.back().is_some_and(|last| self.fresh < last.end)
+        !self.lost.is_empty() || self.transfers.back().is_some_and(|last| self.fresh < last.end)
     }
 
     /// Takes the next segment to send, of which there must be one. Lost ones go first.
@@ -58,8 +60,12 @@ impl Segments {
             self.fresh += 1;
             self.fresh - 1
         });
-        let body = &self.bodies[self.bodies.partition_point(|body| body.end <= number)];
-        Segment { number, payload: if number + 1 == body.end { body.rest } else { mtu.0 }, pace: body.pace }
+        let payload = &self.transfers[self.transfers.partition_point(|payload| payload.end <= number)];
+        Segment {
+            number,
+            payload: if number + 1 == payload.end { payload.rest } else { mtu.0 },
+            pace: payload.pace,
+        }
     }
 
     /// Has a segment sent again, unless a copy of it has arrived.
@@ -85,9 +91,9 @@ impl Segments {
         }
     }
 
-    /// Takes the first body if all of it has arrived.
+    /// Takes the first payload if all of it has arrived.
     #[inline]
     pub(super) fn complete(&mut self) -> Option<u32> {
-        self.bodies.pop_front_if(|body| body.end <= self.expected).map(|body| body.id)
+        self.transfers.pop_front_if(|payload| payload.end <= self.expected).map(|payload| payload.id)
     }
 }

@@ -1,4 +1,4 @@
-//! Ports, buffers and credits: what happens to a packet between two adapters.
+//! Ports, buffers and credits: what happens to a packet between two NICs.
 //!
 //! The engine adds the latency of an idle path, so here a head crosses idle switches in no time. The latency
 //! of a hop is charged to the credit instead, which keeps the length of the credit's round trip.
@@ -23,7 +23,7 @@ mod routing;
 /// Lanes, in the order in which a packet takes them.
 pub(super) type Route = SmallVec<[u32; 6]>;
 
-/// What the adapters write into a packet.
+/// What the NICs write into a packet.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Label {
     pub connection: u32,
@@ -49,7 +49,7 @@ struct Packet {
     hop: u32,
     /// Its source and destination, if it chooses its links as it goes.
     adapts: Option<(HostId, HostId)>,
-    /// The lane by which it came. `None` in the sender's adapter.
+    /// The lane by which it came. `None` in the sender's NIC.
     input: Option<u32>,
     /// The next packet from the same input to the same output.
     behind: Option<u32>,
@@ -82,9 +82,9 @@ struct Lane {
     holds: SmallVec<[(u32, u32); 2]>,
 }
 
-/// What the adapters get to know.
+/// What the NICs get to know.
 pub(super) enum Notice {
-    /// The packet of this connection is out of the sender's adapter.
+    /// The packet of this connection is out of the sender's NIC.
     Left(u32),
     /// The packet's last byte is in at this time.
     Arrived(Label, Time),
@@ -144,7 +144,7 @@ impl Switches {
         }
     }
 
-    /// Queues a packet in the adapter of `hosts.0`. Its last byte is there at `tail`.
+    /// Queues a packet in the NIC of `hosts.0`. Its last byte is there at `tail`.
     pub(super) fn inject(&mut self, label: Label, hosts: (HostId, HostId), route: &Route, tail: Time) {
         let id = self.packets.take();
         let packet = &mut self.packets[id];

@@ -28,7 +28,7 @@ impl Window {
     /// The window of a connection in use: it covers the `in_flight` segments of an idle round trip.
     pub(super) fn warm(in_flight: f64, mtu: Bytes) -> Self {
         let most = (SEND_BUFFER.0 as f64 / mtu.0 as f64).max(INITIAL_WINDOW);
-        // Beyond the round trip: a packet on the wire, one in the adapter, and a late acknowledgement.
+        // Beyond the round trip: a packet on the wire, one in the NIC, and a late acknowledgement.
         let size = (in_flight.ceil() + 4.0).clamp(INITIAL_WINDOW, most);
         Self { size, threshold: size, most }
     }

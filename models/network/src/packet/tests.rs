@@ -1,3 +1,5 @@
+//! Holds the packet model against closed forms.
+
 use collsim_sim_core::{Bytes, Rate, Time};
 use collsim_spec::fabric::{FabricKind, Link};
 use collsim_topologies::{LinkId, Routing};
@@ -21,7 +23,7 @@ fn on_star(hosts: u32, link: Link) -> PacketModel {
 }
 
 #[test]
-fn a_lone_body_cuts_through_and_pays_a_header_for_each_packet() {
+fn a_lone_payload_cuts_through_and_pays_a_header_for_each_packet() {
     for link in [PLAIN, TCP] {
         let model = PacketModel::new(wires(TWO_SPINES, 8, Link { header: Bytes(50), ..link }));
         let rig = run(model, &transfers([(0, 4, 100_500)])).expect(&[100.5 + 101.0 * 0.05], 1e-9);
@@ -30,7 +32,7 @@ fn a_lone_body_cuts_through_and_pays_a_header_for_each_packet() {
 }
 
 #[test]
-fn an_empty_body_is_one_header() {
+fn an_empty_payload_is_one_header() {
     run(on_star(2, Link { header: Bytes(50), ..PLAIN }), &transfers([(0, 1, 0)])).expect(&[0.05], 1e-9);
 }
 
@@ -118,12 +120,12 @@ fn routes_that_turn_both_ways_close_a_credit_loop() {
     }
 }
 
-/// One body on its way at the rate of a link, with the links that it takes out of its host and its leaf.
+/// One payload on its way at the rate of a link, with the links that it takes out of its host and its leaf.
 fn under_way(link: Link) -> (Rig<PacketModel>, LinkId, LinkId) {
     let wires = wires(TWO_SPINES, 8, link);
-    let (path, body) =
+    let (path, payload) =
         (route(&wires, 0, 4), Transfer { rate_limit: link.rate, ..transfers([(0, 4, MEGABYTE)])[0] });
-    (Rig::new(PacketModel::new(wires)).begin(Time::ZERO, &[body]), path[0], path[1])
+    (Rig::new(PacketModel::new(wires)).begin(Time::ZERO, &[payload]), path[0], path[1])
 }
 
 #[test]
@@ -141,13 +143,13 @@ fn a_slow_link_holds_the_sender_back_without_loss() {
 }
 
 #[test]
-fn rerouting_moves_the_rest_of_a_body() {
+fn rerouting_moves_the_rest_of_a_payload() {
     let (rig, _, uplink) = under_way(PLAIN);
     let rig = rig.reroute(Time::from_us(400), &[uplink]).finish().expect(&[1000.0], 0.002);
     assert_eq!(rig.load(uplink), 400_000);
 }
 
-/// A body that has no route for `outage`, from `start` on.
+/// A payload that has no route for `outage`, from `start` on.
 fn with_outage(link: Link, start: Time, outage: Time) -> Rig<PacketModel> {
     let (rig, out, _) = under_way(link);
     let rig = rig.reroute(start, &[out]);
@@ -155,7 +157,7 @@ fn with_outage(link: Link, start: Time, outage: Time) -> Rig<PacketModel> {
 }
 
 #[test]
-fn a_body_without_a_route_stands_still_until_it_has_one() {
+fn a_payload_without_a_route_stands_still_until_it_has_one() {
     assert_eq!(
         with_outage(PLAIN, Time::from_us(500), Time::NEVER).expect(&[NEVER], 0.0).model.credit_loop(),
         []
@@ -227,15 +229,15 @@ proptest! {
 
     /// The routes here have no credit loop, so everything arrives: in order, and no faster than the links allow.
     #[test]
-    fn every_body_arrives(
+    fn every_payload_arrives(
         topology in prop::sample::select(vec![TWO_SPINES, "Torus(dims: [6, 4])", "Mesh(dims: [6, 4])", "Dragonfly"]),
         routing in prop::option::of(Just(Routing::Adaptive)),
         link in prop::sample::select(vec![PLAIN, TCP]),
         buffer in 1000..9000u64,
         outage in (0..48u32, 0..200u64),
-        bodies in prop::collection::vec((0..24u32, 1..24u32, 0..40_000u64), 1..250),
+        transfers in prop::collection::vec((0..24u32, 1..24u32, 0..40_000u64), 1..250),
     ) {
-        let mut list = transfers(bodies.iter().map(|&(from, step, bytes)| (from, (from + step) % 24, bytes)));
+        let mut list = transfers(transfers.iter().map(|&(from, step, bytes)| (from, (from + step) % 24, bytes)));
         for transfer in &mut list {
             transfer.connection = (transfer.from.0, transfer.to.0);
             transfer.rate_limit = Rate::from_bytes_per_sec(900 * MEGABYTE);

@@ -1,4 +1,4 @@
-//! The two ends of each connection. A connection keeps one packet at a time in its adapter's queue, so that the
+//! The two ends of each connection. A connection keeps one packet at a time in its NIC's queue, so that the
 //! connections of a host take turns.
 
 use collsim_sim_core::{Bytes, Time};
@@ -29,7 +29,7 @@ pub(super) struct Connection {
     segments: Segments,
     /// The rate limit lets the next packet go at this time.
     paced_until: Time,
-    /// Whether a packet waits in the adapter, or for `paced_until`.
+    /// Whether a packet waits in the NIC, or for `paced_until`.
     engaged: bool,
     /// Whether its packets run into a dead end, and whether it has stopped until the routes change.
     stranded: bool,
@@ -46,7 +46,7 @@ fn pair_key((high, low): (u32, u32)) -> u64 {
 }
 
 impl PacketModel {
-    /// Queues a body behind the others of its connection.
+    /// Queues a payload behind the others of its connection.
     pub(super) fn append(&mut self, transfer: &Transfer) {
         let id = self.by_ranks.get(&transfer.connection).copied().unwrap_or_else(|| self.open(transfer));
         self.connections[id].segments.append(transfer, self.fabric.mtu);
@@ -91,7 +91,7 @@ impl PacketModel {
         id
     }
 
-    /// Hands the next packet of a connection to its adapter if it may go, or closes a connection that is done.
+    /// Hands the next packet of a connection to its NIC if it may go, or closes a connection that is done.
     fn pump(&mut self, id: u32) {
         let connection = &mut self.connections[id];
         if connection.engaged || connection.parked {
@@ -197,7 +197,7 @@ impl PacketModel {
         while let Some(transfer) = self.connections[id].segments.complete() {
             let connection = &mut self.connections[id];
             let at = connection.received_at;
-            // Bodies that a late segment completes together keep their order.
+            // Transfers that a late segment completes together keep their order.
             connection.received_at += Time::from_ps(1);
             connection.under_way += 1;
             self.deliveries.push(at, pair_key((id, transfer)));
