@@ -1,7 +1,7 @@
 //! The deterministic discrete-event core of collsim. It knows nothing of MPI.
 //!
 //! - [`Time`], [`Bytes`] and [`Rate`] are integers, read and written with their units.
-//! - [`WindowQueue`] orders events without a global counter, and [`Tasks`] polls the futures that they wake.
+//! - [`EventQueue`] orders events without a global counter, and [`Tasks`] polls the futures that they wake.
 //! - [`random`] draws by key, so that no draw depends on another.
 //! - [`InputError`] is a user's mistake, with its place and a fix.
 
@@ -19,7 +19,7 @@ mod units;
 
 pub use error::{InputError, check_format, excerpt, nearest};
 pub use lookup::Lookup;
-pub use queue::{Due, EventKey, WindowQueue};
+pub use queue::{EventKey, EventQueue};
 pub use range_set::RangeSet;
 pub use slab::Slab;
 pub use tasks::{Task, Tasks};

@@ -81,12 +81,6 @@ impl<T> Slab<T> {
         }
     }
 
-    /// Starts to load the slot of `key` into the cache, if there is one.
-    #[inline(always)]
-    pub fn prefetch(&self, key: u32) {
-        self.slots.get(key as usize).into_iter().for_each(crate::cache::prefetch);
-    }
-
     /// The number of values.
     #[inline]
     pub fn len(&self) -> usize {

@@ -3,8 +3,6 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use crate::cache;
-
 /// A simulated process, or a part of one that runs beside the rest.
 pub type Task = Pin<Box<dyn Future<Output = ()>>>;
 
@@ -32,26 +30,6 @@ impl Tasks {
             self.slots.resize_with(index, || None);
             self.slots.push(Some(task));
         }
-    }
-
-    /// Starts to load the pointer to the task at `index` into the cache.
-    #[inline(always)]
-    pub fn prefetch_slot(&self, index: u32) {
-        self.slots.get(index as usize).into_iter().for_each(cache::prefetch);
-    }
-
-    /// Starts to load the task itself.
-    #[inline(always)]
-    pub fn prefetch(&self, index: u32) {
-        if let Some(Some(task)) = self.slots.get(index as usize) {
-            cache::prefetch(&**task);
-        }
-    }
-
-    /// Whether a task that has not ended is at `index`.
-    #[inline]
-    pub fn has(&self, index: u32) -> bool {
-        self.slots.get(index as usize).is_some_and(Option::is_some)
     }
 
     /// Runs the task at `index` until it waits or ends. It is ready once: then it is dropped, and

@@ -161,7 +161,7 @@ fn from_draft(draft: Draft, description: &str) -> Result<Topology, InputError> {
     let several = (0..topology.hosts()).filter(|&host| topology.rails(HostId(host)) > 1).count() as u64;
     if several > 0 {
         topology.assume(&format!(
-            "{} with several ports: these are rails, in the order of adapter names and port numbers",
+            "{} with several ports: these are rails, in the order of NIC names and port numbers",
             counted(several, "host")
         ));
     }

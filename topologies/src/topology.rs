@@ -197,9 +197,9 @@ impl Topology {
     /// The port of a host matters only if it has several.
     fn plug_name(&self, end: &End) -> String {
         let (device, port) = (self.device_name(end.device), end.port.unwrap_or(0));
-        match (end.device, &end.adapter) {
+        match (end.device, &end.nic) {
             (Device::Host(host), _) if self.rails(host) == 1 => device,
-            (_, Some(adapter)) if !adapter.name.is_empty() => format!("{device} {}[{port}]", adapter.name),
+            (_, Some(nic)) if !nic.name.is_empty() => format!("{device} {}[{port}]", nic.name),
             _ => format!("{device}[{port}]"),
         }
     }

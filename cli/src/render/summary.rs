@@ -101,7 +101,7 @@ fn facts(simulation: &Simulation) -> Vec<(&'static str, String)> {
     facts.extend((!network.links.is_empty()).then(|| ("busiest", links.collect::<Vec<_>>().join(", "))));
     let queues: Vec<_> =
         [("send", network.transmit), ("receive", network.receive)].into_iter().filter_map(queue).collect();
-    facts.extend((!queues.is_empty()).then(|| ("adapters", queues.join("; "))));
+    facts.extend((!queues.is_empty()).then(|| ("NICs", queues.join("; "))));
     facts
 }
 

@@ -127,7 +127,7 @@ impl Calibration {
         let eager = least.max(latency.least_time() / 2.0);
         let usual = first.send + first.receive + first.delay + link.latency + link.hop_latency;
         let scale = eager / usual.as_secs_f64().max(1e-9);
-        // Where the adapter does the work, a long latency is the network's and not the CPU's.
+        // Where the NIC does the work, a long latency is the network's and not the CPU's.
         let cpu_scale = if link.kind.has_rdma() { scale.min(2.0) } else { scale };
         let (mut send, mut receive) =
             (first.send.as_secs_f64() * cpu_scale, first.receive.as_secs_f64() * cpu_scale);

@@ -21,9 +21,9 @@ fn scale_share(share: f64, factor: f64) -> f64 {
 }
 
 /// Multiplies a parameter.
-type Knob = fn(&mut Fabric, f64);
+type Scale = fn(&mut Fabric, f64);
 
-const KNOBS: [(&str, Knob); 7] = [
+const PARAMETERS: [(&str, Scale); 7] = [
     ("node.memory_rate", |fabric, by| scale(&mut fabric.node.memory_rate, by)),
     ("node.cache_rate", |fabric, by| scale(&mut fabric.node.cache_rate, by)),
     ("node.copy_rate", |fabric, by| scale(&mut fabric.node.copy_rate, by)),
@@ -74,9 +74,9 @@ impl Calibration {
         let unfitted = (self.fabric.clone(), self.sources.clone());
         let mut best = setup.validate(&self.fabric, &fitted)?;
         for factor in [2.0, 1.4, 1.15] {
-            for (name, knob) in KNOBS {
+            for (name, scale) in PARAMETERS {
                 for by in [factor, 1.0 / factor] {
-                    while let Some((fabric, better)) = self.improved(knob, by, &best, &fitted, setup) {
+                    while let Some((fabric, better)) = self.improved(scale, by, &best, &fitted, setup) {
                         (self.fabric, best) = (fabric, better);
                         self.mark(Source::Collectives, &[name]);
                     }
@@ -102,14 +102,14 @@ impl Calibration {
 
     fn improved(
         &self,
-        knob: Knob,
+        scale: Scale,
         by: f64,
         best: &Validation,
         points: &[Point],
         setup: &Setup,
     ) -> Option<(Fabric, Validation)> {
         let mut fabric = self.fabric.clone();
-        knob(&mut fabric, by);
+        scale(&mut fabric, by);
         let tried = (fabric != self.fabric).then(|| setup.validate(&fabric, points).ok())??;
         (tried.log_error() < best.log_error() - LEAST_GAIN).then_some((fabric, tried))
     }

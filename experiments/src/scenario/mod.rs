@@ -75,7 +75,7 @@ settings! {
     ranks: Option<u32>,
     /// Nodes fill in rank order up to this number.
     ranks_per_node: Option<u32>,
-    /// As the OSU benchmarks count it.
+    /// One rank's block, or the whole vector of a bcast, reduce, allreduce or scan.
     size: Option<Bytes>,
     /// The bytes of each rank in a v-collective.
     counts: Option<Counts>,

@@ -112,9 +112,10 @@ impl Scenario {
     /// Adds the algorithms that are Lua files to the job's registry, under their paths.
     fn register_scripts(&self, job: &mut Job) -> Result<(), InputError> {
         let forced = self.force.iter().map(|(&collective, spec)| (Some(collective), spec));
-        let dissents = self.faults.iter().filter_map(|fault| fault.algorithm());
-        let dissents = dissents.map(|(collective, spec)| (collective.or(self.collective()), spec));
-        let specs = self.algorithm.iter().map(|spec| (self.collective(), spec)).chain(forced).chain(dissents);
+        let overrides = self.faults.iter().filter_map(|fault| fault.algorithm());
+        let overrides = overrides.map(|(collective, spec)| (collective.or(self.collective()), spec));
+        let specs =
+            self.algorithm.iter().map(|spec| (self.collective(), spec)).chain(forced).chain(overrides);
         for (collective, spec) in specs.filter(|(_, spec)| spec.is_script()) {
             let algorithm = LuaAlgorithm::from_file(&spec.name)?;
             let collectives =

@@ -93,13 +93,13 @@ pub(super) fn check(
             let kind = format!("algorithm for a tuning file of {library}:");
             return Err(InputError::unknown(&kind, &spec.name, known).at("algorithm"));
         }
-        let can_set = |knob| match knob {
+        let can_set = |parameter| match parameter {
             "segment" => named.iter().any(|tunable| tunable.segment),
             "fanout" => named.iter().any(|tunable| tunable.fanout),
             _ => false,
         };
-        if let Some((knob, _)) = spec.parameters.entries().find(|&(knob, _)| !can_set(knob)) {
-            let cause = format!("a tuning file of {library} cannot set `{knob}` of {}", spec.name);
+        if let Some((parameter, _)) = spec.parameters.entries().find(|&(parameter, _)| !can_set(parameter)) {
+            let cause = format!("a tuning file of {library} cannot set `{parameter}` of {}", spec.name);
             return Err(InputError::new(cause).at("algorithm").fix("leave the parameter out"));
         }
     }

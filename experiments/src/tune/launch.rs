@@ -1,12 +1,15 @@
 //! The options of `mpirun` that put the ranks where they were simulated.
 
-use collsim_models::{Job, Library};
+use collsim_models::{Job, LibraryFamily};
 use collsim_sim_core::InputError;
 use collsim_topologies::{Launcher, Placement};
 
 /// A random placement has no such options, and gets those of a block.
 pub(super) fn placement_arguments(job: &Job) -> Result<Vec<String>, InputError> {
-    let launcher = if job.library == Library::Mpich40 { Launcher::Hydra } else { Launcher::OpenMpi };
+    let launcher = match job.library.profile().family {
+        LibraryFamily::OpenMpi => Launcher::OpenMpi,
+        LibraryFamily::Mpich => Launcher::Hydra,
+    };
     let (mut per_node, mut words) = (job.ranks_per_node, Vec::new());
     match job.placement.listed_hosts(&job.topology)? {
         None => per_node = per_node.or(Some(1)),

@@ -142,7 +142,7 @@ impl Injector {
 
     /// The faults that make the rank choose its algorithms otherwise than the job does, by their indices.
     /// `concerns` says whether one bears on the call at hand.
-    pub fn dissents(
+    pub fn overrides(
         &self,
         Caller { rank, time, .. }: Caller,
         concerns: impl Fn(&Spec) -> bool,

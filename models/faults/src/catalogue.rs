@@ -197,7 +197,7 @@ faults! {
         "a rank can have only so many requests open"
         "(most: 64, when_full: Wait)"
         CapRequests(most: u32; when_full: WhenFull)
-        "an adapter has only so many hardware contexts, of which each rank opens `per_rank`"
+        "a NIC has only so many hardware contexts, of which each rank opens `per_rank`"
         "(most: 48, per_rank: 2)"
         CapContexts(most: u32; per_rank: u32)
         "a node can have only so many queue pairs or sockets"

@@ -53,7 +53,7 @@ impl Injector {
                 .then(|| Shortage {
                     when_full: WhenFull::Abort,
                     text: format!(
-                        "the adapter has {most} hardware contexts, and {ranks} ranks open {per_rank} each"
+                        "the NIC has {most} hardware contexts, and {ranks} ranks open {per_rank} each"
                     ),
                     fix: "run fewer ranks a node, or let each open one context",
                 })

@@ -28,7 +28,7 @@ pub enum Passage {
 pub struct Loss {
     pub from: Rank,
     pub to: Rank,
-    /// Its context and tag, unless it was an answer or the body of a message.
+    /// Its context and tag, unless it was an answer or the payload of a message.
     pub envelope: Option<(u32, i32)>,
     pub bytes: Bytes,
     /// Such as "the link leaf0 -> spine1 is down".
@@ -44,7 +44,7 @@ enum Retry {
 }
 
 impl Retry {
-    /// After the attempt of that number, counted from 0, has failed at `time` on an obstacle that may be gone at
+    /// After the attempt of that number, counted from 0, has failed at `time` on an outage that may be gone at
     /// `until`. Within a node there is no `fabric`. `lateness` is from 0 to 1.
     fn after(fabric: Option<FabricKind>, attempt: u32, time: Time, until: Time, lateness: f64) -> Self {
         let doubling = |first_ms: u64, most| Time::from_ms(first_ms << attempt.min(16)).min(most);
@@ -78,16 +78,16 @@ impl Retry {
 impl Injector {
     /// The fate of what `from` sends to `to` between `start` and `end`. [`Passage::At`] takes the place of `end`.
     pub fn passage(&self, from: Rank, to: Rank, start: Time, end: Time) -> Passage {
-        let Some(mut obstacle) = self.obstacle(from, to, start, end) else { return Passage::At(end) };
+        let Some(mut outage) = self.outage(from, to, start, end) else { return Passage::At(end) };
         let fabric = (self.node_of(from) != self.node_of(to)).then_some(self.fabric);
-        let (stopped, mut time) = (obstacle.since, obstacle.since);
+        let (stopped, mut time) = (outage.since, outage.since);
         for attempt in 0..MOST_ATTEMPTS {
             let lateness = self.timers.fraction(pair(from.0, to.0), time.as_ps());
-            time = match (obstacle.mode, Retry::after(fabric, attempt, time, obstacle.until, lateness)) {
-                (Mode::Silent, _) => return Passage::Lost { reason: obstacle.reason },
-                (Mode::Reported, _) => return Passage::Failed { at: stopped, reason: obstacle.reason },
+            time = match (outage.mode, Retry::after(fabric, attempt, time, outage.until, lateness)) {
+                (Mode::Silent, _) => return Passage::Lost { reason: outage.reason },
+                (Mode::Reported, _) => return Passage::Failed { at: stopped, reason: outage.reason },
                 (Mode::Transport, Retry::GivesUp(at)) => {
-                    let (why, span) = (obstacle.reason, at - stopped);
+                    let (why, span) = (outage.reason, at - stopped);
                     let reason =
                         format!("{why}, and the transport gave up after {attempt} retries in {span}");
                     return Passage::Failed { at, reason };
@@ -95,12 +95,13 @@ impl Injector {
                 (Mode::Transport, Retry::Never) => break,
                 (Mode::Transport, Retry::At(next)) => next,
             };
-            match self.obstacle(from, to, time, time) {
+            match self.outage(from, to, time, time) {
                 None => return Passage::At(end + (time - stopped)),
-                Some(next) => obstacle = next,
+                Some(next) => outage = next,
             }
         }
-        let habit = if fabric.is_some() { "PSM2 probes it for ever" } else { "shared memory has no timeout" };
-        Passage::Lost { reason: format!("{}, and {habit}", obstacle.reason) }
+        let why_no_error =
+            if fabric.is_some() { "PSM2 probes it for ever" } else { "shared memory has no timeout" };
+        Passage::Lost { reason: format!("{}, and {why_no_error}", outage.reason) }
     }
 }

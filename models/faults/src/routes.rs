@@ -11,7 +11,7 @@ use super::{
     rule::{Rule, WHOLE_RUN, pair, within},
 };
 
-pub(super) struct Obstacle {
+pub(super) struct Outage {
     pub since: Time,
     /// When it may be gone.
     pub until: Time,
@@ -20,16 +20,16 @@ pub(super) struct Obstacle {
 }
 
 impl Injector {
-    /// The first obstacle between `start` and `end`.
-    pub(super) fn obstacle(&self, from: Rank, to: Rank, start: Time, end: Time) -> Option<Obstacle> {
+    /// The first outage between `start` and `end`.
+    pub(super) fn outage(&self, from: Rank, to: Rank, start: Time, end: Time) -> Option<Outage> {
         let path = match self.path(from, to, start) {
             Ok(path) => path,
             Err(gap) => {
                 let reason = gap.to_string();
-                return Some(Obstacle { since: start, until: Time::NEVER, mode: Mode::Transport, reason });
+                return Some(Outage { since: start, until: Time::NEVER, mode: Mode::Transport, reason });
             }
         };
-        let obstacle_of = |(rule, spec): (&Rule, &Spec)| {
+        let outage_of = |(rule, spec): (&Rule, &Spec)| {
             let (since, until) = outage(rule, start).filter(|&(since, _)| since <= end)?;
             let crossed = path.iter().copied().find(|&link| rule.has_link(link) && rule.picks(WHOLE_RUN));
             // A slow link stops nothing, but this is where it shows that a transfer has crossed it.
@@ -39,9 +39,9 @@ impl Injector {
             let (mode, reason) = self.blockage(rule, from, to, crossed)?;
             rule.fire();
             let until = until.min(rerouted(rule).filter(|&time| time > start).unwrap_or(Time::NEVER));
-            Some(Obstacle { since, until, mode: mode.unwrap_or_default(), reason })
+            Some(Outage { since, until, mode: mode.unwrap_or_default(), reason })
         };
-        self.rules().filter_map(obstacle_of).min_by_key(|obstacle| obstacle.since)
+        self.rules().filter_map(outage_of).min_by_key(|outage| outage.since)
     }
 
     /// The links that a message takes at `time`, if any fault cares; or the flaw of the forwarding tables.

@@ -1,6 +1,6 @@
 use std::{path::Path, rc::Rc, sync::Arc};
 
-use collsim_mpi::{About, Algorithm, Call, Collective, Plan, Rank, Steps, front_end::Need};
+use collsim_mpi::{About, Algorithm, Call, Collective, Plan, Rank, Steps, front_end::Restriction};
 use collsim_sim_core::InputError;
 
 use super::{
@@ -16,13 +16,13 @@ use super::{
 const STEPS_PER_PEER: u64 = 2000;
 
 /// A name in `requires`, and what it stands for.
-const REQUIREMENTS: [(&str, Need); 6] = [
-    ("power_of_two", Need::POWER_OF_TWO),
-    ("even_ranks", Need::EVEN_RANKS),
-    ("equal_blocks", Need::EQUAL_BLOCKS),
-    ("commutative", Need::COMMUTATIVE),
-    ("not_in_place", Need::NOT_IN_PLACE),
-    ("element_per_rank", Need::ELEMENT_PER_RANK),
+const REQUIREMENTS: [(&str, Restriction); 6] = [
+    ("power_of_two", Restriction::POWER_OF_TWO),
+    ("even_ranks", Restriction::EVEN_RANKS),
+    ("equal_blocks", Restriction::EQUAL_BLOCKS),
+    ("commutative", Restriction::COMMUTATIVE),
+    ("not_in_place", Restriction::NOT_IN_PLACE),
+    ("element_per_rank", Restriction::ELEMENT_PER_RANK),
 ];
 
 /// An algorithm in Lua, for whichever collective it is [registered](collsim_mpi::Registry::add) for.
@@ -48,7 +48,7 @@ const REQUIREMENTS: [(&str, Need); 6] = [
 pub struct LuaAlgorithm {
     script: Arc<Script>,
     collectives: Vec<Collective>,
-    requirements: Vec<Need>,
+    requirements: Vec<Restriction>,
     counts_messages: bool,
 }
 
@@ -151,7 +151,7 @@ fn names<T>(declared: Argument, read: fn(Argument) -> Result<T, Refusal>) -> Res
     }
 }
 
-fn requirement(name: Argument) -> Result<Need, Refusal> {
+fn requirement(name: Argument) -> Result<Restriction, Refusal> {
     let name = name.text()?;
     let unknown = || InputError::unknown("requirement", &name, REQUIREMENTS.map(|known| known.0)).into();
     REQUIREMENTS.into_iter().find(|known| known.0 == name).map(|known| known.1).ok_or_else(unknown)
@@ -162,7 +162,7 @@ impl Algorithm for LuaAlgorithm {
         About::new("A script in Lua")
     }
 
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
+    fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
         if !self.collectives.is_empty() && !self.collectives.contains(&plan.collective) {
             return Some("the script's list `collectives` does not name it");
         }

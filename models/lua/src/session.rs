@@ -204,9 +204,9 @@ impl Session {
         }
         let budget = self.interpreter.sandbox.budget();
         let (excess, line) = budget.exceeded().expect("the coroutine has stopped for it");
-        let ((deed, fix), line) = (budget.explain(excess), if line == 0 { self.line } else { line });
+        let ((what, fix), line) = (budget.explain(excess), if line == 0 { self.line } else { line });
         let text =
-            format!("{}: rank {} {deed}", self.interpreter.script.place(line), self.world.world_rank());
+            format!("{}: rank {} {what}", self.interpreter.script.place(line), self.world.world_rank());
         let cause = self.finding("budget", text.clone(), &fix);
         self.stop(line, None, text, cause);
     }

@@ -22,14 +22,14 @@ pub use collectives::{
     About, Algorithm, AlgorithmUse, Call, CallerBuffers, Cost, Entry, Estimate, Fallback, Plan, Planner,
     Problem, Registry, Steps, selection,
 };
-pub(crate) use collectives::{Meeting, Meetings};
+pub(crate) use collectives::{Instance, Instances};
 pub use collsim_faults::{Fault, FaultKind, Noise};
 pub use collsim_kernel::{CallSpan, MemorySample, MessageSpan, QueueUse, Status, Timeline};
 pub use collsim_network::{NetworkModel, PacketCounts};
 pub use collsim_payloads::{Datatype, Layout, Span, Verification};
 pub use collsim_spec::{
-    AlgorithmSpec, Collective, ConnectionKind, ErrorClass, Fabric, Finding, Footprint, Library, MemoryCause,
-    Parameters, Rank, fabric,
+    AlgorithmSpec, Collective, ConnectionKind, ErrorClass, Fabric, Finding, Footprint, Library,
+    LibraryFamily, MemoryCause, Parameters, Rank, fabric,
 };
 pub use comm::{Buffer, Comm, MessageBuffer, Operation, Request, Source};
 pub use diagnosis::{Blocked, WaitEdge, WaitGraph, WaitNode};
@@ -51,7 +51,7 @@ pub mod front_end {
     pub use collsim_spec::Findings;
 
     pub use crate::{
-        collectives::Need,
+        collectives::Restriction,
         comm::{FailedPoll, Pollers, Repeats, Streak},
     };
 }

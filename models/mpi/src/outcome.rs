@@ -259,9 +259,9 @@ pub struct Machine {
 pub struct NetworkUse {
     /// The links that the network model has loaded, the busiest first: a few, or on request all.
     pub links: Vec<LinkUse>,
-    /// The adapters' queues for sending.
+    /// The NICs' queues for sending.
     pub transmit: QueueUse,
-    /// The adapters' queues for receiving.
+    /// The NICs' queues for receiving.
     pub receive: QueueUse,
     /// The longest that the flow solver let a change wait. Zero if sharing was exact.
     #[serde(rename = "batching_wait_ns", serialize_with = "nanoseconds")]

@@ -54,7 +54,7 @@ impl fmt::Debug for Counterexample {
 impl std::error::Error for Counterexample {}
 
 /// Runs `algorithm` on every rank count from 1 to 65, with even, uneven and zero counts, other roots, in place
-/// and with an operation that is not commutative, except where it states an obstacle. Each run must complete
+/// and with an operation that is not commutative, except where its restrictions exclude the call. Each run must complete
 /// with the right data, keep MPI's rules on buffers, need no eager buffering, leave no message unreceived, and send
 /// the messages that the algorithm declares.
 pub fn try_algorithm(
@@ -69,7 +69,7 @@ pub fn try_algorithm(
         let planner = Planner::new(&job, 1).expect("the algorithm is registered");
         let entry = job.registry.find(collective, NAME).expect("the algorithm is registered");
         let plan = Plan { problem: &problem, parameters: entry.defaults(), planner: &planner };
-        if entry.algorithm().obstacle(&plan).is_some() {
+        if entry.algorithm().unmet_restriction(&plan).is_some() {
             continue;
         }
         let declared = entry.algorithm().messages(&plan);

@@ -6,7 +6,7 @@ use collsim_sim_core::{Bytes, Slab};
 use smallvec::SmallVec;
 
 use super::{
-    BufferId, Content, Exchange, Hearsay, Kind, PackedPayload, Parts, Payload, PayloadStore, Span,
+    BufferId, Content, DependencySet, Exchange, Kind, PackedPayload, Parts, Payload, PayloadStore, Span,
     real::RealBytes,
     runs::{Run, Runs},
     sample::Sample,
@@ -49,7 +49,7 @@ enum Store {
     Runs(Runs, Option<Box<Notes>>),
     View(Rc<View>),
     /// What a rank knows in a barrier. Every message there carries it, whatever its size.
-    Heard(Hearsay),
+    Dependencies(DependencySet),
 }
 
 /// What only a few buffers need beside their runs.
@@ -124,14 +124,14 @@ impl Buffers {
     }
 
     #[inline]
-    pub fn hearsay(&mut self, known: Hearsay) -> Span {
-        self.add(Bytes::ZERO, Store::Heard(known))
+    pub fn add_dependency_set(&mut self, known: DependencySet) -> Span {
+        self.add(Bytes::ZERO, Store::Dependencies(known))
     }
 
     /// What `buffer` holds, if it is that of a barrier.
     #[inline]
-    pub fn heard(&self, buffer: BufferId) -> Option<&Hearsay> {
-        let Store::Heard(known) = &self.slots.get(buffer.0)?.store else { return None };
+    pub fn dependency_set(&self, buffer: BufferId) -> Option<&DependencySet> {
+        let Store::Dependencies(known) = &self.slots.get(buffer.0)?.store else { return None };
         Some(known)
     }
 
@@ -196,7 +196,7 @@ impl Buffers {
             content.carry(offset.0, 0);
             return true;
         }
-        let Store::Heard(known) = &found.store else {
+        let Store::Dependencies(known) = &found.store else {
             cold_path();
             return false;
         };
@@ -211,7 +211,7 @@ impl Buffers {
     }
 
     fn read_pieces(&self, span: Span) -> Result<Payload, BadAccess> {
-        if let Some(known) = self.heard(span.buffer) {
+        if let Some(known) = self.dependency_set(span.buffer) {
             return Ok(known.payload());
         }
         let mut runs = Vec::new();
@@ -235,7 +235,9 @@ impl Buffers {
             return Ok(());
         }
         match self.store(span)? {
-            None | Some(Store::Heard(_)) => give(Run { end: at + span.len.0, content: Content::UNWRITTEN }),
+            None | Some(Store::Dependencies(_)) => {
+                give(Run { end: at + span.len.0, content: Content::UNWRITTEN })
+            }
             Some(Store::View(view)) => {
                 let mut done = 0;
                 while done < span.len.0 {
@@ -315,12 +317,12 @@ impl Buffers {
         if let Payload::WithBytes(both) = payload {
             self.write_bytes(span, &both.1);
         }
-        let Some(Buffer { store: Store::Heard(known), .. }) = self.slots.get_mut(span.buffer.0) else {
+        let Some(Buffer { store: Store::Dependencies(known), .. }) = self.slots.get_mut(span.buffer.0) else {
             return self.write_pieces(span, &mut payload.pieces(span.len));
         };
         match payload {
-            Payload::Uniform(brief) => known.hear(&Hearsay::from_brief(*brief), self.most_runs),
-            Payload::Heard(news) => known.hear(news, self.most_runs),
+            Payload::Uniform(brief) => known.merge(&DependencySet::from_brief(*brief), self.most_runs),
+            Payload::Dependencies(news) => known.merge(news, self.most_runs),
             Payload::Pieces(_) | Payload::WithBytes(_) => {}
         }
         Ok(())
@@ -328,11 +330,11 @@ impl Buffers {
 
     /// Overwrites `span` with the start of what a message has brought.
     #[inline(always)]
-    pub fn unload(&mut self, span: Span, cargo: PackedPayload) -> Result<(), BadAccess> {
-        if !cargo.is_stored() && self.copy_in(span.buffer, span.offset, span.len, &cargo.0) {
+    pub fn unload(&mut self, span: Span, packed: PackedPayload) -> Result<(), BadAccess> {
+        if !packed.is_stored() && self.copy_in(span.buffer, span.offset, span.len, &packed.0) {
             return Ok(());
         }
-        let payload = self.in_flight.unpack(cargo);
+        let payload = self.in_flight.unpack(packed);
         self.write_slowly(span, &payload)
     }
 
@@ -351,11 +353,11 @@ impl Buffers {
             }
             return fits;
         }
-        let Store::Heard(known) = &mut found.store else {
+        let Store::Dependencies(known) = &mut found.store else {
             cold_path();
             return false;
         };
-        known.hear_briefly(content)
+        known.merge_briefly(content)
     }
 
     /// Writes pieces that cover `span`, whose offsets count from its start.
@@ -364,7 +366,7 @@ impl Buffers {
         span: Span,
         pieces: &mut dyn Iterator<Item = (u64, u64, Content)>,
     ) -> Result<(), BadAccess> {
-        if span.is_empty() || self.heard(span.buffer).is_some() {
+        if span.is_empty() || self.dependency_set(span.buffer).is_some() {
             return Ok(());
         }
         if let Some(Store::View(view)) = self.store(span)? {

@@ -30,7 +30,7 @@ pub enum Kind {
     Outgoing,
     Incoming,
     /// In a barrier of `count` ranks: `mark` and `shift` are stretches of ranks that are known to have entered.
-    Heard,
+    Dependencies,
     /// The same, where `mark` has a bit for each of 64 witnesses, and `shift` bounds the number of all.
     Witnessed,
     /// A reduction of operands that do not belong together.
@@ -44,7 +44,7 @@ pub enum Kind {
     /// No longer followed. It holds no data whose level in the sample is `count` or more.
     Unchecked,
     /// Only in a [`PackedPayload`](super::PackedPayload): a payload that is kept under the key `mark`. `count` is 1 if it is no data.
-    Parcel,
+    Stored,
 }
 
 /// What a run of bytes holds. Neighbouring parts of one thing compare equal, so that runs merge.
@@ -75,7 +75,7 @@ impl Content {
 
     /// Whether it is what a rank has heard in a barrier, and no data.
     pub(super) fn is_signal(&self) -> bool {
-        matches!(self.kind, Kind::Heard | Kind::Witnessed)
+        matches!(self.kind, Kind::Dependencies | Kind::Witnessed)
     }
 
     /// Whether something has gone wrong with it.

@@ -88,7 +88,7 @@ impl Loans {
     }
 
     /// A loan that forbids it. This looks at all.
-    pub fn obstacle(&self, part: Span, access: Access) -> Option<&Loan> {
+    pub fn conflicting(&self, part: Span, access: Access) -> Option<&Loan> {
         self.open.iter().map(|(_, loan)| loan).find(|loan| {
             (access == Access::Write || loan.access == Access::Write)
                 && loan.parts.iter().any(|&lent| overlap(lent, part))
@@ -126,7 +126,7 @@ mod tests {
             let (offset, len) = (Bytes(draw(24, 0)), Bytes(1 + draw(6, 1)));
             let part = Span { buffer: BufferId(draw(2, 2) as u32), offset, len };
             let access = if draw(3, 3) == 0 { Access::Write } else { Access::Read };
-            assert_eq!(loans.forbid(part, access), loans.obstacle(part, access).is_some());
+            assert_eq!(loans.forbid(part, access), loans.conflicting(part, access).is_some());
             open.push(loans.open(Loan { parts: [part].into(), access, peer: 0 }));
             if open.len() > 5 {
                 loans.close(open.swap_remove(draw(6, 4) as usize));

@@ -2,7 +2,7 @@
 
 use collsim_sim_core::{Bytes, Slab};
 
-use super::{Content, Hearsay, Kind, runs::Run};
+use super::{Content, DependencySet, Kind, runs::Run};
 
 /// The contents of a span. Offsets count from its start.
 #[derive(Clone, Debug)]
@@ -10,7 +10,7 @@ pub enum Payload {
     Uniform(Content),
     Pieces(Box<[Run]>),
     /// What a rank has heard in a barrier, where that does not fit a [`Content`].
-    Heard(Hearsay),
+    Dependencies(DependencySet),
     /// Real bytes, beside one of the others.
     WithBytes(Box<(Payload, Vec<u8>)>),
 }
@@ -22,8 +22,8 @@ impl Payload {
         let (whole, runs) = match description {
             Self::Uniform(content) => (Some(Run { end: len.0, content: *content }), &[][..]),
             Self::Pieces(runs) => (None, &runs[..]),
-            Self::Heard(_) | Self::WithBytes(_) => {
-                (Some(Run { end: len.0, content: Content::plain(Kind::Heard) }), &[][..])
+            Self::Dependencies(_) | Self::WithBytes(_) => {
+                (Some(Run { end: len.0, content: Content::plain(Kind::Dependencies) }), &[][..])
             }
         };
         let mut start = 0;
@@ -57,7 +57,7 @@ impl PackedPayload {
     /// Whether its pieces are in [`PayloadStore`].
     #[inline(always)]
     pub fn is_stored(&self) -> bool {
-        self.0.kind == Kind::Parcel
+        self.0.kind == Kind::Stored
     }
 }
 
@@ -69,16 +69,16 @@ impl PayloadStore {
     pub fn pack(&mut self, payload: Payload) -> PackedPayload {
         PackedPayload(match payload {
             Payload::Uniform(content) => content,
-            Payload::Pieces(_) | Payload::Heard(_) | Payload::WithBytes(_) => {
-                let count = matches!(payload, Payload::Heard(_)).into();
-                Content { mark: self.0.insert(payload).into(), count, ..Content::plain(Kind::Parcel) }
+            Payload::Pieces(_) | Payload::Dependencies(_) | Payload::WithBytes(_) => {
+                let count = matches!(payload, Payload::Dependencies(_)).into();
+                Content { mark: self.0.insert(payload).into(), count, ..Content::plain(Kind::Stored) }
             }
         })
     }
 
     #[inline]
-    pub fn unpack(&mut self, cargo: PackedPayload) -> Payload {
-        if cargo.is_stored() { self.0.remove(cargo.0.mark as u32) } else { Payload::Uniform(cargo.0) }
+    pub fn unpack(&mut self, packed: PackedPayload) -> Payload {
+        if packed.is_stored() { self.0.remove(packed.0.mark as u32) } else { Payload::Uniform(packed.0) }
     }
 
     /// Another copy of a payload on its way.
@@ -86,8 +86,8 @@ impl PayloadStore {
         self.pack(self.inspect(packed))
     }
 
-    /// The payload of a cargo that stays packed.
-    pub fn inspect(&self, cargo: PackedPayload) -> Payload {
-        if cargo.is_stored() { self.0[cargo.0.mark as u32].clone() } else { Payload::Uniform(cargo.0) }
+    /// The payload that `packed` holds, which stays packed.
+    pub fn inspect(&self, packed: PackedPayload) -> Payload {
+        if packed.is_stored() { self.0[packed.0.mark as u32].clone() } else { Payload::Uniform(packed.0) }
     }
 }

@@ -24,7 +24,7 @@ pub struct Span {
 }
 
 impl Span {
-    /// The body of a message that only signals.
+    /// The payload of a message that only signals.
     pub const EMPTY: Self = Self::untracked(Bytes::ZERO);
 
     /// `len` bytes whose contents do not matter.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 const NATIVE: &str = "native";
 
-/// The knobs of an algorithm. Each is `None` where the algorithm has no such knob or keeps its default.
+/// The parameters of an algorithm. Each is `None` where the algorithm has no such parameter or keeps its default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Parameters {
@@ -27,7 +27,7 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    /// These values for the knobs that `defaults` has, and its own for those left open.
+    /// These values for the parameters that `defaults` has, and its own for those left open.
     pub fn over(self, defaults: Self) -> Self {
         Self {
             segment: defaults.segment.map(|default| self.segment.unwrap_or(default)),
@@ -37,7 +37,7 @@ impl Parameters {
         }
     }
 
-    /// The knobs that are set, as (name, value).
+    /// The parameters that are set, as (name, value).
     pub fn entries(self) -> impl Iterator<Item = (&'static str, String)> {
         let count = |value: Option<u32>| value.map(|value| value.to_string());
         [
@@ -57,7 +57,7 @@ impl Parameters {
 pub struct AlgorithmSpec {
     /// A name in the registry, or `native` for the library's own choice.
     pub name: String,
-    /// The knobs that are not to keep their defaults.
+    /// The parameters that are not to keep their defaults.
     pub parameters: Parameters,
 }
 
@@ -86,12 +86,12 @@ impl Default for AlgorithmSpec {
 
 impl fmt::Display for AlgorithmSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let knobs: Vec<_> =
+        let settings: Vec<_> =
             self.parameters.entries().map(|(name, value)| format!("{name}: {value}")).collect();
-        if knobs.is_empty() {
+        if settings.is_empty() {
             f.pad(&self.name)
         } else {
-            f.pad(&format!("{}({})", self.name, knobs.join(", ")))
+            f.pad(&format!("{}({})", self.name, settings.join(", ")))
         }
     }
 }
@@ -101,13 +101,13 @@ impl FromStr for AlgorithmSpec {
 
     fn from_str(text: &str) -> Result<Self, InputError> {
         let text = text.trim();
-        let (name, knobs) =
+        let (name, settings) =
             text.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((text, ""));
         let mut parameters = Parameters::default();
-        each_once(knobs.split(',').filter_map(|knob| Some(knob.split_once([':', '='])?.0.trim())))?;
-        for knob in knobs.split(',').map(str::trim).filter(|knob| !knob.is_empty()) {
-            let (key, value) = knob.split_once([':', '=']).ok_or_else(|| {
-                InputError::new(format!("`{knob}` has no value"))
+        each_once(settings.split(',').filter_map(|setting| Some(setting.split_once([':', '='])?.0.trim())))?;
+        for setting in settings.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
+            let (key, value) = setting.split_once([':', '=']).ok_or_else(|| {
+                InputError::new(format!("`{setting}` has no value"))
                     .fix(format!("write it like {name}(segment: 8KiB)"))
             })?;
             let (key, value) = (key.trim(), value.trim().trim_matches('"'));

@@ -37,13 +37,13 @@ pub(crate) struct End {
     /// Where traffic into the cable starts. It differs from `device` only at a shared backbone.
     pub sender: Device,
     pub port: Option<u32>,
-    pub adapter: Option<Box<Adapter>>,
+    pub nic: Option<Box<Nic>>,
 }
 
 /// What a dump says about the port of a host.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Adapter {
-    /// Its place among the adapters of the host.
+pub(crate) struct Nic {
+    /// Its place among the NICs of the host.
     pub order: u32,
     pub name: String,
     pub port_guid: Option<u64>,
@@ -52,7 +52,7 @@ pub(crate) struct Adapter {
 
 impl From<Device> for End {
     fn from(device: Device) -> Self {
-        Self { device, sender: device, port: None, adapter: None }
+        Self { device, sender: device, port: None, nic: None }
     }
 }
 

@@ -8,7 +8,7 @@ mod tables;
 use std::ops::Range;
 
 use collsim_sim_core::{InputError, Lookup, Rate};
-pub(crate) use draft::{Adapter, Cable, Draft, End, Switch};
+pub(crate) use draft::{Cable, Draft, End, Nic, Switch};
 use min_hop::MinHop;
 use petgraph::unionfind::UnionFind;
 use tables::Tables;
@@ -94,7 +94,7 @@ impl Graph {
         let mut all: Vec<_> = (0..2 * self.cables()).map(LinkId).collect();
         all.sort_by_key(|&link| {
             let end = self.plugs(link).0;
-            (end.sender, end.adapter.as_ref().map(|adapter| adapter.order), end.port)
+            (end.sender, end.nic.as_ref().map(|nic| nic.order), end.port)
         });
         let mut parts = UnionFind::new(self.switches.len());
         let mut port_of = Lookup::default();
@@ -135,9 +135,8 @@ impl Graph {
 
     /// Whether this is an InfiniBand fabric with routes to choose.
     pub(crate) fn could_have_tables(&self) -> bool {
-        let has_lid = |port: &HostPort| {
-            self.plugs(port.uplink).0.adapter.as_ref().is_some_and(|adapter| adapter.lid.is_some())
-        };
+        let has_lid =
+            |port: &HostPort| self.plugs(port.uplink).0.nic.as_ref().is_some_and(|nic| nic.lid.is_some());
         self.switches.len() > 1 && self.ports.iter().any(has_lid)
     }
 

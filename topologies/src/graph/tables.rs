@@ -161,10 +161,10 @@ impl Graph {
     fn lids(&self, dump: &TableDump, notes: &mut Vec<String>) -> Vec<u16> {
         let mut changed = 0u32;
         let lid_of = |port: &super::HostPort| {
-            let Some(adapter) = &self.plugs(port.uplink).0.adapter else { return 0 };
-            let in_tables = adapter.port_guid.and_then(|guid| dump.lids.get(&guid).copied());
-            changed += u32::from(in_tables.zip(adapter.lid).is_some_and(|(a, b)| a != b));
-            in_tables.or(adapter.lid).unwrap_or(0)
+            let Some(nic) = &self.plugs(port.uplink).0.nic else { return 0 };
+            let in_tables = nic.port_guid.and_then(|guid| dump.lids.get(&guid).copied());
+            changed += u32::from(in_tables.zip(nic.lid).is_some_and(|(a, b)| a != b));
+            in_tables.or(nic.lid).unwrap_or(0)
         };
         let lids = self.ports.iter().map(lid_of).collect();
         if changed > 0 {

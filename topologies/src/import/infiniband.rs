@@ -33,7 +33,7 @@ fn rate(width: &str, speed: &str) -> Option<Rate> {
 fn record_kind(word: &str) -> Option<Kind> {
     match word {
         "Switch" => Some(Kind::Switch),
-        "Ca" | "Hca" => Some(Kind::Adapter),
+        "Ca" | "Hca" => Some(Kind::Nic),
         "Rt" => Some(Kind::Router),
         _ => None,
     }
@@ -149,7 +149,7 @@ fn port_line(text: &str, line: usize, node: usize) -> Option<PortLine<'_>> {
 fn port_kind(word: &str) -> Option<Kind> {
     match word {
         "SW" => Some(Kind::Switch),
-        "CA" => Some(Kind::Adapter),
+        "CA" => Some(Kind::Nic),
         "RT" => Some(Kind::Router),
         _ => None,
     }

@@ -1,5 +1,5 @@
 //! What InfiniBand and Omni-Path dumps have in common: nodes with GUIDs, and cables between numbered ports.
-//! This is where adapters become hosts.
+//! This is where NICs become hosts.
 
 use std::collections::BTreeMap;
 
@@ -7,14 +7,14 @@ use collsim_sim_core::{InputError, Lookup, Rate};
 
 use crate::{
     Device,
-    graph::{Adapter, Draft, End, Switch},
+    graph::{Draft, End, Nic, Switch},
     words::{counted, natural_order},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Switch,
-    Adapter,
+    Nic,
     Router,
 }
 
@@ -34,7 +34,7 @@ impl Node {
     }
 
     fn is_host(&self) -> bool {
-        self.kind == Kind::Adapter && !self.description.contains("Aggregation Node")
+        self.kind == Kind::Nic && !self.description.contains("Aggregation Node")
     }
 
     /// The first word of the description, unless that is the factory's text.
@@ -134,8 +134,8 @@ impl Listing {
         let mut draft = Draft { assumptions: std::mem::take(&mut self.assumptions), ..Draft::default() };
         let mut devices = vec![None; self.nodes.len()];
         let switches = self.sorted(|node| node.kind == Kind::Switch);
-        let adapters = self.adapters_in_order(&switches);
-        self.add_hosts(&adapters, &mut draft, &mut devices);
+        let nics = self.nics_in_order(&switches);
+        self.add_hosts(&nics, &mut draft, &mut devices);
         self.add_switches(&switches, &mut draft, &mut devices).map_err(|error| error.at(origin))?;
         for (node, device) in
             self.nodes.iter().zip(&devices).filter_map(|(node, device)| Some((node, device.as_ref()?.0)))
@@ -165,8 +165,8 @@ impl Listing {
         chosen
     }
 
-    /// Named adapters by name, then the others by the switch port that they hang on.
-    fn adapters_in_order(&self, switches: &[usize]) -> Vec<usize> {
+    /// Named NICs by name, then the others by the switch port that they hang on.
+    fn nics_in_order(&self, switches: &[usize]) -> Vec<usize> {
         let mut rank = vec![usize::MAX; self.nodes.len()];
         switches.iter().enumerate().for_each(|(place, &switch)| rank[switch] = place);
         let mut hangs_on = vec![(usize::MAX, 0); self.nodes.len()];
@@ -177,23 +177,23 @@ impl Listing {
         {
             hangs_on[own.0] = hangs_on[own.0].min((rank[peer.0], peer.1));
         }
-        let mut adapters = self.sorted(Node::is_host);
-        adapters.sort_by_key(|&node| self.nodes[node].host_name().is_none().then_some(hangs_on[node]));
-        adapters
+        let mut nics = self.sorted(Node::is_host);
+        nics.sort_by_key(|&node| self.nodes[node].host_name().is_none().then_some(hangs_on[node]));
+        nics
     }
 
-    /// Gives each adapter its host and its place among that host's adapters.
-    fn add_hosts(&self, adapters: &[usize], draft: &mut Draft, devices: &mut [Option<(Device, u32)>]) {
+    /// Gives each NIC its host and its place among that host's NICs.
+    fn add_hosts(&self, nics: &[usize], draft: &mut Draft, devices: &mut [Option<(Device, u32)>]) {
         let mut hosts = Lookup::default();
-        for &adapter in adapters {
-            let node = &self.nodes[adapter];
+        for &nic in nics {
+            let node = &self.nodes[nic];
             let name = node.host_name().unwrap_or(&node.id);
             let (host, order, description) =
                 hosts.entry(name).or_insert_with(|| (draft.add_host(name.to_owned()), 0, &node.description));
-            // `ibnetdiscover -p` lists each port of an adapter as a node.
+            // `ibnetdiscover -p` lists each port of a NIC as a node.
             *order += u32::from(*description != &node.description);
             *description = &node.description;
-            devices[adapter] = Some((*host, *order));
+            devices[nic] = Some((*host, *order));
         }
     }
 
@@ -220,12 +220,12 @@ impl Listing {
 
     fn end(&self, port: Port, (device, order): (Device, u32)) -> End {
         let node = &self.nodes[port.0];
-        let adapter = node.is_host().then(|| {
+        let nic = node.is_host().then(|| {
             let (port_guid, lid) = self.addresses.get(&port).copied().unwrap_or_default();
             let name = node.host_name().map_or("", |host| node.description[host.len()..].trim()).to_owned();
-            Box::new(Adapter { order, name, port_guid, lid })
+            Box::new(Nic { order, name, port_guid, lid })
         });
-        End { port: Some(port.1), adapter, ..device.into() }
+        End { port: Some(port.1), nic, ..device.into() }
     }
 
     fn note_assumptions(&mut self) {
@@ -235,13 +235,13 @@ impl Listing {
         };
         let nodes = |wanted: fn(&Node) -> bool| self.nodes.iter().filter(|node| wanted(node)).count();
         note(
-            nodes(|node| node.kind == Kind::Adapter && !node.is_host()),
+            nodes(|node| node.kind == Kind::Nic && !node.is_host()),
             "SHARP aggregation node",
             "left out {}",
         );
         note(nodes(|node| node.kind == Kind::Router), "router", "left out {} to other subnets");
         let unnamed = nodes(|node| node.is_host() && node.host_name().is_none());
-        note(unnamed, "adapter", "{} without a host name: each is a host of its own, called H-<GUID>");
+        note(unnamed, "NIC", "{} without a host name: each is a host of its own, called H-<GUID>");
         let unrated = self.cables.iter().filter(|cable| cable.rate.is_none()).count();
         note(unrated, "cable", "{} of unknown rate: the fabric's rate is used");
         if let Some(line) = self.disputed_rates.first() {
@@ -259,11 +259,7 @@ impl Listing {
         if let Some(((description, _), count)) =
             twins.into_iter().filter(|&(_, count)| count > 1).max_by_key(|&(_, count)| count)
         {
-            note(
-                count,
-                "adapter",
-                &format!("{{}} are all called `{description}`: they are taken as one host"),
-            );
+            note(count, "NIC", &format!("{{}} are all called `{description}`: they are taken as one host"));
         }
     }
 }

@@ -25,7 +25,7 @@ fn rate(text: &str) -> Option<Rate> {
 fn add_node(listing: &mut Listing, guid: &str, kind: &str, description: &str) -> Option<usize> {
     let kind = match kind {
         "SW" => Kind::Switch,
-        "FI" | "CA" => Kind::Adapter,
+        "FI" | "CA" => Kind::Nic,
         _ => return None,
     };
     Some(listing.add(Node::with_guid(kind, hex(guid)?, description)))

@@ -79,13 +79,13 @@ fn the_rack_with_a_missing_cable_is_the_narrowest_place() {
 }
 
 #[test]
-fn adapters_become_rails_and_shared_names_are_told_apart() {
+fn nics_become_rails_and_shared_names_are_told_apart() {
     let fabric = open("quirks-plain.txt");
     let [dual, gpu] = ["dual", "GPU1"].map(|name| fabric.find_host(name).unwrap());
     let mut path = Vec::new();
-    for (rail, adapter) in [(0, "gpu1 mlx5_0[1]"), (1, "gpu1 mlx5_1[1]"), (2, "gpu1 mlx5_0[1]")] {
+    for (rail, nic) in [(0, "gpu1 mlx5_0[1]"), (1, "gpu1 mlx5_1[1]"), (2, "gpu1 mlx5_0[1]")] {
         fabric.route_on_rail(dual, gpu, rail, &mut path).unwrap();
-        assert!(path.len() == 2 && fabric.link_name(path[1]).ends_with(adapter));
+        assert!(path.len() == 2 && fabric.link_name(path[1]).ends_with(nic));
     }
     assert_refused(fabric.find_device("Quantum Mellanox Technologies"), &["several", "(S-0200c0ff00017400)"]);
     assert!(matches!(fabric.find_device("0x200c0ff00017400"), Ok(Device::Switch(_))));

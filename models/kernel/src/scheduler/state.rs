@@ -3,7 +3,7 @@
 
 use std::{collections::VecDeque, ops::Range, task::Poll};
 
-use collsim_sim_core::{EventKey, Slab, Task, Time, WindowQueue};
+use collsim_sim_core::{EventKey, EventQueue, Slab, Task, Time};
 use collsim_spec::{Node, Rank, Table};
 use collsim_topologies::RankMap;
 
@@ -28,7 +28,7 @@ pub enum Turn {
 pub struct Scheduler {
     /// The time of the event that is being handled.
     now: Time,
-    queue: WindowQueue<Event>,
+    queue: EventQueue<Event>,
     handled: u64,
     own_ranks: Range<u32>,
     own_nodes: Range<u32>,
@@ -50,7 +50,7 @@ impl Scheduler {
         let (own_ranks, own_nodes) = partition.members(map);
         Self {
             now: Time::ZERO,
-            queue: WindowQueue::new(lookahead, 2 * own_ranks.len()),
+            queue: EventQueue::new(lookahead, 2 * own_ranks.len()),
             handled: 0,
             processes: Table::new(own_ranks.clone(), |rank| Process::new(Node(map.node_of(rank)))),
             own_ranks,
@@ -94,7 +94,7 @@ impl Scheduler {
 
     /// The start of the next lookahead round that holds an event.
     pub fn next_round(&self) -> Option<Time> {
-        self.queue.next_window()
+        self.queue.next_round()
     }
 
     /// Opens the lookahead round that holds `time`, and gives its end.

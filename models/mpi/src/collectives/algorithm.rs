@@ -18,13 +18,13 @@ pub trait Algorithm: Send + Sync {
     /// Its description for people.
     fn about(&self) -> About;
 
-    /// Its knobs, with their default values.
+    /// Its parameters, with their default values.
     fn defaults(&self) -> Parameters {
         Parameters::default()
     }
 
     /// Why it cannot run this call, if it cannot: for example "the rank count is not a power of two".
-    fn obstacle(&self, _plan: &Plan) -> Option<&'static str> {
+    fn unmet_restriction(&self, _plan: &Plan) -> Option<&'static str> {
         None
     }
 
@@ -84,7 +84,7 @@ impl About {
 pub struct Plan<'a> {
     /// The arguments.
     pub problem: &'a Problem,
-    /// A value for each knob that the algorithm has.
+    /// A value for each parameter that the algorithm has.
     pub parameters: Parameters,
     /// For estimating the collectives that the algorithm calls.
     pub planner: &'a Planner,

@@ -7,7 +7,7 @@ use collsim_payloads::{Layout, Span};
 use collsim_spec::{Collective, ErrorClass, Parameters};
 
 use super::{
-    Meetings, Planner, Problem,
+    Instances, Planner, Problem,
     planner::{Asker, Chosen},
 };
 use crate::Comm;
@@ -51,7 +51,7 @@ impl Deref for Call {
 }
 
 impl Call {
-    /// A value for each knob that the algorithm has.
+    /// A value for each parameter that the algorithm has.
     pub fn parameters(&self) -> Parameters {
         self.chosen.as_ref().map(|chosen| chosen.parameters).unwrap_or_default()
     }
@@ -111,7 +111,7 @@ impl Call {
     async fn run(&mut self, asker: Asker) {
         if self.choose(asker) {
             if self.comm.kernel().faults.injector().is_some() {
-                Meetings::note_inner_call(self);
+                Instances::note_inner_call(self);
             }
             self.steps().await;
         }
@@ -120,7 +120,7 @@ impl Call {
     #[inline(always)]
     fn planner(&self) -> Rc<Planner> {
         let has_faults = self.comm.kernel().faults.injector().is_some();
-        let own = has_faults.then(|| super::Dissenters::planner_of(&self.comm, self.collective)).flatten();
+        let own = has_faults.then(|| super::Overrides::planner_of(&self.comm, self.collective)).flatten();
         own.unwrap_or_else(|| self.comm.runtime.planner.clone())
     }
 

@@ -3,18 +3,18 @@
 use std::rc::Rc;
 
 use collsim_kernel::{call, failure, faults, memory};
-use collsim_payloads::{BufferId, Content, Exchange, Hearsay, Kind, Layout, Span, Stamp};
+use collsim_payloads::{BufferId, Content, DependencySet, Exchange, Kind, Layout, Span, Stamp};
 use collsim_sim_core::{Bytes, Task};
 use collsim_spec::{Collective, ErrorClass, MemoryCause};
 
-use super::{Call, Meeting, Meetings, Problem, Steps, planner::Asker, signature::Turn, tampering, verify};
+use super::{Call, Instance, Instances, Problem, Steps, planner::Asker, signature::Turn, tampering, verify};
 use crate::{Comm, Request, comm::Context};
 
 /// One rank's way through one collective.
 pub(super) struct Invocation {
     pub call: Call,
     /// `None` if a fault has made the rank leave the call out.
-    meeting: Option<Rc<Meeting>>,
+    instance: Option<Rc<Instance>>,
     /// The program's buffers, which `send` and `recv` lie in. One that it lacks is `UNTRACKED`.
     buffers: [BufferId; 2],
     memory: Bytes,
@@ -69,7 +69,7 @@ impl Invocation {
         let call = Call { comm, problem, send, recv, recv_layout, chosen: None };
         Self {
             call,
-            meeting: None,
+            instance: None,
             buffers: [BufferId::UNTRACKED; 2],
             memory: Bytes::ZERO,
             stamp: Stamp::default(),
@@ -107,8 +107,8 @@ impl Invocation {
             Collective::Alltoallv => Layout::even(comm.size(), problem.layout.size(comm.rank())),
             _ => problem.layout.clone(),
         });
-        self.meeting = Meetings::follow_precedent(&mut self.call, turn);
-        match self.meeting {
+        self.instance = Instances::enter_with_cached_selection(&mut self.call, turn);
+        match self.instance {
             Some(_) => self.fill_buffers(self.stamp),
             None => self.prepare_alone(turn, open_to_faults),
         }
@@ -125,7 +125,7 @@ impl Invocation {
         let Call { comm, chosen, .. } = &self.call;
         comm.kernel().scheduler.activity_mut(comm.world_rank()).algorithm =
             chosen.as_ref().map(|chosen| chosen.index);
-        self.meeting = Some(Meetings::enter(&self.call, turn));
+        self.instance = Some(Instances::enter(&self.call, turn));
     }
 
     /// Keeps the invocation in place: an `async fn` would hold it twice, as argument and as local.
@@ -143,7 +143,7 @@ impl Invocation {
     /// Runs the algorithm of a call that has begun, and checks its result.
     #[inline(always)]
     pub(super) async fn run(&self) {
-        if self.meeting.is_some() {
+        if self.instance.is_some() {
             self.steps().await;
             self.call.comm.wait(Request::ENDED).await;
             self.finish();
@@ -155,7 +155,7 @@ impl Invocation {
         let call = &self.call;
         if call.comm.kernel().protocol.is_unbuffered() && call.collective != Collective::Barrier {
             return Box::pin(async {
-                Meetings::roll_call(&call.comm).await;
+                Instances::entry_barrier(&call.comm).await;
                 call.steps().await;
             });
         }
@@ -164,13 +164,15 @@ impl Invocation {
 
     #[inline(never)]
     fn finish(&self) {
-        let Some(meeting) = &self.meeting else { return };
+        let Some(instance) = &self.instance else { return };
         if self.call.chosen.is_some() {
             let known = self.call.comm.kernel().observer.wrong_data_notes();
             verify::check(&self.call, self.stamp);
-            meeting.is_spoiled.update(|is| is || self.call.comm.kernel().observer.wrong_data_notes() > known);
+            instance
+                .is_spoiled
+                .update(|is| is || self.call.comm.kernel().observer.wrong_data_notes() > known);
         }
-        meeting.leave(&self.call.comm);
+        instance.leave(&self.call.comm);
     }
 
     fn arguments_hold(&self) -> bool {
@@ -247,8 +249,12 @@ impl Invocation {
 
     fn barrier_buffers(&mut self, stamp: Stamp) -> (Span, Span) {
         let comm = &self.call.comm;
-        let span = comm.kernel().payloads.hearsay(Hearsay::of_itself(comm.rank(), comm.size(), stamp));
-        (self.buffers[0], self.call.comm.hearsay) = (span.buffer, span.buffer);
+        let span = comm.kernel().payloads.add_dependency_set(DependencySet::of_itself(
+            comm.rank(),
+            comm.size(),
+            stamp,
+        ));
+        (self.buffers[0], self.call.comm.dependencies) = (span.buffer, span.buffer);
         (span, span)
     }
 

@@ -28,7 +28,7 @@ pub struct AlgorithmUse {
     pub collective: Collective,
     /// Its name.
     pub name: String,
-    /// The value of each knob that it has.
+    /// The value of each parameter that it has.
     pub parameters: Parameters,
     /// Whether the library chose it.
     pub native: bool,
@@ -78,7 +78,7 @@ pub struct Planner {
 }
 
 impl Planner {
-    /// Refuses an algorithm that the registry does not have, and a knob that its algorithm does not have.
+    /// Refuses an algorithm that the registry does not have, and a parameter that its algorithm does not have.
     pub(crate) fn new(job: &Job, ranks_per_node: u32) -> Result<Self, InputError> {
         for (collective, spec) in &job.algorithms {
             check_spec(&job.registry, *collective, spec).map_err(|error| error.at("algorithm"))?;
@@ -198,11 +198,11 @@ impl Planner {
             let index = self.registry.index_of(problem.collective, name)?;
             let entry = &self.registry.entries()[index];
             let plan = Plan { problem, parameters: parameters.over(entry.defaults()), planner: self };
-            let Some(obstacle) = entry.obstacle(&plan) else {
+            let Some(reason) = entry.unmet_restriction(&plan) else {
                 let (index, entry, parameters) = (index as u16, entry.clone(), plan.parameters);
                 return Ok(Chosen { index, entry, parameters, native: spec.is_none(), fallbacks });
             };
-            fallbacks.push(format!("{name}, since {obstacle}"));
+            fallbacks.push(format!("{name}, since {reason}"));
             match entry.fallback() {
                 Fallback::To(other) if fallbacks.len() < LONGEST_CHAIN => {
                     (name, parameters) = (other, Parameters { fanout: None, ..plan.parameters });
@@ -215,7 +215,7 @@ impl Planner {
                 }
                 _ => {
                     let error =
-                        InputError::new(format!("{name} cannot run this {}: {obstacle}", problem.collective));
+                        InputError::new(format!("{name} cannot run this {}: {reason}", problem.collective));
                     return Err(error.fix(
                         "choose another algorithm; `collsim list algorithms` gives their restrictions",
                     ));
@@ -246,19 +246,20 @@ impl Planner {
 }
 
 fn check_spec(registry: &Registry, collective: Collective, spec: &AlgorithmSpec) -> Result<(), InputError> {
-    let knobs = if spec.is_native() {
+    let parameters = if spec.is_native() {
         Parameters::default()
     } else {
         registry.find(collective, &spec.name)?.defaults()
     };
-    let known: Vec<_> = knobs.entries().map(|(name, _)| name).collect();
-    if let Some((knob, _)) = spec.parameters.entries().find(|(knob, _)| !known.contains(knob)) {
+    let known: Vec<_> = parameters.entries().map(|(name, _)| name).collect();
+    if let Some((parameter, _)) = spec.parameters.entries().find(|(parameter, _)| !known.contains(parameter))
+    {
         let fix = if known.is_empty() {
             "leave it out".to_owned()
         } else {
             format!("it has {}", known.join(" and "))
         };
-        return Err(InputError::new(format!("{} has no parameter `{knob}`", spec.name)).fix(fix));
+        return Err(InputError::new(format!("{} has no parameter `{parameter}`", spec.name)).fix(fix));
     }
     if spec.parameters.radix.is_some_and(|radix| radix < 2) {
         return Err(InputError::new("a radix below 2 makes no tree").fix("give a radix of 2 or more"));

@@ -82,7 +82,8 @@ impl Problem {
         self.layout.blocks()
     }
 
-    /// The size as the OSU benchmarks count it; for uneven blocks their mean, rounded down.
+    /// One rank's block, or the whole vector of a bcast, reduce, allreduce or scan. For uneven blocks it is their
+    /// mean, rounded down. The OSU benchmarks count the same, except in a reduce_scatter, where they add up all blocks.
     pub fn size(&self) -> Bytes {
         self.layout.mean()
     }

@@ -51,22 +51,22 @@ impl Entry {
         self.is_built_in
     }
 
-    /// Its knobs, with their default values.
+    /// Its parameters, with their default values.
     pub fn defaults(&self) -> Parameters {
         self.defaults
     }
 
-    /// What runs in its place where it has an obstacle.
+    /// What runs in its place where a call does not meet its restrictions.
     pub fn fallback(&self) -> Fallback {
         self.fallback
     }
 
     /// Why it cannot run this call, if it cannot.
-    pub fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        self.algorithm.obstacle(plan)
+    pub fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
+        self.algorithm.unmet_restriction(plan)
     }
 
-    /// Sets what runs in its place where it has an obstacle. At first that is [`Fallback::Error`].
+    /// Sets what runs in its place where a call does not meet its restrictions. At first that is [`Fallback::Error`].
     pub fn otherwise(&mut self, fallback: Fallback) -> &mut Self {
         self.fallback = fallback;
         self

@@ -7,14 +7,12 @@ use collsim_payloads::Layout;
 use collsim_sim_core::{Bytes, Lookup};
 use collsim_spec::{Collective, ErrorClass, Rank};
 
-use super::{Meetings, Problem};
+use super::{Instances, Problem};
 use crate::{
     Comm,
     comm::{CommKey, Communicator, Context, Group},
 };
 
-/// MPICH has 2,048 context ids, of which the world and `MPI_COMM_SELF` take two. Measured on 4.0.2.
-const MPICH_COMMUNICATORS: u32 = 2046;
 /// The other half is for windows.
 const MOST_IDS: u32 = Context::IDS / 2;
 
@@ -94,16 +92,9 @@ impl Comm {
         *self.creations().borrow_mut().held.entry(self.world_rank()).or_default() -= 1;
     }
 
-    fn is_mpich(&self) -> bool {
-        self.library().family() == "mpich"
-    }
-
-    /// MPICH reduces its mask of free ids and a flag. Open MPI reduces a candidate, then whether all can take it,
-    /// and once more before anyone uses it.
     async fn agree_on_context(&self) {
-        let rounds: &[u64] = if self.is_mpich() { &[260] } else { &[4, 4, 4] };
-        for &bytes in rounds {
-            let mut problem = Problem::new(Collective::Allreduce, Layout::even(self.size(), Bytes(bytes)));
+        for &bytes in self.library().profile().context_id_rounds {
+            let mut problem = Problem::new(Collective::Allreduce, Layout::even(self.size(), bytes));
             problem.element = Bytes(4);
             self.hidden_collective(problem).await;
         }
@@ -115,7 +106,7 @@ impl Comm {
 
     /// Whether this rank, which holds `held` context ids, can have no more.
     fn is_at_cap(&self, held: u32) -> bool {
-        self.is_mpich() && held >= MPICH_COMMUNICATORS
+        self.library().profile().context_ids.is_some_and(|most| held >= most)
             || faults::on_call(&self.kernel(), self.world_rank())
                 .is_some_and(|(faults, caller)| faults.communicator_shortage(caller, held).is_some())
     }
@@ -151,7 +142,7 @@ impl Comm {
             let position = shared.group.position(me).expect("a rank is in the part of its colour");
             let part = Self::new(self.runtime.clone(), shared, position);
             if position == 0 {
-                Meetings::introduce(&part);
+                Instances::introduce(&part);
             }
             Some(part)
         });

@@ -1,6 +1,6 @@
 //! Checks a rank's result against what MPI promises, and says what is wrong with it.
 
-use collsim_payloads::{CORRUPTION_FIX, Content, Exchange, Flaw, Kind, Stamp, Unheard, Verification};
+use collsim_payloads::{CORRUPTION_FIX, Content, Exchange, Flaw, Kind, Missing, Stamp, Verification};
 use collsim_sim_core::{Bytes, RangeSet};
 use collsim_spec::Collective;
 
@@ -72,16 +72,16 @@ fn expected(call: &Call, stamp: Stamp) -> Option<Content> {
 
 fn check_barrier(call: &Call) {
     let (mut kernel, me) = (call.comm.kernel(), call.comm.world_rank());
-    let Some(heard) = kernel.payloads.heard(call.recv.buffer) else { return };
-    let (unheard, is_exact) = (heard.unheard(), heard.is_exact());
+    let Some(heard) = kernel.payloads.dependency_set(call.recv.buffer) else { return };
+    let (missing, is_exact) = (heard.missing(), heard.is_exact());
     if !is_exact {
         kernel.observer.note_verification(Verification::Sampled);
     }
-    let Some(unheard) = unheard else { return };
+    let Some(missing) = missing else { return };
     kernel.observer.note_wrong_data("early_exit", me, || {
-        let whom = match unheard {
-            Unheard::Ranks(ranks) => ranks.as_ranks(),
-            Unheard::Some(least) => format!("at least {least} of the {} ranks", call.ranks()),
+        let whom = match missing {
+            Missing::Ranks(ranks) => ranks.as_ranks(),
+            Missing::Some(least) => format!("at least {least} of the {} ranks", call.ranks()),
         };
         (format!("rank {me} left MPI_Barrier without having heard from {whom}"), BARRIER_FIX.to_owned())
     });

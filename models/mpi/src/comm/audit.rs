@@ -62,16 +62,16 @@ impl Audit {
         self.has_buffered && self.lockstep.balance != 0
     }
 
-    /// Notes what is wrong if `rank` does `deed` to `parts` now.
-    fn check(&self, kernel: &mut Kernel, rank: Rank, parts: &Parts, access: Access, deed: &str) {
+    /// Notes what is wrong if `rank` does `action` to `parts` now.
+    fn check(&self, kernel: &mut Kernel, rank: Rank, parts: &Parts, access: Access, action: &str) {
         let activity = kernel.scheduler.activity(rank);
         let place = || {
             let line = if activity.line > 0 { format!(" on line {}", activity.line) } else { String::new() };
-            format!("in {}{line}, rank {rank} {deed}", activity.call)
+            format!("in {}{line}, rank {rank} {action}", activity.call)
         };
         if let Some(&part) = parts.iter().find(|&&part| self.loans.forbid(part, access)) {
             kernel.observer.note_wrong_data("buffer_in_use", rank, || {
-                let user = match self.loans.obstacle(part, access) {
+                let user = match self.loans.conflicting(part, access) {
                     Some(Loan { access: Access::Read, peer, .. }) => format!("send to rank {peer}"),
                     Some(Loan { peer, .. }) if *peer != Comm::ANY_SOURCE => {
                         format!("receive from rank {peer}")
@@ -134,8 +134,8 @@ impl Comm {
     pub(super) fn audit_local_work(&self, from: Span, to: Span) {
         let Some(audit) = self.runtime.audit() else { return };
         let kernel = &mut *self.kernel();
-        for (span, access, deed) in [(from, Access::Read, "reads"), (to, Access::Write, "writes to")] {
-            audit.check(kernel, self.world_rank(), &kernel.payloads.parts_of(span), access, deed);
+        for (span, access, action) in [(from, Access::Read, "reads"), (to, Access::Write, "writes to")] {
+            audit.check(kernel, self.world_rank(), &kernel.payloads.parts_of(span), access, action);
         }
     }
 

@@ -22,7 +22,7 @@ pub struct Comm {
     pub(crate) context: Context,
     pub(crate) tag: i32,
     /// In a barrier: what this rank has heard, which every message carries in place of data. Else `UNTRACKED`.
-    pub(crate) hearsay: BufferId,
+    pub(crate) dependencies: BufferId,
     /// In a reduction of real bytes: what combines them.
     pub(crate) operation: Option<Operation>,
 }
@@ -45,7 +45,7 @@ impl Comm {
             me,
             context,
             tag: 0,
-            hearsay: BufferId::UNTRACKED,
+            dependencies: BufferId::UNTRACKED,
             operation: None,
         }
     }

@@ -49,7 +49,10 @@ impl Comm {
 
     #[inline(always)]
     fn carrier(&self, span: Span) -> Span {
-        Span { buffer: if self.hearsay == BufferId::UNTRACKED { span.buffer } else { self.hearsay }, ..span }
+        Span {
+            buffer: if self.dependencies == BufferId::UNTRACKED { span.buffer } else { self.dependencies },
+            ..span
+        }
     }
 
     #[inline(always)]

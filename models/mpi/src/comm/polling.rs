@@ -46,10 +46,10 @@ struct Site {
     /// The rank that replays for all, and the effort of all that have.
     scout: Option<Rank>,
     effort: u64,
-    /// The standstill at which a rank last set out to run its loop to the end.
+    /// The quiescence at which a rank last set out to run its loop to the end.
     scouted_at: u64,
     /// The ranks that skip rounds here.
-    sleepers: BTreeSet<Rank>,
+    waiters: BTreeSet<Rank>,
     /// Whether a rank has left one with rounds skipped.
     skipped: bool,
 }
@@ -62,7 +62,7 @@ pub struct Pollers {
     effort: Cell<u64>,
     lulls: Cell<u64>,
     has_endless_loop: Cell<bool>,
-    /// The standstill at or after which a sleeper last went on with its program.
+    /// The quiescence at or after which a waiting rank last went on with its program.
     last_stirred: Cell<u64>,
     sites: RefCell<BTreeMap<u32, Site>>,
     /// The ranks that wait for ever, and since when nothing has happened to them.
@@ -109,19 +109,19 @@ impl Pollers {
         rests.max().filter(|_| !stuck.is_empty())
     }
 
-    /// Sleeps until there is news, or until `may_go_on` allows it at a standstill. False if neither can happen:
-    /// at a whole standstill no sleeper has stirred.
+    /// Sleeps until there is news, or until `may_go_on` allows it at quiescence. False if neither can happen:
+    /// at a whole quiescence no waiting rank has stirred.
     pub(super) async fn sleep(&self, comm: &Comm, mut may_go_on: impl FnMut(u64) -> bool) -> bool {
         let since = comm.now();
         self.last_stirred.set(comm.kernel().scheduler.quiescences());
         loop {
             let has_news = comm.next_news().await;
-            let standstill = comm.kernel().scheduler.quiescences();
-            if has_news || may_go_on(standstill) {
-                self.last_stirred.set(standstill);
+            let quiescence = comm.kernel().scheduler.quiescences();
+            if has_news || may_go_on(quiescence) {
+                self.last_stirred.set(quiescence);
                 return true;
             }
-            if standstill >= self.last_stirred.get() + 2 {
+            if quiescence >= self.last_stirred.get() + 2 {
                 self.stuck.borrow_mut().insert(comm.world_rank(), since);
                 return false;
             }
@@ -410,22 +410,22 @@ impl<Subject: Ord> Streak<Subject> {
     /// Sleeps until there is news, the loop is found to have an end, or nothing else can move. False if it is endless.
     async fn sleep(&mut self) -> bool {
         let (comm, pollers) = (self.comm.clone(), self.pollers.clone());
-        self.site().sleepers.insert(comm.world_rank());
-        let goes_on = pollers.sleep(&comm, |standstill| self.takes_chance(standstill)).await;
-        self.site().sleepers.remove(&comm.world_rank());
+        self.site().waiters.insert(comm.world_rank());
+        let goes_on = pollers.sleep(&comm, |quiescence| self.takes_chance(quiescence)).await;
+        self.site().waiters.remove(&comm.world_rank());
         goes_on
     }
 
     /// Whether, with nothing else moving, it runs on to see if its loop ends. For each site one rank goes all the way,
     /// and the others share a tenth of that.
-    fn takes_chance(&mut self, standstill: u64) -> bool {
+    fn takes_chance(&mut self, quiescence: u64) -> bool {
         let bound = self.site().given_up_after;
         if self.last_chance.replace(bound) == Some(bound) {
             return false;
         }
         let endless = self.pollers.limits().endless;
         self.granted = self.failures + BEFORE_SLEEP.max(endless / 10 / u64::from(self.comm.size()));
-        if std::mem::replace(&mut self.site().scouted_at, standstill) != standstill && !self.reads_clock {
+        if std::mem::replace(&mut self.site().scouted_at, quiescence) != quiescence && !self.reads_clock {
             self.granted = self.granted.max(endless.saturating_add(1));
         }
         self.was_roused = true;
@@ -444,8 +444,8 @@ impl<Subject: Ord> Streak<Subject> {
             site.given_up_after = self.failures;
             // Those in the same loop have slept past its end.
             let time = kernel.scheduler.clock(me);
-            for sleeper in std::mem::take(&mut site.sleepers) {
-                kernel.scheduler.remind(sleeper, time);
+            for waiter in std::mem::take(&mut site.waiters) {
+                kernel.scheduler.remind(waiter, time);
             }
         }
     }

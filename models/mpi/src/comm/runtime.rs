@@ -11,7 +11,7 @@ use collsim_sim_core::InputError;
 use super::{Audit, Pollers, Source, Transcript};
 use crate::{
     HostMemory, Job, Planner,
-    collectives::{Creations, Dissenters, Meetings},
+    collectives::{Creations, Instances, Overrides},
     rma::{Component, Windows},
     split_barrier::Barriers,
 };
@@ -23,9 +23,9 @@ pub(crate) struct Runtime {
     /// The library's choice of algorithms.
     pub planner: Rc<Planner>,
     /// That of the ranks which a fault makes choose otherwise.
-    pub dissenters: Dissenters,
+    pub overrides: Overrides,
     /// The collectives that some ranks have entered and others not left.
-    pub meetings: Meetings,
+    pub instances: Instances,
     /// The communicators that are being made.
     pub creations: RefCell<Creations>,
     pub windows: Windows,
@@ -47,8 +47,8 @@ impl Runtime {
         Ok(Rc::new(Self {
             kernel: RefCell::new(kernel),
             planner: Rc::new(Planner::new(job, ranks_per_node)?),
-            dissenters: Dissenters::new(job, ranks_per_node)?,
-            meetings: Meetings::default(),
+            overrides: Overrides::new(job, ranks_per_node)?,
+            instances: Instances::default(),
             creations: RefCell::default(),
             windows: Windows::default(),
             one_sided: job.one_sided,

@@ -80,12 +80,12 @@ impl Comm {
     /// nothing in the whole job can move before that, it gives false. Only a rank's program may call it.
     pub(crate) async fn next_news(&self) -> bool {
         let me = self.world_rank();
-        let standstills = self.kernel().scheduler.quiescences();
+        let quiescences = self.kernel().scheduler.quiescences();
         self.kernel().scheduler.watch(me);
         protocol::progress(&mut self.kernel(), me);
         poll_fn(|_| if self.kernel().scheduler.is_watching(me) { Poll::Pending } else { Poll::Ready(()) })
             .await;
-        self.kernel().scheduler.quiescences() == standstills
+        self.kernel().scheduler.quiescences() == quiescences
     }
 
     /// Makes `time` what this rank contributes to the result's times, in place of the length of its program.

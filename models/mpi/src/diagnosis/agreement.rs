@@ -5,59 +5,60 @@ use collsim_sim_core::Lookup;
 use collsim_spec::Rank;
 
 use super::{
-    Causes, Standstill,
+    Causes, Quiescence,
     mismatches::{self, occasion},
-    waits::{Need, Wait},
+    waits::{Awaited, Wait},
     words::{agree, set_of},
 };
 use crate::{
-    Meeting, Source,
+    Instance, Source,
     collectives::Aspect,
     comm::{Context, Runtime},
 };
 
-/// Reports the first of a communicator's meetings in which the ranks disagree, and gives on what. Later ones tend to
+/// Reports the first of a communicator's collective instances in which the ranks disagree, and gives on what. Later ones tend to
 /// follow from it. But where it only changed the order of calls, and the ranks are back in step in a later one that has
 /// gone wrong, that one is reported, and the first goes to `harmless`.
 fn report_dispute(
     runtime: &Runtime,
-    meetings: &[&Meeting],
+    instances: &[&Instance],
     findings: &mut Causes,
     harmless: Option<&mut Causes>,
 ) -> Option<Aspect> {
-    let mut disputes = meetings.iter().filter_map(|&meeting| Some((meeting, meeting.dispute()?)));
-    let (mut meeting, mut aspect) = disputes.next()?;
+    let mut disputes = instances.iter().filter_map(|&instance| Some((instance, instance.mismatch()?)));
+    let (mut instance, mut aspect) = disputes.next()?;
     if aspect <= Aspect::Root
         && let Some(later) = disputes.find(|later| later.1 > Aspect::Root && later.0.is_in_step())
     {
         match harmless {
-            Some(harmless) => mismatches::report(runtime, meeting, aspect, harmless),
-            None => mismatches::report(runtime, meeting, aspect, findings),
+            Some(harmless) => mismatches::report(runtime, instance, aspect, harmless),
+            None => mismatches::report(runtime, instance, aspect, findings),
         }
-        (meeting, aspect) = later;
+        (instance, aspect) = later;
     }
-    mismatches::report(runtime, meeting, aspect, findings);
+    mismatches::report(runtime, instance, aspect, findings);
     Some(aspect)
 }
 
-/// Reports the ranks that have finished without entering the newest of a communicator's meetings.
-fn report_absence(runtime: &Runtime, meetings: &[&Meeting], findings: &mut Causes) -> bool {
+/// Reports the ranks that have finished without entering the newest of a communicator's collective instances.
+fn report_absence(runtime: &Runtime, instances: &[&Instance], findings: &mut Causes) -> bool {
     let kernel = runtime.kernel.borrow();
     let snapshot = Snapshot::of(&kernel);
-    let absent_from =
-        |meeting: &Meeting| set_of(meeting.members(false).filter(|&rank| snapshot.rank(rank).has_finished));
-    let absent = absent_from(meetings[meetings.len() - 1]);
+    let absent_from = |instance: &Instance| {
+        set_of(instance.members(false).filter(|&rank| snapshot.rank(rank).has_finished))
+    };
+    let absent = absent_from(instances[instances.len() - 1]);
     if absent.is_empty() {
         return false;
     }
-    let meeting = meetings[meetings.partition_point(|meeting| absent_from(meeting).is_empty())];
-    let call = meeting.first.activity.call;
+    let instance = instances[instances.partition_point(|instance| absent_from(instance).is_empty())];
+    let call = instance.first.activity.call;
     findings.note(("skipped_collective", call), &absent, || {
-        let (who, present) = (absent_from(meeting).as_ranks(), set_of(meeting.members(true)));
+        let (who, present) = (absent_from(instance).as_ranks(), set_of(instance.members(true)));
         let text = format!(
             "{who} reached MPI_Finalize without calling {call}{}, {}, which {} called",
-            Source::aside(runtime.source.get(), meeting.first.activity.line),
-            occasion(meeting),
+            Source::aside(runtime.source.get(), instance.first.activity.line),
+            occasion(instance),
             present.as_ranks(),
         );
         (text, Some(format!("call {call} on {who} too: every rank of a communicator must, on every path")))
@@ -65,25 +66,26 @@ fn report_absence(runtime: &Runtime, meetings: &[&Meeting], findings: &mut Cause
     true
 }
 
-fn for_each_communicator(runtime: &Runtime, look: impl FnMut(&[&Meeting])) {
-    let meetings = &runtime.meetings;
-    meetings.by_communicator(look);
+fn for_each_communicator(runtime: &Runtime, look: impl FnMut(&[&Instance])) {
+    let instances = &runtime.instances;
+    instances.by_communicator(look);
 }
 
 /// After an abort, a dispute is a cause if the rank that `failed` did so in a collective on that communicator.
-pub(super) fn find_disputes(
+pub(super) fn find_mismatches(
     runtime: &Runtime,
     failed: Option<Rank>,
     causes: &mut Causes,
     warnings: &mut Causes,
 ) {
-    for_each_communicator(runtime, |meetings| {
-        let is_inside =
-            |meeting: &&Meeting| !meeting.is_over() && meeting.members(true).any(|rank| Some(rank) == failed);
-        if meetings.iter().any(is_inside) {
-            report_dispute(runtime, meetings, causes, Some(warnings));
+    for_each_communicator(runtime, |instances| {
+        let is_inside = |instance: &&Instance| {
+            !instance.is_over() && instance.members(true).any(|rank| Some(rank) == failed)
+        };
+        if instances.iter().any(is_inside) {
+            report_dispute(runtime, instances, causes, Some(warnings));
         } else {
-            report_dispute(runtime, meetings, warnings, None);
+            report_dispute(runtime, instances, warnings, None);
         }
     });
 }
@@ -96,10 +98,10 @@ pub(super) fn find_mistakes(
     warnings: &mut Causes,
 ) -> Lookup<(u32, Rank), ()> {
     let mut concerned = Lookup::default();
-    for_each_communicator(runtime, |meetings| {
-        let is_cause = meetings.iter().any(|meeting| meeting.is_spoiled.get());
-        if report_mistakes(runtime, meetings, is_cause, causes, warnings).is_some() {
-            let comm = &meetings[0].comm;
+    for_each_communicator(runtime, |instances| {
+        let is_cause = instances.iter().any(|instance| instance.is_spoiled.get());
+        if report_mistakes(runtime, instances, is_cause, causes, warnings).is_some() {
+            let comm = &instances[0].comm;
             for member in comm.group.members() {
                 concerned.insert((comm.id, member), ());
             }
@@ -117,27 +119,27 @@ enum Mistake {
 
 fn report_mistakes(
     runtime: &Runtime,
-    meetings: &[&Meeting],
+    instances: &[&Instance],
     is_cause: bool,
     causes: &mut Causes,
     warnings: &mut Causes,
 ) -> Option<Mistake> {
     let (findings, harmless) = if is_cause { (causes, Some(warnings)) } else { (warnings, None) };
-    let dispute = report_dispute(runtime, meetings, findings, harmless);
-    let has_absence = dispute != Some(Aspect::Call) && report_absence(runtime, meetings, findings);
-    dispute.map(Mistake::Dispute).or(has_absence.then_some(Mistake::Absence))
+    let mismatch = report_dispute(runtime, instances, findings, harmless);
+    let has_absence = mismatch != Some(Aspect::Call) && report_absence(runtime, instances, findings);
+    mismatch.map(Mistake::Dispute).or(has_absence.then_some(Mistake::Absence))
 }
 
 /// In a hang, a mistake on a communicator is a cause if some member is stuck in a collective on it. Otherwise
 /// it is only a warning.
-pub(super) fn blame_collectives(standstill: &mut Standstill, causes: &mut Causes, warnings: &mut Causes) {
-    let runtime = standstill.runtime;
-    for_each_communicator(runtime, |meetings| {
-        let comm = &meetings[0].comm;
-        let waits = comm.group.members().flat_map(|member| standstill.waits_of(member));
+pub(super) fn blame_collectives(quiescence: &mut Quiescence, causes: &mut Causes, warnings: &mut Causes) {
+    let runtime = quiescence.runtime;
+    for_each_communicator(runtime, |instances| {
+        let comm = &instances[0].comm;
+        let waits = comm.group.members().flat_map(|member| quiescence.waits_of(member));
         let inside: Vec<_> =
-            waits.filter(|&place| standstill.waits[place].need.collective() == Some(comm.id)).collect();
-        let Some(mistake) = report_mistakes(runtime, meetings, !inside.is_empty(), causes, warnings) else {
+            waits.filter(|&place| quiescence.waits[place].need.collective() == Some(comm.id)).collect();
+        let Some(mistake) = report_mistakes(runtime, instances, !inside.is_empty(), causes, warnings) else {
             return;
         };
         // Where unlike algorithms meet, the cycle that they form shows how they fail to fit.
@@ -146,7 +148,7 @@ pub(super) fn blame_collectives(standstill: &mut Standstill, causes: &mut Causes
             Mistake::Absence | Mistake::Dispute(Aspect::Algorithm | Aspect::InnerAlgorithm)
         );
         for place in inside {
-            let wait = &mut standstill.waits[place];
+            let wait = &mut quiescence.waits[place];
             wait.explained |= !(keeps_cycles && wait.on_cycle);
         }
     });
@@ -154,22 +156,22 @@ pub(super) fn blame_collectives(standstill: &mut Standstill, causes: &mut Causes
 
 /// Reports ranks that wait in a receive for one that has finished after a collective which they have not entered,
 /// and whose message lies in the queue of one of them.
-pub(super) fn blame_receives_for_collectives(standstill: &mut Standstill, causes: &mut Causes) {
-    let (runtime, snapshot) = (standstill.runtime, standstill.snapshot);
+pub(super) fn blame_receives_for_collectives(quiescence: &mut Quiescence, causes: &mut Causes) {
+    let (runtime, snapshot) = (quiescence.runtime, quiescence.snapshot);
     let is_lone_receive = |wait: &Wait| {
-        matches!(wait.need, Need::Message(_))
+        matches!(wait.need, Awaited::Message(_))
             && wait.need.collective().is_none()
             && wait.is_dead_end
             && !wait.explained
     };
-    for_each_communicator(runtime, |meetings| {
-        let comm = &meetings[0].comm;
-        let next_meeting = |rank| {
+    for_each_communicator(runtime, |instances| {
+        let comm = &instances[0].comm;
+        let next_instance = |rank| {
             let begun = comm.begun(comm.group.position(rank)?);
-            meetings.binary_search_by_key(&begun, |meeting| meeting.sequence).ok()
+            instances.binary_search_by_key(&begun, |instance| instance.sequence).ok()
         };
         let has_its_message = |wait: &Wait| {
-            let senders = standstill.peers_of([wait]);
+            let senders = quiescence.peers_of([wait]);
             snapshot.unexpected_of(wait.rank).any(|message| {
                 let context = Context(message.envelope.context);
                 context.is_collective()
@@ -177,31 +179,31 @@ pub(super) fn blame_receives_for_collectives(standstill: &mut Standstill, causes
                     && senders.contains(message.envelope.source.0)
             })
         };
-        let places = comm.group.members().flat_map(|member| standstill.waits_of(member));
-        let mut places: Vec<_> = places.filter(|&place| is_lone_receive(&standstill.waits[place])).collect();
-        let mut waits = places.iter().map(|&place| &standstill.waits[place]);
+        let places = comm.group.members().flat_map(|member| quiescence.waits_of(member));
+        let mut places: Vec<_> = places.filter(|&place| is_lone_receive(&quiescence.waits[place])).collect();
+        let mut waits = places.iter().map(|&place| &quiescence.waits[place]);
         let Some((wait, next)) =
-            waits.find_map(|wait| Some((wait, next_meeting(wait.rank).filter(|_| has_its_message(wait))?)))
+            waits.find_map(|wait| Some((wait, next_instance(wait.rank).filter(|_| has_its_message(wait))?)))
         else {
             return;
         };
-        places.retain(|&place| next_meeting(standstill.waits[place].rank) == Some(next));
-        let (meeting, receivers) =
-            (meetings[next], set_of(places.iter().map(|&place| standstill.waits[place].rank)));
-        let (call, callers) = (meeting.first.activity.call, set_of(meeting.members(true)));
+        places.retain(|&place| next_instance(quiescence.waits[place].rank) == Some(next));
+        let (instance, receivers) =
+            (instances[next], set_of(places.iter().map(|&place| quiescence.waits[place].rank)));
+        let (call, callers) = (instance.first.activity.call, set_of(instance.members(true)));
         causes.note(("collective_mismatch", call), &receivers, || {
             let text = format!(
                 "{} called {call}{}, {}, which {} {} not: {}, and no receive takes the messages of a collective",
                 callers.as_ranks(),
-                Source::aside(runtime.source.get(), meeting.first.activity.line),
-                occasion(meeting),
+                Source::aside(runtime.source.get(), instance.first.activity.line),
+                occasion(instance),
                 receivers.as_ranks(),
                 agree(&receivers, "has", "have"),
-                standstill.tell(wait),
+                quiescence.tell(wait),
             );
             let who = receivers.as_ranks();
             (text, Some(format!("call {call} on {who} in place of the receive, or add the send that it waits for")))
         });
-        places.into_iter().for_each(|place| standstill.waits[place].explained = true);
+        places.into_iter().for_each(|place| quiescence.waits[place].explained = true);
     });
 }

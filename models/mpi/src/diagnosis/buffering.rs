@@ -8,10 +8,10 @@ use collsim_sim_core::RangeSet;
 use collsim_spec::Finding;
 
 use super::{
-    Standstill, cycles, graph,
-    waits::{Need, Wait},
+    Quiescence, cycles, graph,
+    waits::{Awaited, Wait},
 };
-use crate::{Detail, Job, Limits, Meetings, Outcome, Verdict, comm::Runtime};
+use crate::{Detail, Instances, Job, Limits, Outcome, Verdict, comm::Runtime};
 
 /// A longer run is not repeated.
 const MOST_EVENTS: u64 = 1_000_000;
@@ -25,7 +25,7 @@ pub(crate) fn job_without_buffering(job: &Job, runtime: &Runtime, outcome: &mut 
         matches!(warning.kind, "unreceived_message" | "skipped_collective")
             || warning.kind.ends_with("_mismatch")
     };
-    let has_several_orders = runtime.meetings.left_the_world();
+    let has_several_orders = runtime.instances.left_the_world();
     if outcome.verdict != Verdict::Completed
         || !(runtime.kernel.borrow().protocol.program_sends() || has_several_orders)
         || outcome.warnings.iter().any(is_explained)
@@ -56,46 +56,46 @@ pub(crate) fn warn_of_buffering(runtime: &Runtime, outcome: &mut Outcome) {
         }
         return;
     }
-    let mut standstill = Standstill::new(runtime, snapshot);
-    let Some(first) = standstill.waits.first().cloned() else { return };
-    let found = graph::find_cycles(&mut standstill);
+    let mut quiescence = Quiescence::new(runtime, snapshot);
+    let Some(first) = quiescence.waits.first().cloned() else { return };
+    let found = graph::find_cycles(&mut quiescence);
     let is_forced = |wait: &&Wait| match wait.need {
-        Need::Receive { is_above_eager_limit, .. } => {
-            !is_above_eager_limit && standstill.call_of(wait.rank) != "MPI_Ssend"
+        Awaited::Receive { is_above_eager_limit, .. } => {
+            !is_above_eager_limit && quiescence.call_of(wait.rank) != "MPI_Ssend"
         }
-        Need::Message(Envelope { tag, .. }) => tag == Meetings::ROLL_CALL,
+        Awaited::Message(Envelope { tag, .. }) => tag == Instances::ENTRY_BARRIER,
         _ => false,
     };
     let forced: Vec<_> =
-        found.iter().filter(|cycle| cycles::hops(&standstill, cycle).iter().any(is_forced)).collect();
+        found.iter().filter(|cycle| cycles::hops(&quiescence, cycle).iter().any(is_forced)).collect();
     let Some(cycle) = forced.first() else {
-        let wait = standstill.waits.iter().find(|wait| wait.is_root()).unwrap_or(&first);
+        let wait = quiescence.waits.iter().find(|wait| wait.is_root()).unwrap_or(&first);
         let text = format!(
             "the run depends on timing: if sends wait for their receives, as MPI allows, it hangs, and {}",
-            standstill.tell(wait)
+            quiescence.tell(wait)
         );
         let finding = Finding::new("timing_dependent", [wait.rank.0].into_iter().collect(), text);
         return outcome.warnings.push(finding.fix("name the source of each receive, or use distinct tags"));
     };
-    let hops = cycles::hops(&standstill, cycle);
+    let hops = cycles::hops(&quiescence, cycle);
     let text = format!(
         "the run completes only because the library buffers messages. It would hang {}, in {}",
-        threshold(&standstill, hops.iter().copied().filter(is_forced)),
-        cycles::describe(&standstill, &hops)
+        threshold(&quiescence, hops.iter().copied().filter(is_forced)),
+        cycles::describe(&quiescence, &hops)
     );
     let ranks = RangeSet::from_ranges(forced.iter().flat_map(|cycle| cycle.ranks.ranges()));
     outcome.warnings.push(Finding::new("eager_dependent", ranks, text).fix(cycles::fix(&hops)));
 }
 
 /// From what size the waits that were forced would be real.
-fn threshold<'a>(standstill: &Standstill, forced: impl Iterator<Item = &'a Wait>) -> String {
+fn threshold<'a>(quiescence: &Quiescence, forced: impl Iterator<Item = &'a Wait>) -> String {
     let (mut limit, mut collective) = (None, None);
     for wait in forced {
         match wait.need {
-            Need::Receive { envelope, .. } => {
-                limit = limit.max(Some(standstill.snapshot.eager_limit(wait.rank, envelope.source)))
+            Awaited::Receive { envelope, .. } => {
+                limit = limit.max(Some(quiescence.snapshot.eager_limit(wait.rank, envelope.source)))
             }
-            _ => collective = collective.or(Some(standstill.call_of(wait.rank))),
+            _ => collective = collective.or(Some(quiescence.call_of(wait.rank))),
         }
     }
     let size = limit.map(super::words::sizes_above);

@@ -3,39 +3,39 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Causes, Standstill,
+    Causes, Quiescence,
     graph::Cycle,
-    waits::{Need, Wait},
+    waits::{Awaited, Wait},
     words::{agree, listed, set_of},
 };
 
 /// Reports each cycle, unless its waits are all explained already.
-pub(super) fn blame(standstill: &Standstill, cycles: &[Cycle], causes: &mut Causes) {
+pub(super) fn blame(quiescence: &Quiescence, cycles: &[Cycle], causes: &mut Causes) {
     for cycle in cycles {
-        let hops = hops(standstill, cycle);
+        let hops = hops(quiescence, cycle);
         if hops.iter().all(|hop| hop.explained) {
             continue;
         }
-        let least_call = hops.iter().map(|hop| standstill.call_of(hop.rank)).min().unwrap_or_default();
-        let too_large = hops.iter().find_map(|hop| eager_remark(standstill, hop));
+        let least_call = hops.iter().map(|hop| quiescence.call_of(hop.rank)).min().unwrap_or_default();
+        let too_large = hops.iter().find_map(|hop| eager_remark(quiescence, hop));
         let kind = if too_large.is_some() { "eager_limit" } else { "cycle" };
         causes.note((kind, least_call), &cycle.ranks, || {
             let remark = too_large.map(|remark| format!(". {remark}")).unwrap_or_default();
             // A protocol that has named its own cause has given a better fix with it.
-            let is_mended = hops.iter().any(|hop| matches!(hop.need, Need::Other { cause: Some(_), .. }));
-            (format!("{}{remark}", describe(standstill, &hops)), (!is_mended).then(|| fix(&hops).to_owned()))
+            let is_mended = hops.iter().any(|hop| matches!(hop.need, Awaited::Other { cause: Some(_), .. }));
+            (format!("{}{remark}", describe(quiescence, &hops)), (!is_mended).then(|| fix(&hops).to_owned()))
         });
     }
 }
 
-pub(super) fn hops<'a>(standstill: &'a Standstill, cycle: &Cycle) -> Vec<&'a Wait> {
-    cycle.path.iter().map(|&place| &standstill.waits[place]).collect()
+pub(super) fn hops<'a>(quiescence: &'a Quiescence, cycle: &Cycle) -> Vec<&'a Wait> {
+    cycle.path.iter().map(|&place| &quiescence.waits[place]).collect()
 }
 
 /// Says why a send waits at all, if that is because of its size.
-pub(super) fn eager_remark(standstill: &Standstill, wait: &Wait) -> Option<String> {
-    let Need::Receive { envelope, bytes, is_above_eager_limit: true } = wait.need else { return None };
-    let Some(limit) = standstill.snapshot.eager_limit(wait.rank, envelope.source) else {
+pub(super) fn eager_remark(quiescence: &Quiescence, wait: &Wait) -> Option<String> {
+    let Awaited::Receive { envelope, bytes, is_above_eager_limit: true } = wait.need else { return None };
+    let Some(limit) = quiescence.snapshot.eager_limit(wait.rank, envelope.source) else {
         return Some(
             "This library buffers no send of a lone rank, so each returns only once it is received"
                 .to_owned(),
@@ -48,11 +48,11 @@ pub(super) fn eager_remark(standstill: &Standstill, wait: &Wait) -> Option<Strin
 }
 
 /// The way round, and what each rank on it does. On a long one, ranks in the same call are told together.
-pub(super) fn describe(standstill: &Standstill, hops: &[&Wait]) -> String {
+pub(super) fn describe(quiescence: &Quiescence, hops: &[&Wait]) -> String {
     const MOST_TOLD: usize = 3;
     const MOST_SHOWN: usize = 8;
     if let [hop] = hops {
-        return format!("a cycle of one, since nobody else can act for it: {}", standstill.tell(hop));
+        return format!("a cycle of one, since nobody else can act for it: {}", quiescence.tell(hop));
     }
     let mut way: Vec<_> = hops.iter().take(MOST_SHOWN).map(|hop| hop.rank.to_string()).collect();
     if hops.len() > MOST_SHOWN {
@@ -60,18 +60,18 @@ pub(super) fn describe(standstill: &Standstill, hops: &[&Wait]) -> String {
     }
     let way = format!("a cycle of {} waits, {} -> {}", hops.len(), way.join(" -> "), hops[0].rank);
     if hops.len() <= MOST_TOLD {
-        return format!("{way}: {}", listed(hops.iter().map(|hop| standstill.tell(hop))));
+        return format!("{way}: {}", listed(hops.iter().map(|hop| quiescence.tell(hop))));
     }
     let mut by_call = hops.to_vec();
-    by_call.sort_by_key(|hop| standstill.call_of(hop.rank));
+    by_call.sort_by_key(|hop| quiescence.call_of(hop.rank));
     let calls: Vec<_> =
-        by_call.chunk_by(|a, b| standstill.call_of(a.rank) == standstill.call_of(b.rank)).collect();
+        by_call.chunk_by(|a, b| quiescence.call_of(a.rank) == quiescence.call_of(b.rank)).collect();
     let clauses = calls.into_iter().map(|alike| {
-        let (first, others) = (standstill.tell(alike[0]), set_of(alike[1..].iter().map(|hop| hop.rank)));
+        let (first, others) = (quiescence.tell(alike[0]), set_of(alike[1..].iter().map(|hop| hop.rank)));
         if others.is_empty() {
             return first;
         }
-        let call = standstill.call_of(alike[0].rank);
+        let call = quiescence.call_of(alike[0].rank);
         format!("{first}, and {} likewise {} in {call}", others.as_ranks(), agree(&others, "waits", "wait"))
     });
     format!("{way}: {}", listed(clauses))
@@ -81,7 +81,7 @@ pub(super) fn fix(hops: &[&Wait]) -> &'static str {
     let communicators: BTreeSet<_> = hops.iter().filter_map(|hop| hop.need.collective()).collect();
     let in_program = || hops.iter().filter(|hop| hop.need.collective().is_none());
     let sends = in_program().any(|hop| hop.need.is_for_receive());
-    let receives = in_program().any(|hop| matches!(hop.need, Need::Message(_)));
+    let receives = in_program().any(|hop| matches!(hop.need, Awaited::Message(_)));
     match (communicators.len(), sends, receives) {
         (0, true, _) => "post the receive first (MPI_Irecv), or use MPI_Sendrecv",
         (0, _, true) => "let one of these ranks send before it receives, or use MPI_Sendrecv",

@@ -8,7 +8,7 @@ use collsim_spec::Rank;
 use serde::Serialize;
 
 use super::{
-    Standstill, WaitEdge, WaitGraph, WaitNode,
+    Quiescence, WaitEdge, WaitGraph, WaitNode,
     waits::{Peers, Wait},
     words::set_of,
 };
@@ -57,28 +57,28 @@ impl Likeness {
 }
 
 /// Fills in the blocked ranks and the graph of an outcome that has its causes.
-pub(super) fn fold(standstill: &Standstill, outcome: &mut Outcome) {
+pub(super) fn fold(quiescence: &Quiescence, outcome: &mut Outcome) {
     let culprits = RangeSet::from_ranges(outcome.causes.iter().flat_map(|cause| cause.ranks.ranges()));
     let groups = (Likeness::LEVELS.iter())
-        .find_map(|&(likeness, most)| group(standstill, &culprits, likeness, most))
+        .find_map(|&(likeness, most)| group(quiescence, &culprits, likeness, most))
         .unwrap_or_default();
-    outcome.blocked = groups.iter().map(|waits| summarise(standstill, waits, &culprits)).collect();
+    outcome.blocked = groups.iter().map(|waits| summarise(quiescence, waits, &culprits)).collect();
     let mut nodes: Vec<_> = outcome.blocked.iter().map(Blocked::node).collect();
-    nodes.extend(ended_nodes(standstill, &culprits));
-    outcome.wait_graph = Some(connect(standstill, nodes, &groups));
+    nodes.extend(ended_nodes(quiescence, &culprits));
+    outcome.wait_graph = Some(connect(quiescence, nodes, &groups));
 }
 
 /// The waits of each group, causes first. `None` if there are more than `most` groups.
 fn group<'a>(
-    standstill: &'a Standstill,
+    quiescence: &'a Quiescence,
     culprits: &RangeSet,
     likeness: Likeness,
     most: usize,
 ) -> Option<Vec<Vec<&'a Wait>>> {
     let mut groups = BTreeMap::<_, Vec<&Wait>>::new();
-    for own in standstill.waits.chunk_by(|a, b| a.rank == b.rank) {
+    for own in quiescence.waits.chunk_by(|a, b| a.rank == b.rank) {
         let rank = own[0].rank;
-        let activity = standstill.snapshot.rank(rank).activity;
+        let activity = quiescence.snapshot.rank(rank).activity;
         let line = if likeness >= Likeness::Line { activity.line } else { 0 };
         let named = |wait: &Wait| (wait.peers, wait.need.envelope().filter(|_| wait.peers != Peers::Nobody));
         let peers = (likeness == Likeness::Peers).then(|| {
@@ -103,30 +103,30 @@ fn group<'a>(
 }
 
 /// Whom these waits name, but for a lone rank's wildcard naming itself.
-fn awaited(standstill: &Standstill, waits: &[&Wait]) -> RangeSet {
-    let (peers, first) = (standstill.peers_of(waits.iter().copied()), waits[0].rank);
+fn awaited(quiescence: &Quiescence, waits: &[&Wait]) -> RangeSet {
+    let (peers, first) = (quiescence.peers_of(waits.iter().copied()), waits[0].rank);
     if waits.iter().all(|wait| wait.rank == first && wait.any && matches!(wait.peers, Peers::Set(_))) {
         return peers.iter().filter(|&peer| peer != first.0).collect();
     }
     peers
 }
 
-fn summarise(standstill: &Standstill, waits: &[&Wait], culprits: &RangeSet) -> Blocked {
-    let (snapshot, first) = (standstill.snapshot, waits[0].rank);
+fn summarise(quiescence: &Quiescence, waits: &[&Wait], culprits: &RangeSet) -> Blocked {
+    let (snapshot, first) = (quiescence.snapshot, waits[0].rank);
     let shares_line =
         |line: &u32| *line > 0 && waits.iter().all(|wait| snapshot.rank(wait.rank).activity.line == *line);
     let line = Some(snapshot.rank(first).activity.line).filter(shares_line);
-    let algorithm = standstill.step_of(first).map(|(name, _)| name);
+    let algorithm = quiescence.step_of(first).map(|(name, _)| name);
     let steps = waits.iter().filter(|_| algorithm.is_some());
     Blocked {
         ranks: set_of(waits.iter().map(|wait| wait.rank)),
         call: snapshot.rank(first).activity.call,
-        waits_for: awaited(standstill, waits),
+        waits_for: awaited(quiescence, waits),
         waits_for_any: waits.iter().all(|wait| wait.any),
         need: waits[0].need.label(),
         is_cause: culprits.contains(first.0),
         line,
-        code: line.and_then(|line| Source::quote(standstill.runtime.source.get(), line)),
+        code: line.and_then(|line| Source::quote(quiescence.runtime.source.get(), line)),
         steps: steps.map(|wait| snapshot.rank(wait.rank).received.saturating_add(1)).collect(),
         algorithm,
     }
@@ -160,11 +160,11 @@ impl Blocked {
 }
 
 /// The ranks that have finished or crashed, as far as they matter.
-fn ended_nodes(standstill: &Standstill, culprits: &RangeSet) -> impl Iterator<Item = WaitNode> {
-    let awaited = standstill.peers_of(&standstill.waits);
+fn ended_nodes(quiescence: &Quiescence, culprits: &RangeSet) -> impl Iterator<Item = WaitNode> {
+    let awaited = quiescence.peers_of(&quiescence.waits);
     let mut groups = BTreeMap::<_, Vec<Rank>>::new();
-    for rank in standstill.snapshot.ranks().filter(|&rank| standstill.place_of(rank).is_none()) {
-        let state = standstill.snapshot.rank(rank);
+    for rank in quiescence.snapshot.ranks().filter(|&rank| quiescence.place_of(rank).is_none()) {
+        let state = quiescence.snapshot.rank(rank);
         let is_cause = culprits.contains(rank.0);
         if is_cause || awaited.contains(rank.0) {
             groups.entry((state.has_finished, is_cause)).or_default().push(rank);
@@ -173,21 +173,21 @@ fn ended_nodes(standstill: &Standstill, culprits: &RangeSet) -> impl Iterator<It
     groups.into_iter().map(|((has_finished, is_cause), ranks)| {
         let (call, state) = match has_finished {
             true => ("MPI_Finalize", "finished"),
-            false => (standstill.snapshot.rank(ranks[0]).activity.call, "crashed"),
+            false => (quiescence.snapshot.rank(ranks[0]).activity.call, "crashed"),
         };
         WaitNode { ranks: set_of(ranks), call, state: state.to_owned(), is_cause }
     })
 }
 
 /// The graph of `nodes`, the first of which have the waits in `groups`.
-fn connect(standstill: &Standstill, nodes: Vec<WaitNode>, groups: &[Vec<&Wait>]) -> WaitGraph {
+fn connect(quiescence: &Quiescence, nodes: Vec<WaitNode>, groups: &[Vec<&Wait>]) -> WaitGraph {
     let mut order: Vec<_> = nodes.into_iter().enumerate().collect();
     order.sort_by_key(|(_, node)| (!node.is_cause, node.ranks.first()));
-    let mut node_of = vec![usize::MAX; standstill.snapshot.size() as usize];
+    let mut node_of = vec![usize::MAX; quiescence.snapshot.size() as usize];
     for (place, (_, node)) in order.iter().enumerate() {
         node.ranks.iter().for_each(|rank| node_of[rank as usize] = place);
     }
-    let circling = set_of(standstill.waits.iter().filter(|wait| wait.on_cycle).map(|wait| wait.rank));
+    let circling = set_of(quiescence.waits.iter().filter(|wait| wait.on_cycle).map(|wait| wait.rank));
     let mut edges = BTreeMap::new();
     for (from, waits) in
         order.iter().enumerate().filter_map(|(from, (group, _))| Some((from, groups.get(*group)?)))
@@ -198,7 +198,7 @@ fn connect(standstill: &Standstill, nodes: Vec<WaitNode>, groups: &[Vec<&Wait>])
         }
         for waits in kinds.into_values() {
             let Wait { any, on_cycle, ref need, .. } = *waits[0];
-            for peer in awaited(standstill, &waits).iter() {
+            for peer in awaited(quiescence, &waits).iter() {
                 let to = node_of[peer as usize];
                 let first = || WaitEdge { from, to, label: need.label(), any, on_cycle: false };
                 edges.entry((from, to, any)).or_insert_with(first).on_cycle |=

@@ -14,7 +14,7 @@ use petgraph::{
 };
 
 use super::{
-    Standstill,
+    Quiescence,
     waits::{Peers, Wait},
     words::set_of,
 };
@@ -22,24 +22,24 @@ use super::{
 /// Ranks of which each waits, through the others, for itself.
 pub(super) struct Cycle {
     pub ranks: RangeSet,
-    /// A way round from the lowest rank, as places in [`Standstill::waits`].
+    /// A way round from the lowest rank, as places in [`Quiescence::waits`].
     pub path: Vec<usize>,
 }
 
 /// Finds the cycles, by their lowest ranks, and marks the waits that lie on them.
-pub(super) fn find_cycles(standstill: &mut Standstill) -> Vec<Cycle> {
-    let mut cycles = Graph::new(standstill, |wait| !wait.any).cycles(standstill, |_, _| true);
-    if standstill.waits.iter().any(|wait| wait.any) {
-        let graph = Graph::new(standstill, |_| true);
+pub(super) fn find_cycles(quiescence: &mut Quiescence) -> Vec<Cycle> {
+    let mut cycles = Graph::new(quiescence, |wait| !wait.any).cycles(quiescence, |_, _| true);
+    if quiescence.waits.iter().any(|wait| wait.any) {
+        let graph = Graph::new(quiescence, |_| true);
         let mut has_other_cause = vec![false; graph.edges.node_count()];
-        for wait in standstill.waits.iter().filter(|wait| wait.is_root()) {
-            has_other_cause[standstill.place_of(wait.rank).expect("it is blocked")] = true;
+        for wait in quiescence.waits.iter().filter(|wait| wait.is_root()) {
+            has_other_cause[quiescence.place_of(wait.rank).expect("it is blocked")] = true;
         }
         let is_closed = |node: NodeIndex, parts: &[u32]| {
             !has_other_cause[node.index()]
                 && graph.edges.neighbors(node).all(|next| parts[next.index()] == parts[node.index()])
         };
-        cycles.extend(graph.cycles(standstill, is_closed));
+        cycles.extend(graph.cycles(quiescence, is_closed));
     }
     cycles.sort_by_key(|cycle| cycle.ranks.first());
     cycles
@@ -54,23 +54,23 @@ struct Graph {
 }
 
 impl Graph {
-    fn new(standstill: &Standstill, counts: impl Fn(&Wait) -> bool) -> Self {
-        let ranks = standstill.blocked.len();
+    fn new(quiescence: &Quiescence, counts: impl Fn(&Wait) -> bool) -> Self {
+        let ranks = quiescence.blocked.len();
         let mut graph = Self { edges: DiGraph::default(), ranks, has_tree: false };
         graph.add_nodes(ranks);
-        let mut hubs = vec![None; standstill.sets.len()];
+        let mut hubs = vec![None; quiescence.sets.len()];
         for (wait, place) in
-            standstill.waits.iter().zip(0..).filter(|(wait, _)| counts(wait) && !wait.is_starved)
+            quiescence.waits.iter().zip(0..).filter(|(wait, _)| counts(wait) && !wait.is_starved)
         {
             let target = match wait.peers {
                 Peers::Nobody => None,
-                Peers::One(peer) => standstill.place_of(peer).map(NodeIndex::new),
+                Peers::One(peer) => quiescence.place_of(peer).map(NodeIndex::new),
                 Peers::Set(set) => Some(
                     *hubs[set as usize]
-                        .get_or_insert_with(|| graph.add_hub(standstill, &standstill.sets[set as usize])),
+                        .get_or_insert_with(|| graph.add_hub(quiescence, &quiescence.sets[set as usize])),
                 ),
             };
-            if let Some((from, to)) = standstill.place_of(wait.rank).zip(target) {
+            if let Some((from, to)) = quiescence.place_of(wait.rank).zip(target) {
                 graph.edges.add_edge(NodeIndex::new(from), to, place);
             }
         }
@@ -89,7 +89,7 @@ impl Graph {
     }
 
     /// A node that leads to the blocked ranks of `set`.
-    fn add_hub(&mut self, standstill: &Standstill, set: &RangeSet) -> NodeIndex {
+    fn add_hub(&mut self, quiescence: &Quiescence, set: &RangeSet) -> NodeIndex {
         if !std::mem::replace(&mut self.has_tree, true) {
             self.add_nodes(self.ranks);
             for child in 2..2 * self.ranks {
@@ -97,7 +97,7 @@ impl Graph {
             }
         }
         let hub = self.edges.add_node(());
-        for places in set.ranges().map(|run| standstill.places(run)) {
+        for places in set.ranges().map(|run| quiescence.places(run)) {
             let (mut low, mut high) = (places.start + self.ranks, places.end + self.ranks);
             while low < high {
                 if low % 2 == 1 {
@@ -113,7 +113,7 @@ impl Graph {
     }
 
     /// The strongly connected parts that have a cycle, and in which `admits` holds for every node.
-    fn cycles(&self, standstill: &mut Standstill, admits: impl Fn(NodeIndex, &[u32]) -> bool) -> Vec<Cycle> {
+    fn cycles(&self, quiescence: &mut Quiescence, admits: impl Fn(NodeIndex, &[u32]) -> bool) -> Vec<Cycle> {
         let components = kosaraju_scc(&self.edges);
         let mut parts = vec![0; self.edges.node_count()];
         for (component, number) in components.iter().zip(0..) {
@@ -136,10 +136,10 @@ impl Graph {
             }
             for edge in ranks().flat_map(|node| self.edges.edges(node)) {
                 if parts[edge.source().index()] == parts[edge.target().index()] {
-                    standstill.waits[*edge.weight() as usize].on_cycle = true;
+                    quiescence.waits[*edge.weight() as usize].on_cycle = true;
                 }
             }
-            cycles.push(Cycle { ranks: set_of(ranks().map(|node| standstill.blocked[node.index()])), path });
+            cycles.push(Cycle { ranks: set_of(ranks().map(|node| quiescence.blocked[node.index()])), path });
         }
         cycles
     }

@@ -8,19 +8,19 @@ use collsim_sim_core::RangeSet;
 use collsim_spec::Rank;
 
 use super::{
-    Causes, Standstill,
-    waits::{Need, Peers, Wait},
+    Causes, Quiescence,
+    waits::{Awaited, Peers, Wait},
     words::set_of,
 };
 
-pub(super) fn blame_crashes(standstill: &mut Standstill, causes: &mut Causes) {
-    let snapshot = standstill.snapshot;
-    let crashed = set_of(snapshot.ranks().filter(|&rank| has_crashed(standstill, rank)));
+pub(super) fn blame_crashes(quiescence: &mut Quiescence, causes: &mut Causes) {
+    let snapshot = quiescence.snapshot;
+    let crashed = set_of(snapshot.ranks().filter(|&rank| has_crashed(quiescence, rank)));
     let Some(first) = crashed.first().map(Rank) else { return };
     causes.note(("crash", ""), &crashed, || {
         let place = match snapshot.rank(first).activity.call {
             "" => "before its first call".to_owned(),
-            _ => format!("in {}", standstill.whereabouts(first)),
+            _ => format!("in {}", quiescence.whereabouts(first)),
         };
         let more = match crashed.len() {
             1 => String::new(),
@@ -32,8 +32,8 @@ pub(super) fn blame_crashes(standstill: &mut Standstill, causes: &mut Causes) {
         );
         (text, Some("have the launcher end the job when a rank dies, and restart from a checkpoint".into()))
     });
-    let has_victim: Vec<_> = standstill.sets.iter().map(|set| overlap(set, &crashed)).collect();
-    for wait in &mut standstill.waits {
+    let has_victim: Vec<_> = quiescence.sets.iter().map(|set| overlap(set, &crashed)).collect();
+    for wait in &mut quiescence.waits {
         wait.explained |= match (wait.peers, wait.need.envelope()) {
             (Peers::Set(set), _) => has_victim[set as usize] && wait.is_dead_end,
             (Peers::One(peer), _) | (_, Some(Envelope { source: peer, .. })) => crashed.contains(peer.0),
@@ -42,9 +42,9 @@ pub(super) fn blame_crashes(standstill: &mut Standstill, causes: &mut Causes) {
     }
 }
 
-fn has_crashed(standstill: &Standstill, rank: Rank) -> bool {
-    let state = &standstill.snapshot.rank(rank);
-    state.halted && !state.has_finished && standstill.place_of(rank).is_none()
+fn has_crashed(quiescence: &Quiescence, rank: Rank) -> bool {
+    let state = &quiescence.snapshot.rank(rank);
+    state.halted && !state.has_finished && quiescence.place_of(rank).is_none()
 }
 
 fn overlap(a: &RangeSet, b: &RangeSet) -> bool {
@@ -52,22 +52,22 @@ fn overlap(a: &RangeSet, b: &RangeSet) -> bool {
 }
 
 /// Reports the waits for something that a fault has dropped. Such a wait is for no rank, and on no cycle.
-pub(super) fn blame_losses(standstill: &mut Standstill, causes: &mut Causes) {
+pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
     let mut by_ends = BTreeMap::<_, Vec<&Loss>>::new();
-    for loss in standstill.snapshot.losses() {
+    for loss in quiescence.snapshot.losses() {
         by_ends.entry((loss.to, loss.from)).or_default().push(loss);
         by_ends.entry((loss.from, loss.to)).or_default().push(loss);
     }
     let mut told = BTreeSet::new();
-    for place in 0..standstill.waits.len() {
-        let wait = &standstill.waits[place];
+    for place in 0..quiescence.waits.len() {
+        let wait = &quiescence.waits[place];
         let (first, last) = match (wait.peers, wait.need.envelope()) {
             (Peers::One(peer), _) | (Peers::Nobody, Some(Envelope { source: peer, .. })) => (peer, peer),
             _ => (Rank(0), Rank(u32::MAX)),
         };
         let mut candidates =
             by_ends.range((wait.rank, first)..=(wait.rank, last)).flat_map(|(_, losses)| losses);
-        let Some(loss) = candidates.find(|loss| !wait.explained && holds_up(standstill, wait, loss)) else {
+        let Some(loss) = candidates.find(|loss| !wait.explained && holds_up(quiescence, wait, loss)) else {
             continue;
         };
         let describe = || {
@@ -79,7 +79,7 @@ pub(super) fn blame_losses(standstill: &mut Standstill, causes: &mut Causes) {
                 Some(_) => format!("a message of {} B", bytes.0),
                 None => "part of a transfer".to_owned(),
             };
-            let (rank, place) = (wait.rank, standstill.whereabouts(wait.rank));
+            let (rank, place) = (wait.rank, quiescence.whereabouts(wait.rank));
             let text = format!(
                 "{what} from rank {from} to rank {to} never arrived: {reason}. Rank {rank} waits for it in {place}"
             );
@@ -95,24 +95,24 @@ pub(super) fn blame_losses(standstill: &mut Standstill, causes: &mut Causes) {
         if told.insert((loss.from, loss.to, loss.envelope)) {
             causes.note(("lost_message", ""), &set_of([loss.from, loss.to]), describe);
         }
-        let wait = &mut standstill.waits[place];
+        let wait = &mut quiescence.waits[place];
         (wait.explained, wait.is_starved) = (true, true);
     }
 }
 
-fn holds_up(standstill: &Standstill, wait: &Wait, loss: &Loss) -> bool {
+fn holds_up(quiescence: &Quiescence, wait: &Wait, loss: &Loss) -> bool {
     let fits = |wanted: Envelope, source| {
         loss.envelope.map(|(context, tag)| wanted.fits(Envelope { source, context, tag }))
     };
     let other_end = if loss.to == wait.rank { loss.from } else { loss.to };
     match wait.need {
-        Need::Message(wanted) => loss.to == wait.rank && fits(wanted, loss.from) == Some(true),
-        Need::Receive { .. } => false,
-        Need::Delivery(envelope) => fits(envelope, other_end).unwrap_or(true),
-        Need::Other { .. } => {
+        Awaited::Message(wanted) => loss.to == wait.rank && fits(wanted, loss.from) == Some(true),
+        Awaited::Receive { .. } => false,
+        Awaited::Delivery(envelope) => fits(envelope, other_end).unwrap_or(true),
+        Awaited::Other { .. } => {
             loss.envelope.is_none_or(|(context, _)| context == Envelope::ACTIVE)
                 && match wait.peers {
-                    Peers::Set(set) => standstill.sets[set as usize].contains(other_end.0),
+                    Peers::Set(set) => quiescence.sets[set as usize].contains(other_end.0),
                     _ => true,
                 }
         }

@@ -1,6 +1,6 @@
 //! Why a run hangs, and what may make a completed one fail another time.
 //!
-//! Nothing here runs while ranks still move. At a standstill the open requests become a list of waits. Each
+//! Nothing here runs while ranks still move. At quiescence the open requests become a list of waits. Each
 //! kind of cause then explains the waits that it accounts for, and the rest belong to victims.
 
 mod agreement;
@@ -14,8 +14,8 @@ mod injected;
 mod leftovers;
 mod mismatches;
 mod near_misses;
+mod quiescence;
 mod requests;
-mod standstill;
 #[cfg(test)]
 mod tests;
 mod wait_graph;
@@ -27,7 +27,7 @@ use causes::Causes;
 use collsim_kernel::Snapshot;
 use collsim_spec::{Finding, Rank};
 pub use folding::Blocked;
-use standstill::Standstill;
+use quiescence::Quiescence;
 pub use wait_graph::{WaitEdge, WaitGraph, WaitNode};
 
 use crate::{Outcome, comm::Runtime, rma, split_barrier};
@@ -36,27 +36,27 @@ use crate::{Outcome, comm::Runtime, rma, split_barrier};
 pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     let kernel = runtime.kernel.borrow();
     let snapshot = Snapshot::of(&kernel);
-    let mut standstill = Standstill::new(runtime, snapshot);
+    let mut quiescence = Quiescence::new(runtime, snapshot);
     let (mut causes, mut warnings) = (Causes::default(), Causes::default());
-    injected::blame_crashes(&mut standstill, &mut causes);
-    injected::blame_losses(&mut standstill, &mut causes);
-    let cycles = graph::find_cycles(&mut standstill);
+    injected::blame_crashes(&mut quiescence, &mut causes);
+    injected::blame_losses(&mut quiescence, &mut causes);
+    let cycles = graph::find_cycles(&mut quiescence);
     for Finding { kind, ranks, text, fix } in rma::find_hang_causes(runtime) {
         causes.note((kind, ""), &ranks, || (text, fix));
     }
-    agreement::blame_collectives(&mut standstill, &mut causes, &mut warnings);
-    dead_ends::blame_protocols(&mut standstill, &mut causes, true);
-    near_misses::blame(&mut standstill, &mut causes);
-    agreement::blame_receives_for_collectives(&mut standstill, &mut causes);
-    dead_ends::blame_finished_ranks(&standstill, &mut causes);
-    cycles::blame(&standstill, &cycles, &mut causes);
+    agreement::blame_collectives(&mut quiescence, &mut causes, &mut warnings);
+    dead_ends::blame_protocols(&mut quiescence, &mut causes, true);
+    near_misses::blame(&mut quiescence, &mut causes);
+    agreement::blame_receives_for_collectives(&mut quiescence, &mut causes);
+    dead_ends::blame_finished_ranks(&quiescence, &mut causes);
+    cycles::blame(&quiescence, &cycles, &mut causes);
     if causes.is_empty() && outcome.causes.is_empty() {
-        dead_ends::blame_protocols(&mut standstill, &mut causes, false);
-        dead_ends::blame_silence(&standstill, &mut causes);
+        dead_ends::blame_protocols(&mut quiescence, &mut causes, false);
+        dead_ends::blame_silence(&quiescence, &mut causes);
     }
     outcome.causes.extend(causes.finish());
     outcome.warnings.extend(warnings.finish());
-    folding::fold(&standstill, outcome);
+    folding::fold(&quiescence, outcome);
 }
 
 /// An error has ended the job. If it came from the messages of a collective on which the ranks had disagreed, that goes
@@ -64,7 +64,7 @@ pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
 pub(crate) fn explain_abort(runtime: &Runtime, in_collective: Option<Rank>, outcome: &mut Outcome) {
     let (mut causes, mut warnings) = (Causes::default(), Causes::default());
     let may_follow = outcome.causes.iter().all(|cause| matches!(cause.kind, "size_mismatch" | "error"));
-    agreement::find_disputes(runtime, in_collective.filter(|_| may_follow), &mut causes, &mut warnings);
+    agreement::find_mismatches(runtime, in_collective.filter(|_| may_follow), &mut causes, &mut warnings);
     outcome.causes.splice(..0, causes.finish());
     outcome.warnings.splice(..0, warnings.finish());
 }

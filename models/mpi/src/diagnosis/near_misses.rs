@@ -6,8 +6,8 @@ use collsim_kernel::{Envelope, RequestKind};
 use collsim_spec::Rank;
 
 use super::{
-    Causes, Standstill,
-    waits::{Need, Wait},
+    Causes, Quiescence,
+    waits::{Awaited, Wait},
     words::set_of,
 };
 use crate::comm::Context;
@@ -74,19 +74,19 @@ impl Miss {
 }
 
 /// Reports receives at the root of the hang that a message in their rank's queue almost fits.
-pub(super) fn blame(standstill: &mut Standstill, causes: &mut Causes) {
+pub(super) fn blame(quiescence: &mut Quiescence, causes: &mut Causes) {
     /// Keeps a rank with very many receives and messages from costing their product.
     const MOST_TRIES_OF_A_RANK: u32 = 8;
-    let (snapshot, mut taken) = (standstill.snapshot, BTreeMap::<_, Vec<_>>::new());
+    let (snapshot, mut taken) = (quiescence.snapshot, BTreeMap::<_, Vec<_>>::new());
     for request in
         snapshot.requests(|request| request.kind == RequestKind::Receive && request.envelope.has_wildcard())
     {
         taken.entry(request.owner).or_default().extend(request.matched);
     }
     let mut tries = (Rank(0), 0);
-    for place in 0..standstill.waits.len() {
-        let wait = &standstill.waits[place];
-        let Need::Message(wanted) = wait.need else { continue };
+    for place in 0..quiescence.waits.len() {
+        let wait = &quiescence.waits[place];
+        let Awaited::Message(wanted) = wait.need else { continue };
         if wait.explained || !wait.is_root() {
             continue;
         }
@@ -104,8 +104,8 @@ pub(super) fn blame(standstill: &mut Standstill, causes: &mut Causes) {
         let Some((miss, (envelope, bytes))) = misses.min_by_key(|(miss, _)| *miss) else { continue };
         causes.note(("near_miss", miss.name()), &set_of([wait.rank, envelope.source]), || {
             let (mistake, fix) = miss.describe(wanted, envelope);
-            (format!("{}, but a message of {} B {mistake}", standstill.tell(wait), bytes.0), Some(fix))
+            (format!("{}, but a message of {} B {mistake}", quiescence.tell(wait), bytes.0), Some(fix))
         });
-        standstill.waits[place].explained = !wait.on_cycle;
+        quiescence.waits[place].explained = !wait.on_cycle;
     }
 }

@@ -7,7 +7,7 @@ use collsim_sim_core::{Lookup, RangeSet};
 use collsim_spec::Rank;
 
 use super::{
-    waits::{Need, Peers, Wait},
+    waits::{Awaited, Peers, Wait},
     words::set_of,
 };
 use crate::{
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
             unmatched.insert((message.envelope.source, message.number), ());
         }
         let (mut members, mut groups) = (Lookup::default(), vec![everyone(snapshot.size())]);
-        for comm in runtime.meetings.communicators() {
+        for comm in runtime.instances.communicators() {
             for member in comm.group.members() {
                 members.insert((comm.id, member), groups.len() as u32);
             }
@@ -49,17 +49,17 @@ impl<'a> Reader<'a> {
             (RequestKind::Other, _) => return Self::other(rank, self.snapshot.awaiting(request.id)?, sets),
             (RequestKind::Receive, None) if envelope.source == Envelope::ANY_SOURCE => {
                 let peers = self.possible_senders(rank, Context(envelope.context).communicator(), sets);
-                return Some(Wait::new(rank, Need::Message(envelope), peers, true));
+                return Some(Wait::new(rank, Awaited::Message(envelope), peers, true));
             }
-            (RequestKind::Receive, None) => (Need::Message(envelope), Peers::One(envelope.source)),
-            (RequestKind::Receive, Some((matched, _))) => (Need::Delivery(matched), Peers::Nobody),
+            (RequestKind::Receive, None) => (Awaited::Message(envelope), Peers::One(envelope.source)),
+            (RequestKind::Receive, Some((matched, _))) => (Awaited::Delivery(matched), Peers::Nobody),
             (kind, _)
                 if request.number.is_some_and(|number| self.unmatched.get(&(rank, number)).is_some()) =>
             {
                 let (bytes, is_above_eager_limit) = (request.bytes, kind == RequestKind::RendezvousSend);
-                (Need::Receive { envelope, bytes, is_above_eager_limit }, Peers::One(envelope.source))
+                (Awaited::Receive { envelope, bytes, is_above_eager_limit }, Peers::One(envelope.source))
             }
-            _ => (Need::Delivery(envelope), Peers::Nobody),
+            _ => (Awaited::Delivery(envelope), Peers::Nobody),
         };
         Some(Wait::new(rank, need, peers, false))
     }
@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
             }
         };
         let any = any && matches!(peers, Peers::Set(_));
-        Some(Wait::new(rank, Need::Other { what, cause: cause.map(Box::new) }, peers, any))
+        Some(Wait::new(rank, Awaited::Other { what, cause: cause.map(Box::new) }, peers, any))
     }
 
     fn possible_senders(&mut self, rank: Rank, communicator: u32, sets: &mut Vec<RangeSet>) -> Peers {

@@ -4,11 +4,11 @@ use collsim_kernel::Envelope;
 use collsim_sim_core::Bytes;
 use collsim_spec::{Finding, Rank};
 
-use crate::{Meetings, comm::Context};
+use crate::{Instances, comm::Context};
 
 /// What would end a wait.
 #[derive(Clone, Debug)]
-pub(super) enum Need {
+pub(super) enum Awaited {
     /// A message that fits the envelope.
     Message(Envelope),
     /// A receive for a message that has arrived. The envelope names the destination.
@@ -24,14 +24,14 @@ pub(super) enum Need {
 pub(super) enum Peers {
     Nobody,
     One(Rank),
-    /// A place in [`Standstill::sets`](super::Standstill::sets), which many waits may share.
+    /// A place in [`Quiescence::sets`](super::Quiescence::sets), which many waits may share.
     Set(u32),
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Wait {
     pub rank: Rank,
-    pub need: Need,
+    pub need: Awaited,
     pub peers: Peers,
     /// Whether one peer is enough, of this wait or of another such wait of the rank.
     pub any: bool,
@@ -44,7 +44,7 @@ pub(super) struct Wait {
     pub explained: bool,
 }
 
-impl Need {
+impl Awaited {
     pub(super) fn envelope(&self) -> Option<Envelope> {
         match *self {
             Self::Message(envelope) | Self::Receive { envelope, .. } | Self::Delivery(envelope) => {
@@ -68,7 +68,7 @@ impl Need {
     pub(super) fn label(&self) -> String {
         let in_collective = self.collective().is_some();
         match self {
-            Self::Message(Envelope { tag: Meetings::ROLL_CALL, .. }) => "to enter the collective".into(),
+            Self::Message(Envelope { tag: Instances::ENTRY_BARRIER, .. }) => "to enter the collective".into(),
             Self::Message(_) if in_collective => "to send its part".into(),
             Self::Message(Envelope { tag: Envelope::ANY_TAG, .. }) => "to send with any tag".into(),
             Self::Message(envelope) => format!("to send with tag {}", envelope.tag),
@@ -85,7 +85,7 @@ impl Need {
 }
 
 impl Wait {
-    pub(super) fn new(rank: Rank, need: Need, peers: Peers, any: bool) -> Self {
+    pub(super) fn new(rank: Rank, need: Awaited, peers: Peers, any: bool) -> Self {
         Self {
             rank,
             need,

@@ -9,7 +9,7 @@ use collsim_spec::{Finding, Findings};
 use super::{
     Asserts, Component,
     conflicts::{Scope, Touch},
-    gate::Level,
+    lock_queue::Level,
     state::{Access, Shared},
 };
 use crate::comm::Runtime;
@@ -148,7 +148,7 @@ impl Shared {
 
     /// Checks a member that posts.
     pub(super) fn warn_if_locked(&self, kernel: &mut Kernel, target: u32) {
-        let holder = self.member(target).gate(Level::Member).holders.first().copied();
+        let holder = self.member(target).lock_queue(Level::Member).holders.first().copied();
         if let Some(holder) = holder.filter(|&holder| self.member(holder).access.lock_on(target).is_some()) {
             self.warn_of_mixed_epochs(kernel, target, holder);
         }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{
     Window,
-    explain::Need,
+    explain::Awaited,
     protocol::{Message, Signal},
     state::Member,
 };
@@ -35,12 +35,14 @@ impl Window {
     /// Waits for the posts or the locks of `targets`.
     pub(super) async fn await_admission(&self, targets: Targets) {
         let is_admitted = |me: &Member| me.outstanding.barred.range(targets.positions()).next().is_none();
-        self.until(Need::Admission(targets), is_admitted).await;
+        self.until(Awaited::Admission(targets), is_admitted).await;
     }
 
     pub(super) async fn await_answers(&self, targets: Targets) {
-        self.until(Need::Answers, |me| me.outstanding.unanswered.range(targets.requests()).next().is_none())
-            .await;
+        self.until(Awaited::Answers, |me| {
+            me.outstanding.unanswered.range(targets.requests()).next().is_none()
+        })
+        .await;
     }
 
     /// Sends a signal that ends the operations so far, and acts once they have all reached `target`.

@@ -2,7 +2,7 @@
 
 use collsim_faults::Injector;
 use collsim_kernel::Kernel;
-use collsim_spec::{Library, named_enum};
+use collsim_spec::{OneSidedDefault, named_enum};
 
 named_enum! {
     /// The part of an MPI library that serves windows.
@@ -47,13 +47,14 @@ impl Profile {
     pub(super) fn choose(wish: Component, kernel: &Kernel, one_node: bool) -> Self {
         use Component::*;
         let direct = one_node || kernel.nodes.has_rdma();
-        let component = match wish {
-            Auto if kernel.protocol.library() == Library::Mpich40 => Ch4,
+        let has_stale_posts = || kernel.faults.injector().is_some_and(Injector::has_stale_post_defect);
+        let component = match (wish, kernel.protocol.library().profile().one_sided) {
+            (Auto, OneSidedDefault::Ch4) => Ch4,
             // Open MPI 3.0.0 prefers it, whereas the recordings of 4.1 show osc/rdma on one node too.
-            Auto if one_node && kernel.faults.injector().is_some_and(Injector::has_stale_post_defect) => Sm,
-            Auto if direct => Rdma,
-            Auto => Pt2pt,
-            forced => forced,
+            (Auto, OneSidedDefault::Osc) if one_node && has_stale_posts() => Sm,
+            (Auto, OneSidedDefault::Osc) if direct => Rdma,
+            (Auto, OneSidedDefault::Osc) => Pt2pt,
+            (Rdma | Sm | Pt2pt | Ch4 | Ch4ActiveMessages, _) => wish,
         };
         let target_cpu = match component {
             Pt2pt | Ch4ActiveMessages => TargetCpu::Always,

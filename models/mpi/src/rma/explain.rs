@@ -7,8 +7,8 @@ use collsim_spec::Finding;
 use super::{
     LockKind,
     completion::Targets,
-    gate::Level,
     lock::LEADER,
+    lock_queue::Level,
     pscw::SLOTS,
     state::{Access, Shared},
 };
@@ -19,7 +19,7 @@ const MIRROR: &str = "make the groups mirror each other: a rank posts to exactly
 
 /// What a member can wait for.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Need {
+pub(super) enum Awaited {
     /// The posts or the locks of these targets.
     Admission(Targets),
     WindowLock,
@@ -30,24 +30,24 @@ pub(super) enum Need {
 }
 
 impl Shared {
-    pub(super) fn describe(&self, me: u32, need: Need) -> Awaiting {
-        match need {
-            Need::Admission(targets) => self.describe_admission(me, targets),
-            Need::WindowLock => self.describe_window_lock(me),
-            Need::Slot(origin) => self.awaiting(
+    pub(super) fn describe(&self, me: u32, awaited: Awaited) -> Awaiting {
+        match awaited {
+            Awaited::Admission(targets) => self.describe_admission(me, targets),
+            Awaited::WindowLock => self.describe_window_lock(me),
+            Awaited::Slot(origin) => self.awaiting(
                 [origin],
                 format!("to call MPI_Win_start, which empties its {SLOTS} post slots"),
                 None,
             ),
-            Need::Completions => {
+            Awaited::Completions => {
                 let origins = self.incomplete(me);
                 let cause = origins.iter().find_map(|&origin| self.why_no_completion(me, origin));
                 self.awaiting(origins, "to call MPI_Win_complete", cause)
             }
-            Need::Answers if !self.member(me).outstanding.barred.is_empty() => {
+            Awaited::Answers if !self.member(me).outstanding.barred.is_empty() => {
                 self.describe_admission(me, Targets::All)
             }
-            Need::Answers => {
+            Awaited::Answers => {
                 let targets: Vec<_> =
                     self.member(me).outstanding.unanswered.keys().map(|key| key.0).collect();
                 self.awaiting(targets, "to answer a one-sided operation", None)
@@ -86,7 +86,7 @@ impl Shared {
 
     fn is_blocked_in(&self, position: u32, call: &str) -> bool {
         let member = self.member(position);
-        member.call == call && member.sleeper.is_some()
+        member.call == call && member.waiter.is_some()
     }
 
     fn why_no_post(&self, me: u32, target: u32) -> Option<Finding> {
@@ -113,7 +113,7 @@ impl Shared {
                 );
                 let next = |position| {
                     let member = self.member(position);
-                    let waits = matches!(member.access, Access::Start { .. }) && member.sleeper.is_some();
+                    let waits = matches!(member.access, Access::Start { .. }) && member.waiter.is_some();
                     member
                         .outstanding
                         .barred
@@ -220,15 +220,15 @@ impl Shared {
     /// Those who keep a lock of the `wanted` kind out, and how they hold theirs.
     fn holders_against(&self, target: u32, level: Level, wanted: LockKind) -> Option<(Vec<u32>, LockKind)> {
         let mut target = self.member(target);
-        let gate = target.gate(level);
-        let held = gate.held_as.filter(|_| !gate.admits(level, wanted))?;
-        Some((gate.holders.iter().copied().collect(), held))
+        let lock_queue = target.lock_queue(level);
+        let held = lock_queue.held_as.filter(|_| !lock_queue.admits(level, wanted))?;
+        Some((lock_queue.holders.iter().copied().collect(), held))
     }
 
     fn held_lock(&self, holders: Vec<u32>, what: String, text: String) -> Awaiting {
         let holder = self.member(holders[0]);
         let wants_more = holder.outstanding.wants_window.is_some() || !holder.outstanding.barred.is_empty();
-        let fix = if holder.sleeper.is_some() && wants_more {
+        let fix = if holder.waiter.is_some() && wants_more {
             "take the locks in the same order on every rank, or hold one at a time"
         } else {
             "unlock before any call that waits for other ranks, and before the end"

@@ -7,8 +7,8 @@ use collsim_kernel::protocol::Agent;
 use super::{
     Asserts, Error, LockKind, Result, Window,
     completion::Targets,
-    explain::Need,
-    gate::Level,
+    explain::Awaited,
+    lock_queue::Level,
     protocol::{Message, Signal},
     state::{Access, Held, Member},
     window::check_asserts,
@@ -83,7 +83,7 @@ impl Window {
     async fn lock_window(&self, kind: LockKind) {
         self.me().outstanding.wants_window = Some(kind);
         self.send(LEADER, Message::Lock(Level::Window, kind));
-        self.until(Need::WindowLock, |me| me.outstanding.wants_window.is_none()).await;
+        self.until(Awaited::WindowLock, |me| me.outstanding.wants_window.is_none()).await;
     }
 
     fn request_lock(&self, target: u32, kind: LockKind) {
@@ -95,8 +95,8 @@ impl Window {
     fn verify_unopposed(&self, target: u32, kind: LockKind) {
         let holder = {
             let mut target = self.shared.member(target);
-            let gate = target.gate(Level::Member);
-            gate.holders.first().copied().filter(|_| !gate.admits(Level::Member, kind))
+            let lock_queue = target.lock_queue(Level::Member);
+            lock_queue.holders.first().copied().filter(|_| !lock_queue.admits(Level::Member, kind))
         };
         // The release of a lock may still be on its way when its holder has gone on.
         let holds = |&holder: &u32| {
@@ -166,7 +166,7 @@ impl Window {
         self.await_admission(targets).await;
         self.await_answers(targets).await;
         for target in targets.positions().take_while(|&target| target < self.shared.size()) {
-            // A CPU must confirm the writes. An adapter has done so, and nobody waits for the release.
+            // A CPU must confirm the writes. A NIC has done so, and nobody waits for the release.
             let id = (self.agent(target) == Agent::Cpu).then(|| self.expect_answer(target, None));
             if id.is_none() {
                 self.shared.member(target).log.retire(self.position());
@@ -204,8 +204,10 @@ impl Window {
 
     async fn flush_here(&self, call: &'static str, targets: Targets) -> Result<()> {
         self.enter(call, |me| self.check_locked(me, targets)).await?;
-        self.until(Need::Answers, |me| me.outstanding.borrowing.range(targets.requests()).next().is_none())
-            .await;
+        self.until(Awaited::Answers, |me| {
+            me.outstanding.borrowing.range(targets.requests()).next().is_none()
+        })
+        .await;
         let read: Vec<_> = self.me().outstanding.reading.extract_if(targets.positions(), |_| true).collect();
         for target in read {
             self.shared.member(target).log.retire_reads(self.position());

@@ -137,7 +137,7 @@ impl Window {
         }
         match transfer.action {
             Action::Get if direct && is_near() => work(LocalWork::Copy(bytes)).await,
-            // No adapter reduces a vector: the origin fetches it, reduces, and writes the result back.
+            // No NIC reduces a vector: the origin fetches it, reduces, and writes the result back.
             Action::Accumulate(..) if direct && bytes > INTEGER => {
                 if !is_near() {
                     self.ask(target, |id| {

@@ -12,7 +12,7 @@ use collsim_spec::ErrorClass;
 use super::{
     LockKind,
     component::TargetCpu,
-    gate::Level,
+    lock_queue::Level,
     state::{Shared, Slot},
     transfer::{INTEGER, Transfer},
 };
@@ -254,7 +254,7 @@ impl Shared {
                     self.member(leg.to).log.retire(leg.from);
                     self.answer(kernel, leg, id, 0, Bytes::ZERO);
                 }
-                let successors = self.member(leg.to).gate(level).release(level, leg.from);
+                let successors = self.member(leg.to).lock_queue(level).release(level, leg.from);
                 for to in successors {
                     self.reply(kernel, Leg { to, ..leg.back() }, Message::Granted(level));
                 }
@@ -263,7 +263,7 @@ impl Shared {
     }
 
     fn take_lock_request(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, level: Level, kind: LockKind) {
-        if self.member(leg.to).gate(level).request(level, leg.from, kind) {
+        if self.member(leg.to).lock_queue(level).request(level, leg.from, kind) {
             self.reply(kernel, leg.back(), Message::Granted(level));
         }
     }

@@ -12,7 +12,7 @@ use super::{
     Asserts, Component, Error, Result, Window,
     completion::Targets,
     conflicts::Scope,
-    explain::Need,
+    explain::Awaited,
     protocol::{Message, Signal},
     state::{Access, Exposure, Member},
     window::check_asserts,
@@ -87,7 +87,7 @@ impl Window {
         let since = self.comm.now();
         loop {
             self.empty_slots();
-            self.until(Need::Slot(origin), |me| me.outstanding.slot_freed || !me.posts.slots.is_empty())
+            self.until(Awaited::Slot(origin), |me| me.outstanding.slot_freed || !me.posts.slots.is_empty())
                 .await;
             let retries = (self.comm.now() - since).as_ps() / RETRY.as_ps() + 1;
             self.comm.sleep_until(since + RETRY * retries).await;
@@ -118,7 +118,7 @@ impl Window {
         }
         group.iter().for_each(|target| self.me().await_post(target));
         while self.shared.profile.start_blocks && !self.me().outstanding.barred.is_empty() {
-            self.until(Need::Admission(Targets::All), |me| {
+            self.until(Awaited::Admission(Targets::All), |me| {
                 me.outstanding.barred.is_empty() || !me.posts.slots.is_empty()
             })
             .await;
@@ -159,7 +159,7 @@ impl Window {
     /// `MPI_Win_wait`: waits until every member of the posted group has completed.
     pub async fn wait(&self) -> Result<()> {
         self.enter("MPI_Win_wait", check_posted).await?;
-        self.until(Need::Completions, Member::all_completed).await;
+        self.until(Awaited::Completions, Member::all_completed).await;
         self.me().end_exposure();
         Ok(())
     }
@@ -178,7 +178,7 @@ impl Window {
 
     /// What a loop round [`Self::test`] waits for.
     pub fn exposure_awaiting(&self) -> Awaiting {
-        self.shared.describe(self.position(), Need::Completions)
+        self.shared.describe(self.position(), Awaited::Completions)
     }
 
     fn group(&self, members: &[u32]) -> Result<RangeSet> {

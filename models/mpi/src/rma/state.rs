@@ -14,7 +14,7 @@ use super::{
     Asserts, Error, LockKind, Result,
     component::Profile,
     conflicts::{AccessLog, Scope},
-    gate::{Gate, Level},
+    lock_queue::{Level, LockQueue},
     protocol::Signal,
     transfer::Transfer,
 };
@@ -85,7 +85,7 @@ pub(super) struct Member {
     /// The call that it made on the window last.
     pub call: &'static str,
     /// The wait that its program is blocked in.
-    pub sleeper: Option<RequestId>,
+    pub waiter: Option<RequestId>,
     /// The fences that it has entered.
     pub fences: u64,
     /// Whether it has stored into its own memory since the last synchronisation.
@@ -102,7 +102,7 @@ pub(super) struct Member {
     pub posts: Posts,
     /// Who has sent a completion since it posted. The protocol knows only how many.
     pub completions: Vec<u32>,
-    gates: [Gate; 2],
+    lock_queues: [LockQueue; 2],
     pub inflow: BTreeMap<u32, Inflow>,
     pub log: AccessLog,
     /// For an offset and a member that spins on it: the integer that it has found there.
@@ -110,13 +110,13 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub(super) fn gate(&mut self, level: Level) -> &mut Gate {
-        &mut self.gates[level as usize]
+    pub(super) fn lock_queue(&mut self, level: Level) -> &mut LockQueue {
+        &mut self.lock_queues[level as usize]
     }
 
     /// Lets its program look again at what it waits for.
     pub(super) fn wake(&mut self, kernel: &mut Kernel) {
-        if let Some(request) = self.sleeper.take() {
+        if let Some(request) = self.waiter.take() {
             protocol::complete(kernel, request);
         }
     }

@@ -15,7 +15,7 @@ use super::{
     state::{Member, Shared},
 };
 
-/// The size of an integer, and the most that an adapter changes atomically.
+/// The size of an integer, and the most that a NIC changes atomically.
 pub(super) const INTEGER: Bytes = Bytes(8);
 
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +79,7 @@ impl Transfer {
         matches!(self.action.usage(), Use::AtomicRead | Use::AtomicWrite)
     }
 
-    /// An adapter acknowledges everything. A CPU takes writes in silence, and confirms them when it is asked.
+    /// A NIC acknowledges everything. A CPU takes writes in silence, and confirms them when it is asked.
     pub(super) fn is_answered(self, agent: Agent) -> bool {
         agent == Agent::Hardware || self.action.fetches()
     }

@@ -18,7 +18,7 @@ use super::{
     Asserts, Component, Error, Result,
     component::Profile,
     conflicts::Scope,
-    explain::Need,
+    explain::Awaited,
     protocol::Message,
     state::{Member, Reply, Shared},
 };
@@ -188,16 +188,16 @@ impl Window {
     }
 
     /// Waits inside MPI until `is_met`, which only the window's messages can bring about.
-    pub(super) async fn until(&self, need: Need, is_met: impl Fn(&Member) -> bool) {
+    pub(super) async fn until(&self, awaited: Awaited, is_met: impl Fn(&Member) -> bool) {
         self.catch_up().await;
         if is_met(&self.me()) {
             return;
         }
         while !is_met(&self.me()) {
             let (shared, position) = (self.shared.clone(), self.position());
-            let describe = move || shared.describe(position, need);
+            let describe = move || shared.describe(position, awaited);
             let request = protocol::open_wait(&mut self.comm.kernel(), self.comm.world_rank(), describe);
-            self.me().sleeper = Some(request);
+            self.me().waiter = Some(request);
             self.comm.wait(Request::of(request)).await;
         }
         self.comm.make_progress().await;
@@ -223,7 +223,7 @@ impl Window {
     }
 
     pub(super) async fn await_reply(&self, reply: &Reply) -> i64 {
-        self.until(Need::Answers, |_| reply.get().is_some()).await;
+        self.until(Awaited::Answers, |_| reply.get().is_some()).await;
         reply.get().expect("the reply has come")
     }
 

@@ -18,7 +18,7 @@ use collsim_topologies::Cluster;
 use engine::Engine;
 pub(crate) use parallel::try_run as try_in_parallel;
 
-use crate::{Demand, Detail, Job, Outcome, Planner, Verdict, Workload, collectives::Dissenters, diagnosis};
+use crate::{Demand, Detail, Job, Outcome, Planner, Verdict, Workload, collectives::Overrides, diagnosis};
 
 /// Simulates `workload` on `job`. A hang or an MPI error is an outcome; only bad input is an error.
 pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
@@ -89,7 +89,7 @@ fn run_again<'a>(
 pub fn estimate(job: &Job, workload: &dyn Workload) -> Result<Demand, InputError> {
     let cluster = Arc::new(job.cluster()?);
     Injector::build(&job.conditions(&cluster))?;
-    Dissenters::new(job, cluster.ranks.max_ranks_per_node())?;
+    Overrides::new(job, cluster.ranks.max_ranks_per_node())?;
     admit(job, &cluster, workload)
 }
 

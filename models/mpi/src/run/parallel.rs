@@ -18,7 +18,7 @@ use collsim_sim_core::Time;
 use collsim_topologies::Cluster;
 
 use super::{conclusion, engine::Engine, tally::Tally};
-use crate::{Job, Outcome, Workload, collectives::Minutes};
+use crate::{Job, Outcome, Workload, collectives::PartitionSummary};
 
 /// The events for a partition, and the lookahead round that it is to run; or none, if the run is over.
 type Order = (Vec<RemoteEvents>, Option<Time>);
@@ -59,15 +59,15 @@ pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload
         }
         let mut engine = partition(0)?;
         lead(job, &mut engine, links)?;
-        let (mut tally, mut minutes) = sum_up(job, &engine)?;
+        let (mut tally, mut summary) = sum_up(job, &engine)?;
         for worker in workers {
             let (more, other) = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             tally.absorb(more);
-            minutes.absorb(other);
+            summary.absorb(other);
         }
         let mut outcome = tally.into_outcome(job, cluster);
         conclusion::add_remarks(job, &engine, &mut outcome);
-        (minutes.are_in_order() && outcome.time.is_some() && outcome.end <= engine.time_limit)
+        (summary.are_in_order() && outcome.time.is_some() && outcome.end <= engine.time_limit)
             .then_some(outcome)
     })
 }
@@ -102,7 +102,7 @@ fn follow(
     mut engine: Engine,
     orders: &Receiver<Order>,
     reports: &Sender<Report>,
-) -> Option<(Tally, Minutes)> {
+) -> Option<(Tally, PartitionSummary)> {
     engine.start();
     loop {
         reports.send(report(&engine)?).ok()?;
@@ -138,12 +138,12 @@ fn report(engine: &Engine) -> Option<Report> {
 }
 
 /// `None` if the partition has anything to say beyond its measurements.
-fn sum_up(job: &Job, engine: &Engine) -> Option<(Tally, Minutes)> {
+fn sum_up(job: &Job, engine: &Engine) -> Option<(Tally, PartitionSummary)> {
     let mut kernel = engine.kernel();
     let is_tidy = kernel.protocol.messages_waiting() + kernel.matcher.open_requests() == 0
         && kernel.observer.take_wrong_data().is_empty()
         && kernel.observer.take_warnings().is_empty();
     drop(kernel);
-    let minutes = engine.runtime.meetings.minutes();
-    (is_tidy && !is_given_up(engine)).then(|| (Tally::of(job, engine), minutes))
+    let summary = engine.runtime.instances.partition_summary();
+    (is_tidy && !is_given_up(engine)).then(|| (Tally::of(job, engine), summary))
 }

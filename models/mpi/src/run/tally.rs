@@ -1,4 +1,4 @@
-//! What a run has measured, in a form in which the parts of a job add up.
+//! What a run has measured, in a form in which the partitions of a job add up.
 
 use collsim_kernel::QueueUse;
 use collsim_payloads::Verification;
@@ -80,7 +80,7 @@ impl Tally {
         let length = |rank| Some(scheduler.finish_time(rank)?.saturating_sub(lateness(rank)));
         let pair = |((from, to), (messages, bytes))| Traffic { from, to, messages, bytes };
         let mut algorithms = engine.runtime.planner.used();
-        algorithms.extend(engine.runtime.dissenters.used());
+        algorithms.extend(engine.runtime.overrides.used());
         Self {
             programs: Spread::of(scheduler.ranks().filter_map(length)),
             reported: Spread::of(measured.reported.into_iter()),
@@ -100,7 +100,7 @@ impl Tally {
         }
     }
 
-    /// Adds the part with the next higher ranks.
+    /// Adds the partition with the next higher ranks.
     pub(super) fn absorb(&mut self, other: Self) {
         (self.programs, self.reported) =
             (self.programs.with(other.programs), self.reported.with(other.reported));

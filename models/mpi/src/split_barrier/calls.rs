@@ -71,7 +71,7 @@ impl Comm {
             let described = barrier.clone();
             let request =
                 protocol::open_wait(&mut self.kernel(), self.world_rank(), move || described.describe(me));
-            barrier.participant(me).sleeper = Some(request);
+            barrier.participant(me).waiter = Some(request);
             self.wait(Request::of(request)).await;
         }
     }

@@ -78,7 +78,7 @@ pub(super) struct Participant {
     /// The step that it has sent and not yet received.
     step: u32,
     inboxes: [Inbox; 2],
-    pub sleeper: Option<RequestId>,
+    pub waiter: Option<RequestId>,
 }
 
 impl Participant {
@@ -184,7 +184,7 @@ impl Barrier {
             Stage::Report => return self.count_report(kernel, phase, news),
         }
         merge(&mut inbox.merged, news);
-        if let Some(request) = participant.sleeper.take() {
+        if let Some(request) = participant.waiter.take() {
             protocol::complete(kernel, request);
         }
         drop(participant);

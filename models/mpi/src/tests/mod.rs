@@ -1,6 +1,7 @@
 //! Whole runs, held against closed forms and against what MPI promises.
 
 mod broken_algorithms;
+mod cached_selection;
 mod calls;
 mod chaos;
 mod faults;
@@ -9,7 +10,6 @@ mod memory;
 mod network;
 mod nodes;
 mod point_to_point;
-mod precedents;
 mod threads;
 
 use std::sync::LazyLock;

@@ -107,7 +107,7 @@ fn a_long_message_is_truncated_and_a_missing_rank_refused() {
 }
 
 #[test]
-fn the_ranks_of_a_node_share_its_adapter_and_its_rails_add_up() {
+fn the_ranks_of_a_node_share_its_nic_and_its_rails_add_up() {
     for model in [NetworkModel::LogGp, NetworkModel::Flow] {
         let across = |rails: u32| {
             let mut job = Job { ranks_per_node: Some(4), model, ..ideal_job(8) };

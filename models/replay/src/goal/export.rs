@@ -14,7 +14,7 @@ const MOST_MESSAGES: u64 = 20_000_000;
 
 /// What the ranks of a workload did. It displays as GOAL text.
 pub struct Export {
-    journal: Vec<Vec<TraceEvent>>,
+    traces: Vec<Vec<TraceEvent>>,
     /// The run that was recorded. Its sends all waited for their receives, so its times say little.
     pub outcome: Outcome,
     /// Whether copies and reductions are written as calcs, with the times that they take on the job's fabric.
@@ -22,10 +22,10 @@ pub struct Export {
     pub local_work: bool,
 }
 
-/// Runs a workload and keeps the journal of its run.
+/// Runs a workload and keeps the trace of its run.
 struct Recorder<'a> {
     workload: &'a dyn Workload,
-    journal: Mutex<Vec<Vec<TraceEvent>>>,
+    traces: Mutex<Vec<Vec<TraceEvent>>>,
 }
 
 impl Workload for Recorder<'_> {
@@ -44,13 +44,13 @@ impl Workload for Recorder<'_> {
     }
 
     fn launch(&self) -> Box<dyn Launch + '_> {
-        Box::new(Recording { launch: self.workload.launch(), journal: &self.journal })
+        Box::new(Recording { launch: self.workload.launch(), traces: &self.traces })
     }
 }
 
 struct Recording<'a> {
     launch: Box<dyn Launch + 'a>,
-    journal: &'a Mutex<Vec<Vec<TraceEvent>>>,
+    traces: &'a Mutex<Vec<Vec<TraceEvent>>>,
 }
 
 impl Launch for Recording<'_> {
@@ -60,7 +60,7 @@ impl Launch for Recording<'_> {
     }
 
     fn conclude(&self, world: &Comm, outcome: &mut Outcome) -> Result<(), InputError> {
-        *self.journal.lock().expect("no thread has panicked") = world.take_traces();
+        *self.traces.lock().expect("no thread has panicked") = world.take_traces();
         self.launch.conclude(world, outcome)
     }
 }
@@ -74,7 +74,7 @@ impl Export {
         job.fabric.network.eager_limit = Some(Bytes::ZERO);
         job.fabric.shared_memory.eager_limit = Some(Bytes::ZERO);
         job.limits.messages = job.limits.messages.min(MOST_MESSAGES + 1);
-        let recorder = Recorder { workload, journal: Mutex::default() };
+        let recorder = Recorder { workload, traces: Mutex::default() };
         let outcome = simulate(&job, &recorder)?;
         if outcome.verdict != Verdict::Completed {
             let why = outcome.causes.first().map(|cause| format!(": {}", cause.text)).unwrap_or_default();
@@ -82,16 +82,16 @@ impl Export {
                 format!("with sends that wait for their receives, the verdict is {}{why}", outcome.verdict);
             return Err(InputError::new(cause).fix("export a run that completes"));
         }
-        let journal = recorder.journal.into_inner().expect("no thread has panicked");
-        Ok(Self { journal, outcome, local_work: true })
+        let traces = recorder.traces.into_inner().expect("no thread has panicked");
+        Ok(Self { traces, outcome, local_work: true })
     }
 
-    fn write_block(&self, f: &mut fmt::Formatter<'_>, deeds: &[TraceEvent], tags: &mut Tags) -> fmt::Result {
-        let received = sizes_received(deeds);
+    fn write_block(&self, f: &mut fmt::Formatter<'_>, trace: &[TraceEvent], tags: &mut Tags) -> fmt::Result {
+        let received = sizes_received(trace);
         let (mut open, mut awaited, mut count) = (Lookup::<RequestId, u32>::default(), Vec::new(), 0);
-        for (place, &deed) in deeds.iter().enumerate() {
+        for (place, &event) in trace.iter().enumerate() {
             let label = count + 1;
-            let request = match deed {
+            let request = match event {
                 TraceEvent::Waited(request, _) => {
                     awaited.extend(open.remove(&request));
                     continue;
@@ -128,12 +128,12 @@ impl Export {
 }
 
 /// For the place of each receive, the size of the message that it got.
-fn sizes_received(deeds: &[TraceEvent]) -> Lookup<usize, Bytes> {
+fn sizes_received(trace: &[TraceEvent]) -> Lookup<usize, Bytes> {
     let (mut places, mut sizes) = (Lookup::default(), Lookup::default());
-    for (place, &deed) in deeds.iter().enumerate() {
-        if let TraceEvent::Receive(_, _, request) = deed {
+    for (place, &event) in trace.iter().enumerate() {
+        if let TraceEvent::Receive(_, _, request) = event {
             places.insert(request, place);
-        } else if let TraceEvent::Waited(request, Some(size)) = deed
+        } else if let TraceEvent::Waited(request, Some(size)) = event
             && let Some(place) = places.remove(&request)
         {
             sizes.insert(place, size);
@@ -155,15 +155,15 @@ impl Tags {
 
 impl fmt::Display for Export {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "num_ranks {}", self.journal.len())?;
+        writeln!(f, "num_ranks {}", self.traces.len())?;
         for used in &self.outcome.algorithms {
             let algorithm = AlgorithmSpec::new(&used.name, used.parameters).to_string();
             writeln!(f, "// {}: {}", used.collective, algorithm.escape_default())?;
         }
         let mut tags = Tags::default();
-        for (rank, deeds) in self.journal.iter().enumerate() {
+        for (rank, trace) in self.traces.iter().enumerate() {
             writeln!(f, "\nrank {rank} {{")?;
-            self.write_block(f, deeds, &mut tags)?;
+            self.write_block(f, trace, &mut tags)?;
             writeln!(f, "}}")?;
         }
         Ok(())

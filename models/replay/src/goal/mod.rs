@@ -213,7 +213,7 @@ impl Launch for Goal {
         let assumptions = &mut outcome.machine.assumptions;
         assumptions.push("the schedule runs as calls of MPI, and not by LogGOPSim's timing rules".into());
         if self.schedule.cpus > 1 || self.schedule.nics > 1 {
-            assumptions.push("all messages use the rank's one core and its node's adapter".into());
+            assumptions.push("all messages use the rank's one core and its node's NIC".into());
         }
         super::name_places(outcome, |_| &self.schedule.origin);
         Ok(())

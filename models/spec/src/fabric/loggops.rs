@@ -14,9 +14,9 @@ pub struct LogGops {
     pub latency: Option<Time>,
     /// `o`: CPU time for each message, at each end.
     pub overhead: Option<Time>,
-    /// `g`: adapter time for each message.
+    /// `g`: NIC time for each message.
     pub gap: Option<Time>,
-    /// `G`: adapter time for each byte, in nanoseconds.
+    /// `G`: NIC time for each byte, in nanoseconds.
     pub gap_per_byte: Option<f64>,
     /// `O`: CPU time for each byte, in nanoseconds.
     pub overhead_per_byte: Option<f64>,

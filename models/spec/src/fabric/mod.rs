@@ -33,7 +33,7 @@ pub struct Fabric {
     /// One line for people.
     #[serde(default)]
     pub summary: String,
-    /// Cables, switches and adapters.
+    /// Cables, switches and NICs.
     pub link: Link,
     /// Messages between nodes.
     pub network: Channel,
@@ -57,13 +57,13 @@ pub enum FabricKind {
 }
 
 impl FabricKind {
-    /// Whether the adapter reads and writes a rank's memory without that rank's CPU.
+    /// Whether the NIC reads and writes a rank's memory without that rank's CPU.
     pub const fn has_rdma(self) -> bool {
         !matches!(self, Self::Tcp)
     }
 }
 
-/// Cables, switches and adapters.
+/// Cables, switches and NICs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Link {
@@ -77,11 +77,11 @@ pub struct Link {
     pub mtu: Bytes,
     /// What each packet adds to its payload.
     pub header: Bytes,
-    /// From adapter to adapter, without the switches.
+    /// From NIC to NIC, without the switches.
     pub latency: Time,
     /// What each switch adds.
     pub hop_latency: Time,
-    /// The least time between two messages through one adapter.
+    /// The least time between two messages through one NIC.
     pub message_gap: Time,
     /// The buffer of one switch port.
     pub buffer: Bytes,

@@ -15,7 +15,7 @@ mod shared;
 #[cfg(test)]
 mod tests;
 
-pub use shared::Need;
+pub use shared::Restriction;
 
 use crate::Registry;
 

@@ -13,7 +13,7 @@ use std::{fmt, fs::File, io::Read, path::Path, sync::Arc};
 
 use collsim_input::read_text;
 use collsim_sim_core::{Bytes, InputError};
-use collsim_spec::{Library, Parameters};
+use collsim_spec::{Library, LibraryFamily, Parameters};
 
 pub use call_kind::CallKind;
 pub use plan::{Lookup, Override, Tunable, TuningFormat};
@@ -111,9 +111,9 @@ impl Selection {
             );
         }
         check_kind(library, text, &source)?;
-        let rules = match library {
-            Library::Mpich40 => Rules::Mpich(mpich::Tree::read(text, &mut source)?),
-            _ => Rules::OpenMpi(openmpi::RulesFile::read(library, text, &mut source)?),
+        let rules = match library.profile().family {
+            LibraryFamily::Mpich => Rules::Mpich(mpich::Tree::read(text, &mut source)?),
+            LibraryFamily::OpenMpi => Rules::OpenMpi(openmpi::RulesFile::read(library, text, &mut source)?),
         };
         Ok(Self { library, tuning: Some(Arc::new(Tuning { rules, source })) })
     }
@@ -126,9 +126,9 @@ impl Selection {
         }
         self.tuned(problem).ok().flatten().unwrap_or_else(|| {
             let (name, segment) = table.choose(problem);
-            match self.library {
-                Library::Mpich40 => Choice::plain(name.mpich()),
-                _ => openmpi::choice(name, segment, None),
+            match self.library.profile().family {
+                LibraryFamily::Mpich => Choice::plain(name.mpich()),
+                LibraryFamily::OpenMpi => openmpi::choice(name, segment, None),
             }
         })
     }
@@ -166,8 +166,8 @@ fn check_kind(library: Library, text: &str, source: &Source) -> Result<(), Input
         return Err(source.error(1, "the file has no rules").fix("write one with `collsim tune`"));
     };
     let is_json = start.starts_with(['{', '[']) || start.starts_with("/*");
-    let (cause, fix) = match library {
-        Library::Mpich40
+    let (cause, fix) = match library.profile().family {
+        LibraryFamily::Mpich
             if start.starts_with(|c: char| c.is_ascii_digit()) || start.starts_with("rule-file") =>
         {
             (
@@ -175,15 +175,15 @@ fn check_kind(library: Library, text: &str, source: &Source) -> Result<(), Input
                 "use `--library openmpi-4.1`, or a selection file of MPICH",
             )
         }
-        Library::Mpich40 => return Ok(()),
-        _ if is_json && text.contains("collective=") => (
+        LibraryFamily::Mpich => return Ok(()),
+        LibraryFamily::OpenMpi if is_json && text.contains("collective=") => (
             "this is a selection file of MPICH, which Open MPI cannot read",
             "use `--library mpich-4.0`, or a rules file of Open MPI",
         ),
-        _ if is_json => {
+        LibraryFamily::OpenMpi if is_json => {
             ("Open MPI 4 cannot read rules in JSON", "write them as plain numbers, as `collsim tune` does")
         }
-        _ => return Ok(()),
+        LibraryFamily::OpenMpi => return Ok(()),
     };
     Err(source.error(line, cause).fix(fix))
 }

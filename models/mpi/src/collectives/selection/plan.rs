@@ -3,7 +3,10 @@
 use std::ops::RangeInclusive;
 
 use collsim_sim_core::InputError;
-use collsim_spec::{Collective, Library};
+use collsim_spec::{
+    Collective, Library,
+    LibraryFamily::{self, Mpich, OpenMpi},
+};
 
 use super::{CallKind, Choice, Selection, mpich, openmpi};
 use crate::collectives::Problem;
@@ -65,44 +68,65 @@ impl TuningFormat {
         Self(library)
     }
 
-    fn is_mpich(self) -> bool {
-        self.0 == Library::Mpich40
+    fn family(self) -> LibraryFamily {
+        self.0.profile().family
     }
 
     /// The algorithms that are worth searching; none if the library takes no rules for `collective`.
     pub fn algorithms(self, collective: Collective) -> Vec<Tunable> {
-        if self.is_mpich() { mpich::tunables(collective) } else { openmpi::tunables(self.0, collective) }
+        match self.family() {
+            Mpich => mpich::tunables(collective),
+            OpenMpi => openmpi::tunables(self.0, collective),
+        }
     }
 
     /// What the library looks up for `call`.
     pub fn lookup(self, call: &Problem) -> Lookup {
-        if self.is_mpich() { mpich::lookup(call) } else { openmpi::lookup(self.0, call) }
+        match self.family() {
+            Mpich => mpich::lookup(call),
+            OpenMpi => openmpi::lookup(self.0, call),
+        }
     }
 
     /// Whether any rule can break a legal call. MPICH's are written under the tests that their algorithms need.
     pub fn can_break_calls(self) -> bool {
-        !self.is_mpich()
+        match self.family() {
+            Mpich => false,
+            OpenMpi => true,
+        }
     }
 
     /// The calls that a rule for `choice` can break, be it in a collective that it calls.
     pub fn broken_by(self, collective: Collective, choice: Choice) -> Vec<CallKind> {
-        if self.is_mpich() { Vec::new() } else { openmpi::broken_by(self.0, collective, choice) }
+        match self.family() {
+            Mpich => Vec::new(),
+            OpenMpi => openmpi::broken_by(self.0, collective, choice),
+        }
     }
 
     /// The calls that can break unless all sizes of `collective` have one rule, since their ranks look up
     /// different sizes.
     pub fn broken_by_sizes(self, collective: Collective) -> Option<CallKind> {
-        if self.is_mpich() { None } else { openmpi::broken_by_sizes(self.0, collective) }
+        match self.family() {
+            Mpich => None,
+            OpenMpi => openmpi::broken_by_sizes(self.0, collective),
+        }
     }
 
     /// The largest [`Lookup::size`] that `choice` can run, if there is one.
     pub fn size_limit(self, collective: Collective, choice: Choice) -> Option<u64> {
-        if self.is_mpich() { None } else { openmpi::size_limit(self.0, collective, choice) }
+        match self.family() {
+            Mpich => None,
+            OpenMpi => openmpi::size_limit(self.0, collective, choice),
+        }
     }
 
     /// What a program has to mind once the file has rules for `collective`.
     pub fn caution(self, collective: Collective) -> Option<&'static str> {
-        if self.is_mpich() { None } else { openmpi::caution(self.0, collective) }
+        match self.family() {
+            Mpich => None,
+            OpenMpi => openmpi::caution(self.0, collective),
+        }
     }
 
     /// A file that makes the `overrides` and leaves every other call to the library's own choice. Where they
@@ -116,13 +140,15 @@ impl TuningFormat {
 
     /// As [`Self::write`], under a header of `remarks` that the library skips.
     pub fn write_with(self, remarks: &[String], overrides: &[Override]) -> String {
-        let mark = if self.is_mpich() { "//" } else { "#" };
+        let mark = match self.family() {
+            Mpich => "//",
+            OpenMpi => "#",
+        };
         let comment = |remark: &String| format!("{mark} {}\n", remark.replace(char::is_control, " "));
         let header: String = remarks.iter().map(comment).collect();
-        if self.is_mpich() {
-            mpich::write(&header, overrides)
-        } else {
-            openmpi::write(self.0, &header, overrides)
+        match self.family() {
+            Mpich => mpich::write(&header, overrides),
+            OpenMpi => openmpi::write(self.0, &header, overrides),
         }
     }
 
@@ -133,17 +159,16 @@ impl TuningFormat {
 
     /// The arguments that make `mpirun` pass the file at `path` to every rank.
     pub fn mpirun_arguments(self, path: &str) -> Vec<&str> {
-        if self.is_mpich() {
-            vec!["-genv", "MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE", path]
-        } else {
-            vec![
+        match self.family() {
+            Mpich => vec!["-genv", "MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE", path],
+            OpenMpi => vec![
                 "--mca",
                 "coll_tuned_use_dynamic_rules",
                 "1",
                 "--mca",
                 "coll_tuned_dynamic_rules_filename",
                 path,
-            ]
+            ],
         }
     }
 }

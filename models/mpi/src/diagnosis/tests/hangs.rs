@@ -135,7 +135,7 @@ fn a_wildcard_waits_only_for_its_communicator() {
     let program = Program(|world: Comm| async move {
         if world.rank() == 1 {
             let pair = part(&world, 1, &[1, 3]);
-            crate::Meetings::introduce(&pair);
+            crate::Instances::introduce(&pair);
             perform(&pair, Recv(ANY, 0)).await;
         }
     });

@@ -3,7 +3,7 @@
 use crate::goal::schedule::{ANY, Kind, Operation, Schedule, Stage};
 use collsim_kernel::{Envelope, Queue, Queues, Timeline};
 use collsim_mpi::{Progress, Rank};
-use collsim_sim_core::{Bytes, Time, cache::Address};
+use collsim_sim_core::{Bytes, Time, cache};
 
 use super::{
     Parameters,
@@ -194,7 +194,7 @@ impl<'a> Engine<'a> {
             let owned = self.released[place];
             // Each event is of another rank, far off in memory, so what this one will release is loaded meanwhile.
             for waiter in self.schedule.dependants_of(owned.operation).take(MOST_PREFETCHED) {
-                Address::of(self.schedule.operation(waiter.operation())).prefetch(1);
+                cache::prefetch(self.schedule.operation(waiter.operation()));
             }
             let free = self.free_at(self.clocks_of(owned.rank, owned.operation, false));
             self.enqueue(free.max(self.holds_of(owned.id)[0]), owned, false);

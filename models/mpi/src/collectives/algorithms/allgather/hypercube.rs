@@ -7,7 +7,7 @@ use collsim_spec::Parameters;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{
-        GADGET_KNOBS, limited_cost, limited_messages, limited_sendrecv, xor_partners,
+        GADGET_PARAMETERS, limited_cost, limited_messages, limited_sendrecv, xor_partners,
     },
 };
 
@@ -24,7 +24,7 @@ impl Algorithm for Hypercube {
     }
 
     fn defaults(&self) -> Parameters {
-        GADGET_KNOBS
+        GADGET_PARAMETERS
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

@@ -17,7 +17,7 @@ use recursive_doubling::RecursiveDoubling;
 
 use crate::{
     Cost, Fallback, Plan, Registry,
-    collectives::algorithms::shared::{Composed, Inner, Names, Need},
+    collectives::algorithms::shared::{Composed, Inner, Names, Restriction},
 };
 
 const DOUBLING: RecursiveDoubling = RecursiveDoubling { staged: false };
@@ -32,21 +32,26 @@ pub(super) fn register(registry: &mut Registry) {
         names.add(&["hypercube"], hypercube::Hypercube);
         names.add(&["two_level"], two_level::TwoLevel);
         names.add_or("openmpi:neighbor", neighbor::NeighborExchange, Fallback::To("openmpi:ring"));
-        names.add_if("openmpi:two_proc", two_proc::TwoProc, Need::TWO_RANKS, Fallback::Error);
+        names.add_if("openmpi:two_proc", two_proc::TwoProc, Restriction::TWO_RANKS, Fallback::Error);
     }
 
     let mut names = Names(registry, Collective::Allgather);
     names.add(&["openmpi:linear"], Composed(GatherBcast(Inner::Native)));
     names.add(&["openmpi:bruck"], Bruck::InResult);
-    names.add_if("openmpi:recursive_doubling", DOUBLING, Need::POWER_OF_TWO, Fallback::To("openmpi:bruck"));
-    names.add_if("mpich:recursive_doubling", DOUBLING, Need::POWER_OF_TWO, Fallback::Native);
+    names.add_if(
+        "openmpi:recursive_doubling",
+        DOUBLING,
+        Restriction::POWER_OF_TWO,
+        Fallback::To("openmpi:bruck"),
+    );
+    names.add_if("mpich:recursive_doubling", DOUBLING, Restriction::POWER_OF_TWO, Fallback::Native);
     names.add(&["mpich:ring"], ring::Ring);
 
     let mut names = Names(registry, Collective::Allgatherv);
     names.add(&["openmpi:default"], Composed(GatherBcast(Inner::Native)));
     names.add(&["openmpi:bruck"], Bruck::ByDatatype);
     let staged = RecursiveDoubling { staged: true };
-    names.add_if("mpich:recursive_doubling", staged, Need::POWER_OF_TWO, Fallback::Native);
+    names.add_if("mpich:recursive_doubling", staged, Restriction::POWER_OF_TWO, Fallback::Native);
     names.add(&["mpich:ring"], pipelined_ring::PipelinedRing);
 }
 

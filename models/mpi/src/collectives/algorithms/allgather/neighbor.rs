@@ -3,7 +3,7 @@
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{Need, ahead, behind},
+    collectives::algorithms::shared::{Restriction, ahead, behind},
 };
 
 pub(super) struct NeighborExchange;
@@ -11,13 +11,13 @@ pub(super) struct NeighborExchange;
 impl Algorithm for NeighborExchange {
     fn about(&self) -> About {
         About::new("trades pairs of blocks with the left and the right neighbour in turn")
-            .restrictions(Need::EVEN_RANKS.text)
+            .restrictions(Restriction::EVEN_RANKS.text)
             .messages("P^2 / 2")
             .cost("P/2 α + (P - 1) nβ")
     }
 
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        Need::EVEN_RANKS.against(plan)
+    fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
+        Restriction::EVEN_RANKS.against(plan)
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

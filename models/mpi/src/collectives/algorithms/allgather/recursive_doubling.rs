@@ -32,25 +32,25 @@ impl Algorithm for RecursiveDoubling {
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         let Call { comm, problem: Problem { layout, .. }, .. } = call;
         let fold = Fold::new(comm.size(), Survivor::Odd);
-        let (role, seat) = (fold.role(comm.rank()), fold.seat_of(comm.rank()));
+        let (role, newrank) = (fold.role(comm.rank()), fold.newrank_of(comm.rank()));
         Box::pin(async move {
-            if let Role::Guest(host) = role {
-                comm.send(call.send, host).await;
-                comm.recv(call.recv, host).await;
+            if let Role::Excluded(participant) = role {
+                comm.send(call.send, participant).await;
+                comm.recv(call.recv, participant).await;
                 return;
             }
             let all = Area::given_or_scratch(comm, !self.staged, call.recv, call.recv.len());
             comm.copy(call.send, all.block(layout, comm.rank())).await;
-            if let Role::Host(guest) = role {
-                comm.recv(all.block(layout, guest), guest).await;
+            if let Role::Participating(excluded) = role {
+                comm.recv(all.block(layout, excluded), excluded).await;
             }
             for distance in doublings(fold.core) {
-                let held_by = |seat| all.blocks(layout, fold.ranks_of_group(seat, distance));
-                let peer = fold.rank_at(seat ^ distance);
-                comm.sendrecv(held_by(seat), peer, held_by(seat ^ distance), peer).await;
+                let held_by = |newrank| all.blocks(layout, fold.ranks_of_group(newrank, distance));
+                let peer = fold.rank_at(newrank ^ distance);
+                comm.sendrecv(held_by(newrank), peer, held_by(newrank ^ distance), peer).await;
             }
-            if let Role::Host(guest) = role {
-                comm.send(*all, guest).await;
+            if let Role::Participating(excluded) = role {
+                comm.send(*all, excluded).await;
             }
             comm.copy(*all, call.recv).await;
         })

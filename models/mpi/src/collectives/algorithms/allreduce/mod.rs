@@ -13,27 +13,30 @@ use two_level::TwoLevel;
 
 use crate::{
     Fallback, Registry,
-    collectives::algorithms::shared::{Composed, Family, Habit, Inner, Names, Need},
+    collectives::algorithms::shared::{Composed, Family, Inner, Names, Restriction, ResultPlacement},
 };
 
 pub(super) fn register(registry: &mut Registry) {
     let mut names = Names(registry, Collective::Allreduce);
-    names.add(&["recursive_doubling", "mpich:recursive_doubling"], RecursiveDoubling(Habit::CopyIfOrdered));
-    names.add(&["openmpi:recursive_doubling"], RecursiveDoubling(Habit::Swap));
+    names.add(
+        &["recursive_doubling", "mpich:recursive_doubling"],
+        RecursiveDoubling(ResultPlacement::CopyIfOrdered),
+    );
+    names.add(&["openmpi:recursive_doubling"], RecursiveDoubling(ResultPlacement::Swap));
     names.add(&["rabenseifner"], Rabenseifner(Family::OpenMpi));
-    names.add_if("ring", Ring { segmented: false }, Need::COMMUTATIVE, Fallback::Error);
+    names.add_if("ring", Ring { segmented: false }, Restriction::COMMUTATIVE, Fallback::Error);
     names.add(&["binomial"], Composed(ReduceBcast(Inner::Named("binomial"))));
     names.add(&["linear", "openmpi:basic_linear"], Composed(ReduceBcast(Inner::Named("linear"))));
     names.add(&["openmpi:nonoverlapping"], Composed(ReduceBcast(Inner::Native)));
-    names.add_if("two_level", Composed(TwoLevel::Textbook), Need::COMMUTATIVE, Fallback::Error);
+    names.add_if("two_level", Composed(TwoLevel::Textbook), Restriction::COMMUTATIVE, Fallback::Error);
     names.add_if(
         "openmpi:ring",
         Ring { segmented: false },
-        Need::ELEMENT_PER_RANK,
+        Restriction::ELEMENT_PER_RANK,
         Fallback::To("openmpi:recursive_doubling"),
     );
     names.add_or("openmpi:segmented_ring", Ring { segmented: true }, Fallback::To("openmpi:ring"));
-    let need = Need::COMMUTATIVE_ELEMENT_PER_SEAT;
+    let need = Restriction::COMMUTATIVE_ELEMENT_PER_NEWRANK;
     names.add_if(
         "openmpi:rabenseifner",
         Rabenseifner(Family::OpenMpi),
@@ -41,5 +44,10 @@ pub(super) fn register(registry: &mut Registry) {
         Fallback::To("openmpi:basic_linear"),
     );
     names.add_if("mpich:reduce_scatter_allgather", Rabenseifner(Family::Mpich), need, Fallback::Native);
-    names.add_if("mpich:smp", Composed(TwoLevel::Native), Need::COMMUTATIVE_SHARED_NODES, Fallback::Native);
+    names.add_if(
+        "mpich:smp",
+        Composed(TwoLevel::Native),
+        Restriction::COMMUTATIVE_SHARED_NODES,
+        Fallback::Native,
+    );
 }

@@ -42,19 +42,19 @@ impl Algorithm for Rabenseifner {
             let inbox = comm.scratch(call.size());
             comm.copy(call.send, call.recv).await;
             halving.run(call, call.recv, *inbox).await;
-            let (role, seat) = (halving.fold.role(comm.rank()), halving.fold.seat_of(comm.rank()));
-            if let Role::Guest(host) = role {
-                comm.recv(call.recv, host).await;
+            let (role, newrank) = (halving.fold.role(comm.rank()), halving.fold.newrank_of(comm.rank()));
+            if let Role::Excluded(participant) = role {
+                comm.recv(call.recv, participant).await;
                 return;
             }
             for round in (0..halving.fold.rounds()).rev() {
-                let window = |seat| part(call.recv, halving.window(call, seat, round + 1));
-                let partner = seat ^ (1 << round);
+                let window = |newrank| part(call.recv, halving.window(call, newrank, round + 1));
+                let partner = newrank ^ (1 << round);
                 let peer = halving.fold.rank_at(partner);
-                comm.sendrecv(window(seat), peer, window(partner), peer).await;
+                comm.sendrecv(window(newrank), peer, window(partner), peer).await;
             }
-            if let Role::Host(guest) = role {
-                comm.send(call.recv, guest).await;
+            if let Role::Participating(excluded) = role {
+                comm.send(call.recv, excluded).await;
             }
         })
     }

@@ -3,11 +3,11 @@
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{Fold, Habit, Operands, Role, Survivor, doublings},
+    collectives::algorithms::shared::{Fold, Operands, ResultPlacement, Role, Survivor, doublings},
 };
 
 #[derive(Clone, Copy)]
-pub(super) struct RecursiveDoubling(pub(super) Habit);
+pub(super) struct RecursiveDoubling(pub(super) ResultPlacement);
 
 impl Algorithm for RecursiveDoubling {
     fn about(&self) -> About {
@@ -28,11 +28,11 @@ impl Algorithm for RecursiveDoubling {
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         let (comm, fold) = (&call.comm, Fold::new(call.comm.size(), Survivor::Odd));
-        let (role, seat) = (fold.role(comm.rank()), fold.seat_of(comm.rank()));
+        let (role, newrank) = (fold.role(comm.rank()), fold.newrank_of(comm.rank()));
         Box::pin(async move {
             let scratch = comm.scratch(call.size());
             let mut operands = match self.0 {
-                Habit::Swap => Operands { mine: *scratch, inbox: call.recv },
+                ResultPlacement::Swap => Operands { mine: *scratch, inbox: call.recv },
                 _ => Operands { mine: call.recv, inbox: *scratch },
             };
             comm.copy(call.send, operands.mine).await;
@@ -41,12 +41,12 @@ impl Algorithm for RecursiveDoubling {
                 return;
             }
             for distance in doublings(fold.core) {
-                let peer = fold.rank_at(seat ^ distance);
+                let peer = fold.rank_at(newrank ^ distance);
                 comm.sendrecv(operands.mine, peer, operands.inbox, peer).await;
                 operands.absorb_all(call, self.0, peer).await;
             }
-            if let Role::Host(guest) = role {
-                comm.send(operands.mine, guest).await;
+            if let Role::Participating(excluded) = role {
+                comm.send(operands.mine, excluded).await;
             }
             comm.copy(operands.mine, call.recv).await;
         })

@@ -47,7 +47,7 @@ impl Algorithm for Ring {
         if self.segmented { SEGMENTED } else { Parameters::default() }
     }
 
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
+    fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
         (phases(plan, plan.parameters) == 0).then_some("there are fewer segments than ranks")
     }
 

@@ -8,7 +8,7 @@ use super::{copy_own_block, outgoing};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{
-        GADGET_KNOBS, limited_cost, limited_messages, limited_sendrecv, xor_partners,
+        GADGET_PARAMETERS, limited_cost, limited_messages, limited_sendrecv, xor_partners,
     },
 };
 
@@ -27,7 +27,7 @@ impl Algorithm for Hypercube {
     }
 
     fn defaults(&self) -> Parameters {
-        GADGET_KNOBS
+        GADGET_PARAMETERS
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

@@ -19,11 +19,11 @@ use pairwise::Pairwise;
 
 use crate::{
     Call, Cost, Fallback, Plan, Registry,
-    collectives::algorithms::shared::{Area, Family, Names, Need},
+    collectives::algorithms::shared::{Area, Family, Names, Restriction},
 };
 
-const IN_PLACE: Need =
-    Need { text: "in place", obstacle: |plan| (!plan.in_place).then_some("the call is not in place") };
+const IN_PLACE: Restriction =
+    Restriction { text: "in place", test: |plan| (!plan.in_place).then_some("the call is not in place") };
 const OPEN_MPI_IN_PLACE: Fallback = Fallback::To("openmpi:basic_inplace");
 
 pub(super) fn register(registry: &mut Registry) {
@@ -33,7 +33,7 @@ pub(super) fn register(registry: &mut Registry) {
         names.add(&["linear"], Linear::Staggered);
         names.add(&["hypercube"], hypercube::Hypercube);
         names.add_if("openmpi:basic_inplace", in_place::InPlace, IN_PLACE, Fallback::Native);
-        names.add_if("mpich:scattered", scattered::Scattered, Need::NOT_IN_PLACE, Fallback::Native);
+        names.add_if("mpich:scattered", scattered::Scattered, Restriction::NOT_IN_PLACE, Fallback::Native);
         names.add_if(
             "mpich:pairwise_sendrecv_replace",
             sendrecv_replace::SendrecvReplace,
@@ -44,18 +44,28 @@ pub(super) fn register(registry: &mut Registry) {
 
     let mut names = Names(registry, Collective::Alltoall);
     names.add(&["bruck"], Bruck(Family::Mpich));
-    names.add_if("openmpi:linear", Linear::Staggered, Need::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
-    names.add_if("openmpi:pairwise", Pairwise::SHIFT_OWN_LAST, Need::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
-    names.add_if("openmpi:modified_bruck", Bruck(Family::OpenMpi), Need::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
-    names.add_if("openmpi:linear_sync", linear_sync::LinearSync, Need::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
+    names.add_if("openmpi:linear", Linear::Staggered, Restriction::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
+    names.add_if("openmpi:pairwise", Pairwise::SHIFT_OWN_LAST, Restriction::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
+    names.add_if(
+        "openmpi:modified_bruck",
+        Bruck(Family::OpenMpi),
+        Restriction::NOT_IN_PLACE,
+        OPEN_MPI_IN_PLACE,
+    );
+    names.add_if(
+        "openmpi:linear_sync",
+        linear_sync::LinearSync,
+        Restriction::NOT_IN_PLACE,
+        OPEN_MPI_IN_PLACE,
+    );
     names.add(&["openmpi:two_proc"], two_proc::TwoProc);
-    names.add_if("mpich:brucks", Bruck(Family::Mpich), Need::NOT_IN_PLACE, Fallback::Native);
-    names.add_if("mpich:pairwise", Pairwise::XOR, Need::NOT_IN_PLACE, Fallback::Native);
+    names.add_if("mpich:brucks", Bruck(Family::Mpich), Restriction::NOT_IN_PLACE, Fallback::Native);
+    names.add_if("mpich:pairwise", Pairwise::XOR, Restriction::NOT_IN_PLACE, Fallback::Native);
 
     let mut names = Names(registry, Collective::Alltoallv);
     names.add(&["all_at_once"], all_at_once::AllAtOnce);
-    names.add_if("openmpi:basic_linear", Linear::InRankOrder, Need::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
-    names.add_if("openmpi:pairwise", Pairwise::SHIFT, Need::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
+    names.add_if("openmpi:basic_linear", Linear::InRankOrder, Restriction::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
+    names.add_if("openmpi:pairwise", Pairwise::SHIFT, Restriction::NOT_IN_PLACE, OPEN_MPI_IN_PLACE);
 }
 
 /// The blocks to send. In place they are put aside first, since those that arrive take their room.

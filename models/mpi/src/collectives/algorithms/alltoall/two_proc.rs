@@ -2,7 +2,9 @@
 //! library's in-place exchange before it looks at the rank count.
 
 use super::{in_place::InPlace, pairwise::Pairwise};
-use crate::{About, Algorithm, Call, Cost, Plan, Problem, Steps, collectives::algorithms::shared::Need};
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Problem, Steps, collectives::algorithms::shared::Restriction,
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct TwoProc;
@@ -19,8 +21,8 @@ impl Algorithm for TwoProc {
             .cost("α + nβ")
     }
 
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        Need::TWO_RANKS.against(plan).filter(|_| !plan.in_place)
+    fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
+        Restriction::TWO_RANKS.against(plan).filter(|_| !plan.in_place)
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

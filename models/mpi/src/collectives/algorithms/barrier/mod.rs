@@ -11,7 +11,7 @@ use recursive_doubling::RecursiveDoubling;
 
 use crate::{
     Fallback, Registry,
-    collectives::algorithms::shared::{Composed, Names, Need},
+    collectives::algorithms::shared::{Composed, Names, Restriction},
 };
 
 pub(super) fn register(registry: &mut Registry) {
@@ -22,6 +22,6 @@ pub(super) fn register(registry: &mut Registry) {
     names.add(&["binomial", "openmpi:tree"], tree::BinomialTree);
     names.add(&["linear", "openmpi:linear"], linear::Linear);
     names.add(&["ring", "openmpi:double_ring"], double_ring::DoubleRing);
-    names.add_if("openmpi:two_proc", Dissemination, Need::TWO_RANKS, Fallback::Error);
-    names.add_if("mpich:smp", Composed(smp::Smp), Need::SHARED_NODE, Fallback::Native);
+    names.add_if("openmpi:two_proc", Dissemination, Restriction::TWO_RANKS, Fallback::Error);
+    names.add_if("mpich:smp", Composed(smp::Smp), Restriction::SHARED_NODE, Fallback::Native);
 }

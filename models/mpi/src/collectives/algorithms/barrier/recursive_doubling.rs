@@ -38,16 +38,16 @@ impl Algorithm for RecursiveDoubling {
                 comm.sendrecv(Span::EMPTY, rank - core, Span::EMPTY, rank - core).await;
                 return;
             }
-            let guest = Some(rank + core).filter(|&guest| guest < comm.size());
-            if let Some(guest) = guest {
-                comm.recv(Span::EMPTY, guest).await;
+            let excluded = Some(rank + core).filter(|&excluded| excluded < comm.size());
+            if let Some(excluded) = excluded {
+                comm.recv(Span::EMPTY, excluded).await;
             }
             for distance in doublings(core) {
                 comm.sendrecv(Span::EMPTY, rank ^ distance, Span::EMPTY, rank ^ distance).await;
             }
-            match guest {
-                Some(guest) if self.synchronous_release => comm.ssend(Span::EMPTY, guest).await,
-                Some(guest) => comm.send(Span::EMPTY, guest).await,
+            match excluded {
+                Some(excluded) if self.synchronous_release => comm.ssend(Span::EMPTY, excluded).await,
+                Some(excluded) => comm.send(Span::EMPTY, excluded).await,
                 None => return,
             };
         })

@@ -11,7 +11,7 @@ use scatter_allgather::{Allgather, ScatterAllgather};
 
 use crate::{
     Fallback, Registry,
-    collectives::algorithms::shared::{Composed, Family, Names, Need, Shape},
+    collectives::algorithms::shared::{Composed, Family, Names, Restriction, Shape},
 };
 
 pub(super) fn register(registry: &mut Registry) {
@@ -40,7 +40,12 @@ pub(super) fn register(registry: &mut Registry) {
     ] {
         names.add(&[textbook, mpich], ScatterAllgather(allgather, Family::Mpich));
         let by_elements = ScatterAllgather(allgather, Family::OpenMpi);
-        names.add_if(open_mpi, by_elements, Need::ELEMENT_PER_RANK, Fallback::To("openmpi:basic_linear"));
+        names.add_if(
+            open_mpi,
+            by_elements,
+            Restriction::ELEMENT_PER_RANK,
+            Fallback::To("openmpi:basic_linear"),
+        );
     }
-    names.add_if("mpich:smp", Composed(smp::Smp), Need::SHARED_NODES, Fallback::Native);
+    names.add_if("mpich:smp", Composed(smp::Smp), Restriction::SHARED_NODES, Fallback::Native);
 }

@@ -10,7 +10,7 @@ use crate::{
     collectives::algorithms::shared::{Segments, Shape, Tree},
 };
 
-/// The number in its shape is the default of a knob, except that a single chain has none.
+/// The number in its shape is the default of a parameter, except that a single chain has none.
 #[derive(Clone, Copy)]
 pub(super) struct Pipelined(pub(super) Shape);
 
@@ -22,7 +22,7 @@ impl Algorithm for Pipelined {
     }
 
     fn defaults(&self) -> Parameters {
-        self.0.knobs()
+        self.0.default_parameters()
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

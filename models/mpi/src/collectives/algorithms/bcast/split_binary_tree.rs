@@ -30,7 +30,7 @@ impl Algorithm for SplitBinaryTree {
         SEGMENTED
     }
 
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
+    fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
         let second = halves(plan, plan.parameters)[1].total();
         if second == Bytes::ZERO {
             return Some("there are fewer than two elements");

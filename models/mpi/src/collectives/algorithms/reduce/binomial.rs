@@ -4,7 +4,7 @@
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{Area, Habit, Operands, Subtree, ceil_log2},
+    collectives::algorithms::shared::{Area, Operands, ResultPlacement, Subtree, ceil_log2},
 };
 
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl Algorithm for Binomial {
             for branch in subtree.branches() {
                 let child = comm.ahead(branch.start);
                 comm.recv(*inbox, child).await;
-                operands.absorb_all(call, Habit::CopyIfOrdered, child).await;
+                operands.absorb_all(call, ResultPlacement::CopyIfOrdered, child).await;
             }
             if let Some(rise) = subtree.rise() {
                 comm.send(*result, comm.behind(rise)).await;

@@ -11,7 +11,7 @@ use rabenseifner::Rabenseifner;
 
 use crate::{
     Call, Fallback, Registry,
-    collectives::algorithms::shared::{Composed, Family, Names, Need, Shape},
+    collectives::algorithms::shared::{Composed, Family, Names, Restriction, Shape},
 };
 
 pub(super) fn register(registry: &mut Registry) {
@@ -20,15 +20,15 @@ pub(super) fn register(registry: &mut Registry) {
     names.add(&["linear", "openmpi:linear"], linear::Linear);
     names.add(&["rabenseifner"], Rabenseifner(Family::OpenMpi));
     names.add(&["openmpi:chain"], Pipelined(Shape::Chains(4)));
-    names.add_if("pipeline", Pipelined(Shape::Chains(1)), Need::COMMUTATIVE, Fallback::Error);
+    names.add_if("pipeline", Pipelined(Shape::Chains(1)), Restriction::COMMUTATIVE, Fallback::Error);
     names.add(&["openmpi:pipeline"], Pipelined(Shape::Chains(1)));
     names.add(&["openmpi:binary"], Pipelined(Shape::Binary));
     names.add(&["openmpi:binomial"], Pipelined(Shape::Binomial));
     names.add(&["openmpi:in-order_binary"], Pipelined(Shape::InOrderBinary));
-    let need = Need::COMMUTATIVE_ELEMENT_PER_SEAT;
+    let need = Restriction::COMMUTATIVE_ELEMENT_PER_NEWRANK;
     names.add_if("openmpi:rabenseifner", Rabenseifner(Family::OpenMpi), need, Fallback::To("openmpi:linear"));
     names.add_if("mpich:reduce_scatter_gather", Rabenseifner(Family::Mpich), need, Fallback::Native);
-    names.add_if("mpich:smp", Composed(smp::Smp), Need::COMMUTATIVE_SHARED_NODES, Fallback::Native);
+    names.add_if("mpich:smp", Composed(smp::Smp), Restriction::COMMUTATIVE_SHARED_NODES, Fallback::Native);
 }
 
 /// Takes the result to the root from the rank `top`, where it is in `result`.

@@ -41,7 +41,7 @@ impl Algorithm for Pipelined {
     }
 
     fn defaults(&self) -> Parameters {
-        Parameters { requests: Some(0), ..self.0.knobs() }
+        Parameters { requests: Some(0), ..self.0.default_parameters() }
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

@@ -18,7 +18,7 @@ impl Rabenseifner {
 }
 
 fn root_sits_out(problem: &Problem, fold: Fold) -> bool {
-    matches!(fold.role(problem.root), Role::Guest(_))
+    matches!(fold.role(problem.root), Role::Excluded(_))
 }
 
 impl Algorithm for Rabenseifner {
@@ -55,22 +55,22 @@ impl Algorithm for Rabenseifner {
 
 async fn gather(call: &Call, halving: Halving, vector: Span) {
     let (comm, fold) = (&call.comm, halving.fold);
-    let window = |seat, rounds| part(vector, halving.window(call, seat, rounds));
-    let root_seat = if root_sits_out(call, fold) { 0 } else { fold.seat_of(call.root) };
-    let rank_at = |seat| if seat == root_seat { call.root } else { fold.rank_at(seat) };
-    let seat = if call.is_root() { root_seat } else { fold.seat_of(comm.rank()) };
+    let window = |newrank, rounds| part(vector, halving.window(call, newrank, rounds));
+    let root_newrank = if root_sits_out(call, fold) { 0 } else { fold.newrank_of(call.root) };
+    let rank_at = |newrank| if newrank == root_newrank { call.root } else { fold.rank_at(newrank) };
+    let newrank = if call.is_root() { root_newrank } else { fold.newrank_of(comm.rank()) };
     if root_sits_out(call, fold) && call.is_root() {
         comm.recv(window(0, fold.rounds()), 0).await;
     } else if root_sits_out(call, fold) && comm.rank() == 0 {
         comm.send(window(0, fold.rounds()), call.root).await;
     }
-    if rank_at(seat) != comm.rank() {
+    if rank_at(newrank) != comm.rank() {
         return;
     }
     for round in (0..fold.rounds()).rev() {
-        let partner = seat ^ (1 << round);
-        if partner >> round == root_seat >> round {
-            comm.send(window(seat, round + 1), rank_at(partner)).await;
+        let partner = newrank ^ (1 << round);
+        if partner >> round == root_newrank >> round {
+            comm.send(window(newrank, round + 1), rank_at(partner)).await;
             return;
         }
         comm.recv(window(partner, round + 1), rank_at(partner)).await;

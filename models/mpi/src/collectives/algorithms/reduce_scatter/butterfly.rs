@@ -3,7 +3,7 @@
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{Fold, Habit, Operands, Role, Survivor, doublings, part},
+    collectives::algorithms::shared::{Fold, Operands, ResultPlacement, Role, Survivor, doublings, part},
 };
 
 #[derive(Clone, Copy)]
@@ -30,8 +30,8 @@ impl Algorithm for Butterfly {
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         let Call { comm, problem: Problem { layout, .. }, .. } = call;
         let fold = Fold::new(comm.size(), Survivor::Odd);
-        let (role, seat) = (fold.role(comm.rank()), fold.seat_of(comm.rank()));
-        let owner = fold.rank_at(fold.mirror(seat));
+        let (role, newrank) = (fold.role(comm.rank()), fold.newrank_of(comm.rank()));
+        let owner = fold.rank_at(fold.mirror(newrank));
         Box::pin(async move {
             let (_scratch, mut operands) = super::workspace(call).await;
             if !operands.fold_in(comm, role).await {
@@ -39,8 +39,8 @@ impl Algorithm for Butterfly {
                 return;
             }
             halve(call, fold, &mut operands).await;
-            if let Role::Host(guest) = fold.role(owner) {
-                comm.send(operands.mine.block(layout, guest), guest).await;
+            if let Role::Participating(excluded) = fold.role(owner) {
+                comm.send(operands.mine.block(layout, excluded), excluded).await;
             }
             if owner == comm.rank() {
                 comm.copy(operands.mine.block(layout, owner), call.recv).await;
@@ -51,23 +51,23 @@ impl Algorithm for Butterfly {
     }
 }
 
-/// Leaves each seat with the blocks of its mirror reduced.
+/// Leaves each newrank with the blocks of its mirror reduced.
 pub(super) async fn halve(call: &Call, fold: Fold, operands: &mut Operands) {
-    let seat = fold.seat_of(call.comm.rank());
+    let newrank = fold.newrank_of(call.comm.rank());
     for distance in doublings(fold.core) {
-        let half = |seat| {
-            let ranks = fold.ranks_of_group(fold.mirror(seat), fold.core / distance / 2);
+        let half = |newrank| {
+            let ranks = fold.ranks_of_group(fold.mirror(newrank), fold.core / distance / 2);
             call.layout.offset(ranks.start)..call.layout.offset(ranks.end)
         };
-        let peer = fold.rank_at(seat ^ distance);
+        let peer = fold.rank_at(newrank ^ distance);
         call.comm
             .sendrecv(
-                part(operands.mine, half(seat ^ distance)),
+                part(operands.mine, half(newrank ^ distance)),
                 peer,
-                part(operands.inbox, half(seat)),
+                part(operands.inbox, half(newrank)),
                 peer,
             )
             .await;
-        operands.absorb(call, Habit::Swap, peer, half(seat)).await;
+        operands.absorb(call, ResultPlacement::Swap, peer, half(newrank)).await;
     }
 }

@@ -12,23 +12,23 @@ use reduce_then_scatter::ReduceThenScatter;
 
 use crate::{
     Buffer, Call, Cost, Fallback, Plan, Registry,
-    collectives::algorithms::shared::{Composed, Fold, Inner, Names, Need, Operands},
+    collectives::algorithms::shared::{Composed, Fold, Inner, Names, Operands, Restriction},
 };
 
 pub(super) fn register(registry: &mut Registry) {
     let mut names = Names(registry, Collective::ReduceScatter);
-    names.add_if("recursive_halving", RecursiveHalving, Need::COMMUTATIVE, Fallback::Error);
-    names.add_if("ring", ring::Ring, Need::COMMUTATIVE, Fallback::Error);
+    names.add_if("recursive_halving", RecursiveHalving, Restriction::COMMUTATIVE, Fallback::Error);
+    names.add_if("ring", ring::Ring, Restriction::COMMUTATIVE, Fallback::Error);
     // Open MPI runs these two whatever the operation.
     names.add(&["openmpi:recursive_halving"], RecursiveHalving);
     names.add(&["openmpi:ring"], ring::Ring);
-    names.add_if("pairwise", pairwise::Pairwise, Need::COMMUTATIVE, Fallback::Error);
+    names.add_if("pairwise", pairwise::Pairwise, Restriction::COMMUTATIVE, Fallback::Error);
     names.add(&["recursive_doubling", "mpich:recursive_doubling"], recursive_doubling::RecursiveDoubling);
     names.add(&["linear"], Composed(ReduceThenScatter(Inner::Named("linear"))));
     names.add(&["openmpi:non-overlapping"], Composed(ReduceThenScatter(Inner::Native)));
     names.add(&["openmpi:butterfly"], butterfly::Butterfly);
-    names.add_if("mpich:recursive_halving", RecursiveHalving, Need::COMMUTATIVE, Fallback::Native);
-    names.add_if("mpich:pairwise", pairwise::Pairwise, Need::COMMUTATIVE, Fallback::Native);
+    names.add_if("mpich:recursive_halving", RecursiveHalving, Restriction::COMMUTATIVE, Fallback::Native);
+    names.add_if("mpich:pairwise", pairwise::Pairwise, Restriction::COMMUTATIVE, Fallback::Native);
     names.add(&["mpich:noncommutative"], noncommutative::Noncommutative);
 }
 
@@ -40,7 +40,7 @@ async fn workspace(call: &Call) -> (Buffer, Operands) {
     (scratch, operands)
 }
 
-/// The cost of halving the vector down to a seat's blocks, with that of folding the guests in.
+/// The cost of halving the vector down to a newrank's blocks, with that of folding the excluded ranks in.
 fn halving_cost(plan: &Plan, fold: Fold) -> Cost {
     let pass = |bytes| Cost::transfer(bytes) + Cost::reduction(bytes);
     let total = plan.layout.total();

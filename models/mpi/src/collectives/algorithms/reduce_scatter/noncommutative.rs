@@ -3,7 +3,7 @@
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{Fold, Need, Operands, Survivor},
+    collectives::algorithms::shared::{Fold, Operands, Restriction, Survivor},
 };
 
 #[derive(Clone, Copy)]
@@ -17,8 +17,8 @@ impl Algorithm for Noncommutative {
             .cost("log2 P α + (P - 1) n(β + γ)")
     }
 
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        Need::POWER_OF_TWO.against(plan).or(Need::EQUAL_BLOCKS.against(plan))
+    fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
+        Restriction::POWER_OF_TWO.against(plan).or(Restriction::EQUAL_BLOCKS.against(plan))
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

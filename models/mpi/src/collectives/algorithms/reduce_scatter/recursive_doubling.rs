@@ -6,7 +6,7 @@ use collsim_payloads::Span;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{
-        Area, Habit, Operands, doubling_cost, doubling_messages, doublings, relays,
+        Area, Operands, ResultPlacement, doubling_cost, doubling_messages, doublings, relays,
     },
 };
 
@@ -59,5 +59,5 @@ async fn round(call: &Call, operands: &Operands, distance: u32) {
         comm.wait(relay.start(comm, *inbox, |place| place)).await;
     }
     let mine = outside_group(operands.mine, peer);
-    Operands { mine: *mine, inbox: *inbox }.absorb_all(call, Habit::CopyIfOrdered, peer).await;
+    Operands { mine: *mine, inbox: *inbox }.absorb_all(call, ResultPlacement::CopyIfOrdered, peer).await;
 }

@@ -24,13 +24,13 @@ impl Algorithm for RecursiveHalving {
     fn messages(&self, plan: &Plan) -> u64 {
         let fold = Fold::new(plan.ranks(), Survivor::Odd);
         let has_data = |ranks: Range<u32>| plan.layout.size_of(ranks) > Bytes::ZERO;
-        let round = |seats: u32| {
+        let round = |newranks: u32| {
             let groups = (0..fold.core)
-                .step_by(seats as usize)
-                .filter(|&first| has_data(fold.ranks_of_group(first, seats)));
-            groups.count() as u64 * u64::from(seats)
+                .step_by(newranks as usize)
+                .filter(|&first| has_data(fold.ranks_of_group(first, newranks)));
+            groups.count() as u64 * u64::from(newranks)
         };
-        let returns = (0..fold.pairs).filter(|seat| has_data(2 * seat..2 * seat + 1)).count() as u64;
+        let returns = (0..fold.pairs).filter(|newrank| has_data(2 * newrank..2 * newrank + 1)).count() as u64;
         u64::from(fold.pairs) + doublings(fold.core).map(round).sum::<u64>() + returns
     }
 
@@ -42,7 +42,7 @@ impl Algorithm for RecursiveHalving {
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         let Call { comm, problem: Problem { layout, .. }, .. } = call;
         let fold = Fold::new(comm.size(), Survivor::Odd);
-        let (role, seat) = (fold.role(comm.rank()), fold.seat_of(comm.rank()));
+        let (role, newrank) = (fold.role(comm.rank()), fold.newrank_of(comm.rank()));
         Box::pin(async move {
             let (_scratch, operands) = super::workspace(call).await;
             if !operands.fold_in(comm, role).await {
@@ -52,16 +52,17 @@ impl Algorithm for RecursiveHalving {
                 return;
             }
             for distance in doublings(fold.core).rev() {
-                let half = |seat| operands.mine.blocks(layout, fold.ranks_of_group(seat, distance));
-                let (peer, inbox) = (fold.rank_at(seat ^ distance), operands.inbox.take(half(seat).len()));
-                exchange_unless_empty(comm, half(seat ^ distance), peer, inbox, peer).await;
-                comm.reduce(inbox, half(seat)).await;
+                let half = |newrank| operands.mine.blocks(layout, fold.ranks_of_group(newrank, distance));
+                let (peer, inbox) =
+                    (fold.rank_at(newrank ^ distance), operands.inbox.take(half(newrank).len()));
+                exchange_unless_empty(comm, half(newrank ^ distance), peer, inbox, peer).await;
+                comm.reduce(inbox, half(newrank)).await;
             }
             comm.copy(operands.mine.block(layout, comm.rank()), call.recv).await;
-            if let Role::Host(guest) = role
-                && layout.size(guest) > Bytes::ZERO
+            if let Role::Participating(excluded) = role
+                && layout.size(excluded) > Bytes::ZERO
             {
-                comm.send(operands.mine.block(layout, guest), guest).await;
+                comm.send(operands.mine.block(layout, excluded), excluded).await;
             }
         })
     }

@@ -7,18 +7,21 @@ use recursive_doubling::RecursiveDoubling;
 
 use crate::{
     Fallback, Registry,
-    collectives::algorithms::shared::{Composed, Habit, Names, Need},
+    collectives::algorithms::shared::{Composed, Names, Restriction, ResultPlacement},
 };
 
 pub(super) fn register(registry: &mut Registry) {
     let mut names = Names(registry, Collective::Scan);
-    names.add(&["recursive_doubling", "openmpi:recursive_doubling"], RecursiveDoubling(Habit::SwapIfOrdered));
-    names.add(&["mpich:recursive_doubling"], RecursiveDoubling(Habit::CopyIfOrdered));
+    names.add(
+        &["recursive_doubling", "openmpi:recursive_doubling"],
+        RecursiveDoubling(ResultPlacement::SwapIfOrdered),
+    );
+    names.add(&["mpich:recursive_doubling"], RecursiveDoubling(ResultPlacement::CopyIfOrdered));
     names.add(&["linear", "openmpi:linear"], linear::Linear);
     names.add_if(
         "mpich:smp",
         Composed(smp::Smp),
-        Need::SHARED_NODES,
+        Restriction::SHARED_NODES,
         Fallback::To("mpich:recursive_doubling"),
     );
 }

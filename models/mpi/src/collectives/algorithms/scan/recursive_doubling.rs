@@ -3,11 +3,11 @@
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{Habit, Operands, ceil_log2, doublings, exchanges},
+    collectives::algorithms::shared::{Operands, ResultPlacement, ceil_log2, doublings, exchanges},
 };
 
 #[derive(Clone, Copy)]
-pub(super) struct RecursiveDoubling(pub(super) Habit);
+pub(super) struct RecursiveDoubling(pub(super) ResultPlacement);
 
 impl Algorithm for RecursiveDoubling {
     fn about(&self) -> About {

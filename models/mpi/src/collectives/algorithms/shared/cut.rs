@@ -7,7 +7,7 @@ use collsim_spec::Parameters;
 
 use crate::Problem;
 
-/// The knobs of an algorithm that can cut its messages, and at first does not.
+/// The parameters of an algorithm that can cut its messages, and at first does not.
 pub(crate) const SEGMENTED: Parameters =
     Parameters { segment: Some(Bytes::ZERO), fanout: None, radix: None, requests: None };
 
@@ -61,7 +61,7 @@ impl Segments {
         Self { total, piece: if piece == Bytes::ZERO { total } else { piece.min(total) } }
     }
 
-    /// Pieces of the whole number of elements nearest to the `segment` knob, as Open MPI cuts. A wish for less than one
+    /// Pieces of the whole number of elements nearest to the `segment` parameter, as Open MPI cuts. A wish for less than one
     /// element leaves the vector whole.
     pub(crate) fn of(problem: &Problem, parameters: Parameters) -> Self {
         let (total, wanted, element) =

@@ -9,13 +9,13 @@ pub(crate) enum Survivor {
     Odd,
 }
 
-/// The lowest ranks pair up with their neighbours until a power of two remains: the core. Each seat of the
+/// The lowest ranks pair up with their neighbours until a power of two remains: the core. Each newrank of the
 /// core stands for one rank or two consecutive ones, so rank order is kept.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fold {
-    /// The number of seats.
+    /// The number of newranks.
     pub(crate) core: u32,
-    /// The number of seats that stand for two ranks.
+    /// The number of newranks that stand for two ranks.
     pub(crate) pairs: u32,
     survivor: Survivor,
 }
@@ -24,9 +24,9 @@ pub(crate) struct Fold {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     /// It hands its data to this rank and sits out.
-    Guest(u32),
+    Excluded(u32),
     /// It also acts for this rank.
-    Host(u32),
+    Participating(u32),
     /// It acts for itself.
     Single,
 }
@@ -47,7 +47,7 @@ impl Fold {
         u64::from(self.core) * u64::from(self.rounds())
     }
 
-    /// The messages of a butterfly, with those that fold the guests in and out.
+    /// The messages of a butterfly, with those that fold the excluded ranks in and out.
     pub(crate) fn messages(self) -> u64 {
         self.butterfly_messages() + 2 * u64::from(self.pairs)
     }
@@ -56,37 +56,37 @@ impl Fold {
         if rank >= 2 * self.pairs {
             Role::Single
         } else if self.rank_at(rank / 2) == rank {
-            Role::Host(rank ^ 1)
+            Role::Participating(rank ^ 1)
         } else {
-            Role::Guest(rank ^ 1)
+            Role::Excluded(rank ^ 1)
         }
     }
 
-    /// The seat that stands for `rank`.
-    pub(crate) fn seat_of(self, rank: u32) -> u32 {
+    /// The newrank that stands for `rank`.
+    pub(crate) fn newrank_of(self, rank: u32) -> u32 {
         if rank < 2 * self.pairs { rank / 2 } else { rank - self.pairs }
     }
 
-    /// The seat whose bits are those of `seat` backwards.
-    pub(crate) fn mirror(self, seat: u32) -> u32 {
-        seat.reverse_bits().unbounded_shr(u32::BITS - self.rounds())
+    /// The newrank whose bits are those of `newrank` backwards.
+    pub(crate) fn mirror(self, newrank: u32) -> u32 {
+        newrank.reverse_bits().unbounded_shr(u32::BITS - self.rounds())
     }
 
-    /// The rank that sits at `seat`.
+    /// The rank that has `newrank`.
     #[inline]
-    pub(crate) fn rank_at(self, seat: u32) -> u32 {
-        self.first_of(seat) + u32::from(seat < self.pairs && self.survivor == Survivor::Odd)
+    pub(crate) fn rank_at(self, newrank: u32) -> u32 {
+        self.first_of(newrank) + u32::from(newrank < self.pairs && self.survivor == Survivor::Odd)
     }
 
-    /// The ranks that the aligned group of `seats` seats around `seat` stands for.
-    pub(crate) fn ranks_of_group(self, seat: u32, seats: u32) -> Range<u32> {
-        let first = seat & !(seats - 1);
-        self.first_of(first)..self.first_of(first + seats)
+    /// The ranks that the aligned group of `newranks` newranks around `newrank` stands for.
+    pub(crate) fn ranks_of_group(self, newrank: u32, newranks: u32) -> Range<u32> {
+        let first = newrank & !(newranks - 1);
+        self.first_of(first)..self.first_of(first + newranks)
     }
 
-    /// The lowest rank that `seat` stands for, or the number of ranks for the seat past the last.
+    /// The lowest rank that `newrank` stands for, or the number of ranks for the newrank past the last.
     #[inline]
-    pub(crate) fn first_of(self, seat: u32) -> u32 {
-        seat + seat.min(self.pairs)
+    pub(crate) fn first_of(self, newrank: u32) -> u32 {
+        newrank + newrank.min(self.pairs)
     }
 }

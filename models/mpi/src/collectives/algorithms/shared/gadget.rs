@@ -8,7 +8,8 @@ use super::Segments;
 use crate::{Comm, Cost, Plan};
 
 /// The default of its `MPI_MESSAGE_SIZELIMIT_IN_MB`.
-pub(crate) const GADGET_KNOBS: Parameters = Parameters { segment: Some(Bytes::mib(200)), ..super::SEGMENTED };
+pub(crate) const GADGET_PARAMETERS: Parameters =
+    Parameters { segment: Some(Bytes::mib(200)), ..super::SEGMENTED };
 
 /// Q - 1, where Q is `size` rounded up to a power of two.
 pub(crate) fn xor_rounds(size: u32) -> u32 {

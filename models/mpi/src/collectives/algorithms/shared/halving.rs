@@ -20,12 +20,12 @@ impl Halving {
         Self { fold, family }
     }
 
-    /// The bytes of the vector that `seat` answers for after that many `rounds`.
-    pub(crate) fn window(self, problem: &Problem, seat: u32, rounds: u32) -> Range<Bytes> {
+    /// The bytes of the vector that `newrank` answers for after that many `rounds`.
+    pub(crate) fn window(self, problem: &Problem, newrank: u32, rounds: u32) -> Range<Bytes> {
         let halved = |whole: u64| {
             (0..rounds).fold(0..whole, |Range { start, end }, round| {
                 let middle = start + (end - start) / 2;
-                if seat >> round & 1 == 0 { start..middle } else { middle..end }
+                if newrank >> round & 1 == 0 { start..middle } else { middle..end }
             })
         };
         let elements = match self.family {
@@ -39,39 +39,39 @@ impl Halving {
         problem.element * elements.start..problem.element * elements.end
     }
 
-    /// Leaves each seat's last window of `vector` reduced over all ranks.
+    /// Leaves each newrank's last window of `vector` reduced over all ranks.
     pub(crate) async fn run(self, call: &Call, vector: Span, inbox: Span) {
-        let (comm, seat) = (&call.comm, self.fold.seat_of(call.comm.rank()));
+        let (comm, newrank) = (&call.comm, self.fold.newrank_of(call.comm.rank()));
         match (self.fold.role(comm.rank()), self.family) {
             (Role::Single, _) => {}
-            (Role::Guest(host), Family::Mpich) => {
-                comm.send(vector, host).await;
+            (Role::Excluded(participant), Family::Mpich) => {
+                comm.send(vector, participant).await;
                 return;
             }
-            (Role::Host(guest), Family::Mpich) => {
-                comm.recv(inbox, guest).await;
-                absorb(comm, inbox, vector, guest).await;
+            (Role::Participating(excluded), Family::Mpich) => {
+                comm.recv(inbox, excluded).await;
+                absorb(comm, inbox, vector, excluded).await;
             }
             // The pair shares the work: each reduces half of the vector.
-            (Role::Guest(host), Family::OpenMpi) => {
-                self.trade(call, vector, inbox, 1, 0, host).await;
-                comm.send(part(vector, self.window(call, 1, 1)), host).await;
+            (Role::Excluded(participant), Family::OpenMpi) => {
+                self.trade(call, vector, inbox, 1, 0, participant).await;
+                comm.send(part(vector, self.window(call, 1, 1)), participant).await;
                 return;
             }
-            (Role::Host(guest), Family::OpenMpi) => {
-                self.trade(call, vector, inbox, 0, 0, guest).await;
-                comm.recv(part(vector, self.window(call, 1, 1)), guest).await;
+            (Role::Participating(excluded), Family::OpenMpi) => {
+                self.trade(call, vector, inbox, 0, 0, excluded).await;
+                comm.recv(part(vector, self.window(call, 1, 1)), excluded).await;
             }
         }
         for round in 0..self.fold.rounds() {
-            self.trade(call, vector, inbox, seat, round, self.fold.rank_at(seat ^ (1 << round))).await;
+            self.trade(call, vector, inbox, newrank, round, self.fold.rank_at(newrank ^ (1 << round))).await;
         }
     }
 
-    /// Gives `peer` the half that `seat` drops in `round`, and reduces the half that it keeps.
-    async fn trade(self, call: &Call, vector: Span, inbox: Span, seat: u32, round: u32, peer: u32) {
-        let given = part(vector, self.window(call, seat ^ (1 << round), round + 1));
-        let kept = part(vector, self.window(call, seat, round + 1));
+    /// Gives `peer` the half that `newrank` drops in `round`, and reduces the half that it keeps.
+    async fn trade(self, call: &Call, vector: Span, inbox: Span, newrank: u32, round: u32, peer: u32) {
+        let given = part(vector, self.window(call, newrank ^ (1 << round), round + 1));
+        let kept = part(vector, self.window(call, newrank, round + 1));
         call.comm.sendrecv(given, peer, inbox.take(kept.len()), peer).await;
         absorb(&call.comm, inbox.take(kept.len()), kept, peer).await;
     }

@@ -8,9 +8,9 @@ mod gadget;
 mod halving;
 mod inner;
 mod names;
-mod need;
 mod operands;
 mod relay;
+mod restriction;
 mod ring;
 mod ring_passes;
 mod subtree;
@@ -21,14 +21,14 @@ pub(super) use cut::{SEGMENTED, Segments, Shares};
 pub(super) use flat::{flat_cost, flat_messages};
 pub(super) use fold::{Fold, Role, Survivor};
 pub(super) use gadget::{
-    GADGET_KNOBS, limited_cost, limited_messages, limited_sendrecv, xor_partners, xor_rounds,
+    GADGET_PARAMETERS, limited_cost, limited_messages, limited_sendrecv, xor_partners, xor_rounds,
 };
 pub(super) use halving::Halving;
 pub(super) use inner::{Composed, Inner, Nodes, Parts, part_of, then};
 pub(super) use names::Names;
-pub use need::Need;
-pub(super) use operands::{Habit, Operands};
+pub(super) use operands::{Operands, ResultPlacement};
 pub(super) use relay::{doubling_cost, doubling_messages, exchanges, relays};
+pub use restriction::Restriction;
 pub(super) use ring::{ahead, all_pairs, behind, ceil_log2, doublings};
 pub(super) use ring_passes::{circulate, reduce_round_ring};
 pub(super) use subtree::Subtree;

@@ -2,7 +2,7 @@
 
 use collsim_spec::Collective;
 
-use super::need::{Need, Restricted};
+use super::restriction::{Restricted, Restriction};
 use crate::{Algorithm, Fallback, Registry};
 
 /// The registry's entries for one collective.
@@ -16,19 +16,19 @@ impl Names<'_> {
         }
     }
 
-    /// An algorithm that gives way to `fallback` where it has an obstacle.
+    /// An algorithm that gives way to `fallback` where a call does not meet its restrictions.
     pub(crate) fn add_or(&mut self, name: &str, algorithm: impl Algorithm + 'static, fallback: Fallback) {
         self.0.add(self.1, name, algorithm).otherwise(fallback);
     }
 
-    /// An algorithm that a library runs only if `need` is met, which takes the place of its stated restrictions.
+    /// An algorithm that a library runs only if `restriction` is met, which takes the place of its stated restrictions.
     pub(crate) fn add_if(
         &mut self,
         name: &str,
         algorithm: impl Algorithm + 'static,
-        need: Need,
+        restriction: Restriction,
         fallback: Fallback,
     ) {
-        self.add_or(name, Restricted { algorithm, need }, fallback);
+        self.add_or(name, Restricted { algorithm, restriction }, fallback);
     }
 }

@@ -11,7 +11,7 @@ use crate::{Call, Comm};
 
 /// What is done when data has come from a higher rank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Habit {
+pub(crate) enum ResultPlacement {
     /// The two buffers change roles.
     Swap,
     /// They change roles unless the operation is commutative.
@@ -27,33 +27,44 @@ pub(crate) struct Operands {
 }
 
 impl Operands {
-    /// Folds a guest's vector into that of its host, the rank after it. False for a guest.
+    /// Folds an excluded rank's vector into that of its participating rank, the rank after it. False for an excluded rank.
     pub(crate) async fn fold_in(&self, comm: &Comm, role: Role) -> bool {
         match role {
-            Role::Guest(host) => drop(comm.send(self.mine, host).await),
-            Role::Host(guest) => {
-                comm.recv(self.inbox, guest).await;
+            Role::Excluded(participant) => drop(comm.send(self.mine, participant).await),
+            Role::Participating(excluded) => {
+                comm.recv(self.inbox, excluded).await;
                 comm.reduce(self.inbox, self.mine).await;
             }
             Role::Single => {}
         }
-        !matches!(role, Role::Guest(_))
+        !matches!(role, Role::Excluded(_))
     }
 
     /// Reduces all of the inbox into the partial result.
-    pub(crate) fn absorb_all(&mut self, call: &Call, habit: Habit, peer: u32) -> impl Future<Output = ()> {
-        self.absorb(call, habit, peer, Bytes::ZERO..self.mine.len())
+    pub(crate) fn absorb_all(
+        &mut self,
+        call: &Call,
+        placement: ResultPlacement,
+        peer: u32,
+    ) -> impl Future<Output = ()> {
+        self.absorb(call, placement, peer, Bytes::ZERO..self.mine.len())
     }
 
     /// Reduces those `bytes` of the inbox, which stand for `peer`, into the partial result. The other bytes of
     /// the result are lost if the buffers change roles.
-    pub(crate) async fn absorb(&mut self, call: &Call, habit: Habit, peer: u32, bytes: Range<Bytes>) {
+    pub(crate) async fn absorb(
+        &mut self,
+        call: &Call,
+        placement: ResultPlacement,
+        peer: u32,
+        bytes: Range<Bytes>,
+    ) {
         let (mine, arrived) = (part(self.mine, bytes.clone()), part(self.inbox, bytes));
-        if peer < call.comm.rank() || (call.commutative && habit != Habit::Swap) {
+        if peer < call.comm.rank() || (call.commutative && placement != ResultPlacement::Swap) {
             return call.comm.reduce(arrived, mine).await;
         }
         call.comm.reduce(mine, arrived).await;
-        if habit == Habit::CopyIfOrdered {
+        if placement == ResultPlacement::CopyIfOrdered {
             call.comm.copy(arrived, mine).await;
         } else {
             std::mem::swap(&mut self.mine, &mut self.inbox);

@@ -40,8 +40,8 @@ impl Shape {
         }
     }
 
-    /// The knobs of a pipeline of this shape, with its number as their default. A single chain stays one.
-    pub(crate) fn knobs(self) -> Parameters {
+    /// The parameters of a pipeline of this shape, with its number as their default. A single chain stays one.
+    pub(crate) fn default_parameters(self) -> Parameters {
         match self {
             Self::Chains(chains) if chains > 1 => Parameters { fanout: Some(chains), ..SEGMENTED },
             Self::Knomial(radix) => Parameters { radix: Some(radix), ..SEGMENTED },

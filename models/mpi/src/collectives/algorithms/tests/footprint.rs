@@ -23,8 +23,8 @@ impl Algorithm for Weighed {
         self.0.defaults()
     }
 
-    fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
-        self.0.obstacle(plan)
+    fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
+        self.0.unmet_restriction(plan)
     }
 
     fn messages(&self, _: &Plan) -> u64 {

@@ -55,7 +55,11 @@ struct Menu {
 
 impl Menu {
     fn of(library: Library, collective: Collective) -> Option<&'static Self> {
-        let older = CATALOG.before_4_1.get(&collective).filter(|_| library == Library::OpenMpi40);
+        let is_before_4_1 = match library {
+            Library::OpenMpi40 => true,
+            Library::OpenMpi41 | Library::Mpich40 => false,
+        };
+        let older = CATALOG.before_4_1.get(&collective).filter(|_| is_before_4_1);
         older.or_else(|| CATALOG.collectives.get(&collective))
     }
 

@@ -10,7 +10,7 @@ use collsim_spec::Collective;
 use super::{AlgorithmUse, Planner, Registry, selection::Selection};
 use crate::{Comm, Job};
 
-pub(crate) struct Dissenters {
+pub(crate) struct Overrides {
     job: Job,
     ranks_per_node: u32,
     /// For each fault that is a `UseLibrary`: that library's choice.
@@ -19,7 +19,7 @@ pub(crate) struct Dissenters {
     planners: RefCell<BTreeMap<Vec<usize>, Rc<Planner>>>,
 }
 
-impl Dissenters {
+impl Overrides {
     /// Refuses a fault that names an unknown algorithm, or a bad tuning file.
     pub(crate) fn new(job: &Job, ranks_per_node: u32) -> Result<Self, InputError> {
         let mut selections = Vec::new();
@@ -33,21 +33,21 @@ impl Dissenters {
     /// The planner for this rank's call of `collective`, unless that is the job's own.
     #[cold]
     pub(super) fn planner_of(comm: &Comm, collective: Collective) -> Option<Rc<Planner>> {
-        let this = &comm.runtime.dissenters;
+        let this = &comm.runtime.overrides;
         let kernel = comm.kernel();
         let (faults, caller) = faults::on_call(&kernel, comm.world_rank())?;
         let concerns = |spec: &Spec| {
             collectives_of(spec, &this.job.registry).is_none_or(|all| all.contains(&collective))
         };
-        let dissents = faults.dissents(caller, concerns);
+        let overrides = faults.overrides(caller, concerns);
         let mut planners = this.planners.borrow_mut();
-        (!dissents.is_empty())
-            .then(|| planners.entry(dissents).or_insert_with_key(|dissents| this.build(dissents)).clone())
+        (!overrides.is_empty())
+            .then(|| planners.entry(overrides).or_insert_with_key(|overrides| this.build(overrides)).clone())
     }
 
-    fn build(&self, dissents: &[usize]) -> Rc<Planner> {
+    fn build(&self, overrides: &[usize]) -> Rc<Planner> {
         let mut job = self.job.clone();
-        for &index in dissents {
+        for &index in overrides {
             let spec = &self.job.faults[index].0;
             force(&mut job, spec);
             if let Spec::UseLibrary { library, .. } = spec {

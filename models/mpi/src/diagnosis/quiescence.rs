@@ -8,11 +8,11 @@ use collsim_spec::{Finding, Rank};
 
 use super::{
     requests::Reader,
-    waits::{Need, Peers, Wait},
+    waits::{Awaited, Peers, Wait},
 };
 use crate::{Source, comm::Runtime};
 
-pub(super) struct Standstill<'a> {
+pub(super) struct Quiescence<'a> {
     pub runtime: &'a Runtime,
     pub snapshot: Snapshot<'a>,
     /// The ranks that have neither finished nor crashed, ascending.
@@ -22,7 +22,7 @@ pub(super) struct Standstill<'a> {
     pub sets: Vec<RangeSet>,
 }
 
-impl<'a> Standstill<'a> {
+impl<'a> Quiescence<'a> {
     pub(super) fn new(runtime: &'a Runtime, snapshot: Snapshot<'a>) -> Self {
         let is_blocked = |rank: Rank| {
             !snapshot.rank(rank).has_finished
@@ -48,7 +48,7 @@ impl<'a> Standstill<'a> {
         let (snapshot, before) = (self.snapshot, self.waits.len());
         if let Some(shortage) = shortage(snapshot, rank) {
             let cause = Finding { text: format!("on rank {rank} {}", shortage.text), ..shortage.clone() };
-            let need = Need::Other { what: String::new(), cause: Some(Box::new(cause)) };
+            let need = Awaited::Other { what: String::new(), cause: Some(Box::new(cause)) };
             return self.waits.push(Wait::new(rank, need, Peers::Nobody, false));
         }
         let awaited = open.clone().filter(|request| request.holds_up_program);
@@ -57,7 +57,7 @@ impl<'a> Standstill<'a> {
             self.waits.extend(open.filter_map(|request| reader.read(request, &mut self.sets)));
         }
         if self.waits.len() == before {
-            let need = Need::Other { what: String::new(), cause: None };
+            let need = Awaited::Other { what: String::new(), cause: None };
             self.waits.push(Wait::new(rank, need, Peers::Nobody, false));
         }
     }

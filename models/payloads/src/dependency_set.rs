@@ -40,8 +40,8 @@ impl Stretch {
 }
 
 #[derive(Clone, Debug)]
-pub struct Hearsay {
-    /// Of [`Kind::Heard`] or [`Kind::Witnessed`]. It is what a message carries, unless there are `many`.
+pub struct DependencySet {
+    /// Of [`Kind::Dependencies`] or [`Kind::Witnessed`]. It is what a message carries, unless there are `many`.
     brief: Content,
     /// All stretches, if they are more than two.
     many: Option<Arc<Vec<Stretch>>>,
@@ -50,18 +50,18 @@ pub struct Hearsay {
 }
 
 /// What a rank has not heard.
-pub enum Unheard {
+pub enum Missing {
     Ranks(RangeSet),
     /// At least so many ranks, none of them a witness.
     Some(u32),
 }
 
-impl Hearsay {
+impl DependencySet {
     /// What `rank` of `ranks` knows as it enters.
     #[inline]
     pub fn of_itself(rank: u32, ranks: u32, stamp: Stamp) -> Self {
         let mark = Stretch::new(rank..rank + 1).0;
-        Self::from_brief(Content { mark, count: ranks, stamp, ..Content::plain(Kind::Heard) })
+        Self::from_brief(Content { mark, count: ranks, stamp, ..Content::plain(Kind::Dependencies) })
     }
 
     pub(super) fn from_brief(brief: Content) -> Self {
@@ -75,18 +75,20 @@ impl Hearsay {
     }
 
     pub(super) fn payload(&self) -> Payload {
-        self.brief().map_or_else(|| Payload::Heard(self.clone()), |&brief| Payload::Uniform(brief))
+        self.brief().map_or_else(|| Payload::Dependencies(self.clone()), |&brief| Payload::Uniform(brief))
     }
 
     pub fn is_exact(&self) -> bool {
-        self.brief.kind == Kind::Heard
+        self.brief.kind == Kind::Dependencies
     }
 
     /// Adds what a message has brought, if that is brief too and the result stays so. False otherwise.
     #[inline(always)]
-    pub(super) fn hear_briefly(&mut self, news: &Content) -> bool {
+    pub(super) fn merge_briefly(&mut self, news: &Content) -> bool {
         let own = &mut self.brief;
-        if (own.kind, news.kind, own.stamp) != (Kind::Heard, Kind::Heard, news.stamp) || self.many.is_some() {
+        if (own.kind, news.kind, own.stamp) != (Kind::Dependencies, Kind::Dependencies, news.stamp)
+            || self.many.is_some()
+        {
             return false;
         }
         if own.shift | news.shift == 0
@@ -106,7 +108,7 @@ impl Hearsay {
     }
 
     /// Adds what a message has brought, and keeps at most `most` stretches beside its allowance.
-    pub(super) fn hear(&mut self, news: &Self, most: usize) {
+    pub(super) fn merge(&mut self, news: &Self, most: usize) {
         if !news.brief.is_signal() || news.brief.stamp != self.brief.stamp || self.is_everyone() {
             return;
         }
@@ -173,25 +175,25 @@ impl Hearsay {
 
     /// Those who are known to be missing, if any.
     #[inline]
-    pub fn unheard(&self) -> Option<Unheard> {
+    pub fn missing(&self) -> Option<Missing> {
         if self.is_everyone() { None } else { self.find_unheard() }
     }
 
-    fn find_unheard(&self) -> Option<Unheard> {
+    fn find_unheard(&self) -> Option<Missing> {
         let Content { mark, shift, count: ranks, .. } = self.brief;
         if self.is_exact() {
             let stretches = self.stretches();
             let starts = [0].into_iter().chain(stretches.iter().map(|stretch| stretch.end()));
             let gaps = starts.zip(stretches.iter().map(|stretch| stretch.start()).chain([ranks]));
             let gaps = gaps.filter(|(start, end)| start < end).map(|(start, end)| start..=end - 1);
-            return Some(Unheard::Ranks(RangeSet::from_ranges(gaps)));
+            return Some(Missing::Ranks(RangeSet::from_ranges(gaps)));
         }
         let absent = self.witnesses().filter(|(bit, _)| mark >> bit & 1 == 0).map(|(_, rank)| rank);
         match absent.collect::<RangeSet>() {
             absent if absent.is_empty() => {
-                (shift < ranks.into()).then(|| Unheard::Some(ranks - shift as u32))
+                (shift < ranks.into()).then(|| Missing::Some(ranks - shift as u32))
             }
-            absent => Some(Unheard::Ranks(absent)),
+            absent => Some(Missing::Ranks(absent)),
         }
     }
 }
@@ -229,15 +231,15 @@ mod tests {
     const RANKS: u32 = 150;
 
     /// Lets random ranks tell each other what they know, and shows each listener beside a plain set.
-    fn gossip(most: usize, check: impl Fn(&Hearsay, RangeSet)) {
+    fn gossip(most: usize, check: impl Fn(&DependencySet, RangeSet)) {
         let draws = Stream::new(1, "gossip");
-        let enter = |rank| (Hearsay::of_itself(rank, RANKS, Stamp(1)), BTreeSet::from([rank]));
+        let enter = |rank| (DependencySet::of_itself(rank, RANKS, Stamp(1)), BTreeSet::from([rank]));
         let mut ranks: Vec<_> = (0..RANKS).map(enter).collect();
         for turn in 0..3000 {
             let [from, to] = [0, 1].map(|end| draws.below(RANKS.into(), turn, end) as usize);
             let ((news, told), (own, plain)) = (ranks[from].clone(), &mut ranks[to]);
-            if !news.brief().is_some_and(|brief| own.hear_briefly(brief)) {
-                own.hear(&news, most);
+            if !news.brief().is_some_and(|brief| own.merge_briefly(brief)) {
+                own.merge(&news, most);
             }
             plain.extend(told);
             check(own, (0..RANKS).filter(|rank| !plain.contains(rank)).collect());
@@ -246,18 +248,18 @@ mod tests {
 
     #[test]
     fn stretches_agree_with_a_plain_set() {
-        gossip(RANKS as usize, |heard, missing| match heard.unheard() {
-            Some(Unheard::Ranks(ranks)) => assert_eq!(ranks, missing),
-            Some(Unheard::Some(_)) => panic!("the set is exact"),
+        gossip(RANKS as usize, |heard, missing| match heard.missing() {
+            Some(Missing::Ranks(ranks)) => assert_eq!(ranks, missing),
+            Some(Missing::Some(_)) => panic!("the set is exact"),
             None => assert!(missing.is_empty()),
         });
     }
 
     #[test]
     fn witnesses_and_the_bound_accuse_nobody_falsely() {
-        gossip(4, |heard, missing| match heard.unheard() {
-            Some(Unheard::Ranks(ranks)) => assert!(ranks.iter().all(|rank| missing.contains(rank))),
-            Some(Unheard::Some(least)) => assert!(u64::from(least) <= missing.len()),
+        gossip(4, |heard, missing| match heard.missing() {
+            Some(Missing::Ranks(ranks)) => assert!(ranks.iter().all(|rank| missing.contains(rank))),
+            Some(Missing::Some(least)) => assert!(u64::from(least) <= missing.len()),
             None => assert!(heard.witnesses().all(|(_, rank)| !missing.contains(rank))),
         });
     }

@@ -15,7 +15,7 @@ pub(super) enum Level {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Gate {
+pub(super) struct LockQueue {
     pub holders: BTreeSet<u32>,
     /// How they hold it.
     pub held_as: Option<LockKind>,
@@ -23,7 +23,7 @@ pub(super) struct Gate {
     waiting: VecDeque<(u32, LockKind)>,
 }
 
-impl Gate {
+impl LockQueue {
     pub(super) fn admits(&self, level: Level, kind: LockKind) -> bool {
         self.held_as.is_none_or(|held| held == kind && (kind == LockKind::Shared || level == Level::Window))
     }

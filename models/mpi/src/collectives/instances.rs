@@ -32,25 +32,25 @@ pub(crate) enum Aspect {
     InnerAlgorithm,
 }
 
-/// Tells the inner calls of a meeting apart: the first two members and the size of their communicator, the collective
+/// Tells the inner calls of a collective instance apart: the first two members and the size of their communicator, the collective
 /// and its bytes.
 type InnerCall = ([Option<Rank>; 2], u32, Collective, u64);
 
-/// Why a meeting is kept after all have left it. Of each sort a communicator keeps the first.
+/// Why a collective instance is kept after all have left it. Of each sort a communicator keeps the first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kept {
-    Disputed,
+    Mismatched,
     Spoiled,
 }
 
-/// The first call of a meeting, which was found valid. The same call by another rank needs no check and no choice.
-struct Precedent {
+/// The first call of a collective instance, which was found valid. The same call by another rank needs no check and no choice.
+struct CachedSelection {
     context: Context,
     problem: Problem,
     chosen: Rc<Chosen>,
 }
 
-impl Precedent {
+impl CachedSelection {
     /// Faults may give each rank an algorithm of its own.
     fn of(call: &Call) -> Option<Self> {
         let is_plain = call.comm.kernel().faults.injector().is_none() && call.recv_layout == call.layout;
@@ -65,7 +65,7 @@ impl Precedent {
 }
 
 /// The calls that have the same number on one communicator.
-pub(crate) struct Meeting {
+pub(crate) struct Instance {
     pub comm: Rc<Communicator>,
     /// Counts from 0.
     pub sequence: u32,
@@ -77,7 +77,7 @@ pub(crate) struct Meeting {
     inner_calls: RefCell<BTreeMap<InnerCall, BTreeMap<Choice, Vec<Rank>>>>,
     /// Whether a rank has left it with wrong data.
     pub is_spoiled: Cell<bool>,
-    precedent: Option<Precedent>,
+    cached: Option<CachedSelection>,
     left: Cell<u32>,
     last_entry: Cell<(Time, Rank)>,
     first_exit: Cell<(Time, Rank)>,
@@ -85,30 +85,30 @@ pub(crate) struct Meeting {
 
 /// The collectives that some rank has entered and not all have left, and those that went wrong.
 #[derive(Default)]
-pub(crate) struct Meetings {
-    open: RefCell<BTreeMap<(CommKey, u32), Rc<Meeting>>>,
+pub(crate) struct Instances {
+    open: RefCell<BTreeMap<(CommKey, u32), Rc<Instance>>>,
     /// The open one that was entered last, as the next rank very likely does too.
-    latest: RefCell<Option<Rc<Meeting>>>,
-    kept: RefCell<BTreeMap<(CommKey, Kept), Rc<Meeting>>>,
-    /// Under faults: the meeting that a rank is in with each context.
-    attended: RefCell<Lookup<(Rank, u32), Rc<Meeting>>>,
+    latest: RefCell<Option<Rc<Instance>>>,
+    kept: RefCell<BTreeMap<(CommKey, Kept), Rc<Instance>>>,
+    /// Under faults: the instance that a rank is in with each context.
+    entered: RefCell<Lookup<(Rank, u32), Rc<Instance>>>,
     communicators: RefCell<Vec<Weak<Communicator>>>,
     left_the_world: Cell<bool>,
 }
 
-impl Meetings {
-    /// The tag of the messages of [`Self::roll_call`].
-    pub(crate) const ROLL_CALL: i32 = -2;
+impl Instances {
+    /// The tag of the messages of [`Self::entry_barrier`].
+    pub(crate) const ENTRY_BARRIER: i32 = -2;
 
     #[inline(always)]
     fn of(comm: &Comm) -> &Self {
-        &comm.runtime.meetings
+        &comm.runtime.instances
     }
 
     /// Makes a new communicator known, so that a hang can tell who might answer a wildcard receive on it.
     pub(crate) fn introduce(comm: &Comm) {
-        let meetings = Self::of(comm);
-        let mut known = meetings.communicators.borrow_mut();
+        let instances = Self::of(comm);
+        let mut known = instances.communicators.borrow_mut();
         if known.len() == known.capacity() {
             known.retain(|comm| comm.strong_count() > 0);
             let alive = known.len();
@@ -127,130 +127,129 @@ impl Meetings {
         self.left_the_world.get()
     }
 
-    /// Shows `look` the open and kept meetings of each communicator that has some, oldest first.
-    pub(crate) fn by_communicator(&self, mut look: impl FnMut(&[&Meeting])) {
+    /// Shows `look` the open and kept collective instances of each communicator that has some, oldest first.
+    pub(crate) fn by_communicator(&self, mut look: impl FnMut(&[&Instance])) {
         let (open, kept) = (self.open.borrow(), self.kept.borrow());
-        let mut venues = BTreeMap::<CommKey, Vec<&Meeting>>::new();
-        let all = open.iter().map(|((venue, _), meeting)| (venue, meeting));
-        let all = all.chain(kept.iter().map(|((venue, _), meeting)| (venue, meeting)));
-        all.for_each(|(venue, meeting)| venues.entry(*venue).or_default().push(meeting));
-        for mut meetings in venues.into_values() {
-            meetings.sort_by_key(|meeting| meeting.sequence);
-            meetings.dedup_by_key(|meeting| meeting.sequence);
-            look(&meetings);
+        let mut by_key = BTreeMap::<CommKey, Vec<&Instance>>::new();
+        let all = open.iter().map(|((key, _), instance)| (key, instance));
+        let all = all.chain(kept.iter().map(|((key, _), instance)| (key, instance)));
+        all.for_each(|(key, instance)| by_key.entry(*key).or_default().push(instance));
+        for mut instances in by_key.into_values() {
+            instances.sort_by_key(|instance| instance.sequence);
+            instances.dedup_by_key(|instance| instance.sequence);
+            look(&instances);
         }
     }
 
     /// The rank of `call` comes to the collective whose turn it is.
-    pub(super) fn enter(call: &Call, turn: Turn) -> Rc<Meeting> {
+    pub(super) fn enter(call: &Call, turn: Turn) -> Rc<Instance> {
         let (this, comm) = (Self::of(&call.comm), &call.comm);
-        let meeting = this.latest_if(comm, turn.sequence).unwrap_or_else(|| this.find_or_convene(call, turn));
-        this.latest.replace(Some(meeting.clone()));
-        meeting.last_entry.update(|last| last.max((comm.now(), comm.world_rank())));
+        let instance = this.latest_if(comm, turn.sequence).unwrap_or_else(|| this.find_or_open(call, turn));
+        this.latest.replace(Some(instance.clone()));
+        instance.last_entry.update(|last| last.max((comm.now(), comm.world_rank())));
         let mine = Signature::of(call, turn);
-        if !meeting.first.is_like(&mine) {
-            meeting.others.borrow_mut().push(mine);
+        if !instance.first.is_like(&mine) {
+            instance.others.borrow_mut().push(mine);
         }
         if comm.kernel().faults.injector().is_some() {
-            this.attended.borrow_mut().insert((comm.world_rank(), comm.context.0), meeting.clone());
+            this.entered.borrow_mut().insert((comm.world_rank(), comm.context.0), instance.clone());
         }
-        meeting
+        instance
     }
 
     /// Notes the algorithm of an inner call. Only a fault gives ranks that agree on the outer one different ones.
     #[cold]
     pub(super) fn note_inner_call(call: &Call) {
         let (this, comm) = (Self::of(&call.comm), &call.comm);
-        let attended = this.attended.borrow();
-        let Some((meeting, chosen)) =
-            attended.get(&(comm.world_rank(), comm.context.0)).zip(call.chosen.as_ref())
+        let entered = this.entered.borrow();
+        let Some((instance, chosen)) =
+            entered.get(&(comm.world_rank(), comm.context.0)).zip(call.chosen.as_ref())
         else {
             return;
         };
         let members = [0, 1].map(|position| comm.shared.group.member(position));
-        let mut calls = meeting.inner_calls.borrow_mut();
+        let mut calls = instance.inner_calls.borrow_mut();
         let choices =
             calls.entry((members, comm.size(), call.collective, call.layout.total().0)).or_default();
         choices.entry((chosen.index, chosen.parameters)).or_default().push(comm.world_rank());
     }
 
-    /// The same, only if the call is just like the first of the latest meeting. It gets that one's algorithm.
+    /// The same, only if the call is just like the first of the latest instance. It gets that one's algorithm.
     #[inline(always)]
-    pub(super) fn follow_precedent(call: &mut Call, turn: Turn) -> Option<Rc<Meeting>> {
+    pub(super) fn enter_with_cached_selection(call: &mut Call, turn: Turn) -> Option<Rc<Instance>> {
         let (comm, me) = (&call.comm, call.comm.world_rank());
-        let meeting = Self::of(comm).latest_if(comm, turn.sequence)?;
-        let precedent = meeting.precedent.as_ref().filter(|_| meeting.first.ordinal == turn.ordinal)?;
+        let instance = Self::of(comm).latest_if(comm, turn.sequence)?;
+        let cached = instance.cached.as_ref().filter(|_| instance.first.ordinal == turn.ordinal)?;
         let scheduler = &mut comm.kernel().scheduler;
-        if !(precedent.covers(call) && std::ptr::eq(scheduler.activity(me).call, meeting.first.activity.call))
-        {
+        if !(cached.covers(call) && std::ptr::eq(scheduler.activity(me).call, instance.first.activity.call)) {
             return None;
         }
-        scheduler.activity_mut(me).algorithm = meeting.first.activity.algorithm;
-        meeting.last_entry.update(|last| last.max((scheduler.clock(me), me)));
-        call.chosen = Some(precedent.chosen.clone());
-        Some(meeting)
+        scheduler.activity_mut(me).algorithm = instance.first.activity.algorithm;
+        instance.last_entry.update(|last| last.max((scheduler.clock(me), me)));
+        call.chosen = Some(cached.chosen.clone());
+        Some(instance)
     }
 
     #[inline(always)]
-    fn latest_if(&self, comm: &Comm, sequence: u32) -> Option<Rc<Meeting>> {
+    fn latest_if(&self, comm: &Comm, sequence: u32) -> Option<Rc<Instance>> {
         let is_it =
-            |latest: &&Rc<Meeting>| latest.sequence == sequence && Rc::ptr_eq(&latest.comm, &comm.shared);
+            |latest: &&Rc<Instance>| latest.sequence == sequence && Rc::ptr_eq(&latest.comm, &comm.shared);
         self.latest.borrow().as_ref().filter(is_it).cloned()
     }
 
     #[inline(never)]
-    fn find_or_convene(&self, call: &Call, turn: Turn) -> Rc<Meeting> {
+    fn find_or_open(&self, call: &Call, turn: Turn) -> Rc<Instance> {
         let (comm, sequence) = (&call.comm, turn.sequence);
-        let convene = || Meeting {
+        let open_it = || Instance {
             comm: comm.shared.clone(),
             sequence,
             first: Signature::of(call, turn),
             others: RefCell::default(),
             inner_calls: RefCell::default(),
             is_spoiled: Cell::new(false),
-            precedent: Precedent::of(call),
+            cached: CachedSelection::of(call),
             left: Cell::new(0),
             last_entry: Cell::new((comm.now(), comm.world_rank())),
             first_exit: Cell::new((Time::NEVER, comm.world_rank())),
         };
         self.left_the_world.update(|left| left || comm.shared.id != 0);
         let mut open = self.open.borrow_mut();
-        open.entry((comm.shared.key(), sequence)).or_insert_with(|| Rc::new(convene())).clone()
+        open.entry((comm.shared.key(), sequence)).or_insert_with(|| Rc::new(open_it())).clone()
     }
 
-    /// All have left `meeting`.
+    /// All have left `instance`.
     #[inline(never)]
-    fn close(comm: &Comm, meeting: &Meeting) {
-        let (this, venue) = (Self::of(comm), meeting.comm.key());
-        meeting.check(&mut comm.kernel());
+    fn close(comm: &Comm, instance: &Instance) {
+        let (this, key) = (Self::of(comm), instance.comm.key());
+        instance.check(&mut comm.kernel());
         this.latest.take();
-        let closed = this.open.borrow_mut().remove(&(venue, meeting.sequence));
-        let Some(meeting) = closed else { return };
+        let closed = this.open.borrow_mut().remove(&(key, instance.sequence));
+        let Some(instance) = closed else { return };
         let mut kept = this.kept.borrow_mut();
-        if meeting.is_spoiled.get() {
-            kept.entry((venue, Kept::Spoiled)).or_insert_with(|| meeting.clone());
+        if instance.is_spoiled.get() {
+            kept.entry((key, Kept::Spoiled)).or_insert_with(|| instance.clone());
         }
-        if !kept.contains_key(&(venue, Kept::Disputed)) && meeting.dispute().is_some() {
-            kept.insert((venue, Kept::Disputed), meeting);
+        if !kept.contains_key(&(key, Kept::Mismatched)) && instance.mismatch().is_some() {
+            kept.insert((key, Kept::Mismatched), instance);
         }
     }
 
     /// For a run without buffering: holds a rank until all have entered its collective, as MPI allows.
-    pub(super) async fn roll_call(comm: &Comm) {
-        let comm = comm.with_tag(Self::ROLL_CALL);
+    pub(super) async fn entry_barrier(comm: &Comm) {
+        let comm = comm.with_tag(Self::ENTRY_BARRIER);
         for distance in (0..u32::BITS).map(|step| 1 << step).take_while(|&distance| distance < comm.size()) {
             comm.sendrecv(Span::EMPTY, comm.ahead(distance), Span::EMPTY, comm.behind(distance)).await;
         }
     }
 }
 
-/// What one thread has seen of the meetings whose other members run on other threads.
-pub(crate) struct Minutes {
-    open: BTreeMap<(CommKey, u32), Minute>,
-    disputed: bool,
+/// What one thread has seen of the collective instances whose other members run on other threads.
+pub(crate) struct PartitionSummary {
+    open: BTreeMap<(CommKey, u32), InstanceSummary>,
+    mismatched: bool,
 }
 
-struct Minute {
+struct InstanceSummary {
     first: Signature,
     last_entry: Time,
     /// `NEVER` unless it is a barrier.
@@ -259,30 +258,34 @@ struct Minute {
     left: u32,
 }
 
-impl Meetings {
-    pub(crate) fn minutes(&self) -> Minutes {
+impl Instances {
+    pub(crate) fn partition_summary(&self) -> PartitionSummary {
         let open = self.open.borrow();
-        let minute = |meeting: &Meeting| Minute {
-            first: meeting.first.clone(),
-            last_entry: meeting.last_entry.get().0,
-            first_exit: if meeting.is_barrier() { meeting.first_exit.get().0 } else { Time::NEVER },
-            members: meeting.comm.group.size(),
-            left: meeting.left.get(),
+        let summary = |instance: &Instance| InstanceSummary {
+            first: instance.first.clone(),
+            last_entry: instance.last_entry.get().0,
+            first_exit: if instance.is_barrier() { instance.first_exit.get().0 } else { Time::NEVER },
+            members: instance.comm.group.size(),
+            left: instance.left.get(),
         };
-        Minutes {
-            open: open.iter().map(|(key, meeting)| (*key, minute(meeting))).collect(),
-            disputed: !self.kept.borrow().is_empty() || open.values().any(|meeting| !meeting.is_unanimous()),
+        PartitionSummary {
+            open: open.iter().map(|(key, instance)| (*key, summary(instance))).collect(),
+            mismatched: !self.kept.borrow().is_empty()
+                || open.values().any(|instance| !instance.is_unanimous()),
         }
     }
 }
 
-impl Minutes {
+impl PartitionSummary {
     pub(crate) fn absorb(&mut self, other: Self) {
-        self.disputed |= other.disputed;
+        self.mismatched |= other.mismatched;
         for (key, theirs) in other.open {
-            let ours =
-                self.open.entry(key).or_insert(Minute { left: 0, first: theirs.first.clone(), ..theirs });
-            self.disputed |= !ours.first.is_like(&theirs.first);
+            let ours = self.open.entry(key).or_insert(InstanceSummary {
+                left: 0,
+                first: theirs.first.clone(),
+                ..theirs
+            });
+            self.mismatched |= !ours.first.is_like(&theirs.first);
             ours.last_entry = ours.last_entry.max(theirs.last_entry);
             ours.first_exit = ours.first_exit.min(theirs.first_exit);
             ours.left += theirs.left;
@@ -291,13 +294,14 @@ impl Minutes {
 
     /// Whether all ranks came and agreed, and none left a barrier early.
     pub(crate) fn are_in_order(&self) -> bool {
-        let is_in_order =
-            |minute: &Minute| minute.left == minute.members && minute.last_entry <= minute.first_exit;
-        !self.disputed && self.open.values().all(is_in_order)
+        let is_in_order = |summary: &InstanceSummary| {
+            summary.left == summary.members && summary.last_entry <= summary.first_exit
+        };
+        !self.mismatched && self.open.values().all(is_in_order)
     }
 }
 
-impl Meeting {
+impl Instance {
     /// The members that have entered it, or else those that have not.
     pub(crate) fn members(&self, entered: bool) -> impl Iterator<Item = Rank> {
         let has_entered = |position| self.comm.begun(position) > self.sequence;
@@ -310,7 +314,7 @@ impl Meeting {
         self.first_exit.update(|first| first.min((comm.now(), comm.world_rank())));
         self.left.update(|left| left + 1);
         if self.left.get() == comm.size() {
-            Meetings::close(comm, self);
+            Instances::close(comm, self);
         }
     }
 
@@ -335,7 +339,7 @@ impl Meeting {
     }
 
     /// The first thing that those who have entered it disagree on.
-    pub(crate) fn dispute(&self) -> Option<Aspect> {
+    pub(crate) fn mismatch(&self) -> Option<Aspect> {
         let (first, others) = (&self.first, self.others.borrow());
         let call = |call: &Signature| (call.activity.call, call.is_elsewhere);
         let sizes_differ = || match first.has_own_counts() {
@@ -351,12 +355,12 @@ impl Meeting {
         } else if others.iter().any(|other| other.algorithm != first.algorithm) {
             Some(Aspect::Algorithm)
         } else {
-            self.inner_dispute().map(|_| Aspect::InnerAlgorithm)
+            self.inner_mismatch().map(|_| Aspect::InnerAlgorithm)
         }
     }
 
     /// An inner collective for which the ranks chose different algorithms, and who chose which.
-    pub(crate) fn inner_dispute(&self) -> Option<(Collective, BTreeMap<Choice, Vec<Rank>>)> {
+    pub(crate) fn inner_mismatch(&self) -> Option<(Collective, BTreeMap<Choice, Vec<Rank>>)> {
         let calls = self.inner_calls.borrow();
         calls.iter().find(|(_, choices)| choices.len() > 1).map(|(call, choices)| (call.2, choices.clone()))
     }
@@ -367,7 +371,7 @@ impl Meeting {
         look: impl FnOnce(&mut dyn Iterator<Item = UnequalCounts>) -> T,
     ) -> T {
         let others = self.others.borrow();
-        let position = |rank| self.comm.group.position(rank).expect("only members enter a meeting");
+        let position = |rank| self.comm.group.position(rank).expect("only members enter a collective");
         let mut calls: BTreeMap<_, _> =
             self.members(true).map(|rank| (position(rank), &self.first)).collect();
         calls.extend(others.iter().map(|other| (position(other.rank), other)));
