@@ -81,7 +81,8 @@ fn check_when(spec: &Spec) -> Result<(), InputError> {
     } else if until != Time::NEVER && matches!(spec, Spec::CrashRank { .. } | Spec::CrashNode { .. }) {
         ("until", "what has crashed does not come back", "leave it out")
     } else if holds_from_start && (at, until) != (Time::ZERO, Time::NEVER) {
-        ("at", "this fault holds for the whole run", "leave `at` and `until` out")
+        let field = if at == Time::ZERO { "until" } else { "at" };
+        (field, "this fault holds for the whole run", "leave `at` and `until` out")
     } else {
         return Ok(());
     };

@@ -87,10 +87,11 @@ impl Cores {
         // Ranks are dealt to the cores in turn.
         let slot = map.slot_of(rank.0);
         let sharing = (map.ranks_on(node) - slot % cores).div_ceil(cores);
-        rule.fire();
         if sharing == 1 {
-            work
-        } else if yields == Some(true) {
+            return work;
+        }
+        rule.fire();
+        if yields == Some(true) {
             let has_waited = *self.yielded.entry(rank).or_default() < start;
             work * sharing.into() + if has_waited { HAND_OVER * (sharing - 1).into() } else { Time::ZERO }
         } else {

@@ -69,7 +69,8 @@ impl Rule {
         self.links.binary_search(&link).is_ok()
     }
 
-    /// Counts a chance at `rank`, and says whether the fault takes it.
+    /// Counts a chance at `rank`, and says whether the fault takes it. Each has its own draw, where `hits` has one for an
+    /// entity.
     pub(super) fn strikes(&self, rank: Rank, time: Time, numbers: Option<&RangeSet>) -> bool {
         if !self.is_on(time) {
             return false;
