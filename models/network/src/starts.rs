@@ -6,8 +6,9 @@ use collsim_sim_core::Time;
 
 use super::PayloadTransfer;
 
-/// When a transfer begins, its sender and that one's number for it, and its place in the driver.
-type Start = Reverse<(Time, u64, u32)>;
+/// A transfer's turn, and its place in the driver. The turn packs its start, its sender and that one's number for it,
+/// so that comparing two takes no branch.
+type Start = Reverse<(u128, u32)>;
 
 /// The transfers that have not begun, in an order that does not depend on that of their coming.
 ///
@@ -25,11 +26,8 @@ impl Starts {
     /// `file` must follow.
     #[inline]
     pub(super) fn add(&mut self, transfer: &PayloadTransfer, id: u32) {
-        self.fresh.push(Reverse((
-            transfer.start,
-            u64::from(transfer.sender.0) << 32 | u64::from(transfer.number),
-            id,
-        )));
+        let name = u64::from(transfer.sender.0) << 32 | u64::from(transfer.number);
+        self.fresh.push(Reverse((u128::from(transfer.start.as_ps()) << 64 | u128::from(name), id)));
     }
 
     /// Puts what was added in order. False if that was nothing.
@@ -37,10 +35,7 @@ impl Starts {
         let any = !self.fresh.is_empty();
         if self.fresh.len() > self.sorted.len() / 4 {
             self.sorted.extend(self.fresh.drain(..).rev());
-            // As one number the order takes no branch, and starts are often equal.
-            self.sorted.sort_by_key(|&Reverse((start, name, id))| {
-                Reverse((u128::from(start.as_ps()) << 64 | u128::from(name), id))
-            });
+            self.sorted.sort_by_key(|&Reverse((turn, _))| Reverse(turn));
         } else if any {
             self.others.extend(self.fresh.drain(..));
         }
@@ -49,7 +44,10 @@ impl Starts {
 
     #[inline]
     pub(super) fn first(&self) -> Option<Time> {
-        self.sorted.last().max(self.others.peek()).map(|&Reverse((start, ..))| start)
+        self.sorted
+            .last()
+            .max(self.others.peek())
+            .map(|&Reverse((turn, _))| Time::from_ps((turn >> 64) as u64))
     }
 
     /// Takes the next transfer, if it begins before `until`.
@@ -58,6 +56,6 @@ impl Starts {
         self.first().filter(|&start| start < until)?;
         let next =
             if self.sorted.last() > self.others.peek() { self.sorted.pop() } else { self.others.pop() };
-        next.map(|Reverse((.., id))| id)
+        next.map(|Reverse((_, id))| id)
     }
 }

@@ -42,10 +42,12 @@ struct Level {
 
 impl Level {
     /// The d-mod-k choice.
+    #[inline(always)]
     fn uplink_for(&self, to: HostId) -> u32 {
         self.uplinks.remainder(self.width.quotient(to.0))
     }
 
+    #[inline(always)]
     fn uplink(&self, subtree: u32, position: u32, port: u32) -> LinkId {
         LinkId::forward(
             self.first_uplink + (subtree * self.width.get() + position) * self.uplinks.get() + port,

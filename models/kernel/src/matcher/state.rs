@@ -148,13 +148,13 @@ impl Matcher {
         self.waits_for_any.get(&rank).is_some()
     }
 
-    /// Takes out a request that has been waited for.
+    /// Forgets a request that has been waited for.
     #[inline(always)]
-    pub(crate) fn close(&mut self, id: RequestId) -> Request {
+    pub(crate) fn close(&mut self, id: RequestId) {
         if self.requests[id.0].kind == RequestKind::Other {
             self.descriptions.remove(&id);
         }
-        self.requests.remove(id.0)
+        self.requests.discard(id.0);
     }
 
     /// Takes the oldest unexpected message that the new receive `id` matches, with the number of those that it has

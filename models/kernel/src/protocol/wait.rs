@@ -11,7 +11,7 @@ use super::progress::progress;
 use crate::{
     failure,
     kernel::Kernel,
-    matcher::{Delivery, Stage},
+    matcher::{Delivery, Request, Stage},
     memory,
     message::{RequestId, Status},
     observer::{FailureKind, TraceEvent},
@@ -58,12 +58,12 @@ pub fn poll_any(
     ended.map_or(Poll::Pending, Poll::Ready)
 }
 
-#[inline(never)]
+#[inline(always)]
 fn close(kernel: &mut Kernel, id: RequestId) -> Poll<Status> {
-    let request = kernel.matcher.close(id);
-    let (owner, span) = (request.owner, request.span);
+    let &Request { owner, span, stage, .. } = kernel.matcher.request(id);
+    kernel.matcher.close(id);
     memory::release(kernel, owner, MemoryCause::Requests, kernel.protocol.profile.request_size);
-    let Stage::Received(Delivery { source, tag, bytes, payload }) = request.stage else {
+    let Stage::Received(Delivery { source, tag, bytes, payload }) = stage else {
         kernel.observer.trace(owner, || TraceEvent::Waited(id, None));
         return Poll::Ready(Status::default());
     };
