@@ -235,9 +235,9 @@ proptest! {
         link in prop::sample::select(vec![PLAIN, TCP]),
         buffer in 1000..9000u64,
         outage in (0..48u32, 0..200u64),
-        transfers in prop::collection::vec((0..24u32, 1..24u32, 0..40_000u64), 1..250),
+        triples in prop::collection::vec((0..24u32, 1..24u32, 0..40_000u64), 1..250),
     ) {
-        let mut list = transfers(transfers.iter().map(|&(from, step, bytes)| (from, (from + step) % 24, bytes)));
+        let mut list = transfers(triples.iter().map(|&(from, step, bytes)| (from, (from + step) % 24, bytes)));
         for transfer in &mut list {
             transfer.connection = (transfer.from.0, transfer.to.0);
             transfer.rate_limit = Rate::from_bytes_per_sec(900 * MEGABYTE);
