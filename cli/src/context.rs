@@ -1,4 +1,4 @@
-//! What every command is given.
+//! Holds what every command is given: the algorithms, the form of output and the number of threads.
 
 use std::{fmt::Display, process::ExitCode, sync::Arc};
 

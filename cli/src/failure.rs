@@ -1,12 +1,10 @@
-//! Why a command did not do its job, and the exit statuses.
+//! Says why a command did not do its job, and gives each verdict its exit status.
 
 use std::{fmt, io, process::ExitCode};
 
 use collsim_experiments::sweep;
 use collsim_models::Verdict;
 use collsim_sim_core::InputError;
-
-use crate::output::{self, BAD};
 
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -20,15 +18,6 @@ impl Failure {
     /// `error` came while doing `what`, such as "write results.csv".
     pub(crate) fn cannot(what: impl fmt::Display, error: impl fmt::Display) -> Self {
         Self::Tool(format!("cannot {what}: {error}"))
-    }
-
-    pub(crate) fn report(self) -> ExitCode {
-        let (text, status) = match self {
-            Self::Input(error) => (error.to_string(), 2),
-            Self::Tool(text) => (text, 1),
-        };
-        output::note(format_args!("{BAD}error:{BAD:#} {text}"));
-        ExitCode::from(status)
     }
 }
 

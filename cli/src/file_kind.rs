@@ -1,4 +1,4 @@
-//! The kinds of file that commands write, and how each is known by its content.
+//! Recognises the kinds of file that commands write, by their content.
 
 use std::{fs::File, io::Read, path::Path};
 

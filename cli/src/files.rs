@@ -1,4 +1,4 @@
-//! The files that commands write: where they may go, and saying that they were written.
+//! Checks where a command may write its files, and tells the user that they were written.
 
 use std::path::{Path, PathBuf};
 

@@ -35,7 +35,7 @@ mod simulation;
 
 use std::{process::ExitCode, sync::Arc};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 pub use collsim_models::{self as models, Registry};
 pub use collsim_sim_core as sim_core;
 
@@ -71,5 +71,5 @@ pub fn main_with(registry: Registry) -> ExitCode {
     let threads =
         threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
     let context = Context { registry: Arc::new(registry), json, threads };
-    command.run(&context).unwrap_or_else(Failure::report)
+    command.run(&context, Cli::command).unwrap_or_else(Failure::report)
 }

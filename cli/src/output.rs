@@ -4,6 +4,7 @@
 use std::{
     fmt::Display,
     io::{ErrorKind, Write},
+    process::ExitCode,
 };
 
 use anstyle::{AnsiColor, Style};
@@ -52,5 +53,16 @@ pub(crate) struct Versioned<T> {
 impl<T> Versioned<T> {
     pub(crate) fn new(result: T) -> Self {
         Self { format: 1, result }
+    }
+}
+
+impl Failure {
+    pub(crate) fn report(self) -> ExitCode {
+        let (text, status) = match self {
+            Self::Input(error) => (error.to_string(), 2),
+            Self::Tool(text) => (text, 1),
+        };
+        note(format_args!("{BAD}error:{BAD:#} {text}"));
+        ExitCode::from(status)
     }
 }

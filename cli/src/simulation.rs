@@ -1,4 +1,4 @@
-//! One run, from its scenario to all that is needed to tell of it.
+//! Runs one scenario, and keeps all that is needed to report on it.
 
 use collsim_experiments::Scenario;
 use collsim_models::{Detail, Outcome};

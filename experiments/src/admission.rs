@@ -1,4 +1,4 @@
-//! How many runs the host's memory allows at once.
+//! Limits the runs that go on at once to those that fit into the host's memory.
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
@@ -29,7 +29,7 @@ impl Admission {
         let is_crowded = |in_use: &mut Bytes| *in_use > Bytes::ZERO && *in_use + memory > self.budget;
         let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         *self.freed.wait_while(in_use, is_crowded).unwrap_or_else(PoisonError::into_inner) += memory;
-        let _seat = Seat(self, memory);
+        let _reservation = Reservation(self, memory);
         run()
     }
 
@@ -50,9 +50,9 @@ pub(crate) fn host_memory(run: &Run, demand: &Demand) -> Bytes {
 }
 
 /// Gives its memory back even if the run panics, so that the other threads do not wait for ever.
-struct Seat<'a>(&'a Admission, Bytes);
+struct Reservation<'a>(&'a Admission, Bytes);
 
-impl Drop for Seat<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         *self.0.in_use.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
         self.0.freed.notify_all();

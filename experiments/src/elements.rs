@@ -1,4 +1,4 @@
-//! The sizes that a scenario's call can have.
+//! Keeps a list of sizes to those that hold at least one element of the scenario's call.
 
 use collsim_models::{Collective, Layout, Problem};
 use collsim_sim_core::Bytes;

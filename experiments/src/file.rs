@@ -1,3 +1,5 @@
+//! Writes a file whole or not at all.
+
 use std::{
     fs,
     io::{self, Write},

@@ -1,3 +1,5 @@
+//! Fuzzes Lua programs and algorithms.
+
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -1,3 +1,5 @@
+//! Fuzzes the parsing of options.
+
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

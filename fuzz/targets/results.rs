@@ -1,3 +1,5 @@
+//! Fuzzes the reader of a sweep's results.
+
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -1,3 +1,5 @@
+//! Fuzzes the reader of scenarios.
+
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

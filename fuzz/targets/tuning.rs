@@ -1,3 +1,5 @@
+//! Fuzzes the readers of tuning files.
+
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

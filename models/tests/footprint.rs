@@ -1,4 +1,4 @@
-//! The costs of the simulator that do not depend on a clock. This binary has an allocator that counts.
+//! Tests those costs of the simulator that can be measured without a clock. This binary has an allocator that counts.
 
 use allocation_counter::AllocationInfo;
 use collsim_models::{Benchmark, Collective, Job, NetworkModel, Outcome, Verdict, simulate};

@@ -1,4 +1,4 @@
-//! What the front ends and the layers below them must do together.
+//! Tests the front ends together with the layers below them.
 
 use collsim_models::{
     Collective, Job, MemoryCause, NetworkModel, Registry, Workload,

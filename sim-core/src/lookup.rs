@@ -1,3 +1,5 @@
+//! Provides a hash table that cannot be iterated, so that its order cannot reach a result.
+
 use std::hash::Hash;
 
 use foldhash::fast::FixedState;

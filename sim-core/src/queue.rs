@@ -1,3 +1,5 @@
+//! Orders the events of a run, and hands them out one lookahead round at a time.
+
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BinaryHeap},

@@ -1,5 +1,5 @@
-//! Keyed randomness. A draw depends on (seed, purpose, entity, counter) and on nothing drawn before it, so
-//! a new fault shifts no other draw and no rank needs a generator of its own.
+//! Draws random numbers by key. A draw depends on (seed, purpose, entity, counter) and on nothing drawn before it, so a
+//! new fault shifts no other draw and no rank needs a generator of its own.
 
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 

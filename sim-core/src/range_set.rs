@@ -1,3 +1,5 @@
+//! Holds a set of ranks or nodes as ranges, written `0-3,7`.
+
 use std::{fmt, ops::RangeInclusive, str::FromStr};
 
 use crate::InputError;

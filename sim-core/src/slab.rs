@@ -1,3 +1,5 @@
+//! Stores values under small integer keys, and reuses the slots that are freed.
+
 use std::ops::{Index, IndexMut};
 
 /// Values under `u32` keys, which take half the room of pointers. The slot freed last is reused first, while

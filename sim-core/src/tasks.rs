@@ -1,3 +1,5 @@
+//! Holds the futures of the simulated processes, and polls each when the simulation asks.
+
 use std::{
     pin::Pin,
     task::{Context, Poll, Waker},

@@ -1,4 +1,4 @@
-//! From what the user asked for to a [`Topology`].
+//! Builds a [`Topology`] from what the user asked for.
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use crate::{
     generate::Tree,
     graph::{Draft, Graph},
     import::{self, Hostfile, TableDump},
+    source::Source,
     topology::Shape,
     words::counted,
 };
@@ -51,21 +52,6 @@ impl Needs {
     pub fn rebase(&mut self, dir: &Path) {
         self.routes = self.routes.take().map(|routes| dir.join(routes));
     }
-}
-
-/// A topology whose file has been read, but which is not yet sized or routed.
-pub(crate) enum Source {
-    Generated(TopologySpec),
-    Hostfile {
-        file: Hostfile,
-        origin: String,
-    },
-    Graph {
-        draft: Draft,
-        title: String,
-    },
-    /// A file that gives the sizes of a generated shape.
-    Built(Box<Topology>),
 }
 
 impl Source {
@@ -223,4 +209,12 @@ fn use_tables(topology: &mut Topology, routes: &Path, needs: &Needs) -> Result<(
         topology.assume(&format!("the tables break {routes}, whose traffic is lost: {example}"));
     }
     Ok(())
+}
+
+impl Topology {
+    /// Generates or reads a topology. One of fixed size may have fewer hosts than `needs` asks for;
+    /// [`Cluster::build`](crate::Cluster::build) checks that a job fits.
+    pub fn build(spec: &TopologySpec, needs: &Needs) -> Result<Self, InputError> {
+        Source::read(spec)?.build(needs)
+    }
 }

@@ -1,3 +1,5 @@
+//! Divides by multiplying, for the quotients that every simulated message needs.
+
 /// Divides by multiplying, for quotients that every simulated message needs.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Divisor {

@@ -1,4 +1,4 @@
-//! A topology as text for other tools, or to edit.
+//! Writes a topology as text for other tools, or for the user to edit.
 
 use std::collections::BTreeMap;
 

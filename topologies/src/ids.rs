@@ -1,3 +1,5 @@
+//! Defines the numbers of hosts, switches and links.
+
 use std::collections::BTreeSet;
 
 /// A machine that can run ranks, numbered from 0.

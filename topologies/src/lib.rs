@@ -28,8 +28,10 @@ mod nesting;
 mod placement;
 mod route;
 mod routing;
+mod source;
 mod spec;
 mod summary;
+mod survey;
 mod topology;
 mod wiring;
 mod words;
@@ -42,7 +44,8 @@ pub use nesting::Nesting;
 pub use placement::{Cluster, Launcher, ListedHosts, Placement, RankMap};
 pub use routing::{RouteFault, RouteFaultKind, Routing};
 pub use spec::TopologySpec;
-pub use summary::{Oversubscription, SlowLink, Summary};
+pub use summary::{SlowLink, Summary};
+pub use survey::Oversubscription;
 pub use topology::Topology;
 
 /// The most hosts that a job can have on a generated topology.

@@ -1,3 +1,5 @@
+//! Names the ways in which switches choose a route, and the ways in which a route can fail.
+
 use std::{fmt, str::FromStr};
 
 use collsim_sim_core::InputError;

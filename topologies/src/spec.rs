@@ -1,3 +1,5 @@
+//! Describes a topology as the user gives it.
+
 use std::{
     fmt,
     path::{Path, PathBuf},
@@ -8,7 +10,7 @@ use collsim_input::{from_ron, to_ron};
 use collsim_sim_core::{InputError, nearest};
 use serde::{Deserialize, Serialize};
 
-use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec, SlurmSpec, words::same_word};
+use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec, words::same_word};
 
 /// A topology as the user gives it. Sizes that are left out follow the job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,4 +90,13 @@ impl FromStr for TopologySpec {
                 .fix(format!("give a path, or one of {}", GENERATED.join(", ")))),
         }
     }
+}
+
+/// A `topology.conf`, with what it does not say: how many cables join its switches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SlurmSpec {
+    pub(crate) file: PathBuf,
+    /// The hosts of a leaf for each of its uplinks. Levels further up do not taper.
+    pub(crate) oversubscription: f64,
 }

@@ -1,8 +1,11 @@
-//! The figures by which people judge a fabric.
+//! Sums up a topology in the figures by which people judge a fabric.
 
 use collsim_sim_core::Rate;
 
-use crate::{LinkId, RouteFault, Topology};
+use crate::{
+    LinkId, RouteFault, Topology,
+    survey::{Oversubscription, Survey},
+};
 
 /// What [`Topology::summary`] finds.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,16 +29,6 @@ pub struct Summary {
     pub broken_routes: Vec<(RouteFault, u64)>,
 }
 
-/// The narrowest place of a fabric.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Oversubscription {
-    /// The bandwidth of the hosts behind the place, over its own.
-    pub ratio: f64,
-    /// Words such as `at leaf3` or `across the bisection`.
-    pub place: String,
-}
-
 /// A cable that is slower than most of its kind on the same switch.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -46,12 +39,6 @@ pub struct SlowLink {
     pub rate: Rate,
     /// The rate of its neighbours.
     pub usual: Rate,
-}
-
-/// The figures that each kind of topology finds in its own way.
-pub(crate) struct Survey {
-    pub diameter: u32,
-    pub oversubscription: Option<Oversubscription>,
 }
 
 impl Topology {

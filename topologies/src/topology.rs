@@ -1,8 +1,9 @@
+//! Defines `Topology`: hosts, switches and cables, with the routes between the hosts.
+
 use collsim_sim_core::{InputError, Rate, random::Stream};
 
 use crate::{
-    Device, HostId, LinkId, Needs, Routing, SwitchId, TopologySpec,
-    build::Source,
+    Device, HostId, LinkId, Routing, SwitchId,
     generate::{Dragonfly, Grid, Tree},
     graph::{End, Graph},
     names::Names,
@@ -63,12 +64,6 @@ impl Shape {
 }
 
 impl Topology {
-    /// Generates or reads a topology. One of fixed size may have fewer hosts than `needs` asks for;
-    /// [`Cluster::build`](crate::Cluster::build) checks that a job fits.
-    pub fn build(spec: &TopologySpec, needs: &Needs) -> Result<Self, InputError> {
-        Source::read(spec)?.build(needs)
-    }
-
     /// With numbered names and the shape's own routing.
     pub(crate) fn of_shape(shape: Shape, description: String) -> Self {
         Self {

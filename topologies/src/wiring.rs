@@ -1,7 +1,9 @@
+//! Defines the `Wiring` trait, by which each shape gives its links and the next step of a route.
+
 use collsim_sim_core::Rate;
 use smallvec::SmallVec;
 
-use crate::{Device, HostId, LinkId, RouteFaultKind, names::Names, summary::Survey};
+use crate::{Device, HostId, LinkId, RouteFaultKind, names::Names, survey::Survey};
 
 /// The links of one device, without allocation at the usual radixes.
 pub(crate) type Links = SmallVec<[LinkId; 32]>;

@@ -1,4 +1,4 @@
-//! Words as people write and compare them.
+//! Compares words as people type them, and writes counts with their nouns.
 
 use std::cmp::Ordering;
 

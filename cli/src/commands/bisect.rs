@@ -1,3 +1,5 @@
+//! `collsim bisect` finds the smallest rank count or size at which a scenario fails.
+
 use std::{ops::RangeInclusive, process::ExitCode};
 
 use collsim_experiments::{

@@ -1,3 +1,5 @@
+//! `collsim calibrate` fits a fabric file to a machine's benchmarks.
+
 use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::{

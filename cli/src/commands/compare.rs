@@ -1,3 +1,5 @@
+//! `collsim compare` runs every algorithm of a collective and lists them, fastest first.
+
 use std::process::ExitCode;
 
 use collsim_experiments::compare::compare;

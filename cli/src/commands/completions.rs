@@ -1,10 +1,8 @@
-//! What a shell and `man` need to know of the command line.
+//! Writes the completion script for a shell, and the page for `man`.
 
 use std::{io, process::ExitCode};
 
-use clap::CommandFactory;
-
-use crate::{Cli, failure::Failure, output};
+use crate::{failure::Failure, output};
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]
@@ -16,15 +14,15 @@ pub(crate) struct Args {
     shell: clap_complete::Shell,
 }
 
-pub(super) fn script(args: Args) -> Result<ExitCode, Failure> {
+pub(super) fn script(args: Args, mut command: clap::Command) -> Result<ExitCode, Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "collsim", &mut script);
+    clap_complete::generate(args.shell, &mut command, "collsim", &mut script);
     output::print(String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
 }
 
 /// One page, in which each subcommand has a section.
-pub(super) fn manual_page() -> Result<ExitCode, Failure> {
-    let mut command = Cli::command().disable_help_subcommand(true);
+pub(super) fn manual_page(command: clap::Command) -> Result<ExitCode, Failure> {
+    let mut command = command.disable_help_subcommand(true);
     command.build();
     let mut page = Vec::new();
     clap_mangen::Man::new(command.clone()).render(&mut page)?;

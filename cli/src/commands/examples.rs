@@ -1,3 +1,5 @@
+//! `collsim examples` writes the manual's example files into a folder.
+
 use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::examples::FILES;

@@ -1,3 +1,5 @@
+//! `collsim export` writes a collective as a GOAL schedule.
+
 use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::write_whole;

@@ -1,3 +1,5 @@
+//! `collsim lesson` replays real MPI failures, with their explanations and their fixes.
+
 use std::{
     path::{Path, PathBuf},
     process::ExitCode,

@@ -1,3 +1,5 @@
+//! `collsim list` prints the algorithms, fabrics or faults that there are.
+
 use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::write_whole;

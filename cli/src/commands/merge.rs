@@ -1,3 +1,5 @@
+//! `collsim merge` joins the shards of a sweep into one table and its figures.
+
 use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::sweep::{Folder, Manifest};

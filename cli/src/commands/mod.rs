@@ -1,4 +1,4 @@
-//! The subcommands, a file each.
+//! Lists the subcommands and hands each to its file.
 
 mod bisect;
 mod calibrate;
@@ -44,7 +44,8 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &Context) -> Result<ExitCode, Failure> {
+    /// `describe` gives the whole command line, for the completions and the manual page.
+    pub(crate) fn run(self, context: &Context, describe: fn() -> clap::Command) -> Result<ExitCode, Failure> {
         match self {
             Self::Run(args) => run::run(*args, context),
             Self::Compare(args) => context.on_threads(|| compare::run(*args, context)),
@@ -60,8 +61,8 @@ impl Command {
             Self::Export(args) => export::run(*args, context),
             Self::List(args) => list::run(args, context),
             Self::Examples(args) => examples::run(args, context),
-            Self::Completions(args) => completions::script(args),
-            Self::Man => completions::manual_page(),
+            Self::Completions(args) => completions::script(args, describe()),
+            Self::Man => completions::manual_page(describe()),
         }
     }
 }

@@ -1,3 +1,5 @@
+//! `collsim plot` draws a figure from the results of a sweep.
+
 use std::{path::PathBuf, process::ExitCode};
 
 use collsim_experiments::results::Results;

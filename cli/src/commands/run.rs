@@ -1,3 +1,5 @@
+//! `collsim run` runs one simulation and prints its outcome.
+
 use std::process::ExitCode;
 
 use collsim_models::Outcome;

@@ -1,3 +1,5 @@
+//! `collsim sweep` runs a grid of simulations, and writes their table and figures.
+
 use std::{
     path::{self, Path, PathBuf},
     process::ExitCode,

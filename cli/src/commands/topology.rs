@@ -1,4 +1,4 @@
-//! `collsim topology`: what a fabric looks like, and which way a message takes through it.
+//! `collsim topology` shows what a fabric looks like, and which way a message takes through it.
 
 use std::{path::PathBuf, process::ExitCode};
 

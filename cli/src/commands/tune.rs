@@ -1,3 +1,5 @@
+//! `collsim tune` finds a library's fastest algorithms, and writes the tuning file that makes it use them.
+
 use std::{
     path::{self, PathBuf},
     process::ExitCode,

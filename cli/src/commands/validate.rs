@@ -1,3 +1,5 @@
+//! `collsim validate` compares a fabric's predictions with measured collectives.
+
 use std::{path::PathBuf, process::ExitCode};
 
 use collsim_models::Fabric;

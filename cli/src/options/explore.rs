@@ -1,4 +1,4 @@
-//! `--explore`, for the commands that run one scenario.
+//! Defines `--explore`, which repeats a scenario under many seeds.
 
 use collsim_experiments::{
     Scenario,

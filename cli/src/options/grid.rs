@@ -1,4 +1,4 @@
-//! The grid of cases that `compare` and `tune` work on.
+//! Defines the options for the rank counts and sizes that `compare` and `tune` work on.
 
 use collsim_experiments::{Scenario, compare::Case, rank_list, size_list, split_list};
 use collsim_models::{AlgorithmSpec, Collective};

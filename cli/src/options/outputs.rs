@@ -1,4 +1,4 @@
-//! What a run gives beside its summary: further tables, a page, a trace and figures.
+//! Defines the options for what a run gives beside its summary: further tables, a page, a trace and figures.
 
 use std::{
     path::{Path, PathBuf},

@@ -1,4 +1,4 @@
-//! The tables, figures and page of a finished sweep.
+//! Writes the tables, figures and page of a finished sweep.
 
 use std::{
     path::{Path, PathBuf},

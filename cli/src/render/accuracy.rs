@@ -1,4 +1,4 @@
-//! Simulated times beside measured ones.
+//! Prints simulated times beside measured ones.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! The smallest failure that a bisection found, among its neighbours.
+//! Prints the smallest failure that a bisection found, among its neighbours.
 
 use collsim_experiments::bisect::{Bisection, Quantity};
 use collsim_models::Verdict;

@@ -1,4 +1,4 @@
-//! The algorithms, fabrics and faults that there are.
+//! Prints the lists of algorithms, fabrics and faults.
 
 use collsim_models::{
     AlgorithmSpec, Collective, Cost, Entry, Fabric, Fallback, Fault, FaultKind, Noise, Registry,

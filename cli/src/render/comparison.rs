@@ -1,4 +1,4 @@
-//! A comparison on one screen: the larger the grid, the less is said of each point.
+//! Prints a comparison of algorithms on one screen. The larger the grid, the less is said of each point.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,4 @@
-//! What many seeds of one scenario gave.
+//! Prints the verdicts that one scenario gave under many seeds.
 
 use collsim_experiments::explore::Exploration;
 

@@ -1,4 +1,4 @@
-//! What went wrong in a run, and why.
+//! Prints what went wrong in a run, and why.
 
 use collsim_models::{Blocked, Finding, MpiError, Outcome};
 

@@ -1,4 +1,4 @@
-//! The parts in which a lesson is told.
+//! Prints the sections of a lesson.
 
 use collsim_experiments::{
     explore::Exploration,

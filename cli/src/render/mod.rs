@@ -1,4 +1,4 @@
-//! Results as text for a terminal.
+//! Turns results into text for a terminal.
 
 pub(crate) mod accuracy;
 mod bisection;
@@ -21,8 +21,8 @@ pub(crate) use summary::simulation;
 pub(crate) use sweep::{forecast, sweep};
 use table::Table;
 pub(crate) use tuning::tuning;
-use words::grouped;
 pub(crate) use words::{count, shell_word};
+use words::{grouped, visible_width};
 
 /// The width that running text is folded to.
 const WIDTH: usize = 108;
@@ -53,8 +53,4 @@ fn beside(width: usize, label: &str, texts: impl IntoIterator<Item = impl AsRef<
     let padded = |label| format!("{label}{}", " ".repeat(width.saturating_sub(visible_width(label))));
     let labels = std::iter::once(label).chain(std::iter::repeat(""));
     labels.zip(texts).map(|(label, text)| hanging(&padded(label), text.as_ref())).collect()
-}
-
-fn visible_width(text: &str) -> usize {
-    textwrap::core::display_width(text)
 }

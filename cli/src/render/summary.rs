@@ -1,4 +1,4 @@
-//! One run on one screen.
+//! Prints the outcome of one run on one screen.
 
 use collsim_experiments::Scenario;
 use collsim_models::{

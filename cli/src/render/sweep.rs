@@ -1,4 +1,4 @@
-//! The results of a sweep as a comparison.
+//! Prints the results of a sweep as a comparison.
 
 use std::time::Duration;
 

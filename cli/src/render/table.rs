@@ -1,6 +1,8 @@
+//! Lays out columns of text under a header.
+
 use std::fmt;
 
-use super::visible_width;
+use super::words::visible_width;
 use crate::output::BOLD;
 
 /// Columns of text under a header. The first is set to the left and the others to the right.

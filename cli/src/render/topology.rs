@@ -1,4 +1,4 @@
-//! A topology at a glance, and a route through it.
+//! Prints the summary of a topology, and a route through it.
 
 use collsim_sim_core::Rate;
 use collsim_topologies::{LinkId, Summary, Topology};

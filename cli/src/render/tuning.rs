@@ -1,4 +1,4 @@
-//! A tuning on one screen.
+//! Prints the result of `collsim tune` on one screen.
 
 use collsim_experiments::{
     compare::Measurement,

@@ -1,4 +1,4 @@
-//! Numbers and names as all output words them.
+//! Formats numbers and names in the same way for all output.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -80,4 +80,8 @@ pub(super) fn ranks_per_node(machine: &Machine) -> String {
 pub(super) fn machine(machine: &Machine) -> String {
     let sharing = ranks_per_node(machine);
     format!("{}, {sharing} a node, {} model, {}", machine.fabric, machine.model, machine.library)
+}
+
+pub(super) fn visible_width(text: &str) -> usize {
+    textwrap::core::display_width(text)
 }

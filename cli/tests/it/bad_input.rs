@@ -1,3 +1,5 @@
+//! Tests that the command refuses bad input with its place and a fix, and reads a file however it was saved.
+
 use super::Desk;
 
 #[test]

@@ -1,4 +1,4 @@
-//! The command as a user meets it.
+//! Tests the command by running it as a user does.
 
 mod bad_input;
 mod format1;

@@ -1,3 +1,5 @@
+//! Tests the command's main job: running collectives and reporting their times and verdicts.
+
 use std::process::Stdio;
 
 use super::Desk;

@@ -1,3 +1,5 @@
+//! Tests that sweeps repeat exactly, resume after an interruption, and merge from shards.
+
 use std::fs;
 
 use collsim_experiments::results::Results;

@@ -1,4 +1,4 @@
-//! The smallest rank count or size at which a scenario fails.
+//! Searches for the smallest rank count or size at which a scenario fails.
 
 use std::{collections::BTreeMap, ops::RangeInclusive, sync::Arc};
 

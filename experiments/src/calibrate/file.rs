@@ -1,11 +1,11 @@
-//! The fabric file, with the source of each value.
+//! Writes the calibrated fabric file, with the source of each value.
 
 use std::fmt::Display;
 
 use collsim_models::fabric::{Channel, Stalls, Step};
 use collsim_sim_core::{Rate, Time};
 
-use super::{Calibration, Source};
+use super::{Calibration, calibration::Source};
 
 /// A field's name and its value in RON.
 type Field = (String, String);

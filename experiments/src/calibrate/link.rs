@@ -1,9 +1,9 @@
-//! The rate of the link, and the number of rails.
+//! Fits the rate of the link and the number of rails.
 
 use collsim_models::fabric::FabricKind;
 use collsim_sim_core::{InputError, Rate};
 
-use super::{Calibration, Source, rounding};
+use super::{Calibration, calibration::Source, rounding};
 use crate::measured::Curve;
 
 /// A curve that ends below this size has not shown the link's rate.

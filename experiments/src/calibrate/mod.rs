@@ -1,8 +1,9 @@
-//! A fabric for a real machine, from its benchmarks.
+//! Fits a fabric to the benchmarks of a real machine.
 //!
 //! [`Calibration::new`] fits the point-to-point curves, and then runs their benchmark in the simulator: the
 //! errors that it reports are those of the fabric file, not of a formula.
 
+mod calibration;
 mod file;
 mod link;
 mod network;
@@ -17,13 +18,13 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use calibration::Source;
+pub use calibration::{Calibration, CurveFit, NodeFit};
 use collsim_models::{
     Fabric, Library,
     fabric::{Channel, Step},
 };
 use collsim_sim_core::{Bytes, InputError, Rate};
-pub use node::NodeFit;
-use serde::Serialize;
 
 use crate::{
     measured::Curve,
@@ -48,53 +49,6 @@ pub struct Measurements {
     pub link_rate: Option<Rate>,
     /// The library that ran the benchmarks.
     pub library: Library,
-}
-
-/// Where a value that is not simply the base's comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Source {
-    Fitted,
-    Collectives,
-    Scaled,
-    Given,
-}
-
-/// A measured ping-pong beside the simulated one.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct CurveFit {
-    /// `between nodes` or `within a node`.
-    pub name: &'static str,
-    /// The sizes from which a new piece holds.
-    #[serde(rename = "switches_bytes")]
-    pub switches: Vec<u64>,
-    /// Each measured size.
-    pub points: Vec<Agreement>,
-    /// The error over all sizes.
-    pub error: Summary,
-    /// The error at each size between the ends, of a fit that was made without that size.
-    pub held_out: Option<Summary>,
-}
-
-/// A fitted fabric, and how well it fits.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Calibration {
-    /// The result.
-    pub fabric: Fabric,
-    /// The ping-pongs.
-    pub curves: Vec<CurveFit>,
-    /// The collectives, after [`Self::fit_node`].
-    pub collectives: Option<NodeFit>,
-    /// What was concluded from the curves.
-    pub notes: Vec<String>,
-    /// What looks wrong with them.
-    pub warnings: Vec<String>,
-    /// By the path of the field.
-    sources: BTreeMap<String, Source>,
-    #[serde(skip)]
-    base: Fabric,
 }
 
 impl Calibration {

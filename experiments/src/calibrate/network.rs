@@ -1,4 +1,4 @@
-//! The costs of messages between nodes, from a ping-pong and perhaps a stream.
+//! Fits the costs of messages between nodes to a ping-pong, and to a streaming benchmark if there is one.
 //!
 //! The transport takes `send + latency + delay + receive` for an eager message, and for each byte the two copies
 //! and the stream. A rendezvous adds a handshake, and its copies pass while the bytes are on the wire.
@@ -10,7 +10,8 @@ use collsim_models::{
 use collsim_sim_core::Bytes;
 
 use super::{
-    Calibration, Source,
+    Calibration,
+    calibration::Source,
     outliers::on_line,
     pieces::{self, Bounds, Piece, Point},
     rounding::{per_byte, rate, rate_of, time},

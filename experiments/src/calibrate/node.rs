@@ -1,14 +1,14 @@
-//! The parameters that no ping-pong shows, from measured collectives.
+//! Fits the parameters that no ping-pong shows to measured collectives.
 
 use collsim_models::Fabric;
 use collsim_sim_core::InputError;
-use serde::Serialize;
 
 use super::{
-    Calibration, Source,
+    Calibration,
+    calibration::{NodeFit, Source},
     rounding::{self, scale},
 };
-use crate::validate::{Point, Setup, Summary, Validation};
+use crate::validate::{Point, Setup, Validation};
 
 const LEAST_POINTS: usize = 4;
 /// Each is simulated some fifty times.
@@ -41,20 +41,6 @@ const PARAMETERS: [(&str, Scale); 7] = [
         }
     }),
 ];
-
-/// The error on measured collectives.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct NodeFit {
-    /// On the points that the parameters were fitted to.
-    pub fitted: Summary,
-    /// On the other points, before the fit.
-    pub held_out_before: Summary,
-    /// On the other points, after it.
-    pub held_out: Validation,
-    /// Whether the fabric has the fitted values. It has not if they are worse on the other points.
-    pub kept: bool,
-}
 
 impl Calibration {
     /// Fits the node to two of every three `points`, one parameter at a time, and tries it on the others.

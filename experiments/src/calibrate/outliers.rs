@@ -1,4 +1,4 @@
-//! The points of a curve that neither side continues to.
+//! Removes the points of a measured curve that fit neither the sizes below them nor those above.
 //!
 //! A change of protocol is kept by the sizes after it, so its first point lies on their line. A point that lies
 //! off the lines of both sides is a disturbance of the measurement.

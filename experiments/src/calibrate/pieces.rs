@@ -1,4 +1,4 @@
-//! The straight pieces of a curve of times.
+//! Cuts a curve of times by size into straight pieces.
 
 use std::ops::Range;
 

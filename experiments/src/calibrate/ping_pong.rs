@@ -1,4 +1,4 @@
-//! The benchmark that the curves come from, in the simulator.
+//! Simulates the ping-pong benchmark, so that a fit can be compared with the measured curve.
 
 use collsim_models::{Comm, Fabric, Job, Library, Program, Span, fabric::Stalls, simulate};
 use collsim_sim_core::{Bytes, InputError, Time};

@@ -1,4 +1,4 @@
-//! Fitted values in four digits, so that the file reads well and holds exactly what was simulated.
+//! Rounds fitted values to four digits, so that the file reads well and holds exactly what was simulated.
 
 use collsim_sim_core::{Rate, Time};
 

@@ -1,7 +1,8 @@
-//! The costs of messages within a node, from a ping-pong within a socket.
+//! Fits the costs of messages within a node to a ping-pong within a socket.
 
 use super::{
-    Calibration, Source,
+    Calibration,
+    calibration::Source,
     network::plain_step,
     pieces::{self, Bounds, Point},
     rounding::{rate_of, time},

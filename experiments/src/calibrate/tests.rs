@@ -1,3 +1,5 @@
+//! Tests that calibration finds known parameters again from the curves that they give.
+
 use collsim_input::from_ron;
 use collsim_models::{Collective, Fabric};
 use collsim_sim_core::Time;

@@ -1,4 +1,4 @@
-//! One point of a grid, and what a run of it gave.
+//! Holds one rank count and size of a comparison, and what an algorithm measured there.
 
 use std::{fmt, sync::Arc};
 

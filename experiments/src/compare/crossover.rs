@@ -1,11 +1,11 @@
-//! Where one algorithm takes the lead from another.
+//! Finds the sizes at which one algorithm takes the lead from another.
 
 use std::collections::BTreeMap;
 
 use collsim_models::AlgorithmSpec;
 use serde::Serialize;
 
-use super::{Ranking, TIE};
+use super::{Ranking, ranking::TIE};
 
 /// A direction in the grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -1,26 +1,13 @@
-//! Whether a winner still wins when the counts, and whatever else is random, are drawn again.
+//! Checks whether a winner still wins when the counts, and whatever else is random, are drawn again.
 
 use collsim_models::AlgorithmSpec;
 use collsim_sim_core::InputError;
-use serde::Serialize;
 
-use super::{Case, Measurement, Ranking, Runner, robustness, slowdown};
+use super::{Case, Measurement, Ranking, Runner, ranking::Draw, robustness, slowdown};
 
 /// A rival that is slower than this in the first draw is not run again. The library's choice always is, since
 /// another draw may take it across one of its thresholds.
 const WITHIN_REACH: f64 = 4.0;
-
-/// A point of the grid under a further seed.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Draw {
-    /// With it, `collsim run` repeats this draw.
-    pub seed: u64,
-    /// The winner of the first draw, its rivals, and the library's own choice, as far as they could be run.
-    pub algorithms: Vec<Measurement>,
-    /// How many times as long as the fastest of those the library's own choice takes, if it completed.
-    pub native_slowdown: Option<f64>,
-}
 
 impl Draw {
     /// The library's own choice, if it could be run.

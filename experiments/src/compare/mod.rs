@@ -1,27 +1,25 @@
-//! All algorithms of a collective side by side, over rank counts and sizes.
+//! Compares all algorithms of a collective over rank counts and sizes.
 
 mod case;
 mod crossover;
 mod draws;
+mod ranking;
 mod robustness;
 mod runner;
 #[cfg(test)]
 mod tests;
 
-use collsim_models::{AlgorithmSpec, Collective, Finding, Machine, Outcome, Parameters, Program};
-use collsim_sim_core::{Bytes, InputError};
+use collsim_models::{AlgorithmSpec, Collective, Finding, Outcome, Parameters, Program};
+use collsim_sim_core::InputError;
 use serde::Serialize;
 
 pub(crate) use case::slowdown;
 pub use case::{Case, Measurement};
 pub use crossover::{Axis, Crossover};
-pub use draws::Draw;
-pub use robustness::{MISESTIMATE, Upset};
+pub use ranking::{Draw, Ranking, Refusal, Upset};
+pub use robustness::MISESTIMATE;
 pub(crate) use runner::Runner;
 pub use runner::{Observer, Progress};
-
-/// An algorithm that takes at most this many times as long as the fastest counts as its equal.
-const TIE: f64 = 1.01;
 
 /// The result of [`compare`].
 #[derive(Clone, Debug, Serialize)]
@@ -39,41 +37,6 @@ pub struct Comparison {
     pub assumptions: Vec<String>,
     /// The first warning of each kind that the library's own choice gave.
     pub warnings: Vec<Finding>,
-}
-
-/// The algorithms in one [`Case`].
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Ranking {
-    /// The number of ranks.
-    pub ranks: u32,
-    /// The size of the call; of uneven counts their mean.
-    pub size_bytes: u64,
-    /// Whether the blocks of the call differ in size.
-    pub uneven: bool,
-    /// What it ran on, if anything ran.
-    pub machine: Option<Machine>,
-    /// Fastest first; those that did not complete come last.
-    pub algorithms: Vec<Measurement>,
-    /// Those that could not be run.
-    pub refused: Vec<Refusal>,
-    /// How many times as long as the fastest the library's own choice takes, if it completed.
-    pub native_slowdown: Option<f64>,
-    /// The misestimates of the fabric and the further draws under which the fastest is beaten. Empty if its lead
-    /// is safe.
-    pub upsets: Vec<Upset>,
-    /// The same point under further seeds, if anything in it is random.
-    pub draws: Vec<Draw>,
-}
-
-/// An algorithm that could not be run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Refusal {
-    /// What was asked for.
-    pub algorithm: AlgorithmSpec,
-    /// Why not.
-    pub reason: String,
 }
 
 /// Runs `algorithms`, or all that are registered if there are none, in each of the `cases`, which are calls
@@ -158,60 +121,4 @@ pub(crate) fn distinct_warnings<'a>(outcomes: impl Iterator<Item = &'a Outcome>)
         warnings.extend(new);
     }
     warnings
-}
-
-impl Ranking {
-    fn new(
-        case: &Case,
-        field: &[AlgorithmSpec],
-        outcomes: &[Result<Outcome, InputError>],
-    ) -> Result<Self, InputError> {
-        let (mut algorithms, mut refused) = (Vec::new(), Vec::new());
-        for (spec, outcome) in field.iter().zip(outcomes) {
-            match outcome {
-                Ok(outcome) => algorithms.push(Measurement::new(case, spec, outcome)),
-                Err(error) if outcomes.iter().all(Result::is_err) => return Err(error.clone().at(case)),
-                Err(error) => {
-                    let reason = error.to_string().lines().next().unwrap_or_default().to_owned();
-                    refused.push(Refusal { algorithm: spec.clone(), reason });
-                }
-            }
-        }
-        // Of equals, one that ran as asked comes before one that fell back to it.
-        algorithms.sort_by_key(|m| (m.time().is_none(), m.time(), m.ran.name != m.algorithm.name));
-        let mut ranking = Self {
-            ranks: case.problem().ranks(),
-            size_bytes: case.size().0,
-            uneven: !case.problem().layout.is_even(),
-            machine: outcomes.iter().flatten().next().map(|outcome| outcome.machine.clone()),
-            algorithms,
-            refused,
-            native_slowdown: None,
-            upsets: Vec::new(),
-            draws: Vec::new(),
-        };
-        ranking.native_slowdown = ranking.slowdown_of(&AlgorithmSpec::default());
-        Ok(ranking)
-    }
-
-    /// The size of the call.
-    pub fn size(&self) -> Bytes {
-        Bytes(self.size_bytes)
-    }
-
-    /// The fastest, if any completed.
-    pub fn winner(&self) -> Option<&Measurement> {
-        self.algorithms.first().filter(|first| first.time().is_some())
-    }
-
-    /// The library's own choice, if it could be run.
-    pub fn native(&self) -> Option<&Measurement> {
-        self.algorithms.iter().find(|measurement| measurement.algorithm.is_native())
-    }
-
-    /// How many times as long as the fastest `algorithm` takes, if it completed.
-    pub fn slowdown_of(&self, algorithm: &AlgorithmSpec) -> Option<f64> {
-        let measurement = self.algorithms.iter().find(|measurement| measurement.algorithm == *algorithm)?;
-        Some(slowdown(measurement.time()?, self.winner()?.time()?))
-    }
 }

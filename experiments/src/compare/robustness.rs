@@ -1,10 +1,13 @@
-//! Whether a winner still wins on a fabric whose figures are a little off.
+//! Checks whether a winner still wins on a fabric whose figures are a little off.
 
 use collsim_models::{AlgorithmSpec, Fabric};
 use collsim_sim_core::Time;
-use serde::Serialize;
 
-use super::{Case, Measurement, Ranking, Runner, TIE, slowdown};
+use super::{
+    Case, Measurement, Ranking, Runner,
+    ranking::{TIE, Upset},
+    slowdown,
+};
 
 /// By how much latency and bandwidth are taken to be off, in either direction.
 pub const MISESTIMATE: f64 = 0.25;
@@ -18,22 +21,6 @@ const CORNERS: [(f64, f64); 4] = [(LOW, LOW), (LOW, HIGH), (HIGH, LOW), (HIGH, H
 /// A rival that is slower than this cannot catch up: at best its time shrinks by `LOW`, while the winner's
 /// grows by as much.
 const WITHIN_REACH: f64 = 1.0 / (LOW * LOW);
-
-/// A misestimate of the fabric, or a further draw, under which another algorithm wins.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Upset {
-    /// The factor on every time that a message costs whatever its size.
-    pub latency_factor: f64,
-    /// The factor on every rate at which a message moves.
-    pub bandwidth_factor: f64,
-    /// The seed, if it is a further draw. Both factors are then 1.
-    pub seed: Option<u64>,
-    /// The fastest there.
-    pub winner: AlgorithmSpec,
-    /// How many times as long the former winner then takes; `None` if it does not complete.
-    pub slowdown: Option<f64>,
-}
 
 pub(super) fn find_upsets(cases: &[Case], points: &mut [Ranking], runner: &Runner) {
     let contenders: Vec<Vec<AlgorithmSpec>> = points

@@ -1,4 +1,4 @@
-//! Many runs at once, within the host's memory.
+//! Runs many simulations at once, within the host's memory.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

@@ -1,4 +1,6 @@
-use super::*;
+//! Tests the ranking of algorithms, the crossovers between them, and how firm a winner is.
+
+use super::{ranking::TIE, *};
 use crate::{Run, Scenario};
 
 fn case(collective: Collective, ranks: u32, size: u64) -> Case {

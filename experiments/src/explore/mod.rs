@@ -1,4 +1,4 @@
-//! One scenario under many seeds, to find the failures that depend on timing or on chance.
+//! Runs one scenario under many seeds, to find the failures that depend on timing or on chance.
 
 #[cfg(test)]
 mod tests;

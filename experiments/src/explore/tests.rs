@@ -1,3 +1,5 @@
+//! Tests that exploring seeds finds a race, and raises no alarm for a correct program.
+
 use super::*;
 
 /// Rank 0 takes the first message from anyone, and then one from rank 2, which as a rule is the later.

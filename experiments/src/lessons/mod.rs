@@ -1,4 +1,4 @@
-//! Real MPI failures as lessons.
+//! Loads and runs the lessons, each of which replays a real MPI failure.
 //!
 //! A lesson is a folder of ordinary scenarios and programs under `lessons/`, with its text in `lesson.ron`.
 //! Each variant is the scenario of its name. What a variant is said to end in is text for the reader: a run

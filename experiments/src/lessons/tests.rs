@@ -1,3 +1,5 @@
+//! Tests that every lesson is complete, and that each of its variants ends as the lesson says.
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,

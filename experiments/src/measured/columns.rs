@@ -1,4 +1,4 @@
-//! What the columns of a table mean, from their headings.
+//! Works out from their headings what the columns of a table of measurements mean.
 
 use collsim_sim_core::{Bytes, InputError};
 

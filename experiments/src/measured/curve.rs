@@ -1,4 +1,4 @@
-//! The time of one message by its size.
+//! Holds the measured time of one message for each size.
 
 use std::collections::BTreeMap;
 

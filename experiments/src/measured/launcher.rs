@@ -1,4 +1,4 @@
-//! What an echoed command line says about a job.
+//! Reads the layout of a job from an `mpirun` or similar line that its log has echoed.
 
 use super::Launch;
 

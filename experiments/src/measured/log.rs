@@ -1,11 +1,12 @@
-//! The output of a job, with tables of the OSU or Intel benchmarks among whatever else it printed.
+//! Finds the tables of the OSU or Intel benchmarks among whatever else a job has printed.
 
 use collsim_sim_core::{InputError, excerpt};
 
 use super::{
     Launch, Table, Test,
     columns::{Column, Columns},
-    launcher, row_left_out,
+    launcher,
+    table::row_left_out,
 };
 
 pub(super) fn is_log(text: &str) -> bool {

@@ -1,4 +1,4 @@
-//! A table as a spreadsheet or a script saves it: two columns, or more under headings.
+//! Reads measurements as a spreadsheet or a script saves them: in two columns, or in more under headings.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use collsim_sim_core::{Bytes, InputError, Rate, Time, excerpt};
 use super::{
     Launch, Table, Test,
     columns::{Column, Columns, Quantity},
-    row_left_out,
+    table::row_left_out,
 };
 use crate::scenario::Value;
 

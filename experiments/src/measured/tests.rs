@@ -1,3 +1,7 @@
+//! Tests the readers of benchmark output on logs and spreadsheets.
+
+use collsim_models::Collective;
+
 use super::*;
 
 fn tables(text: &str) -> Vec<Table> {

@@ -1,4 +1,4 @@
-//! The names of the columns, and their order.
+//! Names the columns of a table of results, and puts them in order.
 
 use collsim_models::MemoryCause;
 

@@ -6,11 +6,7 @@ mod remarks;
 mod statistics;
 mod summary;
 
-use std::path::Path;
-
-use collsim_input::read_text;
 use collsim_models::Verdict;
-use collsim_sim_core::InputError;
 pub use remarks::{algorithms_run, checks, fallback};
 pub use statistics::{Interval, mean, median, share};
 pub use summary::{Summary, fastest};
@@ -63,12 +59,6 @@ fn verdict_named(name: &str) -> Option<Verdict> {
 impl Results {
     pub(crate) fn new(columns: Vec<String>, rows: Vec<Vec<String>>) -> Self {
         Self { columns, rows }
-    }
-
-    /// The table in a sweep's folder, or in a CSV file, also as a spreadsheet has saved it again.
-    pub fn read(path: &Path) -> Result<Self, InputError> {
-        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
-        read::results(&read_text(&file)?, &file.display().to_string())
     }
 
     /// The names of all columns.

@@ -1,11 +1,11 @@
-//! A table of results, also as a spreadsheet, pandas or R has saved it again.
+//! Reads a table of results, even after a spreadsheet, pandas or R has saved it again.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 
-use collsim_input::{Header, Notation, Row, Sheet};
+use collsim_input::{Header, Notation, Row, Sheet, read_text};
 use collsim_sim_core::{Bytes, InputError, Time, excerpt};
 
-use super::{REPEAT, Results, columns, is_formula, verdict_named};
+use super::{FILE_NAME, REPEAT, Results, columns, is_formula, verdict_named};
 
 const REQUIRED: [&str; 3] = ["ranks", REPEAT, "verdict"];
 
@@ -111,6 +111,14 @@ fn other(cell: &str, notation: Option<Notation>) -> String {
     let number =
         notation.and_then(|notation| notation.plain(cell).ok()).filter(|text| text.parse::<f64>().is_ok());
     number.as_deref().or(cell.strip_prefix('\'').filter(|rest| is_formula(rest))).unwrap_or(cell).to_owned()
+}
+
+impl Results {
+    /// The table in a sweep's folder, or in a CSV file, also as a spreadsheet has saved it again.
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        results(&read_text(&file)?, &file.display().to_string())
+    }
 }
 
 #[cfg(test)]

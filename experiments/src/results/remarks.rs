@@ -1,4 +1,4 @@
-//! What runs say beside their times: what ran, how closely it was checked, and what was assumed.
+//! Collects what runs say beside their times: what ran, how closely it was checked, and what was assumed.
 
 use std::collections::BTreeMap;
 

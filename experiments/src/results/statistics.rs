@@ -1,4 +1,4 @@
-//! Estimates over repeats, each with its 95% interval.
+//! Computes estimates over repeated runs, each with its 95% interval.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 

@@ -1,4 +1,4 @@
-//! The repeats of each point, taken together.
+//! Summarises the repeated runs of each point of a sweep.
 
 use collsim_models::Verdict;
 

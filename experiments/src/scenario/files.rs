@@ -1,4 +1,4 @@
-//! The files that a scenario names.
+//! Finds the files that a scenario names.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! The settings that were given and change nothing.
+//! Finds the settings that a user gave and that have no effect on the run.
 
 use collsim_models::{Collective, Finding, Job, NetworkModel, Outcome};
 use collsim_sim_core::RangeSet;

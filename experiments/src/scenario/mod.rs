@@ -168,11 +168,6 @@ impl Scenario {
         Ok(scenario)
     }
 
-    /// Whether `workload` names a built-in one, which no file or folder of that name then hides.
-    pub fn is_builtin(workload: &str) -> bool {
-        workload::is_builtin(workload)
-    }
-
     /// The collective that the workload names, if it names one.
     pub fn collective(&self) -> Option<Collective> {
         self.workload.as_ref()?.parse().ok()

@@ -1,10 +1,10 @@
-//! From a scenario to a job that is ready to run.
+//! Turns a scenario into a job that is ready to run.
 
 use std::sync::Arc;
 
 use collsim_models::{
     Collective, Demand, Fabric, Finding, Job, Outcome, Problem, Registry, Workload, program::LuaAlgorithm,
-    selection::Selection,
+    replay::Export, selection::Selection,
 };
 use collsim_sim_core::InputError;
 use collsim_topologies::Placement;
@@ -150,6 +150,15 @@ impl Scenario {
         }
         self.force.iter().for_each(|(&collective, spec)| job.force(collective, spec.clone()));
         Ok(())
+    }
+}
+
+impl Run {
+    /// Runs it, and keeps what its ranks do as a GOAL schedule.
+    pub fn export(&self) -> Result<Export, InputError> {
+        let mut export = Export::record(&self.job, &*self.workload)?;
+        export.outcome.warnings.extend(self.idle_warnings());
+        Ok(export)
     }
 }
 

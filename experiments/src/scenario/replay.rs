@@ -1,17 +1,14 @@
-//! The workloads that other simulators have recorded.
+//! Opens the schedule or trace that a scenario names as its workload.
 
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use collsim_models::{
-    NetworkModel, Workload,
-    replay::{Export, Recording},
-};
+use collsim_models::{NetworkModel, Workload, replay::Recording};
 use collsim_sim_core::InputError;
 
-use super::{Run, Scenario};
+use super::Scenario;
 
 /// A recorded workload, and the rank count that it was recorded for.
 pub(super) struct Replay {
@@ -68,13 +65,4 @@ pub(super) fn open(path: &Path, scenario: &Scenario) -> Result<Replay, InputErro
 pub(super) fn further_files(scenario: &Scenario) -> Vec<PathBuf> {
     let file = scenario.workload.as_deref().filter(|name| !Scenario::is_builtin(name));
     file.map(|name| Recording::further_files(Path::new(name))).unwrap_or_default()
-}
-
-impl Run {
-    /// Runs it, and keeps what its ranks do as a GOAL schedule.
-    pub fn export(&self) -> Result<Export, InputError> {
-        let mut export = Export::record(&self.job, &*self.workload)?;
-        export.outcome.warnings.extend(self.idle_warnings());
-        Ok(export)
-    }
 }

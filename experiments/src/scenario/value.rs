@@ -1,4 +1,4 @@
-//! The values of settings as the text of options.
+//! Converts the values of settings to and from the text of options.
 
 use std::{collections::BTreeMap, path::PathBuf};
 

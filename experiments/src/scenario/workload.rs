@@ -1,4 +1,4 @@
-//! From the name of a workload and its settings to the ranks' program.
+//! Builds the ranks' program from the name of a workload and its settings.
 
 use std::{path::Path, sync::Arc};
 
@@ -180,4 +180,11 @@ fn recorded(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
         return Err(error.fix("leave the rank count out"));
     }
     Ok(Built { workload, ranks, default_model: model, problem: None, takes, calls_collectives })
+}
+
+impl Scenario {
+    /// Whether `workload` names a built-in one, which no file or folder of that name then hides.
+    pub fn is_builtin(workload: &str) -> bool {
+        is_builtin(workload)
+    }
 }

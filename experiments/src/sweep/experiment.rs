@@ -1,4 +1,4 @@
-//! What a sweep varies.
+//! Describes an experiment: a scenario, and the settings that a sweep varies.
 
 use std::{collections::BTreeMap, path::Path, str::FromStr};
 

@@ -1,3 +1,5 @@
+//! Manages the folder of one sweep, and knows which of its runs are done.
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs, io,

@@ -1,5 +1,5 @@
-//! The finished runs of one shard, a line each, appended as they end. A kill or a full disk can tear only the
-//! last line, which is then dropped.
+//! Appends each finished run of a shard to a file, so that an interrupted sweep can resume. A kill or a full disk can
+//! tear only the last line, which is then dropped.
 
 use std::{
     fs::{self, File, TryLockError},

@@ -1,5 +1,7 @@
+//! Records all that a sweep's results depend on, as `manifest.json`.
+
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs::File,
     io,
     path::{Path, PathBuf},
@@ -11,7 +13,7 @@ use collsim_sim_core::{InputError, check_format};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Experiment, Scaling, Sweep, row};
+use super::{Experiment, Scaling, Sweep, plan::seed_of, row};
 use crate::Scenario;
 
 const FORMAT: u32 = 1;
@@ -203,5 +205,15 @@ fn hash_file(path: &Path) -> Result<String, InputError> {
     match File::open(path).and_then(|mut file| io::copy(&mut file, &mut hasher)) {
         Ok(_) => Ok(format!("{:x}", hasher.finalize())),
         Err(error) => Err(InputError::new(format!("cannot read the file: {error}")).at(path.display())),
+    }
+}
+
+impl Sweep {
+    /// What identifies and reproduces it. This reads its input files.
+    pub fn manifest(&self) -> Result<Manifest, InputError> {
+        let files: BTreeSet<_> = self.points.iter().flat_map(|point| &point.files).collect();
+        let seeds = (0..self.experiment.repeats)
+            .map(|repeat| seed_of(self.experiment.scenario.seed.unwrap_or(0), repeat));
+        Manifest::new(self, files.into_iter(), seeds.collect())
     }
 }

@@ -1,9 +1,10 @@
-//! A grid of runs, saved as it goes.
+//! Runs a grid of simulations, and saves each result as it comes.
 //!
 //! An [`Experiment`] says what to vary. [`Sweep::plan`] checks every point of it before anything is written,
 //! and a [`Folder`] keeps each finished run, so that a sweep can be resumed, split into shards and merged. The
 //! results depend on none of that.
 
+mod execute;
 mod experiment;
 mod folder;
 mod journal;

@@ -1,4 +1,4 @@
-//! How long a sweep will take, from short trial runs on this host.
+//! Estimates how long a sweep will take, from short trial runs on this host.
 #![allow(clippy::disallowed_types, reason = "the clock times the simulator, and no result depends on it")]
 
 use std::{collections::BTreeMap, time::Instant};

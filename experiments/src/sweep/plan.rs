@@ -1,4 +1,4 @@
-//! An experiment with its points laid out and checked.
+//! Expands an experiment into its points, and checks each before anything runs.
 
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
@@ -7,9 +7,8 @@ use collsim_sim_core::{Bytes, InputError, random::Stream};
 use rayon::prelude::*;
 
 use super::{
-    Admission, Experiment, Manifest, Scaling,
+    Experiment, Scaling,
     experiment::{self, Axis},
-    row,
 };
 use crate::{Run, Scenario};
 
@@ -31,10 +30,10 @@ pub struct Forecast {
     pub seconds: Option<f64>,
 }
 
-struct Point {
+pub(super) struct Point {
     messages: u64,
-    memory: Bytes,
-    files: Vec<PathBuf>,
+    pub(super) memory: Bytes,
+    pub(super) files: Vec<PathBuf>,
     is_random: bool,
     warnings: Vec<String>,
 }
@@ -44,7 +43,7 @@ pub struct Sweep {
     pub(super) experiment: Experiment,
     pub(super) axes: Vec<Axis>,
     registry: Arc<Registry>,
-    points: Vec<Point>,
+    pub(super) points: Vec<Point>,
     notes: Vec<String>,
 }
 
@@ -90,7 +89,7 @@ impl Sweep {
         })
     }
 
-    fn locate(&self, point: usize, error: InputError) -> InputError {
+    pub(super) fn locate(&self, point: usize, error: InputError) -> InputError {
         let place: Vec<_> = self.coordinates(point).map(|(name, value)| format!("{name} {value}")).collect();
         if place.is_empty() { error } else { error.at(format_args!("with {}", place.join(", "))) }
     }
@@ -141,7 +140,7 @@ impl Sweep {
         self.points.len() * self.experiment.repeats as usize
     }
 
-    fn point_of(&self, run: usize) -> usize {
+    pub(super) fn point_of(&self, run: usize) -> usize {
         run / self.experiment.repeats as usize
     }
 
@@ -162,37 +161,9 @@ impl Sweep {
             seconds: None,
         }
     }
-
-    /// What identifies and reproduces it. This reads its input files.
-    pub fn manifest(&self) -> Result<Manifest, InputError> {
-        let files: BTreeSet<_> = self.points.iter().flat_map(|point| &point.files).collect();
-        let seeds = (0..self.experiment.repeats)
-            .map(|repeat| seed_of(self.experiment.scenario.seed.unwrap_or(0), repeat));
-        Manifest::new(self, files.into_iter(), seeds.collect())
-    }
-
-    /// Does `runs` on rayon's threads, and hands each row to `save` as soon as it is there.
-    pub(super) fn execute<E: From<InputError> + Send>(
-        &self,
-        mut runs: Vec<usize>,
-        admission: &Admission,
-        save: impl Fn(usize, Vec<String>) -> Result<(), E> + Sync,
-    ) -> Result<(), E> {
-        // With the long runs first, the threads end together.
-        runs.sort_by_key(|&run| std::cmp::Reverse(self.weight(run)));
-        runs.into_iter().par_bridge().try_for_each(|run| {
-            let (point, repeat) = (self.point_of(run), (run % self.experiment.repeats as usize) as u32);
-            let scenario = self.scenario(point, repeat)?;
-            let simulate = || self.prepare(&scenario)?.simulate();
-            let outcome = admission
-                .admit(self.points[point].memory, simulate)
-                .map_err(|error| self.locate(point, error))?;
-            save(run, row::cells(self, point, repeat, &scenario, &outcome)?)
-        })
-    }
 }
 
 /// It depends on nothing that is varied, so that rivals meet the same noise, and it fits a double.
-fn seed_of(seed: u64, repeat: u32) -> u64 {
+pub(super) fn seed_of(seed: u64, repeat: u32) -> u64 {
     if repeat == 0 { seed } else { Stream::new(seed, "repeats").bits(0, repeat.into()) >> 16 }
 }

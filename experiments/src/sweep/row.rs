@@ -1,4 +1,4 @@
-//! The columns of `results.csv`.
+//! Turns the outcome of a run into a row of `results.csv`.
 
 use collsim_models::{AlgorithmSpec, Outcome};
 use collsim_sim_core::{InputError, Time};

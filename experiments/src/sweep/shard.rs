@@ -1,3 +1,5 @@
+//! Names one share of a sweep's runs, such as `2/8`, so that several machines can divide them.
+
 use std::{fmt, str::FromStr};
 
 use collsim_sim_core::InputError;

@@ -1,4 +1,4 @@
-//! A sweep as a job array with a dependent merge.
+//! Writes the Slurm scripts that run a sweep as a job array and then merge its shards.
 
 use std::{
     path::{self, Path},

@@ -1,4 +1,4 @@
-//! From times on a grid to the ranges in which an algorithm replaces the library's choice.
+//! Turns times on a grid into the ranges in which an algorithm replaces the library's choice.
 //!
 //! A tuning file speaks of ranges, and a grid has only points. Each point speaks for the sizes within a factor
 //! of √2 of it. Between two points, in size or in ranks, an algorithm has to do well at both. Beyond the grid

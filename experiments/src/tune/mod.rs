@@ -1,4 +1,4 @@
-//! The search for a library's best algorithms on a machine, and the file that makes the library use them.
+//! Searches for a library's best algorithms on a machine, and writes the file that makes the library use them.
 //!
 //! Every candidate is simulated through a tuning file of its own, and so is the result, so a prediction holds
 //! for what the file really says: with the library's guards, fallbacks and inner calls. Only those candidates take part
@@ -11,12 +11,13 @@ mod safety;
 mod search;
 #[cfg(test)]
 mod tests;
+mod times;
 
 use collsim_models::{
-    AlgorithmSpec, Collective, Finding, Library, Machine, Outcome, Verdict,
+    AlgorithmSpec, Collective, Finding, Library, Machine, Outcome,
     selection::{CallKind, Selection, TuningFormat},
 };
-use collsim_sim_core::{InputError, Time};
+use collsim_sim_core::InputError;
 use serde::Serialize;
 
 use crate::compare::{
@@ -25,6 +26,7 @@ use crate::compare::{
 pub use safety::Restraint;
 use safety::Safety;
 use search::Search;
+use times::{geometric_mean, time_of};
 
 /// The result of [`tune`].
 #[derive(Clone, Debug, Serialize)]
@@ -189,10 +191,6 @@ fn check(case: &Case, library: Library) -> Result<(), InputError> {
     case.native.estimate().map(drop)
 }
 
-fn time_of(outcome: &Outcome) -> Option<Time> {
-    outcome.time.filter(|_| outcome.verdict == Verdict::Completed).map(|times| times.max)
-}
-
 impl Gain {
     /// From each draw of a case, with its runs before and after.
     fn new(runs: &[(&Case, &Outcome, &Outcome)]) -> Self {
@@ -209,8 +207,4 @@ impl Gain {
 
 fn mean_speedup<'a>(points: impl IntoIterator<Item = &'a Gain>) -> f64 {
     geometric_mean(&points.into_iter().map(|point| point.speedup).collect::<Vec<_>>())
-}
-
-fn geometric_mean(values: &[f64]) -> f64 {
-    libm::exp(values.iter().map(|&value| libm::log(value)).sum::<f64>() / values.len() as f64)
 }

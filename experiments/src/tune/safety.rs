@@ -1,4 +1,4 @@
-//! Which rules may be written, given the kinds of call that the job is known not to make.
+//! Decides which rules may be written, given the kinds of call that the job is known not to make.
 
 use collsim_models::{
     Collective,

@@ -1,4 +1,4 @@
-//! Trying the candidates of one collective after another.
+//! Simulates the candidate algorithms of one collective after another, and keeps the best.
 
 use std::collections::BTreeSet;
 
@@ -11,9 +11,8 @@ use collsim_sim_core::{Bytes, InputError, Time};
 use super::{
     candidates::suits,
     cover::{LEAST_GAIN, Sample, cover, place},
-    geometric_mean,
     safety::Safety,
-    time_of,
+    times::{geometric_mean, time_of},
 };
 use crate::compare::{Case, Runner, slowdown};
 

@@ -1,5 +1,7 @@
+//! Tests that a tuning file makes a library faster, and leaves the other calls alone.
+
 use collsim_models::{Layout, Problem};
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, Time};
 
 use super::{
     cover::{Region, Sample},

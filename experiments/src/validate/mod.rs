@@ -1,30 +1,25 @@
-//! How far a fabric's predictions are from measured collectives.
+//! Measures how far a fabric's predictions are from measured collectives.
 
 mod points;
+mod setup;
 mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
-use collsim_models::{Collective, Fabric, Registry};
+use collsim_models::{Collective, Fabric};
 use collsim_sim_core::{Bytes, InputError};
 pub use points::{Case, Point, Selection, Statistic};
 use rayon::prelude::*;
 use serde::Serialize;
+pub use setup::Setup;
 pub use summary::{Agreement, Summary};
 
-use crate::{Scenario, admission::Admission};
+use crate::admission::Admission;
 
 /// Two algorithms differ clearly if one was measured to take this many times as long.
 const CLEARLY: f64 = 1.5;
-
-/// What all simulated points share.
-#[derive(Clone)]
-pub struct Setup {
-    scenario: Scenario,
-    registry: Arc<Registry>,
-}
 
 /// One point.
 #[derive(Clone, Debug, Serialize)]
@@ -56,12 +51,29 @@ pub struct Validation {
     pub failed: Vec<String>,
 }
 
-impl Setup {
-    /// `scenario` has the library, the topology and the like.
-    pub fn new(scenario: Scenario, registry: &Arc<Registry>) -> Self {
-        Self { scenario, registry: registry.clone() }
+impl Validation {
+    /// The mean logarithm of the factor by which a point is off.
+    pub(crate) fn log_error(&self) -> f64 {
+        let errors = self.points.iter().map(|point| summary::log_error(point.agreement.error));
+        errors.sum::<f64>() / self.points.len() as f64
     }
+}
 
+/// For each pair of algorithms that differ clearly, whether the simulator orders them as measured.
+fn orders(points: &[Comparison]) -> Vec<bool> {
+    let mut rivals: BTreeMap<_, Vec<Agreement>> = BTreeMap::new();
+    for Comparison { case, agreement } in points {
+        let call = (Case { algorithm: String::new(), ..case.clone() }, agreement.size_bytes);
+        rivals.entry(call).or_default().push(*agreement);
+    }
+    let pairs = rivals
+        .values()
+        .flat_map(|all| all.iter().flat_map(move |slow| all.iter().map(move |fast| (slow, fast))));
+    let clear = pairs.filter(|(slow, fast)| slow.measured_ns > CLEARLY * fast.measured_ns);
+    clear.map(|(slow, fast)| slow.simulated_ns > fast.simulated_ns).collect()
+}
+
+impl Setup {
     /// Simulates the points as the OSU benchmarks time them. Fails only if none can be simulated.
     pub fn validate(&self, fabric: &Fabric, points: &[Point]) -> Result<Validation, InputError> {
         let admission = Admission::new(None);
@@ -134,26 +146,4 @@ impl Setup {
         let simulated = if case.statistic == Statistic::Max { times.max } else { times.mean };
         Ok(Comparison { case: case.clone(), agreement: Agreement::new(*size, *seconds, simulated) })
     }
-}
-
-impl Validation {
-    /// The mean logarithm of the factor by which a point is off.
-    pub(crate) fn log_error(&self) -> f64 {
-        let errors = self.points.iter().map(|point| summary::log_error(point.agreement.error));
-        errors.sum::<f64>() / self.points.len() as f64
-    }
-}
-
-/// For each pair of algorithms that differ clearly, whether the simulator orders them as measured.
-fn orders(points: &[Comparison]) -> Vec<bool> {
-    let mut rivals: BTreeMap<_, Vec<Agreement>> = BTreeMap::new();
-    for Comparison { case, agreement } in points {
-        let call = (Case { algorithm: String::new(), ..case.clone() }, agreement.size_bytes);
-        rivals.entry(call).or_default().push(*agreement);
-    }
-    let pairs = rivals
-        .values()
-        .flat_map(|all| all.iter().flat_map(move |slow| all.iter().map(move |fast| (slow, fast))));
-    let clear = pairs.filter(|(slow, fast)| slow.measured_ns > CLEARLY * fast.measured_ns);
-    clear.map(|(slow, fast)| slow.simulated_ns > fast.simulated_ns).collect()
 }

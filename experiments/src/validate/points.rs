@@ -1,4 +1,4 @@
-//! From tables to the calls that they have measured.
+//! Turns tables of measurements into the calls that were measured.
 
 use std::collections::{BTreeMap, BTreeSet};
 

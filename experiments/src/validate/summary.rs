@@ -1,4 +1,4 @@
-//! Measured against simulated, for one point and for many.
+//! Computes the error of simulated against measured times, for one point and for many.
 
 use collsim_sim_core::{Bytes, Time};
 use serde::Serialize;

@@ -1,7 +1,11 @@
+//! Tests the comparison of simulated with measured times.
+
+use std::sync::Arc;
+
 use collsim_sim_core::Time;
 
 use super::*;
-use crate::measured;
+use crate::{Scenario, measured};
 
 fn setup() -> Setup {
     Setup::new(Scenario::default(), &Arc::default())

@@ -1,4 +1,4 @@
-//! The files that describe a cluster.
+//! Feeds fuzzer input to the readers of the files that describe a cluster.
 
 use collsim_topologies::{Cluster, HostId, Needs, Placement, Topology, TopologySpec};
 

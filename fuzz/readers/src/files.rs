@@ -1,3 +1,5 @@
+//! Splits one fuzzer input into several files in a folder of their own.
+
 use std::{fs, path::PathBuf};
 
 use tempfile::TempDir;

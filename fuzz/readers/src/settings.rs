@@ -1,4 +1,4 @@
-//! What sets up a run: RON files, options and tuning files.
+//! Feeds fuzzer input to the readers of RON files, options and tuning files.
 
 use std::sync::{Arc, LazyLock};
 

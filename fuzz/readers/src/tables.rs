@@ -1,4 +1,4 @@
-//! Tables of numbers: what benchmarks print, and what sweeps write.
+//! Feeds fuzzer input to the readers of benchmark output and of sweep results.
 
 use collsim_experiments::{
     Scenario,

@@ -1,4 +1,4 @@
-//! Programs and recordings, which are read and then run.
+//! Reads fuzzer input as a program or a recording, and then runs it.
 
 use std::sync::Arc;
 
@@ -33,15 +33,20 @@ pub fn lua(input: &[u8]) -> Option<String> {
     let parameters = ["text", "pattern"].map(String::from).into_iter().zip(parts);
     let parameters = parameters.chain([("size".into(), "64".into())]).collect();
     let mut job = Job::new(4);
+    if cfg!(fuzzing) {
+        job.limits.script_budget = 1;
+    }
+    let limits = job.limits;
     if !cfg!(fuzzing) {
         // Only a fuzzer's scripts have a small budget, and a long loop would take minutes to use up the full one.
         job.limits.time = Time::from_ms(3000);
     }
     let as_program = run(job, &LuaProgram::from_text("input.lua", &script, parameters).ok()?);
     let as_algorithm = || {
-        let algorithm = LuaAlgorithm::from_text("input.lua", &script).ok()?;
+        let algorithm = LuaAlgorithm::from_text_within("input.lua", &script, limits).ok()?;
         let collective = algorithm.collectives().first().copied().unwrap_or(Collective::Allgather);
         let mut job = Job::new(4);
+        job.limits = limits;
         Arc::make_mut(&mut job.registry).add(collective, "mine", algorithm);
         job.force(collective, "mine".parse().expect("it is a name"));
         run(job, &Benchmark::even(collective, 4, Bytes(64)))

@@ -1,4 +1,4 @@
-//! Every fault, as users write it.
+//! Defines every kind of fault, in the form in which users write it.
 
 use std::{
     fmt,

@@ -2,7 +2,7 @@
 
 use collsim_sim_core::{InputError, RangeSet, Time};
 use collsim_spec::refuse;
-use collsim_topologies::Cluster;
+use collsim_topologies::{Cluster, Device, LinkId, Topology};
 
 use super::{Spec, catalogue::When};
 
@@ -87,4 +87,41 @@ fn check_when(spec: &Spec) -> Result<(), InputError> {
         return Ok(());
     };
     refuse(field, cause, fix)
+}
+
+/// Both directions of the cables that a fault names, sorted.
+pub(super) fn links_of(spec: &Spec, topology: &Topology) -> Result<Vec<LinkId>, InputError> {
+    let (from, to, cable) = match spec {
+        Spec::LinkDown { from, to, cable, .. }
+        | Spec::LinkFlap { from, to, cable, .. }
+        | Spec::SlowLink { from, to, cable, .. } => (from, to.as_ref(), *cable),
+        Spec::SwitchDown { switch, .. } => (switch, None, None),
+        _ => return Ok(Vec::new()),
+    };
+    let device = topology.find_device(from)?;
+    if matches!((spec, device), (Spec::SwitchDown { .. }, Device::Host(_))) {
+        return refuse("switch", format!("{from} is a host"), "use LinkDown or CrashNode");
+    }
+    let mut cables = match to {
+        Some(to) => topology.links_between(device, topology.find_device(to)?),
+        None => topology
+            .links_of(device)
+            .into_iter()
+            .filter(|&link| topology.link_ends(link).0 == device)
+            .collect(),
+    };
+    if cables.is_empty() {
+        let error =
+            InputError::new(format!("no cable joins {from} and {}", to.map_or("anything", String::as_str)));
+        return Err(error.fix("`collsim topology route` gives the devices along a path"));
+    }
+    if let Some(cable) = cable {
+        let missing = InputError::new(format!("there is no cable {cable}"))
+            .at("cable")
+            .fix(format!("give 0 to {}", cables.len() - 1));
+        cables = vec![*cables.get(cable as usize).ok_or(missing)?];
+    }
+    let mut links: Vec<_> = cables.into_iter().flat_map(|link| [link, link.reverse()]).collect();
+    links.sort_unstable();
+    Ok(links)
 }

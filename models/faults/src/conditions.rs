@@ -1,4 +1,4 @@
-//! What the faults of a run are built from.
+//! Holds the facts about a job from which its faults are set up.
 
 use std::sync::Arc;
 

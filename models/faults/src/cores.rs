@@ -1,4 +1,4 @@
-//! How long work takes on cores that are slow, shared or interrupted.
+//! Computes how long work takes on cores that are slow, shared or interrupted.
 
 use std::{rc::Rc, sync::Arc};
 
@@ -9,9 +9,10 @@ use collsim_topologies::Cluster;
 use super::{
     Spec, check,
     conditions::Conditions,
-    detours::{Cycle, Detours},
+    detours::Detours,
     rule::{Rule, within},
 };
+use crate::cycle::Cycle;
 
 /// Assumed: the order of Linux's time slice under load.
 const TIME_SLICE: Time = Time::from_ms(3);

@@ -1,4 +1,4 @@
-//! Ranks that stop.
+//! Decides when a fault stops a rank.
 
 use collsim_sim_core::Time;
 use collsim_spec::Rank;

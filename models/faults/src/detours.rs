@@ -1,52 +1,12 @@
-//! Stretches of time in which a rank has no core. They depend on the rank and the time alone, so that rival
-//! algorithms meet the same ones, and they are worked out on demand, so that they cost no events.
+//! Models the interruptions by the operating system in which a rank has no core. They depend on the rank and the time
+//! alone, so that rival algorithms meet the same ones, and they are worked out on demand, so that they cost no events.
 
 use collsim_sim_core::{InputError, Time, random::Stream};
 use collsim_spec::Rank;
 use rand_distr::{Distribution, Exp1, StandardNormal};
 
 use super::{noise::Source, noise_trace};
-
-/// Detours that come round again after `period`. Times are picoseconds.
-pub(super) struct Cycle {
-    period: u64,
-    /// The start of each, ascending, with the free time before it in the period.
-    starts: Vec<(u64, u64)>,
-    /// The free time in a period; never zero.
-    free: u64,
-    lost_before: Vec<u64>,
-}
-
-impl Cycle {
-    /// From (start, length), ascending and apart.
-    pub(super) fn new(period: Time, detours: impl IntoIterator<Item = (Time, Time)>) -> Self {
-        let (mut starts, mut lost_before, mut lost) = (Vec::new(), vec![0], 0);
-        for (start, length) in detours {
-            starts.push((start.as_ps(), start.as_ps() - lost));
-            lost += length.as_ps();
-            lost_before.push(lost);
-        }
-        Self { period: period.as_ps(), starts, free: period.as_ps() - lost, lost_before }
-    }
-
-    pub(super) fn period(&self) -> u64 {
-        self.period
-    }
-
-    /// How long `work` takes if it starts `phase` into the cycle.
-    #[inline]
-    pub(super) fn stretch(&self, phase: u64, work: Time) -> Time {
-        let place = phase % self.period;
-        let begun = self.starts.partition_point(|&(start, _)| start <= place);
-        let free_before_last = if begun == 0 { 0 } else { self.starts[begun - 1].1 };
-        let free_so_far = place.saturating_sub(self.lost_before[begun]).max(free_before_last);
-        // The place of the work's last picosecond, in free time.
-        let last = free_so_far.saturating_add(work.as_ps() - 1);
-        let (periods, last) = if last < self.free { (0, last) } else { (last / self.free, last % self.free) };
-        let lost = self.lost_before[self.starts.partition_point(|&(_, free_before)| free_before <= last)];
-        Time::from_ps(self.period) * periods + Time::from_ps(last + 1 + lost) - Time::from_ps(place)
-    }
-}
+use crate::cycle::Cycle;
 
 pub(super) enum Detours {
     Cycle(Cycle),

@@ -1,16 +1,15 @@
-//! All faults of a run, and the report of which have struck.
+//! Holds all faults of a run, and reports which of them have struck.
 
 use std::{rc::Rc, sync::Arc};
 
 use collsim_network::NetworkModel;
-use collsim_sim_core::{InputError, Lookup, RangeSet, Time, random::Stream};
+use collsim_payloads::Payload;
+use collsim_sim_core::{Bytes, InputError, Lookup, RangeSet, Time, random::Stream};
 use collsim_spec::{Finding, Node, Rank, fabric::FabricKind};
 use collsim_topologies::Cluster;
 
-use super::{
-    Cores, Loss, Spec, check::check, conditions::Conditions, links::links_of, mailbox::Mailbox,
-    noise::Delays, rule::Rule,
-};
+use super::{Cores, Spec, check::check, conditions::Conditions, noise::Delays, rule::Rule};
+use crate::check::links_of;
 
 /// The faults of one run, and what they remember.
 pub struct Injector {
@@ -131,4 +130,24 @@ impl Injector {
         };
         advice.to_owned()
     }
+}
+
+/// What the last message has left in a mailbox.
+pub(super) struct Mailbox {
+    pub(crate) uses: u64,
+    pub(crate) length: Bytes,
+    pub(crate) payload: Payload,
+    pub(crate) full_until: Time,
+}
+
+/// A message that a fault has kept from its receiver.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    pub from: Rank,
+    pub to: Rank,
+    /// Its context and tag, unless it was an answer or the payload of a message.
+    pub envelope: Option<(u32, i32)>,
+    pub bytes: Bytes,
+    /// Such as "the link leaf0 -> spine1 is down".
+    pub reason: String,
 }

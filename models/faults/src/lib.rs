@@ -1,4 +1,5 @@
-//! Faults and noise. Each changes a rule, a value or a route, and the protocols do the rest.
+//! Decides what faults and noise do to a message, a call or a core. Each changes a rule, a value or a route, and the
+//! protocols do the rest.
 //!
 //! This layer only decides what a fault does to a given message, call or piece of work. The transport and the
 //! collectives ask it, and act on the answer.
@@ -11,6 +12,7 @@ mod check;
 mod conditions;
 mod cores;
 mod crashes;
+mod cycle;
 mod detours;
 mod injector;
 mod links;
@@ -29,9 +31,9 @@ pub use catalogue::{Fault, FaultKind};
 pub use catalogue::{Mode, Spec, WhenFull};
 pub use conditions::Conditions;
 pub use cores::Cores;
-pub use injector::Injector;
+pub use injector::{Injector, Loss};
 pub use mailbox::Reading;
 pub use messages::{Mishaps, Sighting};
 pub use noise::Noise;
 pub use resources::Shortage;
-pub use retries::{Loss, Passage};
+pub use retries::Passage;

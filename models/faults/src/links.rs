@@ -1,9 +1,8 @@
-//! Faults of cables: which links they name, and what the network model must be told of them.
+//! Tells the network model how the faults of cables change its links.
 
 use collsim_network::LinkChange;
-use collsim_sim_core::{InputError, Time};
-use collsim_spec::refuse;
-use collsim_topologies::{Device, LinkId, LinkMask, Topology};
+use collsim_sim_core::Time;
+use collsim_topologies::{LinkId, LinkMask};
 
 use super::{
     Injector, Spec,
@@ -58,41 +57,4 @@ pub(super) fn rerouted(rule: &Rule) -> Option<Time> {
         return None;
     };
     Some(rule.when.at + (*reroute_after)?)
-}
-
-/// Both directions of the cables that a fault names, sorted.
-pub(super) fn links_of(spec: &Spec, topology: &Topology) -> Result<Vec<LinkId>, InputError> {
-    let (from, to, cable) = match spec {
-        Spec::LinkDown { from, to, cable, .. }
-        | Spec::LinkFlap { from, to, cable, .. }
-        | Spec::SlowLink { from, to, cable, .. } => (from, to.as_ref(), *cable),
-        Spec::SwitchDown { switch, .. } => (switch, None, None),
-        _ => return Ok(Vec::new()),
-    };
-    let device = topology.find_device(from)?;
-    if matches!((spec, device), (Spec::SwitchDown { .. }, Device::Host(_))) {
-        return refuse("switch", format!("{from} is a host"), "use LinkDown or CrashNode");
-    }
-    let mut cables = match to {
-        Some(to) => topology.links_between(device, topology.find_device(to)?),
-        None => topology
-            .links_of(device)
-            .into_iter()
-            .filter(|&link| topology.link_ends(link).0 == device)
-            .collect(),
-    };
-    if cables.is_empty() {
-        let error =
-            InputError::new(format!("no cable joins {from} and {}", to.map_or("anything", String::as_str)));
-        return Err(error.fix("`collsim topology route` gives the devices along a path"));
-    }
-    if let Some(cable) = cable {
-        let missing = InputError::new(format!("there is no cable {cable}"))
-            .at("cable")
-            .fix(format!("give 0 to {}", cables.len() - 1));
-        cables = vec![*cables.get(cable as usize).ok_or(missing)?];
-    }
-    let mut links: Vec<_> = cables.into_iter().flat_map(|link| [link, link.reverse()]).collect();
-    links.sort_unstable();
-    Ok(links)
 }

@@ -1,4 +1,4 @@
-//! The one-slot mailbox of MPICH's Nemesis channel, on cores that may reorder stores.
+//! Models the one-slot mailbox of MPICH's Nemesis channel, on cores that may reorder stores.
 //!
 //! The sender writes a sequence number, a length and the payload, and then sets a flag. The receiver takes the
 //! message once it sees the flag and the number that it expects. Without a true release, each of the three
@@ -13,19 +13,12 @@ use super::{
     cores::core_count,
     rule::{Rule, pair, within},
 };
+use crate::injector::Mailbox;
 
 /// Assumed: how long a store may stay behind.
 const LAG: Time = Time::from_ns(100);
 /// Assumed: how often one does, unless the fault says.
 const PROBABILITY: f64 = 0.01;
-
-/// What the last message has left in a mailbox.
-pub(super) struct Mailbox {
-    uses: u64,
-    length: Bytes,
-    payload: Payload,
-    full_until: Time,
-}
 
 /// What the receiver finds.
 pub enum Reading {

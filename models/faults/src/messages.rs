@@ -1,4 +1,4 @@
-//! Faults that strike single messages.
+//! Decides which single messages a fault strikes, and how.
 
 use collsim_sim_core::{Bytes, Time};
 use collsim_spec::Rank;

@@ -1,4 +1,4 @@
-//! The name by which a fault selects a call or an algorithm.
+//! Matches the name by which a fault selects a call or an algorithm.
 //!
 //! Programs in Rust name their calls as they like, so no name can be refused beforehand. A fault notes the names
 //! that it meets instead, and offers them if its own was never among them.

@@ -1,4 +1,4 @@
-//! Noise as users write it, and the delays among its kinds.
+//! Defines the kinds of noise as users write them, and draws the delays that they cause.
 
 use std::{
     fmt,

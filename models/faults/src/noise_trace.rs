@@ -1,11 +1,11 @@
-//! Recorded detours: rows of a start and a length, in their own units, those of a header, or nanoseconds.
+//! Reads recorded interruptions: rows of a start and a length, in their own units, those of a header, or nanoseconds.
 
 use std::path::Path;
 
 use collsim_input::{Header, Row, Sheet, in_unit, read_text, without_remarks};
 use collsim_sim_core::{InputError, Time};
 
-use super::detours::Cycle;
+use crate::cycle::Cycle;
 
 const FORM: &str = "write each detour as its start and its length, in ns or with units, in time order";
 const LATEST: Time = Time::from_ms(86_400_000);

@@ -1,4 +1,4 @@
-//! Resources that run out, and trouble at start-up and at the end.
+//! Models resources that run out, and trouble in starting and ending a job.
 
 use collsim_sim_core::Time;
 use collsim_spec::{Node, Rank};

@@ -1,6 +1,6 @@
-//! What each transport does when a message cannot get through.
+//! Models what each transport does when a message cannot get through.
 
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::Time;
 use collsim_spec::{Rank, fabric::FabricKind};
 
 use super::{Injector, catalogue::Mode, rule::pair};
@@ -21,18 +21,6 @@ pub enum Passage {
     Lost { reason: String },
     /// The sender gets an error.
     Failed { at: Time, reason: String },
-}
-
-/// A message that a fault has kept from its receiver.
-#[derive(Clone, Debug)]
-pub struct Loss {
-    pub from: Rank,
-    pub to: Rank,
-    /// Its context and tag, unless it was an answer or the payload of a message.
-    pub envelope: Option<(u32, i32)>,
-    pub bytes: Bytes,
-    /// Such as "the link leaf0 -> spine1 is down".
-    pub reason: String,
 }
 
 /// What follows an attempt that has failed.

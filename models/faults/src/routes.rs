@@ -1,4 +1,4 @@
-//! What stands in the way of a message.
+//! Finds the outage, if any, that blocks the route of a message.
 
 use collsim_sim_core::Time;
 use collsim_spec::Rank;

@@ -1,4 +1,4 @@
-//! A fault in one run.
+//! Keeps the state of one fault during a run, and decides whether it strikes.
 
 use std::cell::{Cell, RefCell};
 

@@ -1,16 +1,19 @@
+//! Makes a Lua script into an algorithm for a collective.
+
 use std::{path::Path, rc::Rc, sync::Arc};
 
-use collsim_mpi::{About, Algorithm, Call, Collective, Plan, Rank, Steps, front_end::Restriction};
+use collsim_mpi::{About, Algorithm, Call, Collective, Limits, Plan, Rank, Steps, front_end::Restriction};
 use collsim_sim_core::InputError;
 
 use super::{
     Script,
     arguments::{Argument, Refusal},
-    calls::{Role, Spans},
+    calls::Role,
     sandbox::Turn,
     session::{Interpreter, Session},
     value::{Datum, Entries, Values},
 };
+use crate::handles::Spans;
 
 /// What each call on each rank adds to the budget, for each rank of its communicator.
 const STEPS_PER_PEER: u64 = 2000;
@@ -50,17 +53,24 @@ pub struct LuaAlgorithm {
     collectives: Vec<Collective>,
     requirements: Vec<Restriction>,
     counts_messages: bool,
+    /// What the script may use outside a run, to make its declarations and count its messages.
+    budget: u64,
 }
 
 impl LuaAlgorithm {
     /// The algorithm in a file.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        Self::new(Script::from_file(path.as_ref())?)
+        Self::new(Script::from_file(path.as_ref())?, Limits::default().script_budget)
     }
 
     /// The algorithm in a text, which errors call `name`.
     pub fn from_text(name: &str, text: &str) -> Result<Self, InputError> {
-        Self::new(Script::new(name, text)?)
+        Self::from_text_within(name, text, Limits::default())
+    }
+
+    /// As [`Self::from_text`], with `limits` on what the script does outside a run. A run has those of its job.
+    pub fn from_text_within(name: &str, text: &str, limits: Limits) -> Result<Self, InputError> {
+        Self::new(Script::new(name, text)?, limits.script_budget)
     }
 
     /// The collectives that it says it is for. If there are none, it can be tried on any.
@@ -68,9 +78,9 @@ impl LuaAlgorithm {
         &self.collectives
     }
 
-    fn new(script: Script) -> Result<Self, InputError> {
+    fn new(script: Script, budget: u64) -> Result<Self, InputError> {
         let script = Arc::new(script);
-        let mut declared = ask(&script, "declarations", 2, Vec::new())?.into_iter();
+        let mut declared = ask(&script, budget, "declarations", 2, Vec::new())?.into_iter();
         let mut next = |name| Argument { name, value: declared.next().unwrap_or_default() };
         let (run, messages) = (next("run"), next("messages"));
         let is_function = |declared: &Argument| declared.value == Datum::Other("function");
@@ -88,7 +98,7 @@ impl LuaAlgorithm {
             .map_err(placed)?;
         let collectives = names(next("collectives"), Argument::parse).map_err(placed)?;
         let requirements = names(next("requires"), requirement).map_err(placed)?;
-        let algorithm = Self { script, collectives, requirements, counts_messages };
+        let algorithm = Self { script, collectives, requirements, counts_messages, budget };
         algorithm.declared_messages(2, 8).map(|_| algorithm)
     }
 
@@ -96,7 +106,14 @@ impl LuaAlgorithm {
         if !self.counts_messages {
             return Ok(0);
         }
-        match ask(&self.script, "messages", ranks, vec![ranks.into(), Datum::Integer(bytes as i64)])?[..] {
+        match ask(
+            &self.script,
+            self.budget,
+            "messages",
+            ranks,
+            vec![ranks.into(), Datum::Integer(bytes as i64)],
+        )?[..]
+        {
             [Datum::Integer(count @ 0..)] => Ok(count as u64),
             [Datum::Number(count @ 0.0..)] => Ok(count.ceil() as u64),
             _ => {
@@ -112,7 +129,14 @@ impl LuaAlgorithm {
             let (script, parameters) = (self.script.clone(), Entries::default());
             let is_first_script = comm.set_source(script.source());
             (
-                Interpreter::new(script, Role::Algorithm, comm.world_size(), comm.seed(), parameters),
+                Interpreter::new(
+                    script,
+                    Role::Algorithm,
+                    comm.world_size(),
+                    comm.seed(),
+                    comm.script_budget(),
+                    parameters,
+                ),
                 is_first_script,
             )
         }));
@@ -122,8 +146,14 @@ impl LuaAlgorithm {
 }
 
 /// Runs an entry of `ranks.lua` outside any simulation.
-fn ask(script: &Arc<Script>, entry: &str, ranks: u32, arguments: Values) -> Result<Values, InputError> {
-    let interpreter = Interpreter::new(script.clone(), Role::Algorithm, 1, 0, Entries::default());
+fn ask(
+    script: &Arc<Script>,
+    budget: u64,
+    entry: &str,
+    ranks: u32,
+    arguments: Values,
+) -> Result<Values, InputError> {
+    let interpreter = Interpreter::new(script.clone(), Role::Algorithm, 1, 0, budget, Entries::default());
     let values = [entry.into(), 0u32.into(), ranks.into()].into_iter().chain(arguments).collect();
     match interpreter.sandbox.spawn(Rank(0)).resume(values) {
         Turn::Ended(results) => Ok(results),

@@ -1,4 +1,4 @@
-//! The arguments of a call, taken one by one.
+//! Takes the arguments of a script's call one by one, and refuses those of the wrong kind.
 
 use std::{fmt::Display, str::FromStr};
 
@@ -178,3 +178,5 @@ impl Argument {
         }
     }
 }
+
+pub(crate) type Reply = Result<Values>;

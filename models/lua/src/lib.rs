@@ -6,6 +6,8 @@
 mod algorithm;
 mod arguments;
 mod calls;
+mod handles;
+mod run;
 mod sandbox;
 mod script;
 mod session;

@@ -1,10 +1,10 @@
+//! Loads a Lua file, checks that it compiles, and finds the line of an error in it.
+
 use std::path::Path;
 
 use collsim_input::read_text;
 use collsim_sim_core::{Bytes, InputError};
-use mlua::{Function, Lua};
-
-use super::sandbox;
+use mlua::{Function, Lua, LuaOptions, StdLib};
 
 const LARGEST: Bytes = Bytes::mib(16);
 
@@ -36,7 +36,7 @@ impl Script {
             return Err(error.fix("write repeated calls as loops"));
         }
         let script = Self { name: name.to_owned(), text: text.to_owned() };
-        match script.compile(&sandbox::bare_lua()) {
+        match script.compile(&bare_lua()) {
             Ok(_) => Ok(script),
             Err(mlua::Error::SyntaxError { message, .. }) => {
                 let (line, message) = script.locate(0, &message);
@@ -85,4 +85,10 @@ fn syntax_fix(message: &str) -> &'static str {
         Some("<eof>") => "close every if, for, while and function with `end`, and every bracket and string",
         _ => "correct the Lua 5.4 syntax on this line or just before it",
     }
+}
+
+/// Lua without files, processes or clocks.
+pub(super) fn bare_lua() -> Lua {
+    let libraries = StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::MATH;
+    Lua::new_with(libraries, LuaOptions::new()).expect("these libraries are safe")
 }

@@ -1,4 +1,4 @@
-//! Lua's values, copied out of Lua.
+//! Holds Lua's values in Rust, after they were copied out of the interpreter.
 
 use std::{borrow::Cow, fmt};
 

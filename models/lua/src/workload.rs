@@ -1,3 +1,5 @@
+//! Makes a Lua script into a workload that every rank runs.
+
 use std::{cell::OnceCell, collections::BTreeMap, path::Path, rc::Rc, sync::Arc};
 
 use collsim_mpi::{
@@ -108,6 +110,7 @@ impl Run<'_> {
                 Role::Program,
                 world.size(),
                 world.seed(),
+                world.script_budget(),
                 Entries::record(parameters.clone()),
             )
         })

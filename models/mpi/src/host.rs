@@ -1,4 +1,4 @@
-//! The memory of the machine that simulates, as far as the caller tells a run of it.
+//! Tells a run how much memory is left on the machine that simulates it.
 
 use std::sync::Arc;
 

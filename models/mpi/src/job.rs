@@ -1,4 +1,4 @@
-//! All that a run depends on, apart from its workload.
+//! Defines `Job`, which holds all that a run depends on apart from its workload.
 
 use std::{
     path::PathBuf,
@@ -14,7 +14,7 @@ use collsim_sim_core::{Bytes, InputError, Time};
 use collsim_spec::{AlgorithmSpec, Collective, ConnectionKind, Fabric, Library, refuse};
 use collsim_topologies::{Cluster, Needs, Placement, Routing, TopologySpec};
 
-use crate::{Growth, HostMemory, Registry, rma::Component, selection::Selection};
+use crate::{Growth, HostMemory, PollLimits, Registry, rma::Component, selection::Selection};
 
 /// Ranks on a machine, with a library.
 #[derive(Clone)]
@@ -104,23 +104,9 @@ pub struct Limits {
     pub time: Time,
     /// How long loops that poll are followed.
     pub polling: PollLimits,
-}
-
-/// How long loops are followed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PollLimits {
-    /// The failed polls of a run that are all made, and those of one rank at a time for each site.
-    pub replayed: u64,
-    /// A loop that fails this often in a row, the last time while nothing else can move, is endless.
-    pub endless: u64,
-    /// The operations on a window that may fetch in vain, after its last change, before they count as failed polls.
-    pub spins: u64,
-}
-
-impl Default for PollLimits {
-    fn default() -> Self {
-        Self { replayed: 3_000_000, endless: 10_000_000, spins: 1_000_000 }
-    }
+    /// How many units of steps and memory a script may use. One unit is 5 million steps in a row, 20 million in all,
+    /// and 5 MiB.
+    pub script_budget: u64,
 }
 
 impl Limits {
@@ -134,7 +120,12 @@ impl Limits {
 impl Default for Limits {
     fn default() -> Self {
         const DAY_IN_MS: u64 = 86_400_000;
-        Self { messages: 2_000_000_000, time: Time::from_ms(100 * DAY_IN_MS), polling: PollLimits::default() }
+        Self {
+            messages: 2_000_000_000,
+            time: Time::from_ms(100 * DAY_IN_MS),
+            polling: PollLimits::default(),
+            script_budget: 50,
+        }
     }
 }
 

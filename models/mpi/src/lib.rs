@@ -4,6 +4,9 @@
 //! A front end, such as Lua or the replay of traces, is a [`Workload`] in a crate of its own. It sees a run only through
 //! the [`Comm`] of each rank. Users get all of this through the crate `collsim-models`, whose page is the guide.
 
+// Clippy takes this exception only at the root of a crate.
+#![cfg_attr(test, allow(clippy::disallowed_macros, reason = "the ranks of a test run on its thread"))]
+
 mod collectives;
 mod comm;
 mod diagnosis;
@@ -31,13 +34,11 @@ pub use collsim_spec::{
     AlgorithmSpec, Collective, ConnectionKind, ErrorClass, Fabric, Finding, Footprint, Library,
     LibraryFamily, MemoryCause, Parameters, Rank, fabric,
 };
-pub use comm::{Buffer, Comm, MessageBuffer, Operation, Request, Source};
+pub use comm::{Buffer, Comm, MessageBuffer, Operation, PollLimits, Printed, Request, Source};
 pub use diagnosis::{Blocked, WaitEdge, WaitGraph, WaitNode};
 pub use host::{Growth, HostMemory};
-pub use job::{Detail, Job, Limits, PollLimits, Progress};
-pub use outcome::{
-    LinkUse, Machine, Memory, MpiError, NetworkUse, Outcome, Printed, Times, Traffic, Verdict,
-};
+pub use job::{Detail, Job, Limits, Progress};
+pub use outcome::{LinkUse, Machine, Memory, MpiError, NetworkUse, Outcome, Times, Traffic, Verdict};
 pub use run::{estimate, simulate};
 pub use trial::{Counterexample, try_algorithm};
 pub use workloads::{Benchmark, Counts, Demand, Launch, Program, Workload};

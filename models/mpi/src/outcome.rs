@@ -1,4 +1,4 @@
-//! What a run gives: plain data, which serialises to the JSON of `collsim run`.
+//! Defines the outcome of a run as plain data, which serialises to the JSON of `collsim run`.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use collsim_sim_core::{Bytes, RangeSet, Time};
 use collsim_spec::{ErrorClass, Finding, Footprint, Rank, nanoseconds};
 use serde::{Serialize, Serializer};
 
-use crate::{AlgorithmUse, Blocked, WaitGraph};
+use crate::{AlgorithmUse, Blocked, Printed, WaitGraph};
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
@@ -282,19 +282,6 @@ pub struct LinkUse {
     pub bytes: Bytes,
     /// That as a share of what it could have carried during the run.
     pub utilisation: f64,
-}
-
-/// A line that a rank printed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
-pub struct Printed {
-    /// When.
-    #[serde(rename = "time_ns", serialize_with = "nanoseconds")]
-    pub time: Time,
-    /// Who.
-    pub rank: Rank,
-    /// What.
-    pub text: String,
 }
 
 /// What one rank sent to another. In JSON it is an array of the four.

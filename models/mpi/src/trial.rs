@@ -53,10 +53,10 @@ impl fmt::Debug for Counterexample {
 
 impl std::error::Error for Counterexample {}
 
-/// Runs `algorithm` on every rank count from 1 to 65, with even, uneven and zero counts, other roots, in place
-/// and with an operation that is not commutative, except where its restrictions exclude the call. Each run must complete
-/// with the right data, keep MPI's rules on buffers, need no eager buffering, leave no message unreceived, and send
-/// the messages that the algorithm declares.
+/// Runs `algorithm` on every rank count from 1 to 65, with even, uneven and zero counts, other roots, in place and with
+/// an operation that is not commutative, except where its restrictions exclude the call. Each run must complete with
+/// the right data, keep MPI's rules on buffers, need no eager buffering, leave no message unreceived, and send the
+/// messages that the algorithm declares.
 pub fn try_algorithm(
     collective: Collective,
     algorithm: impl Algorithm + 'static,

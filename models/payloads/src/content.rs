@@ -1,3 +1,5 @@
+//! Describes what a run of bytes holds, by where its data came from.
+
 use collsim_sim_core::{Bytes, random};
 
 pub const CORRUPTION_FIX: &str = "MPI checks no payload from end to end: add a checksum where it matters";

@@ -1,4 +1,4 @@
-//! Whom a rank in a barrier has heard from, directly or through others.
+//! Keeps a rank's barrier dependency set: the ranks that it has heard from, directly or through others.
 //!
 //! The set is kept as stretches of consecutive ranks, of which the usual algorithms need one or two at any scale. One
 //! that falls into too many keeps only 64 witnesses, and a bound on its size.
@@ -8,7 +8,7 @@ use std::{ops::Range, sync::Arc};
 use collsim_sim_core::RangeSet;
 use smallvec::SmallVec;
 
-use super::{Content, Kind, Payload, Stamp};
+use super::{Content, Kind, Stamp};
 
 const WITNESSES: u32 = u64::BITS;
 /// Adding a stretch moves those behind it, so even a rank that hears from all others must stop somewhere.
@@ -72,10 +72,6 @@ impl DependencySet {
     #[inline(always)]
     pub(super) fn brief(&self) -> Option<&Content> {
         self.many.is_none().then_some(&self.brief)
-    }
-
-    pub(super) fn payload(&self) -> Payload {
-        self.brief().map_or_else(|| Payload::Dependencies(self.clone()), |&brief| Payload::Uniform(brief))
     }
 
     pub fn is_exact(&self) -> bool {

@@ -1,3 +1,5 @@
+//! Describes how a rank's buffers are cut in an alltoall, so that their contents can be stored briefly.
+
 use collsim_sim_core::Bytes;
 
 use super::{Content, Kind, Layout, Stamp};

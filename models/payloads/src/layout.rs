@@ -1,3 +1,5 @@
+//! Holds the sizes of blocks that lie end to end in a buffer.
+
 use std::{ops::Range, sync::Arc};
 
 use collsim_sim_core::Bytes;

@@ -1,5 +1,5 @@
-//! Buffers and payloads. Each holds a description of where its parts came from, which is what the check of the data
-//! reads. Real bytes travel beside that only where a caller has put some.
+//! Models buffers and the payloads of messages. Each holds a description of where its parts came from, which is what
+//! the check of the data reads. Real bytes travel beside that only where a caller has put some.
 
 #![allow(missing_docs, reason = "only other crates of collsim use this one")]
 

@@ -1,4 +1,4 @@
-//! The parts of buffers that open requests have borrowed, and those that an algorithm may only read.
+//! Tracks the parts of buffers that open requests are using, and those that an algorithm may only read.
 
 use std::{collections::BTreeMap, ops::Range};
 

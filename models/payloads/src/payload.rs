@@ -1,4 +1,4 @@
-//! What a message carries.
+//! Holds the data that a message carries while it is in flight.
 
 use collsim_sim_core::{Bytes, Slab};
 
@@ -89,5 +89,11 @@ impl PayloadStore {
     /// The payload that `packed` holds, which stays packed.
     pub fn inspect(&self, packed: PackedPayload) -> Payload {
         if packed.is_stored() { self.0[packed.0.mark as u32].clone() } else { Payload::Uniform(packed.0) }
+    }
+}
+
+impl DependencySet {
+    pub(super) fn payload(&self) -> Payload {
+        self.brief().map_or_else(|| Payload::Dependencies(self.clone()), |&brief| Payload::Uniform(brief))
     }
 }

@@ -1,3 +1,5 @@
+//! Stores the contents of a buffer as runs of bytes that are alike.
+
 use std::ops::Range;
 
 use smallvec::SmallVec;

@@ -1,4 +1,4 @@
-//! Which data is still followed once a buffer has fallen into too many runs.
+//! Chooses which data is still followed once a buffer has fallen into too many runs.
 //!
 //! The seed gives every byte of a vector, and every block of an alltoall, a level, and each level is half as common as
 //! the one below. The level belongs to the data and not to its place, so all ranks agree on it. A crowded buffer forgets

@@ -1,3 +1,5 @@
+//! Names a piece of a buffer, as a pointer and a count do in C.
+
 use std::ops::Range;
 
 use collsim_sim_core::Bytes;

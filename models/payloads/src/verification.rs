@@ -1,3 +1,5 @@
+//! Names how closely a run has checked the results of its collectives.
+
 use serde::Serialize;
 
 /// How closely a run has checked the results of its collectives, from the closest level to the cheapest.

@@ -1,4 +1,4 @@
-//! Pieces of other buffers as if they lay end to end, like a derived datatype.
+//! Presents pieces of other buffers as if they lay end to end, like a derived datatype.
 
 use std::ops::Range;
 

@@ -2,6 +2,7 @@
 
 mod goal;
 mod lines;
+mod places;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -12,7 +13,6 @@ use std::{
 };
 
 use collsim_input::{has_extension, open_text};
-use collsim_mpi::Outcome;
 use collsim_sim_core::InputError;
 pub use goal::{Export, Goal, Rules};
 pub use trace::Trace;
@@ -93,13 +93,5 @@ fn kind_of(head: &[u8], path: &Path) -> Result<Kind, InputError> {
             "a GOAL schedule begins with num_ranks, a SimGrid trace with a rank and an action, and its index \
              with the name of a file that exists; a scenario is named .ron and a rank program .lua",
         )
-    }
-}
-
-/// Gives the blocked ranks of `outcome` the file of their line. `file_of` takes a rank.
-fn name_places<'a>(outcome: &mut Outcome, file_of: impl Fn(u32) -> &'a str) {
-    for group in &mut outcome.blocked {
-        let place = group.ranks.first().zip(group.line);
-        group.code = place.map(|(rank, line)| format!("{}:{line}", file_of(rank)));
     }
 }

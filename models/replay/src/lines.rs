@@ -1,4 +1,4 @@
-//! A stream of any length, in pieces that hold whole lines.
+//! Reads a stream of any length in pieces that hold whole lines.
 
 use std::io::{self, Read};
 

@@ -1,4 +1,4 @@
-//! How users write an algorithm and its parameters.
+//! Reads and writes the name of an algorithm with its parameters, as users give them.
 
 use std::{fmt, str::FromStr};
 

@@ -1,4 +1,4 @@
-//! What connections to other nodes cost a rank.
+//! Models the memory that connections to other nodes cost a rank.
 
 use std::{fmt, str::FromStr};
 

@@ -1,4 +1,4 @@
-//! Causes and warnings.
+//! Defines a finding, which is the cause of a failure or a warning, with its ranks and a fix.
 
 use collsim_sim_core::RangeSet;
 use serde::Serialize;

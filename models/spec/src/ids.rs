@@ -1,4 +1,4 @@
-//! Who and where: ranks, nodes, and tables over them.
+//! Defines the numbers of ranks and nodes, and tables that are indexed by them.
 
 use std::{
     fmt,

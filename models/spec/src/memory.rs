@@ -1,4 +1,5 @@
-//! Why a simulated rank holds memory, and how much. That memory is counted, never allocated.
+//! Names the causes for which a simulated rank holds memory, and adds up how much. That memory is counted, never
+//! allocated.
 
 use std::ops::{Index, IndexMut};
 

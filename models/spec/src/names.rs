@@ -1,4 +1,4 @@
-//! Choices that users make by name.
+//! Defines enums whose values users choose by name.
 
 /// Declares an enum whose variants are read and written as the given names.
 #[macro_export]

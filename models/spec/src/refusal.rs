@@ -1,4 +1,4 @@
-//! Refusing the value of a setting.
+//! Makes the error for a setting whose value is not allowed.
 
 use collsim_sim_core::InputError;
 

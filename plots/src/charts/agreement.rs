@@ -1,11 +1,12 @@
-//! Simulated against measured, point by point.
+//! Draws simulated against measured times, point by point.
 
 use super::Names;
 use crate::{
     Axis, Figure, Size, Unit,
     draw::{
         Key, Panel, Ruler, Sheet, Spot, drawable,
-        style::{MUTED, Marker, Pen, tint},
+        marker::Marker,
+        style::{MUTED, Pen, tint},
     },
 };
 

@@ -1,11 +1,12 @@
-//! Which rival is best, over two settings.
+//! Draws a map of which rival is best over two settings.
 
 use super::Names;
 use crate::{
     Axis, Figure, Size,
     draw::{
         Canvas, Key, Panel, Rect, Ruler, Sheet, distinct,
-        style::{Glyph, INK, Marker, SHADE, area_colour, ink_on},
+        marker::{Glyph, Marker},
+        style::{INK, SHADE, area_colour, ink_on},
         text::Font,
     },
 };

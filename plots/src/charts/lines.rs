@@ -8,7 +8,8 @@ use crate::{
     axis::Scale,
     draw::{
         Canvas, Key, Panel, Plot, Rect, Ruler, Sheet, Spot, drawable,
-        style::{Glyph, INK, MUTED, Marker, Pen, SHADE, tint},
+        marker::{Glyph, Marker},
+        style::{INK, MUTED, Pen, SHADE, tint},
     },
 };
 

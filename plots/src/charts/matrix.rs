@@ -1,4 +1,4 @@
-//! Who sends how much to whom.
+//! Draws a matrix of how much each rank sends to each other.
 
 use crate::{
     Figure, Size, Unit,

@@ -1,4 +1,4 @@
-//! Amounts stacked by cause.
+//! Draws amounts stacked by their cause.
 
 use crate::{
     Axis, Figure, Size,

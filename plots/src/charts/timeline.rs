@@ -4,7 +4,8 @@ use crate::{
     Figure, Size, Unit,
     draw::{
         Canvas, Key, Panel, Plot, Rect, Ruler, Sheet, Spot,
-        style::{ALARM, ALARM_SHADE, Glyph, INK, Marker, PAPER, Pen, area_colour, tint},
+        marker::{Glyph, Marker},
+        style::{ALARM, ALARM_SHADE, INK, PAPER, Pen, area_colour, tint},
     },
 };
 

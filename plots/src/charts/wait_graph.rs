@@ -1,4 +1,5 @@
-//! Who waits for whom. Boxes stand in a column and arrows run in lanes beside it, so nothing is ever covered.
+//! Draws which ranks wait for which in a hang. Boxes stand in a column and arrows run in lanes beside it, so nothing is
+//! ever covered.
 
 use crate::{
     Figure, Size,

@@ -1,4 +1,4 @@
-//! A list of shapes, and its painting by plotters.
+//! Collects the shapes of a figure, and paints them with plotters.
 
 use plotters::{
     coord::Shift,

@@ -1,4 +1,4 @@
-//! The font as CSS, for SVG files and pages.
+//! Embeds the font as CSS in SVG files and pages.
 
 use std::collections::BTreeSet;
 

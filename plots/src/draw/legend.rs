@@ -4,7 +4,8 @@ use plotters::style::RGBColor;
 
 use super::{
     Canvas, Rect, Sheet, Spot,
-    style::{ALARM, ALARM_SHADE, Marker, Pen, ink_on},
+    marker::Marker,
+    style::{ALARM, ALARM_SHADE, Pen, ink_on},
     text::Font,
 };
 

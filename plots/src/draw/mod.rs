@@ -1,8 +1,9 @@
-//! What all charts are drawn with. Lengths are points on paper, from the top left.
+//! Holds the tools that all charts are drawn with. Lengths are points on paper, from the top left.
 
 mod canvas;
 mod embed;
 mod legend;
+pub(crate) mod marker;
 mod panels;
 mod ruler;
 mod sheet;

@@ -1,4 +1,4 @@
-//! Measuring text and making it fit.
+//! Measures text, and makes it fit its space.
 
 use std::sync::Once;
 

@@ -1,4 +1,4 @@
-//! A page under construction. All text enters through methods that escape it.
+//! Builds an HTML page piece by piece. All text enters through methods that escape it.
 
 use crate::{
     Figure, Size,

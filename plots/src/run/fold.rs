@@ -1,4 +1,4 @@
-//! A timeline of any number of ranks in a few rows.
+//! Groups the timelines of any number of ranks into a few rows.
 
 use collsim_models::{CallSpan, MessageSpan, Outcome, Rank, Timeline, Verdict};
 use collsim_sim_core::Time;

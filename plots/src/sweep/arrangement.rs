@@ -1,4 +1,5 @@
-//! Which setting goes where in a figure. Every setting that varies gets a place, so only repeats are ever pooled.
+//! Decides which setting of a sweep goes where in a figure. Every setting that varies gets a place, so only repeats are
+//! ever pooled.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,8 +1,8 @@
-//! From arranged runs to each kind of chart.
+//! Draws each kind of chart from the arranged runs of a sweep.
 
 use std::collections::BTreeMap;
 
-use collsim_experiments::results::{Interval, fastest, median, share};
+use collsim_experiments::results::{Interval, Results, fastest, median, share};
 use collsim_models::MemoryCause;
 use collsim_sim_core::InputError;
 
@@ -10,15 +10,12 @@ use super::{
     Choice, Kind,
     arrangement::{Arrangement, Cells, Levels, Place, describe},
     overlay,
-    table::{Measure, Table},
+    table::{Measure, TIME, Table},
 };
 use crate::{
     Axis, Figure, Unit,
     charts::{BestMap, Cell, Failure, Lead, Lines, Point, Stack, StackShape},
 };
-
-/// The result that is drawn unless another is chosen.
-pub(crate) const TIME: &str = "time_max_ns";
 
 /// With fewer repeats, the interval of a median is their whole range and covers less than 95%.
 pub(crate) const FEWEST_FOR_INTERVAL: usize = 6;
@@ -274,4 +271,14 @@ impl<'a> Drawing<'a> {
 
 fn point_at(x: f64, Interval { value, low, high, .. }: Interval) -> Point {
     if low < high { Point::new(x, value).within(low, high) } else { Point::new(x, value) }
+}
+
+impl Choice {
+    /// The figure, and sentences on what it leaves out.
+    pub fn draw(&self, results: &Results) -> Result<(Figure, Vec<String>), InputError> {
+        self.check()?;
+        let table = Table::new(results).only(&self.only).map_err(|error| error.at("where"))?;
+        let mut drawing = Drawing::new(&table, self)?;
+        Ok((drawing.draw()?, [drawing.caveats, drawing.remarks].concat()))
+    }
 }

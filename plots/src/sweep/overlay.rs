@@ -1,4 +1,4 @@
-//! Measured points, placed in the figure of a sweep.
+//! Places measured points in the figure of a sweep.
 
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -161,7 +161,7 @@ impl<'a> Table<'a> {
     }
 
     pub(crate) fn measure(&self, name: &str) -> Result<Measure, InputError> {
-        let name = if name == "time" { super::drawing::TIME } else { name };
+        let name = if name == "time" { TIME } else { name };
         let is_numeric =
             |name: &&String| name.ends_with("_ns") || self.rows.iter().any(|row| row.number(name).is_some());
         let measures = || self.results.columns()[self.results.settings().len()..].iter().filter(is_numeric);
@@ -195,3 +195,6 @@ impl<'a> Table<'a> {
         telling.map(|setting| setting.phrase(0)).collect::<Vec<_>>().join(", ")
     }
 }
+
+/// The result that is drawn unless another is chosen.
+pub(crate) const TIME: &str = "time_max_ns";

@@ -1,4 +1,4 @@
-//! The cells of one line.
+//! Splits one line of a table into its cells.
 
 use std::str::FromStr;
 

@@ -13,5 +13,5 @@ pub use cells::{Header, cells, in_unit, without_remarks};
 pub use notation::{Notation, check_item};
 pub use ron_text::{from_ron, from_ron_file, to_ron};
 pub use sheet::{Row, Sheet};
-pub use text::{MAX_FILE, decode, has_extension, open_text, read_text};
+pub use text::{decode, has_extension, open_text, read_text};
 pub use unique::{UniqueKeys, each_once, unique_map};

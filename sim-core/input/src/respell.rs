@@ -1,4 +1,5 @@
-//! RON as people type it. Where the parser stops, the value there is tried with and without quotes.
+//! Rewrites values that people type loosely into strict RON. Where the parser stops, the value there is tried with and
+//! without quotes.
 
 use std::ops::Range;
 

@@ -1,3 +1,5 @@
+//! Reads and writes RON, and places its errors.
+
 use std::path::Path;
 
 use collsim_sim_core::{InputError, excerpt};

@@ -1,4 +1,4 @@
-//! A table as spreadsheets and scripts save it, or as people type it.
+//! Reads a table as spreadsheets and scripts save it, or as people type it.
 
 use collsim_sim_core::{Bytes, InputError};
 

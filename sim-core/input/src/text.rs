@@ -1,3 +1,5 @@
+//! Reads a file as text, whichever encoding and line ends it was saved with.
+
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read},
@@ -8,7 +10,7 @@ use collsim_sim_core::{Bytes, InputError};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// The largest file that is read whole.
-pub const MAX_FILE: Bytes = Bytes::mib(256);
+const MAX_FILE: Bytes = Bytes::mib(256);
 
 /// A file as text with `\n` line ends, be it UTF-8 or UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, InputError> {

@@ -1,3 +1,5 @@
+//! Defines `Bytes`, a size or an offset that is read and written with its unit.
+
 use std::{fmt, str::FromStr};
 
 use super::number;

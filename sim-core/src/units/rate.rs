@@ -1,3 +1,5 @@
+//! Defines `Rate`, in bytes per second, and `Pace`, which is its inverse for hot loops.
+
 use std::{fmt, str::FromStr};
 
 use super::{Bytes, Time, number};

@@ -1,3 +1,5 @@
+//! Defines `Time`, a simulated instant or duration in whole picoseconds.
+
 use std::{fmt, str::FromStr};
 
 use super::number;

@@ -14,7 +14,7 @@ use crate::{
     Device, HostId, LinkId, MAX_HOSTS,
     divisor::Divisor,
     names::Names,
-    summary::{Oversubscription, Survey},
+    survey::{Oversubscription, Survey},
     wiring::{Links, Towards, Trip, Wiring},
     words::counted,
 };

@@ -1,3 +1,5 @@
+//! Collects the hosts, switches and cables of a fabric while its file is being read.
+
 use collsim_sim_core::{InputError, Rate};
 
 use crate::{Device, LinkId, names::Names, wiring::Wiring};

@@ -5,20 +5,10 @@
 
 use std::{cmp::Reverse, collections::VecDeque, sync::OnceLock};
 
-use super::Graph;
+use super::{Graph, MinHop};
 use crate::LinkId;
 
 pub(super) const UNREACHABLE: u16 = u16::MAX;
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct MinHop {
-    /// The switches with hosts, in the order in which those get their routes.
-    order: Vec<u32>,
-    /// For each switch, the trunks from every switch to it.
-    distances: Vec<OnceLock<Box<[u16]>>>,
-    /// For each switch, the index of the trunk towards every host port.
-    choices: Vec<OnceLock<Box<[u16]>>>,
-}
 
 impl MinHop {
     pub(super) fn new(graph: &Graph) -> Self {

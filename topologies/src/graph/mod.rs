@@ -5,18 +5,16 @@ mod min_hop;
 mod survey;
 mod tables;
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range, sync::OnceLock};
 
 use collsim_sim_core::{InputError, Lookup, Rate};
 pub(crate) use draft::{Cable, Draft, End, Nic, Switch};
-use min_hop::MinHop;
 use petgraph::unionfind::UnionFind;
-use tables::Tables;
 
 use crate::{
     Device, HostId, LinkId, RouteFaultKind,
     names::Names,
-    summary::Survey,
+    survey::Survey,
     wiring::{Links, Towards, Trip, Wiring},
 };
 
@@ -289,3 +287,29 @@ impl Wiring for Graph {
         Survey { diameter: self.diameter(), oversubscription: self.oversubscription(names) }
     }
 }
+
+#[derive(Clone, Debug, Default)]
+struct MinHop {
+    /// The switches with hosts, in the order in which those get their routes.
+    order: Vec<u32>,
+    /// For each switch, the trunks from every switch to it.
+    distances: Vec<OnceLock<Box<[u16]>>>,
+    /// For each switch, the index of the trunk towards every host port.
+    choices: Vec<OnceLock<Box<[u16]>>>,
+}
+
+#[derive(Clone, Debug)]
+struct Tables {
+    /// For each switch, the port of every LID.
+    entries: Vec<Vec<u8>>,
+    /// For each switch, the link of every port.
+    links: Vec<Vec<Option<LinkId>>>,
+    /// Of each host port.
+    lids: Vec<u16>,
+    /// Switches crossed, by host port and then by first switch; 0 where the route is broken or very long.
+    hops: Vec<u8>,
+    broken: BTreeMap<Break, (Trip, u64)>,
+}
+
+/// What goes wrong, and at which switch.
+type Break = (RouteFaultKind, u32);

@@ -1,4 +1,4 @@
-//! Measures of a fabric that has no formula for them.
+//! Computes the summary figures of a fabric that has no formula for them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,12 +6,7 @@ use collsim_sim_core::Rate;
 use petgraph::unionfind::UnionFind;
 
 use super::{Graph, min_hop::UNREACHABLE};
-use crate::{
-    Device, LinkId,
-    names::Names,
-    summary::{Oversubscription, SlowLink},
-    wiring::Wiring,
-};
+use crate::{Device, LinkId, names::Names, summary::SlowLink, survey::Oversubscription, wiring::Wiring};
 
 impl Graph {
     pub(crate) fn cables_left_out(&self) -> u32 {

@@ -4,29 +4,13 @@ use std::collections::BTreeMap;
 
 use collsim_sim_core::InputError;
 
-use super::Graph;
+use super::{Break, Graph, Tables};
 use crate::{
     Device, LinkId, RouteFaultKind,
     import::{NO_ENTRY, TableDump},
     wiring::{Trip, Wiring},
     words::counted,
 };
-
-#[derive(Clone, Debug)]
-pub(super) struct Tables {
-    /// For each switch, the port of every LID.
-    entries: Vec<Vec<u8>>,
-    /// For each switch, the link of every port.
-    links: Vec<Vec<Option<LinkId>>>,
-    /// Of each host port.
-    lids: Vec<u16>,
-    /// Switches crossed, by host port and then by first switch; 0 where the route is broken or very long.
-    hops: Vec<u8>,
-    broken: BTreeMap<Break, (Trip, u64)>,
-}
-
-/// What goes wrong, and at which switch.
-type Break = (RouteFaultKind, u32);
 
 /// What becomes of a packet at a switch.
 #[derive(Clone, Copy, PartialEq)]

@@ -10,7 +10,7 @@ use std::{
 use collsim_input::open_text;
 use collsim_sim_core::{InputError, Lookup, excerpt};
 
-use super::{NO_BREAK_SPACE, hex, split_words};
+use super::text::{NO_BREAK_SPACE, hex, split_words};
 
 /// The port of a LID that a switch does not forward.
 pub(crate) const NO_ENTRY: u8 = 255;

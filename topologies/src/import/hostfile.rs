@@ -2,7 +2,7 @@
 
 use collsim_sim_core::{InputError, Lookup, excerpt};
 
-use super::{lines, tighten};
+use super::text::{lines, tighten};
 use crate::host_list::{self, MAX_NAMED_HOSTS};
 
 /// Hosts in the order in which ranks fill them.

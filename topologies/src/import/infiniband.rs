@@ -3,9 +3,8 @@
 use collsim_sim_core::{InputError, Rate, excerpt};
 
 use super::{
-    hex, lines,
     listing::{Kind, Listing, Node, Port},
-    split_words,
+    text::{hex, lines, split_words},
 };
 use crate::{graph::Draft, words::counted};
 

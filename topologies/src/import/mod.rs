@@ -8,6 +8,7 @@ mod omni_path;
 mod ron_graph;
 mod simgrid;
 mod slurm;
+mod text;
 mod xml;
 
 use collsim_input::from_ron;
@@ -15,12 +16,10 @@ use collsim_sim_core::{InputError, excerpt};
 pub(crate) use forwarding::{NO_ENTRY, TableDump};
 pub(crate) use hostfile::Hostfile;
 pub use ron_graph::GraphSpec;
-pub use slurm::SlurmSpec;
+use text::{NO_BREAK_SPACE, is_prompt, lines};
 
-use crate::{TopologySpec, build::Source};
-
-/// What a space becomes when text is copied from a web page.
-const NO_BREAK_SPACE: char = '\u{a0}';
+pub use crate::spec::SlurmSpec;
+use crate::{TopologySpec, source::Source};
 
 /// The fabric that `text` describes. `origin` names the file in errors.
 pub(crate) fn read(text: &str, origin: &str) -> Result<Source, InputError> {
@@ -86,39 +85,4 @@ fn unrecognised(what: &str) -> InputError {
     InputError::new(format!("{what} is in no known format of topology")).fix(
         "give the output of ibnetdiscover or opareport, Slurm's topology.conf, a SimGrid platform, a hostfile or a RON graph",
     )
-}
-
-/// The trimmed lines with their numbers, but for those that are blank or a pasted prompt.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !is_prompt(line))
-}
-
-/// Whether a line was pasted from a shell: `$ cat hosts`, `[root@admin ~]# ...`, `(base) me@login:~$ ...`.
-fn is_prompt(line: &str) -> bool {
-    let mut words = line.split_whitespace().skip_while(|word| word.starts_with('(') && word.ends_with(')'));
-    let first = words.next().unwrap_or_default();
-    let names_a_shell = first.contains('@')
-        && (first.starts_with('[') || first.contains(":/") || first.ends_with(['#', '%', '>']));
-    matches!(first, "%" | ">" | "PS") || first.ends_with('$') || first.contains(":~") || names_a_shell
-}
-
-/// A hexadecimal number, with or without `0x`.
-fn hex(text: &str) -> Option<u64> {
-    u64::from_str_radix(text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text), 16).ok()
-}
-
-/// The first `N` words of a line, and the rest of it.
-fn split_words<const N: usize>(mut line: &str) -> ([&str; N], &str) {
-    let words = std::array::from_fn(|_| {
-        let start = line.trim_start();
-        let (word, rest) = start.split_once(char::is_whitespace).unwrap_or((start, ""));
-        line = rest;
-        word
-    });
-    (words, line.trim())
-}
-
-/// Takes out the spaces on both sides of each `mark`.
-fn tighten(text: &str, mark: char) -> String {
-    text.split(mark).map(str::trim).collect::<Vec<_>>().join(mark.encode_utf8(&mut [0; 4]))
 }

@@ -1,4 +1,4 @@
-//! A fabric written out by hand.
+//! Reads a fabric that the user has written out in RON, cable by cable.
 
 use collsim_sim_core::{InputError, Rate};
 use serde::{Deserialize, Serialize};

@@ -1,29 +1,20 @@
 //! Slurm's `topology.conf`: for each switch, the hosts and switches below it.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::collections::BTreeSet;
 
 use collsim_input::read_text;
 use collsim_sim_core::{InputError, Lookup, excerpt};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
-use serde::{Deserialize, Serialize};
 
-use super::{lines, tighten};
+use super::text::{lines, tighten};
 use crate::{
     Device,
-    build::Source,
     graph::Draft,
     host_list::{self, MAX_NAMED_HOSTS},
+    source::Source,
+    spec::SlurmSpec,
     words::natural_order,
 };
-
-/// A `topology.conf`, with what it does not say: how many cables join its switches.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SlurmSpec {
-    pub(crate) file: PathBuf,
-    /// The hosts of a leaf for each of its uplinks. Levels further up do not taper.
-    oversubscription: f64,
-}
 
 impl SlurmSpec {
     pub(crate) fn read(&self) -> Result<Source, InputError> {

@@ -1,9 +1,11 @@
+//! Places a job on a topology.
+
 use collsim_input::read_text;
 use collsim_sim_core::{InputError, Lookup, random::Stream};
 
 use crate::{
-    Device, HostId, MAX_HOSTS, Needs, Placement, RankMap, Topology, TopologySpec, build::Source,
-    import::Hostfile, names::host_number, words::counted,
+    Device, HostId, MAX_HOSTS, Needs, Placement, RankMap, Topology, TopologySpec, import::Hostfile,
+    names::host_number, source::Source, words::counted,
 };
 
 const MAX_RANKS: u32 = 1 << 30;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use collsim_input::read_text;
 use collsim_sim_core::InputError;
 
-use crate::{Placement, TopologySpec, build::Source, import::Hostfile};
+use crate::{Placement, TopologySpec, import::Hostfile, source::Source};
 
 /// A program that starts ranks. Each has its own form of hostfile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Which host runs each rank.
+//! Decides which host runs each rank.
 
 mod cluster;
 mod listed;

@@ -1,3 +1,5 @@
+//! Records on which node and host each rank runs.
+
 use crate::{HostId, divisor::Divisor};
 
 /// Where each rank runs. A node is a host that the job uses; nodes are numbered from 0 in the order of

@@ -1,3 +1,5 @@
+//! Tests the routes around dead links.
+
 use std::collections::BTreeSet;
 
 use collsim_sim_core::random::Stream;

@@ -1,3 +1,5 @@
+//! Tests the generated shapes, and their routes against a breadth-first search.
+
 use std::collections::BTreeSet;
 
 use collsim_topologies::{LinkMask, MAX_HOSTS, SwitchId};

@@ -1,3 +1,5 @@
+//! Tests the readers of the files that describe real clusters.
+
 use collsim_sim_core::Rate;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Tests the placement of ranks on hosts.
+
 use std::collections::BTreeSet;
 
 use collsim_topologies::{Cluster, Placement};

@@ -1,3 +1,5 @@
+//! Tests routing by forwarding tables against what real tools saw.
+
 use collsim_topologies::RouteFaultKind;
 
 use super::*;

@@ -1,11 +1,15 @@
-//! Named barriers in two phases.
+//! Serves a script's calls of named split-phase barriers.
 
 use collsim_mpi::rma::BarrierName;
 
-use super::{Reply, Spec, Subject, call, done, polls::not_yet};
+use super::{
+    define::{call, done},
+    polls::not_yet,
+};
 use crate::{
-    arguments::{Arguments, Result},
-    session::Session,
+    arguments::{Arguments, Reply, Result},
+    handles::Subject,
+    session::{Session, Spec},
     value::Datum,
 };
 

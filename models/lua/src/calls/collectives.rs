@@ -1,14 +1,15 @@
-//! Collectives, blocking and not.
+//! Serves a script's calls of collectives, blocking and nonblocking.
 
 use crate::{
-    arguments::{Argument, Arguments, Refusal, Result},
-    session::Session,
+    arguments::{Argument, Arguments, Refusal, Reply, Result},
+    handles::Open,
+    session::{Session, Spec},
     value::Datum,
 };
 use collsim_mpi::{Collective, ErrorClass, Layout, Problem};
 use collsim_sim_core::Bytes;
 
-use super::{Reply, Spec, call, done, requests::Open};
+use super::define::{call, done};
 
 pub(super) fn calls() -> Vec<Spec> {
     let both_forms = |&collective: &Collective| {

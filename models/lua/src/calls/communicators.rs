@@ -1,14 +1,14 @@
-//! Making and freeing communicators.
+//! Serves a script's calls that make and free communicators.
 
 use collsim_mpi::{Comm, ErrorClass};
 
 use crate::{
-    arguments::{Argument, Arguments, Refusal, Result},
-    session::Session,
+    arguments::{Argument, Arguments, Refusal, Reply, Result},
+    session::{Session, Spec},
     value::{Class, Datum},
 };
 
-use super::{Reply, Spec, call, done};
+use super::define::{call, done};
 
 const WORLD: i64 = 0;
 

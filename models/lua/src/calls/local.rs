@@ -1,15 +1,15 @@
-//! The calls that concern one rank alone.
+//! Serves a script's calls that concern its own rank alone.
 
 use crate::{
-    arguments::{Argument, Arguments, Refusal},
+    arguments::{Argument, Arguments, Refusal, Reply},
     sandbox::Budget,
-    session::Session,
+    session::{Session, Spec},
     value::Datum,
 };
 use collsim_mpi::{ErrorClass, front_end::Pollers};
 use collsim_sim_core::Time;
 
-use super::{Reply, Spec, call, done};
+use super::define::{call, done};
 
 pub(super) fn of_all() -> Vec<Spec> {
     let calls = [

@@ -1,14 +1,15 @@
-//! Sends and receives.
+//! Serves a script's sends and receives.
 
 use crate::{
-    arguments::{ANY_SOURCE, ANY_TAG, Argument, Arguments, Options, PROC_NULL, Refusal, Result},
-    session::Session,
+    arguments::{ANY_SOURCE, ANY_TAG, Argument, Arguments, Options, PROC_NULL, Refusal, Reply, Result},
+    handles::Open,
+    session::{Session, Spec},
     value::Datum,
 };
 use collsim_mpi::{Comm, ErrorClass, MessageBuffer, Request, Span};
 use collsim_sim_core::Bytes;
 
-use super::{Reply, Spec, call, requests::Open};
+use super::define::call;
 
 /// A function of [`Comm`] that starts a send.
 type Start = fn(&Comm, Span, u32) -> Request;

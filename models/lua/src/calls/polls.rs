@@ -1,49 +1,23 @@
-//! The calls that ask without blocking.
+//! Serves a script's calls that ask without blocking, such as `test` and `iprobe`.
 
 use std::future::pending;
 
 use crate::{
-    arguments::{Arguments, Result},
-    session::Session,
+    arguments::{Arguments, Reply, Result},
+    handles::Subject,
+    session::{Session, Spec},
     value::Datum,
 };
 use collsim_mpi::{
     Comm,
-    front_end::{Awaiting, Envelope, FailedPoll, RequestId, Streak},
-    rma::Place,
+    front_end::{Awaiting, FailedPoll, RequestId, Streak},
 };
-use collsim_sim_core::Bytes;
 
 use super::{
-    Reply, Spec, call,
+    define::call,
     messages::{receive_tag, source, tagged},
     requests::status_table,
 };
-
-/// What a poll asks about.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Subject {
-    /// All of these requests, or any.
-    Requests {
-        handles: Vec<i64>,
-        any: bool,
-    },
-    Message(Envelope),
-    /// The named barrier of the communicator with this id.
-    Barrier(i64),
-    Exposure(usize),
-    /// An integer in the rank's own part of a window.
-    Memory {
-        window: usize,
-        offset: Bytes,
-    },
-    /// An integer in a window, and the operation that fetches it, with its operands.
-    Remote {
-        window: usize,
-        at: Place,
-        operation: (&'static str, i64, i64),
-    },
-}
 
 pub(super) fn calls() -> Vec<Spec> {
     vec![

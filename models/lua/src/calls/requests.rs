@@ -1,19 +1,15 @@
-//! Requests, and the calls that wait for them.
+//! Serves a script's calls that wait for requests.
 
-use std::collections::BTreeMap;
-
+use super::define::call;
 use crate::{
-    arguments::{ANY_TAG, Argument, Arguments, PROC_NULL, Refusal, Result},
-    session::Session,
+    arguments::{ANY_TAG, Arguments, PROC_NULL, Refusal, Reply, Result},
+    handles::{FIRST_HANDLE, Open},
+    session::{Session, Spec},
     value::{Datum, Entries},
 };
-use collsim_mpi::{Comm, ErrorClass, MessageBuffer, Request, Status, front_end::RequestId};
+use collsim_mpi::{Comm, ErrorClass, Request, Status, front_end::RequestId};
 use collsim_sim_core::Bytes;
 
-use super::{Reply, Spec, call};
-
-/// A script holds a request as a number, which is too large to be mistaken for a rank or an index.
-const FIRST_HANDLE: i64 = 1_000_000_001;
 /// What keeping one takes, in steps of the budget. It bounds the memory of a loop that never waits.
 const STEPS_TO_KEEP: u64 = 100;
 
@@ -23,59 +19,6 @@ pub(super) fn calls() -> Vec<Spec> {
         call!("waitall", "MPI_Waitall", waitall()),
         call!("waitany", "MPI_Waitany", waitany()),
     ]
-}
-
-/// An operation that the script has begun and not waited for.
-pub(super) struct Open {
-    pub request: Request,
-    /// For a receive, its communicator and its size.
-    receive: Option<(Comm, Bytes)>,
-    line: u32,
-    buffer: Option<MessageBuffer>,
-}
-
-impl Open {
-    pub(super) fn new(request: Request) -> Self {
-        Self { request, receive: None, line: 0, buffer: None }
-    }
-
-    pub(super) fn receive(request: Request, comm: Comm, room: Bytes) -> Self {
-        Self { request, receive: Some((comm, room)), line: 0, buffer: None }
-    }
-
-    /// Keeps `buffer` until it has been waited for.
-    pub(super) fn using(self, buffer: Option<MessageBuffer>) -> Self {
-        Self { buffer, ..self }
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Requests {
-    open: BTreeMap<i64, Open>,
-    made: i64,
-}
-
-impl Requests {
-    /// The handle of an open request. Like nil, one that has been waited for is `MPI_REQUEST_NULL`.
-    pub(super) fn handle(&self, request: Argument) -> Result<Option<i64>> {
-        match request.value {
-            Datum::Nil => Ok(None),
-            Datum::Integer(handle) if (FIRST_HANDLE..FIRST_HANDLE + self.made).contains(&handle) => {
-                Ok(self.open.contains_key(&handle).then_some(handle))
-            }
-            _ => request.not("what a call such as isend or irecv returned"),
-        }
-    }
-
-    /// The open requests of a list, as its indices and their handles.
-    pub(super) fn handles(&self, list: Argument) -> Result<Vec<(i64, i64)>> {
-        let entry = |(index, request)| Ok(self.handle(request)?.map(|handle| (index, handle)));
-        list.list("each request")?.map(entry).filter_map(Result::transpose).collect()
-    }
-
-    pub(super) fn id(&self, handle: i64) -> RequestId {
-        self.open.get(&handle).map_or(RequestId::NONE, |open| open.request.id())
-    }
 }
 
 pub(super) fn status_table(comm: &Comm, status: Option<Status>) -> Datum {

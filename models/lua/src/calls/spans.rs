@@ -1,17 +1,14 @@
-//! An algorithm's data: spans of the caller's buffers and of its own.
+//! Serves an algorithm's calls on spans of the caller's buffers and of its own.
 
 use crate::{
-    arguments::{Argument, Arguments, Refusal, Result},
-    session::Session,
-    value::{Class, Datum, Entries},
+    arguments::{Argument, Arguments, Refusal, Reply, Result},
+    handles::Spans,
+    session::{Session, Spec},
+    value::{Class, Datum},
 };
-use collsim_mpi::{Buffer, Call, Collective, ErrorClass, Layout, Problem, Span};
-use collsim_sim_core::Bytes;
+use collsim_mpi::{Collective, ErrorClass, Span};
 
-use super::{Reply, Spec, call, done};
-
-/// The most scratch buffers and joined spans of one call on one rank.
-const MOST_BUFFERS: usize = 200_000;
+use super::define::{call, done};
 
 pub(super) fn calls() -> Vec<Spec> {
     vec![
@@ -32,92 +29,6 @@ enum Work {
     Copy,
     Reduce,
     ReduceAfter,
-}
-
-struct Whole {
-    span: Span,
-    /// How it is cut into blocks.
-    layout: Layout,
-    is_joined: bool,
-    _owned: Option<Buffer>,
-}
-
-/// The buffers of one call. A script holds a span as the number of its buffer, an offset and a size.
-pub(crate) struct Spans {
-    buffers: Vec<Whole>,
-    /// The call itself, from which inner ones are made.
-    call: Call,
-}
-
-/// A span as the script holds it.
-#[derive(Clone, Copy)]
-struct Piece {
-    buffer: usize,
-    offset: Bytes,
-    len: Bytes,
-}
-
-impl From<Piece> for Datum {
-    fn from(Piece { buffer, offset, len }: Piece) -> Self {
-        Self::Object(Class::Span, [buffer as i64, offset.0 as i64, len.0 as i64])
-    }
-}
-
-impl Spans {
-    /// The buffers of `call`, and the table that describes it to the script.
-    pub(crate) fn of(call: &Call) -> (Self, Datum) {
-        let own = call.inner(&call.comm, call.collective, call.layout.clone(), call.send, call.recv);
-        let mut spans = Self { buffers: Vec::new(), call: own };
-        let table = Entries::record([
-            ("send", spans.add(call.send, call.layout.clone(), None).into()),
-            ("recv", spans.add(call.recv, call.recv_layout.clone(), None).into()),
-            ("collective", call.collective.name().into()),
-            ("root", call.root.into()),
-            ("bytes", call.size().into()),
-            ("total", call.layout.total().into()),
-            ("element", call.element.into()),
-            ("commutative", call.commutative.into()),
-            ("in_place", call.in_place.into()),
-        ]);
-        (spans, table.into())
-    }
-
-    fn add(&mut self, span: Span, layout: Layout, owned: Option<Buffer>) -> Piece {
-        self.buffers.push(Whole { span, layout, is_joined: false, _owned: owned });
-        Piece { buffer: self.buffers.len() - 1, offset: Bytes::ZERO, len: span.len() }
-    }
-
-    fn own(&mut self, len: Bytes, make: impl FnOnce(&Call) -> Buffer) -> Result<Piece> {
-        if self.buffers.len() == MOST_BUFFERS || len > Problem::MOST_DATA {
-            let most = Problem::MOST_DATA;
-            return Err(Refusal::Script(format!("one call may make {MOST_BUFFERS} buffers of up to {most}")));
-        }
-        let buffer = make(&self.call);
-        Ok(self.add(*buffer, self.call.layout.clone(), Some(buffer)))
-    }
-
-    fn piece(&self, span: Argument) -> Result<Piece> {
-        let [buffer, offset, len] = span.object(Class::Span)?.map(|number| number as u64);
-        let piece = Piece { buffer: buffer as usize, offset: Bytes(offset), len: Bytes(len) };
-        let is_whole = |whole: &Whole| offset.checked_add(len).is_some_and(|end| end <= whole.span.len().0);
-        let is_valid = self.buffers.get(piece.buffer).is_some_and(is_whole);
-        is_valid.then_some(piece).ok_or_else(|| Refusal::Script("the span has been changed".to_owned()))
-    }
-
-    fn span(&self, span: Argument) -> Result<Span> {
-        self.piece(span).map(|piece| self.buffers[piece.buffer].span.slice(piece.offset, piece.len))
-    }
-}
-
-impl Piece {
-    fn slice(self, offset: Bytes, len: Bytes, what: impl FnOnce() -> String) -> Reply {
-        if offset + len > self.len {
-            let text =
-                format!("{} would end at byte {} of a span of {} B", what(), (offset + len).0, self.len.0);
-            return Err(Refusal::Mpi(ErrorClass::BUFFER, text));
-        }
-        Ok(vec![Self { offset: self.offset + offset, len, ..self }.into()])
-    }
 }
 
 impl Session {

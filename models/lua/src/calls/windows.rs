@@ -1,17 +1,18 @@
-//! One-sided communication.
+//! Serves a script's calls of one-sided communication.
 
 use crate::{
-    arguments::{Argument, Arguments, Refusal, Result},
-    session::Session,
+    arguments::{Argument, Arguments, Refusal, Reply, Result},
+    handles::{OwnWindow, Subject, offset},
+    session::{Session, Spec},
     value::{Class, Datum},
 };
-use collsim_mpi::{
-    Comm, ErrorClass,
-    rma::{self, Asserts, Fetched, LockKind, Op, Place, Window},
-};
+use collsim_mpi::rma::{self, Asserts, Fetched, LockKind, Op, Place};
 use collsim_sim_core::Bytes;
 
-use super::{Reply, Spec, Subject, call, done, polls::not_yet};
+use super::{
+    define::{call, done},
+    polls::not_yet,
+};
 
 pub(super) fn calls() -> Vec<Spec> {
     let methods = [
@@ -62,56 +63,10 @@ enum Targeted {
     FlushLocal,
 }
 
-#[derive(Clone, Copy)]
-enum Epoch {
-    Fence,
-    Post,
-    Start,
-    LockAll,
-}
-
 impl From<rma::Error> for Refusal {
     fn from(error: rma::Error) -> Self {
         Self::Mpi(error.class, error.text)
     }
-}
-
-/// A window that a rank has allocated.
-#[derive(Clone)]
-pub(crate) struct OwnWindow {
-    pub window: Window,
-    number: usize,
-    pub comm: Comm,
-}
-
-impl OwnWindow {
-    fn target(&self, arguments: &mut Arguments) -> Result<u32> {
-        arguments.next("the target").position(self.comm.size(), ErrorClass::RANK)
-    }
-
-    fn group(&self, arguments: &mut Arguments) -> Result<Vec<u32>> {
-        let members = arguments.next("the group").list("a member of the group")?;
-        members.map(|(_, member)| member.position(self.comm.size(), ErrorClass::RANK)).collect()
-    }
-
-    /// A target and an offset.
-    fn place(&self, arguments: &mut Arguments) -> Result<Place> {
-        Ok(Place::new(self.target(arguments)?, offset(arguments)?))
-    }
-
-    /// A target, a size and an offset.
-    fn extent(&self, arguments: &mut Arguments) -> Result<(Place, Bytes)> {
-        let (target, bytes) = (self.target(arguments)?, arguments.next("the size").bytes()?);
-        Ok((Place::new(target, offset(arguments)?), bytes))
-    }
-}
-
-fn offset(arguments: &mut Arguments) -> Result<Bytes> {
-    let offset = arguments.next("the offset").optional(Argument::bytes).map_err(|refusal| match refusal {
-        Refusal::Mpi(_, text) => Refusal::Mpi(ErrorClass::RMA_RANGE, text),
-        other => other,
-    });
-    Ok(offset?.unwrap_or_default())
 }
 
 /// The last argument of a call that opens an epoch.
@@ -299,4 +254,12 @@ impl Session {
         own.window.store(offset, value).await?;
         done()
     }
+}
+
+#[derive(Clone, Copy)]
+enum Epoch {
+    Fence,
+    Post,
+    Start,
+    LockAll,
 }

@@ -1,15 +1,15 @@
-//! How much work and memory the ranks of a script may use. A step is one instruction of Lua.
+//! Limits how much work and memory the ranks of a script may use. A step is one instruction of Lua.
 
 use std::cell::Cell;
 
 use collsim_sim_core::Bytes;
 
-/// Tests and fuzzers run into every limit, and should not take seconds to get there.
-const SCALE: u64 = if cfg!(any(test, fuzzing)) { 1 } else { 50 };
-const STEPS_IN_A_ROW: u64 = 5_000_000 * SCALE;
-const STEPS: u64 = 20_000_000 * SCALE;
+/// The steps of one unit of `Limits::script_budget`: without a call of MPI, and in all.
+const STEPS_IN_A_ROW: u64 = 5_000_000;
+const STEPS: u64 = 20_000_000;
 const STEPS_PER_RANK: u64 = 200_000;
-const MEMORY: Bytes = Bytes::mib(5 * SCALE);
+/// The memory of one unit.
+const MEMORY: Bytes = Bytes::mib(5);
 const MEMORY_PER_RANK: Bytes = Bytes::kib(16);
 /// About as much is copied in the time of a step.
 const BYTES_PER_STEP: u64 = 32;
@@ -29,6 +29,7 @@ struct Counter {
 
 pub(crate) struct Budget {
     ranks: u64,
+    units: u64,
     factor: Cell<u64>,
     granted: Cell<u64>,
     steps: Counter,
@@ -40,9 +41,9 @@ pub(crate) struct Budget {
 impl Budget {
     pub(crate) const LARGEST_FACTOR: u64 = 1000;
 
-    pub(super) fn new(ranks: u32) -> Self {
+    pub(super) fn new(ranks: u32, units: u64) -> Self {
         let (granted, steps, collected, exceeded) = Default::default();
-        Self { ranks: ranks.into(), factor: Cell::new(1), granted, steps, collected, exceeded }
+        Self { ranks: ranks.into(), units, factor: Cell::new(1), granted, steps, collected, exceeded }
     }
 
     pub(crate) fn raise(&self, factor: u64) {
@@ -59,17 +60,17 @@ impl Budget {
     }
 
     pub(super) fn memory(&self) -> Bytes {
-        MEMORY + MEMORY_PER_RANK * self.ranks
+        MEMORY * self.units + MEMORY_PER_RANK * self.ranks
     }
 
     fn steps_in_all(&self) -> u64 {
-        (STEPS + STEPS_PER_RANK * self.ranks)
+        (STEPS * self.units + STEPS_PER_RANK * self.ranks)
             .saturating_add(self.granted.get())
             .saturating_mul(self.factor.get())
     }
 
     fn steps_in_a_row(&self) -> u64 {
-        STEPS_IN_A_ROW * self.factor.get()
+        STEPS_IN_A_ROW * self.units * self.factor.get()
     }
 
     pub(super) fn steps_left(&self) -> u64 {

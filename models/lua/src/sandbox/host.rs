@@ -31,10 +31,10 @@ fn line(lua: &Lua, innermost: usize) -> u32 {
 }
 
 impl Host {
-    pub(super) fn new(ranks: u32, seed: u64) -> Rc<Self> {
+    pub(super) fn new(ranks: u32, seed: u64, budget: u64) -> Rc<Self> {
         let (running, draws) = Default::default();
         Rc::new(Self {
-            budget: Budget::new(ranks),
+            budget: Budget::new(ranks, budget),
             running,
             unseeded: Stream::new(seed, "math.random"),
             draws,

@@ -10,12 +10,13 @@ pub(super) use budget::{Budget, Excess};
 use collsim_mpi::{Growth, HostMemory, Rank, front_end::Repeats};
 use collsim_sim_core::{Bytes, Time};
 use host::Host;
-use mlua::{Function, Lua, LuaOptions, MultiValue, StdLib, Table, Thread, Value};
+use mlua::{Function, Lua, MultiValue, Table, Thread, Value};
 
 use super::{
     Script,
     value::{Class, Datum, Entries, Values},
 };
+use crate::script::bare_lua;
 
 /// What a call costs the simulator, in the time of Lua's instructions.
 const STEPS_PER_CALL: u64 = 50;
@@ -32,6 +33,8 @@ pub(super) type Offer = (String, usize, Option<Class>, bool);
 pub(super) struct Setting {
     pub ranks: u32,
     pub seed: u64,
+    /// In the units of `Limits::script_budget`.
+    pub budget: u64,
     pub calls: Vec<Offer>,
     pub constants: Entries,
     pub parameters: Entries,
@@ -66,12 +69,6 @@ pub(super) struct Coroutine {
     thread: Option<Thread>,
 }
 
-/// Lua without files, processes or clocks.
-pub(super) fn bare_lua() -> Lua {
-    let libraries = StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::MATH;
-    Lua::new_with(libraries, LuaOptions::new()).expect("these libraries are safe")
-}
-
 /// Compiles without line numbers, so that every line on the stack is the script's.
 fn compile_own(lua: &Lua, source: &str) -> mlua::Result<Function> {
     lua.load(lua.load(source).into_function()?.dump(true))
@@ -85,7 +82,7 @@ impl Sandbox {
     }
 
     fn build(script: &Script, setting: Setting) -> mlua::Result<Self> {
-        let (lua, host) = (bare_lua(), Host::new(setting.ranks, setting.seed));
+        let (lua, host) = (bare_lua(), Host::new(setting.ranks, setting.seed, setting.budget));
         let chunk = script.compile(&lua)?;
         let functions = host.install(&lua)?;
         let text = compile_own(&lua, include_str!("text.lua"))?;

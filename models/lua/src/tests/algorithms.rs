@@ -1,15 +1,20 @@
+//! Tests algorithms that are written in Lua.
+
 use std::sync::Arc;
 
 use crate::LuaAlgorithm;
-use collsim_mpi::{Benchmark, Collective, Job, Layout, Outcome, Problem, Verdict, estimate, simulate};
+use collsim_mpi::{
+    Benchmark, Collective, Job, Layout, Limits, Outcome, Problem, Verdict, estimate, simulate,
+};
 use collsim_sim_core::Bytes;
 
-use super::run_on;
+use super::{run_on, small_budget};
 
 const RING: &str = include_str!("../../../../examples/ring_allgather.lua");
 
 fn job(collective: Collective, ranks: u32, text: &str) -> Job {
     let mut job = Job::new(ranks);
+    job.limits = small_budget(job.limits);
     Arc::make_mut(&mut job.registry).add(
         collective,
         "mine",
@@ -95,7 +100,9 @@ fn declarations_are_checked() {
         ("function run() end collectives = { 'bcsat' }", "did you mean `bcast`?"),
         ("function run() end function messages() return 'many' end", "does not return a count"),
     ] {
-        let error = LuaAlgorithm::from_text("mine.lua", text).unwrap_err().to_string();
+        let error = LuaAlgorithm::from_text_within("mine.lua", text, small_budget(Limits::default()))
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(expected), "{error}");
     }
 }

@@ -1,3 +1,5 @@
+//! Tests the calls that Lua programs can make.
+
 use collsim_mpi::{Benchmark, Collective, Job, Library, Rank, Verdict, simulate};
 use collsim_sim_core::{Bytes, Time};
 

@@ -1,5 +1,6 @@
-//! Ranks that disagree on a collective. In `mismatches.jsonl`, each verdict was measured on one host with a C program
-//! that checks its buffers; `null` stands where the library's verdict depends on details that the model lacks.
+//! Tests programs whose ranks disagree on a collective. In `mismatches.jsonl`, each verdict was measured on one host
+//! with a C program that checks its buffers; `null` stands where the library's verdict depends on details that the
+//! model lacks.
 
 use collsim_mpi::{Collective, Fabric, Finding, Job, Library, Outcome, Verdict};
 

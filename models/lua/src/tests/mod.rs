@@ -1,3 +1,5 @@
+//! Gives the tests of this crate short ways to run a script.
+
 mod algorithms;
 mod calls;
 mod mismatches;
@@ -5,15 +7,22 @@ mod polling;
 mod sandbox;
 mod verdicts;
 
-use collsim_mpi::{Job, Outcome, PollLimits, Verdict, simulate};
+use collsim_mpi::{Job, Limits, Outcome, PollLimits, Verdict, simulate};
 
 use super::LuaProgram;
 
 /// Low enough for a test to pass them quickly.
 const POLL_LIMITS: PollLimits = PollLimits { replayed: 30_000, endless: 100_000, spins: 1000 };
 
+/// The smallest budget for scripts, which a test uses up quickly.
+fn small_budget(mut limits: Limits) -> Limits {
+    limits.script_budget = 1;
+    limits
+}
+
 fn run_with(job: &Job, text: &str, poll_limits: PollLimits) -> Outcome {
     let mut job = job.clone();
+    job.limits = small_budget(job.limits);
     job.limits.polling = poll_limits;
     simulate(&job, &LuaProgram::from_text("test.lua", text, [].into()).unwrap()).unwrap()
 }

@@ -1,3 +1,5 @@
+//! Tests that loops which poll take their simulated time cheaply, and that endless ones are hangs.
+
 use collsim_mpi::{Fabric, Job, Outcome, PollLimits, Verdict};
 use collsim_sim_core::Time;
 

@@ -1,7 +1,9 @@
+//! Tests that scripts keep within their budget, reach nothing outside, and repeat exactly.
+
 use collsim_mpi::{Job, Verdict};
 
 use super::{passes, printed, run, run_on};
-use crate::sandbox;
+use crate::script;
 
 #[test]
 fn endless_loops_and_memory_hogs_exceed_the_budget() {
@@ -111,7 +113,7 @@ const LIBRARY_TRIALS: &str = r#"
 #[test]
 fn the_replaced_functions_agree_with_those_of_lua() {
     let expected: Vec<String> =
-        sandbox::bare_lua().load(format!("{LIBRARY_TRIALS} return results")).eval().unwrap();
+        script::bare_lua().load(format!("{LIBRARY_TRIALS} return results")).eval().unwrap();
     let outcome = passes(1, &format!("{LIBRARY_TRIALS} for _, line in ipairs(results) do print(line) end"));
     assert_eq!(outcome.printed.len(), expected.len());
     for (index, (got, expected)) in printed(&outcome).into_iter().zip(&expected).enumerate() {

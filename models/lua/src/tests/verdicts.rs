@@ -1,5 +1,5 @@
-//! What Open MPI 4.1.4 and MPICH 4.0.2 did. In `verdicts.jsonl`, `verdict` and `blocked` are measured on one
-//! host, and `erroneous` is model-labelled.
+//! Tests that programs end as they did on Open MPI 4.1.4 and MPICH 4.0.2. In `verdicts.jsonl`, `verdict` and `blocked`
+//! are measured on one host, and `erroneous` is model-labelled.
 
 use std::collections::BTreeMap;
 

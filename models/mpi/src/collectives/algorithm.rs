@@ -1,4 +1,4 @@
-//! What an algorithm is: a body, and what it says about itself.
+//! Defines the `Algorithm` trait: the steps of one rank, and the algorithm's description, restrictions and cost.
 
 use std::{
     ops::{Add, Deref, Mul},

@@ -1,4 +1,4 @@
-//! A collective as an algorithm sees it.
+//! Gives an algorithm one rank's arguments and buffers, and lets it call other collectives.
 
 use std::{any::Any, ops::Deref, rc::Rc};
 

@@ -1,5 +1,5 @@
-//! A collective on the caller's own buffers. Their bytes are packed into those of the call, go through the chosen
-//! algorithm beside their description, and are unpacked at the end.
+//! Runs a collective on buffers that the caller owns. Their bytes are packed into those of the call, go through the
+//! chosen algorithm beside their description, and are unpacked at the end.
 
 use collsim_kernel::failure;
 use collsim_payloads::{Layout, Span};

@@ -1,4 +1,4 @@
-//! The ranks' calls of one collective, side by side.
+//! Tracks each collective instance, which is the matching calls of all ranks, and finds where those calls differ.
 
 use std::{
     cell::{Cell, RefCell},
@@ -21,6 +21,9 @@ use crate::{
     comm::{CommKey, Communicator, Context},
 };
 
+pub(super) const BARRIER_FIX: &str =
+    "a rank may leave only after a chain of messages from every other rank has reached it";
+
 /// What ranks can disagree on. Each may follow from those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Aspect {
@@ -32,8 +35,8 @@ pub(crate) enum Aspect {
     InnerAlgorithm,
 }
 
-/// Tells the inner calls of a collective instance apart: the first two members and the size of their communicator, the collective
-/// and its bytes.
+/// Tells the inner calls of a collective instance apart: the first two members and the size of their communicator, the
+/// collective and its bytes.
 type InnerCall = ([Option<Rank>; 2], u32, Collective, u64);
 
 /// Why a collective instance is kept after all have left it. Of each sort a communicator keeps the first.
@@ -43,7 +46,8 @@ enum Kept {
     Spoiled,
 }
 
-/// The first call of a collective instance, which was found valid. The same call by another rank needs no check and no choice.
+/// The first call of a collective instance, which was found valid. The same call by another rank needs no check and no
+/// choice.
 struct CachedSelection {
     context: Context,
     problem: Problem,
@@ -386,7 +390,7 @@ impl Instance {
                 let text = format!(
                     "rank {early} left MPI_Barrier at {left}, and rank {late} entered it only at {entered}"
                 );
-                (text, super::verify::BARRIER_FIX.to_owned())
+                (text, BARRIER_FIX.to_owned())
             });
         }
     }

@@ -1,4 +1,4 @@
-//! Ranks that, through a fault, choose their algorithms otherwise than the job does.
+//! Gives a rank its own choice of algorithms where a fault overrides that of the job.
 
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 

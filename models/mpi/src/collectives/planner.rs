@@ -1,4 +1,4 @@
-//! From a call to the algorithm that runs it.
+//! Chooses the algorithm for a call, and follows its fallbacks where it cannot run.
 
 use std::{
     any::Any,

@@ -1,4 +1,4 @@
-//! What a collective is asked to do, apart from who does it and how.
+//! Holds the arguments of a collective call that selection rules and cost formulas may depend on.
 
 use collsim_payloads::Layout;
 use collsim_sim_core::Bytes;

@@ -1,11 +1,11 @@
-//! The algorithms by their names.
+//! Keeps the algorithms of each collective by their names.
 
 use std::sync::Arc;
 
 use collsim_sim_core::InputError;
 use collsim_spec::{Collective, Parameters};
 
-use super::{Algorithm, Plan, algorithms};
+use super::{Algorithm, Plan};
 
 /// What runs in place of an algorithm that cannot run a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,16 +79,15 @@ pub struct Registry {
     entries: Vec<Entry>,
 }
 
-impl Default for Registry {
-    fn default() -> Self {
+impl Registry {
+    /// One with the algorithms that `register` adds, which count as built in.
+    pub(super) fn of_built_ins(register: fn(&mut Self)) -> Self {
         let mut registry = Self { entries: Vec::new() };
-        algorithms::register_all(&mut registry);
+        register(&mut registry);
         registry.entries.iter_mut().for_each(|entry| entry.is_built_in = true);
         registry
     }
-}
 
-impl Registry {
     /// Adds an algorithm, in place of any with that name for that collective.
     pub fn add(
         &mut self,

@@ -1,4 +1,4 @@
-//! What a rank passes to a collective, and the comparison of one rank's call with another's.
+//! Records what a rank passes to a collective, and compares one rank's call with another's.
 
 use std::collections::BTreeMap;
 

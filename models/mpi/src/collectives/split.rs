@@ -1,13 +1,16 @@
-//! New communicators. Their members learn of each other, and agree on a context id, by real collectives.
+//! Makes and frees communicators. Their members learn of each other, and agree on a context id, by real collectives.
 
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use collsim_kernel::faults;
 use collsim_payloads::Layout;
-use collsim_sim_core::{Bytes, Lookup};
+use collsim_sim_core::Bytes;
 use collsim_spec::{Collective, ErrorClass, Rank};
 
-use super::{Instances, Problem};
+use super::{
+    Instances, Problem,
+    creations::{Creation, Creations},
+};
 use crate::{
     Comm,
     comm::{CommKey, Communicator, Context, Group},
@@ -18,29 +21,6 @@ const MOST_IDS: u32 = Context::IDS / 2;
 
 /// Why no communicator was made.
 pub(crate) type Denial = (ErrorClass, String);
-
-/// The members' calls of one split or dup.
-#[derive(Default)]
-struct Creation {
-    /// Colour, key and position.
-    wishes: Vec<(u32, i64, u32)>,
-    entered: u32,
-    left: u32,
-    duplicates: u32,
-    /// A member that has no context id to spare, and how many it holds.
-    exhausted: Option<(Rank, u32)>,
-    made: Option<BTreeMap<u32, Rc<Communicator>>>,
-}
-
-#[derive(Default)]
-pub(crate) struct Creations {
-    open: BTreeMap<(CommKey, u32), Creation>,
-    /// How many each member has begun on a communicator.
-    begun: Lookup<(CommKey, Rank), u32>,
-    /// The context ids of the communicators and windows that each rank has made and not freed.
-    held: Lookup<Rank, u32>,
-    last_id: u32,
-}
 
 fn exhaustion(rank: Rank, held: u32) -> String {
     format!(

@@ -1,4 +1,4 @@
-//! What faults do to the arguments of a collective.
+//! Applies the faults that change the arguments of a collective.
 
 use collsim_kernel::{FailureKind, failure, faults};
 use collsim_payloads::{BufferId, Layout, Span};

@@ -4,12 +4,9 @@ use collsim_payloads::{CORRUPTION_FIX, Content, Exchange, Flaw, Kind, Missing, S
 use collsim_sim_core::{Bytes, RangeSet};
 use collsim_spec::Collective;
 
-use super::Call;
+use super::{Call, instances::BARRIER_FIX};
 
 const INDICES: &str = "check the block index and the peer of each step";
-pub(super) const BARRIER_FIX: &str =
-    "a rank may leave only after a chain of messages from every other rank has reached it";
-
 #[inline(always)]
 pub(super) fn check(call: &Call, stamp: Stamp) {
     let Some(expected) = expected(call, stamp) else { return check_barrier(call) };

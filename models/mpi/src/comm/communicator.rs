@@ -1,4 +1,4 @@
-//! What the ranks of a communicator share.
+//! Holds what the ranks of a communicator share, such as its group and its id.
 
 use std::{
     cell::{OnceCell, RefCell},

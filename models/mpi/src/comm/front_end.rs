@@ -92,6 +92,11 @@ impl Comm {
         self.runtime.seed
     }
 
+    /// The job's [`Limits::script_budget`](crate::Limits::script_budget).
+    pub fn script_budget(&self) -> u64 {
+        self.runtime.script_budget
+    }
+
     /// The memory of the host that simulates, and the size of the largest table that the run may double next.
     pub fn host_memory(&self) -> (&HostMemory, Bytes) {
         (&self.runtime.host, dispatch::largest_table(&self.kernel()))

@@ -1,4 +1,4 @@
-//! A rank's handle on a communicator.
+//! Defines `Comm`, a rank's handle on a communicator.
 
 use std::{cell::RefMut, rc::Rc};
 

@@ -1,4 +1,4 @@
-//! A rank's own buffers, and its work on them.
+//! Lets a rank allocate buffers, and copy and reduce within them.
 
 use std::{future::poll_fn, ops::Deref, rc::Rc};
 

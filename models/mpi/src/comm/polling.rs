@@ -8,20 +8,15 @@
 //! Replaying has a limit. Past it the rank sleeps until news and skips the rounds. When nothing else can move, it runs
 //! on to see whether its loop ends; one that fails too often for that is endless.
 
-use std::{
-    cell::{Cell, RefCell, RefMut},
-    collections::{BTreeMap, BTreeSet},
-    future::poll_fn,
-    rc::Rc,
-    task::Poll,
-};
+use std::{cell::RefMut, collections::BTreeMap, future::poll_fn, rc::Rc, task::Poll};
 
 use collsim_kernel::protocol;
-use collsim_sim_core::{Lookup, Time};
-use collsim_spec::Rank;
+use collsim_sim_core::Time;
 
-use super::Comm;
-use crate::PollLimits;
+use super::{
+    Comm,
+    pollers::{Pollers, Site},
+};
 
 /// A step of the back-off is this part of the streak's age.
 const STEP_SHARE: u64 = 1000;
@@ -38,67 +33,10 @@ const EFFORT_OF_A_CALL: u64 = 4;
 /// The most rounds that a program repeats by itself before it asks again.
 const MOST_REPEATS: u64 = 4096;
 
-/// What the ranks have found out about the streaks that begin at one place in the program.
-#[derive(Default)]
-struct Site {
-    /// The most failures after which a rank has left one without success.
-    given_up_after: u64,
-    /// The rank that replays for all, and the effort of all that have.
-    scout: Option<Rank>,
-    effort: u64,
-    /// The quiescence at which a rank last set out to run its loop to the end.
-    scouted_at: u64,
-    /// The ranks that skip rounds here.
-    waiters: BTreeSet<Rank>,
-    /// Whether a rank has left one with rounds skipped.
-    skipped: bool,
-}
-
-/// What the ranks that poll have in common.
-#[derive(Default)]
-pub struct Pollers {
-    given_limits: PollLimits,
-    raised_by: Cell<u64>,
-    effort: Cell<u64>,
-    lulls: Cell<u64>,
-    has_endless_loop: Cell<bool>,
-    /// The quiescence at or after which a waiting rank last went on with its program.
-    last_stirred: Cell<u64>,
-    sites: RefCell<BTreeMap<u32, Site>>,
-    /// The ranks that wait for ever, and since when nothing has happened to them.
-    stuck: RefCell<Lookup<Rank, Time>>,
-}
-
 impl Pollers {
     /// Those of the run of `comm`.
     pub fn of(comm: &Comm) -> Rc<Self> {
         comm.runtime.pollers.clone()
-    }
-
-    pub(crate) fn new(limits: PollLimits) -> Self {
-        Self { given_limits: limits, ..Self::default() }
-    }
-
-    /// The limits in force.
-    pub fn limits(&self) -> PollLimits {
-        let (PollLimits { replayed, endless, spins }, factor) =
-            (self.given_limits, self.raised_by.get().max(1));
-        PollLimits { replayed: replayed * factor, endless: endless * factor, spins: spins * factor }
-    }
-
-    /// Multiplies the limits that it was given.
-    pub fn raise_limits(&self, factor: u64) {
-        self.raised_by.update(|old| old.max(factor));
-    }
-
-    /// The sites whose loops went round less often than they would have.
-    pub fn shortened_sites(&self) -> Vec<u32> {
-        self.sites.borrow().iter().filter(|(_, site)| site.skipped).map(|(&site, _)| site).collect()
-    }
-
-    /// Whether a loop was taken to be endless.
-    pub fn has_endless_loop(&self) -> bool {
-        self.has_endless_loop.get()
     }
 
     /// If a rank polls for ever: when the job came to rest, apart from the polls that it took to find that out.

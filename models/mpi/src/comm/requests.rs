@@ -1,4 +1,4 @@
-//! Looks at requests without waiting for them, as a front end must that keeps many.
+//! Lets a front end that keeps many requests look at them without waiting.
 
 use std::{future::poll_fn, task::Poll};
 

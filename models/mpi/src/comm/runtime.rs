@@ -1,4 +1,4 @@
-//! What the ranks of one run share.
+//! Holds the state that all ranks of one run share.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -38,6 +38,7 @@ pub(crate) struct Runtime {
     pub source: OnceCell<Source>,
     pub transcript: Transcript,
     pub seed: u64,
+    pub script_budget: u64,
     pub host: HostMemory,
 }
 
@@ -58,6 +59,7 @@ impl Runtime {
             source: OnceCell::new(),
             transcript: Transcript::default(),
             seed: job.seed,
+            script_budget: job.limits.script_budget,
             host: job.host.clone(),
         }))
     }

@@ -1,4 +1,4 @@
-//! The text of the rank program, for quoting.
+//! Keeps the text of the rank program, so that reports can quote its lines.
 
 /// The text that the lines of a run's calls refer to.
 pub struct Source {

@@ -1,4 +1,4 @@
-//! A rank's clock, and the calls that look at the others without blocking.
+//! Lets a rank read its clock, and make the calls that look at other ranks without blocking.
 
 use std::{future::poll_fn, task::Poll};
 

@@ -1,4 +1,4 @@
-//! What the ranks print.
+//! Collects the lines that the ranks print.
 
 use std::{
     cell::{Cell, RefCell},
@@ -6,9 +6,8 @@ use std::{
 };
 
 use collsim_sim_core::Time;
-use collsim_spec::Rank;
-
-use crate::Printed;
+use collsim_spec::{Rank, nanoseconds};
+use serde::Serialize;
 
 const MOST_LINES: usize = 10_000;
 
@@ -39,4 +38,17 @@ impl Transcript {
         }
         printed
     }
+}
+
+/// A line that a rank printed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Printed {
+    /// When.
+    #[serde(rename = "time_ns", serialize_with = "nanoseconds")]
+    pub time: Time,
+    /// Who.
+    pub rank: Rank,
+    /// What.
+    pub text: String,
 }

@@ -1,28 +1,11 @@
-//! A caller's own data: buffers with real bytes, datatypes over them, and the operations that combine them.
-
-use std::rc::Rc;
+//! Lets a caller keep real bytes in buffers, and lay datatypes over them.
 
 use collsim_kernel::failure;
 use collsim_payloads::{Content, Datatype, Operand, Span};
 use collsim_sim_core::Bytes;
 use collsim_spec::ErrorClass;
 
-use super::{Buffer, Comm};
-
-/// The operation of a reduction, as `MPI_Op_create` takes it: it turns its second argument into `first ∘ second`. Both
-/// hold the same number of whole elements.
-#[derive(Clone)]
-pub struct Operation(Rc<Box<Combine>>);
-
-type Combine = dyn Fn(&[u8], &mut [u8]);
-
-impl Operation {
-    /// Whether it commutes, and the size of its elements, are arguments of the call.
-    pub fn new(combine: impl Fn(&[u8], &mut [u8]) + 'static) -> Self {
-        // The box keeps the pointer thin, and a million ranks each have room for a few.
-        Self(Rc::new(Box::new(combine)))
-    }
-}
+use super::{Buffer, Comm, operation::Operation};
 
 impl Comm {
     /// A buffer that holds a copy of `bytes`. Messages, copies and reductions carry them along.

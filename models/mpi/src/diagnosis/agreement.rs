@@ -1,4 +1,4 @@
-//! Collectives that some ranks left out, or called in another way than the rest.
+//! Finds the collectives that some ranks left out, or called in another way than the rest.
 
 use collsim_kernel::Snapshot;
 use collsim_sim_core::Lookup;
@@ -16,9 +16,9 @@ use crate::{
     comm::{Context, Runtime},
 };
 
-/// Reports the first of a communicator's collective instances in which the ranks disagree, and gives on what. Later ones tend to
-/// follow from it. But where it only changed the order of calls, and the ranks are back in step in a later one that has
-/// gone wrong, that one is reported, and the first goes to `harmless`.
+/// Reports the first of a communicator's collective instances in which the ranks disagree, and gives on what. Later
+/// ones tend to follow from it. But where it only changed the order of calls, and the ranks are back in step in a later
+/// one that has gone wrong, that one is reported, and the first goes to `harmless`.
 fn report_dispute(
     runtime: &Runtime,
     instances: &[&Instance],

@@ -1,4 +1,4 @@
-//! Programs that complete only because the library buffers their messages.
+//! Finds out whether a program completes only because the library buffers its messages.
 //!
 //! MPI lets any send wait for its receive, and any collective for all of its ranks. A program is safe if it
 //! completes even then, so it is run a second time in that way.

@@ -1,4 +1,4 @@
-//! Findings in the order of their discovery, with alike ones folded.
+//! Collects findings in the order of their discovery, and merges those that are alike.
 
 use std::ops::RangeInclusive;
 

@@ -1,4 +1,4 @@
-//! Cycles of waits, in words.
+//! Describes a cycle of ranks that wait for each other.
 
 use std::collections::BTreeSet;
 

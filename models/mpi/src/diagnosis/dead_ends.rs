@@ -1,4 +1,4 @@
-//! Causes that lie with one wait: its peer has finished, or its protocol knows better.
+//! Explains the hangs that lie with a single wait, for example one for a rank that has finished.
 
 use std::collections::BTreeMap;
 

@@ -1,47 +1,18 @@
-//! From the waits of single ranks to a few groups that a reader can take in.
+//! Groups the blocked ranks that wait alike, so that a report stays short.
 
 use std::collections::BTreeMap;
 
 use collsim_kernel::Activity;
 use collsim_sim_core::RangeSet;
 use collsim_spec::Rank;
-use serde::Serialize;
 
 use super::{
     Quiescence, WaitEdge, WaitGraph, WaitNode,
+    wait_graph::Blocked,
     waits::{Peers, Wait},
     words::set_of,
 };
 use crate::{Outcome, Source};
-
-/// Ranks that are stuck in the same way.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Blocked {
-    /// Who is stuck.
-    pub ranks: RangeSet,
-    /// The call that their program made.
-    pub call: &'static str,
-    /// Whom they wait for.
-    pub waits_for: RangeSet,
-    /// Whether each needs only one of those.
-    pub waits_for_any: bool,
-    /// What the first of them waits for those to do, such as `to send with tag 2`.
-    pub need: String,
-    /// Whether a cause names them. The others are victims.
-    pub is_cause: bool,
-    /// The line of the rank program, if there is one and they share it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u32>,
-    /// That line with its place, such as `ring.lua:7: mpi.recv(left, 8)`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub code: Option<String>,
-    /// In a collective, its algorithm.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub algorithm: Option<String>,
-    /// The steps of that algorithm that they are at. A rank at step 3 has ended two receives.
-    #[serde(skip_serializing_if = "RangeSet::is_empty")]
-    pub steps: RangeSet,
-}
 
 /// How much ranks must have in common to be folded.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,4 +1,4 @@
-//! The wait-for graph of single ranks, and its cycles.
+//! Builds the wait-for graph of single ranks, and finds its cycles.
 //!
 //! A cycle of AND waits is a deadlock. One that passes through an OR wait is a deadlock only if no wait leads
 //! out of it. A wait for many ranks would take as many edges, so it points into a segment tree over the

@@ -1,4 +1,4 @@
-//! Causes outside the program: ranks that a fault has stopped, and messages that one has dropped.
+//! Reports the causes outside the program: ranks that a fault has stopped, and messages that one has dropped.
 
 use std::collections::{BTreeMap, BTreeSet};
 

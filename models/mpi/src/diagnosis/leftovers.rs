@@ -1,4 +1,4 @@
-//! Messages that are still in a queue when all ranks have finished.
+//! Reports the messages that are still in a queue when all ranks have finished.
 
 use collsim_kernel::Snapshot;
 use collsim_sim_core::Lookup;

@@ -1,4 +1,4 @@
-//! A disagreement on one collective, in words.
+//! Describes how the ranks' calls of one collective differ.
 
 use std::collections::BTreeMap;
 

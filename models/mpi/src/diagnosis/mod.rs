@@ -1,4 +1,4 @@
-//! Why a run hangs, and what may make a completed one fail another time.
+//! Explains why a run hangs, and what may make a completed one fail another time.
 //!
 //! Nothing here runs while ranks still move. At quiescence the open requests become a list of waits. Each
 //! kind of cause then explains the waits that it accounts for, and the rest belong to victims.
@@ -26,9 +26,8 @@ pub(crate) use buffering::{job_without_buffering, warn_of_buffering};
 use causes::Causes;
 use collsim_kernel::Snapshot;
 use collsim_spec::{Finding, Rank};
-pub use folding::Blocked;
 use quiescence::Quiescence;
-pub use wait_graph::{WaitEdge, WaitGraph, WaitNode};
+pub use wait_graph::{Blocked, WaitEdge, WaitGraph, WaitNode};
 
 use crate::{Outcome, comm::Runtime, rma, split_barrier};
 

@@ -1,4 +1,4 @@
-//! Messages that have arrived and almost fit a receive that hangs.
+//! Finds messages that have arrived and almost fit a receive that hangs.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The ranks that are stuck, with all their waits.
+//! Lists the ranks that are blocked when no event is left, with all that they wait for.
 
 use std::ops::{Range, RangeInclusive};
 

@@ -1,4 +1,4 @@
-//! Who waits for whom, as users see it.
+//! Defines the groups of blocked ranks and the graph of their waits, as an outcome shows them.
 
 use collsim_sim_core::RangeSet;
 use petgraph::{
@@ -7,6 +7,7 @@ use petgraph::{
     graph::{EdgeReference, NodeIndex},
     visit::EdgeRef,
 };
+use serde::Serialize;
 
 /// Who waits for whom in a hang, with alike ranks folded into one node.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -72,4 +73,33 @@ impl WaitGraph {
         };
         Dot::with_attr_getters(&graph, &[], &edge_style, &node_style).to_string()
     }
+}
+
+/// Ranks that are stuck in the same way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Blocked {
+    /// Who is stuck.
+    pub ranks: RangeSet,
+    /// The call that their program made.
+    pub call: &'static str,
+    /// Whom they wait for.
+    pub waits_for: RangeSet,
+    /// Whether each needs only one of those.
+    pub waits_for_any: bool,
+    /// What the first of them waits for those to do, such as `to send with tag 2`.
+    pub need: String,
+    /// Whether a cause names them. The others are victims.
+    pub is_cause: bool,
+    /// The line of the rank program, if there is one and they share it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// That line with its place, such as `ring.lua:7: mpi.recv(left, 8)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    /// In a collective, its algorithm.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub algorithm: Option<String>,
+    /// The steps of that algorithm that they are at. A rank at step 3 has ended two receives.
+    #[serde(skip_serializing_if = "RangeSet::is_empty")]
+    pub steps: RangeSet,
 }

@@ -1,4 +1,4 @@
-//! What one rank waits for when nothing can move.
+//! Describes what one rank waits for when nothing can move.
 
 use collsim_kernel::Envelope;
 use collsim_sim_core::Bytes;

@@ -1,4 +1,4 @@
-//! Small pieces of English.
+//! Holds small helpers that put findings into English.
 
 use collsim_sim_core::{Bytes, RangeSet};
 use collsim_spec::Rank;

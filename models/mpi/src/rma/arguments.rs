@@ -1,4 +1,4 @@
-//! What the calls on a window take.
+//! Defines the arguments of the calls on a window.
 
 use std::{fmt, ops::BitOr, str::FromStr};
 

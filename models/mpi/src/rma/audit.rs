@@ -1,4 +1,4 @@
-//! Erroneous use that no library need notice: conflicts, false assertions, and epochs left open.
+//! Finds erroneous use of a window that no library need notice: conflicts, false assertions, and epochs left open.
 
 use std::rc::Rc;
 

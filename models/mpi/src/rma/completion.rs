@@ -1,35 +1,11 @@
-//! Waiting until the operations that a rank has issued are complete.
-
-use std::ops::RangeInclusive;
+//! Waits until the one-sided operations that a rank has issued are complete.
 
 use super::{
     Window,
-    explain::Awaited,
-    protocol::{Message, Signal},
+    awaited::{Awaited, Targets},
+    message::{Message, Signal},
     state::Member,
 };
-
-/// Whom a call is about.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Targets {
-    One(u32),
-    All,
-}
-
-impl Targets {
-    pub(super) fn positions(self) -> RangeInclusive<u32> {
-        match self {
-            Self::One(target) => target..=target,
-            Self::All => 0..=u32::MAX,
-        }
-    }
-
-    /// The keys of the requests to them.
-    pub(super) fn requests(self) -> RangeInclusive<(u32, u64)> {
-        let (first, last) = self.positions().into_inner();
-        (first, 0)..=(last, u64::MAX)
-    }
-}
 
 impl Window {
     /// Waits for the posts or the locks of `targets`.

@@ -1,4 +1,4 @@
-//! The parts of the libraries that serve a window, and how they differ.
+//! Chooses the component of the library that serves a window, and says how it behaves.
 
 use collsim_faults::Injector;
 use collsim_kernel::Kernel;

@@ -1,11 +1,8 @@
-//! Errors that a program may ask to have returned.
+//! Defines the errors of one-sided calls, which a program may ask to have returned.
 
 use std::fmt;
 
-use collsim_kernel::{FailureKind, failure};
-use collsim_spec::{ErrorClass, Finding};
-
-use crate::Comm;
+use collsim_spec::ErrorClass;
 
 /// It is `Err` only on a rank that has asked for errors to be returned. On any other, the error ends the job.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -18,8 +15,8 @@ pub struct Error {
     pub class: ErrorClass,
     /// What went wrong.
     pub text: String,
-    kind: &'static str,
-    fix: &'static str,
+    pub(super) kind: &'static str,
+    pub(super) fix: &'static str,
 }
 
 impl Error {
@@ -34,26 +31,6 @@ impl Error {
 
     pub(super) fn argument(class: ErrorClass, text: impl Into<String>, fix: &'static str) -> Self {
         Self::new(class, "window_argument", text.into(), fix)
-    }
-
-    /// Ends the job, whatever the rank has asked for.
-    pub(crate) fn abort<T>(self, comm: &Comm) -> std::future::Pending<T> {
-        let (me, mut kernel) = (comm.world_rank(), comm.kernel());
-        let text = format!("rank {me} is in {}, and {}", kernel.scheduler.activity(me).call, self.text);
-        let cause = Finding::new(self.kind, [me.0].into_iter().collect(), text).fix(self.fix);
-        failure::fail(&mut kernel, me, FailureKind::Abort(self.class), self.text, Some(cause));
-        std::future::pending()
-    }
-}
-
-impl Comm {
-    /// Passes `result` through this rank's error handler.
-    pub(crate) async fn raise<T>(&self, result: Result<T>) -> Result<T> {
-        let errors_return = self.kernel().protocol.errors_return(self.world_rank());
-        match result {
-            Err(error) if !errors_return => error.abort(self).await,
-            result => result,
-        }
     }
 }
 

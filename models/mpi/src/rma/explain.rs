@@ -1,4 +1,4 @@
-//! What a blocked member waits for, and why it waits in vain.
+//! Explains what a blocked member of a window waits for, and why it waits in vain.
 
 use collsim_kernel::Awaiting;
 use collsim_sim_core::RangeSet;
@@ -6,28 +6,14 @@ use collsim_spec::Finding;
 
 use super::{
     LockKind,
-    completion::Targets,
-    lock::LEADER,
-    lock_queue::Level,
-    pscw::SLOTS,
-    state::{Access, Shared},
+    awaited::{Awaited, Targets},
+    lock_queue::{LEADER, Level},
+    state::{Access, SLOTS, Shared},
 };
 
 /// How far a chain of blocked members is followed before it is taken for a ring.
 const LONGEST_CHAIN: usize = 64;
 const MIRROR: &str = "make the groups mirror each other: a rank posts to exactly those that start on it";
-
-/// What a member can wait for.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Awaited {
-    /// The posts or the locks of these targets.
-    Admission(Targets),
-    WindowLock,
-    /// A free post slot at this origin.
-    Slot(u32),
-    Completions,
-    Answers,
-}
 
 impl Shared {
     pub(super) fn describe(&self, me: u32, awaited: Awaited) -> Awaiting {

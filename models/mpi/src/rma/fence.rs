@@ -4,7 +4,7 @@ use collsim_kernel::faults;
 
 use super::{
     Asserts, Error, Result, Window,
-    completion::Targets,
+    awaited::Targets,
     conflicts::Scope,
     state::{Access, OpenFence},
     window::check_asserts,

@@ -1,4 +1,4 @@
-//! Passive targets: lock, flush and unlock.
+//! Implements passive-target synchronisation: lock, flush and unlock.
 
 use std::collections::BTreeMap;
 
@@ -6,16 +6,12 @@ use collsim_kernel::protocol::Agent;
 
 use super::{
     Asserts, Error, LockKind, Result, Window,
-    completion::Targets,
-    explain::Awaited,
-    lock_queue::Level,
-    protocol::{Message, Signal},
+    awaited::{Awaited, Targets},
+    lock_queue::{LEADER, Level},
+    message::{Message, Signal},
     state::{Access, Held, Member},
     window::check_asserts,
 };
-
-/// The member that keeps the lock on the whole window.
-pub(super) const LEADER: u32 = 0;
 
 impl Window {
     /// `MPI_Win_lock`.

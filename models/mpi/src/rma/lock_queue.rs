@@ -1,4 +1,4 @@
-//! A lock as its target keeps it.
+//! Keeps the holders of a lock at its target, and the ranks that wait for it.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -56,3 +56,6 @@ impl LockQueue {
         self.holders.iter().copied().collect()
     }
 }
+
+/// The member that keeps the lock on the whole window.
+pub(super) const LEADER: u32 = 0;

@@ -25,6 +25,7 @@
 
 mod arguments;
 mod audit;
+mod awaited;
 mod benchmark;
 mod completion;
 mod component;
@@ -34,6 +35,7 @@ mod explain;
 mod fence;
 mod lock;
 mod lock_queue;
+mod message;
 mod operations;
 mod protocol;
 mod pscw;
@@ -51,7 +53,7 @@ pub use component::Component;
 pub use error::{Error, Result};
 pub use operations::Fetched;
 pub(crate) use spin::skipped_rounds;
+pub(crate) use state::Windows;
 pub use window::Window;
-pub(crate) use window::Windows;
 
 pub use crate::split_barrier::{BarrierForm, BarrierName};

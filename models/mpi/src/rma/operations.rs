@@ -1,4 +1,4 @@
-//! Put, get and the atomics, and a rank's loads and stores in its own memory.
+//! Implements put, get and the atomics, and a rank's loads and stores in its own window.
 
 use std::future::poll_fn;
 
@@ -11,9 +11,9 @@ use collsim_spec::ErrorClass;
 
 use super::{
     Error, Op, Place, Result, Window,
-    completion::Targets,
+    awaited::Targets,
     conflicts::{Touch, Use},
-    protocol::Message,
+    message::Message,
     state::{Access, Member, Reply},
     transfer::{Action, INTEGER, Transfer},
 };

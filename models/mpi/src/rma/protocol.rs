@@ -1,4 +1,4 @@
-//! The messages of a window, and what each does where it arrives.
+//! Sends the messages of a window, and acts on each where it arrives.
 
 use std::rc::Rc;
 
@@ -12,84 +12,12 @@ use collsim_spec::ErrorClass;
 use super::{
     LockKind,
     component::TargetCpu,
+    conflicts::Touch,
     lock_queue::Level,
+    message::{Message, Signal},
     state::{Shared, Slot},
-    transfer::{INTEGER, Transfer},
+    transfer::Transfer,
 };
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Message {
-    Transfer(Transfer),
-    /// Ends the request of that id. An empty one is a mere acknowledgement.
-    Answer {
-        id: u64,
-        value: i64,
-        bytes: Bytes,
-    },
-    /// Fetch-and-add on the post counter.
-    TakeTicket {
-        id: u64,
-    },
-    /// Compare-and-swap on a post slot. The answer is 1 if the slot was free.
-    ClaimSlot {
-        id: u64,
-        slot: u32,
-    },
-    /// No message of the real protocol: it stands for the retries that fail while a slot is taken.
-    SlotFreed,
-    /// Nor is this: it stands for the rounds of a spin that would fetch the same integer again.
-    IntegerChanged,
-    Post,
-    Lock(Level, LockKind),
-    Granted(Level),
-    /// Acts once the target has taken that many silent writes of the sender.
-    After(u64, Signal),
-}
-
-/// What may not overtake the writes before it.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Signal {
-    Flush {
-        id: u64,
-    },
-    Complete,
-    /// With an id, it is answered.
-    Unlock {
-        level: Level,
-        id: Option<u64>,
-    },
-}
-
-impl Message {
-    /// The size of the program's data in it.
-    fn data(self) -> Bytes {
-        match self {
-            Self::Transfer(transfer) => transfer.outbound(),
-            Self::Answer { bytes, .. } => bytes,
-            _ => Bytes::ZERO,
-        }
-    }
-
-    fn bytes(self) -> Bytes {
-        match self {
-            Self::Transfer(_) | Self::Answer { .. } | Self::SlotFreed | Self::IntegerChanged => self.data(),
-            _ => INTEGER,
-        }
-    }
-
-    /// The documentation lists these for users' faults.
-    fn tag(self) -> i32 {
-        match self {
-            Self::SlotFreed | Self::IntegerChanged | Self::Answer { bytes: Bytes::ZERO, .. } => 0,
-            Self::Transfer(_) | Self::Answer { .. } => 1,
-            Self::TakeTicket { .. } | Self::ClaimSlot { .. } | Self::Post => 2,
-            Self::After(_, Signal::Complete) => 3,
-            Self::Lock(..) | Self::Granted(_) => 4,
-            Self::After(_, Signal::Unlock { .. }) => 5,
-            Self::After(_, Signal::Flush { .. }) => 6,
-        }
-    }
-}
 
 /// Between which members a message goes.
 #[derive(Clone, Copy, Debug)]
@@ -304,6 +232,39 @@ impl Shared {
         let kept_back = self.member(origin).outstanding.barred.remove(&target);
         for transfer in kept_back.into_iter().flatten() {
             self.launch(kernel, origin, target, transfer);
+        }
+    }
+}
+
+impl Shared {
+    /// Sends an operation to a target that the origin may reach.
+    pub(super) fn launch(self: &Rc<Self>, kernel: &mut Kernel, origin: u32, target: u32, transfer: Transfer) {
+        let Transfer { id, offset, bytes, action, line } = transfer;
+        let within_node = kernel.nodes.node_of(self.rank(origin)) == kernel.nodes.node_of(self.rank(target));
+        let is_answered = transfer.is_answered(self.agent(kernel, origin, target));
+        let is_copied = !is_answered || within_node || bytes <= kernel.nodes.eager_limit(false);
+        let mut member = self.member(origin);
+        let outstanding = &mut member.outstanding;
+        outstanding.unflushed.entry(target).or_default().silent += u64::from(!is_answered);
+        if !is_answered {
+            outstanding.unanswered.remove(&(target, id));
+        }
+        if action.fetches() {
+            outstanding.reading.insert(target);
+        } else if is_copied {
+            outstanding.borrowing.remove(&(target, id));
+        }
+        drop(member);
+        self.send(kernel, origin, target, Message::Transfer(transfer));
+        if bytes > Bytes::ZERO {
+            let touch = Touch {
+                origin,
+                call: action.call(),
+                line,
+                usage: action.usage(),
+                range: offset..offset + bytes,
+            };
+            self.check_operation(kernel, target, touch);
         }
     }
 }

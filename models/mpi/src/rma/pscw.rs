@@ -1,4 +1,4 @@
-//! Post, start, complete and wait.
+//! Implements active-target synchronisation between groups: post, start, complete and wait.
 //!
 //! Under osc/rdma each member has a post counter, 32 post slots and a completion counter. A post draws a
 //! ticket from each origin's counter and claims the slot of that ticket. Only the origin empties its slots.
@@ -10,15 +10,13 @@ use collsim_spec::ErrorClass;
 
 use super::{
     Asserts, Component, Error, Result, Window,
-    completion::Targets,
+    awaited::{Awaited, Targets},
     conflicts::Scope,
-    explain::Awaited,
-    protocol::{Message, Signal},
-    state::{Access, Exposure, Member},
+    message::{Message, Signal},
+    state::{Access, Exposure, Member, SLOTS},
     window::check_asserts,
 };
 
-pub(super) const SLOTS: u32 = 32;
 /// How long osc/rdma sleeps when a slot is taken.
 const RETRY: Time = Time::from_us(100);
 

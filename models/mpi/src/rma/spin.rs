@@ -1,4 +1,4 @@
-//! A program's own loop that fetches one integer until it changes.
+//! Recognises a program's loop that fetches one integer until it changes, so that waiting in it is cheap.
 //!
 //! Its operations are sent one by one while anything happens in the window, since they load the target. Once they
 //! have long been all that happens, they count as failed polls, and a change of the integer is news to the rank.
@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use collsim_kernel::{Awaiting, Kernel};
 
-use super::{Place, Window, protocol::Message, state::Shared};
+use super::{Place, Window, message::Message, state::Shared};
 use crate::comm::{Pollers, Runtime};
 
 impl Window {

@@ -1,4 +1,4 @@
-//! What the members of a window hold.
+//! Holds the state of each window and of its members.
 
 use std::{
     cell::{Cell, RefCell, RefMut},
@@ -7,7 +7,7 @@ use std::{
 };
 
 use collsim_kernel::{Kernel, RequestId, protocol};
-use collsim_sim_core::{Bytes, RangeSet};
+use collsim_sim_core::{Bytes, Lookup, RangeSet};
 use collsim_spec::Rank;
 
 use super::{
@@ -15,10 +15,10 @@ use super::{
     component::Profile,
     conflicts::{AccessLog, Scope},
     lock_queue::{Level, LockQueue},
-    protocol::Signal,
-    transfer::Transfer,
+    message::Signal,
+    transfer::{Action, Transfer},
 };
-use crate::comm::Communicator;
+use crate::comm::{CommKey, Communicator};
 
 /// Where the value of an answer goes.
 pub(super) type Reply = Rc<Cell<Option<i64>>>;
@@ -251,4 +251,39 @@ pub(super) struct Slot {
     pub poster: u32,
     /// Those who have found it taken.
     pub retrying: Vec<u32>,
+}
+
+impl Transfer {
+    /// Acts on the target's memory, and gives the integer that was there.
+    pub(super) fn apply(self, target: &mut Member) -> i64 {
+        if self.bytes == Bytes::ZERO {
+            return 0;
+        }
+        let old = target.integer(self.offset);
+        let new = match self.action {
+            Action::Put(value) => {
+                target.integers.extract_if(self.offset..self.offset + self.bytes, |_, _| true).for_each(drop);
+                value
+            }
+            Action::Accumulate(op, operand) | Action::FetchAndOp(op, operand) => op.apply(old, operand),
+            Action::CompareAndSwap { expected, new } if old == expected => new,
+            Action::Get | Action::CompareAndSwap { .. } => return old,
+        };
+        target.set_integer(self.offset, new);
+        old
+    }
+}
+
+pub(super) const SLOTS: u32 = 32;
+
+/// The windows of a run.
+#[derive(Default)]
+pub(crate) struct Windows {
+    pub(super) made: Cell<u32>,
+    /// Whether a spin has slept and gone on.
+    pub has_skipped_rounds: Cell<bool>,
+    /// Those that some member has not freed in good order, by number.
+    pub(super) alive: RefCell<BTreeMap<u32, Rc<Shared>>>,
+    /// For a communicator: the window that not all have joined, and how many have.
+    pub(super) forming: RefCell<Lookup<CommKey, (u32, u32)>>,
 }

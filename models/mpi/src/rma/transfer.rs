@@ -1,19 +1,12 @@
-//! An operation on its way, and what it does to its target.
+//! Describes a one-sided operation on its way to its target.
 //!
 //! A window holds no bytes, only integers: each lies at the offset that it was written to, and an operation
 //! carries the one at its start.
 
-use std::rc::Rc;
-
-use collsim_kernel::{Kernel, protocol::Agent};
+use collsim_kernel::protocol::Agent;
 use collsim_sim_core::Bytes;
 
-use super::{
-    Op,
-    conflicts::{Touch, Use},
-    protocol::Message,
-    state::{Member, Shared},
-};
+use super::{Op, conflicts::Use};
 
 /// The size of an integer, and the most that a NIC changes atomically.
 pub(super) const INTEGER: Bytes = Bytes(8);
@@ -38,7 +31,7 @@ impl Action {
         }
     }
 
-    fn usage(self) -> Use {
+    pub(super) fn usage(self) -> Use {
         match self {
             Self::Put(_) => Use::Write,
             Self::Get => Use::Read,
@@ -92,57 +85,5 @@ impl Transfer {
             *value ^= 1;
         }
         self
-    }
-
-    /// Acts on the target's memory, and gives the integer that was there.
-    pub(super) fn apply(self, target: &mut Member) -> i64 {
-        if self.bytes == Bytes::ZERO {
-            return 0;
-        }
-        let old = target.integer(self.offset);
-        let new = match self.action {
-            Action::Put(value) => {
-                target.integers.extract_if(self.offset..self.offset + self.bytes, |_, _| true).for_each(drop);
-                value
-            }
-            Action::Accumulate(op, operand) | Action::FetchAndOp(op, operand) => op.apply(old, operand),
-            Action::CompareAndSwap { expected, new } if old == expected => new,
-            Action::Get | Action::CompareAndSwap { .. } => return old,
-        };
-        target.set_integer(self.offset, new);
-        old
-    }
-}
-
-impl Shared {
-    /// Sends an operation to a target that the origin may reach.
-    pub(super) fn launch(self: &Rc<Self>, kernel: &mut Kernel, origin: u32, target: u32, transfer: Transfer) {
-        let Transfer { id, offset, bytes, action, line } = transfer;
-        let within_node = kernel.nodes.node_of(self.rank(origin)) == kernel.nodes.node_of(self.rank(target));
-        let is_answered = transfer.is_answered(self.agent(kernel, origin, target));
-        let is_copied = !is_answered || within_node || bytes <= kernel.nodes.eager_limit(false);
-        let mut member = self.member(origin);
-        let outstanding = &mut member.outstanding;
-        outstanding.unflushed.entry(target).or_default().silent += u64::from(!is_answered);
-        if !is_answered {
-            outstanding.unanswered.remove(&(target, id));
-        }
-        if action.fetches() {
-            outstanding.reading.insert(target);
-        } else if is_copied {
-            outstanding.borrowing.remove(&(target, id));
-        }
-        drop(member);
-        self.send(kernel, origin, target, Message::Transfer(transfer));
-        if bytes > Bytes::ZERO {
-            let touch = Touch {
-                origin,
-                call: action.call(),
-                line,
-                usage: action.usage(),
-                range: offset..offset + bytes,
-            };
-            self.check_operation(kernel, target, touch);
-        }
     }
 }

@@ -1,30 +1,29 @@
-//! Making and freeing a window, and what all calls on it share.
+//! Makes and frees a window, and holds what all calls on it share.
 
 use std::{
     cell::{Cell, RefCell, RefMut},
-    collections::BTreeMap,
     rc::Rc,
 };
 
 use collsim_kernel::{
-    memory,
+    FailureKind, failure, memory,
     protocol::{self, Agent},
 };
 use collsim_payloads::Layout;
-use collsim_sim_core::{Bytes, Lookup};
-use collsim_spec::{Collective, ErrorClass, MemoryCause};
+use collsim_sim_core::Bytes;
+use collsim_spec::{Collective, ErrorClass, Finding, MemoryCause};
 
 use super::{
     Asserts, Component, Error, Result,
+    awaited::Awaited,
     component::Profile,
     conflicts::Scope,
-    explain::Awaited,
-    protocol::Message,
-    state::{Member, Reply, Shared},
+    message::Message,
+    state::{Member, Reply, Shared, Windows},
 };
 use crate::{
     Comm, Problem, Request,
-    comm::{CommKey, Communicator, Context, Group},
+    comm::{Communicator, Context, Group},
 };
 
 /// What a library keeps beside a window's memory: 32 post slots, and eight counters and locks.
@@ -35,18 +34,6 @@ const STATE: Bytes = Bytes((32 + 8) * 8);
 pub struct Window {
     pub(super) shared: Rc<Shared>,
     pub(super) comm: Comm,
-}
-
-/// The windows of a run.
-#[derive(Default)]
-pub(crate) struct Windows {
-    pub(super) made: Cell<u32>,
-    /// Whether a spin has slept and gone on.
-    pub has_skipped_rounds: Cell<bool>,
-    /// Those that some member has not freed in good order, by number.
-    pub(super) alive: RefCell<BTreeMap<u32, Rc<Shared>>>,
-    /// For a communicator: the window that not all have joined, and how many have.
-    forming: RefCell<Lookup<CommKey, (u32, u32)>>,
 }
 
 impl Windows {
@@ -249,5 +236,27 @@ pub(super) fn check_asserts(given: Asserts, allowed: Asserts) -> Result<()> {
             format!("this call takes {allowed}, but not {alien}"),
             "leave that assertion out",
         )),
+    }
+}
+
+impl Comm {
+    /// Passes `result` through this rank's error handler.
+    pub(crate) async fn raise<T>(&self, result: Result<T>) -> Result<T> {
+        let errors_return = self.kernel().protocol.errors_return(self.world_rank());
+        match result {
+            Err(error) if !errors_return => error.abort(self).await,
+            result => result,
+        }
+    }
+}
+
+impl Error {
+    /// Ends the job, whatever the rank has asked for.
+    pub(crate) fn abort<T>(self, comm: &Comm) -> std::future::Pending<T> {
+        let (me, mut kernel) = (comm.world_rank(), comm.kernel());
+        let text = format!("rank {me} is in {}, and {}", kernel.scheduler.activity(me).call, self.text);
+        let cause = Finding::new(self.kind, [me.0].into_iter().collect(), text).fix(self.fix);
+        failure::fail(&mut kernel, me, FailureKind::Abort(self.class), self.text, Some(cause));
+        std::future::pending()
     }
 }

@@ -1,4 +1,4 @@
-//! From the final state of a run to its outcome.
+//! Turns the final state of a run into its outcome.
 
 use collsim_kernel::{Activity, Failure, FailureKind, dispatch};
 use collsim_network::{BATCHING_ERROR, NetworkDriver, NetworkModel, PacketCounts};

@@ -1,4 +1,4 @@
-//! One large run on several threads, each with a stretch of the nodes.
+//! Runs one large job on several threads, each with a partition of the nodes.
 //!
 //! All run the same lookahead round, exchange what they have caused for each other, and go on to the next. Each node
 //! meets its events in the same order as on one thread, so the outcome is the same. To explain a failure takes

@@ -1,4 +1,4 @@
-//! What a run has measured, in a form in which the partitions of a job add up.
+//! Collects what a run has measured, in a form in which the partitions of a job add up.
 
 use collsim_kernel::QueueUse;
 use collsim_payloads::Verification;

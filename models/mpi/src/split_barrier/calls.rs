@@ -1,6 +1,6 @@
-//! Notify, try and wait.
+//! Implements a rank's calls on a named barrier: notify, try and wait.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::rc::Rc;
 
 use collsim_kernel::{Awaiting, faults, protocol};
 use collsim_spec::{ErrorClass, Finding, Findings};
@@ -12,12 +12,9 @@ use super::{
 };
 use crate::{
     Comm, Request,
-    comm::{CommKey, Runtime},
+    comm::Runtime,
     rma::{Error, Result},
 };
-
-#[derive(Default)]
-pub(crate) struct Barriers(RefCell<BTreeMap<CommKey, Rc<Barrier>>>);
 
 impl Comm {
     fn named_barrier(&self) -> Rc<Barrier> {

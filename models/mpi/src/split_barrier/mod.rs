@@ -6,6 +6,7 @@ mod protocol;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use calls::{Barriers, find_open_barriers};
+pub(crate) use calls::find_open_barriers;
 pub use name::BarrierName;
 pub use protocol::BarrierForm;
+pub(crate) use protocol::Barriers;

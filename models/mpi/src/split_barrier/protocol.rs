@@ -1,10 +1,11 @@
-//! The messages of a named barrier.
+//! Passes the messages of a named barrier between the ranks.
 //!
 //! A rank keeps its state twice, under a phase of one bit that flips at each notify. Messages carry that bit and
 //! no sequence number, so a stray one counts towards the next barrier but one. Each needs its receiver's CPU.
 
 use std::{
     cell::{RefCell, RefMut},
+    collections::BTreeMap,
     rc::Rc,
 };
 
@@ -16,7 +17,7 @@ use collsim_sim_core::Bytes;
 use collsim_spec::{Rank, named_enum};
 
 use super::name::{Claim, Merged};
-use crate::comm::Communicator;
+use crate::comm::{CommKey, Communicator};
 
 /// The id and the flags, and their complements.
 const MESSAGE: Bytes = Bytes(16);
@@ -246,3 +247,6 @@ impl Barrier {
         Awaiting { ranks, what: format!("{what} named barrier number {number}"), ..Awaiting::default() }
     }
 }
+
+#[derive(Default)]
+pub(crate) struct Barriers(pub(super) RefCell<BTreeMap<CommKey, Rc<Barrier>>>);

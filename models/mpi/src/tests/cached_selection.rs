@@ -1,4 +1,4 @@
-//! Collectives that follow the first rank's call, against those of a run with a fault, where each is checked alone.
+//! Tests that reusing the first rank's choice of algorithm gives the same outcome as choosing on every rank.
 
 use collsim_payloads::Layout;
 use collsim_sim_core::Bytes;

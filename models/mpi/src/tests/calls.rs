@@ -1,4 +1,4 @@
-//! What a caller of the crate may get wrong.
+//! Tests the mistakes that a caller of the crate may make.
 
 use collsim_sim_core::Bytes;
 

@@ -1,4 +1,4 @@
-//! Random faults against random workloads.
+//! Tests random workloads under random faults.
 
 use collsim_faults::{Fault, Noise};
 use collsim_network::NetworkModel;

@@ -1,3 +1,5 @@
+//! Tests that each fault leads to the verdict that its real counterpart would.
+
 use std::path::Path;
 
 use collsim_faults::{Fault, Noise};

@@ -1,3 +1,5 @@
+//! Tests the memory accounting of simulated ranks.
+
 use collsim_sim_core::{Bytes, Time};
 use collsim_spec::{Collective, ConnectionKind, ErrorClass, MemoryCause};
 

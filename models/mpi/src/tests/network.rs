@@ -1,4 +1,4 @@
-//! The models under the whole engine.
+//! Tests the network models under the whole engine.
 
 use collsim_network::{
     NetworkModel::{self, Flow, LogGp, Packet},

@@ -1,4 +1,4 @@
-//! What the ranks of a node share, and that ranks which do nothing slow nobody.
+//! Tests what the ranks of a node share, and that ranks which do nothing slow nobody.
 
 use collsim_sim_core::{Bytes, Time};
 use collsim_spec::{Collective, Fabric, Library, fabric::Stalls};

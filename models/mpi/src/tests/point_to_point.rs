@@ -1,3 +1,5 @@
+//! Tests the times and the matching of sends and receives.
+
 use collsim_network::NetworkModel;
 use collsim_sim_core::{Bytes, Time};
 use collsim_spec::{Collective, ErrorClass, Rank};

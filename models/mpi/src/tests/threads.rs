@@ -1,3 +1,5 @@
+//! Tests that a run on several threads gives the outcome of one thread.
+
 use collsim_network::NetworkModel;
 use collsim_sim_core::Bytes;
 use collsim_spec::Collective;
@@ -31,7 +33,7 @@ fn a_divided_run_gives_the_outcome_of_one_thread() {
 }
 
 #[test]
-fn a_body_from_another_part_may_use_up_the_budget() {
+fn a_payload_from_another_partition_may_use_up_the_budget() {
     let mut job = Job {
         model: NetworkModel::Packet,
         ranks_per_node: Some(1),

@@ -1,4 +1,4 @@
-//! A collective as a workload.
+//! Runs one collective as a workload, once or in a timed loop.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! What the ranks of a job do.
+//! Defines `Workload`, which says what the ranks of a job do.
 
 mod benchmark;
 mod counts;

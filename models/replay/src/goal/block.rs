@@ -1,4 +1,4 @@
-//! The dependencies of one rank's block.
+//! Collects the dependencies between the operations of one rank's block.
 
 use super::schedule::{Dependant, Operation, Schedule, Stage};
 

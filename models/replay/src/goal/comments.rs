@@ -1,4 +1,4 @@
-//! The comments of GOAL text, which become blanks before any word is read.
+//! Blanks out the comments of GOAL text before any word is read.
 
 use memchr::{memchr, memchr2, memmem};
 

@@ -1,4 +1,4 @@
-//! The words and numbers of GOAL text. Nothing here allocates, but for an error.
+//! Splits GOAL text into words and numbers. Nothing here allocates, but for an error.
 
 use collsim_sim_core::InputError;
 

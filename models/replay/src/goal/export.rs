@@ -1,4 +1,5 @@
-//! A run as a schedule: each operation requires what its rank had waited for, and follows the one before it.
+//! Writes a run as a GOAL schedule. Each operation requires what its rank had waited for, and follows the one before
+//! it.
 
 use std::{collections::BTreeMap, fmt, sync::Mutex};
 

@@ -1,4 +1,4 @@
-//! The labels of the block that is being read.
+//! Looks up the labels of the block that is being read.
 
 use collsim_sim_core::{InputError, Lookup};
 

@@ -22,6 +22,8 @@ use collsim_topologies::{Placement, TopologySpec};
 pub use export::Export;
 use schedule::Schedule;
 
+use crate::places::name_places;
+
 named_enum! {
     /// How the operations of a schedule take time.
     Rules, "set of rules" {
@@ -215,7 +217,7 @@ impl Launch for Goal {
         if self.schedule.cpus > 1 || self.schedule.nics > 1 {
             assumptions.push("all messages use the rank's one core and its node's NIC".into());
         }
-        super::name_places(outcome, |_| &self.schedule.origin);
+        name_places(outcome, |_| &self.schedule.origin);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! The grammar of GOAL text.
+//! Parses GOAL text into a schedule.
 
 use std::io::Read;
 

@@ -1,4 +1,4 @@
-//! A schedule in flat arrays.
+//! Stores the operations of a schedule and their dependencies in flat arrays.
 
 use std::ops::Range;
 

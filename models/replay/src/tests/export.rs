@@ -1,3 +1,5 @@
+//! Tests that an exported schedule replays like the run that it came from.
+
 use crate::Export;
 use collsim_mpi::{Benchmark, Collective, Verdict};
 use collsim_sim_core::Bytes;

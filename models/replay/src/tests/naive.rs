@@ -1,4 +1,4 @@
-//! Crowded random schedules against the rules taken word for word, with a plain heap.
+//! Tests the LogGOPS engine on random schedules against a naive one that takes the rules word for word.
 
 use std::{cmp::Reverse, collections::BinaryHeap, fmt::Write};
 

@@ -1,3 +1,5 @@
+//! Tests the reading of GOAL schedules, and their times against LogGOPSim's.
+
 use std::{fs, io::Read};
 
 use collsim_mpi::{Progress, Verdict};

@@ -1,3 +1,5 @@
+//! Tests the reading and replay of SimGrid traces.
+
 use std::{fs, path::Path};
 
 use crate::{Recording, Trace};

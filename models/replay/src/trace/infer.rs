@@ -1,12 +1,12 @@
-//! What one rank's lines leave open and the other ranks' lines settle.
+//! Fills in what one rank's lines of a trace leave open, from the lines of the other ranks.
 
 use std::collections::BTreeMap;
 
 use collsim_mpi::Comm;
 
 use super::{
-    Program,
     action::{Action, Mode, Transfer},
+    program::Program,
 };
 
 /// A rank's sends and receives in their order, each with whether it is half of a `sendRecv`.

@@ -3,6 +3,7 @@
 mod action;
 mod infer;
 mod play;
+mod program;
 mod read;
 
 use std::{
@@ -11,31 +12,19 @@ use std::{
     sync::Arc,
 };
 
-use action::Action;
 use collsim_input::read_text;
-use collsim_mpi::{Comm, Demand, Finding, Job, Launch, Outcome, Planner, Workload};
+use collsim_mpi::{Comm, Demand, Job, Launch, Outcome, Planner, Workload};
 use collsim_sim_core::{InputError, Task};
+use program::Programs;
+pub(crate) use read::is_remark;
+
+use crate::places::name_places;
 
 /// A time-independent trace. Its collectives are run by the job's library.
 #[derive(Clone)]
 pub struct Trace {
     programs: Arc<Programs>,
     flops: Option<f64>,
-}
-
-struct Programs {
-    files: Vec<String>,
-    ranks: Vec<Program>,
-    /// Where the trace says less than its replay needs.
-    warnings: Vec<Finding>,
-}
-
-#[derive(Default)]
-struct Program {
-    /// Its place among the files.
-    file: usize,
-    /// With their lines.
-    actions: Vec<(u32, Action)>,
 }
 
 impl Trace {
@@ -100,14 +89,9 @@ impl Launch for Trace {
                 .push("a rank does 1e9 flops a second; --param flops sets that".into());
         }
         outcome.warnings.extend(warnings.iter().cloned());
-        super::name_places(outcome, |rank| &files[ranks[rank as usize].file]);
+        name_places(outcome, |rank| &files[ranks[rank as usize].file]);
         Ok(())
     }
-}
-
-/// Whether a trimmed line of a trace or an index says nothing.
-pub(super) fn is_remark(line: &str) -> bool {
-    line.is_empty() || line.starts_with('#')
 }
 
 /// The file that `index` means by `name`. SimGrid writes paths from where it ran, and traces get moved, so the

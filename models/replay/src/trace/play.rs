@@ -1,4 +1,4 @@
-//! One rank's actions as calls of MPI.
+//! Plays one rank's actions as calls of MPI.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -6,8 +6,8 @@ use collsim_mpi::{Comm, MessageBuffer, Problem, Request, Span};
 use collsim_sim_core::{Bytes, Time};
 
 use super::{
-    Programs,
     action::{Action, Call, Key, Mode, Transfer},
+    program::Programs,
 };
 
 struct Player {

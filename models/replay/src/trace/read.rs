@@ -1,4 +1,4 @@
-//! From the files of a trace to each rank's actions.
+//! Reads the files of a trace into each rank's actions.
 
 use std::{
     collections::BTreeSet,
@@ -11,9 +11,9 @@ use collsim_mpi::{Job, Limits, Rank, front_end::Findings};
 use collsim_sim_core::{Bytes, InputError};
 
 use super::{
-    Program, Programs,
     action::{Arguments, Gap},
-    infer, is_remark,
+    infer,
+    program::{Program, Programs},
 };
 
 /// Shows `read` the number of each line that has an action, its rank, and the rest of it.
@@ -109,4 +109,9 @@ fn describe(gap: Gap) -> (&'static str, &'static str, &'static str) {
             ("exscan", "exscan runs as a scan of the same size", "write scan there to accept that")
         }
     }
+}
+
+/// Whether a trimmed line of a trace or an index says nothing.
+pub(crate) fn is_remark(line: &str) -> bool {
+    line.is_empty() || line.starts_with('#')
 }

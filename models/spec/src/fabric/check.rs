@@ -1,4 +1,4 @@
-//! The limits of a fabric's values.
+//! Refuses a fabric whose values are out of range.
 
 use collsim_sim_core::{Bytes, InputError, Rate, Time, check_format};
 

@@ -1,4 +1,4 @@
-//! What messages cost on a node of many ranks.
+//! Models how contention raises the cost of messages on a node with many ranks.
 
 use collsim_sim_core::{Bytes, Rate, Time};
 

@@ -1,4 +1,4 @@
-//! LogGOPS parameters in place of a fabric's own.
+//! Replaces a fabric's own parameters by LogGOPS parameters that the user gives.
 
 use std::{fmt, str::FromStr};
 

@@ -8,7 +8,7 @@ use cluster::{Cluster, Gateway, bandwidth};
 use collsim_sim_core::{InputError, Rate};
 
 use super::xml::Element;
-use crate::{build::Source, graph::Draft, host_list::MAX_NAMED_HOSTS, words::counted};
+use crate::{graph::Draft, host_list::MAX_NAMED_HOSTS, source::Source, words::counted};
 
 pub(super) fn read(platform: &Element, origin: &str) -> Result<Source, InputError> {
     let title = format!("{origin} (SimGrid platform)");

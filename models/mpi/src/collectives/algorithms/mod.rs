@@ -19,7 +19,7 @@ pub use shared::Restriction;
 
 use crate::Registry;
 
-pub(super) fn register_all(registry: &mut Registry) {
+fn register_all(registry: &mut Registry) {
     allgather::register(registry);
     allreduce::register(registry);
     alltoall::register(registry);
@@ -30,4 +30,10 @@ pub(super) fn register_all(registry: &mut Registry) {
     reduce_scatter::register(registry);
     scan::register(registry);
     scatter::register(registry);
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self::of_built_ins(register_all)
+    }
 }

@@ -1,4 +1,4 @@
-//! The questions that a library asks about a call.
+//! Evaluates the conditions on a call by which a library chooses an algorithm.
 
 use collsim_spec::Collective;
 use serde::Deserialize;

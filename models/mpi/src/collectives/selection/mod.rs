@@ -1,44 +1,34 @@
-//! Which algorithm a library runs for a call: its default choice, or that of its own kind of tuning file.
+//! Decides which algorithm a library runs for a call, by default or under a tuning file.
 
 mod call_kind;
+mod choice;
 mod condition;
 mod mpich;
 mod openmpi;
 mod plan;
+mod source;
 mod table;
 #[cfg(test)]
 mod tests;
+mod tunable;
 
-use std::{fmt, fs::File, io::Read, path::Path, sync::Arc};
+use std::{fs::File, io::Read, path::Path, sync::Arc};
 
 use collsim_input::read_text;
 use collsim_sim_core::{Bytes, InputError};
-use collsim_spec::{Library, LibraryFamily, Parameters};
+use collsim_spec::{Library, LibraryFamily};
 
 pub use call_kind::CallKind;
-pub use plan::{Lookup, Override, Tunable, TuningFormat};
+pub use choice::Choice;
+pub use plan::TuningFormat;
+use source::Source;
 use table::Table;
+pub use tunable::{Lookup, Override, Tunable};
 
 use super::Problem;
 
 /// The largest tuning file that is read. MPICH's whole tree is about 30 KiB.
 const MAX_TUNING_FILE: Bytes = Bytes::mib(16);
-
-/// An algorithm and the parameters that the library passes to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Choice {
-    /// A name such as `openmpi:ring`.
-    pub algorithm: &'static str,
-    /// They may include some that the algorithm does not have.
-    pub parameters: Parameters,
-}
-
-impl Choice {
-    fn plain(algorithm: &'static str) -> Self {
-        Self { algorithm, parameters: Parameters::default() }
-    }
-}
 
 /// A library's way of choosing algorithms. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -57,29 +47,6 @@ struct Tuning {
 enum Rules {
     OpenMpi(openmpi::RulesFile),
     Mpich(mpich::Tree),
-}
-
-/// The name of a tuning file, and the remarks on it.
-#[derive(Debug)]
-struct Source {
-    name: String,
-    warnings: Vec<String>,
-}
-
-impl Source {
-    const MOST_WARNINGS: usize = 12;
-
-    fn error(&self, line: usize, cause: impl Into<String>) -> InputError {
-        InputError::new(cause).at_line(&self.name, line)
-    }
-
-    fn warn(&mut self, line: usize, text: impl fmt::Display) {
-        if self.warnings.len() < Self::MOST_WARNINGS {
-            self.warnings.push(format!("{}:{line}: {text}", self.name));
-        } else if self.warnings.len() == Self::MOST_WARNINGS {
-            self.warnings.push(format!("{}:{line}: further warnings are left out", self.name));
-        }
-    }
 }
 
 impl Selection {

@@ -1,4 +1,4 @@
-//! A library's default choice, as the files under `tables/` state it.
+//! Looks up a library's default choice in the files under `tables/`.
 
 use std::{borrow::Cow, collections::BTreeMap, fmt, sync::LazyLock};
 

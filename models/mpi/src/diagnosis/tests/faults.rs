@@ -1,3 +1,5 @@
+//! Tests that the diagnosis names a fault as the cause of the hang that follows from it.
+
 use super::{Op::*, *};
 use crate::Collective::*;
 

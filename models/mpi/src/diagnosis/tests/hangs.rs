@@ -1,3 +1,5 @@
+//! Tests the causes that the diagnosis gives for programs that hang.
+
 use super::{Op::*, *};
 use crate::{Collective::*, Verdict};
 

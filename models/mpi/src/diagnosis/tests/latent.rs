@@ -1,3 +1,5 @@
+//! Tests the warnings about programs that complete, but might not on another run.
+
 use collsim_spec::{Library, fabric::Fabric};
 
 use super::{Op::*, *};

@@ -1,4 +1,4 @@
-//! Each kind of cause and of warning, by the words that the user reads.
+//! Tests each kind of cause and of warning, by the words that the user reads.
 
 mod faults;
 mod hangs;
@@ -76,7 +76,6 @@ async fn perform(comm: &Comm, op: Op) {
 }
 
 /// The communicator of `members` with that id, which all of them share.
-#[expect(clippy::disallowed_macros, reason = "the ranks of a test run on its thread")]
 fn part(world: &Comm, id: u32, members: &[u32]) -> Comm {
     thread_local!(static PARTS: RefCell<BTreeMap<u32, Weak<Communicator>>> = RefCell::default());
     let group = || Group::new(members.iter().copied().map(crate::Rank).collect());

@@ -1,3 +1,5 @@
+//! Tests that the diagnosis stays right and short for many ranks.
+
 use proptest::prelude::*;
 
 use super::{Op::*, *};

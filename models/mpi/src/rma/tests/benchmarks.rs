@@ -1,3 +1,5 @@
+//! Tests the one-sided benchmarks against closed forms.
+
 use super::*;
 use crate::rma::{BenchmarkKind, OneSidedBenchmark, Synchronisation};
 

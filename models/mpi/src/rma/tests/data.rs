@@ -1,3 +1,5 @@
+//! Tests the values that one-sided operations leave in a window.
+
 use collsim_spec::MemoryCause;
 use proptest::prelude::*;
 

@@ -1,3 +1,5 @@
+//! Tests what faults do to one-sided communication.
+
 use collsim_spec::ErrorClass;
 
 use super::*;

@@ -1,5 +1,5 @@
-//! Who needs the target's CPU. Measured on one node with a target that stays outside MPI for a second: 0.1 ms
-//! under osc/rdma, 0.95 s under osc/pt2pt, and 0.96 s under MPICH's active messages.
+//! Tests which one-sided operations need the target to be inside MPI. Measured on one node with a target that stays
+//! outside MPI for a second: 0.1 ms under osc/rdma, 0.95 s under osc/pt2pt, and 0.96 s under MPICH's active messages.
 
 use super::*;
 

@@ -1,3 +1,5 @@
+//! Tests the errors and warnings for programs that break MPI's rules on epochs.
+
 use collsim_spec::ErrorClass;
 
 use super::*;

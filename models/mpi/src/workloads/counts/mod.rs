@@ -1,4 +1,4 @@
-//! The block sizes of a v-collective.
+//! Gives the block sizes of a v-collective, from a list or a distribution.
 
 mod list;
 

@@ -6,7 +6,7 @@ use collsim_mpi::{Progress, Rank};
 use collsim_sim_core::{Bytes, Time, cache};
 
 use super::{
-    Parameters,
+    parameters::Parameters,
     queue::{Agenda, Event, Lines, Needs},
     recorder::Recorder,
 };

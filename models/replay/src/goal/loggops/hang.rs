@@ -1,9 +1,12 @@
-//! Why a schedule has not finished. It has no cycle within a rank, so each blocked rank has a receive or a
+//! Explains why a schedule has not finished. It has no cycle within a rank, so each blocked rank has a receive or a
 //! rendezvous that has started and found no partner.
 
 use std::collections::BTreeMap;
 
-use crate::goal::schedule::{ANY, Kind, Operation};
+use crate::{
+    goal::schedule::{ANY, Kind, Operation},
+    places::name_places,
+};
 use collsim_mpi::{Blocked, Finding, Outcome, Verdict, WaitEdge, WaitGraph, WaitNode};
 use collsim_sim_core::{Lookup, RangeSet};
 
@@ -122,7 +125,7 @@ pub(super) fn explain(engine: &Engine, outcome: &mut Outcome) {
         groups.entry(key).or_default().push(wait);
     }
     outcome.blocked = groups.values().map(|waits| summarise(waits, outcome.ranks)).collect();
-    crate::name_places(outcome, |_| &engine.schedule.origin);
+    name_places(outcome, |_| &engine.schedule.origin);
     outcome.wait_graph = Some(graph(engine, &outcome.blocked, groups.values()));
 }
 

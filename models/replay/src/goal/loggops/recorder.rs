@@ -1,4 +1,4 @@
-//! The timeline of a run under LogGOPSim's rules.
+//! Records the timeline of a run under LogGOPSim's rules.
 
 use crate::goal::schedule::{Kind, Operation, Schedule};
 use collsim_kernel::{CallSpan, MessageSpan, Timeline};

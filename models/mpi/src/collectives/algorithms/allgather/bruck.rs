@@ -3,6 +3,7 @@
 
 use collsim_payloads::Span;
 
+use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Comm, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Area, behind, ceil_log2, doublings, wrapped, wrapped_size},
@@ -31,7 +32,7 @@ impl Algorithm for Bruck {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        Some(Cost::latencies(ceil_log2(plan.ranks())) + super::others_blocks(plan))
+        Some(Cost::latencies(ceil_log2(plan.ranks())) + others_blocks(plan))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

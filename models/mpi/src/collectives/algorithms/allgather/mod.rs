@@ -1,5 +1,7 @@
-//! Allgather and allgatherv. The one is the other with equal blocks, so most code serves both.
+//! Registers the algorithms for allgather and allgatherv under their names. The one is the other with equal blocks, so
+//! most code serves both.
 
+mod blocks;
 mod bruck;
 mod gather_bcast;
 mod hypercube;
@@ -16,7 +18,7 @@ use gather_bcast::GatherBcast;
 use recursive_doubling::RecursiveDoubling;
 
 use crate::{
-    Cost, Fallback, Plan, Registry,
+    Fallback, Registry,
     collectives::algorithms::shared::{Composed, Inner, Names, Restriction},
 };
 
@@ -53,9 +55,4 @@ pub(super) fn register(registry: &mut Registry) {
     let staged = RecursiveDoubling { staged: true };
     names.add_if("mpich:recursive_doubling", staged, Restriction::POWER_OF_TWO, Fallback::Native);
     names.add(&["mpich:ring"], pipelined_ring::PipelinedRing);
-}
-
-/// What a rank must take in at the least: all blocks but one.
-fn others_blocks(plan: &Plan) -> Cost {
-    Cost::transfer(plan.layout.total() - plan.size())
 }

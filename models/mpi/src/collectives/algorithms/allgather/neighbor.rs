@@ -1,6 +1,7 @@
 //! Neighbour exchange (Chen, Zhang, Zhang and Yuan, 2005): ranks pair up and trade their blocks, and then trade
 //! with their two neighbours in turn the pair of blocks that they got last. It takes half the steps of a ring.
 
+use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{Restriction, ahead, behind},
@@ -25,7 +26,7 @@ impl Algorithm for NeighborExchange {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        Some(Cost::latencies(plan.ranks() / 2) + super::others_blocks(plan))
+        Some(Cost::latencies(plan.ranks() / 2) + others_blocks(plan))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

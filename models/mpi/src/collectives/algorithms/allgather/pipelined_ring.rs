@@ -5,6 +5,7 @@ use collsim_payloads::Span;
 use collsim_sim_core::Bytes;
 use collsim_spec::Parameters;
 
+use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Segments, behind, exchange_unless_empty},
@@ -42,7 +43,7 @@ impl Algorithm for PipelinedRing {
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
         let share = f64::from(plan.ranks() - 1) / f64::from(plan.ranks());
-        let streaming = Cost::latencies(pieces(plan) as f64 * share) + super::others_blocks(plan);
+        let streaming = Cost::latencies(pieces(plan) as f64 * share) + others_blocks(plan);
         // Uneven blocks leave the ring unevenly filled, and the last piece has all of it to go.
         let draining = Cost::message(piece(plan, plan.parameters)) * plan.ranks().saturating_sub(2);
         Some(if plan.layout.is_even() { streaming } else { streaming + draining })

@@ -1,6 +1,7 @@
 //! Recursive doubling (Thakur, Rabenseifner and Gropp, 2005): in round k a rank trades all that it has with its
 //! rank XOR 2^k. Ranks beyond a power of two hand their block to a neighbour, and get the result from it.
 
+use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Area, Fold, Role, Survivor, doublings},
@@ -26,7 +27,7 @@ impl Algorithm for RecursiveDoubling {
     fn cost(&self, plan: &Plan) -> Option<Cost> {
         let fold = Fold::new(plan.ranks(), Survivor::Odd);
         let folding = Cost::message(plan.size()) + Cost::message(plan.layout.total());
-        Some(Cost::latencies(fold.rounds()) + super::others_blocks(plan) + folding * fold.pairs.min(1))
+        Some(Cost::latencies(fold.rounds()) + others_blocks(plan) + folding * fold.pairs.min(1))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

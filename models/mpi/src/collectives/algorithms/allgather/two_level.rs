@@ -3,6 +3,7 @@
 
 use collsim_spec::Collective;
 
+use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Comm, Cost, Plan, Steps,
     collectives::algorithms::shared::{Area, Inner, Nodes, ahead, behind, ceil_log2, wrapped},
@@ -27,7 +28,7 @@ impl Algorithm for TwoLevel {
     fn cost(&self, plan: &Plan) -> Option<Cost> {
         let latencies = u32::from(plan.ranks() > plan.nodes) + ceil_log2(plan.nodes);
         let bcast = Nodes::new(plan, ON_NODE).within(Collective::Bcast, plan.layout.total());
-        Some(Cost::latencies(latencies) + super::others_blocks(plan) + bcast.cost?)
+        Some(Cost::latencies(latencies) + others_blocks(plan) + bcast.cost?)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

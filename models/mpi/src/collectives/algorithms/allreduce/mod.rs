@@ -1,3 +1,5 @@
+//! Registers the algorithms for allreduce under their names.
+
 mod rabenseifner;
 mod recursive_doubling;
 mod reduce_bcast;

@@ -3,7 +3,7 @@
 
 use collsim_payloads::Span;
 
-use super::{copy_own_block, outgoing};
+use super::blocks::{copy_own_block, filled_pairs, outgoing};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{xor_partners, xor_rounds},
@@ -22,7 +22,7 @@ impl Algorithm for AllAtOnce {
     }
 
     fn messages(&self, plan: &Plan) -> u64 {
-        super::filled_pairs(plan)
+        filled_pairs(plan)
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {

@@ -4,7 +4,7 @@
 
 use collsim_spec::{Collective, Parameters};
 
-use super::{copy_own_block, outgoing};
+use super::blocks::{copy_own_block, outgoing};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{

@@ -1,7 +1,8 @@
-//! What all of Open MPI's algorithms turn to in place, with room for one block. In step k a rank puts aside the
-//! block for the rank k ahead and receives in its place, sends to the rank k behind and receives in that place,
-//! and then sends what it put aside. Empty blocks are left out.
+//! Open MPI's alltoall for `MPI_IN_PLACE`, which all its algorithms turn to. It needs room for one block. In step k a
+//! rank puts aside the block for the rank k ahead and receives in its place, sends to the rank k behind and receives in
+//! that place, and then sends what it put aside. Empty blocks are left out.
 
+use super::blocks::{cost_with, filled_pairs};
 use crate::{About, Algorithm, Call, Cost, Plan, Steps};
 
 pub(super) struct InPlace;
@@ -14,11 +15,11 @@ impl Algorithm for InPlace {
     }
 
     fn messages(&self, plan: &Plan) -> u64 {
-        super::filled_pairs(plan)
+        filled_pairs(plan)
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        super::cost_with(plan, plan.ranks() - 1)
+        cost_with(plan, plan.ranks() - 1)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -1,7 +1,7 @@
 //! The direct alltoall, as in Open MPI's `coll/base`: a rank posts all its receives, starts all its sends, and
 //! waits for them together. Empty blocks are sent too.
 
-use super::{copy_own_block, outgoing};
+use super::blocks::{copy_own_block, cost_with, outgoing};
 use crate::{About, Algorithm, Call, Cost, Plan, Steps, collectives::algorithms::shared::all_pairs};
 
 /// The order of the peers.
@@ -28,7 +28,7 @@ impl Algorithm for Linear {
     fn cost(&self, plan: &Plan) -> Option<Cost> {
         // In rank order, all ranks come to the last one last.
         let queued = if matches!(self, Self::InRankOrder) { plan.ranks().saturating_sub(2) } else { 0 };
-        Some(super::cost_with(plan, 1)? + Cost::transfer(plan.layout.largest()) * queued)
+        Some(cost_with(plan, 1)? + Cost::transfer(plan.layout.largest()) * queued)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -3,7 +3,10 @@
 
 use collsim_spec::Parameters;
 
-use super::{copy_own_block, linear::Linear};
+use super::{
+    blocks::{copy_own_block, cost_with},
+    linear::Linear,
+};
 use crate::{About, Algorithm, Call, Cost, Plan, Steps, collectives::algorithms::shared::all_pairs};
 
 pub(super) struct LinearSync;
@@ -34,7 +37,7 @@ impl Algorithm for LinearSync {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        super::cost_with(plan, (plan.ranks() - 1).div_ceil(window(plan.ranks(), plan.parameters).max(1)))
+        cost_with(plan, (plan.ranks() - 1).div_ceil(window(plan.ranks(), plan.parameters).max(1)))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

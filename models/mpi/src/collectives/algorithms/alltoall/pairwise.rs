@@ -1,7 +1,7 @@
 //! The pairwise exchange (Thakur, Rabenseifner and Gropp, 2005): P - 1 blocking exchanges, in each of which every
 //! rank sends to one rank and receives from one. Empty blocks are sent too.
 
-use super::{copy_own_block, outgoing};
+use super::blocks::{copy_own_block, cost_with, outgoing};
 use crate::{About, Algorithm, Call, Cost, Plan, Steps, collectives::algorithms::shared::all_pairs};
 
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ impl Algorithm for Pairwise {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        super::cost_with(plan, plan.ranks() - 1)
+        cost_with(plan, plan.ranks() - 1)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

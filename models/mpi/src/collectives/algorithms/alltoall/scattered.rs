@@ -4,6 +4,7 @@
 
 use collsim_spec::Parameters;
 
+use super::blocks::{copy_own_block, cost_with, filled_pairs};
 use crate::{About, Algorithm, Call, Cost, Plan, Steps};
 
 pub(super) struct Scattered;
@@ -25,11 +26,11 @@ impl Algorithm for Scattered {
     }
 
     fn messages(&self, plan: &Plan) -> u64 {
-        super::filled_pairs(plan)
+        filled_pairs(plan)
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        super::cost_with(plan, plan.ranks().div_ceil(batch(plan.ranks(), plan.parameters)))
+        cost_with(plan, plan.ranks().div_ceil(batch(plan.ranks(), plan.parameters)))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
@@ -46,7 +47,7 @@ impl Algorithm for Scattered {
                         .map(|(block, from)| comm.irecv(block, from)),
                 );
                 if first == 0 {
-                    super::copy_own_block(call, call.send).await;
+                    copy_own_block(call, call.send).await;
                 }
                 let targets = steps.map(|step| comm.behind(step)).map(|to| (call.send_block(to), to));
                 open.extend(

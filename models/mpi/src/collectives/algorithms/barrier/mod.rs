@@ -1,3 +1,5 @@
+//! Registers the algorithms for barrier under their names.
+
 mod dissemination;
 mod double_ring;
 mod linear;

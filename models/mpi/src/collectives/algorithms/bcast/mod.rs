@@ -1,3 +1,5 @@
+//! Registers the algorithms for bcast under their names.
+
 mod binomial;
 mod linear;
 mod pipelined;

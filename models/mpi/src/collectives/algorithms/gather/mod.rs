@@ -1,4 +1,5 @@
-//! Gather and gatherv. Only the root knows the counts of a gatherv, so it has no tree.
+//! Registers the algorithms for gather and gatherv under their names. Only the root knows the counts of a gatherv, so
+//! it has no tree.
 
 mod binomial;
 mod linear;

@@ -2,6 +2,7 @@
 //! nearest first, and sends the result to its parent. If order matters the tree hangs from rank 0, which passes
 //! the result to the root.
 
+use super::deliver::deliver;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Area, Operands, ResultPlacement, Subtree, ceil_log2},
@@ -47,7 +48,7 @@ impl Algorithm for Binomial {
             if let Some(rise) = subtree.rise() {
                 comm.send(*result, comm.behind(rise)).await;
             }
-            super::deliver(call, top(call), *result).await;
+            deliver(call, top(call), *result).await;
         })
     }
 }

@@ -1,16 +1,18 @@
+//! Registers the algorithms for reduce under their names.
+
 mod binomial;
+mod deliver;
 mod linear;
 mod pipelined;
 mod rabenseifner;
 mod smp;
 
-use collsim_payloads::Span;
 use collsim_spec::Collective;
 use pipelined::Pipelined;
 use rabenseifner::Rabenseifner;
 
 use crate::{
-    Call, Fallback, Registry,
+    Fallback, Registry,
     collectives::algorithms::shared::{Composed, Family, Names, Restriction, Shape},
 };
 
@@ -29,13 +31,4 @@ pub(super) fn register(registry: &mut Registry) {
     names.add_if("openmpi:rabenseifner", Rabenseifner(Family::OpenMpi), need, Fallback::To("openmpi:linear"));
     names.add_if("mpich:reduce_scatter_gather", Rabenseifner(Family::Mpich), need, Fallback::Native);
     names.add_if("mpich:smp", Composed(smp::Smp), Restriction::COMMUTATIVE_SHARED_NODES, Fallback::Native);
-}
-
-/// Takes the result to the root from the rank `top`, where it is in `result`.
-async fn deliver(call: &Call, top: u32, result: Span) {
-    if call.is_root() && top != call.root {
-        call.comm.recv(call.recv, top).await;
-    } else if call.comm.rank() == top && top != call.root {
-        call.comm.send(result, call.root).await;
-    }
 }

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use collsim_payloads::Span;
 use collsim_spec::Parameters;
 
+use super::deliver::deliver;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Area, Segments, Shape, Tree, part},
@@ -64,13 +65,13 @@ impl Algorithm for Pipelined {
             (None, None) => Box::pin(async move { comm.copy(call.send, call.recv).await }),
             (Some(parent), None) => Box::pin(async move {
                 send_up(call, parent).await;
-                super::deliver(call, top, Span::EMPTY).await;
+                deliver(call, top, Span::EMPTY).await;
             }),
             (_, Some(_)) => Box::pin(async move {
                 let result =
                     Area::given_or_scratch(comm, call.is_root() && top == call.root, call.recv, call.size());
                 collect(call, tree, *result).await;
-                super::deliver(call, top, *result).await;
+                deliver(call, top, *result).await;
             }),
         }
     }

@@ -4,6 +4,7 @@
 use collsim_sim_core::Bytes;
 use collsim_spec::Collective;
 
+use super::deliver::deliver;
 use crate::{
     Call, Cost, Estimate, Plan, Steps,
     collectives::algorithms::shared::{Area, Inner, Nodes, Parts, then},
@@ -50,7 +51,7 @@ impl Parts for Smp {
             if node_last {
                 Inner::Native.reduce(call, &node, operand, call.recv, top_slot).await;
             } else if !is_short {
-                super::deliver(call, 0, *sum).await;
+                deliver(call, 0, *sum).await;
             }
         })
     }

@@ -1,6 +1,7 @@
 //! The butterfly (Träff, 2005): it halves the vector but doubles the distance, which keeps rank order. A rank
 //! ends with the block of the rank whose bits mirror its own, and the two trade them in a last step.
 
+use super::workspace::{halving_cost, workspace};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Fold, Operands, ResultPlacement, Role, Survivor, doublings, part},
@@ -24,7 +25,7 @@ impl Algorithm for Butterfly {
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
         let fold = Fold::new(plan.ranks(), Survivor::Odd);
-        Some(super::halving_cost(plan, fold) + Cost::message(plan.size()) * u32::from(plan.ranks() > 2))
+        Some(halving_cost(plan, fold) + Cost::message(plan.size()) * u32::from(plan.ranks() > 2))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
@@ -33,7 +34,7 @@ impl Algorithm for Butterfly {
         let (role, newrank) = (fold.role(comm.rank()), fold.newrank_of(comm.rank()));
         let owner = fold.rank_at(fold.mirror(newrank));
         Box::pin(async move {
-            let (_scratch, mut operands) = super::workspace(call).await;
+            let (_scratch, mut operands) = workspace(call).await;
             if !operands.fold_in(comm, role).await {
                 comm.recv(call.recv, owner).await;
                 return;

@@ -1,6 +1,7 @@
 //! MPICH's butterfly (Träff, 2005): the blocks are first put in mirrored order, so that each rank ends with its
 //! own and no last exchange is needed.
 
+use super::workspace::halving_cost;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{Fold, Operands, Restriction, Survivor},
@@ -26,7 +27,7 @@ impl Algorithm for Noncommutative {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        Some(super::halving_cost(plan, Fold::new(plan.ranks(), Survivor::Odd)))
+        Some(halving_cost(plan, Fold::new(plan.ranks(), Survivor::Odd)))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -3,6 +3,7 @@
 
 use collsim_payloads::Span;
 
+use super::workspace::workspace;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{
@@ -32,7 +33,7 @@ impl Algorithm for RecursiveDoubling {
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         Box::pin(async move {
-            let (_scratch, operands) = super::workspace(call).await;
+            let (_scratch, operands) = workspace(call).await;
             for distance in doublings(call.ranks()) {
                 round(call, &operands, distance).await;
             }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use collsim_sim_core::Bytes;
 
+use super::workspace::{halving_cost, workspace};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Fold, Role, Survivor, doublings, exchange_unless_empty},
@@ -36,7 +37,7 @@ impl Algorithm for RecursiveHalving {
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
         let fold = Fold::new(plan.ranks(), Survivor::Odd);
-        Some(super::halving_cost(plan, fold) + Cost::message(plan.size()) * fold.pairs.min(1))
+        Some(halving_cost(plan, fold) + Cost::message(plan.size()) * fold.pairs.min(1))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
@@ -44,7 +45,7 @@ impl Algorithm for RecursiveHalving {
         let fold = Fold::new(comm.size(), Survivor::Odd);
         let (role, newrank) = (fold.role(comm.rank()), fold.newrank_of(comm.rank()));
         Box::pin(async move {
-            let (_scratch, operands) = super::workspace(call).await;
+            let (_scratch, operands) = workspace(call).await;
             if !operands.fold_in(comm, role).await {
                 if !call.recv.is_empty() {
                     comm.recv(call.recv, comm.rank() ^ 1).await;

@@ -1,3 +1,5 @@
+//! Registers the algorithms for scan under their names.
+
 mod linear;
 mod recursive_doubling;
 mod smp;

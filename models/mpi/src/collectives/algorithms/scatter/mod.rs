@@ -1,4 +1,5 @@
-//! Scatter and scatterv. Only the root knows the counts of a scatterv, so it has no tree.
+//! Registers the algorithms for scatter and scatterv under their names. Only the root knows the counts of a scatterv,
+//! so it has no tree.
 
 mod binomial;
 mod linear;

@@ -1,4 +1,4 @@
-//! Parts of buffers.
+//! Picks out the parts of buffers that algorithms send and receive.
 
 use std::ops::{Deref, Range};
 

@@ -1,4 +1,4 @@
-//! Ways to cut a vector into pieces.
+//! Cuts a vector into pieces, in the ways in which the libraries do.
 
 use std::ops::Range;
 
@@ -61,8 +61,8 @@ impl Segments {
         Self { total, piece: if piece == Bytes::ZERO { total } else { piece.min(total) } }
     }
 
-    /// Pieces of the whole number of elements nearest to the `segment` parameter, as Open MPI cuts. A wish for less than one
-    /// element leaves the vector whole.
+    /// Pieces of the whole number of elements nearest to the `segment` parameter, as Open MPI cuts. A wish for less
+    /// than one element leaves the vector whole.
     pub(crate) fn of(problem: &Problem, parameters: Parameters) -> Self {
         let (total, wanted, element) =
             (problem.size(), parameters.segment.unwrap_or_default(), problem.element);

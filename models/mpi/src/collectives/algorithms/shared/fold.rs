@@ -1,4 +1,4 @@
-//! Folding any number of ranks into a power of two.
+//! Reduces any number of ranks to a power of two, by letting some ranks act for a neighbour.
 
 use std::ops::Range;
 

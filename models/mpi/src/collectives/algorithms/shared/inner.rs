@@ -1,4 +1,4 @@
-//! Algorithms that are made of other collectives.
+//! Helps to build an algorithm from calls of other collectives.
 
 use collsim_payloads::{Layout, Span};
 use collsim_sim_core::Bytes;

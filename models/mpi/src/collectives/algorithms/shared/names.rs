@@ -1,4 +1,4 @@
-//! Giving algorithms their names.
+//! Adds an algorithm to the registry under its names, with its restriction and its fallback.
 
 use collsim_spec::Collective;
 

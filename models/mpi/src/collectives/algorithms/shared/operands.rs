@@ -1,5 +1,6 @@
-//! Keeping a reduction in rank order. `MPI_Reduce_local` leaves its result in the right operand, so what comes
-//! from a higher rank ends up holding the result, and each library has its way of getting it back.
+//! Combines partial results so that the operands of a reduction stay in rank order. `MPI_Reduce_local` leaves its
+//! result in the right operand, so what comes from a higher rank ends up holding the result, and each library has its
+//! way of getting it back.
 
 use std::ops::Range;
 

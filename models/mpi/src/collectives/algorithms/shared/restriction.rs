@@ -1,4 +1,4 @@
-//! The conditions that a library attaches to an algorithm.
+//! Defines the restrictions that a library attaches to an algorithm, such as a power of two of ranks.
 
 use collsim_spec::Parameters;
 

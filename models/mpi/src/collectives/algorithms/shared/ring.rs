@@ -1,4 +1,4 @@
-//! Arithmetic on ranks that stand in a circle. It compares instead of dividing, as it runs once a message.
+//! Finds the ranks ahead of and behind a rank in a ring. It compares instead of dividing, as it runs once a message.
 
 /// The rank `distance` places after `rank`, for a distance of at most `size`.
 #[inline]

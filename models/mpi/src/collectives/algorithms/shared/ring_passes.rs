@@ -1,4 +1,4 @@
-//! The two trips that blocks make round a ring. `block` gives the place of each.
+//! Passes blocks round a ring, either to reduce them or to share them. `block` gives the place of each.
 
 use collsim_payloads::Span;
 use collsim_sim_core::Bytes;

@@ -1,4 +1,5 @@
-//! Spanning trees over the ranks. A rank works out its own parent and children, so no tree is ever stored.
+//! Builds the spanning trees along which broadcasts and reductions travel. A rank works out its own parent and
+//! children, so no tree is ever stored.
 
 use std::ops::Range;
 

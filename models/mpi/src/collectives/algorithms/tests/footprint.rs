@@ -1,4 +1,4 @@
-//! What an algorithm takes on each rank: of the host's memory, and of the simulated one.
+//! Tests how much memory an algorithm takes on each rank, on the host and in the simulation.
 
 use std::sync::{
     Arc,

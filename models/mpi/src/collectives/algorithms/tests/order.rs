@@ -1,4 +1,4 @@
-//! What totals for each pair cannot show: order, waiting, tags, and the report of a fallback.
+//! Tests what the totals of traffic cannot show: order, waiting, tags, and the report of a fallback.
 
 use collsim_kernel::MessageSpan;
 use collsim_payloads::Layout;

@@ -1,11 +1,11 @@
-//! Nested objects as MPICH's parser, json-c, reads them. Unlike a strict parser it takes comments, single
-//! quotes and trailing commas, and ignores what follows the outermost object. Each key keeps its line.
+//! Parses nested JSON objects as MPICH's parser, json-c, does. Unlike a strict parser it takes comments, single quotes
+//! and trailing commas, and ignores what follows the outermost object. Each key keeps its line.
 
 use std::collections::BTreeMap;
 
 use collsim_sim_core::InputError;
 
-use crate::collectives::selection::Source;
+use crate::collectives::selection::source::Source;
 
 /// json-c refuses objects that are nested deeper.
 const MAX_DEPTH: usize = 32;

@@ -1,4 +1,4 @@
-//! The tests that the keys of a selection file spell.
+//! Parses the keys of MPICH's selection file into the tests that they stand for.
 
 use collsim_sim_core::InputError;
 

@@ -5,15 +5,16 @@ use collsim_sim_core::InputError;
 use collsim_spec::{Collective, Library};
 
 use super::{
-    CATALOG,
+    catalog::CATALOG,
     json::{self, Member},
     key::{self, Test},
 };
 use crate::collectives::{
     Problem,
     selection::{
-        Choice, Source,
+        Choice,
         condition::{Condition, Quantity},
+        source::Source,
         table::{Name, Table},
     },
 };

@@ -1,4 +1,4 @@
-//! Writing a selection file.
+//! Writes a selection file for MPICH.
 //!
 //! The overrides go before the library's own rules, each guarded by what its algorithm needs. MPICH never
 //! leaves a branch that it has entered, so that list becomes a tree in which every branch ends in an algorithm.
@@ -9,7 +9,7 @@ use collsim_spec::Library;
 use serde_json::{Map, Value, json};
 
 use super::{
-    CATALOG, Menu,
+    catalog::{CATALOG, Menu},
     key::{self, MAX_LIMIT},
 };
 use crate::collectives::selection::{

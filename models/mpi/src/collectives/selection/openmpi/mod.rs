@@ -1,72 +1,20 @@
 //! Open MPI's rules file: for each collective, blocks by rank count, and in each block rules by message size.
 
+mod catalog;
 mod numbers;
 mod read;
 mod write;
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::collections::BTreeMap;
 
 use collsim_sim_core::{Bytes, InputError};
 use collsim_spec::{Collective, Library, Parameters};
-use serde::Deserialize;
 
+use catalog::{CATALOG, Menu};
 pub(super) use write::write;
 
-use super::{
-    CallKind, Choice, Lookup, Source, Tunable,
-    condition::{Condition, Quantity},
-    table::{Name, parse, sends_nothing},
-};
+use super::{CallKind, Choice, Lookup, Tunable, condition::Condition, source::Source, table::Name};
 use crate::collectives::Problem;
-
-static CATALOG: LazyLock<Catalog> = LazyLock::new(|| parse(include_str!("../tables/openmpi-catalog.ron")));
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Catalog {
-    collective_ids: Vec<String>,
-    not_simulated: Vec<String>,
-    parameters: Parameters,
-    needs: BTreeMap<Name, Vec<Condition>>,
-    collectives: BTreeMap<Collective, Menu>,
-    before_4_1: BTreeMap<Collective, Menu>,
-}
-
-/// What rules can say about one collective.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Menu {
-    /// What a rule's message size counts.
-    size: Quantity,
-    reads_send_arguments: bool,
-    algorithms: Vec<Name>,
-    segmented: Vec<Name>,
-    chained: Vec<Name>,
-    /// The algorithms that get a kind of call wrong.
-    breaks: BTreeMap<CallKind, Vec<Name>>,
-    /// The calls whose ranks cut segments differently.
-    segments_break: Option<CallKind>,
-    /// The calls whose ranks look up different sizes.
-    sizes_break: Option<CallKind>,
-    /// The algorithms that count all ranks' blocks in an `int`.
-    overflows: Vec<Name>,
-    caution: Option<String>,
-}
-
-impl Menu {
-    fn of(library: Library, collective: Collective) -> Option<&'static Self> {
-        let is_before_4_1 = match library {
-            Library::OpenMpi40 => true,
-            Library::OpenMpi41 | Library::Mpich40 => false,
-        };
-        let older = CATALOG.before_4_1.get(&collective).filter(|_| is_before_4_1);
-        older.or_else(|| CATALOG.collectives.get(&collective))
-    }
-
-    fn size_of(&self, call: &Problem) -> u64 {
-        if self.reads_send_arguments && sends_nothing(call) { 0 } else { self.size.of(call) }
-    }
-}
 
 /// A file that has been read.
 #[derive(Debug)]

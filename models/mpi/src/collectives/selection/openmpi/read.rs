@@ -1,11 +1,15 @@
-//! Reading a rules file.
+//! Reads a rules file as Open MPI does.
 
 use std::collections::BTreeMap;
 
 use collsim_sim_core::{Bytes, InputError};
 use collsim_spec::{Collective, Library};
 
-use super::{Block, CATALOG, Menu, Rule, RulesFile, Source, numbers::Numbers};
+use super::{
+    Block, Rule, RulesFile, Source,
+    catalog::{CATALOG, Menu},
+    numbers::Numbers,
+};
 use crate::collectives::selection::table::Name;
 
 const DROPPED: &str = "Open MPI would silently drop the whole file";

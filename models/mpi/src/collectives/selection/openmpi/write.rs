@@ -1,4 +1,4 @@
-//! Writing a rules file.
+//! Writes a rules file for Open MPI.
 //!
 //! Every collective starts with a block for 1 rank and every block with a rule for size 0, and algorithm 0
 //! fills the gaps. Otherwise the library would drop the file, or apply a block to smaller jobs.
@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use collsim_spec::{Collective, Library};
 
-use super::{CATALOG, Menu};
+use super::catalog::{CATALOG, Menu};
 use crate::collectives::selection::{Choice, Override};
 
 pub(in crate::collectives::selection) fn write(

@@ -1,4 +1,4 @@
-//! The tables against thresholds that were recorded apart from them.
+//! Tests the tables of default choices against thresholds that were recorded apart from them.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The readers against what the real libraries did with such files.
+//! Tests the readers of tuning files against what the real libraries did with such files.
 
 use Collective::*;
 

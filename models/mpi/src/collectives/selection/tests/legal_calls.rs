@@ -1,4 +1,4 @@
-//! Which rules break which legal calls. `.ci/mpi` holds the same against the real libraries.
+//! Tests which rules of a tuning file break which legal calls. `.ci/mpi` holds the same against the real libraries.
 
 use Collective::*;
 

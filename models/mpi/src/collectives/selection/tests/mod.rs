@@ -1,3 +1,5 @@
+//! Gives the tests of the selection their sample calls.
+
 mod defaults;
 mod files;
 mod legal_calls;

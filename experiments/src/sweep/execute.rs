@@ -1,0 +1,28 @@
+//! Simulates the runs of a sweep on several threads.
+
+use collsim_sim_core::InputError;
+use rayon::prelude::*;
+
+use super::{Admission, plan::Sweep, row};
+
+impl Sweep {
+    /// Does `runs` on rayon's threads, and hands each row to `save` as soon as it is there.
+    pub(super) fn execute<E: From<InputError> + Send>(
+        &self,
+        mut runs: Vec<usize>,
+        admission: &Admission,
+        save: impl Fn(usize, Vec<String>) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        // With the long runs first, the threads end together.
+        runs.sort_by_key(|&run| std::cmp::Reverse(self.weight(run)));
+        runs.into_iter().par_bridge().try_for_each(|run| {
+            let (point, repeat) = (self.point_of(run), (run % self.experiment.repeats as usize) as u32);
+            let scenario = self.scenario(point, repeat)?;
+            let simulate = || self.prepare(&scenario)?.simulate();
+            let outcome = admission
+                .admit(self.points[point].memory, simulate)
+                .map_err(|error| self.locate(point, error))?;
+            save(run, row::cells(self, point, repeat, &scenario, &outcome)?)
+        })
+    }
+}

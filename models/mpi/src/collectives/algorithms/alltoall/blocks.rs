@@ -1,0 +1,29 @@
+//! Holds what the alltoall algorithms share: where their blocks come from, and what sending them costs.
+
+use collsim_payloads::Span;
+
+use crate::{Call, Cost, Plan, collectives::algorithms::shared::Area};
+
+/// The blocks to send. In place they are put aside first, since those that arrive take their room.
+pub(super) async fn outgoing(call: &Call) -> Area {
+    let blocks = Area::given_or_scratch(&call.comm, !call.in_place, call.send, call.send.len());
+    call.comm.copy(call.send, *blocks).await;
+    blocks
+}
+
+pub(super) fn copy_own_block(call: &Call, outgoing: Span) -> impl Future<Output = ()> {
+    call.comm.copy(outgoing.block(&call.layout, call.comm.rank()), call.recv_block(call.comm.rank()))
+}
+
+/// The messages if empty blocks are left out, and every rank has the counts of `plan`.
+pub(super) fn filled_pairs(plan: &Plan) -> u64 {
+    u64::from(plan.layout.filled()) * u64::from(plan.ranks() - 1)
+}
+
+/// So many latencies, and the link of the rank that gets the most.
+pub(super) fn cost_with(plan: &Plan, latencies: u32) -> Option<Cost> {
+    Some(
+        Cost::latencies(latencies.min(plan.ranks() - 1))
+            + Cost::transfer(plan.layout.largest()) * (plan.ranks() - 1),
+    )
+}

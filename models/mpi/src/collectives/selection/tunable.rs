@@ -1,0 +1,54 @@
+//! Describes what a tuning file can change, and the changes that one is written from.
+
+use std::ops::RangeInclusive;
+
+use collsim_spec::Collective;
+
+use super::Choice;
+
+/// What a library looks up in its tuning file for a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Lookup {
+    /// Whether the library splits the call by node first, so that this describes the step between nodes.
+    pub between_nodes: bool,
+    /// The size of the communicator.
+    pub ranks: u32,
+    /// The message size as the file counts it, or `None` if the file cannot tell sizes apart.
+    pub size: Option<u64>,
+}
+
+/// An algorithm that a tuning file can name, and the parameters that the file can give it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tunable {
+    /// The algorithm, with no parameter set.
+    pub choice: Choice,
+    /// Whether the file sets its segment size.
+    pub segment: bool,
+    /// Whether the file sets its number of chains.
+    pub fanout: bool,
+}
+
+/// A choice that replaces the library's own in a range of [`Lookup`]s.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Override {
+    /// The operation.
+    pub collective: Collective,
+    /// Whether it applies only with one rank on each node; see [`Lookup::between_nodes`].
+    pub between_nodes: bool,
+    /// The sizes of communicator.
+    pub ranks: RangeInclusive<u32>,
+    /// The message sizes, as [`Lookup::size`] counts them.
+    pub sizes: RangeInclusive<u64>,
+    /// What runs.
+    pub choice: Choice,
+}
+
+impl Override {
+    /// `choice` for every call of `collective`.
+    pub fn everywhere(collective: Collective, choice: Choice) -> Self {
+        Self { collective, between_nodes: false, ranks: 0..=u32::MAX, sizes: 0..=u64::MAX, choice }
+    }
+}
