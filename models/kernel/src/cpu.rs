@@ -56,7 +56,7 @@ pub fn poll_local_work(kernel: &mut Kernel, rank: Rank, work: LocalWork) -> Poll
     Poll::Ready(())
 }
 
-/// Books a copy that `rank` begins now, and gives when its socket's memory is done with it.
+/// Queues a copy that `rank` begins now, and gives when its socket's memory is done with it.
 fn book_memory(kernel: &mut Kernel, rank: Rank, bytes: Bytes) -> Time {
     let held = kernel.observer.memory().held_by(rank);
     let held = held[MemoryCause::Buffers] + held[MemoryCause::Scratch];

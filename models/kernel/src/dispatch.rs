@@ -40,7 +40,7 @@ fn handle(kernel: &mut Kernel, key: EventKey, event: Event) {
     }
 }
 
-/// Books what `MPI_Init` takes for the transport between nodes, whether or not a rank ever uses it.
+/// Counts what `MPI_Init` takes for the transport between nodes, whether or not a rank ever uses it.
 pub fn open_transports(kernel: &mut Kernel) {
     if kernel.nodes.cluster().ranks.nodes() > 1 {
         for rank in kernel.scheduler.ranks() {

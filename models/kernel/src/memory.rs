@@ -1,4 +1,4 @@
-//! Books the memory that ranks hold, and ends a job that runs out of it.
+//! Counts the memory that ranks hold, and ends a job that runs out of it.
 
 use collsim_sim_core::Bytes;
 use collsim_spec::{ErrorClass, Finding, MemoryCause, Rank};

@@ -11,9 +11,9 @@ use collsim_spec::{Finding, Rank, fabric::Link};
 use collsim_topologies::{Cluster, HostId, LinkId, LinkMask};
 
 use super::{
-    NetworkModel, PacketCounts, Wires,
+    NetworkModel,
     budget::PacketBudget,
-    model::{Delivery, EagerPath, Network, Transfer},
+    model::{Delivery, EagerPath, Network, PacketCounts, Transfer, Wires},
     starts::Starts,
 };
 
@@ -117,7 +117,7 @@ impl NetworkDriver {
         if let Some(budget) = &mut self.budget {
             budget.spend(transfer.sender.0, transfer.bytes)?;
         }
-        self.starts.add(&transfer, self.transfers.insert(transfer));
+        self.starts.add(transfer.start, (transfer.sender, transfer.number), self.transfers.insert(transfer));
         Ok(())
     }
 

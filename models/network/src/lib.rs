@@ -16,20 +16,12 @@ mod rig;
 mod router;
 mod starts;
 
-use std::sync::Arc;
-
 pub use budget::admit_packets;
-use collsim_sim_core::Time;
-use collsim_spec::{fabric::Link, named_enum};
-use collsim_topologies::Cluster;
+use collsim_spec::named_enum;
 pub use driver::{LinkChange, NetworkDriver, News, PayloadTransfer};
 pub use flow::BATCHING_ERROR;
-pub use model::EagerPath;
-use model::Network;
-pub use packet::PacketCounts;
-
-/// What would end later than the clock reaches ends here, past every time limit, and is not taken for a hang.
-const LAST_MOMENT: Time = Time::from_ps(u64::MAX - 1);
+pub use model::{EagerPath, PacketCounts};
+use model::{Network, Wires};
 
 named_enum! {
     /// How closely the network is modelled.
@@ -43,13 +35,6 @@ named_enum! {
         /// Packets, buffers and flow control.
         Packet = "packet",
     }
-}
-
-/// What a model is built from.
-struct Wires {
-    cluster: Arc<Cluster>,
-    link: Link,
-    seed: u64,
 }
 
 impl NetworkModel {

@@ -9,10 +9,7 @@ use std::{
 use collsim_sim_core::{Bytes, Lookup, Pace, Slab, Time};
 use collsim_topologies::{HostId, LinkId, LinkMask};
 
-use super::{
-    Wires,
-    model::{Delivery, EagerPath, Network, Transfer},
-};
+use super::model::{Delivery, EagerPath, Network, Transfer, Wires};
 
 pub(super) struct LogGp {
     pace: Pace,

@@ -1,9 +1,32 @@
 //! States what each network model must do.
 
-use collsim_sim_core::{Bytes, Rate, Time};
-use collsim_topologies::{HostId, LinkId, LinkMask};
+use std::sync::Arc;
 
-use super::PacketCounts;
+use collsim_sim_core::{Bytes, Rate, Time};
+use collsim_spec::fabric::Link;
+use collsim_topologies::{Cluster, HostId, LinkId, LinkMask};
+
+/// What would end later than the clock reaches ends here, past every time limit, and is not taken for a hang.
+pub(crate) const LAST_MOMENT: Time = Time::from_ps(u64::MAX - 1);
+
+/// What a model is built from.
+pub(crate) struct Wires {
+    pub cluster: Arc<Cluster>,
+    pub link: Link,
+    pub seed: u64,
+}
+
+/// What the packet model counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct PacketCounts {
+    /// Packets that left a NIC, those sent again included.
+    pub packets: u64,
+    /// Packets that found a full buffer.
+    pub drops: u64,
+    /// TCP retransmission timeouts.
+    pub timeouts: u64,
+}
 
 /// The payload of one message on its way between two hosts.
 #[derive(Clone, Copy, Debug)]

@@ -7,7 +7,7 @@ use std::{
 
 use collsim_sim_core::Time;
 
-use super::LAST_MOMENT;
+use super::model::LAST_MOMENT;
 
 /// Numbers that are due at a time. Most come in the order of their times, and need no heap.
 pub(super) struct Queue {

@@ -7,10 +7,7 @@ use collsim_spec::fabric::{FabricKind, Link, Stalls};
 use collsim_topologies::{Cluster, HostId, LinkId, Needs, Placement, Routing};
 use rand::seq::SliceRandom;
 
-use super::{
-    Wires,
-    model::{Network, Transfer},
-};
+use super::model::{Network, Transfer, Wires};
 
 /// One byte a nanosecond and no headers, so that the expected times are plain.
 pub(super) const PLAIN: Link = Link {

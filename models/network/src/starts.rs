@@ -3,8 +3,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use collsim_sim_core::Time;
-
-use super::PayloadTransfer;
+use collsim_spec::Rank;
 
 /// A transfer's turn, and its place in the driver. The turn packs its start, its sender and that one's number for it,
 /// so that comparing two takes no branch.
@@ -25,9 +24,9 @@ pub(super) struct Starts {
 impl Starts {
     /// `file` must follow.
     #[inline]
-    pub(super) fn add(&mut self, transfer: &PayloadTransfer, id: u32) {
-        let name = u64::from(transfer.sender.0) << 32 | u64::from(transfer.number);
-        self.fresh.push(Reverse((u128::from(transfer.start.as_ps()) << 64 | u128::from(name), id)));
+    pub(super) fn add(&mut self, start: Time, (sender, number): (Rank, u32), id: u32) {
+        let name = u64::from(sender.0) << 32 | u64::from(number);
+        self.fresh.push(Reverse((u128::from(start.as_ps()) << 64 | u128::from(name), id)));
     }
 
     /// Puts what was added in order. False if that was nothing.

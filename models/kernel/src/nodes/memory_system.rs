@@ -32,7 +32,7 @@ impl MemorySystem {
         Self { cores: Table::new(ranks, |_| Core::default()), sockets: Table::new(nodes, sockets) }
     }
 
-    /// Books `occupancy` from `start` on, and gives when the socket's memory is done with it.
+    /// Reserves `occupancy` from `start` on, and gives when the socket's memory is done with it.
     pub(super) fn book(&mut self, (node, socket): (Node, u8), start: Time, occupancy: Time) -> Time {
         let free = &mut self.sockets[node][usize::from(socket)];
         *free = start.max(*free) + occupancy;

@@ -237,7 +237,7 @@ impl Nodes {
 
     // Memory.
 
-    /// Books a copy that `rank`, which works on `held`, begins at `start`. Gives when its socket's memory is done.
+    /// Queues a copy that `rank`, which works on `held`, begins at `start`. Gives when its socket's memory is done.
     pub(crate) fn book_memory(&mut self, rank: Rank, start: Time, held: Bytes, bytes: Bytes) -> Time {
         let Core { node, class, socket, .. } = self.cores[rank];
         let occupancy = memory_system::occupancy(&self.spec, self.classes[usize::from(class)].0, held, bytes);

@@ -14,6 +14,9 @@ struct Account {
     node: Node,
 }
 
+/// A rank and a node, with their histories.
+type Followed = ((Rank, Node), [History; 2]);
+
 pub struct MemoryAccounts {
     ranks: Table<Rank, Account>,
     nodes: Table<Node, Bytes>,
@@ -23,8 +26,7 @@ pub struct MemoryAccounts {
     /// Who has had those peaks.
     fullest: (Rank, Node),
     node_limit: Option<Bytes>,
-    /// A rank and a node whose histories are kept.
-    followed: Option<Box<((Rank, Node), [History; 2])>>,
+    followed: Option<Box<Followed>>,
     is_watched: bool,
 }
 

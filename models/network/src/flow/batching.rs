@@ -2,7 +2,7 @@
 
 use collsim_sim_core::Time;
 
-use crate::LAST_MOMENT;
+use crate::model::LAST_MOMENT;
 
 /// The longest that the start or end of a flow waits for a solve, as a share of that flow's duration.
 pub(super) const QUANTUM: f64 = 0.01;

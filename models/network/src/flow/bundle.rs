@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use collsim_sim_core::{Rate, Time};
 use collsim_topologies::HostId;
 
-use crate::LAST_MOMENT;
+use crate::model::LAST_MOMENT;
 
 /// What the flows of a bundle have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

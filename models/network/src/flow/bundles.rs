@@ -12,8 +12,7 @@ use super::{
     sharing::Sharing,
 };
 use crate::{
-    Wires,
-    model::Transfer,
+    model::{Transfer, Wires},
     pool::{ByLink, MaybeIndex, Pool, Table},
     router::Router,
 };

@@ -9,9 +9,8 @@ use collsim_topologies::{LinkId, LinkMask};
 pub use self::batching::BATCHING_ERROR;
 use self::{batching::Batching, bundles::Bundles};
 use super::{
-    LAST_MOMENT, Wires,
     agenda::Agenda,
-    model::{Delivery, EagerPath, Network, Transfer},
+    model::{Delivery, EagerPath, LAST_MOMENT, Network, Transfer, Wires},
     pool::{MaybeIndex, Table},
     queue::Queue,
 };
@@ -220,7 +219,7 @@ impl Network for FlowModel {
             if transfer.bytes <= self.mtu {
                 return first_packet;
             }
-            transfer.bytes = transfer.bytes - self.mtu;
+            transfer.bytes -= self.mtu;
         }
         let started = first_packet.map_or(self.now, |end| end + self.bundles.header_time());
         *self.flows.reach(transfer.id) =

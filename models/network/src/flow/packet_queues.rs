@@ -9,7 +9,7 @@ use collsim_spec::fabric;
 use collsim_topologies::{LinkId, Topology};
 
 use crate::{
-    LAST_MOMENT,
+    model::LAST_MOMENT,
     pool::{ByLink, Table},
 };
 

@@ -12,8 +12,7 @@ use super::{
     exact::{self, Demand},
 };
 use crate::{
-    Wires,
-    model::{Network, Transfer},
+    model::{Network, Transfer, Wires},
     rig::{MEGABYTE, PLAIN, Rig, permutation, route, routed, run, transfers, wires},
 };
 

@@ -6,9 +6,8 @@ use collsim_topologies::{LinkId, LinkMask};
 
 use self::{nics::Connection, switches::Switches, tcp::Window};
 use super::{
-    LAST_MOMENT, Wires,
     agenda::Agenda,
-    model::{Delivery, EagerPath, Network, Transfer},
+    model::{Delivery, EagerPath, LAST_MOMENT, Network, PacketCounts, Transfer, Wires},
     pool::Table,
     queue::Queue,
 };
@@ -19,18 +18,6 @@ mod switches;
 mod tcp;
 #[cfg(test)]
 mod tests;
-
-/// What the packet model counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct PacketCounts {
-    /// Packets that left a NIC, those sent again included.
-    pub packets: u64,
-    /// Packets that found a full buffer.
-    pub drops: u64,
-    /// TCP retransmission timeouts.
-    pub timeouts: u64,
-}
 
 pub(super) struct PacketModel {
     fabric: fabric::Link,

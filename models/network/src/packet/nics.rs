@@ -11,10 +11,7 @@ use super::{
     switches::{Label, Notice, Route},
     tcp::{Acknowledgement, Sender, Window},
 };
-use crate::{
-    LAST_MOMENT,
-    model::{Delivery, Transfer},
-};
+use crate::model::{Delivery, LAST_MOMENT, Transfer};
 
 /// A timer fires up to one kernel tick late, which keeps senders that lost together from retrying together.
 const TICK: Time = Time::from_ms(1);

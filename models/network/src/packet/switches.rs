@@ -11,7 +11,7 @@ use collsim_topologies::{Device, HostId, LinkId, LinkMask};
 use smallvec::SmallVec;
 
 use crate::{
-    Wires,
+    model::Wires,
     pool::{ByLink, Pool, Table},
     queue::Queue,
     router::Router,

@@ -4,7 +4,7 @@ use collsim_sim_core::{Bytes, Time};
 use collsim_topologies::Device;
 
 use super::{Label, Lane, Notice, Packet, Switches};
-use crate::LAST_MOMENT;
+use crate::model::LAST_MOMENT;
 
 impl Switches {
     /// Queues a packet whose head is at `at` for its next link, and returns that link's port.
