@@ -46,10 +46,10 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A folder from `collsim measure` whose job has run. Options go before what it has found
+    /// A folder from `collsim measure` whose job has run. Options override what the job has found
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
-    /// A preset such as edr or hdr, or a fabric file, for all that the measurements do not show
+    /// A preset such as edr or hdr, or a fabric file, which supplies the values that were not measured
     #[arg(long, value_name = "NAME|FILE", required_unless_present = "folder")]
     base: Option<String>,
     /// A ping-pong between two nodes: osu_latency, IMB PingPong, or a CSV of bytes and microseconds
@@ -61,7 +61,7 @@ pub(crate) struct Args {
     /// A ping-pong between two cores that share their last-level cache
     #[arg(long, value_name = "FILE")]
     intra_node: Option<PathBuf>,
-    /// A ping-pong between two cores of one socket that do not
+    /// A ping-pong between two cores of one socket that do not share a cache
     #[arg(long, value_name = "FILE")]
     across_caches: Option<PathBuf>,
     /// A ping-pong between two sockets

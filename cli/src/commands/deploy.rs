@@ -36,10 +36,10 @@ pub(crate) struct Args {
     /// bruck, hypercube, recursive_doubling, ring, two_level, or pipelined_ring, which is mpich:ring of allgatherv
     #[arg(long, value_name = "NAME")]
     algorithm: String,
-    /// The sizes of communicator to serve [default: all]
+    /// Use the algorithm on communicators of these sizes [default: all]
     #[arg(long, value_name = "RANGES")]
     ranks: Option<String>,
-    /// The mean sizes of a rank's block to serve [default: all]
+    /// Use the algorithm if a rank's mean block has one of these sizes [default: all]
     #[arg(long, value_name = "RANGES")]
     size: Option<String>,
     /// The file to write

@@ -29,8 +29,8 @@ use crate::{
 const MOST_RUNS: usize = 6;
 
 const EXAMPLES: &str = "\
-The runs are two scenarios, the algorithms of --algorithm, or one scenario with and without --against. A single
-algorithm is set against the library's own choice.
+It compares two scenarios, the algorithms of --algorithm, or one scenario with and without --against.
+A single algorithm is compared with the library's own choice.
 
 Examples:
   collsim explain allreduce --ranks 64 --size 1MiB \\
@@ -42,11 +42,12 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// What `collsim run` takes
+    /// A workload as for `collsim run`
     workload: String,
-    /// A second one, under the same options
+    /// A second workload to compare with, under the same options
     other: Option<String>,
-    /// Set it against itself with this setting changed, such as fabric=hdr; repeatable, for one second run
+    /// Compare with a second run that changes this setting, such as fabric=hdr; repeatable, to change several
+    /// at once
     #[arg(long, value_name = "SETTING=VALUE", conflicts_with = "other")]
     against: Vec<String>,
     #[command(flatten)]
@@ -60,7 +61,7 @@ pub(crate) struct Args {
     /// one-column, two-column or slide [default: two-column]
     #[arg(long, value_name = "SIZE", requires = "figure", help_heading = "Output")]
     figure_size: Option<Size>,
-    /// Leave titles and footnotes to your caption
+    /// Draw figures without titles and footnotes
     #[arg(long, requires = "figure", help_heading = "Output")]
     bare: bool,
 }

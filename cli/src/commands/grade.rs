@@ -38,7 +38,7 @@ const PAGES: &str = "pages";
 pub(crate) struct Args {
     /// The exercise, in RON
     exercise: PathBuf,
-    /// A folder with a program, or a folder that holds one, for each student
+    /// A folder that holds one program, or one subfolder with a program, for each student
     submissions: PathBuf,
     /// The folder for grades.csv, index.html and the pages
     #[arg(long, value_name = "DIR")]

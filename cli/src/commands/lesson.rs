@@ -48,7 +48,7 @@ enum Action {
     /// List the lessons and their variants
     #[command(after_help = "Example:\n  collsim lesson list")]
     List,
-    /// Tell the story, run the failure, explain it and run the fix; exits as the first run does
+    /// Tell the story, run the failure, explain it and run the fix; exits with the first run's status
     #[command(after_help = "Example:\n  collsim lesson run eager-limit --report lesson.html")]
     Run(Box<RunArgs>),
     /// Write a lesson's scenarios and programs into a folder, for editing

@@ -22,7 +22,7 @@ Examples:
 pub(crate) struct Args {
     /// What to list
     what: Kind,
-    /// One collective for its algorithms in full, one fabric for its file, or one fault for its fields
+    /// A collective, fabric or fault to show in full
     name: Option<String>,
     /// Write the named fabric into a new file, to edit
     #[arg(long, value_name = "FABRIC.ron", requires = "name")]

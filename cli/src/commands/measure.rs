@@ -24,10 +24,10 @@ pub(crate) struct Args {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The nodes to run collectives on; the curves need two [default: 2]
+    /// The number of nodes to run collectives on; the point-to-point tests need two [default: 2]
     #[arg(long, value_name = "N")]
     nodes: Option<u32>,
-    /// The ranks on each [default: one for each core]
+    /// The ranks on each node [default: one for each core]
     #[arg(long, value_name = "N")]
     ranks_per_node: Option<u32>,
     /// The largest message [default: 4MiB]

@@ -77,13 +77,14 @@ options! {
         /// The setting along the x axis, such as ranks or size
         #[arg(long, value_name = "SETTING")]
         x: Option,
-        /// The result to draw, such as time_max or peak_node; for `best` the second setting, for `hangs` a verdict
+        /// The result to draw, such as time_max or peak_node; for `best` give the second setting, and for
+        /// `hangs` a verdict
         #[arg(long, value_name = "COLUMN")]
         y: Option,
-        /// The settings that tell lines, or the rivals of `best`, apart
+        /// The settings that get a line for each value, or whose values compete in `best`
         #[arg(long, value_name = "SETTINGS", value_delimiter = ',')]
         series: Vec,
-        /// The settings that tell panels apart
+        /// The settings that get a panel for each value
         #[arg(long, value_name = "SETTINGS", value_delimiter = ',')]
         panels: Vec,
         /// Draw only these runs; repeatable, and several values of one setting are alternatives

@@ -20,8 +20,8 @@ use crate::{
 };
 
 const EXAMPLES: &str = "\
-Most options take a list, and numbers also a doubling range. Given the folder of an earlier sweep, it
-reproduces that.
+Most options take a list, and numeric ones also a doubling range such as 16..256. To reproduce an
+earlier sweep, give its folder as the workload.
 
 Examples:
   collsim sweep allgatherv --ranks 16..128 --size 8B,64KiB \\
@@ -36,7 +36,8 @@ Examples:
 pub(crate) struct Args {
     /// A workload as for `run`, an experiment file (.ron), or the folder of an earlier sweep
     workload: String,
-    /// The folder for the results. It keeps the runs that are done, after a stop or for a wider range or more repeats
+    /// The folder for the results. Finished runs in it are reused when you resume a sweep, widen its ranges
+    /// or add repeats
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     out: Option<PathBuf>,
     /// Vary any setting, or a field such as faults.probability, noise.length or params.n; repeatable
@@ -45,7 +46,7 @@ pub(crate) struct Args {
     /// The runs of each point, with different seeds [default: 1]
     #[arg(long, value_name = "N")]
     repeats: Option<u32>,
-    /// weak: --size is that of each rank; strong: that of all together [default: weak]
+    /// weak: --size is each rank's size; strong: --size is the total of all ranks [default: weak]
     #[arg(long, value_name = "KIND")]
     scaling: Option<Scaling>,
     /// Say how many runs there are and what they will cost, and stop

@@ -14,16 +14,16 @@ use crate::{context::Context, output};
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Measured collectives")]
 pub(crate) struct Jobs {
-    /// The collective, where a file does not name it; else the only one to take
+    /// Use only this collective, and assume it for a file that names none
     #[arg(long, value_name = "NAME")]
     collective: Option<String>,
-    /// The number of ranks, where a file does not give it; else those to take
+    /// Use only these rank counts, or give the count for a file that names none
     #[arg(long, value_name = "LIST")]
     ranks: Option<String>,
     /// The ranks on each node [default: as the file says]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     ranks_per_node: Option<u32>,
-    /// The level that the ranks were dealt to: core, l3cache, numa, socket or node [default: as the file says]
+    /// How the ranks were mapped: core, l3cache, numa, socket or node [default: as the file says]
     #[arg(long, value_name = "LEVEL")]
     map_by: Option<String>,
     /// The sizes to take, such as 8B..1MiB [default: all]

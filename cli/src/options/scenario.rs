@@ -57,10 +57,11 @@ options! {
         /// In a scatter, only the root passes a send count and type
         #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
         root_only: Option<String>,
-        /// The root passes a block as one element of a derived datatype, and the others as elements
+        /// The root passes its block as one element of a derived datatype, while the others pass plain
+        /// elements
         #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
         mixed_datatypes: Option<String>,
-        /// Time N calls, each after a barrier and after one to warm up, as the OSU benchmarks do
+        /// Warm up with one call, then time N calls with a barrier before each, as the OSU benchmarks do
         #[arg(long, value_name = "N")]
         iterations: Option<String>,
         /// How a one-sided benchmark synchronises: fence, pscw, lock, flush, ... [default: pscw in put_bibw, else flush]
@@ -91,10 +92,10 @@ options! {
         /// [default: auto]
         #[arg(long, value_name = "NAME")]
         transport: Option<String>,
-        /// That library's own tuning file, in place of its table
+        /// A tuning file in the library's own format, which overrides its default choice of algorithms
         #[arg(long, value_name = "FILE")]
         tuning: Option<String>,
-        /// The component that serves windows: auto, rdma, sm or pt2pt [default: auto]
+        /// The component that serves windows: auto, rdma, sm, pt2pt, ch4 or ch4-am [default: auto]
         #[arg(long, value_name = "NAME")]
         one_sided: Option<String>,
     }
@@ -106,7 +107,7 @@ options! {
         /// [Node(cores: 128), Node(hosts: "old[1-8]", cores: 40)] [default: the fabric's]
         #[arg(long, value_name = "VALUE|FILE")]
         node: Option<String>,
-        /// Nodes fill in rank order up to this number [default: 1]
+        /// The most ranks on a node; nodes fill in rank order [default: 1]
         #[arg(long, value_name = "N")]
         ranks_per_node: Option<String>,
         /// Star, FatTree(hosts_per_leaf: 16, uplinks: 4), Torus, Mesh, Dragonfly, Hypercube, or a cluster's file
@@ -122,7 +123,7 @@ options! {
         /// block, cyclic, random, or a host list such as node[001-064] [default: block]
         #[arg(long, value_name = "VALUE")]
         placement: Option<String>,
-        /// Deal ranks in turn to each core, l3cache, numa domain, socket or node [default: core]
+        /// Assign ranks round-robin by core, l3cache, numa domain, socket or node [default: core]
         #[arg(long, value_name = "LEVEL")]
         map_by: Option<String>,
         /// Place the ranks as this hostfile of Open MPI or MPICH does
@@ -149,13 +150,14 @@ options! {
         /// [default: none]
         #[arg(long, value_name = "HOW|FILE")]
         compute: Option<String>,
-        /// Multiply those times, as by 0.5 for cores that are twice as fast [default: 1]
+        /// Multiply the compute times, such as by 0.5 for cores that are twice as fast [default: 1]
         #[arg(long, value_name = "FACTOR")]
         compute_scale: Option<String>,
         /// Stop a rank that takes this long on this host without communicating [default: 30s]
         #[arg(long, value_name = "TIME")]
         max_compute: Option<String>,
-        /// A file or folder to copy into the working folder of each run, where there are several; repeatable
+        /// A file or folder to copy into each run's working folder, if the command makes several runs;
+        /// repeatable
         #[arg(long = "input", value_name = "PATH")]
         inputs: Vec<String>,
     }
@@ -163,7 +165,8 @@ options! {
         /// One of `collsim list faults`, such as 'DropRoute(from: 2, to: 3)'; repeatable
         #[arg(long = "fault", value_name = "VALUE")]
         faults: Vec<String>,
-        /// Such as 'Periodic(every: "1ms", length: "25us")'; see `collsim list faults`; repeatable
+        /// Noise to add, such as 'Periodic(every: "1ms", length: "25us")'; see `collsim list faults`;
+        /// repeatable
         #[arg(long, value_name = "VALUE")]
         noise: Vec<String>,
         /// Delay ranks and messages by up to 16 ms to find races, as --explore does; for timing use --noise
@@ -172,10 +175,10 @@ options! {
         /// Whose message each wildcard receive or probe takes, as --explore prints it: 2,later,1
         #[arg(long, value_name = "LIST")]
         matches: Option<String>,
-        /// Decides every random draw [default: 0]
+        /// The seed of all random choices [default: 0]
         #[arg(long, value_name = "N")]
         seed: Option<String>,
-        /// Refuse or stop a run of more messages [default: 2e9]
+        /// Refuse or stop a run that sends more than N messages [default: 2e9]
         #[arg(long, value_name = "N")]
         max_messages: Option<String>,
         /// Stop at this simulated time [default: 100 days]
