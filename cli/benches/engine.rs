@@ -56,6 +56,50 @@ fn ring(bencher: Bencher, model: &str) {
     scenario(bencher, 1024, 1, &format!("workload=allgatherv; algorithm=ring; size=64KiB; model={model}"));
 }
 
+/// Jobs as users have them: 32 ranks a node on a 4:1 tree.
+mod crowded {
+    use super::*;
+
+    const CLUSTER: &str = "ranks_per_node=32; topology=FatTree(hosts_per_leaf: 16, uplinks: 4)";
+    const UNEVEN: &str = "workload=allgatherv; algorithm=hypercube; counts=LogNormal(sigma: 1.0)";
+
+    #[divan::bench(args = ["ring", "hypercube"])]
+    fn allgatherv(bencher: Bencher, algorithm: &str) {
+        scenario(
+            bencher,
+            1024,
+            1,
+            &format!("{CLUSTER}; workload=allgatherv; algorithm={algorithm}; size=64KiB"),
+        );
+    }
+
+    #[divan::bench(args = [1024, 4096])]
+    fn uneven_hypercube(bencher: Bencher, ranks: u32) {
+        scenario(bencher, ranks, 2, &format!("{CLUSTER}; {UNEVEN}; size=64KiB"));
+    }
+
+    #[divan::bench(args = [1, 2])]
+    fn small_with_noise_on_threads(bencher: Bencher, threads: usize) {
+        let noise = r#"noise=Periodic(every: "1ms", length: "25us")"#;
+        scenario(bencher, 1024, threads, &format!("{CLUSTER}; {UNEVEN}; size=256; {noise}"));
+    }
+
+    #[divan::bench(args = [1024, 2048])]
+    fn alltoall_at_once(bencher: Bencher, ranks: u32) {
+        scenario(bencher, ranks, 1, &format!("{CLUSTER}; workload=alltoall; algorithm=linear; size=64KiB"));
+    }
+
+    #[divan::bench(args = [4096, 8192])]
+    fn bruck_alltoall(bencher: Bencher, ranks: u32) {
+        scenario(bencher, ranks, 1, &format!("{CLUSTER}; workload=alltoall; algorithm=bruck; size=1KiB"));
+    }
+
+    #[divan::bench(args = [4096, 65_536])]
+    fn allreduce(bencher: Bencher, ranks: u32) {
+        scenario(bencher, ranks, 1, &format!("{CLUSTER}; workload=allreduce; size=1MiB"));
+    }
+}
+
 #[divan::bench(args = [20_000, 200_000])]
 fn linear_gather(bencher: Bencher, ranks: u32) {
     scenario(bencher, ranks, 1, "workload=gather; algorithm=linear; size=8");

@@ -12,6 +12,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::render::count;
 
+/// What ends sooner shows no more than a bar.
+const SHORT_WORK: Duration = Duration::from_secs(1);
+
 /// A bar for `total` units of work, with the time that is left. It goes away when it is dropped.
 pub(crate) fn bar(total: u64, label: String) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")
@@ -19,12 +22,16 @@ pub(crate) fn bar(total: u64, label: String) -> ProgressBar {
     ProgressBar::new(total).with_style(style).with_message(label).with_finish(ProgressFinish::AndClear)
 }
 
-/// Does `work` under a bar that counts its runs.
+/// Does `work` under a bar that counts its runs. Once it has taken a while, its results appear above the bar.
 pub(crate) fn observe<T>(work: impl FnOnce(Observer) -> T) -> T {
     let bar = bar(0, "simulating".into());
     work(&|news| match news {
         compare::Progress::Planned(runs) => bar.inc_length(runs as u64),
-        _ => bar.inc(1),
+        compare::Progress::Finished => bar.inc(1),
+        compare::Progress::Timed { case, algorithm, time } if bar.elapsed() > SHORT_WORK => {
+            bar.println(format!("so far: {case} takes {time} with {algorithm}"));
+        }
+        _ => {}
     })
 }
 

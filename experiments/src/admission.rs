@@ -2,7 +2,7 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use collsim_models::{Collective, Demand, Limits, Outcome};
+use collsim_models::{Collective, Demand, Limits, NetworkModel, Outcome};
 use collsim_sim_core::{Bytes, InputError};
 
 use crate::{Run, host::free_memory};
@@ -35,26 +35,36 @@ impl Admission {
 
     /// Simulates `run` once the memory that it is guessed to need is free.
     pub(crate) fn simulate(&self, run: &Run) -> Result<Outcome, InputError> {
-        self.admit(host_memory(run, &run.estimate()?), || run.simulate())
+        self.admit(host_memory(run, &run.estimate()?, 1.0), || run.simulate())
     }
 }
 
-/// A generous guess at the host memory of a run. A Lua file costs a coroutine a rank, and an alltoall may have all
-/// its messages open at once. Runs that together outgrow the host all the same are made again one by one.
-pub(crate) fn host_memory(run: &Run, demand: &Demand) -> Bytes {
+/// A guess at the host memory of a run, if that share of an alltoall's messages is open at once. Runs that together
+/// outgrow the host all the same are made again one by one.
+pub(crate) fn host_memory(run: &Run, demand: &Demand, open_share: f64) -> Bytes {
+    const OPEN_MESSAGE: Bytes = Bytes(640);
+    const RUN_OF_DATA: Bytes = Bytes(100);
     let collective = run.problem.as_ref().map(|problem| problem.collective);
-    let all_to_all = collective.is_some_and(Collective::is_all_to_all);
-    let open = if all_to_all { demand.messages.min(Limits::OPEN_AT_ONCE as u64) } else { 0 };
     let is_lua = collective.is_none() || run.job.algorithms.iter().any(|(_, spec)| spec.is_script());
     // Only a compiled program may not run twice, and its ranks are processes.
     let each = if !run.workload.may_run_twice() {
-        4096
+        Bytes::mib(4)
     } else if is_lua {
-        12
+        Bytes::kib(12)
+    } else if run.job.model == NetworkModel::LogGp {
+        Bytes(1280)
     } else {
-        2
+        Bytes(2560)
     };
-    Bytes::kib(each) * run.job.ranks.into() + Bytes(768) * open + Bytes::mib(4)
+    let blocks = match demand.bundled {
+        Some(bundled) => RUN_OF_DATA * bundled.runs_a_rank * run.job.ranks.into(),
+        None if collective.is_some_and(Collective::is_all_to_all) => {
+            let pairs = u64::from(run.job.ranks).pow(2).min(demand.messages);
+            OPEN_MESSAGE * ((pairs as f64 * open_share) as u64).min(Limits::OPEN_AT_ONCE as u64)
+        }
+        None => Bytes::ZERO,
+    };
+    each * run.job.ranks.into() + blocks + Bytes::mib(4)
 }
 
 /// Gives its memory back even if the run panics, so that the other threads do not wait for ever.

@@ -23,6 +23,8 @@ from typing import Any
 BAD_INPUT = 2
 # The exit statuses that come with a result: completed, and each verdict of a run that fails.
 RESULTS = (0, 3, 4, 5, 6, 7)
+# How a line begins that shows a result before the work has ended.
+EARLY_RESULT = "so far: "
 # Shorter work shows no progress.
 PATIENCE_SECONDS = 1.0
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -82,14 +84,18 @@ def _chunks(process: subprocess.Popen[bytes], terminal: int) -> Iterator[bytes]:
 
 
 def _follow(process: subprocess.Popen[bytes], terminal: int) -> str:
-    """Passes the command's progress bar on, and gives its other lines."""
+    """Passes the command's progress bar and early results on, and gives its other lines."""
     is_watched = in_notebook() or sys.stderr.isatty()
     start, unfinished, shown = time.monotonic(), b"", ""
     lines: list[str] = []
     try:
         for chunk in _chunks(process, terminal):
             *finished, unfinished = (unfinished + chunk).split(b"\n")
-            lines += map(_visible, finished)
+            for line in map(_visible, finished):
+                if not line.startswith(EARLY_RESULT):
+                    lines.append(line)
+                elif is_watched:
+                    print(f"\r{line.ljust(len(shown))}", file=sys.stderr, flush=True)
             unfinished = unfinished.rpartition(b"\r")[2]
             if (bar := _visible(unfinished)) and is_watched and time.monotonic() - start > PATIENCE_SECONDS:
                 shown = bar.ljust(len(shown))

@@ -22,11 +22,16 @@ pub struct EventKey {
 }
 
 /// Rounds this close are kept in an array, the others in a tree.
-const NEAR: u64 = u64::BITS as u64;
+const NEAR: u64 = 64 * WORDS as u64;
+const WORDS: usize = 16;
 
 /// A near round is filled in lists of this many events. Were they of any length, a small round could hold the list
 /// that a large one has left, and the next large one would need another.
 const LIST: usize = 4096;
+/// A round begins with a list for this many, and keeps that, since most rounds of a job with long messages have no more.
+const SHORT: usize = 16;
+/// Up to so many events of a round are sorted as they are.
+const FEW: usize = 20;
 
 /// An event within its round. The key is packed, so that comparing two takes no branch.
 #[derive(Clone, Copy)]
@@ -83,11 +88,13 @@ pub struct EventQueue<E> {
     shift: u32,
     has_lookahead: bool,
     /// The list that each near round is filling, and those that it has filled.
-    near: [Vec<Entry<E>>; NEAR as usize],
-    full: [Vec<Vec<Entry<E>>>; NEAR as usize],
-    near_filled: u64,
+    near: Box<[Vec<Entry<E>>; NEAR as usize]>,
+    full: BTreeMap<u64, Vec<Vec<Entry<E>>>>,
+    /// A bit for each of those rounds that has events.
+    near_filled: [u64; WORDS],
     far: BTreeMap<u64, Vec<Entry<E>>>,
-    spare: Vec<Vec<Entry<E>>>,
+    spare_short: Vec<Vec<Entry<E>>>,
+    spare_long: Vec<Vec<Entry<E>>>,
     /// The first round that has not been opened.
     upcoming: u64,
     /// The start of the open round.
@@ -95,6 +102,8 @@ pub struct EventQueue<E> {
     /// The events that it had when it was opened, in order.
     open: Vec<Entry<E>>,
     taken: usize,
+    /// Room for sorting them.
+    buckets: Vec<u32>,
     /// Those that it has got since.
     added: BinaryHeap<Entry<E>>,
     /// The owner whose turn it is.
@@ -107,15 +116,17 @@ impl<E: Copy> EventQueue<E> {
         Self {
             shift: lookahead.as_ps().checked_ilog2().unwrap_or(0).min(u32::BITS),
             has_lookahead: lookahead > Time::ZERO,
-            near: std::array::from_fn(|_| Vec::new()),
-            full: std::array::from_fn(|_| Vec::new()),
-            near_filled: 0,
+            near: Box::new(std::array::from_fn(|_| Vec::new())),
+            full: BTreeMap::new(),
+            near_filled: [0; WORDS],
             far: BTreeMap::new(),
-            spare: Vec::new(),
+            spare_short: Vec::new(),
+            spare_long: Vec::new(),
             upcoming: 0,
             start: 0,
             open: Vec::new(),
             taken: 0,
+            buckets: Vec::new(),
             added: BinaryHeap::new(),
             owner: 0,
         }
@@ -127,15 +138,17 @@ impl<E: Copy> EventQueue<E> {
         let round = key.time.as_ps().wrapping_shr(self.shift);
         let place = u64::from(key.owner) << 32 | key.time.as_ps() ^ round.wrapping_shl(self.shift);
         let cause = u64::from(key.source) << 32 | u64::from(key.counter);
-        let list = &mut self.near[(round % NEAR) as usize];
+        let slot = (round % NEAR) as usize;
+        let list = &mut self.near[slot];
         if round.wrapping_sub(self.upcoming) < NEAR && list.len() < list.capacity() {
             list.push(Entry { place, cause, event });
+            self.near_filled[slot / 64] |= 1 << (slot % 64);
         } else {
             self.file(round, place, cause, event);
         }
     }
 
-    /// Adds an event for which no list has room. That of a round without events has none.
+    /// Adds an event for which no list has room.
     #[inline(never)]
     fn file(&mut self, round: u64, place: u64, cause: u64, event: E) {
         let entry = Entry { place, cause, event };
@@ -150,49 +163,99 @@ impl<E: Copy> EventQueue<E> {
             let slot = (round % NEAR) as usize;
             let list = &mut self.near[slot];
             if list.len() >= LIST {
-                self.full[slot].push(std::mem::take(list));
+                self.full.entry(round).or_default().push(std::mem::take(list));
             }
-            if list.is_empty() {
-                *list = self.spare.pop().unwrap_or_default();
-                self.near_filled |= 1 << slot;
+            if list.capacity() == 0 {
+                *list = self.spare_short.pop().unwrap_or_else(|| Vec::with_capacity(SHORT));
+            } else if list.capacity() == SHORT {
+                let mut long = self.spare_long.pop().unwrap_or_else(|| Vec::with_capacity(4 * SHORT));
+                long.append(list);
+                self.spare_short.push(std::mem::replace(list, long));
             }
             list.push(entry);
+            self.near_filled[slot / 64] |= 1 << (slot % 64);
         } else {
             self.far.entry(round).or_default().push(entry);
         }
     }
 
     /// The start of the next round that holds an event.
+    #[inline]
     pub fn next_round(&self) -> Option<Time> {
-        let distance = self.near_filled.rotate_right((self.upcoming % NEAR) as u32).trailing_zeros();
-        let near = (self.near_filled != 0).then(|| self.upcoming + u64::from(distance));
-        let round = near.into_iter().chain(self.far.keys().next().copied()).min()?;
-        Some(Time::from_ps(round << self.shift))
+        let (mut round, far) = (self.upcoming, self.far.first_key_value().map(|(&round, _)| round));
+        for _ in 0..=WORDS {
+            let later = self.near_filled[(round / 64) as usize % WORDS] >> (round % 64);
+            if later != 0 {
+                let near = round + u64::from(later.trailing_zeros());
+                return Some(Time::from_ps(far.map_or(near, |far| far.min(near)) << self.shift));
+            }
+            round = (round | 63).wrapping_add(1);
+        }
+        far.map(|round| Time::from_ps(round << self.shift))
     }
 
     /// Opens the round that holds `time`, or the next unopened one if that is later, and returns its end.
     /// No earlier round may hold an event.
+    #[inline]
     pub fn open(&mut self, time: Time) -> Time {
         assert!(self.added.is_empty() && self.taken == self.open.len(), "the open round is not done");
         let round = (time.as_ps() >> self.shift).max(self.upcoming);
-        self.open.clear();
         let slot = (round % NEAR) as usize;
-        if self.near_filled & (1 << slot) != 0 {
-            self.near_filled &= !(1 << slot);
-            let last = std::mem::take(&mut self.near[slot]);
-            self.open.reserve(self.full[slot].len() * LIST + last.len());
-            for mut list in self.full[slot].drain(..).chain([last]) {
-                self.open.append(&mut list);
-                self.spare.push(list);
+        self.near_filled[slot / 64] &= !(1 << (slot % 64));
+        self.open.clear();
+        let far = self.far.first_entry().filter(|list| *list.key() == round).map(|list| list.remove());
+        let list = &mut self.near[slot];
+        if list.capacity() <= SHORT && far.is_none() && self.full.is_empty() {
+            if !list.is_empty() {
+                self.open.append(list);
+                self.open.sort_unstable_by_key(Entry::turn);
+            }
+        } else {
+            let (lists, last) = (self.full.remove(&round).unwrap_or_default(), std::mem::take(list));
+            self.sort_in(lists.iter().chain([&last]).chain(&far));
+            for mut list in lists.into_iter().chain([last]).filter(|list| list.capacity() > 0) {
+                list.clear();
+                if list.capacity() > SHORT { &mut self.spare_long } else { &mut self.spare_short }.push(list);
             }
         }
-        if let Some(list) = self.far.first_entry().filter(|list| *list.key() == round) {
-            self.open.append(&mut list.remove());
-        }
-        // Collectives fill a round in a few ascending runs, which the stable sort merges in linear time.
-        self.open.sort_by_key(Entry::turn);
         (self.taken, self.start, self.upcoming) = (0, round << self.shift, round.saturating_add(1));
         self.open_until()
+    }
+
+    /// Makes `lists` the open round. A counting sort by owner and time leaves only a few events each to compare.
+    #[inline(never)]
+    fn sort_in<'a>(&mut self, lists: impl Iterator<Item = &'a Vec<Entry<E>>> + Clone)
+    where
+        E: 'a,
+    {
+        let (entries, count) = (lists.clone().flatten(), lists.map(Vec::len).sum::<usize>());
+        let Some(&first) = entries.clone().next().filter(|_| count > FEW) else {
+            self.open.extend(entries);
+            return self.open.sort_unstable_by_key(Entry::turn);
+        };
+        let dense = |place: u64| place >> 32 << self.shift | u64::from(place as u32);
+        let widen =
+            |(least, most): (u64, u64), entry: &Entry<E>| (least.min(entry.place), most.max(entry.place));
+        let (least, most) = entries.clone().fold((u64::MAX, 0), widen);
+        let (least, span) = (dense(least), dense(most) - dense(least));
+        let coarseness = (span / count as u64).checked_ilog2().map_or(0, |bits| bits + 1);
+        let bucket = |entry: &Entry<E>| (dense(entry.place).wrapping_sub(least) >> coarseness) as usize;
+        self.buckets.clear();
+        self.buckets.resize((span >> coarseness) as usize + 1, 0);
+        entries.clone().for_each(|entry| self.buckets[bucket(entry)] += 1);
+        self.buckets.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+        self.open.resize(count, first);
+        entries.for_each(|entry| {
+            let next = &mut self.buckets[bucket(entry)];
+            self.open[*next as usize] = *entry;
+            *next = next.wrapping_add(1);
+        });
+        self.buckets.iter().fold(0, |start, &end| {
+            if end.wrapping_sub(start) > 1 {
+                self.open[start as usize..end as usize].sort_unstable_by_key(Entry::turn);
+            }
+            end
+        });
     }
 
     /// The end of the round that was opened last.
@@ -299,6 +362,24 @@ mod tests {
     }
 
     #[test]
+    fn a_crowded_round_comes_out_in_the_order_of_its_keys() {
+        let draws = Stream::new(1, "crowd");
+        for (owners, times) in [(1, 1), (3, 1000), (1 << 24, 2), (40, 1024)] {
+            let key = |counter: u32| {
+                let [time, owner, source] = [(times, 0), (owners, 1), (9, 2)]
+                    .map(|(bound, which)| draws.below(bound, which, counter.into()));
+                EventKey { time: Time::from_ps(time), owner: owner as u32, source: source as u32, counter }
+            };
+            let (mut queue, mut keys) =
+                (EventQueue::new(Time::from_ps(1024)), Vec::from_iter((0..500).map(key)));
+            keys.iter().for_each(|&key| queue.push(key, ()));
+            keys.sort_by_key(|key| (key.owner, *key));
+            queue.open(Time::ZERO);
+            assert!(std::iter::from_fn(|| queue.pop()).map(|(key, ())| key).eq(keys));
+        }
+    }
+
+    #[test]
     #[should_panic(expected = "sooner than the lookahead")]
     fn reaching_another_owner_within_the_round_is_a_bug() {
         let mut queue = EventQueue::new(Time::from_ns(1));
@@ -319,6 +400,6 @@ mod tests {
             queue.open(time);
             assert!(std::iter::from_fn(|| queue.pop()).map(|(_, event)| event).eq(owners.clone()));
         }
-        assert_eq!((queue.next_round(), queue.spare.len()), (None, 4));
+        assert_eq!((queue.next_round(), queue.spare_long.len()), (None, 3));
     }
 }

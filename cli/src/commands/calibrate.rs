@@ -31,8 +31,8 @@ const FABRIC: &str = "fabric.ron";
 const SCENARIO: &str = "cluster.ron";
 
 const EXAMPLES: &str = "\
-With a folder from `collsim measure`, it also writes the scenario DIR/cluster.ron, and reports the error on the
-collectives that the job has timed.
+With a folder from `collsim measure`, it also writes the scenario DIR/cluster.ron, and reports the
+error on the collectives that the job has timed.
 
 Examples:
   collsim examples

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use collsim_experiments::{
-    compare::{compare, compare_in_program, compare_libraries},
+    compare::{compare, compare_in_program, compare_libraries, find_winners},
     split_list,
 };
 use collsim_models::Library;
@@ -64,7 +64,9 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let grids = each.into_iter().map(|options| Grid::new(workload, options, context));
     let grids: Vec<_> = grids.collect::<Result<_, _>>()?;
     if let [grid] = &grids[..] {
-        let comparison = progress::observe(|observer| compare(&grid.cases, &grid.algorithms, observer))?;
+        let shows_all = args.all || context.json || grid.cases.len() == 1;
+        let rank = if shows_all { compare } else { find_winners };
+        let comparison = progress::observe(|observer| rank(&grid.cases, &grid.algorithms, observer))?;
         return context.print(&comparison, || render::comparison(&comparison, args.all));
     }
     let cases: Vec<_> = grids.iter().map(|grid| &grid.cases[..]).collect();

@@ -29,8 +29,8 @@ use crate::{
 const MOST_RUNS: usize = 6;
 
 const EXAMPLES: &str = "\
-It compares two scenarios, the algorithms of --algorithm, or one scenario with and without --against.
-A single algorithm is compared with the library's own choice.
+It compares two scenarios, the algorithms of --algorithm, or one scenario with and without
+--against. A single algorithm is compared with the library's own choice.
 
 Examples:
   collsim explain allreduce --ranks 64 --size 1MiB \\

@@ -79,7 +79,7 @@ struct Subject {
     /// The cluster's forwarding tables
     #[arg(long, value_name = "FILE|DIR")]
     routes: Option<PathBuf>,
-    /// d-mod-k, dimension-order, min-hop, ecmp or adaptive [default: the topology's own]
+    /// d-mod-k, dimension-order, minimal, min-hop, ecmp or adaptive [default: the topology's own]
     #[arg(long, value_name = "NAME")]
     routing: Option<String>,
     /// Size a generated topology as for a job on this many hosts [default: 64]

@@ -79,7 +79,7 @@ options! {
     }
     "Library" {
         /// native, a name from `collsim list algorithms` with any parameters, as in
-        /// 'openmpi:chain(segment: 8KiB)', or a .lua file [default: native]
+        /// 'openmpi:chain(segment: 8KiB)', or a .lua file [default: native; in compare and tune, all]
         #[arg(long, value_name = "NAME")]
         algorithm: Option<String>,
         /// The algorithm of one collective in a program or trace; repeatable
@@ -114,7 +114,7 @@ options! {
         /// [default: a non-blocking fat tree]
         #[arg(long, value_name = "VALUE|FILE")]
         topology: Option<String>,
-        /// d-mod-k, dimension-order, min-hop, ecmp or adaptive [default: the topology's own]
+        /// d-mod-k, dimension-order, minimal, min-hop, ecmp or adaptive [default: the topology's own]
         #[arg(long, value_name = "NAME")]
         routing: Option<String>,
         /// The cluster's forwarding tables

@@ -53,7 +53,8 @@ pub(crate) fn algorithms_of(collective: Collective, registry: &Registry) -> List
             text += &hanging(&format!("  {label:<10}"), value);
         }
     }
-    text += "\nP ranks, size n; α is the time for a message, β for a byte of it, γ for reducing a byte.";
+    text += "\nP ranks on N nodes, size n; α is the time for a message, β for a byte of it, γ for reducing a byte.\n\
+        F and Q are P rounded down and up to a power of two, and K is P rounded down to a power of the radix k.";
     (text, registry.of(collective).map(describe).collect())
 }
 

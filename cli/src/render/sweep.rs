@@ -24,12 +24,15 @@ pub(crate) fn forecast(forecast: &Forecast) -> String {
         0 => "their messages are not known before they run".to_owned(),
         messages => count(messages, "message"),
     };
-    let time = forecast.seconds.map_or("their time is not known: no short trial run was possible".to_owned(), |seconds| {
-        let time = indicatif::HumanDuration(Duration::from_secs(seconds.ceil().min(1e12) as u64));
-        format!("about {time} of one core, scaled from short trial runs; large jobs may take a few times as long")
-    });
+    let time = forecast.seconds.map_or(
+        "their time is not known: no short trial run was possible".to_owned(),
+        |seconds| {
+            let time = indicatif::HumanDuration(Duration::from_secs(seconds.ceil().min(1e12) as u64));
+            format!("about {time} of one core, scaled from short trial runs")
+        },
+    );
     let memory = Bytes(forecast.largest_run_bytes);
-    format!("{runs} at {points}\n{messages}\n{time}\nup to about {memory} of memory for the largest run")
+    format!("{runs} at {points}\n{messages}\n{time}\nabout {memory} of memory for the largest run")
 }
 
 /// A row for each point, with the values of one setting side by side where that reads better.

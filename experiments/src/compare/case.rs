@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::{Run, Scenario, confidence};
 
 /// How many seeds are tried where the counts, the noise, the placement or the routes are random.
-const DRAWS: u64 = 5;
+pub(super) const DRAWS: u64 = 5;
 
 /// One collective call on one machine, with the algorithm left open.
 #[derive(Clone)]
@@ -40,18 +40,23 @@ impl Case {
         Ok(Self { scenario, problem, native, is_redrawn: false })
     }
 
+    /// Whether the seed draws anything.
+    pub(super) fn is_random(&self) -> bool {
+        let job = &self.native.job;
+        self.scenario.counts.as_ref().is_some_and(|counts| counts.is_random())
+            || !job.noise.is_empty()
+            || job.placement == Placement::Random
+            || job.routing == Some(Routing::Ecmp)
+    }
+
     /// The same call under the seeds that follow its own; none if the seed draws nothing.
     pub(crate) fn redraws(&self) -> Result<Vec<Self>, InputError> {
         let job = &self.native.job;
-        let is_random = self.scenario.counts.as_ref().is_some_and(|counts| counts.is_random())
-            || !job.noise.is_empty()
-            || job.placement == Placement::Random
-            || job.routing == Some(Routing::Ecmp);
         let redraw = |step| {
             let scenario = Scenario { seed: Some(job.seed.wrapping_add(step)), ..self.scenario.clone() };
             Ok(Self { is_redrawn: true, ..Self::new(&scenario, &job.registry)? })
         };
-        (1..if is_random { DRAWS } else { 1 }).map(redraw).collect()
+        (1..if self.is_random() { DRAWS } else { 1 }).map(redraw).collect()
     }
 
     /// The call.

@@ -5,6 +5,7 @@ mod crossover;
 mod draws;
 mod libraries;
 mod program;
+mod race;
 mod ranking;
 mod robustness;
 mod runner;
@@ -22,6 +23,7 @@ pub use case::{Case, Measurement};
 pub use crossover::{Axis, Crossover};
 pub use libraries::{Dependence, LibraryComparison, UnderLibrary, compare_libraries};
 pub use program::{CallsInProgram, CollectiveInProgram, ProgramComparison, Replayed, compare_in_program};
+use race::Wanted;
 pub use ranking::{Draw, Lead, Ranking, Refusal, Upset};
 pub use robustness::MISESTIMATE;
 pub(crate) use runner::Runner;
@@ -53,19 +55,39 @@ pub fn compare(
     algorithms: &[AlgorithmSpec],
     observer: Observer,
 ) -> Result<Comparison, InputError> {
+    rank(cases, algorithms, Wanted::All, observer)
+}
+
+/// The same in less time. It stops each algorithm that can no longer win, and leaves it out of the result. The library's own
+/// choice always runs to its end.
+pub fn find_winners(
+    cases: &[Case],
+    algorithms: &[AlgorithmSpec],
+    observer: Observer,
+) -> Result<Comparison, InputError> {
+    rank(cases, algorithms, Wanted::Winners, observer)
+}
+
+fn rank(
+    cases: &[Case],
+    algorithms: &[AlgorithmSpec],
+    wanted: Wanted,
+    observer: Observer,
+) -> Result<Comparison, InputError> {
     let first = cases.first().ok_or_else(|| InputError::new("there is nothing to compare"))?;
     let field = field(first, algorithms)?;
     cases.iter().try_for_each(check_call)?;
-    let trials: Vec<_> = cases.iter().flat_map(|case| field.iter().map(move |spec| (case, spec))).collect();
     let runner = Runner::new(observer);
-    let outcomes = runner.each(&trials, |(case, spec)| runner.simulate(&case.with(spec)?));
-    let by_case = || cases.iter().zip(outcomes.chunks(field.len()));
-    let mut points: Vec<_> =
-        by_case().map(|(case, outcomes)| Ranking::new(case, &field, outcomes)).collect::<Result<_, _>>()?;
+    let entrants = race::run(cases, &field, wanted, &runner);
+    let mut points: Vec<_> = cases
+        .iter()
+        .zip(&entrants)
+        .map(|(case, entrants)| Ranking::new(case, entrants))
+        .collect::<Result<_, _>>()?;
     draws::redraw(cases, &mut points, &runner)?;
     robustness::find_upsets(cases, &mut points, &runner);
-    let assumptions = distinct_assumptions(outcomes.iter().flatten());
-    let warnings = distinct_warnings(by_case().filter_map(|(_, outcomes)| outcomes[0].as_ref().ok()));
+    let assumptions = distinct_assumptions(entrants.iter().flatten().flat_map(|entrant| &entrant.1));
+    let warnings = distinct_warnings(entrants.iter().flat_map(|entrants| &entrants[0].1));
     let crossovers = crossover::find(&points);
     Ok(Comparison { format: 1, collective: first.collective(), points, crossovers, assumptions, warnings })
 }

@@ -1,10 +1,13 @@
 //! Holds the algorithms of one case in the order of their times, and those that could not run it.
 
-use collsim_models::{AlgorithmSpec, Machine, Outcome};
+use collsim_models::{AlgorithmSpec, Machine};
 use collsim_sim_core::{Bytes, InputError};
 use serde::Serialize;
 
-use super::case::{Case, Measurement, slowdown};
+use super::{
+    case::{Case, Measurement, slowdown},
+    race::Entrants,
+};
 use crate::confidence;
 
 /// An algorithm that takes at most this many times as long as the fastest counts as its equal.
@@ -61,16 +64,13 @@ pub struct Refusal {
 }
 
 impl Ranking {
-    pub(super) fn new(
-        case: &Case,
-        field: &[AlgorithmSpec],
-        outcomes: &[Result<Outcome, InputError>],
-    ) -> Result<Self, InputError> {
+    pub(super) fn new(case: &Case, entrants: &Entrants) -> Result<Self, InputError> {
+        let any_run = entrants.iter().find_map(|entrant| entrant.1.as_ref().ok());
         let (mut algorithms, mut refused) = (Vec::new(), Vec::new());
-        for (spec, outcome) in field.iter().zip(outcomes) {
+        for (spec, outcome) in entrants {
             match outcome {
                 Ok(outcome) => algorithms.push(Measurement::new(case, spec, outcome)),
-                Err(error) if outcomes.iter().all(Result::is_err) => return Err(error.clone().at(case)),
+                Err(error) if any_run.is_none() => return Err(error.clone().at(case)),
                 Err(error) => {
                     let reason = error.to_string().lines().next().unwrap_or_default().to_owned();
                     refused.push(Refusal { algorithm: spec.clone(), reason });
@@ -81,7 +81,7 @@ impl Ranking {
             ranks: case.problem().ranks(),
             size_bytes: case.size().0,
             uneven: !case.problem().layout.is_even(),
-            machine: outcomes.iter().flatten().next().map(|outcome| outcome.machine.clone()),
+            machine: any_run.map(|outcome| outcome.machine.clone()),
             algorithms,
             refused,
             native_slowdown: None,

@@ -20,7 +20,7 @@ const CORNERS: [(f64, f64); 4] = [(LOW, LOW), (LOW, HIGH), (HIGH, LOW), (HIGH, H
 
 /// A rival that is slower than this cannot catch up: at best its time shrinks by `LOW`, while the winner's
 /// grows by as much.
-const WITHIN_REACH: f64 = 1.0 / (LOW * LOW);
+pub(super) const WITHIN_REACH: f64 = 1.0 / (LOW * LOW);
 
 pub(super) fn find_upsets(cases: &[Case], points: &mut [Ranking], runner: &Runner) {
     let contenders: Vec<Vec<AlgorithmSpec>> = points

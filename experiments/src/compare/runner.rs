@@ -2,20 +2,30 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use collsim_models::Outcome;
-use collsim_sim_core::InputError;
+use collsim_models::{Outcome, Verdict};
+use collsim_sim_core::{InputError, Time};
 use rayon::prelude::*;
 
+use super::Case;
 use crate::{Run, admission::Admission, host::has_outgrown};
 
 /// News of a comparison or a search, from any thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Progress {
     /// This many more runs are about to start.
     Planned(usize),
     /// One has ended.
     Finished,
+    /// A result that may matter, ahead of all others.
+    Timed {
+        /// The call, in words.
+        case: String,
+        /// What ran.
+        algorithm: String,
+        /// The time of the slowest rank.
+        time: Time,
+    },
 }
 
 /// Who is told of [`Progress`].
@@ -48,6 +58,17 @@ impl<'a> Runner<'a> {
         let outcome = self.admission.simulate(run)?;
         self.was_short_of_memory.fetch_or(has_outgrown(&outcome), Relaxed);
         Ok(outcome)
+    }
+
+    /// Tells the observer the time of a run, if it has completed.
+    pub(crate) fn show(&self, case: &Case, algorithm: impl ToString, outcome: &Outcome) {
+        if let Some(times) = outcome.time.filter(|_| outcome.verdict == Verdict::Completed) {
+            (self.observer)(Progress::Timed {
+                case: case.to_string(),
+                algorithm: algorithm.to_string(),
+                time: times.max,
+            });
+        }
     }
 
     /// Refuses if a run has outgrown the host, since what is chosen from the others would depend on the host.

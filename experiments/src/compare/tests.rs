@@ -139,3 +139,38 @@ fn a_comparison_carries_the_assumptions_of_its_runs_and_draws_nothing_in_vain() 
     assert!(!assumed.is_empty() && comparison.points[0].draws.is_empty());
     assert_eq!(comparison.assumptions, assumed);
 }
+
+#[test]
+fn stopping_the_losers_changes_no_winner() {
+    let sizes = [8, 4096, 1 << 20];
+    let cases = sizes.map(|size| case(Collective::Allreduce, 24, size));
+    let (all, winners) =
+        (compare(&cases, &[], &|_| {}).unwrap(), find_winners(&cases, &[], &|_| {}).unwrap());
+    assert_eq!(all.crossovers, winners.crossovers);
+    for (whole, cut) in all.points.iter().zip(&winners.points) {
+        assert_eq!(
+            (whole.winner(), whole.native(), &whole.upsets),
+            (cut.winner(), cut.native(), &cut.upsets)
+        );
+        assert_eq!(whole.is_settled(), cut.is_settled());
+        assert!(cut.algorithms.len() < whole.algorithms.len());
+        assert!(cut.algorithms.iter().all(|kept| whole.algorithms.contains(kept)));
+    }
+}
+
+#[test]
+fn the_winner_of_each_point_is_among_the_early_results() {
+    let (cases, shown) =
+        ([8, 65_536].map(|size| case(Collective::Bcast, 16, size)), std::sync::Mutex::new(Vec::new()));
+    let observer = |news: Progress| {
+        if let Progress::Timed { case, time, .. } = news {
+            shown.lock().unwrap().push((case, time));
+        }
+    };
+    let comparison = find_winners(&cases, &[], &observer).unwrap();
+    for (case, point) in cases.iter().zip(&comparison.points) {
+        let least =
+            shown.lock().unwrap().iter().filter(|own| own.0 == case.to_string()).map(|own| own.1).min();
+        assert_eq!(least, point.winner().unwrap().time());
+    }
+}

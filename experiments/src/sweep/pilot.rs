@@ -1,12 +1,13 @@
-//! Estimates how long a sweep will take, from short trial runs on this host.
+//! Estimates how long a sweep will take and how much memory, from short trial runs on this host.
 #![allow(clippy::disallowed_types, reason = "the clock times the simulator, and no result depends on it")]
 
 use std::{collections::BTreeMap, time::Instant};
 
-use collsim_models::Verdict;
+use collsim_models::{Demand, MemoryCause, Verdict};
+use collsim_sim_core::Bytes;
 
 use super::{Forecast, Sweep};
-use crate::Scenario;
+use crate::{Scenario, admission::host_memory};
 
 /// The seconds that all trials should take together.
 const BUDGET: f64 = 2.0;
@@ -14,14 +15,23 @@ const BUDGET: f64 = 2.0;
 const MOST_KINDS: usize = 32;
 const MOST_MESSAGES: u64 = 1_000_000;
 const FEWEST_RANKS: u32 = 16;
+/// What the process holds without any run.
+const AT_REST: Bytes = Bytes::mib(20);
 
 /// What a run cost.
 #[derive(Clone, Copy)]
 struct Trial {
     ranks: f64,
     seconds: f64,
-    /// As it declared them, or 0.
-    messages: f64,
+    /// Its [`work`], or 0.
+    work: f64,
+    /// The most requests that a rank had open, as a share of the ranks.
+    open_share: f64,
+}
+
+/// What the time of a run grows with: its messages, or the runs of data in them if they carry many.
+fn work(demand: &Demand) -> f64 {
+    demand.bundled.map_or(demand.messages, |bundled| bundled.runs_sent) as f64
 }
 
 impl Sweep {
@@ -39,13 +49,21 @@ impl Sweep {
         // The offset keeps the sample from falling in step with an axis.
         let sample =
             (0..count).map(|index| &kinds[index * kinds.len() / count + index % (kinds.len() / count)]);
-        let seconds: Option<f64> = sample.map(|points| self.seconds_of(points, BUDGET / count as f64)).sum();
+        let costs: Option<Vec<_>> =
+            sample.map(|points| self.costs_of(points, BUDGET / count as f64)).collect();
+        let Some(costs) = costs.map(|costs| costs.concat()) else { return forecast };
         let copies = kinds.len() as f64 / count as f64 * f64::from(self.experiment.repeats);
-        Forecast { seconds: seconds.map(|seconds| seconds * copies), ..forecast }
+        let memory = costs.iter().map(|cost| cost.1.0).max().filter(|_| count == kinds.len());
+        Forecast {
+            seconds: Some(costs.iter().map(|cost| cost.0).sum::<f64>() * copies),
+            largest_run_bytes: memory.unwrap_or(forecast.largest_run_bytes) + AT_REST.0,
+            ..forecast
+        }
     }
 
-    /// Tries the largest of `points` on ever more ranks for about `budget` seconds, and scales that to each.
-    fn seconds_of(&self, points: &[usize], budget: f64) -> Option<f64> {
+    /// Tries the largest of `points` on ever more ranks for about `budget` seconds, and scales that to the seconds and the
+    /// memory of each.
+    fn costs_of(&self, points: &[usize], budget: f64) -> Option<Vec<(f64, Bytes)>> {
         let scenarios: Vec<_> =
             points.iter().map(|&point| self.scenario(point, 0).ok()).collect::<Option<_>>()?;
         // A dry run starts no program.
@@ -63,27 +81,35 @@ impl Sweep {
         }
         let scaled = |scenario| {
             let run = self.prepare(scenario).ok()?;
-            scale(&trials, run.job.ranks.into(), run.estimate().ok()?.messages as f64)
+            let demand = run.estimate().ok()?;
+            let seconds = scale(&trials, run.job.ranks.into(), work(&demand))?;
+            Some((seconds, host_memory(&run, &demand, trials.last()?.open_share)))
         };
-        scenarios.iter().map(scaled).sum()
+        scenarios.iter().map(scaled).collect()
     }
 
     fn trial(&self, scenario: &Scenario) -> Option<Trial> {
         let mut run = self.prepare(scenario).ok()?;
         run.job.limits.messages = run.job.limits.messages.min(MOST_MESSAGES);
-        let (messages, start) = (run.estimate().ok()?.messages as f64, Instant::now());
+        let (work, start) = (work(&run.estimate().ok()?), Instant::now());
         let outcome = run.simulate().ok()?;
-        let trial = Trial { ranks: run.job.ranks.into(), seconds: start.elapsed().as_secs_f64(), messages };
+        let (ranks, seconds) = (f64::from(run.job.ranks), start.elapsed().as_secs_f64());
+        let requests =
+            outcome.memory.by_cause[MemoryCause::Requests] / run.job.library.profile().request_size.0;
+        // The few requests of an algorithm that goes step by step do not grow with the ranks.
+        let open_share =
+            if requests.0 as f64 > ranks / 2.0 { (requests.0 as f64 / ranks).min(1.0) } else { 0.0 };
+        let trial = Trial { ranks, seconds, work, open_share };
         (outcome.verdict != Verdict::BudgetExceeded).then_some(trial)
     }
 }
 
-/// The time of a run, from `trials` in the order of their ranks. It grows with the messages where they are known,
+/// The time of a run, from `trials` in the order of their ranks. It grows with the work where that is known,
 /// and else by the power of the ranks that the last trials show.
-fn scale(trials: &[Trial], ranks: f64, messages: f64) -> Option<f64> {
+fn scale(trials: &[Trial], ranks: f64, work: f64) -> Option<f64> {
     let near = trials.iter().find(|trial| trial.ranks >= ranks).or(trials.last())?;
-    if messages > 0.0 && near.messages > 0.0 {
-        return Some(near.seconds * (messages / near.messages).max(ranks / near.ranks));
+    if work > 0.0 && near.work > 0.0 {
+        return Some(near.seconds * (work / near.work).max(ranks / near.ranks));
     }
     let power = match trials {
         [.., before, last] => libm::log(last.seconds / before.seconds) / libm::log(last.ranks / before.ranks),
@@ -98,8 +124,9 @@ mod tests {
 
     #[test]
     fn a_time_grows_with_the_messages_or_as_the_trials_did() {
-        let trials =
-            |messages| [(16.0, 1.0), (32.0, 4.0)].map(|(ranks, seconds)| Trial { ranks, seconds, messages });
+        let trials = |work| {
+            [(16.0, 1.0), (32.0, 4.0)].map(|(ranks, seconds)| Trial { ranks, seconds, work, open_share: 0.0 })
+        };
         assert_eq!(scale(&trials(10.0), 64.0, 50.0), Some(20.0));
         assert_eq!(scale(&trials(0.0), 128.0, 0.0), Some(64.0));
         assert_eq!(scale(&trials(0.0), 16.0, 0.0), Some(1.0));

@@ -24,7 +24,7 @@ pub struct Forecast {
     pub runs: usize,
     /// The messages of all runs; those of Lua files are not known, unless they declare them.
     pub messages: u64,
-    /// A generous guess at the host memory of the largest run.
+    /// The host memory of the largest run. Without trial runs it is a generous guess.
     pub largest_run_bytes: u64,
     /// The time of all runs on one core of this host, if [trial runs](Sweep::timed_forecast) have shown it.
     pub seconds: Option<f64>,
@@ -90,7 +90,7 @@ impl Sweep {
         let warnings = run.idle_warnings().map(|warning| warning.text);
         Ok(Point {
             messages: demand.messages,
-            memory: crate::admission::host_memory(&run, &demand),
+            memory: crate::admission::host_memory(&run, &demand, 1.0),
             files: scenario.files(),
             is_random: run.is_random(),
             warnings: warnings.chain(refusal.iter().map(reason)).collect(),

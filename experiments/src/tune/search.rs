@@ -178,7 +178,12 @@ impl<'s> Search<'s> {
         let ratios = self.runner.each(&runs, |&(point, (choice, selection))| {
             (suits(choice, point.size) && self.safety.fits(points[0].collective, *choice, point.lookup))
                 .then_some(())?;
-            self.ratio(point.case, selection, point.baseline)
+            let outcome = self.trial(under(point.case, selection), point.baseline)?;
+            let ratio = slowdown(time_of(&outcome)?, time_of(point.baseline)?);
+            if ratio * confidence::trusted_lead() < 1.0 && !point.case.is_redrawn {
+                self.runner.show(point.case, choice.algorithm, &outcome);
+            }
+            Some(ratio)
         });
         Ok(ratios.chunks(candidates.len()).map(<[_]>::to_vec).collect())
     }
@@ -250,22 +255,29 @@ impl<'s> Search<'s> {
 
     /// The time under `selection` over that of `baseline`, unless it is far longer or the run fails.
     pub(super) fn ratio(&self, case: &Case, selection: &Selection, baseline: &Outcome) -> Option<f64> {
-        let mut run = case.native.clone();
-        run.job.selection = Some(selection.clone());
-        self.ratio_of(run, baseline)
+        self.ratio_of(under(case, selection), baseline)
     }
 
     /// The same for any `run`.
-    pub(super) fn ratio_of(&self, mut run: Run, baseline: &Outcome) -> Option<f64> {
+    pub(super) fn ratio_of(&self, run: Run, baseline: &Outcome) -> Option<f64> {
+        Some(slowdown(time_of(&self.trial(run, baseline)?)?, time_of(baseline)?))
+    }
+
+    /// Stops `run` once it has lost against `baseline`.
+    fn trial(&self, mut run: Run, baseline: &Outcome) -> Option<Outcome> {
         run.job.limits.time = run.job.limits.time.min(baseline.end.scaled(PATIENCE));
-        Some(slowdown(time_of(&self.runner.simulate(&run).ok()?)?, time_of(baseline)?))
+        self.runner.simulate(&run).ok()
     }
 
     pub(super) fn run(&self, case: &Case, selection: &Selection) -> Result<Outcome, InputError> {
-        let mut run = case.native.clone();
-        run.job.selection = Some(selection.clone());
-        self.runner.simulate(&run)
+        self.runner.simulate(&under(case, selection))
     }
+}
+
+fn under(case: &Case, selection: &Selection) -> Run {
+    let mut run = case.native.clone();
+    run.job.selection = Some(selection.clone());
+    run
 }
 
 /// The call of `case`, on the nodes of one of its runs.

@@ -108,7 +108,7 @@ faults! {
         "nothing gets from these ranks to those; a probability is drawn for each pair"
         "(from: 2, to: 3, mode: Silent)"
         DropRoute(; from: RangeSet, to: RangeSet, mode: Mode)
-        "the same between nodes"
+        "nothing gets from these nodes to those; a probability is drawn for each pair"
         "(from: 0, to: 1, at: \"5us\")"
         DropNodeRoute(; from: RangeSet, to: RangeSet, mode: Mode)
         "the cables between two devices, or all of one, carry nothing"
@@ -126,7 +126,7 @@ faults! {
         "ranks stop, and nothing reaches them"
         "(ranks: \"2\", at: \"1us\")"
         CrashRank(ranks: RangeSet; mode: Mode)
-        "the same for all ranks of some nodes"
+        "all ranks of these nodes stop, and nothing reaches them"
         "(nodes: \"1\")"
         CrashNode(nodes: RangeSet; mode: Mode)
     }

@@ -64,7 +64,7 @@ pub(super) enum Source {
 /// Which ranks come how late.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Pattern {
-    /// Each by an even draw.
+    /// Each by a uniformly random time.
     #[default]
     Random,
     /// All by the whole time.
@@ -119,19 +119,19 @@ impl Noise {
         ),
         kind(
             "LogNormal",
-            "the same with log-normal times",
+            "each rank loses its core once in every period, for a log-normal time",
             "LogNormal(every: \"1ms\", median: \"10us\", sigma: 1.0)",
             &["every", "median", "sigma"],
         ),
         kind(
             "Pareto",
-            "the same with a heavy tail",
+            "each rank loses its core once in every period, for a time with a heavy tail",
             "Pareto(every: \"1ms\", least: \"5us\", shape: 1.5)",
             &["every", "least", "shape"],
         ),
         kind(
             "Trace",
-            "each rank replays recorded detours, from a random place and round again",
+            "each rank replays recorded detours, in a loop that starts at a random place",
             "Trace(file: \"detours.txt\")",
             &["file"],
         ),
@@ -146,7 +146,7 @@ impl Noise {
         },
         kind(
             "Jitter",
-            "each message is late by an even draw, and none overtakes",
+            "each message is late by a uniformly random time, and none overtakes another",
             "Jitter(up_to: \"500ns\")",
             &["up_to"],
         ),

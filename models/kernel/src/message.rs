@@ -24,7 +24,7 @@ pub(crate) struct MessageId(pub u32);
 pub(crate) type MessageName = (Rank, u32);
 
 /// What a message is matched by. In a receive, source and tag may be wildcards.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Envelope {
     pub source: Rank,
     pub context: u32,

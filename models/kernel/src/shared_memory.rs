@@ -36,7 +36,7 @@ pub(crate) fn spend_on_copy(
     if kernel.nodes.is_shared(rank) {
         done = kernel
             .nodes
-            .book_memory(reading(kernel, (source, rank), bytes, work), kernel.scheduler.clock(rank));
+            .queue_copy(reading(kernel, (source, rank), bytes, work), kernel.scheduler.clock(rank));
     }
     spend_on(kernel, rank, work, usage);
     kernel.scheduler.idle_until(rank, done);

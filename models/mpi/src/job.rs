@@ -72,8 +72,8 @@ pub struct Job {
     pub detail: Detail,
     /// The most threads for one large run. The outcome does not depend on it.
     pub threads: usize,
-    /// The fewest nodes that are worth a thread. With fewer, a lookahead round is too short to wake one for.
-    pub nodes_a_thread: u32,
+    /// The fewest ranks that are worth a thread. With fewer, a lookahead round has too little work to share.
+    pub ranks_a_thread: u32,
     /// Lets another thread see how far the run is.
     pub progress: Progress,
     /// Stops the run before it outgrows the machine that simulates it.
@@ -192,7 +192,7 @@ impl Job {
             limits: Limits::default(),
             detail: Detail::default(),
             threads: 1,
-            nodes_a_thread: 8192,
+            ranks_a_thread: 384,
             progress: Progress::default(),
             host: HostMemory::default(),
         }

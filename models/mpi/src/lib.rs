@@ -48,7 +48,7 @@ pub use outcome::{LinkUse, Machine, Memory, MpiError, NetworkUse, Outcome, Times
 pub use profile::{CollectiveSample, ProfileRow};
 pub use run::{estimate, simulate};
 pub use trial::{Counterexample, small_calls, try_algorithm};
-pub use workloads::{Benchmark, Counts, Demand, Launch, Program, Workload};
+pub use workloads::{Benchmark, Bundling, Counts, Demand, Launch, Program, Workload};
 
 /// Rises with each release in which the same job and workload may give another outcome.
 pub const MODEL_VERSION: u32 = 3;

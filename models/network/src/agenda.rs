@@ -2,114 +2,84 @@
 
 use collsim_sim_core::Time;
 
-use super::queue::Queue;
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Appointment {
+    at: Time,
+    key: u32,
+}
 
-/// So few entries are not worth a pass over all keys.
-const FEW: usize = 64;
+const NONE: Appointment = Appointment { at: Time::NEVER, key: 0 };
 
 /// At most one appointment for each small number, which can be moved or cancelled.
 ///
-/// A solve moves appointments by the thousand, and most again before they are due. So only the earliest are kept
-/// in order, and an entry that is out of date stays until it comes first.
+/// It is a tournament tree. To move an appointment replays only the matches whose winner changes, and most have none.
 pub(super) struct Agenda {
-    /// `Time::NEVER` for none.
-    times: Vec<Time>,
-    appointments: usize,
-    /// Has an entry for each appointment before `horizon`.
-    queue: Queue,
-    horizon: Time,
-    /// Whether the first entry may be out of date.
-    is_untidy: bool,
+    /// Place p is `matches[p / 2][p % 2]`, and holds the winner of match p. The upper half of the places is the keys'.
+    matches: Vec<[Appointment; 2]>,
+    first: Appointment,
 }
 
 impl Default for Agenda {
     fn default() -> Self {
-        Self {
-            times: Vec::new(),
-            appointments: 0,
-            queue: Queue::default(),
-            horizon: Time::NEVER,
-            is_untidy: false,
-        }
+        Self { matches: vec![[NONE; 2]; 2], first: NONE }
     }
 }
 
 impl Agenda {
     /// The time of the earliest appointment, or `Time::NEVER`.
     #[inline]
-    pub(super) fn first(&mut self) -> Time {
-        if std::mem::take(&mut self.is_untidy) {
-            self.tidy();
-        }
-        self.queue.first()
+    pub(super) fn first(&self) -> Time {
+        self.first.at
     }
 
-    /// Takes the appointment that `first` has just named, and gives its key.
+    /// Whose that is.
+    #[inline]
+    pub(super) fn first_key(&self) -> u32 {
+        self.first.key
+    }
+
+    /// Takes that appointment, and gives its key.
     #[inline]
     pub(super) fn pop(&mut self) -> u32 {
-        let key = self.queue.pop() as u32;
+        let key = self.first.key;
         self.cancel(key);
         key
     }
 
+    #[inline]
     pub(super) fn cancel(&mut self, key: u32) {
         self.set(key, Time::NEVER);
     }
 
     /// Makes or moves the appointment of `key`. `Time::NEVER` cancels it.
-    #[inline(always)]
     pub(super) fn set(&mut self, key: u32, at: Time) {
-        if self.times.len() <= key as usize {
-            self.times.resize(key as usize + 1, Time::NEVER);
+        if self.matches.len() <= key as usize {
+            self.grow(key as usize + 1);
         }
-        let before = std::mem::replace(&mut self.times[key as usize], at);
-        if before == at {
-            return;
-        }
-        self.appointments =
-            self.appointments + usize::from(before == Time::NEVER) - usize::from(at == Time::NEVER);
-        self.is_untidy = true;
-        if at < self.horizon {
-            self.enqueue(key, at);
-        }
-    }
-
-    #[inline]
-    fn enqueue(&mut self, key: u32, at: Time) {
-        if self.queue.len() < self.appointments + self.times.len() / 4 + FEW {
-            self.queue.push(at, key.into());
-        } else {
-            self.queue.clear();
-            self.horizon = Time::ZERO;
-        }
-    }
-
-    #[inline]
-    fn tidy(&mut self) {
-        while let Some(key) = self.queue.peek() {
-            if self.times[key as usize] == self.queue.first() {
+        let (mut place, mut winner) = (self.matches.len() | key as usize, Appointment { at, key });
+        while place > 1 {
+            let pair = &mut self.matches[place / 2];
+            if pair[place % 2] == winner {
                 return;
             }
-            self.queue.pop();
+            pair[place % 2] = winner;
+            // A tie goes to the rival, which mostly ends the replay.
+            let rival = pair[(place ^ 1) % 2];
+            winner = std::hint::select_unpredictable(rival.at <= winner.at, rival, winner);
+            place /= 2;
         }
-        self.horizon = Time::NEVER;
-        if self.appointments > 0 {
-            self.refill();
-        }
+        self.first = winner;
     }
 
-    /// Queues enough of the earliest appointments to pay for the pass over all keys.
-    fn refill(&mut self) {
-        let mut entries: Vec<_> =
-            self.times.iter().copied().zip(0_u32..).filter(|&(at, _)| at != Time::NEVER).collect();
-        let enough = self.times.len() / 8 + FEW;
-        if entries.len() > enough {
-            let (_, &mut (last, _), _) = entries.select_nth_unstable_by_key(enough, |&(at, _)| at);
-            self.horizon = last + Time::from_ps(1);
-            entries.retain(|&(at, _)| at <= last);
+    #[cold]
+    fn grow(&mut self, keys: usize) {
+        let old = std::mem::replace(&mut self.matches, vec![[NONE; 2]; keys.next_power_of_two()]);
+        self.first = NONE;
+        for &Appointment { at, key } in &old.as_flattened()[old.len()..] {
+            if at != Time::NEVER {
+                self.set(key, at);
+            }
         }
-        entries.sort_unstable();
-        entries.into_iter().for_each(|(at, key)| self.queue.push(at, key.into()));
     }
 }
 
@@ -125,7 +95,6 @@ mod tests {
     fn the_first_appointment_is_the_earliest() {
         let draws = Stream::new(0, "agenda");
         let (mut agenda, mut twin) = (Agenda::default(), BTreeMap::new());
-        let mut has_had_horizon = false;
         for step in 0..30_000 {
             // It fills and drains in turn.
             if step / 1000 % 2 == 0 || draws.chance(0.2, step, 0) {
@@ -141,9 +110,7 @@ mod tests {
                 let first = agenda.first();
                 assert_eq!(first, twin.values().min().copied().unwrap_or(Time::NEVER));
                 assert!(first == Time::NEVER || twin.remove(&agenda.pop()) == Some(first));
-                has_had_horizon |= agenda.horizon != Time::NEVER;
             }
         }
-        assert!(has_had_horizon);
     }
 }

@@ -67,6 +67,8 @@ pub struct NetworkDriver {
     model: Box<dyn Network>,
     budget: Option<PacketBudget>,
     transfers: Slab<PayloadTransfer>,
+    /// The most of them that the model has been told to expect.
+    reserved: usize,
     starts: Starts,
     deliveries: Vec<Delivery>,
     /// The changes to links that are still to come, the next one last.
@@ -80,6 +82,7 @@ impl NetworkDriver {
             model: model.build(Wires { cluster, link, seed }),
             budget: (model == NetworkModel::Packet).then(|| PacketBudget::new(link.mtu, most_packets)),
             transfers: Slab::default(),
+            reserved: 0,
             starts: Starts::default(),
             deliveries: Vec::new(),
             changes: Vec::new(),
@@ -97,6 +100,7 @@ impl NetworkDriver {
     }
 
     /// Advances the model to `until`, through the changes up to `changes_until`.
+    #[inline]
     fn advance(&mut self, until: Time, changes_until: impl Fn(Time) -> bool) {
         while let Some((time, change)) = self.changes.pop_if(|change| changes_until(change.0)) {
             self.model.advance(time, &mut self.deliveries);
@@ -114,24 +118,29 @@ impl NetworkDriver {
 
     /// Takes a transfer, unless it needs more packets than the run has left.
     #[inline(always)]
-    pub fn submit(&mut self, transfer: PayloadTransfer) -> Result<(), Box<Finding>> {
+    pub fn submit(&mut self, transfer: &PayloadTransfer) -> Result<(), Box<Finding>> {
         if let Some(budget) = &mut self.budget {
             budget.spend(transfer.sender.0, transfer.bytes)?;
         }
-        self.starts.add(transfer.start, (transfer.sender, transfer.number), self.transfers.insert(transfer));
+        self.starts.add(transfer.start, (transfer.sender, transfer.number), self.transfers.insert(*transfer));
         Ok(())
     }
 
+    #[inline]
     fn take_in_submitted(&mut self) {
-        if self.starts.file() {
-            self.model.reserve(self.transfers.len());
+        if self.starts.file() && self.transfers.len() > self.reserved {
+            self.reserved = self.transfers.len();
+            self.model.reserve(self.reserved);
         }
     }
 
     pub fn next_event(&mut self) -> Option<Time> {
         self.take_in_submitted();
         let change = self.changes.last().filter(|_| !self.transfers.is_empty()).map(|change| change.0);
-        [self.starts.first(), self.model.next_event(), change].into_iter().flatten().min()
+        let [start, event, change] =
+            [self.starts.first(), self.model.next_event(), change].map(|time| time.unwrap_or(Time::NEVER));
+        Some(start.min(event).min(change))
+            .filter(|&time| time != Time::NEVER || self.starts.first().is_some())
     }
 
     /// Runs up to `until`, and tells the news of each transfer.

@@ -34,23 +34,6 @@ impl Queue {
         self.first
     }
 
-    /// The number that `pop` would take.
-    #[inline]
-    pub(super) fn peek(&self) -> Option<u64> {
-        let in_order = self.in_order.front().filter(|&&key| time_of(key) == self.first);
-        in_order.or_else(|| Some(&self.others.peek()?.0)).map(|&key| key as u64)
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.in_order.len() + self.others.len()
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.in_order.clear();
-        self.others.clear();
-        self.first = Time::NEVER;
-    }
-
     #[inline]
     pub(super) fn push(&mut self, at: Time, number: u64) {
         let at = at.min(LAST_MOMENT);

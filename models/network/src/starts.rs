@@ -14,6 +14,9 @@ fn time_of(&Reverse((turn, _)): &Start) -> Time {
     Time::from_ps((turn >> 64) as u64)
 }
 
+/// So few are cheaper in a heap than sorted.
+const FEW: usize = 4;
+
 /// The transfers that have not begun, in an order that does not depend on that of their coming.
 ///
 /// They come a round at a time and nearly in order, so that to sort them is much less work than a heap.
@@ -35,19 +38,24 @@ impl Starts {
     }
 
     /// Puts what was added in order. False if that was nothing.
+    #[inline]
     pub(super) fn file(&mut self) -> bool {
         let any = !self.fresh.is_empty();
-        if self.fresh.len() > self.sorted.len() / 4 {
-            self.sorted.extend(self.fresh.drain(..).rev());
-            // Many begin together, and came in order. To sort by the time alone passes over those at once.
-            self.sorted.sort_by_key(|start| Reverse(time_of(start)));
-            self.sorted
-                .chunk_by_mut(|one, next| time_of(one) == time_of(next))
-                .for_each(<[_]>::sort_unstable);
-        } else if any {
-            self.others.extend(self.fresh.drain(..));
+        if self.fresh.len() > self.sorted.len() / 4 + FEW {
+            self.sort();
+        }
+        while let Some(start) = self.fresh.pop() {
+            self.others.push(start);
         }
         any
+    }
+
+    fn sort(&mut self) {
+        self.sorted.extend(self.fresh.drain(..).rev());
+        // Many begin together, and came in order. To sort by the time alone passes over those at once.
+        self.sorted.sort_by_key(|start| Reverse(time_of(start)));
+        let ties = self.sorted.chunk_by_mut(|one, next| time_of(one) == time_of(next));
+        ties.filter(|tie| tie.len() > 1).for_each(<[_]>::sort_unstable);
     }
 
     #[inline]

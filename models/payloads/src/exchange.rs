@@ -48,6 +48,23 @@ impl Exchange {
         })
     }
 
+    /// The size of the blocks of a run of [`Kind::Outgoing`] or [`Kind::Incoming`], if all have one.
+    pub(super) fn even_size(&self, content: Content) -> Option<u64> {
+        let layout = match content.kind {
+            Kind::Outgoing => &self.sends,
+            Kind::Incoming => &self.receives,
+            _ => return None,
+        };
+        Some(layout.largest().0).filter(|&size| size > 0 && layout.is_even())
+    }
+
+    /// The mark of the block of such a run that is for `peer`, or from it.
+    #[inline]
+    pub(super) fn mark(&self, content: Content, peer: u32) -> u64 {
+        let (from, to) = if content.kind == Kind::Outgoing { (self.rank, peer) } else { (peer, self.rank) };
+        Self::block(self.stamp, from, to).mark
+    }
+
     /// What any run holds in `start..end`, in a buffer that is `cut` or not.
     #[inline]
     pub(super) fn pieces(

@@ -72,14 +72,13 @@ impl Layout {
     /// The offset and the size of `block`.
     #[inline]
     pub(super) fn place_of(&self, block: u32) -> (Bytes, Bytes) {
-        match self.0 {
-            Sizes::Even { blocks, size } if block < blocks => (size * block.into(), size),
-            _ => self.look_up(block),
+        match &self.0 {
+            &Sizes::Even { blocks, size } if block < blocks => (size * block.into(), size),
+            Sizes::Uneven(table) if let Some(&[start, end, ..]) = table.offsets.get(block as usize..) => {
+                (start, end - start)
+            }
+            _ => (self.total(), Bytes::ZERO),
         }
-    }
-
-    fn look_up(&self, block: u32) -> (Bytes, Bytes) {
-        (self.offset(block), self.size_of(block..block.saturating_add(1)))
     }
 
     /// The size of consecutive blocks.

@@ -75,7 +75,7 @@ impl Runs {
         false
     }
 
-    #[cold]
+    #[inline(never)]
     fn replace(&mut self, start: u64, mut end: u64, content: Content) {
         let runs = self.0.as_mut_slice();
         let first = index_at(runs, start);
@@ -93,23 +93,20 @@ impl Runs {
         let body = (!joins_next).then_some(Run { end, content });
         match (head, body) {
             (Some(run), None) | (None, Some(run)) if to == from + 1 => runs[from] = run,
-            _ => self.splice(from, to, [head, body]),
+            (Some(run), None) | (None, Some(run)) => self.splice(from..to, [run]),
+            (Some(head), Some(body)) => self.splice(from..to, [head, body]),
+            (None, None) => self.splice(from..to, []),
         }
     }
 
-    fn splice(&mut self, mut from: usize, mut to: usize, new: [Option<Run>; 2]) {
-        for run in new.into_iter().flatten() {
-            if from < to {
-                self.0[from] = run;
-            } else {
-                self.0.insert(from, run);
-                to += 1;
-            }
-            from += 1;
-        }
-        if from < to {
-            self.0.drain(from..to);
-        }
+    #[inline(always)]
+    fn splice<const N: usize>(&mut self, old: Range<usize>, new: [Run; N]) {
+        let (count, end) = (self.count(), old.start + N);
+        new.iter().skip(old.len()).for_each(|&run| self.0.push(run));
+        let runs = self.0.as_mut_slice();
+        runs.copy_within(old.end..count, end);
+        runs[old.start..end].copy_from_slice(&new);
+        self.0.truncate(count - old.len() + N);
     }
 
     /// Overwrites all from `start` to the end of the last of the `new` runs, in one pass.
@@ -165,6 +162,10 @@ fn index_at(runs: &[Run], offset: u64) -> usize {
 /// Many runs are mostly blocks of one size, so it first looks where such a block would be.
 #[inline(never)]
 fn search(runs: &[Run], offset: u64) -> usize {
+    const SHORT: usize = 12;
+    if runs.len() <= SHORT {
+        return runs.iter().take_while(|run| run.end <= offset).count();
+    }
     let guess = runs.first().and_then(|first| offset.checked_div(first.end)).unwrap_or(0) as usize;
     match runs.get(guess.wrapping_sub(1)..=guess) {
         Some([before, run]) if (before.end..run.end).contains(&offset) => guess,

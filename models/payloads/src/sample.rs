@@ -38,7 +38,7 @@ impl Sample {
     #[inline]
     pub(super) fn level(self, start: u64, end: u64, content: Content, cut: Option<&Exchange>) -> Option<u32> {
         match content.kind {
-            Kind::Pair => Some(self.level_of_pair(content)),
+            Kind::Pair => Some(self.level_of_pair(content.mark)),
             Kind::Moved | Kind::Sum | Kind::Product => {
                 let address = content.shift.wrapping_add(start);
                 let addresses = (address, address.saturating_add(end - start));
@@ -46,16 +46,47 @@ impl Sample {
                 let least = (end - start).ilog2().saturating_sub(1);
                 (least..=TOP_LEVEL).take_while(|&level| self.reaches(addresses, level)).last()
             }
-            Kind::Outgoing | Kind::Incoming => {
-                cut?.blocks(content, start, end).map(|(_, _, pair)| self.level_of_pair(pair)).max()
-            }
+            Kind::Outgoing | Kind::Incoming => match cut?.even_size(content) {
+                Some(size) => {
+                    let (cut, peers) = (cut?, (start / size) as u32..end.div_ceil(size) as u32);
+                    peers.map(|peer| self.level_of_pair(cut.mark(content, peer))).max()
+                }
+                None => {
+                    cut?.blocks(content, start, end).map(|(_, _, pair)| self.level_of_pair(pair.mark)).max()
+                }
+            },
             _ => None,
         }
     }
 
     #[inline]
-    fn level_of_pair(self, pair: Content) -> u32 {
-        mix(self.0 ^ pair.mark).trailing_zeros().min(TOP_LEVEL)
+    fn level_of_pair(self, mark: u64) -> u32 {
+        (mix(self.0 ^ mark) | 1 << TOP_LEVEL).trailing_zeros()
+    }
+
+    /// Gives the sample of the blocks in `start..end` of a run of an alltoall whose blocks have `size`, with gaps for
+    /// the others. That is much less work than to list all and thin them.
+    pub(super) fn blocks(
+        self,
+        (cut, size): (&Exchange, u64),
+        (mut start, end, content): (u64, u64, Content),
+        mut give: impl FnMut(u64, Content),
+    ) {
+        let level = cut.sends.blocks().div_ceil(MOST_PAIRS as u32).next_power_of_two().ilog2();
+        let peers = (start / size) as u32..end.div_ceil(size) as u32;
+        for peer in peers.filter(|&peer| self.level_of_pair(cut.mark(content, peer)) >= level) {
+            let place = u64::from(peer) * size;
+            for (from, to, block) in cut.blocks(content, place.max(start), end.min(place + size)) {
+                if from > start {
+                    give(from, Content::unchecked(level));
+                }
+                give(to, block);
+                start = to;
+            }
+        }
+        if start < end {
+            give(end, Content::unchecked(level));
+        }
     }
 
     /// Whether one of the addresses has `level` or more. Each aligned cell of 2^`level` bytes has one such, which is that

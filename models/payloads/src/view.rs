@@ -47,6 +47,17 @@ impl View {
         view
     }
 
+    /// Each of `stripes` is its first part, the bytes from the start of one part to that of the next, and their number.
+    pub fn strided(stripes: impl IntoIterator<Item = (Span, i64, u64)>) -> Self {
+        let mut view = Self::default();
+        for (first, stride, count) in
+            stripes.into_iter().filter(|(first, _, count)| !first.is_empty() && *count > 0)
+        {
+            view.0.push(Stripes { first, stride, count, start: view.len().0 });
+        }
+        view
+    }
+
     pub(super) fn len(&self) -> Bytes {
         self.0.last().map_or(Bytes::ZERO, |last| Bytes(last.start) + last.first.len * last.count)
     }
@@ -54,8 +65,10 @@ impl View {
     /// `offset` lies within the view.
     #[inline]
     pub(super) fn part_at(&self, offset: u64) -> Part {
-        let &Stripes { first, stride, count, start } =
-            &self.0[self.0.partition_point(|stripes| stripes.start <= offset) - 1];
+        let &Stripes { first, stride, count, start } = match &self.0[..] {
+            [first, second, ..] if offset < second.start => first,
+            all => &all[all.partition_point(|stripes| stripes.start <= offset) - 1],
+        };
         let (index, within) = ((offset - start) / first.len.0, (offset - start) % first.len.0);
         let offset = Bytes(first.offset.0.wrapping_add_signed(stride.wrapping_mul(index.cast_signed())));
         let whole = Span { offset, ..first };

@@ -39,8 +39,9 @@ impl Time {
     }
 
     /// From seconds, to the nearest picosecond. A negative value gives zero.
+    #[inline]
     pub fn from_secs_f64(seconds: f64) -> Self {
-        Self((seconds * 1e12).round() as u64)
+        Self(1_000_000_000_000).scaled(seconds)
     }
 
     /// In picoseconds.

@@ -1,16 +1,15 @@
 //! The queues of posted receives and of unexpected messages.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use collsim_sim_core::Lookup;
 use collsim_spec::Rank;
 
+use super::index::{Found, Index};
 use crate::{
     fifo::{Fifo, Pool},
     message::Envelope,
 };
 
-/// A search that gets this far moves the queue into an index, which keeps matching from going quadratic.
+/// A search that gets this far moves the queue into an index.
 const LONGEST_SEARCH: usize = 12;
 
 /// One rank's queue, oldest first.
@@ -41,76 +40,6 @@ impl Queue {
     fn has_others(&self) -> bool {
         self.indexed || !self.recent.is_empty()
     }
-}
-
-#[derive(Default)]
-struct Index {
-    by_age: BTreeMap<u64, (Envelope, u32)>,
-    by_envelope: BTreeSet<(Envelope, u64)>,
-    /// The number of entries from each source.
-    of_source: Lookup<Rank, u32>,
-    has_wildcards: bool,
-    next_age: u64,
-}
-
-impl Index {
-    fn push(&mut self, envelope: Envelope, id: u32) {
-        self.by_age.insert(self.next_age, (envelope, id));
-        self.by_envelope.insert((envelope, self.next_age));
-        *self.of_source.entry(envelope.source).or_default() += 1;
-        self.has_wildcards |= envelope.has_wildcard();
-        self.next_age += 1;
-    }
-
-    /// The age of the oldest entry that fits, and how many were passed over for it.
-    fn find(&self, wanted: Envelope) -> Option<(u64, usize)> {
-        if wanted.has_wildcard() {
-            return self
-                .by_age
-                .iter()
-                .zip(0..)
-                .find(|((_, entry), _)| entry.0.fits(wanted))
-                .map(|((&age, _), passed)| (age, passed));
-        }
-        let any_source = Envelope { source: Envelope::ANY_SOURCE, ..wanted };
-        let any_tag = |envelope| Envelope { tag: Envelope::ANY_TAG, ..envelope };
-        let forms = [wanted, any_source, any_tag(wanted), any_tag(any_source)];
-        let oldest = |&form: &Envelope| {
-            self.by_envelope.range((form, 0)..=(form, u64::MAX)).next().map(|entry| entry.1)
-        };
-        forms[..if self.has_wildcards { 4 } else { 1 }]
-            .iter()
-            .filter_map(oldest)
-            .min()
-            .map(|age| (age, self.place_of(age)))
-    }
-
-    /// How many entries are older, if those that have gone were spread evenly. To count them would be the very search
-    /// that the index saves.
-    fn place_of(&self, age: u64) -> usize {
-        let oldest = self.by_age.first_key_value().map_or(age, |(&oldest, _)| oldest);
-        let newest = self.by_age.last_key_value().map_or(age, |(&newest, _)| newest);
-        ((age - oldest) * (self.by_age.len() as u64 - 1) / (newest - oldest).max(1)) as usize
-    }
-
-    /// `passed` entries are older than that one.
-    fn remove(&mut self, age: u64, passed: usize) -> Found {
-        let (envelope, id) = self.by_age.remove(&age).expect("the entry was just found");
-        self.by_envelope.remove(&(envelope, age));
-        let of_source = self.of_source.entry(envelope.source).or_default();
-        *of_source -= 1;
-        Found { id, passed, passed_of_source: passed * *of_source as usize / self.by_age.len().max(1) }
-    }
-}
-
-/// The entry that a search found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Found {
-    pub id: u32,
-    /// The older entries.
-    pub passed: usize,
-    /// Those of them that have its source. In a short queue they are not counted.
-    pub passed_of_source: usize,
 }
 
 /// The storage of one kind of queue for all ranks.
@@ -164,8 +93,8 @@ impl Queues {
             let (envelope, id) = self.pool.pop(&mut queue.recent);
             index.push(envelope, id);
         }
-        let found = index.find(wanted).map(|(age, passed)| index.remove(age, passed));
-        queue.indexed = !index.by_age.is_empty();
+        let found = index.take(wanted);
+        queue.indexed = !index.is_empty();
         if !queue.indexed {
             self.indexes.remove(&owner);
         }
@@ -175,7 +104,7 @@ impl Queues {
     /// The entries of `owner`'s queue, oldest first.
     pub fn iter(&self, owner: Rank, queue: Queue) -> impl Iterator<Item = (Envelope, u32)> {
         let index = queue.indexed.then(|| self.indexes.get(&owner)).flatten();
-        let indexed = index.into_iter().flat_map(|index| index.by_age.values().copied());
+        let indexed = index.into_iter().flat_map(Index::iter);
         queue.has_first.then_some(queue.first).into_iter().chain(indexed).chain(self.pool.iter(queue.recent))
     }
 }

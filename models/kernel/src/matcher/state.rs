@@ -7,7 +7,8 @@ use collsim_sim_core::{Lookup, Slab};
 use collsim_spec::{Rank, Table};
 
 use super::{
-    queues::{Found, Queue, Queues},
+    index::Found,
+    queues::{Queue, Queues},
     request::{Awaiting, Request, RequestKind, Stage},
 };
 use crate::message::{Envelope, MessageId, RequestId, TaskId};

@@ -1,7 +1,7 @@
 //! What the copies on a node of several ranks share: caches, memory, the links between them, and page tables.
 //!
-//! Each is a server that works off its bookings one after the other. A long copy looks again when it is half done,
-//! and ends with all that has been booked by then. Copies that overlap thus end together, as they do when they share
+//! Each is a server that works off its queue of copies one after the other. A long copy looks again when it is half done,
+//! and ends with all that has been queued by then. Copies that overlap thus end together, as they do when they share
 //! the bandwidth, at the price of one event.
 
 use std::ops::Range;
@@ -65,25 +65,26 @@ impl Bandwidths {
         self.slices.len() + 2 * self.domains + self.sockets
     }
 
-    /// Each server that `copy` needs, with its time for each byte. Only the memory can hold up a copy that is alone,
-    /// since the ping-pong behind its own pace went through all the others.
-    fn demands(&self, copy: &Transfer) -> impl Iterator<Item = (usize, f64)> {
+    /// Visits each server that `copy` needs, with its time for each byte. Only the memory can hold up a copy that is
+    /// alone, since the ping-pong behind its own pace went through all the others.
+    #[inline(always)]
+    fn demands(&self, copy: &Transfer, mut visit: impl FnMut(usize, f64)) {
         let (to, from) = (copy.reader, copy.source);
         let (room, cache) = self.slices[usize::from(to.slice)];
         let hits = (room / (copy.held.0 as f64).max(1.0)).min(1.0);
         let misses = (1.0 - hits) * self.memory;
         let (memories, exits) = (self.slices.len(), self.slices.len() + self.domains);
         let (distance, alone) = (to.distance(from), copy.alone.as_secs_f64() / copy.bytes.0 as f64);
-        [
-            Some((usize::from(to.slice), hits * cache.min(alone) + misses)),
-            (misses > 0.0).then(|| (memories + usize::from(to.domain), misses)),
-            (distance != Distance::SameCache)
-                .then(|| (exits + usize::from(from.domain), self.remote.min(alone))),
-            (distance == Distance::AcrossSockets)
-                .then(|| (exits + self.domains + usize::from(from.socket), self.socket.min(alone))),
-        ]
-        .into_iter()
-        .flatten()
+        visit(usize::from(to.slice), hits * cache.min(alone) + misses);
+        if misses > 0.0 {
+            visit(memories + usize::from(to.domain), misses);
+        }
+        if distance != Distance::SameCache {
+            visit(exits + usize::from(from.domain), self.remote.min(alone));
+        }
+        if distance == Distance::AcrossSockets {
+            visit(exits + self.domains + usize::from(from.socket), self.socket.min(alone));
+        }
     }
 }
 
@@ -125,12 +126,18 @@ impl MemorySystem {
     }
 
     /// Queues `copy` from `start` on, and gives when all servers are done with it.
-    pub(super) fn book(&mut self, bandwidths: &Bandwidths, copy: &Transfer, start: Time) -> Time {
-        let servers = &mut self.servers[copy.node];
-        bandwidths.demands(copy).fold(start, |end, (server, pace)| {
-            servers[server] = servers[server].max(start) + Time::from_secs_f64(copy.bytes.0 as f64 * pace);
-            end.max(servers[server])
-        })
+    #[inline(always)]
+    pub(super) fn queue(&mut self, bandwidths: &Bandwidths, copy: &Transfer, start: Time) -> Time {
+        let (servers, bytes, mut end) = (&mut *self.servers[copy.node], copy.bytes.0 as f64, start);
+        bandwidths.demands(
+            copy,
+            #[inline(always)]
+            |server, pace| {
+                servers[server] = servers[server].max(start) + Time::from_secs_f64(bytes * pace);
+                end = end.max(servers[server]);
+            },
+        );
+        end
     }
 
     pub(super) fn is_reading(&self, rank: Rank) -> bool {
@@ -145,7 +152,7 @@ impl MemorySystem {
         (rank, source, span): (Rank, Rank, Span),
         alone: Range<Time>,
     ) {
-        self.book(bandwidths, copy, alone.start);
+        self.queue(bandwidths, copy, alone.start);
         let is_remote = copy.reader.socket != copy.source.socket;
         let pace = bandwidths.pin * if is_remote { REMOTE_PIN } else { 1.0 };
         // Pinning is a part of the copy, so one reader is never held up by it.
@@ -159,7 +166,7 @@ impl MemorySystem {
         self.cores[rank].reading = Some((alone.end, table));
     }
 
-    /// When that copy ends, among all that have been booked meanwhile.
+    /// When that copy ends, among all that have been queued meanwhile.
     pub(super) fn end_read(
         &mut self,
         bandwidths: &Bandwidths,
@@ -168,7 +175,8 @@ impl MemorySystem {
     ) -> Time {
         let (alone, table) = self.cores[rank].reading.take().expect("the rank has begun to read");
         let pinned = self.cores[source].pinned.iter().filter(|(own, _)| *own == table).map(|&(_, done)| done);
-        let served = bandwidths.demands(copy).map(|(server, _)| self.servers[copy.node][server]);
-        pinned.chain(served).fold(alone, Time::max)
+        let (servers, mut end) = (&self.servers[copy.node], pinned.fold(alone, Time::max));
+        bandwidths.demands(copy, |server, _| end = end.max(servers[server]));
+        end
     }
 }

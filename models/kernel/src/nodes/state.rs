@@ -394,9 +394,9 @@ impl Nodes {
     }
 
     /// Queues a copy that begins at `start`, and gives when the node's memory is done with it.
-    pub(crate) fn book_memory(&mut self, reading: Reading, start: Time) -> Time {
+    pub(crate) fn queue_copy(&mut self, reading: Reading, start: Time) -> Time {
         let (copy, kind) = self.copy(reading);
-        self.memory.book(&self.kinds[kind].bandwidths, &copy, start)
+        self.memory.queue(&self.kinds[kind].bandwidths, &copy, start)
     }
 
     /// Whether `rank`, which shares its node, is halfway through a copy out of another rank.

@@ -22,6 +22,11 @@ impl Peers {
     /// Adds `peer` to the set of `me`, in a job of `ranks`. True if it is new.
     #[inline(always)]
     pub(super) fn insert(&mut self, me: Rank, peer: Rank, ranks: u32) -> bool {
+        if let Some(Others::Bits(bits)) = self.others.as_deref_mut()
+            && bits[(peer.0 / 64) as usize] >> (peer.0 % 64) & 1 == 1
+        {
+            return false;
+        }
         let ahead = peer.0.wrapping_sub(me.0).wrapping_add(if peer < me { ranks } else { 0 });
         let bit = match (ahead, ranks.wrapping_sub(ahead)) {
             (ahead, _) if ahead.is_power_of_two() => u64::from(ahead),
@@ -33,7 +38,7 @@ impl Peers {
         is_new
     }
 
-    #[cold]
+    #[inline(never)]
     fn insert_other(&mut self, peer: u32, ranks: u32) -> bool {
         let others = &mut **self.others.get_or_insert_with(|| Box::new(Others::Sorted(Vec::new())));
         // Bits take over once they cost at most a few times as much, which keeps insertion short.

@@ -190,7 +190,7 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
     if active.sent_by == Agent::Cpu {
         let (first, rest) = send_cost(kernel, (from, to), route, bytes);
         let cost = first + rest;
-        // The node's memory serves in time order, so a rank that has run ahead must not book it.
+        // The node's memory serves in time order, so a rank that has run ahead must not queue for it.
         if route.within_node && bytes >= SHARED_COPY && key.time <= now {
             shared_memory::spend_on_copy(kernel, (from, from), cost, bytes, Use::Send(id));
         } else {

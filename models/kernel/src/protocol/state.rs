@@ -138,14 +138,15 @@ impl Protocol {
         self.endpoints[rank].errors_return = wanted;
     }
 
-    /// The payloads that [`Self::take_transfers`] would give.
-    pub(crate) fn transfers(&self) -> &[PayloadTransfer] {
+    /// The payloads that have set out since they were last forgotten.
+    #[inline]
+    pub fn transfers(&self) -> &[PayloadTransfer] {
         &self.transfers
     }
 
-    /// The payloads that have set out since the last call.
-    pub fn take_transfers(&mut self) -> std::vec::Drain<'_, PayloadTransfer> {
-        self.transfers.drain(..)
+    #[inline]
+    pub fn forget_transfers(&mut self) {
+        self.transfers.clear();
     }
 
     /// The number of messages that are on their way, or wait at their receivers.

@@ -53,7 +53,14 @@ impl Spans {
             return Err(Refusal::Mpi(ErrorClass::BUFFER, text));
         }
         let parts = (0..count).map(|index| span.block(&layout, (first + index * stride) as u32));
-        let joined = self.own(parts.clone().map(|part| part.len()).sum(), |call| call.comm.view(parts))?;
+        let joined = match parts.clone().next().filter(|_| layout.is_even()) {
+            Some(first) => {
+                let (stride, count) =
+                    (stride.saturating_mul(first.len().0.cast_signed()), count.cast_unsigned());
+                self.own(first.len() * count, |call| call.comm.strided_view([(first, stride, count)]))?
+            }
+            None => self.own(parts.clone().map(|part| part.len()).sum(), |call| call.comm.view(parts))?,
+        };
         self.buffers[joined.buffer].is_joined = true;
         Ok(joined)
     }

@@ -116,6 +116,14 @@ impl Comm {
         self.own(span, None)
     }
 
+    /// The same for parts at even distances, however many, as `MPI_Type_vector` has them. Each of `stripes` is its first
+    /// part, the bytes from the start of one part to that of the next, and the number of parts.
+    pub fn strided_view(&self, stripes: impl IntoIterator<Item = (Span, i64, u64)>) -> Buffer {
+        let view = View::strided(stripes);
+        let span = self.kernel().payloads.view(view);
+        self.own(span, None)
+    }
+
     /// Copies `from` to the start of `to`. Copying a span onto itself is free.
     pub fn copy(&self, from: Span, to: Span) -> impl Future<Output = ()> {
         let in_place = (from.buffer, from.offset) == (to.buffer, to.offset);

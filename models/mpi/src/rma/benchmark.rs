@@ -178,7 +178,7 @@ impl Workload for OneSidedBenchmark {
         let operations = pairs * self.operations_per_round();
         let messages =
             (2 * operations).saturating_add(synchronising).saturating_mul(rounds).saturating_add(barriers);
-        Ok(Demand { messages, bytes: self.size * operations * rounds, cost: None })
+        Ok(Demand { messages, bytes: self.size * operations * rounds, ..Demand::default() })
     }
 
     fn may_run_twice(&self) -> bool {

@@ -114,10 +114,10 @@ impl<'a> Engine<'a> {
     /// Runs a job that is not divided.
     pub(super) fn run(&mut self) {
         self.start();
-        self.run_network(Time::ZERO, []);
+        self.run_network(Time::ZERO, &[]);
         while let Some(time) = self.next_time() {
             let end = self.run_round(time);
-            self.run_network(end, []);
+            self.run_network(end, &[]);
         }
     }
 
@@ -201,7 +201,7 @@ impl<'a> Engine<'a> {
 
     /// Gives the network model the payloads of the last round, with the `others` of other partitions, and runs it to the
     /// `end` of that round.
-    pub(super) fn run_network(&mut self, end: Time, others: impl IntoIterator<Item = PayloadTransfer>) {
+    pub(super) fn run_network(&mut self, end: Time, others: &[Vec<PayloadTransfer>]) {
         if self.out_of_time {
             return;
         }
@@ -210,9 +210,11 @@ impl<'a> Engine<'a> {
             links.before_round(&self.network, end);
             record::transfers_begin(kernel, |transfer| links.begin(transfer));
         }
-        let submit =
-            |transfer: PayloadTransfer| Some((transfer.sender, self.network.submit(transfer).err()?));
-        let refused = kernel.protocol.take_transfers().chain(others).find_map(submit);
+        let mut submit =
+            |transfer: &PayloadTransfer| Some((transfer.sender, self.network.submit(transfer).err()?));
+        let own = kernel.protocol.transfers().iter().find_map(&mut submit);
+        let refused = own.or_else(|| others.iter().flatten().find_map(submit));
+        kernel.protocol.forget_transfers();
         match refused {
             Some((sender, cause)) if kernel.scheduler.owns(sender) => {
                 failure::fail(kernel, sender, FailureKind::BudgetExceeded, cause.text.clone(), Some(*cause));

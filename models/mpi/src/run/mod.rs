@@ -33,8 +33,8 @@ pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputErro
 
 fn run_over_mpi(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
     let cluster = Arc::new(job.cluster()?);
-    admit(job, &cluster, workload)?;
-    if let Some(outcome) = try_in_parallel(job, &cluster, workload) {
+    let demand = admit(job, &cluster, workload)?;
+    if let Some(outcome) = try_in_parallel(job, &cluster, workload, demand.messages) {
         return unbuffered::check(job, &cluster, workload, outcome);
     }
     let mut engine = Engine::new(job, &cluster, workload, Partition::WHOLE)?;

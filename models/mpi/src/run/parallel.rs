@@ -7,7 +7,7 @@
 use std::{
     sync::{
         Arc,
-        mpsc::{Receiver, Sender, channel},
+        mpsc::{Receiver, Sender, TryRecvError, channel},
     },
     thread,
 };
@@ -20,6 +20,14 @@ use collsim_topologies::Cluster;
 use super::{conclusion, engine::Engine, tally::Tally};
 use crate::{Job, Outcome, Workload, collectives::PartitionSummary};
 
+/// After every so many lookahead rounds, a run whose rounds are too empty for threads starts again on one,
+const ROUNDS_JUDGED: u64 = 1024;
+/// unless more than one in so many of its messages would then be simulated twice.
+const MOST_REDONE: u64 = 8;
+/// The fewest messages of a round that pay for the exchange with a thread.
+const SENDS_A_THREAD: u64 = 8;
+const LOOKS_AWAKE: u32 = 2000;
+
 /// The events for a partition, and the lookahead round that it is to run; or none, if the run is over.
 type Order = (Vec<RemoteEvents>, Option<Time>);
 
@@ -31,10 +39,16 @@ struct Report {
     sends: u64,
 }
 
-/// The outcome, if the run can be divided and completes without any finding.
-pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload) -> Option<Outcome> {
+/// The outcome, if the run can be divided, gains by that, and completes without any finding. It will send about so many
+/// `messages`.
+pub(crate) fn try_run(
+    job: &Job,
+    cluster: &Arc<Cluster>,
+    workload: &dyn Workload,
+    messages: u64,
+) -> Option<Outcome> {
     let threads = job.threads.try_into().unwrap_or(u32::MAX).max(1);
-    let count = (cluster.ranks.nodes() / job.nodes_a_thread.max(1)).min(threads);
+    let count = (job.ranks / job.ranks_a_thread.max(1)).min(cluster.ranks.nodes()).min(threads);
     let needs_the_whole = job.detail.timeline
         || job.detail.path
         || job.detail.load
@@ -62,7 +76,7 @@ pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload
             links.push((orders, reports));
         }
         let mut engine = partition(0)?;
-        lead(job, &mut engine, links)?;
+        lead(job, messages, &mut engine, links)?;
         let (mut tally, mut summary) = sum_up(job, &engine)?;
         for worker in workers {
             let (more, other) = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
@@ -77,12 +91,19 @@ pub(crate) fn try_run(job: &Job, cluster: &Arc<Cluster>, workload: &dyn Workload
 }
 
 /// Runs the first partition and the network model, and tells the other partitions what to do.
-fn lead(job: &Job, engine: &mut Engine, links: Vec<(Sender<Order>, Receiver<Report>)>) -> Option<()> {
+fn lead(
+    job: &Job,
+    messages: u64,
+    engine: &mut Engine,
+    links: Vec<(Sender<Order>, Receiver<Report>)>,
+) -> Option<()> {
     engine.start();
-    let mut end = Time::ZERO;
+    let (mut end, mut rounds, mut judged) = (Time::ZERO, 0, 0);
     loop {
-        let mut reports = links.iter().map(|link| link.1.recv().ok()).collect::<Option<Vec<_>>>()?;
-        engine.run_network(end, reports.iter_mut().flat_map(|report| report.transfers.drain(..)));
+        let mut reports = links.iter().map(|link| receive(&link.1)).collect::<Option<Vec<_>>>()?;
+        let transfers: Vec<_> =
+            reports.iter_mut().map(|report| std::mem::take(&mut report.transfers)).collect();
+        engine.run_network(end, &transfers);
         reports.insert(0, report(engine)?);
         let next = reports.iter().filter_map(|report| report.next).chain(engine.network.next_event()).min();
         let sends = reports.iter().map(|report| report.sends).sum();
@@ -90,6 +111,14 @@ fn lead(job: &Job, engine: &mut Engine, links: Vec<(Sender<Order>, Receiver<Repo
             return None;
         }
         job.progress.set(sends);
+        rounds += 1;
+        if rounds % ROUNDS_JUDGED == 0 {
+            let is_sparse = sends - std::mem::replace(&mut judged, sends)
+                < ROUNDS_JUDGED * SENDS_A_THREAD * (links.len() as u64 + 1);
+            if is_sparse && sends < messages / MOST_REDONE {
+                return None;
+            }
+        }
         let mut remote_for = |partition: usize| {
             reports.iter_mut().map(|report| std::mem::take(&mut report.remote[partition])).collect::<Vec<_>>()
         };
@@ -110,9 +139,21 @@ fn follow(
     engine.start();
     loop {
         reports.send(report(&engine)?).ok()?;
-        let (remote, Some(time)) = orders.recv().ok()? else { return sum_up(job, &engine) };
+        let (remote, Some(time)) = receive(orders)? else { return sum_up(job, &engine) };
         step(&mut engine, remote, time);
     }
+}
+
+/// Waits without sleeping at first, since to be woken takes longer than most rounds. It leaves the core to any other thread
+/// that wants it.
+fn receive<T>(receiver: &Receiver<T>) -> Option<T> {
+    for _ in 0..LOOKS_AWAKE {
+        match receiver.try_recv() {
+            Err(TryRecvError::Empty) => thread::yield_now(),
+            result => return result.ok(),
+        }
+    }
+    receiver.recv().ok()
 }
 
 fn step(engine: &mut Engine, remote: Vec<RemoteEvents>, time: Time) -> Time {
@@ -133,12 +174,9 @@ fn report(engine: &Engine) -> Option<Report> {
     let mut kernel = engine.kernel();
     let (remote, earliest) = kernel.scheduler.take_remote();
     let next = earliest.into_iter().chain(kernel.scheduler.next_round()).min();
-    Some(Report {
-        remote,
-        transfers: kernel.protocol.take_transfers().collect(),
-        next,
-        sends: kernel.protocol.sends(),
-    })
+    let transfers = kernel.protocol.transfers().to_vec();
+    kernel.protocol.forget_transfers();
+    Some(Report { remote, transfers, next, sends: kernel.protocol.sends() })
 }
 
 /// `None` if the partition has anything to say beyond its measurements.

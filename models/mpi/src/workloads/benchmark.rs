@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use collsim_kernel::record::Note;
-use collsim_payloads::Layout;
+use collsim_payloads::{Buffers, Layout};
 use collsim_sim_core::{Bytes, InputError, Task, Time};
 use collsim_spec::{Collective, refuse};
 
-use super::{Demand, Workload};
+use super::{Bundling, Demand, Workload};
 use crate::{Comm, Job, Launch, Planner, Problem};
 
 /// One collective, called once or timed as the OSU benchmarks do.
@@ -126,9 +126,17 @@ impl Workload for Benchmark {
         self.check(job.ranks)?;
         let call = planner.program_call(&Problem { nodes, ..self.problem.clone() })?;
         let (mut messages, mut bytes) = (call.messages, self.problem.layout.total());
+        let mut bundled = None;
         if self.problem.collective.is_all_to_all() {
-            // Even an algorithm that bundles the blocks handles each of them, which takes as long as a message.
-            messages = messages.max(u64::from(job.ranks) * u64::from(job.ranks - 1));
+            // Even an algorithm that bundles the blocks has to look at each of them.
+            let blocks = u64::from(job.ranks) * u64::from(job.ranks - 1);
+            let calls = self.iterations.map_or(1, |iterations| u64::from(iterations) + 1);
+            let runs = Buffers::runs_of_alltoall(job.ranks);
+            bundled = (messages < blocks / 4 && self.problem.layout.is_even()).then_some(Bundling {
+                runs_a_rank: runs,
+                runs_sent: messages.saturating_mul(runs / 2 * calls),
+            });
+            messages = messages.max(blocks);
             bytes = bytes * job.ranks.into();
         }
         if matches!(self.problem.collective, Collective::Allgather | Collective::Allgatherv) {
@@ -140,7 +148,7 @@ impl Workload for Benchmark {
             (messages, bytes) =
                 (messages.saturating_add(between).max(1).saturating_mul(calls), bytes * calls);
         }
-        Ok(Demand { messages, bytes, cost: call.cost })
+        Ok(Demand { messages, bytes, cost: call.cost, bundled })
     }
 
     fn timed_calls(&self) -> Option<u32> {

@@ -88,6 +88,18 @@ pub struct Demand {
     pub bytes: Bytes,
     /// The closed form of its time, if it has one.
     pub cost: Option<Cost>,
+    /// Set for an alltoall that sends many blocks in one message.
+    pub bundled: Option<Bundling>,
+}
+
+/// The work of checking the data of an alltoall whose messages carry many blocks, in runs of bytes that are alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bundling {
+    /// Those in each buffer of a rank.
+    pub runs_a_rank: u64,
+    /// Those in all messages.
+    pub runs_sent: u64,
 }
 
 /// A rank program in Rust.

@@ -33,6 +33,8 @@ pub(super) struct Batching {
     /// Work that was paid for and not done. Below zero, changes wait.
     credit: i64,
     batches: [Batch; CLASSES],
+    /// A bit for each class that has changes.
+    waiting: u64,
     /// The earliest time at which a batch is due, or `Time::NEVER`.
     due: Time,
     longest_wait: Time,
@@ -41,7 +43,14 @@ pub(super) struct Batching {
 impl Default for Batching {
     fn default() -> Self {
         let batches = std::array::from_fn(|_| Batch::default());
-        Self { quantum: QUANTUM, credit: SAVINGS, batches, due: Time::NEVER, longest_wait: Time::ZERO }
+        Self {
+            quantum: QUANTUM,
+            credit: SAVINGS,
+            batches,
+            waiting: 0,
+            due: Time::NEVER,
+            longest_wait: Time::ZERO,
+        }
     }
 }
 
@@ -66,13 +75,16 @@ impl Batching {
     }
 
     /// Notes that a flow of `bundle` has started or ended, and that it lasts `duration` picoseconds.
+    #[inline]
     pub(super) fn changed(&mut self, now: Time, bundle: u32, duration: impl FnOnce() -> f64) {
         self.credit = SAVINGS.min(self.credit + WAGE);
         let wait = if self.credit >= 0 { 0 } else { (duration() * self.quantum) as u64 };
         let due = (now + Time::from_ps(wait)).min(LAST_MOMENT);
-        let batch = &mut self.batches[(u64::BITS - wait.leading_zeros()).div_ceil(2) as usize];
+        let class = (u64::BITS - wait.leading_zeros()).div_ceil(2);
+        let batch = &mut self.batches[class as usize];
         if batch.bundles.is_empty() {
             (batch.since, batch.due) = (now, due);
+            self.waiting |= 1 << class;
         }
         batch.bundles.push(bundle);
         batch.due = batch.due.min(due);
@@ -81,12 +93,15 @@ impl Batching {
 
     /// Appends the bundles that a solve at `now` must count again. Some may come twice.
     pub(super) fn take_due(&mut self, now: Time, bundles: &mut Vec<u32>) {
-        let mut flushing = false;
+        let (mut flushing, mut left) = (false, self.waiting);
         self.due = Time::NEVER;
-        for batch in self.batches.iter_mut().rev().filter(|batch| !batch.bundles.is_empty()) {
+        while let Some(class) = left.checked_ilog2() {
+            let batch = &mut self.batches[class as usize];
+            left ^= 1 << class;
             flushing |= batch.due <= now;
             if flushing {
                 bundles.append(&mut batch.bundles);
+                self.waiting ^= 1 << class;
                 self.longest_wait = self.longest_wait.max(now - batch.since);
             } else {
                 self.due = self.due.min(batch.due);
@@ -101,6 +116,6 @@ impl Batching {
     /// Drops the changes that wait, whose bundles are gone.
     pub(super) fn forget(&mut self) {
         self.batches.iter_mut().for_each(|batch| batch.bundles.clear());
-        self.due = Time::NEVER;
+        (self.waiting, self.due) = (0, Time::NEVER);
     }
 }

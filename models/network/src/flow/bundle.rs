@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use collsim_sim_core::{Rate, Time};
 use collsim_topologies::HostId;
 
+use super::floats::{as_float, picoseconds};
 use crate::model::LAST_MOMENT;
 
 /// What the flows of a bundle have in common.
@@ -46,7 +47,7 @@ impl Bundle {
     }
 
     fn reading(&self, now: Time) -> f64 {
-        self.odometer + self.rate * (now - self.read_at).as_ps() as f64
+        self.odometer + self.rate * as_float(now - self.read_at)
     }
 
     /// `set_rate` must follow.
@@ -86,9 +87,12 @@ impl Bundle {
     /// From `now` on each flow moves at `rate`. Returns when the first one ends, or `Time::NEVER`.
     #[inline]
     pub(super) fn set_rate(&mut self, now: Time, rate: f64) -> Time {
-        (self.odometer, self.read_at, self.rate) = (self.reading(now), now, rate);
+        if self.read_at != now {
+            (self.odometer, self.read_at) = (self.reading(now), now);
+        }
+        self.rate = rate;
         // Rounds up, but not for the noise of floats, which would part flows that end together.
-        let left = Time::from_ps(((f64::from_bits(self.first.0) - self.odometer) / rate + 0.99) as u64);
+        let left = picoseconds((f64::from_bits(self.first.0) - self.odometer) / rate + 0.49);
         if rate > 0.0 { (now + left).min(LAST_MOMENT) } else { Time::NEVER }
     }
 

@@ -8,6 +8,7 @@ use collsim_topologies::{LinkId, LinkMask};
 
 use super::{
     bundle::{Bundle, Kind},
+    floats::{as_float, greater, lesser, picoseconds},
     packet_queues::PacketQueues,
     sharing::Sharing,
 };
@@ -38,9 +39,18 @@ struct Account {
     kind: Option<Kind>,
     /// The payload of the flows that have ended.
     carried: u64,
-    /// For each link of the route, when the bundle last gave way to packets: how long the link had carried those, and
-    /// the share of it that flows used. Empty before the run's first packet.
-    marks: Vec<(Time, f64)>,
+    /// For each link of the route. Empty before the run's first packet.
+    marks: Vec<Mark>,
+}
+
+/// A link as it was when a bundle last gave way to packets.
+struct Mark {
+    wire: u32,
+    queue: u32,
+    /// How long it had carried packets.
+    served: Time,
+    /// The share of it that flows used.
+    used: f64,
 }
 
 /// The bundles with their routes. A bundle has the index of its claim, and a wire that of its link.
@@ -138,15 +148,16 @@ impl Bundles {
             self.router.fixed(from, to, rail, &mut self.path);
             self.packets.set_route(from, Some((to, rail)), &self.path, self.router.topology());
         }
-        let through = self.packets.send(now, from, payload)?;
-        if self.wires.len() == 0 {
-            return Some(through);
-        }
         // The packets of the flows on a link take their turns too.
-        let shares =
-            self.packets.route(from).filter_map(|link| self.sharing.fair_share(self.by_link.get(link)?));
-        let in_turn = shares.reduce(f64::min).map_or(0.0, |rate| payload.0 as f64 / rate);
-        Some(through.max(now + Time::from_ps(in_turn as u64)))
+        let mut rate = f64::INFINITY;
+        let through = self.packets.send(now, from, payload, |wire| {
+            rate = lesser(rate, self.sharing.fair_share(wire));
+        })?;
+        Some(if rate < f64::INFINITY {
+            through.max(now + picoseconds(payload.0 as f64 / rate))
+        } else {
+            through
+        })
     }
 
     /// Takes from the flows of a bundle the time that single packets have cost them since it was last looked at, and
@@ -154,29 +165,32 @@ impl Bundles {
     #[inline]
     pub(super) fn give_way(&mut self, id: u32, now: Time) -> bool {
         let bundle = &self.bundles[id];
-        let since = if bundle.flows() == 0 { Time::ZERO } else { bundle.read_at() };
-        self.packets.are_busy_after(since) && self.count_packets(id, now)
+        let is_due = match bundle.flows() {
+            0 => self.packets.are_busy_after(Time::ZERO),
+            _ => bundle.read_at() < now && self.packets.are_busy_after(bundle.read_at()),
+        };
+        is_due && self.count_packets(id, now)
     }
 
     #[inline(never)]
     fn count_packets(&mut self, id: u32, now: Time) -> bool {
         let (bundle, marks) = (&mut self.bundles[id], &mut self.accounts[id].marks);
-        let (elapsed, route) = (now.saturating_sub(bundle.read_at()), self.sharing.links_of(id));
-        if marks.len() != route.len() {
-            marks.resize(route.len(), (Time::ZERO, 0.0));
+        if marks.is_empty() {
+            let mark = |wire| Mark { wire, queue: self.wires[wire].queue, served: Time::ZERO, used: 0.0 };
+            marks.extend(self.sharing.route(id).map(mark));
         }
         // For how many picoseconds the link that has left the flows least could serve them at their rates.
-        let mut least = f64::INFINITY;
-        for (&wire, mark) in route.iter().zip(marks) {
-            let (served, used) =
-                (self.packets.served(self.wires[wire].queue, now), self.sharing.utilisation(wire));
-            let (before, used_before) = std::mem::replace(mark, (served, used));
-            if served > before {
-                least =
-                    least.min(elapsed.saturating_sub(served - before).as_ps() as f64 / used.max(used_before));
+        let (elapsed, mut least) = (now.saturating_sub(bundle.read_at()), f64::INFINITY);
+        for mark in marks {
+            let (served, used) = (self.packets.served(mark.queue, now), self.sharing.utilisation(mark.wire));
+            if served > mark.served {
+                let spare = as_float(elapsed.saturating_sub(served - mark.served));
+                least = lesser(spare / greater(used, mark.used), least);
             }
+            (mark.served, mark.used) = (served, used);
         }
-        let lost = elapsed.saturating_sub(Time::from_ps(1).scaled(least));
+        let lost =
+            if least < as_float(elapsed) { elapsed.saturating_sub(picoseconds(least)) } else { Time::ZERO };
         bundle.hold_back(now, lost);
         lost > Time::ZERO
     }
@@ -247,7 +261,9 @@ impl Bundles {
     }
 
     fn dissolve(&mut self, id: u32) {
-        let Account { kind, carried, .. } = std::mem::take(&mut self.accounts[id]);
+        let account = &mut self.accounts[id];
+        let (kind, carried) = (account.kind.take(), std::mem::take(&mut account.carried));
+        account.marks.clear();
         self.by_kind.remove(&kind.expect("a resting bundle has a kind"));
         self.sharing.route(id).for_each(|link| self.wires[link].carry(carried));
         self.sharing.undefine(id);
@@ -350,7 +366,7 @@ impl Bundles {
     fn add_wire(&mut self, id: LinkId) -> u32 {
         let rate =
             self.router.topology().link_rate(id).map_or(self.usual_rate, |raw| wire_rate(&self.fabric, raw));
-        let queue = self.packets.queue_of(id, self.router.topology());
+        let queue = self.packets.share_with_flows(id, self.wires.len() as u32, self.router.topology());
         let index =
             self.wires.add(Wire { id, queue, rate, flows: 0, carried: 0, resting: MaybeIndex::default() });
         self.by_link.insert(id, index);

@@ -21,6 +21,7 @@ mod bundles;
 mod connections;
 #[cfg(test)]
 mod exact;
+mod floats;
 mod packet_queues;
 mod sharing;
 #[cfg(test)]
@@ -97,13 +98,21 @@ impl FlowModel {
         if transfer.rate_limit >= self.node_rate {
             return Some(through);
         }
+        let before = (!self.streams.is_empty()).then(|| self.streams.get(&transfer.connection)).flatten();
+        let end = before.map_or(now, |&end| end.max(now)) + transfer.rate_limit.pace().time_for(payload);
+        // The flow that follows a packet holds up the connection itself.
+        if payload == transfer.bytes {
+            self.occupy_stream(transfer.connection, end);
+        }
+        Some(through.max(end).min(LAST_MOMENT))
+    }
+
+    fn occupy_stream(&mut self, connection: (u32, u32), until: Time) {
         if self.streams.len() > 2 * self.streams_kept + 1024 {
-            self.streams.retain(|&end| end > now);
+            self.streams.retain(|&end| end > self.now);
             self.streams_kept = self.streams.len();
         }
-        let stream = self.streams.entry(transfer.connection).or_default();
-        *stream = now.max(*stream) + transfer.rate_limit.pace().time_for(payload);
-        Some(through.max(*stream).min(LAST_MOMENT))
+        self.streams.insert(connection, until);
     }
 
     /// Starts a flow, or puts it behind the last one of its connection.
@@ -135,7 +144,7 @@ impl FlowModel {
     }
 
     fn end_first_flow(&mut self, deliveries: &mut Vec<Delivery>) {
-        let id = self.ends.pop();
+        let id = self.ends.first_key();
         if self.bundles.give_way(id, self.now) {
             let end = self.set_rate(id);
             if end > self.now {
@@ -153,8 +162,12 @@ impl FlowModel {
             self.batching.changed(self.now, id, || (self.now - started).as_ps() as f64);
             bundle.stale = true;
         }
-        self.schedule(id);
-        self.bundles.rest_if_unused(id);
+        if bundle.flows() > 0 {
+            self.schedule(id);
+        } else {
+            self.ends.cancel(id);
+            self.bundles.rest_if_unused(id);
+        }
         if let Some(next) = next.get() {
             self.start_when_ready(next);
         } else {
@@ -195,7 +208,7 @@ impl FlowModel {
     }
 
     #[inline]
-    fn next_time(&mut self) -> Time {
+    fn next_time(&self) -> Time {
         self.ends.first().min(self.following.first()).min(self.batching.due())
     }
 }

@@ -11,12 +11,14 @@ use smallvec::SmallVec;
 
 use crate::{
     model::LAST_MOMENT,
-    pool::{ByLink, Table},
+    pool::{ByLink, MaybeIndex, Table},
 };
 
 /// One direction of a cable.
 struct Queue {
     link: LinkId,
+    /// The solver's index for it, once it has had a flow.
+    wire: MaybeIndex,
     /// Whether the link has the fabric's rate all through the run.
     is_usual: bool,
     /// If not: that of the healthy link, headers included.
@@ -63,8 +65,8 @@ impl Links {
         } else {
             pace_of(own_rate.unwrap_or(self.fabric.rate), &self.fabric)
         };
-        let (free, busy, payload) = Default::default();
-        let index = self.queues.add(Queue { link, is_usual, pace, free, busy, payload });
+        let (wire, free, busy, payload) = Default::default();
+        let index = self.queues.add(Queue { link, wire, is_usual, pace, free, busy, payload });
         self.by_link.insert(link, index);
         index
     }
@@ -126,24 +128,27 @@ impl PacketQueues {
         }
     }
 
-    /// The index of the queue at `link`.
-    pub(super) fn queue_of(&mut self, link: LinkId, topology: &Topology) -> u32 {
-        self.links.queue_of(link, topology)
+    /// Notes that flows use `link` as `wire`, and gives the index of its queue.
+    pub(super) fn share_with_flows(&mut self, link: LinkId, wire: u32, topology: &Topology) -> u32 {
+        let index = self.links.queue_of(link, topology);
+        self.links.queues[index].wire.replace(Some(wire));
+        index
     }
 
     pub(super) fn forget_routes(&mut self) {
         self.routes.clear();
     }
 
-    /// The links of the route that `from` has used last.
-    pub(super) fn route(&self, from: HostId) -> impl Iterator<Item = LinkId> {
-        self.routes[from.0 as usize].queues.iter().map(|&index| self.links.queues[index].link)
-    }
-
     /// Queues a packet at each link of that route, and gives the time at which the slowest of them has carried it. `None`
-    /// if the route has no links.
+    /// if the route has no links. `meet` is told of each link that flows use too.
     #[inline]
-    pub(super) fn send(&mut self, now: Time, from: HostId, payload: Bytes) -> Option<Time> {
+    pub(super) fn send(
+        &mut self,
+        now: Time,
+        from: HostId,
+        payload: Bytes,
+        mut meet: impl FnMut(u32),
+    ) -> Option<Time> {
         let route = Some(self.routes[from.0 as usize].queues.as_slice()).filter(|route| !route.is_empty())?;
         let (size, mut through) = (payload + self.links.fabric.header, now);
         let usual_service = self.usual_pace.time_for(size);
@@ -158,6 +163,7 @@ impl PacketQueues {
             queue.busy += queue.free - start;
             queue.payload += payload;
             through = through.max(queue.free);
+            queue.wire.get().into_iter().for_each(&mut meet);
         }
         self.idle_from = self.idle_from.max(through);
         Some(through.saturating_sub(self.header_time).max(now))

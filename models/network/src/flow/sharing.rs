@@ -7,6 +7,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use smallvec::SmallVec;
 
+use super::floats::{greater, lesser};
 use crate::pool::{MaybeIndex, Table};
 
 mod refill;
@@ -31,7 +32,9 @@ struct Link {
     limited: u32,
     /// The last round that opened the link, or one less while that is still to come.
     opened: u32,
-    /// During that round, the shares whose rate is not settled yet. They do not count as `used`.
+    /// The last round that guessed it would not be full.
+    guessed: u32,
+    /// While it is open, the shares whose rate is not settled yet. They do not count as `used`.
     rising: u32,
     /// The first of the claims that it limits and that the present round has seen.
     held: MaybeIndex,
@@ -93,6 +96,11 @@ pub(super) struct Sharing {
     /// Links and claims that changed since the last solve.
     disturbed: Vec<u32>,
     released: Vec<u32>,
+    /// Below this share of its capacity a link may stay closed, and those that did.
+    idle_share: f64,
+    guesses: Vec<u32>,
+    /// Room for the claims that need a second look when a link is opened.
+    met: Vec<u32>,
     /// Room for the claims that a full link settles, with their ceilings.
     filled: Vec<(u32, f64)>,
     visits: u64,
@@ -125,12 +133,7 @@ impl Sharing {
 
     #[inline]
     pub(super) fn route(&self, claim: u32) -> impl Iterator<Item = u32> {
-        self.links_of(claim).iter().copied()
-    }
-
-    #[inline]
-    pub(super) fn links_of(&self, claim: u32) -> &[u32] {
-        &self.claims[claim].route
+        self.claims[claim].route.iter().copied()
     }
 
     pub(super) fn capacity(&self, link: u32) -> f64 {
@@ -148,15 +151,15 @@ impl Sharing {
         if flows == shares {
             rate
         } else {
-            self.claims[claim].ceiling.min(rate * f64::from(shares) / f64::from(flows))
+            lesser(rate * f64::from(shares) / f64::from(flows), self.claims[claim].ceiling)
         }
     }
 
     /// The best rate that one more flow of `claim` can expect: on each link what is spare, or what the
     /// fastest flow has.
     pub(super) fn prospect(&self, claim: u32) -> f64 {
-        let on_link = |link: &Link| link.fastest.max(link.capacity - link.used);
-        self.route(claim).map(|link| on_link(&self.links[link])).fold(self.listings[claim].limit, f64::min)
+        let on_link = |link: &Link| greater(link.fastest, link.capacity - link.used);
+        self.route(claim).map(|link| on_link(&self.links[link])).fold(self.listings[claim].limit, lesser)
     }
 
     /// The share of `link` that its flows use.
@@ -165,11 +168,15 @@ impl Sharing {
         lesser(self.links[link].used / self.links[link].capacity, 1.0)
     }
 
-    /// The rate that a newcomer would get beside the flows of `link`, if it has any.
+    /// The rate that a newcomer would get beside the flows of `link`. It is infinite if there are none.
     #[inline]
-    pub(super) fn fair_share(&self, link: u32) -> Option<f64> {
+    pub(super) fn fair_share(&self, link: u32) -> f64 {
         let Link { capacity, used, fastest, .. } = self.links[link];
-        (used > 0.0).then(|| greater(capacity - used, capacity * fastest / (used + fastest)))
+        if used > 0.0 {
+            greater(capacity - used, capacity * fastest / (used + fastest))
+        } else {
+            f64::INFINITY
+        }
     }
 
     /// Adds a share without a solve if the links have room for it at its ceiling.
@@ -207,7 +214,8 @@ impl Sharing {
             self.disturbed.extend(self.claims[id].route.iter().filter(|&&link| self.links[link].limited > 0));
             self.shrink(id, shares);
         } else if shares > grant.shares {
-            grant.shares = shares;
+            let more = grant.rate * f64::from(shares - std::mem::replace(&mut grant.shares, shares));
+            self.claims[id].route.iter().for_each(|&link| self.links[link].used += more);
             self.list(id);
             self.released.push(id);
         }
@@ -280,15 +288,4 @@ impl Link {
         self.used += rate * f64::from(shares);
         self.fastest = greater(self.fastest, rate);
     }
-}
-
-/// `f64::min` without its care for NaN, which no rate is. That makes it one instruction.
-#[inline]
-fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-#[inline]
-fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }

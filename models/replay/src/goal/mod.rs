@@ -179,7 +179,7 @@ fn idle_settings(job: &Job, given: LogGops) -> impl Iterator<Item = Finding> {
 impl Workload for Goal {
     fn demand(&self, job: &Job, _nodes: u32, _planner: &Planner) -> Result<Demand, InputError> {
         self.check(job)?;
-        Ok(Demand { messages: self.schedule.messages, bytes: self.schedule.bytes, cost: None })
+        Ok(Demand { messages: self.schedule.messages, bytes: self.schedule.bytes, ..Demand::default() })
     }
 
     fn by_own_rules(&self, job: &Job) -> Option<Result<Outcome, InputError>> {

@@ -5,6 +5,9 @@
 //! settles at its old rate. A claim that leaves its old rate opens its links. This is exact, because a
 //! change at one level cannot reach the rates below it.
 //!
+//! A link that is mostly idle seldom decides a rate, so it stays closed. If it turns out to be overfull, its claims are
+//! solved again without that guess.
+//!
 //! A change that turns out to touch much of the machine is cheaper to solve from nothing, with every link open.
 
 use std::cmp::Reverse;
@@ -13,6 +16,9 @@ use super::{Grant, ROUNDING, Sharing, greater, lesser};
 
 /// So many claims without a share may stay on a link: to pass over them is cheaper than to take them off.
 const SHORT_LIST: usize = 4;
+
+/// A link that limits no claim, and of which less than this share is used, is guessed to stay below its capacity.
+const MOSTLY_IDLE: f64 = 0.6;
 
 /// What may happen when the rates reach a level. At one level the order is this one.
 #[derive(Clone, Copy)]
@@ -45,9 +51,25 @@ impl Mark {
 }
 
 impl Sharing {
-    /// Makes the rates fair again, and appends the claims whose rate moved, some of them twice. Returns the work
-    /// that it took, in visits to claims.
+    /// Makes the rates fair again. It appends the claims whose rate
+    /// moved, some of them twice. Returns the work that it took, in visits to claims.
     pub(in super::super) fn solve(&mut self, moved: &mut Vec<u32>) -> u64 {
+        (self.visits, self.idle_share) = (0, MOSTLY_IDLE);
+        self.refill(moved);
+        while let Some(link) = self.guesses.pop() {
+            let link = &self.links[link];
+            if link.used > link.capacity * (1.0 + ROUNDING) {
+                self.released.extend_from_slice(&link.claims);
+            }
+        }
+        if !self.released.is_empty() {
+            self.idle_share = 0.0;
+            self.refill(moved);
+        }
+        self.visits
+    }
+
+    fn refill(&mut self, moved: &mut Vec<u32>) {
         // Beyond this many, to open everything is less work.
         let most_claims = self.claims.len() / 8 + self.links.len() / 2;
         self.begin_round();
@@ -56,7 +78,6 @@ impl Sharing {
             self.open_everything();
             self.fill_up(usize::MAX, moved);
         }
-        self.visits
     }
 
     fn begin_round(&mut self) {
@@ -66,13 +87,13 @@ impl Sharing {
             }
         }
         if self.round >= u32::MAX - 2 {
-            self.links.iter_mut().for_each(|link| link.opened = 0);
+            self.links.iter_mut().for_each(|link| (link.opened, link.guessed) = (0, 0));
             self.grants.iter_mut().for_each(|grant| grant.stamp = 0);
             self.round = 0;
         }
         self.round += 2;
         (self.level, self.lowest_ceiling) = (0.0, f64::INFINITY);
-        (self.seen, self.unsettled, self.visits) = (0, 0, 0);
+        (self.seen, self.unsettled) = (0, 0);
         self.risen.clear();
     }
 
@@ -163,7 +184,13 @@ impl Sharing {
     fn let_rise(&mut self, id: u32) {
         self.watch_ceiling(id);
         for step in 0..self.claims[id].route.len() {
-            self.open(self.claims[id].route[step]);
+            let index = self.claims[id].route[step];
+            let link = &mut self.links[index];
+            if link.limited > 0 || link.used >= link.capacity * self.idle_share {
+                self.open(index);
+            } else if std::mem::replace(&mut link.guessed, self.round) != self.round {
+                self.guesses.push(index);
+            }
         }
     }
 
@@ -183,31 +210,39 @@ impl Sharing {
         }
     }
 
+    #[inline]
     fn open(&mut self, index: u32) {
-        let link = &mut self.links[index];
-        if std::mem::replace(&mut link.opened, self.round) == self.round {
-            return;
+        if std::mem::replace(&mut self.links[index].opened, self.round) != self.round {
+            self.count_claims(index);
+            self.mark_full(index);
         }
-        (link.used, link.fastest, link.rising) = (0.0, 0.0, 0);
-        // Backwards, since a claim that leaves the list gives its place to the last.
-        for place in (0..link.claims.len()).rev() {
-            let id = self.links[index].claims[place];
+    }
+
+    /// Finds what is settled on a link that has just been opened, and takes its other claims into the round.
+    fn count_claims(&mut self, index: u32) {
+        let (round, level) = (self.round, self.level * (1.0 + ROUNDING));
+        let link = &mut self.links[index];
+        let (mut used, mut fastest, mut rising) = (0.0, 0.0, 0_u32);
+        for (place, &id) in link.claims.iter().enumerate().rev() {
             let Grant { rate, shares, stamp } = self.grants[id];
             if shares == 0 {
                 if place >= SHORT_LIST {
-                    self.unlist(id);
+                    self.met.push(id);
                 }
-            } else if stamp == self.round {
-                self.links[index].rising += shares;
-            } else if stamp < self.round && rate > self.level * (1.0 + ROUNDING) {
-                self.hold(id);
-                self.links[index].rising += shares;
+            } else if stamp > round || stamp < round && rate <= level {
+                (used, fastest) = (used + rate * f64::from(shares), greater(fastest, rate));
             } else {
-                self.links[index].take(rate, shares);
+                rising = rising.wrapping_add(shares);
+                if stamp < round {
+                    self.met.push(id);
+                }
             }
         }
-        self.visits += self.links[index].claims.len() as u64;
-        self.mark_full(index);
+        (link.used, link.fastest, link.rising) = (used, fastest, rising);
+        self.visits += link.claims.len() as u64;
+        while let Some(id) = self.met.pop() {
+            if self.grants[id].shares == 0 { self.unlist(id) } else { self.hold(id) }
+        }
     }
 
     #[inline]
@@ -290,6 +325,7 @@ impl Sharing {
                 self.disturbed.push(index);
             } else {
                 link.used += (rate - old_rate) * f64::from(shares);
+                link.fastest = greater(link.fastest, rate);
             }
         }
         while let Some(link) = self.disturbed.pop() {

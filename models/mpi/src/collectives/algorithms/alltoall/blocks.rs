@@ -3,7 +3,7 @@
 use collsim_payloads::Span;
 use collsim_spec::Library;
 
-use crate::{Call, Cost, Plan, collectives::algorithms::shared::Area};
+use crate::{Buffer, Call, Cost, Plan, collectives::algorithms::shared::Area};
 
 /// The blocks to send. In place they are put aside first, since those that arrive take their room.
 pub(super) async fn outgoing(call: &Call) -> Area {
@@ -14,6 +14,21 @@ pub(super) async fn outgoing(call: &Call) -> Area {
 
 pub(super) fn copy_own_block(call: &Call, outgoing: Span) -> impl Future<Output = ()> {
     call.comm.copy(outgoing.block(&call.layout, call.comm.rank()), call.recv_block(call.comm.rank()))
+}
+
+/// The blocks of `span` in runs of `unit`, one of which begins every `period` blocks from `first` on. All have one size.
+pub(super) fn spaced(call: &Call, span: Span, first: u32, unit: u32, period: u64) -> Buffer {
+    let periods = u64::from(call.ranks() - first) / period;
+    let run = |first: u32| span.blocks(&call.layout, first..first + unit);
+    let stride = (call.layout.largest() * period).0.cast_signed();
+    call.comm.strided_view([(run(first), stride, periods), (run(first + (periods * period) as u32), 0, 1)])
+}
+
+/// The blocks of the result from that of the own rank backwards. All have one size.
+pub(super) fn backwards(call: &Call) -> Buffer {
+    let (rank, last, stride) = (call.comm.rank(), call.ranks() - 1, -call.layout.largest().0.cast_signed());
+    let down_from = |block, count: u32| (call.recv_block(block), stride, count.into());
+    call.comm.strided_view([down_from(rank, rank + 1), down_from(last, last - rank)])
 }
 
 /// Whether `library` is a release of Open MPI whose alltoallv sends nothing for an empty block.

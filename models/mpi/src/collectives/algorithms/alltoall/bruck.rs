@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use collsim_payloads::Span;
 
+use super::blocks::{backwards, spaced};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Family, ceil_log2, doublings, wrapped},
@@ -43,8 +44,7 @@ impl Algorithm for Bruck {
             let work = if self.0 == Family::Mpich { call.recv } else { *scratch };
             comm.copy(*wrapped(comm, call.send, layout, comm.rank(), comm.size()), work).await;
             for distance in doublings(comm.size()) {
-                let movers_in =
-                    |span: Span| comm.view(movers(distance, comm.size()).map(|run| span.blocks(layout, run)));
+                let movers_in = |span: Span| spaced(call, span, distance, distance, 2 * u64::from(distance));
                 let (moving, to, from) = (movers_in(work), comm.ahead(distance), comm.behind(distance));
                 if self.0 == Family::Mpich {
                     comm.copy(*moving, *scratch).await;
@@ -58,8 +58,7 @@ impl Algorithm for Bruck {
             }
             // Block i has now come from the rank i behind.
             comm.copy(work, *scratch).await;
-            let places = comm.view((0..comm.size()).map(|block| call.recv_block(comm.behind(block))));
-            comm.copy(*scratch, *places).await;
+            comm.copy(*scratch, *backwards(call)).await;
         })
     }
 }

@@ -8,6 +8,7 @@ use collsim_payloads::Span;
 use collsim_sim_core::Bytes;
 use collsim_spec::Parameters;
 
+use super::blocks::{backwards, spaced};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{RADIX_TWO, bruck_messages, multiples, powers, radix_for, wrapped},
@@ -58,8 +59,7 @@ impl Algorithm for KBruck {
             }
             // Block b has now come from the rank b behind.
             comm.copy(call.recv, *scratch).await;
-            let places = comm.view((0..comm.size()).map(|block| call.recv_block(comm.behind(block))));
-            comm.copy(*scratch, *places).await;
+            comm.copy(*scratch, *backwards(call)).await;
         })
     }
 }
@@ -69,8 +69,7 @@ async fn round(call: &Call, unit: u32, radix: u32, packs: Span, room: Bytes) {
     let (comm, size) = (&call.comm, call.ranks());
     let (mut open, mut arriving) = (Vec::new(), Vec::new());
     for (port, distance) in (0..).zip(multiples(unit, radix, size)) {
-        let moving =
-            comm.view(movers(distance, unit, radix, size).map(|run| call.recv.blocks(&call.layout, run)));
+        let moving = spaced(call, call.recv, distance, unit, u64::from(unit) * u64::from(radix));
         let [outbox, inbox] = [0, 1].map(|side| packs.slice(room * (2 * port + side), moving.len()));
         comm.copy(*moving, outbox).await;
         open.extend([comm.irecv(inbox, comm.behind(distance)), comm.isend(outbox, comm.ahead(distance))]);
