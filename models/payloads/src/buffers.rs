@@ -3,9 +3,10 @@
 use std::{fmt, ops::Range, rc::Rc};
 
 use collsim_sim_core::{Bytes, Slab};
+use smallvec::SmallVec;
 
 use super::{
-    BufferId, Content, DependencySet, Exchange, Kind, Parts, PayloadStore, Span,
+    BufferId, Content, DependencySet, Exchange, Extent, Kind, PayloadStore, Span, Stripes,
     real::RealBytes,
     runs::Runs,
     sample::Sample,
@@ -162,8 +163,8 @@ impl Buffers {
     }
 
     /// The parts of plain buffers that `span` stands for. One that cannot be used has none.
-    pub fn parts_of(&self, span: Span) -> Parts {
-        let mut parts = Parts::new();
+    pub(super) fn parts_of(&self, span: Span) -> SmallVec<[Span; 1]> {
+        let mut parts = SmallVec::new();
         match self.store(span) {
             Ok(Some(Store::Runs(..))) if !span.is_empty() => parts.push(span),
             Ok(Some(Store::View(view))) => {
@@ -177,6 +178,29 @@ impl Buffers {
             _ => {}
         }
         parts
+    }
+
+    /// The same bytes in no order, with parts at even distances taken together.
+    pub fn extent_of(&self, span: Span) -> Extent {
+        let Ok(Some(Store::View(view))) = self.store(span) else {
+            return self.parts_of(span).into_iter().map(Stripes::from).collect();
+        };
+        let is_plain = |stripes: &Stripes| {
+            let hull = Span { len: Bytes(stripes.hull().end) - stripes.first.offset, ..stripes.first };
+            matches!(self.store(hull), Ok(Some(Store::Runs(..))))
+        };
+        let (mut extent, mut done) = (Extent::new(), Bytes::ZERO);
+        while done < span.len {
+            let (part, left) = (view.part_at((span.offset + done).0), span.len - done);
+            if let Some(stripes) = part.stripes(left).filter(is_plain) {
+                extent.push(stripes);
+                done += stripes.first.len * stripes.count;
+            } else {
+                extent.extend(self.extent_of(part.rest.take(left)));
+                done += part.rest.len;
+            }
+        }
+        extent
     }
 
     /// The store behind a span that is not empty, or `None` if it is untracked.

@@ -121,6 +121,26 @@ impl Runs {
         for part in [&self.0[..first], head.as_slice(), new, &self.0[after..]] {
             all.extend_from_slice(part);
         }
+        self.join_alike(all);
+    }
+
+    /// Overwrites each of `parts`, which are in order and apart, in one pass.
+    pub(super) fn set_each(&mut self, parts: &[(u64, Run)]) {
+        let (mut old, mut all) =
+            (self.0.iter().copied().peekable(), Vec::with_capacity(self.count() + 2 * parts.len()));
+        for &(start, run) in parts {
+            all.extend(std::iter::from_fn(|| old.next_if(|old| old.end <= start)));
+            if all.last().map_or(0, |last: &Run| last.end) < start {
+                all.extend(old.peek().map(|&old| Run { end: start, ..old }));
+            }
+            all.push(run);
+            while old.next_if(|old| old.end <= run.end).is_some() {}
+        }
+        all.extend(old);
+        self.join_alike(all);
+    }
+
+    fn join_alike(&mut self, mut all: Vec<Run>) {
         all.dedup_by(|next, run| (next.content == run.content).then(|| run.end = next.end).is_some());
         self.replace_all(all);
     }
@@ -195,6 +215,9 @@ mod tests {
                 let new: Vec<_> =
                     (start..end).map(|byte| Run { end: byte + 1, content: bytes[byte as usize] }).collect();
                 runs.set_all(start, &new);
+            } else if write % 3 == 1 && end + 3 <= 24 {
+                bytes[end as usize + 1..][..2].fill(content);
+                runs.set_each(&[(start, Run { end, content }), (end + 1, Run { end: end + 3, content })]);
             } else {
                 runs.set(start, end, content);
             }

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use collsim_sim_core::Bytes;
 
-use super::Span;
+use super::{Span, Stripes};
 
-/// Parts of one size at even distances, which take no more room than one.
-struct Stripes {
+/// Parts of one size at even distances, forwards or backwards, which take no more room than one.
+struct Series {
     first: Span,
     stride: i64,
     count: u64,
@@ -16,7 +16,7 @@ struct Stripes {
 }
 
 #[derive(Default)]
-pub struct View(Vec<Stripes>);
+pub struct View(Vec<Series>);
 
 /// The part of a view that holds some byte.
 #[derive(Clone, Copy)]
@@ -34,13 +34,13 @@ impl View {
         let (mut view, mut len, mut previous) = (Self::default(), 0, 0_u64);
         for part in parts.into_iter().filter(|part| !part.is_empty()) {
             let stride = part.offset.0.wrapping_sub(previous).cast_signed();
-            let goes_on = |last: &&mut Stripes| {
+            let goes_on = |last: &&mut Series| {
                 (last.first.buffer, last.first.len) == (part.buffer, part.len)
                     && (last.count == 1 || last.stride == stride)
             };
             match view.0.last_mut().filter(goes_on) {
                 Some(last) => (last.stride, last.count) = (stride, last.count + 1),
-                None => view.0.push(Stripes { first: part, stride: 0, count: 1, start: len }),
+                None => view.0.push(Series { first: part, stride: 0, count: 1, start: len }),
             }
             (len, previous) = (len + part.len.0, part.offset.0);
         }
@@ -53,7 +53,7 @@ impl View {
         for (first, stride, count) in
             stripes.into_iter().filter(|(first, _, count)| !first.is_empty() && *count > 0)
         {
-            view.0.push(Stripes { first, stride, count, start: view.len().0 });
+            view.0.push(Series { first, stride, count, start: view.len().0 });
         }
         view
     }
@@ -65,9 +65,9 @@ impl View {
     /// `offset` lies within the view.
     #[inline]
     pub(super) fn part_at(&self, offset: u64) -> Part {
-        let &Stripes { first, stride, count, start } = match &self.0[..] {
+        let &Series { first, stride, count, start } = match &self.0[..] {
             [first, second, ..] if offset < second.start => first,
-            all => &all[all.partition_point(|stripes| stripes.start <= offset) - 1],
+            all => &all[all.partition_point(|series| series.start <= offset) - 1],
         };
         let (index, within) = ((offset - start) / first.len.0, (offset - start) % first.len.0);
         let offset = Bytes(first.offset.0.wrapping_add_signed(stride.wrapping_mul(index.cast_signed())));
@@ -80,6 +80,17 @@ impl Part {
     /// Whether parts like it follow.
     pub(super) fn repeats(self) -> bool {
         self.more > 0
+    }
+
+    /// It and those after it that lie whole within `len` bytes of the view, if they are several and apart.
+    pub(super) fn stripes(self, len: Bytes) -> Option<Stripes> {
+        let (count, stride) = ((len.0 / self.whole.len.0).min(self.more + 1), self.stride.unsigned_abs());
+        if count < 2 || self.rest != self.whole || stride < self.whole.len.0 {
+            return None;
+        }
+        let before = if self.stride < 0 { stride.checked_mul(count - 1)? } else { 0 };
+        let first = Span { offset: Bytes(self.whole.offset.0.checked_sub(before)?), ..self.whole };
+        Some(Stripes { first, stride, count })
     }
 
     /// How many bytes of the view from here on lie within `stretch` of the part's buffer, in whole parts.

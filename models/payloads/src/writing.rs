@@ -167,9 +167,17 @@ impl Buffers {
         offset: u64,
         pieces: &mut dyn Iterator<Item = (u64, u64, Content)>,
     ) -> Result<(), BadAccess> {
+        // Parts that follow each other in one buffer are written together.
+        let mut batch: Vec<(Span, Content)> = Vec::new();
         for (mut start, end, content) in pieces {
             while start < end {
                 let part = view.part_at(offset + start);
+                let follows = |(last, _): &(Span, Content)| {
+                    last.buffer == part.rest.buffer && last.offset + last.len <= part.rest.offset
+                };
+                if content.kind == Kind::Unchecked || !batch.last().is_none_or(follows) {
+                    self.write_batch(&mut batch)?;
+                }
                 let gap = if content.kind == Kind::Unchecked { self.gap_under(part) } else { None };
                 if let Some((bytes, stretch, held)) = gap {
                     let bytes = bytes.min(end - start);
@@ -177,12 +185,33 @@ impl Buffers {
                     start += bytes;
                 } else {
                     let target = part.rest.take(Bytes(end - start));
-                    self.write_content(target, content.carried(start, 0))?;
+                    batch.push((target, content.carried(start, 0)));
                     start += target.len.0;
                 }
             }
         }
-        Ok(())
+        self.write_batch(&mut batch)
+    }
+
+    /// Empties `batch`, whose spans are in order in one buffer.
+    fn write_batch(&mut self, batch: &mut Vec<(Span, Content)>) -> Result<(), BadAccess> {
+        if let Some(&(last, _)) = batch.get(FEW_RUNS..).and_then(<[_]>::last)
+            && let Some(Buffer { len, store: Store::Runs(runs, notes) }) = self.slots.get_mut(last.buffer.0)
+            && last.offset + last.len <= *len
+            && notes.as_ref().is_none_or(|notes| notes.owed == 0)
+        {
+            let cut = notes.as_ref().and_then(|notes| notes.exchange.as_deref());
+            let placed = |(span, content): (Span, Content)| {
+                let (start, end, content) =
+                    (span.offset.0, (span.offset + span.len).0, content.carried(0, span.offset.0));
+                (start, Run { end, content: cut.map_or(content, |cut| cut.recognise(content, start, end)) })
+            };
+            runs.set_each(&batch.drain(..).map(placed).collect::<Vec<_>>());
+            if runs.count() > self.most_runs {
+                notes.get_or_insert_default().thin(runs, self.sample, self.most_runs);
+            }
+        }
+        batch.drain(..).try_for_each(|(span, content)| self.write_content(span, content))
     }
 
     /// So many `bytes` that are not followed are written over others, somewhere in `stretch`. The gap keeps the higher level.

@@ -4,7 +4,7 @@
 //! are small or the timing is kind.
 
 use collsim_kernel::{Envelope, Kernel};
-use collsim_payloads::{Access, Loan, Loans, Parts};
+use collsim_payloads::{Access, Extent, Loan, Loans};
 use collsim_sim_core::{Lookup, random::mix};
 use collsim_spec::Rank;
 
@@ -68,7 +68,14 @@ impl Audit {
     }
 
     /// Notes what is wrong if `rank` does `action` to `parts` now.
-    pub(super) fn check(&self, kernel: &mut Kernel, rank: Rank, parts: &Parts, access: Access, action: &str) {
+    pub(super) fn check(
+        &self,
+        kernel: &mut Kernel,
+        rank: Rank,
+        parts: &Extent,
+        access: Access,
+        action: &str,
+    ) {
         let activity = kernel.scheduler.activity(rank);
         let place = || {
             let line = match &self.sites {

@@ -35,7 +35,7 @@ impl Runtime {
         let Some(mut audit) = self.audit() else { return };
         let all = Span { buffer, ..Span::untracked(collsim_sim_core::Bytes(u64::MAX)) };
         audit.loans.protect(buffer, all);
-        audit.check(kernel, rank, &[all].into(), Access::Write, "returns or frees");
+        audit.check(kernel, rank, &[all.into()].into(), Access::Write, "returns or frees");
         audit.loans.forget(buffer);
     }
 }
@@ -55,7 +55,7 @@ impl Comm {
         let Some(audit) = self.runtime.audit() else { return };
         let kernel = &mut *self.kernel();
         for (span, access, action) in [(from, Access::Read, "reads"), (to, Access::Write, "writes to")] {
-            audit.check(kernel, self.world_rank(), &kernel.payloads.parts_of(span), access, action);
+            audit.check(kernel, self.world_rank(), &kernel.payloads.extent_of(span), access, action);
         }
     }
 
@@ -83,7 +83,7 @@ impl Comm {
     #[cold]
     fn open_loan(&self, audit: &mut Audit, id: RequestId, span: Span, access: Access, peer: Rank) -> LoanId {
         let (kernel, me) = (&mut *self.kernel(), self.world_rank());
-        let parts = kernel.payloads.parts_of(span);
+        let parts = kernel.payloads.extent_of(span);
         audit.check(
             kernel,
             me,
