@@ -171,6 +171,22 @@ fn a_program_measures_what_the_benchmark_does() {
 }
 
 #[test]
+fn a_send_after_a_nonblocking_receive_is_a_call_of_its_own() {
+    let desk = Desk::with_program(
+        "int in, out = 0; MPI_Request request;
+         MPI_Irecv(&in, 1, MPI_INT, 1 - rank, 0, W, &request);
+         MPI_Send(&out, 1, MPI_INT, 1 - rank, 0, W);
+         MPI_Wait(&request, MPI_STATUS_IGNORE);
+         MPI_Sendrecv(&out, 1, MPI_INT, 1 - rank, 0, &in, 1, MPI_INT, 1 - rank, 0, W, MPI_STATUS_IGNORE);",
+    );
+    let outcome = desk.outcome("run t.c --ranks 2");
+    for call in ["MPI_Irecv", "MPI_Send", "MPI_Wait", "MPI_Sendrecv"] {
+        let row = outcome["profile"].as_array().unwrap().iter().find(|row| row["call"] == call);
+        assert_eq!(row.map(|row| row["calls"].clone()), Some(2.into()), "{call}");
+    }
+}
+
+#[test]
 fn each_way_to_fail_names_its_line_and_keeps_the_output() {
     for (mistake, verdict, kind) in [
         (

@@ -140,7 +140,7 @@ impl Session {
             self.end_streak();
         }
         match &mut self.visit {
-            Some((_, reached)) if site == self.site && *reached < phase => return *reached = phase,
+            Some((visit, reached)) if visit.site == site && *reached < phase => return *reached = phase,
             _ => self.leave_call(),
         }
         self.site = site;
