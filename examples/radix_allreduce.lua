@@ -35,10 +35,12 @@ local function allreduce(call, span, distance)
   if distance == size then return end
   local function part_of(digit) return part(call, span, digit) end
   local mine, inboxes = part_of(rank // distance % radix), {}
+  -- One buffer for all peers: several large ones would be paged in anew in every call.
+  local scratch = mpi.scratch((radix - 1) * mine.bytes)
 
   mpi.phase("reduce_scatter")
   exchange(distance, part_of, function()
-    inboxes[#inboxes + 1] = mpi.scratch(mine.bytes)
+    inboxes[#inboxes + 1] = scratch:slice(#inboxes * mine.bytes, mine.bytes)
     return inboxes[#inboxes]
   end)
   for _, inbox in ipairs(inboxes) do mpi.reduce_local(inbox, mine) end

@@ -26,6 +26,7 @@ __all__ = [
     "Result",
     "Run",
     "Sweep",
+    "command",
     "compare",
     "explain",
     "plot",
@@ -69,6 +70,11 @@ def explain(*workloads: Word, args: Sequence[Word] = (), **options: Option) -> E
             options["figure"] = files
         output = _call("explain", workloads, options, args)
         return Explanation(output, [file.read_bytes() for file in files.values() if file.exists()])
+
+
+def command(name: str, *inputs: Word, args: Sequence[Word] = (), **options: Option) -> Result:
+    """Runs any other command, such as `tune`, `verify`, `deploy` or `grade`."""
+    return Result(_call(name, inputs, options, args))
 
 
 def plot(results: Sweep | Word, **options: Option) -> Figure:

@@ -120,3 +120,9 @@ def test_long_work_shows_progress_and_stops_on_an_interrupt(monkeypatch, request
         collsim.run("allgatherv", **ENDLESS)
     with pytest.raises(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
+
+
+def test_any_other_command_runs_too():
+    tuning = collsim.command("tune", "allgatherv", ranks=8, size="1KiB", out="rules.conf")
+    assert tuning["file"] == str(Path("rules.conf").resolve())
+    assert "rules.conf" in tuning.summary

@@ -26,7 +26,7 @@ Examples:
       --size 1KiB..64KiB --out two_level.c
   collsim deploy allgather allgatherv --algorithm hypercube --out hypercube.c";
 
-/// Write a C file that gives a real program an algorithm which its MPI library lacks
+/// Write a C file that gives a real program an allgather or allgatherv which its MPI library lacks
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {

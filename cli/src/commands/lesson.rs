@@ -51,10 +51,10 @@ enum Action {
     /// Tell the story, run the failure, explain it and run the fix; exits with the first run's status
     #[command(after_help = "Example:\n  collsim lesson run eager-limit --report lesson.html")]
     Run(Box<RunArgs>),
-    /// Write a lesson's scenarios and programs into a folder, for editing
+    /// Write a built-in lesson's scenarios and programs into a folder, for editing
     #[command(after_help = "Example:\n  collsim lesson export eager-limit my-lesson")]
     Export {
-        /// The lesson
+        /// A built-in lesson
         name: String,
         /// The folder, which is made if need be; no file in it is overwritten
         dir: PathBuf,
@@ -93,7 +93,16 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
             let lessons = Lesson::all();
             context.print(&lessons, || text::list(&lessons))
         }
-        Action::Export { name, dir } => export(&Lesson::find(&name)?, &dir, context),
+        Action::Export { name, dir } => {
+            let lesson = Lesson::open(&name)?;
+            if !lesson.is_built_in() {
+                let error = InputError::new("only a built-in lesson needs exporting").at(&name);
+                return Err(error
+                    .fix("hand out the folder itself, or the page that `lesson run --report` writes")
+                    .into());
+            }
+            export(&lesson, &dir, context)
+        }
         Action::Run(args) => {
             let lesson = Lesson::open(&args.name)?;
             if lesson.is_built_in() && Path::new(&args.name).is_dir() {
@@ -116,7 +125,7 @@ fn unpack(lesson: &Lesson, language: Language) -> Result<Unpacked, Failure> {
             Lesson::all().into_iter().filter(|other| other.has_c_version).map(|other| other.name).collect();
         let fix = match lesson.is_built_in() {
             true => format!("leave --language out, or take one of {}", others.join(", ")),
-            false => "leave --language out, or put a scenario for each variant into its folder `c`".into(),
+            false => "leave --language out to run its own scenarios in whatever language, or put others into its folder `c`".into(),
         };
         return Err(InputError::new("this lesson has no version in C").at(&lesson.name).fix(fix).into());
     }

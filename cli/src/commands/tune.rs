@@ -66,7 +66,7 @@ pub(crate) struct Args {
     /// How often to launch each [default: 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=100), requires = "job", help_heading = CLUSTER)]
     repeats: Option<u8>,
-    /// Also time the best algorithms that the library lacks and `collsim deploy` can write in C
+    /// Also time the best algorithms that the library lacks and `collsim deploy` can write in C (allgather and allgatherv only)
     #[arg(long, requires = "job", help_heading = CLUSTER)]
     with_code: bool,
 }

@@ -46,7 +46,7 @@ fn table(points: &[Timed]) -> String {
         "ranks",
         "size",
         "candidate",
-        "default",
+        "native",
         "predicted",
         "measured",
         "95% interval",

@@ -37,6 +37,13 @@ pub(crate) fn library_comparison(result: &LibraryComparison, every_point: bool) 
         machine.join(", "),
         findings(points, rankings)
     );
+    let is_open = |under: &&UnderLibrary| !under.comparison.points.iter().all(Ranking::is_settled);
+    let open: Vec<_> = libraries.iter().filter(is_open).map(|under| under.library.name()).collect();
+    if !open.is_empty() {
+        let place = if rankings.len() > 1 { " at some points" } else { "" };
+        let line = format!("under {} the fastest is not certain{place}; --all says why", open.join(" and "));
+        text += &fact("confidence", &line);
+    }
     let comparisons = || libraries.iter().map(|under| &under.comparison);
     text += &fact(
         "checked",

@@ -22,6 +22,13 @@ pub(crate) fn forecast(forecast: &Forecast) -> String {
     let (runs, points) = (count(forecast.runs as u64, "run"), count(forecast.points as u64, "point"));
     let messages = match forecast.messages {
         0 => "their messages are not known before they run".to_owned(),
+        messages if forecast.uncounted_points > 0 => {
+            format!(
+                "at least {}; at {} none are declared",
+                count(messages, "message"),
+                count(forecast.uncounted_points as u64, "point")
+            )
+        }
         messages => count(messages, "message"),
     };
     let time = forecast.seconds.map_or(
@@ -177,6 +184,7 @@ fn winner(line: &[&Summary], rival: &str) -> String {
     match fastest(&rivals) {
         Some((best, Lead::By(lead))) => format!("{} by {lead:.2}x", name(best)),
         Some((best, Lead::Alone)) => name(best),
+        Some((best, Lead::Tie)) if line.len() > 2 => format!("{} in a tie", name(best)),
         Some((_, Lead::Tie)) => "a tie".to_owned(),
         None => "none".to_owned(),
     }

@@ -96,9 +96,10 @@ fn in_place(Gains { collective, in_place, .. }: &Gains) -> Option<String> {
                 count(in_place.len() as u64, "point")
             )
         }
-        None => "no candidate wins at all sizes".to_owned(),
+        None => "no candidate wins at every size, so it is unchanged".to_owned(),
     };
-    (!in_place.is_empty()).then(|| format!("{collective} has one rule for all sizes: {gain}"))
+    (!in_place.is_empty())
+        .then(|| format!("{collective} with MPI_IN_PLACE can have only one rule for all sizes: {gain}"))
 }
 
 /// What is known of the rank counts between those of the grid, if it has several.
@@ -109,7 +110,7 @@ fn rank_counts(Gains { collective, between, .. }: &Gains) -> Option<String> {
         points => format!("a rule lost at {} and was withdrawn there", count(points as u64, "point")),
     };
     (!counts.is_empty())
-        .then(|| format!("{collective} was also simulated on {} ranks, where {result}", counts.join("; ")))
+        .then(|| format!("{collective} was also simulated on {} ranks, where {result}", counts.join(" and ")))
 }
 
 /// What the second file does.

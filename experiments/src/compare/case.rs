@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use collsim_models::{
-    AlgorithmSpec, AlgorithmUse, Collective, Outcome, Problem, Registry, Times, Verdict, Verification,
+    AlgorithmSpec, AlgorithmUse, Collective, Job, Outcome, Problem, Registry, Times, Verdict, Verification,
 };
 use collsim_sim_core::{Bytes, InputError, Time};
 use collsim_topologies::{Placement, Routing};
@@ -42,11 +42,7 @@ impl Case {
 
     /// Whether the seed draws anything.
     pub(super) fn is_random(&self) -> bool {
-        let job = &self.native.job;
-        self.scenario.counts.as_ref().is_some_and(|counts| counts.is_random())
-            || !job.noise.is_empty()
-            || job.placement == Placement::Random
-            || job.routing == Some(Routing::Ecmp)
+        depends_on_seed(&self.scenario, &self.native.job)
     }
 
     /// The same call under the seeds that follow its own; none if the seed draws nothing.
@@ -113,6 +109,14 @@ impl Case {
         Scenario { algorithm: Some(algorithm.clone()), ..self.scenario.clone() }
             .prepare(&self.native.job.registry)
     }
+}
+
+/// Whether a comparison tries several seeds.
+pub(crate) fn depends_on_seed(scenario: &Scenario, job: &Job) -> bool {
+    scenario.counts.as_ref().is_some_and(|counts| counts.is_random())
+        || !job.noise.is_empty()
+        || job.placement == Placement::Random
+        || job.routing == Some(Routing::Ecmp)
 }
 
 impl fmt::Display for Case {

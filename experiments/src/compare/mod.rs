@@ -18,8 +18,8 @@ use collsim_sim_core::InputError;
 use serde::Serialize;
 
 use crate::confidence;
-pub(crate) use case::slowdown;
 pub use case::{Case, Measurement};
+pub(crate) use case::{depends_on_seed, slowdown};
 pub use crossover::{Axis, Crossover};
 pub use libraries::{Dependence, LibraryComparison, UnderLibrary, compare_libraries};
 pub use program::{CallsInProgram, CollectiveInProgram, ProgramComparison, Replayed, compare_in_program};

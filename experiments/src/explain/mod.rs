@@ -50,10 +50,11 @@ pub fn explain(
     keeps_load: bool,
     observer: Observer,
 ) -> Result<Explanation, InputError> {
-    let mut prepared = Vec::new();
+    let (mut prepared, mut seed) = (Vec::new(), None);
     for (name, scenario) in scenarios {
         let mut run = scenario.prepare(registry)?;
         run.estimate()?;
+        seed = seed.or(crate::compare::depends_on_seed(scenario, &run.job).then_some(run.job.seed));
         (run.job.detail.path, run.job.detail.load) = (true, keeps_load);
         let has_own_counts = scenario.counts.is_some();
         let bound = run.problem.as_ref().map(|call| Bound::of(&run.job, call, has_own_counts)).transpose()?;
@@ -65,5 +66,9 @@ pub fn explain(
         Ok(Side { name: name.clone(), bound, outcome: outcome? })
     };
     let runs = prepared.into_iter().zip(outcomes).map(side).collect::<Result<Vec<_>, InputError>>()?;
-    Ok(Explanation { sentences: sentences::about(&runs), runs })
+    let mut sentences = sentences::about(&runs);
+    sentences.extend(seed.map(|seed| {
+        format!("All this is for seed {seed} alone. `compare` gives the mean over several seeds.")
+    }));
+    Ok(Explanation { sentences, runs })
 }

@@ -145,7 +145,7 @@ fn portrait(Finished { name, path, .. }: Finished) -> String {
         step.map(|step| format!("{} is in step {} alone", percent(step.time, time), step.first)),
     ];
     if longest.iter().any(Option::is_some) {
-        text += &format!(" Of that time, {}.", list(&Vec::from_iter(longest.into_iter().flatten())));
+        text += &format!(" Of its whole time, {}.", list(&Vec::from_iter(longest.into_iter().flatten())));
     }
     text + &waits(path).unwrap_or_default()
 }

@@ -24,6 +24,8 @@ pub struct Forecast {
     pub runs: usize,
     /// The messages of all runs; those of Lua files are not known, unless they declare them.
     pub messages: u64,
+    /// The points whose messages are not known.
+    pub uncounted_points: usize,
     /// The host memory of the largest run. Without trial runs it is a generous guess.
     pub largest_run_bytes: u64,
     /// The time of all runs on one core of this host, if [trial runs](Sweep::timed_forecast) have shown it.
@@ -173,6 +175,11 @@ impl Sweep {
             points: self.points.len(),
             runs: self.runs(),
             messages: messages.saturating_mul(self.experiment.repeats.into()),
+            uncounted_points: self
+                .points
+                .iter()
+                .filter(|point| point.messages == 0 && point.refusal.is_none())
+                .count(),
             largest_run_bytes: self.points.iter().map(|point| point.memory.0).max().unwrap_or(0),
             seconds: None,
         }

@@ -163,6 +163,7 @@ fn timeline() -> Timeline {
     let ending = |row| [Ending::Received, Ending::Unclaimed, Ending::Short][row % 3];
     let arrows = (0..8).map(|row| Arrow { from: at(row, 3.0), to: at(row + 1, 4.5), ending: ending(row) });
     Timeline {
+        last_calls: Vec::new(),
         title: "Timeline".into(),
         note: String::new(),
         rows: (0..8).map(|rank| rank.to_string()).collect(),

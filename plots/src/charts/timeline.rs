@@ -86,6 +86,8 @@ pub(crate) struct Timeline {
     /// Whether the run was stopped while messages could still move.
     pub(crate) is_cut_off: bool,
     pub(crate) spans: Vec<Span>,
+    /// The call that a row never leaves.
+    pub(crate) last_calls: Vec<(usize, &'static str)>,
     /// Later ones are drawn over earlier ones.
     pub(crate) inlays: Vec<Inlay>,
     pub(crate) arrows: Vec<Arrow>,
@@ -139,6 +141,10 @@ impl Timeline {
                 sheet.canvas.line(path, CRITICAL);
             }
             self.annotations.draw(&mut sheet.canvas, plot, self.end);
+            self.spans
+                .iter()
+                .filter(|span| span.end.is_none())
+                .for_each(|span| self.name_last_call(&mut sheet.canvas, plot, span));
         })
     }
 
@@ -150,7 +156,7 @@ impl Timeline {
         });
         let is_bare = |span: &Span| {
             let ends_it = |(step, _): (&Inlay, _)| step.row == span.row && Some(step.end) == span.end;
-            span.activity == activity && !steps.clone().any(ends_it)
+            span.end.is_some() && span.activity == activity && !steps.clone().any(ends_it)
         };
         steps.clone().any(|(_, own)| own == activity) || self.spans.iter().any(is_bare)
     }
@@ -218,6 +224,18 @@ impl Timeline {
             }
             InlayKind::Work(cause) => canvas.block(band(-BAR / 5.0, BAR / 5.0), Self::colour_of_work(cause)),
             InlayKind::WithinRow => canvas.block(band(BAR / 2.0, BAR / 2.0 + 0.13), WITHIN_ROW),
+        }
+    }
+
+    /// Writes it at the end of the bar of a rank that never finishes, if there is room.
+    fn name_last_call(&self, canvas: &mut Canvas, plot: &Plot, span: &Span) {
+        let Some((_, call)) = self.last_calls.iter().rfind(|(row, _)| *row == span.row) else { return };
+        let (row, label) = (span.row as f64, format!("in {call}"));
+        let bar = Rect::between(plot.at(span.start, row - BAR / 2.0), plot.at(self.end, row + BAR / 2.0));
+        let room = Rect { left: bar.right - Font::NOTE.width(&label) - 6.0, ..bar };
+        if room.left > bar.left + 4.0 && bar.bottom - bar.top >= Font::NOTE.size {
+            canvas.block(room, ALARM_SHADE);
+            canvas.text_centred(room.centre(), &label, Font::NOTE);
         }
     }
 

@@ -26,7 +26,10 @@ pub(super) fn chart(outcome: &Outcome) -> Option<Timeline> {
     }
     let inlays = inlays(&run);
     if inlays.iter().any(|inlay| matches!(inlay.kind, InlayKind::Step { number: 2.., .. })) {
-        caveats.push("Gaps part the steps of a collective; the numbers are those of the first row.".into());
+        caveats.push(
+            "White lines separate the steps of a collective. Any numbers count those of the first row."
+                .into(),
+        );
     }
     let moment = |&(rank, time): &(_, Time)| Moment { row: run.row_of(rank), time: time.as_secs_f64() };
     let mut rows: Vec<_> = run.shown.iter().map(|&rank| run.label(rank)).collect();
@@ -40,6 +43,12 @@ pub(super) fn chart(outcome: &Outcome) -> Option<Timeline> {
         fate: run.fate(),
         is_cut_off: run.is_cut_off(),
         spans: spans(&run),
+        last_calls: run
+            .calls
+            .iter()
+            .filter(|call| call.end.is_none())
+            .map(|call| (run.row_of(call.rank), call.call))
+            .collect(),
         inlays,
         arrows,
         critical_path: run.path.iter().map(moment).collect(),
@@ -55,6 +64,9 @@ fn spans(run: &Folded) -> Vec<Span> {
         let (row, start) = (run.row_of(call.rank), call.start.as_secs_f64());
         let end = call.end.or(run.stopped(call.rank)).map_or(start, |end| end.as_secs_f64());
         let activity = activities.index(call.call);
+        if call.end.is_none() && end <= start && run.stopped(call.rank).is_some() {
+            continue;
+        }
         match rows[row].last_mut() {
             Some(last) if end - last.start < hair => last.end = Some(end),
             _ => rows[row].push(Span { row, activity, start, end: Some(end) }),

@@ -74,7 +74,10 @@ pub(super) fn fix(hops: &[&Wait]) -> &'static str {
         (_, true, _) => {
             "send with MPI_Isend and wait for it after the collective, or receive before the collective"
         }
-        (_, _, true) => "send the message before the collective, or receive it after the collective",
+        (_, _, true) => {
+            "send the message before the collective, or receive it after the collective; if no rank \
+             ever sends it, count the messages"
+        }
         _ if in_program().next().is_some() => {
             "reorder the calls, so that one of these ranks does its part before it waits"
         }
