@@ -72,8 +72,8 @@ pub struct Job {
     pub detail: Detail,
     /// The most threads for one large run. The outcome does not depend on it.
     pub threads: usize,
-    /// The fewest ranks that are worth a thread. With fewer, a lookahead round has too little work to share.
-    pub ranks_a_thread: u32,
+    /// The fewest ranks that are worth one exchange between threads. In each lookahead round, n threads make n² of those.
+    pub ranks_an_exchange: u32,
     /// Lets another thread see how far the run is.
     pub progress: Progress,
     /// Stops the run before it outgrows the machine that simulates it.
@@ -192,7 +192,7 @@ impl Job {
             limits: Limits::default(),
             detail: Detail::default(),
             threads: 1,
-            ranks_a_thread: 384,
+            ranks_an_exchange: 192,
             progress: Progress::default(),
             host: HostMemory::default(),
         }

@@ -141,10 +141,6 @@ impl Timeline {
                 sheet.canvas.line(path, CRITICAL);
             }
             self.annotations.draw(&mut sheet.canvas, plot, self.end);
-            self.spans
-                .iter()
-                .filter(|span| span.end.is_none())
-                .for_each(|span| self.name_last_call(&mut sheet.canvas, plot, span));
         })
     }
 
@@ -228,10 +224,9 @@ impl Timeline {
     }
 
     /// Writes it at the end of the bar of a rank that never finishes, if there is room.
-    fn name_last_call(&self, canvas: &mut Canvas, plot: &Plot, span: &Span) {
-        let Some((_, call)) = self.last_calls.iter().rfind(|(row, _)| *row == span.row) else { return };
-        let (row, label) = (span.row as f64, format!("in {call}"));
-        let bar = Rect::between(plot.at(span.start, row - BAR / 2.0), plot.at(self.end, row + BAR / 2.0));
+    fn name_last_call(&self, canvas: &mut Canvas, bar: Rect, row: usize) {
+        let Some((_, call)) = self.last_calls.iter().rfind(|last| last.0 == row) else { return };
+        let label = format!("in {call}");
         let room = Rect { left: bar.right - Font::NOTE.width(&label) - 6.0, ..bar };
         if room.left > bar.left + 4.0 && bar.bottom - bar.top >= Font::NOTE.size {
             canvas.block(room, ALARM_SHADE);
@@ -249,6 +244,7 @@ impl Timeline {
         } else {
             canvas.block(bar, ALARM_SHADE);
             canvas.hatch(bar, Pen::solid(tint(ALARM, 0.6), 0.4));
+            self.name_last_call(canvas, bar, span.row);
         }
     }
 }

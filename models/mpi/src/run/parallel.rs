@@ -48,7 +48,7 @@ pub(crate) fn try_run(
     messages: u64,
 ) -> Option<Outcome> {
     let threads = job.threads.try_into().unwrap_or(u32::MAX).max(1);
-    let count = (job.ranks / job.ranks_a_thread.max(1)).min(cluster.ranks.nodes()).min(threads);
+    let count = (job.ranks / job.ranks_an_exchange.max(1)).isqrt().min(cluster.ranks.nodes()).min(threads);
     let needs_the_whole = job.detail.timeline
         || job.detail.path
         || job.detail.load

@@ -25,7 +25,7 @@ fn a_divided_run_gives_the_outcome_of_one_thread() {
         let alone = simulate(&job, &Plainly(&benchmark)).unwrap();
         assert_eq!(alone.verdict, Verdict::Completed);
         for threads in [2, 3] {
-            let job = Job { threads, ranks_a_thread: 4, ..job.clone() };
+            let job = Job { threads, ranks_an_exchange: 4, ..job.clone() };
             let divided = crate::run::try_in_parallel(&job, &job.cluster().unwrap().into(), &benchmark, 0);
             assert_eq!(divided.as_ref(), Some(&alone), "{collective} on {threads} threads");
         }
@@ -38,7 +38,7 @@ fn a_payload_from_another_partition_may_use_up_the_budget() {
         model: NetworkModel::Packet,
         ranks_per_node: Some(1),
         threads: 2,
-        ranks_a_thread: 4,
+        ranks_an_exchange: 4,
         ..job(16)
     };
     job.force(Collective::Bcast, "linear".parse().unwrap());
