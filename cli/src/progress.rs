@@ -1,6 +1,11 @@
 //! Shows progress on standard error, if that is a terminal.
 
-use std::{io::IsTerminal, sync::mpsc, thread, time::Duration};
+use std::{
+    io::IsTerminal,
+    sync::{Mutex, PoisonError, mpsc},
+    thread,
+    time::Duration,
+};
 
 use collsim_experiments::{
     Run,
@@ -24,14 +29,19 @@ pub(crate) fn bar(total: u64, label: String) -> ProgressBar {
 
 /// Does `work` under a bar that counts its runs. Once it has taken a while, its results appear above the bar.
 pub(crate) fn observe<T>(work: impl FnOnce(Observer) -> T) -> T {
-    let bar = bar(0, "simulating".into());
-    work(&|news| match news {
-        compare::Progress::Planned(runs) => bar.inc_length(runs as u64),
-        compare::Progress::Finished => bar.inc(1),
-        compare::Progress::Timed { case, algorithm, time } if bar.elapsed() > SHORT_WORK => {
-            bar.println(format!("so far: {case} takes {time} with {algorithm}"));
+    let (bar, unshown) = (bar(0, "simulating".into()), Mutex::new(Vec::new()));
+    work(&|news| {
+        let mut unshown = unshown.lock().unwrap_or_else(PoisonError::into_inner);
+        match news {
+            compare::Progress::Planned(runs) => bar.inc_length(runs as u64),
+            compare::Progress::Timed { case, algorithm, time } => {
+                unshown.push(format!("so far: {case} takes {time} with {algorithm}"));
+            }
+            _ => bar.inc(1),
         }
-        _ => {}
+        if bar.elapsed() > SHORT_WORK {
+            unshown.drain(..).for_each(|line| bar.println(line));
+        }
     })
 }
 
