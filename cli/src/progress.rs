@@ -1,7 +1,7 @@
 //! Shows progress on standard error, if that is a terminal.
 
 use std::{
-    io::IsTerminal,
+    io::{IsTerminal, Write},
     sync::{Mutex, PoisonError, mpsc},
     thread,
     time::Duration,
@@ -39,8 +39,9 @@ pub(crate) fn observe<T>(work: impl FnOnce(Observer) -> T) -> T {
             }
             _ => bar.inc(1),
         }
-        if bar.elapsed() > SHORT_WORK {
-            unshown.drain(..).for_each(|line| bar.println(line));
+        if bar.elapsed() > SHORT_WORK && !bar.is_hidden() && !unshown.is_empty() {
+            // The bar's own lines end by wrapping, which a program that reads them would not see.
+            bar.suspend(|| unshown.drain(..).for_each(|line| _ = writeln!(std::io::stderr(), "{line}")));
         }
     })
 }
