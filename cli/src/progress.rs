@@ -1,7 +1,7 @@
 //! Shows progress on standard error, if that is a terminal.
 
 use std::{
-    io::{IsTerminal, Write},
+    io::IsTerminal,
     sync::{Mutex, PoisonError, mpsc},
     thread,
     time::Duration,
@@ -15,7 +15,7 @@ use collsim_models::{Outcome, Progress};
 use collsim_sim_core::InputError;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::render::count;
+use crate::{output, render::count};
 
 /// What ends sooner shows no more than a bar.
 const SHORT_WORK: Duration = Duration::from_secs(1);
@@ -41,7 +41,7 @@ pub(crate) fn observe<T>(work: impl FnOnce(Observer) -> T) -> T {
         }
         if bar.elapsed() > SHORT_WORK && !bar.is_hidden() && !unshown.is_empty() {
             // The bar's own lines end by wrapping, which a program that reads them would not see.
-            bar.suspend(|| unshown.drain(..).for_each(|line| _ = writeln!(std::io::stderr(), "{line}")));
+            bar.suspend(|| unshown.drain(..).for_each(output::note));
         }
     })
 }

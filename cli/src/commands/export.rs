@@ -56,7 +56,9 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     if context.json && args.out.is_none() {
-        return Err(InputError::new("a schedule is not JSON").fix("add --out FILE.goal").into());
+        return Err(InputError::new("a schedule cannot be printed as JSON")
+            .fix("add --out FILE.goal")
+            .into());
     }
     let scenario = args.options.scenario(&args.collective)?;
     files::admit_outputs(

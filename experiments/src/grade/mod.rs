@@ -104,7 +104,7 @@ impl<'a> Grader<'a> {
             let reference = Reference::of(&outcome, self.exercise);
             match self.standard(case, point, Some(&reference)).objection_to(&outcome) {
                 Some((_, text)) => Err(InputError::new(format!("the solution fails on {point}: {text}"))
-                    .fix("mend the solution or the case")),
+                    .fix("correct the solution or the case")),
                 None => Ok(reference),
             }
         };

@@ -228,9 +228,8 @@ fn values(name: &str, list: &str) -> Result<Vec<String>, InputError> {
     let mut values: Vec<String> = match name {
         "size" | "node_memory" => size_list(list)?.into_iter().map(Bytes::exact).collect(),
         "seed" if is_range(name, list) => {
-            return Err(
-                InputError::new("a range of seeds would double").fix("list the seeds, or use --repeats")
-            );
+            return Err(InputError::new("a range doubles in each step, which does not suit seeds")
+                .fix("list the seeds, or use --repeats"));
         }
         _ if is_range(name, list) || name == "ranks" => rank_list(list)?.iter().map(u32::text).collect(),
         _ if is_algorithm_list(name, list) => algorithm_list(list)?.iter().map(ToString::to_string).collect(),

@@ -45,7 +45,7 @@ fn grid(manifest: &Manifest) -> Result<(Vec<Axis>, Vec<Settings>), InputError> {
     let (experiment, defaults) = (manifest.experiment()?, defaults());
     let axes = experiment.axes()?;
     if count_runs(&axes, manifest.seeds.len() as u64)? != manifest.runs {
-        return Err(InputError::new("its manifest does not add up"));
+        return Err(InputError::new("its manifest contradicts itself"));
     }
     let at = |point| Ok(settings_of(&experiment.at(&axes, point)?, &defaults));
     let settings = (0..points(&axes) as usize).map(at).collect::<Result<_, InputError>>()?;

@@ -264,7 +264,9 @@ impl<'a> Drawing<'a> {
     fn best(&self) -> Result<BestMap, InputError> {
         let Arrangement { x, y, series, panels, .. } = &self.layout;
         let Some(y) = y.filter(|_| series.iter().any(|setting| setting.varies())) else {
-            let error = InputError::new("a map of the best needs rivals, and two settings to span it");
+            let error = InputError::new(
+                "a map of the best needs several algorithms to compare, and two settings for its axes",
+            );
             return Err(error.fix("sweep several algorithms over ranks and size"));
         };
         self.table.measure(TIME)?;
@@ -287,7 +289,7 @@ impl<'a> Drawing<'a> {
             });
         }
         if maps.is_empty() {
-            return Err(InputError::new("no point has runs of all rivals yet").fix("let the sweep go on"));
+            return Err(InputError::new("no point has runs of all algorithms yet").fix("let the sweep go on"));
         }
         let rival =
             series.iter().map(|setting| in_a_sentence(&setting.label())).collect::<Vec<_>>().join(" and ");

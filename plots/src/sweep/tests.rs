@@ -123,7 +123,10 @@ fn mistakes_are_refused_with_a_fix() {
         (Choice { only: vec!["size=9".into()], ..Choice::default() }, "1 KiB"),
         (Choice { baseline: Some("ring".into()), ..Choice::default() }, "no effect"),
         (Choice { x: Some("size".into()), panels: vec!["size".into()], ..Choice::default() }, "two places"),
-        (Choice { kind: Kind::Best, only: vec!["ring".into()], ..Choice::default() }, "needs rivals"),
+        (
+            Choice { kind: Kind::Best, only: vec!["ring".into()], ..Choice::default() },
+            "needs several algorithms",
+        ),
     ] {
         let error = drawn(choice).unwrap_err();
         assert!(error.contains(expected), "{error}");

@@ -178,7 +178,7 @@ impl Session {
                 more => format!(", nor for {more} more"),
             };
             let (me, place) = (self.world.world_rank(), self.run.sites.aside(number));
-            let fix = "pass every request to MPI_Wait or one of its kin; until then its buffer is in use";
+            let fix = "pass every request to MPI_Wait or MPI_Test; until then its buffer is in use";
             (
                 format!("rank {me} never waited for the request of its {function}{place}{others}"),
                 fix.to_owned(),

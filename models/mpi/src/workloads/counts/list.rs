@@ -56,7 +56,7 @@ fn read_column(sheet: &Sheet, origin: &str) -> Result<Vec<Bytes>, InputError> {
             return Err(out_of_order(rank));
         }
         match row.cell(column) {
-            "" => Err(InputError::new("the row has no size").fix("give each rank one, be it 0")),
+            "" => Err(InputError::new("the row has no size").fix("give each rank a size, even if that is 0")),
             cell => in_unit(&if in_bytes { notation.whole(cell) } else { notation.plain(cell) }?, unit),
         }
     };
