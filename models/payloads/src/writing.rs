@@ -6,7 +6,7 @@ use collsim_sim_core::Bytes;
 use smallvec::SmallVec;
 
 use super::{
-    BadAccess, BufferId, Buffers, Content, DependencySet, Kind, PackedPayload, Payload, Span, View,
+    BadAccess, BufferId, Buffers, Content, DependencySet, Exchange, Kind, PackedPayload, Payload, Span, View,
     buffers::{Buffer, Notes, Store},
     runs::Run,
 };
@@ -19,6 +19,14 @@ const FEW_RUNS: usize = 4;
 pub enum Operand {
     Left,
     Right,
+}
+
+/// The run that a piece of a payload becomes in `span`, of a buffer that is `cut` for an alltoall or not.
+#[inline]
+fn placed(cut: Option<&Exchange>, span: Span, (start, end, content): (u64, u64, Content)) -> Run {
+    let (start, end, content) =
+        (span.offset.0 + start, span.offset.0 + end, content.carried(0, span.offset.0));
+    Run { end, content: cut.map_or(content, |cut| cut.recognise(content, start, end)) }
 }
 
 impl Buffers {
@@ -91,7 +99,7 @@ impl Buffers {
         let (start, end) = (span.offset, span.offset + span.len);
         let fits = start < end && end <= *len && runs.count() < self.most_runs;
         if fits {
-            runs.set(start.0, end.0, exchange.recognise(content.carried(0, start.0), start.0, end.0));
+            runs.set(start.0, end.0, placed(Some(exchange), span, (0, span.len.0, content)).content);
         }
         fits
     }
@@ -143,12 +151,8 @@ impl Buffers {
             notes.owed = notes.owed.saturating_sub(gaps.sum());
         }
         let cut = notes.as_ref().and_then(|notes| notes.exchange.as_deref());
-        let placed = |(start, end, content): (u64, u64, Content)| {
-            let (start, end, content) =
-                (span.offset.0 + start, span.offset.0 + end, content.carried(0, span.offset.0));
-            Run { end, content: cut.map_or(content, |cut| cut.recognise(content, start, end)) }
-        };
-        let (new, mut start): (SmallVec<[_; FEW_RUNS]>, _) = (pieces.map(placed).collect(), span.offset.0);
+        let new: SmallVec<[_; FEW_RUNS]> = pieces.map(|piece| placed(cut, span, piece)).collect();
+        let mut start = span.offset.0;
         if new.len() <= FEW_RUNS {
             new.iter().for_each(|run| runs.set(std::mem::replace(&mut start, run.end), run.end, run.content));
             return Ok(());
@@ -201,12 +205,10 @@ impl Buffers {
             && notes.as_ref().is_none_or(|notes| notes.owed == 0)
         {
             let cut = notes.as_ref().and_then(|notes| notes.exchange.as_deref());
-            let placed = |(span, content): (Span, Content)| {
-                let (start, end, content) =
-                    (span.offset.0, (span.offset + span.len).0, content.carried(0, span.offset.0));
-                (start, Run { end, content: cut.map_or(content, |cut| cut.recognise(content, start, end)) })
+            let whole = |(span, content): (Span, Content)| {
+                (span.offset.0, placed(cut, span, (0, span.len.0, content)))
             };
-            runs.set_each(&batch.drain(..).map(placed).collect::<Vec<_>>());
+            runs.set_each(&batch.drain(..).map(whole).collect::<Vec<_>>());
             if runs.count() > self.most_runs {
                 notes.get_or_insert_default().thin(runs, self.sample, self.most_runs);
             }
