@@ -2,8 +2,8 @@
 
 use std::{fmt, io, process::ExitCode};
 
-use collsim_experiments::sweep;
-use collsim_models::{Finding, Outcome, Verdict};
+use collsim_experiments::{grade::is_erroneous, sweep};
+use collsim_models::{Outcome, Verdict};
 use collsim_sim_core::InputError;
 
 #[derive(Debug)]
@@ -40,38 +40,6 @@ impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self::Tool(error.to_string())
     }
-}
-
-/// The warnings which say that MPI does not allow what the program does.
-const ERRONEOUS: &[&str] = &[
-    "buffer_changed",
-    "buffer_freed",
-    "buffer_overlap",
-    "buffer_overrun",
-    "collective_mismatch",
-    "count_mismatch",
-    "eager_dependent",
-    "early_ready_send",
-    "false_assertion",
-    "fence_assertion",
-    "invalid_argument",
-    "leaked_handle",
-    "locked_and_exposed",
-    "open_barrier",
-    "open_epoch",
-    "open_request",
-    "operation_mismatch",
-    "rma_conflict",
-    "root_mismatch",
-    "size_mismatch",
-    "skipped_collective",
-    "timing_dependent",
-    "type_mismatch",
-    "unreceived_message",
-];
-
-pub(crate) fn is_erroneous(warning: &Finding) -> bool {
-    ERRONEOUS.contains(&warning.kind)
 }
 
 /// If it `is_strict`, a program that has completed fails by being erroneous.

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::Context;
 use crate::{
-    failure::{Failure, is_erroneous},
+    failure::Failure,
     files::{self, FileKind, of_kind},
     output::{self, Versioned},
     progress, render,
@@ -62,7 +62,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let outputs = of_kind(FileKind::Page, pages.iter().chain([&index])).chain([(&table, FileKind::Grades)]);
     files::admit_outputs(outputs, [&args.exercise])?;
     Grader::admit(&submissions, args.allow_programs)?;
-    let grader = Grader::new(&exercise, &context.registry, args.allow_programs, is_erroneous)
+    let grader = Grader::new(&exercise, &context.registry, args.allow_programs)
         .map_err(|error| error.at(args.exercise.display()))?;
     let started = submissions.iter().filter(|submission| submission.starts_a_program()).count();
     if started > 0 {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::Scenario;
 
 /// A larger job has far too many ways.
-pub const MOST_RANKS: u32 = 64;
+const MOST_RANKS: u32 = 64;
 
 /// How a scenario ended under each matching that was tried.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

@@ -10,14 +10,14 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use collsim_models::{Registry, Verdict};
 use collsim_sim_core::InputError;
-pub use matches::{MOST_RANKS, Matchings, over_matches};
+pub use matches::{Matchings, over_matches};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::{Scenario, admission::Admission};
 
 /// The most seeds of one exploration.
-pub const MOST_SEEDS: u32 = 1_000_000;
+const MOST_SEEDS: u32 = 1_000_000;
 
 /// How a scenario ended under consecutive seeds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -12,6 +12,39 @@ use super::{
 const MOST_LINES: usize = 10_000;
 const MOST_PRINTED: usize = 1 << 20;
 
+/// The warnings which say that MPI does not allow what the program does.
+const ERRONEOUS: &[&str] = &[
+    "buffer_changed",
+    "buffer_freed",
+    "buffer_overlap",
+    "buffer_overrun",
+    "collective_mismatch",
+    "count_mismatch",
+    "eager_dependent",
+    "early_ready_send",
+    "false_assertion",
+    "fence_assertion",
+    "invalid_argument",
+    "leaked_handle",
+    "locked_and_exposed",
+    "open_barrier",
+    "open_epoch",
+    "open_request",
+    "operation_mismatch",
+    "rma_conflict",
+    "root_mismatch",
+    "size_mismatch",
+    "skipped_collective",
+    "timing_dependent",
+    "type_mismatch",
+    "unreceived_message",
+];
+
+/// Whether `warning` fails a submission, and a run under `--strict`.
+pub fn is_erroneous(warning: &Finding) -> bool {
+    ERRONEOUS.contains(&warning.kind)
+}
+
 /// The kind of a failure, and its words.
 pub(super) type Objection = (&'static str, String);
 
@@ -19,6 +52,7 @@ pub(super) type Objection = (&'static str, String);
 pub(super) struct Reference {
     lines: Vec<String>,
     messages: u64,
+    /// That of the whole run, since a program may report any time of itself.
     time: Time,
 }
 
@@ -28,19 +62,12 @@ pub(super) struct Standard<'a> {
     pub case: &'a Case,
     pub point: Point,
     pub reference: Option<&'a Reference>,
-    /// Whether a warning says that the program is erroneous.
-    pub is_erroneous: fn(&Finding) -> bool,
-}
-
-/// That of the whole run, since a program may report any time of itself.
-fn time_of(outcome: &Outcome) -> Time {
-    outcome.end
 }
 
 impl Reference {
     pub(super) fn of(outcome: &Outcome, exercise: &Exercise) -> Self {
         let lines = graded_lines(outcome, &exercise.graded_lines);
-        Self { lines, messages: messages_of(outcome), time: time_of(outcome) }
+        Self { lines, messages: messages_of(outcome), time: outcome.end }
     }
 }
 
@@ -96,7 +123,7 @@ impl Standard<'_> {
     }
 
     fn warning(&self, outcome: &Outcome) -> Option<Objection> {
-        let warning = outcome.warnings.iter().find(|warning| (self.is_erroneous)(warning))?;
+        let warning = outcome.warnings.iter().find(|warning| is_erroneous(warning))?;
         (!self.exercise.allow_warnings).then(|| ("erroneous", warning.text.clone()))
     }
 
@@ -115,7 +142,7 @@ impl Standard<'_> {
             Limit::Fixed(most) => Some(most),
             Limit::Factor(factor) => Some(self.reference?.time.scaled(factor)),
         });
-        let (messages, time) = (messages_of(outcome), time_of(outcome));
+        let (messages, time) = (messages_of(outcome), outcome.end);
         if let Some(most) = most_messages.filter(|&most| messages > most) {
             return Some((
                 "too_many_messages",

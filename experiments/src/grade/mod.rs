@@ -12,10 +12,11 @@ mod submissions;
 use std::{path::Path, sync::Arc};
 
 use collsim_input::has_extension;
-use collsim_models::{Finding, Outcome, Registry, compiled::Executable};
+use collsim_models::{Outcome, Registry, compiled::Executable};
 use collsim_sim_core::{InputError, Time};
 use exercise::Point;
 pub use exercise::{Case, Exercise, Limit};
+pub use judge::is_erroneous;
 use judge::{Reference, Standard};
 pub use marks::{CaseMark, Exhibit, Marks, Shortfall, TABLE_HEADING, written};
 pub use submissions::Submission;
@@ -34,24 +35,21 @@ pub struct Grader<'a> {
     exercise: &'a Exercise,
     registry: Arc<Registry>,
     allows_programs: bool,
-    is_erroneous: fn(&Finding) -> bool,
     admission: Admission,
     /// For each run of each case, if there is a solution.
     references: Vec<Vec<Reference>>,
 }
 
 impl<'a> Grader<'a> {
-    /// Checks the settings of each case, and runs the solution, which must pass. `is_erroneous` tells the warnings that
-    /// fail a run. Only if it `allows_programs` is a compiled or Python program started, which has the user's rights.
+    /// Checks the settings of each case, and runs the solution, which must pass. Only if it `allows_programs` is
+    /// a compiled or Python program started, which has the user's rights.
     pub fn new(
         exercise: &'a Exercise,
         registry: &Arc<Registry>,
         allows_programs: bool,
-        is_erroneous: fn(&Finding) -> bool,
     ) -> Result<Self, InputError> {
         let (registry, admission) = (registry.clone(), Admission::new(None));
-        let mut grader =
-            Self { exercise, registry, allows_programs, is_erroneous, admission, references: Vec::new() };
+        let mut grader = Self { exercise, registry, allows_programs, admission, references: Vec::new() };
         let hosting = grader.hosting();
         for case in &exercise.cases {
             let references = grader.try_case(case, &hosting);
@@ -91,9 +89,7 @@ impl<'a> Grader<'a> {
     fn try_case(&self, case: &Case, hosting: &Hosting) -> Result<Vec<Reference>, InputError> {
         for &ranks in &case.ranks {
             let settings = self.settings(case, Point { ranks, size: None, seed: None })?;
-            if let Some(input) = settings.inputs.iter().find(|input| !input.exists()) {
-                return Err(InputError::new("there is no file or folder of this name").at(input.display()));
-            }
+            settings.check_inputs()?;
             let mut any_job = settings.without_program();
             (any_job.workload, any_job.algorithm) = (Some("barrier".into()), None);
             any_job.prepare(&self.registry)?.estimate()?;
@@ -102,7 +98,8 @@ impl<'a> Grader<'a> {
         let measure = |point| {
             let outcome = self.admission.simulate(&self.prepare(solution, case, point, hosting)?.1)?;
             let reference = Reference::of(&outcome, self.exercise);
-            match self.standard(case, point, Some(&reference)).objection_to(&outcome) {
+            let standard = Standard { exercise: self.exercise, case, point, reference: Some(&reference) };
+            match standard.objection_to(&outcome) {
                 Some((_, text)) => Err(InputError::new(format!("the solution fails on {point}: {text}"))
                     .fix("correct the solution or the case")),
                 None => Ok(reference),
@@ -147,15 +144,6 @@ impl<'a> Grader<'a> {
         Ok((scenario, run))
     }
 
-    fn standard<'b>(
-        &'b self,
-        case: &'b Case,
-        point: Point,
-        reference: Option<&'b Reference>,
-    ) -> Standard<'b> {
-        Standard { exercise: self.exercise, case, point, reference, is_erroneous: self.is_erroneous }
-    }
-
     /// Tries each case up to its first run that fails.
     pub fn grade(&self, submission: &Submission) -> (Marks, Option<Exhibit>) {
         let mut trial = Trial { grader: self, hosting: self.hosting(), exhibit: None, shows_failure: false };
@@ -196,7 +184,9 @@ impl Trial<'_> {
                 .admission
                 .simulate(&run)
                 .map_err(|error| refused("refused", point.to_string(), error))?;
-            let objection = grader.standard(case, point, references.get(index)).objection_to(&outcome);
+            let standard =
+                Standard { exercise: grader.exercise, case, point, reference: references.get(index) };
+            let objection = standard.objection_to(&outcome);
             let is_first = self.exhibit.as_ref().is_none_or(|shown| shown.outcome.ranks == 1);
             if !self.shows_failure && (objection.is_some() || is_first) {
                 let (case, run, outcome) = (case.name.clone(), point.to_string(), shortened(outcome));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use collsim_models::Fabric;
+use collsim_models::{Fabric, replay::Recording};
 
 use super::Scenario;
 
@@ -44,18 +44,18 @@ impl Scenario {
         needs.routes = self.routes.clone();
         files.extend(needs.files());
         files.extend(self.clone().compute_file().map(|name| PathBuf::from(&*name)));
-        files.extend(if self.starts_a_program() {
-            self.files_of_program()
-        } else {
-            super::replay::further_files(self)
-        });
+        if self.starts_a_program() {
+            files.extend(self.files_of_program());
+        } else if let Some(file) = self.workload.as_deref().filter(|name| !Self::is_builtin(name)) {
+            files.extend(Recording::further_files(Path::new(file)));
+        }
         files
     }
 
     /// The settings that may be a name or a path, where they are a path.
     fn names_of_files(&mut self, folder: &Path) -> impl Iterator<Item = &mut String> {
         let is_path = |name: &str| name.contains(['.', '/']) || folder.join(name).is_file();
-        let is_builtin = self.workload.as_deref().is_some_and(super::workload::is_builtin);
+        let is_builtin = self.workload.as_deref().is_some_and(Self::is_builtin);
         let workload = self.workload.as_mut().filter(|name| !is_builtin && is_path(name));
         let fabric = self.fabric.as_mut().filter(|name| Fabric::preset_text(name).is_none() && is_path(name));
         workload.into_iter().chain(fabric)

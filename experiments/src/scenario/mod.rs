@@ -5,7 +5,6 @@ mod idle;
 mod nodes;
 mod prepare;
 mod programs;
-mod replay;
 mod value;
 mod workload;
 

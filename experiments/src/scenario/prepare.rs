@@ -58,6 +58,13 @@ impl Run {
     pub fn estimate(&self) -> Result<Demand, InputError> {
         collsim_models::estimate(&self.job, &*self.workload)
     }
+
+    /// Runs it, and keeps what its ranks do as a GOAL schedule.
+    pub fn export(&self) -> Result<Export, InputError> {
+        let mut export = Export::record(&self.job, &*self.workload)?;
+        export.outcome.warnings.extend(self.idle_warnings());
+        Ok(export)
+    }
 }
 
 fn read_matches(text: &str) -> Result<Vec<Pick>, InputError> {
@@ -168,15 +175,6 @@ impl Scenario {
         }
         self.force.iter().for_each(|(&collective, spec)| job.force(collective, spec.clone()));
         Ok(())
-    }
-}
-
-impl Run {
-    /// Runs it, and keeps what its ranks do as a GOAL schedule.
-    pub fn export(&self) -> Result<Export, InputError> {
-        let mut export = Export::record(&self.job, &*self.workload)?;
-        export.outcome.warnings.extend(self.idle_warnings());
-        Ok(export)
     }
 }
 

@@ -102,13 +102,18 @@ impl Scenario {
         self.inputs.iter().cloned().chain(named).filter(|path| path.is_file()).collect()
     }
 
+    /// Refuses `inputs` that are not there.
+    pub(crate) fn check_inputs(&self) -> Result<(), InputError> {
+        let missing = self.inputs.iter().find(|input| !input.exists() || input.file_name().is_none());
+        missing.map_or(Ok(()), |input| {
+            let error = InputError::new("there is no file or folder of this name").at(input.display());
+            Err(error.at("inputs").fix("name each file or folder that the program reads"))
+        })
+    }
+
     pub(super) fn mpi_program(&self, path: &Path) -> Result<MpiProgram, InputError> {
         let (arguments, computing) = (self.argument_words()?, self.computing()?);
-        if let Some(input) = self.inputs.iter().find(|input| !input.exists() || input.file_name().is_none()) {
-            let error =
-                InputError::new("there is no file or folder of this name").at(input.display()).at("inputs");
-            return Err(error.fix("name each file or folder that the program reads"));
-        }
+        self.check_inputs()?;
         let mut program = MpiProgram::new(self.hosting.executable(path)?);
         (program.arguments, program.computing, program.inputs) = (arguments, computing, self.inputs.clone());
         (program.folder, program.calls) = (self.hosting.folder.clone(), self.hosting.calls.clone());

@@ -7,11 +7,12 @@ use collsim_models::{
     Benchmark, Collective, Job, Layout, NetworkModel, Problem, Workload,
     compiled::Language,
     program::LuaProgram,
+    replay::Recording,
     rma::{BenchmarkKind, OneSidedBenchmark},
 };
 use collsim_sim_core::{Bytes, InputError};
 
-use super::{Scenario, programs, replay};
+use super::{Scenario, programs};
 
 /// The settings that only some workloads take.
 pub(super) const OWN_SETTINGS: &[&str] = &[
@@ -58,10 +59,6 @@ impl Built {
             calls_collectives: true,
         }
     }
-}
-
-pub(super) fn is_builtin(name: &str) -> bool {
-    name.parse::<Collective>().is_ok() || name.parse::<BenchmarkKind>().is_ok()
 }
 
 pub(super) fn is_lua(name: &str) -> bool {
@@ -187,19 +184,41 @@ fn program(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
     Ok(Built::new(program, ranks_of(scenario)?, vec!["size", "one_sided", "params"]))
 }
 
+/// The GOAL schedule or SimGrid trace at `path`.
 fn recorded(scenario: &Scenario, path: &Path) -> Result<Built, InputError> {
-    let replay::Replay { workload, ranks, model, takes, calls_collectives } = replay::open(path, scenario)?;
-    if let Some(asked) = scenario.ranks.filter(|&asked| asked != ranks) {
-        let error =
-            InputError::new(format!("{} is for {ranks} ranks, not {asked}", path.display())).at("ranks");
-        return Err(error.fix("leave the rank count out"));
+    // Each kind of recording has one parameter.
+    let parameter = |what: &str, own: &str| match scenario.params.keys().find(|&name| name != own) {
+        Some(other) => Err(InputError::unknown(what, other, [own]).at("params")),
+        None => Ok(scenario.params.get(own)),
+    };
+    let built = match Recording::open(path)? {
+        Recording::Goal(mut goal) => {
+            goal.loggops = scenario.loggops.unwrap_or_default();
+            if let Some(rules) = parameter("parameter of a schedule", "rules")? {
+                goal.rules = Some(rules.parse().map_err(|error: InputError| error.at("rules").at("params"))?);
+            }
+            let (ranks, default_model) = (goal.ranks(), NetworkModel::LogGp);
+            Built { default_model, calls_collectives: false, ..Built::new(goal, ranks, vec!["params"]) }
+        }
+        Recording::Trace(mut trace) => {
+            if let Some(flops) = parameter("parameter of a trace", "flops")? {
+                trace.set_speed(flops).map_err(|error| error.at("flops").at("params"))?;
+            }
+            let ranks = trace.ranks();
+            Built::new(trace, ranks, vec!["params"])
+        }
+        _ => return Err(InputError::new("scenarios cannot run this kind of recording").at(path.display())),
+    };
+    if let Some(asked) = scenario.ranks.filter(|&asked| asked != built.ranks) {
+        let error = InputError::new(format!("{} is for {} ranks, not {asked}", path.display(), built.ranks));
+        return Err(error.at("ranks").fix("leave the rank count out"));
     }
-    Ok(Built { workload, ranks, default_model: model, problem: None, takes, calls_collectives })
+    Ok(built)
 }
 
 impl Scenario {
     /// Whether `workload` names a built-in one, which no file or folder of that name then hides.
     pub fn is_builtin(workload: &str) -> bool {
-        is_builtin(workload)
+        workload.parse::<Collective>().is_ok() || workload.parse::<BenchmarkKind>().is_ok()
     }
 }
