@@ -18,14 +18,10 @@ pub(crate) fn page_path(text: &str) -> Result<PathBuf, InputError> {
 /// Insisting on the extension keeps a slip on the command line from overwriting a program or a scenario.
 pub(crate) fn path_ending_in(text: &str, extensions: &[&str]) -> Result<PathBuf, InputError> {
     let path = PathBuf::from(text);
-    if has_one_of(&path, extensions) {
+    if extensions.iter().any(|extension| has_extension(&path, extension)) {
         return Ok(path);
     }
     Err(InputError::new(format!("the file's name must end in .{}", extensions[0])))
-}
-
-fn has_one_of(path: &Path, extensions: &[&str]) -> bool {
-    extensions.iter().any(|extension| has_extension(path, extension))
 }
 
 /// Refuses a place where no file can be, before the work that would fill it.

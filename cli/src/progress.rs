@@ -46,14 +46,9 @@ pub(crate) fn observe<T>(work: impl FnOnce(Observer) -> T) -> T {
     })
 }
 
-/// Does the `work` of reading a run's files, under a spinner if it takes long.
-pub(crate) fn read<T>(work: impl FnOnce() -> T) -> T {
-    if_slow(work, || spinner().with_message("reading"), ProgressBar::tick)
-}
-
-/// The same for the one run of a program that shows its calls.
-pub(crate) fn run_program<T>(work: impl FnOnce() -> T) -> T {
-    if_slow(work, || spinner().with_message("running the program"), ProgressBar::tick)
+/// Does `work`, under a spinner if it takes long.
+pub(crate) fn spin<T>(label: &'static str, work: impl FnOnce() -> T) -> T {
+    if_slow(work, || spinner().with_message(label), ProgressBar::tick)
 }
 
 /// Simulates `run`, and shows how far it is if it takes long.
@@ -86,12 +81,10 @@ fn if_slow<T>(
     let (running, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
-            let goes_on = |wait| {
-                ended.recv_timeout(Duration::from_millis(wait)) == Err(mpsc::RecvTimeoutError::Timeout)
-            };
-            if goes_on(1000) {
+            let goes_on = |wait| ended.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
+            if goes_on(SHORT_WORK) {
                 let bar = begin();
-                while goes_on(200) {
+                while goes_on(Duration::from_millis(200)) {
                     update(&bar);
                 }
             }

@@ -21,17 +21,13 @@ pub(crate) struct Simulation {
 }
 
 impl Simulation {
-    pub(crate) fn run(scenario: Scenario, context: &Context) -> Result<Self, InputError> {
-        Self::recording(scenario, |_| Detail::default(), context)
-    }
-
     /// `detail` says what to record of a job of that many ranks.
     pub(crate) fn recording(
         scenario: Scenario,
         detail: impl FnOnce(u32) -> Detail,
         context: &Context,
     ) -> Result<Self, InputError> {
-        let mut run = progress::read(|| scenario.prepare(&context.registry))?;
+        let mut run = progress::spin("reading", || scenario.prepare(&context.registry))?;
         (run.job.detail, run.job.threads) = (detail(run.job.ranks), context.threads);
         // A bar would get in the way of the program's own output.
         let outcome =

@@ -34,9 +34,11 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
     let (quantity, range) = take_range(&mut args.options)?;
     let scenario = args.options.scenario(&args.workload)?;
     let found = bisect::bisect(&scenario, &context.registry, quantity, range)?;
+    let run_at = |value| {
+        Simulation::recording(bisect::at(&scenario, quantity, value), |_| Default::default(), context)
+    };
     let smallest = found.smallest_failing.filter(|_| !context.json);
-    let failure =
-        smallest.map(|value| Simulation::run(bisect::at(&scenario, quantity, value), context)).transpose()?;
+    let failure = smallest.map(run_at).transpose()?;
     context.print(&crate::output::Versioned::new(&found), || {
         render::bisection(&found)
             + &failure.map(|run| format!("\n{}", render::simulation(&run))).unwrap_or_default()

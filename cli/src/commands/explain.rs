@@ -1,18 +1,15 @@
 //! `collsim explain` sets algorithms or scenarios side by side, and says where their times differ.
 
-use std::{
-    path::{Path, PathBuf},
-    process::ExitCode,
-    str::FromStr,
-};
+use std::{path::Path, process::ExitCode};
 
 use collsim_experiments::{
-    Scenario, algorithm_list,
+    Scenario,
     explain::{Explanation, explain},
+    sweep::Experiment,
 };
 use collsim_models::{AlgorithmSpec, Verdict};
 use collsim_plots::{
-    Format, Size,
+    Size,
     run::{Kind, Rival},
 };
 use collsim_sim_core::InputError;
@@ -56,8 +53,8 @@ pub(crate) struct Args {
     #[arg(long = "name", value_name = "TEXT", help_heading = "Output")]
     names: Vec<String>,
     /// Draw steps, causes or load as .svg, .png or .pdf; repeatable
-    #[arg(long, value_name = "KIND=FILE", help_heading = "Output")]
-    figure: Vec<Drawing>,
+    #[arg(long, value_name = "KIND=FILE", value_parser = figure_of_several_runs, help_heading = "Output")]
+    figure: Vec<FigureFile>,
     /// one-column, two-column or slide [default: two-column]
     #[arg(long, value_name = "SIZE", requires = "figure", help_heading = "Output")]
     figure_size: Option<Size>,
@@ -66,30 +63,13 @@ pub(crate) struct Args {
     bare: bool,
 }
 
-/// A figure that has room for several runs.
-#[derive(Clone)]
-struct Drawing {
-    kind: Kind,
-    path: PathBuf,
-    format: Format,
-}
-
-impl FromStr for Drawing {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        match text.parse()? {
-            FigureFile {
-                kind: kind @ (Kind::Steps | Kind::Causes | Kind::Load),
-                path,
-                format: Some(format),
-            } => Ok(Self { kind, path, format }),
-            FigureFile { kind, .. } => {
-                Err(InputError::new(format!("`{}` is a figure of one run", kind.name()))
-                    .fix("draw steps, causes or load, or use `collsim run`"))
-            }
-        }
+fn figure_of_several_runs(text: &str) -> Result<FigureFile, InputError> {
+    let figure: FigureFile = text.parse()?;
+    if matches!(figure.kind, Kind::Steps | Kind::Causes | Kind::Load) {
+        return Ok(figure);
     }
+    let error = InputError::new(format!("`{}` is a figure of one run", figure.kind.name()));
+    Err(error.fix("draw steps, causes or load, or use `collsim run`"))
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
@@ -117,8 +97,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
 /// The runs, each with a name that tells it from the others.
 fn scenarios(args: &Args) -> Result<Vec<(String, Scenario)>, InputError> {
     let mut options = args.options.clone();
-    let listed = algorithm_list(&options.algorithm.take().unwrap_or_default());
-    let mut algorithms = listed.map_err(|error| error.at("algorithm"))?;
+    let mut algorithms = options.take_algorithms()?;
     if args.other.is_none() && args.against.is_empty() && !algorithms.is_empty() {
         algorithms.extend((algorithms.len() == 1 && !algorithms[0].is_native()).then(AlgorithmSpec::default));
         let with = |algorithm: &AlgorithmSpec| {
@@ -151,13 +130,8 @@ fn scenarios(args: &Args) -> Result<Vec<(String, Scenario)>, InputError> {
         let (name, value) = change.split_once('=').ok_or_else(|| {
             InputError::new(format!("`{change}` has no value")).at("against").fix("write it like fabric=hdr")
         })?;
-        let name = name.trim().trim_start_matches('-').replace('-', "_");
-        let name = match &*name {
-            "fault" => "faults",
-            "param" => "params",
-            name => name,
-        };
-        second.set(name, value)?;
+        let name = Experiment::setting_called(name.trim().trim_start_matches('-'));
+        second.set(&name, value)?;
         let old = first.entries().into_iter().find(|entry| entry.0 == name);
         before.push(old.map_or(format!("default {name}"), |(_, old)| format!("{name}={old}")));
         after.push(format!("{name}={value}"));
@@ -183,9 +157,9 @@ fn draw(args: &Args, explanation: &Explanation) -> Result<(), Failure> {
     let rivals: Vec<_> = (explanation.runs.iter())
         .map(|run| Rival::new(&run.name, &run.outcome).with_bound(run.bound.map(|bound| bound.time())))
         .collect();
-    for Drawing { kind, path, format } in &args.figure {
+    for FigureFile { kind, path, .. } in &args.figure {
         match kind.draw_rivals(&rivals, args.figure_size.unwrap_or_default(), args.bare) {
-            Ok(figure) => figure.save(path, *format).map(|()| files::announce(&[path]))?,
+            Ok(figure) => files::save_figure(Some(path), || figure).map(|()| files::announce(&[path]))?,
             Err(reason) => warn(format!("{} is not written: {reason}", path.display())),
         }
     }

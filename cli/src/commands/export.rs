@@ -77,7 +77,6 @@ pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let Some(file) = args.out else { return output::print(&export).map(|()| ExitCode::SUCCESS) };
     write_whole(&file, export.to_string().as_bytes())?;
     let json = json!({
-
         "file": file.display().to_string(),
         "ranks": outcome.ranks,
         "messages": outcome.messages,

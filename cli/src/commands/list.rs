@@ -1,8 +1,10 @@
 //! `collsim list` prints the algorithms, fabrics or faults that there are.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
-use collsim_experiments::write_whole;
 use collsim_models::Fabric;
 use collsim_sim_core::InputError;
 use serde_json::json;
@@ -55,7 +57,6 @@ fn fabric(name: &str, out: Option<PathBuf>, context: &Context) -> Result<ExitCod
     let text =
         Fabric::preset_text(name).ok_or_else(|| InputError::unknown("fabric", name, Fabric::presets()))?;
     let Some(file) = out else { return context.print(&json!(Fabric::load(name)?), || text) };
-    files::check_unedited(&file, text)?;
-    write_whole(&file, text.as_bytes())?;
-    context.print(&json!({ "files": [file.display().to_string()] }), || format!("wrote {}", file.display()))
+    let written = files::hand_out(Path::new(""), &[(file, text)])?;
+    context.print(&json!({ "files": written }), || format!("wrote {}", written[0]))
 }

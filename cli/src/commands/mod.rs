@@ -51,7 +51,7 @@ pub(crate) enum Command {
     /// Compile and link C for `collsim run`, as mpicc does
     Cc(cc::Args),
     /// Compile and link C++ for `collsim run`, as mpicxx does
-    #[command(name = "c++", alias = "cxx")]
+    #[command(name = "c++")]
     Cxx(cc::Args),
     List(list::Args),
     Examples(examples::Args),

@@ -85,7 +85,7 @@ struct ClusterOptions {
     #[arg(long, value_name = "LIMIT", requires = "slurm")]
     time: Option<String>,
     /// Passed to sbatch
-    #[arg(long, alias = "memory", value_name = "SIZE", requires = "slurm")]
+    #[arg(long, value_name = "SIZE", requires = "slurm")]
     mem: Option<String>,
 }
 

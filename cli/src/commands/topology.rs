@@ -168,7 +168,6 @@ impl Loaded {
             json!({"kind": fault.kind, "switch": topology.device_name(fault.at), "routes": routes, "text": fault.to_string()})
         });
         json!({
-
             "description": topology.description(),
             "hosts": topology.hosts(),
             "switches": topology.switches(),
@@ -217,7 +216,6 @@ impl Loaded {
             json!({"link": self.topology.link_name(link), "bytes_per_second": rate.bytes_per_sec()})
         });
         json!({
-
             "switches": self.switches_of(path),
             "links": links.collect::<Value>(),
             "routing": self.topology.routing().to_string(),

@@ -61,7 +61,7 @@ impl Explore {
 fn replay_command(mut arguments: impl Iterator<Item = String>, settings: &str) -> String {
     let program = std::path::PathBuf::from(arguments.next().unwrap_or_default());
     let mut words = vec![crate::render::shell_word(program.file_name().unwrap_or_default().as_ref())];
-    let quoted = |word: String| shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into);
+    let quoted = |word: String| crate::render::shell_word(word.as_ref());
     while let Some(word) = arguments.next().filter(|word| word != "--") {
         match word.split('=').next() {
             Some(name)

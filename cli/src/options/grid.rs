@@ -1,6 +1,6 @@
 //! Defines the options for the rank counts and sizes that `compare` and `tune` work on.
 
-use collsim_experiments::{Scenario, algorithm_list, compare::Case, rank_list, size_list};
+use collsim_experiments::{Scenario, compare::Case, size_list};
 use collsim_models::{AlgorithmSpec, Collective};
 use collsim_sim_core::{Bytes, InputError};
 
@@ -23,17 +23,9 @@ impl Grid {
         mut options: ScenarioOptions,
         context: &Context,
     ) -> Result<Self, InputError> {
-        let ranks = options
-            .ranks
-            .take()
-            .map(|text| rank_list(&text).map_err(|error| error.at("ranks")))
-            .transpose()?;
-        let sizes =
-            options.size.take().map(|text| size_list(&text).map_err(|error| error.at("size"))).transpose()?;
-        let listed = options.algorithm.take().unwrap_or_default();
-        let algorithms = algorithm_list(&listed);
-        let mut grid =
-            Self { cases: Vec::new(), algorithms: algorithms.map_err(|error| error.at("algorithm"))? };
+        let (ranks, sizes) = (options.take_ranks()?, options.take_sizes()?);
+        let mut grid = Self { cases: Vec::new(), algorithms: options.take_algorithms()? };
+        let is_listed = !grid.algorithms.is_empty();
         let mut scenarios: Vec<_> =
             workloads.iter().map(|name| options.scenario(name)).collect::<Result<_, _>>()?;
         if scenarios.iter().any(|scenario| machine_of(scenario) != machine_of(&scenarios[0])) {
@@ -56,7 +48,7 @@ impl Grid {
                 .for_each(|other| other.counts = None);
         }
         for scenario in scenarios {
-            if listed.is_empty() {
+            if !is_listed {
                 grid.algorithms.extend(scenario.algorithm.clone().filter(|spec| !spec.is_native()));
             }
             let is_sized = scenario.collective() != Some(Collective::Barrier) && scenario.counts.is_none();
@@ -64,11 +56,9 @@ impl Grid {
                 (is_sized && scenario.size.is_none()).then(|| size_list(DEFAULT_SIZES)).transpose()?;
             let ranks = listed_or(ranks.as_deref(), scenario.ranks);
             let mut sizes = sizes.clone().or(default_sizes);
-            sizes
-                .as_mut()
-                .and_then(|sizes| scenario.keep_whole_elements(sizes))
-                .into_iter()
-                .for_each(output::note);
+            if let Some(remark) = sizes.as_mut().and_then(|sizes| scenario.keep_whole_elements(sizes)) {
+                output::note(remark);
+            }
             let sizes = listed_or(sizes.as_deref(), scenario.size);
             grid.add(scenario, &ranks, &sizes, context)?;
         }

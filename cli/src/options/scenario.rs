@@ -1,9 +1,9 @@
 //! The options that make a scenario, for every command that runs one.
 
-use collsim_experiments::Scenario;
+use collsim_experiments::{Scenario, algorithm_list, rank_list, size_list};
 use collsim_input::each_once;
-use collsim_models::Collective;
-use collsim_sim_core::InputError;
+use collsim_models::{AlgorithmSpec, Collective};
+use collsim_sim_core::{Bytes, InputError};
 
 /// Each option is the setting of its field's name, and stays text until a command has split its lists.
 macro_rules! options {
@@ -65,7 +65,7 @@ options! {
         #[arg(long, value_name = "N")]
         iterations: Option<String>,
         /// How a one-sided benchmark synchronises: fence, pscw, lock, flush, ... [default: pscw in put_bibw, else flush]
-        #[arg(long, alias = "sync", alias = "synchronization", value_name = "NAME")]
+        #[arg(long, alias = "synchronization", value_name = "NAME")]
         synchronisation: Option<String>,
         /// The operations in each epoch of a one-sided bandwidth benchmark [default: 32]
         #[arg(long, value_name = "N")]
@@ -200,6 +200,21 @@ impl ScenarioOptions {
             _ => Ok(name.to_owned()),
         };
         self.entries().into_iter().map(name).collect()
+    }
+
+    /// Takes `--ranks` out, as a list.
+    pub(crate) fn take_ranks(&mut self) -> Result<Option<Vec<u32>>, InputError> {
+        self.ranks.take().map(|text| rank_list(&text).map_err(|error| error.at("ranks"))).transpose()
+    }
+
+    /// The same for `--size`.
+    pub(crate) fn take_sizes(&mut self) -> Result<Option<Vec<Bytes>>, InputError> {
+        self.size.take().map(|text| size_list(&text).map_err(|error| error.at("size"))).transpose()
+    }
+
+    /// The same for `--algorithm`, without which the list is empty.
+    pub(crate) fn take_algorithms(&mut self) -> Result<Vec<AlgorithmSpec>, InputError> {
+        algorithm_list(&self.algorithm.take().unwrap_or_default()).map_err(|error| error.at("algorithm"))
     }
 
     /// Refuses two values for one thing.

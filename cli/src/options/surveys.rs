@@ -1,6 +1,6 @@
 //! Runs the compiled program that `compare` or `tune` is given, to learn which calls it makes.
 
-use collsim_experiments::{algorithm_list, compare::Survey, rank_list};
+use collsim_experiments::compare::Survey;
 use collsim_models::AlgorithmSpec;
 use collsim_sim_core::InputError;
 
@@ -22,7 +22,8 @@ impl Surveys {
         context: &Context,
     ) -> Result<Option<Self>, InputError> {
         let mut options = options.clone();
-        let (ranks, algorithms, size) = (options.ranks.take(), options.algorithm.take(), options.size.take());
+        let (ranks, algorithms, size) =
+            (options.take_ranks()?, options.take_algorithms()?, options.size.take());
         let scenarios: Vec<_> =
             workloads.iter().map(|name| options.scenario(name)).collect::<Result<_, _>>()?;
         let Some(mut scenario) = scenarios.into_iter().find(|scenario| scenario.starts_a_program()) else {
@@ -34,13 +35,10 @@ impl Surveys {
             );
             return Err(error.fix("give the program alone, without --size; its own arguments go after `--`"));
         }
-        let algorithms = algorithm_list(algorithms.as_deref().unwrap_or_default());
-        let algorithms = algorithms.map_err(|error| error.at("algorithm"))?;
-        let ranks = ranks.map(|text| rank_list(&text).map_err(|error| error.at("ranks"))).transpose()?;
         let mut runs = Vec::new();
         for ranks in ranks.map_or(vec![scenario.ranks], |list| list.into_iter().map(Some).collect()) {
             scenario.ranks = ranks;
-            runs.push(progress::run_program(|| Survey::of(&scenario, &context.registry))?);
+            runs.push(progress::spin("running the program", || Survey::of(&scenario, &context.registry))?);
         }
         Ok(Some(Self { runs, algorithms }))
     }

@@ -6,9 +6,12 @@ use collsim_experiments::{
     calibrate::Calibration,
     validate::{Comparison, Statistic, Summary, Validation},
 };
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::Bytes;
 
-use super::{Table, count, hanging};
+use super::{
+    Table, count, hanging,
+    words::{nanoseconds, share},
+};
 
 /// `checked` is the error on collectives that nothing was fitted to.
 pub(crate) fn calibration(
@@ -47,23 +50,21 @@ pub(crate) fn calibration(
     text
 }
 
-fn percent(share: f64) -> String {
-    format!("{:+.1}%", share * 100.0)
+fn percent(error: f64) -> String {
+    format!("{:+.1}%", error * 100.0)
 }
 
 /// A row for each summary, under the heading `subject`.
 fn summaries(subject: &str, rows: impl IntoIterator<Item = (String, Summary)>) -> Table {
     let mut table = Table::new([subject, "points", "median error", "bias", "worst", "within 2x"]);
     for (name, summary) in rows {
-        let (median, close) =
-            (format!("{:.1}%", summary.median_error * 100.0), format!("{:.0}%", summary.within_2x * 100.0));
         table.row([
             name,
             summary.points.to_string(),
-            median,
+            format!("{:.1}%", summary.median_error * 100.0),
             percent(summary.bias),
             percent(summary.worst_error),
-            close,
+            share(summary.within_2x),
         ]);
     }
     table
@@ -83,7 +84,6 @@ pub(crate) fn validation(validation: &Validation) -> String {
     ];
     let mut points = Table::new(headings).left_aligned(2);
     for Comparison { case, agreement, .. } in &validation.points {
-        let time = |ns: f64| Time::from_secs_f64(ns / 1e9).to_string();
         points.row([
             case.collective.to_string(),
             case.algorithm.clone(),
@@ -91,8 +91,8 @@ pub(crate) fn validation(validation: &Validation) -> String {
             case.ranks_per_node.to_string(),
             Bytes(agreement.size_bytes).to_string(),
             if case.statistic == Statistic::Max { "max" } else { "mean" }.to_owned(),
-            time(agreement.measured_ns),
-            time(agreement.simulated_ns),
+            nanoseconds(agreement.measured_ns).to_string(),
+            nanoseconds(agreement.simulated_ns).to_string(),
             percent(agreement.error),
         ]);
     }

@@ -17,8 +17,7 @@ const MOST_CROSSOVERS: usize = 6;
 
 pub(crate) fn comparison(comparison: &Comparison, every_point: bool) -> String {
     let Comparison { collective, points, .. } = comparison;
-    let machine = points.iter().rev().find_map(|point| point.machine.as_ref());
-    let machine = machine.map(words::machine).unwrap_or_default();
+    let machine = words::machine_of(points);
     let heading = |what: String| format!("{BOLD}{collective}{what}{BOLD:#}: {machine}\n\n");
     let mut parts = Vec::new();
     if every_point || points.len() == 1 {
@@ -130,10 +129,7 @@ fn native_over_draws(point: &Ranking) -> String {
 }
 
 fn native_loss(point: &Ranking) -> String {
-    let all = point.native_slowdowns();
-    let ends = all.clone().reduce(f64::min).zip(all.reduce(f64::max));
-    let range = ends.map(|(least, most)| words::span(times(least), times(most)));
-    range.or(point.native().map(time)).unwrap_or("not run".into())
+    words::range(point.native_slowdowns(), times).or(point.native().map(time)).unwrap_or("not run".into())
 }
 
 /// The winner at each point.

@@ -4,11 +4,11 @@ use collsim_experiments::{
     results,
     tune::{Confirmation, Timed, Trial, TrialVerdict},
 };
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::Bytes;
 
 use super::{
     Table, count, fact, facts, grouped,
-    words::{more, share, times},
+    words::{more, nanoseconds, share, times},
 };
 
 const MOST_ROWS: usize = 40;
@@ -76,7 +76,7 @@ fn table(points: &[Timed]) -> String {
             grouped(point.ranks.into()),
             Bytes(point.size_bytes).to_string(),
             trial.name.clone(),
-            point.default_ns.map(|ns| Time::from_secs_f64(ns / 1e9).to_string()).unwrap_or_default(),
+            point.default_ns.map(|ns| nanoseconds(ns).to_string()).unwrap_or_default(),
             times(trial.predicted),
             trial.measured.map(times).unwrap_or_default(),
             trial

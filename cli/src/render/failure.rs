@@ -2,7 +2,10 @@
 
 use collsim_models::{Blocked, Finding, MpiError, Outcome};
 
-use super::{MARGIN, fact, facts, hanging, words::more};
+use super::{
+    MARGIN, fact, facts, hanging,
+    words::{distinct, more},
+};
 use crate::output::{BAD, BOLD, WARN};
 
 const MOST_CAUSES: usize = 5;
@@ -32,11 +35,10 @@ pub(super) fn explanation(outcome: &Outcome) -> String {
     text + &warnings(&outcome.warnings)
 }
 
-pub(super) fn warnings(warnings: &[Finding]) -> String {
-    warnings
-        .iter()
-        .map(|warning| fact(&format!("{WARN}warning{WARN:#}"), &warning.text) + &fix(warning))
-        .collect()
+/// One that several runs have given is printed once.
+pub(super) fn warnings<'a>(warnings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let print = |warning: &Finding| fact(&format!("{WARN}warning{WARN:#}"), &warning.text) + &fix(warning);
+    distinct(warnings.into_iter().map(print)).concat()
 }
 
 fn error(MpiError { class, rank, call, file, line, text, .. }: &MpiError) -> String {

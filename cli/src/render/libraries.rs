@@ -6,7 +6,7 @@ use super::{
     Table,
     comparison::{comparison, place, time},
     fact, facts, failure, grouped,
-    words::{self, brief, times},
+    words::{self, brief, distinct, times},
 };
 use crate::output::BOLD;
 
@@ -20,12 +20,7 @@ pub(crate) fn library_comparison(result: &LibraryComparison, every_point: bool) 
     for under in libraries.iter().filter(|_| every_point) {
         text += &format!("{}\n", comparison(&under.comparison, true));
     }
-    let machine = rankings
-        .iter()
-        .rev()
-        .find_map(|point| point.machine.as_ref())
-        .map(words::machine)
-        .unwrap_or_default();
+    let machine = words::machine_of(rankings);
     let own = libraries[0].library.name();
     let machine: Vec<_> = machine.split(", ").filter(|part| *part != own).collect();
     let (what, table) = match &rankings[..] {
@@ -50,14 +45,7 @@ pub(crate) fn library_comparison(result: &LibraryComparison, every_point: bool) 
         &words::checked(comparisons().flat_map(|each| &each.points).flat_map(|point| &point.algorithms)),
     );
     text += &facts("assumed", distinct(comparisons().flat_map(|each| &each.assumptions)));
-    text + &failure::warnings(&distinct(comparisons().flat_map(|each| &each.warnings)))
-}
-
-fn distinct<'a, T: Clone + PartialEq + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {
-    items.fold(Vec::new(), |mut kept, item| {
-        kept.extend((!kept.contains(item)).then(|| item.clone()));
-        kept
-    })
+    text + &failure::warnings(comparisons().flat_map(|each| &each.warnings))
 }
 
 fn by_library(libraries: &[UnderLibrary]) -> Table {
@@ -81,7 +69,7 @@ fn by_library(libraries: &[UnderLibrary]) -> Table {
 
 fn by_point(libraries: &[UnderLibrary], points: &[Dependence]) -> Table {
     let names = libraries.iter().map(|under| under.library.name());
-    let header = ["ranks", "size", "safest"].into_iter().chain(["it loses"]).chain(names).chain(["apart"]);
+    let header = ["ranks", "size", "safest", "it loses"].into_iter().chain(names).chain(["apart"]);
     let mut table = Table::new(header).left_aligned(3);
     for (index, point) in points.iter().enumerate() {
         let at =

@@ -33,10 +33,11 @@ pub(crate) use program_comparison::{program_comparison, program_gains};
 pub(crate) use summary::{printed_line, simulation};
 pub(crate) use sweep::{forecast, sweep};
 use table::Table;
+use textwrap::core::display_width;
 pub(crate) use trials::trials;
 pub(crate) use tuning::{Written, tuning};
+use words::grouped;
 pub(crate) use words::{count, shell_word};
-use words::{grouped, visible_width};
 
 /// The width that running text is folded to.
 const WIDTH: usize = 108;
@@ -45,7 +46,7 @@ const MARGIN: usize = 11;
 
 /// `text` folded beside `label`, with a line end. The label may have colours.
 pub(crate) fn hanging(label: &str, text: &str) -> String {
-    let indent = " ".repeat(visible_width(label));
+    let indent = " ".repeat(display_width(label));
     let options = textwrap::Options::new(WIDTH - indent.len().min(WIDTH / 2))
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
@@ -64,7 +65,7 @@ fn facts(label: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Strin
 
 /// As [`facts`], with a margin of that `width`.
 fn beside(width: usize, label: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let padded = |label| format!("{label}{}", " ".repeat(width.saturating_sub(visible_width(label))));
+    let padded = |label| format!("{label}{}", " ".repeat(width.saturating_sub(display_width(label))));
     let labels = std::iter::once(label).chain(std::iter::repeat(""));
     labels.zip(texts).map(|(label, text)| hanging(&padded(label), text.as_ref())).collect()
 }

@@ -1,5 +1,7 @@
 //! Prints critical paths: one in full, or several side by side.
 
+use std::collections::BTreeSet;
+
 use collsim_experiments::explain::{Explanation, Side};
 use collsim_models::{AlgorithmSpec, ByCause, Cause, CriticalPath, Outcome, Step};
 use collsim_sim_core::Time;
@@ -124,18 +126,10 @@ pub(crate) fn explanation(Explanation { sentences, runs, .. }: &Explanation) -> 
         text += &format!("{}\n", side_by_side(&paths));
     }
     text += &facts("ran", runs.iter().filter_map(what_ran));
-    let mut machines: Vec<_> = runs.iter().map(|run| words::machine(&run.outcome.machine)).collect();
-    machines.dedup();
-    text += &facts("machine", machines);
-    let mut assumptions: Vec<_> = runs.iter().flat_map(|run| &run.outcome.machine.assumptions).collect();
-    assumptions.sort();
-    assumptions.dedup();
+    text += &facts("machine", words::distinct(runs.iter().map(|run| words::machine(&run.outcome.machine))));
+    let assumptions: BTreeSet<_> = runs.iter().flat_map(|run| &run.outcome.machine.assumptions).collect();
     text += &facts("assumed", assumptions);
-    let mut warnings = Vec::new();
-    for warning in runs.iter().flat_map(|run| &run.outcome.warnings) {
-        warnings.extend((!warnings.contains(warning)).then(|| warning.clone()));
-    }
-    text + &failure::warnings(&warnings)
+    text + &failure::warnings(runs.iter().flat_map(|run| &run.outcome.warnings))
 }
 
 fn side_by_side(runs: &[(&Side, &CriticalPath)]) -> Table {

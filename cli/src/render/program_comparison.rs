@@ -1,13 +1,13 @@
 //! Prints a comparison of algorithms on the calls of a compiled program.
 
-use collsim_experiments::compare::{CollectiveInProgram, ProgramComparison, ProgramGain, Replayed};
+use collsim_experiments::compare::{CollectiveInProgram, ProgramComparison, ProgramGain};
 use collsim_sim_core::Time;
 
 use super::{
     Table,
     comparison::mark,
     confidence, count, fact, facts, failure, grouped,
-    words::{self, brief, times},
+    words::{self, brief, nanoseconds, times},
 };
 use crate::output::BOLD;
 
@@ -36,7 +36,7 @@ pub(crate) fn program_comparison(name: &str, comparison: &ProgramComparison) -> 
         words::machine(machine)
     );
     let native = collectives.iter().flat_map(|own| &own.replays).find(|replay| replay.algorithm.is_native());
-    match native.and_then(time_of) {
+    match native.and_then(|native| native.time_ns).map(nanoseconds) {
         Some(native) => {
             text += &fact("replayed", &format!("all its calls take {native} with the library's own choices"));
             text += &facts("", collectives.iter().filter_map(|own| best(own, native)));
@@ -58,7 +58,7 @@ pub(crate) fn program_comparison(name: &str, comparison: &ProgramComparison) -> 
 /// What a tuning file does for the whole of a program.
 pub(crate) fn program_gains(gains: &[ProgramGain]) -> String {
     let line = |gain: &ProgramGain| {
-        let [before, after] = [gain.before_ns, gain.after_ns].map(|ns| Time::from_secs_f64(ns * 1e-9));
+        let [before, after] = [gain.before_ns, gain.after_ns].map(nanoseconds);
         format!(
             "\nOn {}, the program's calls take {before} without the file and {after} with it.",
             count(gain.ranks, "rank")
@@ -67,14 +67,10 @@ pub(crate) fn program_gains(gains: &[ProgramGain]) -> String {
     gains.iter().map(line).collect()
 }
 
-fn time_of(replay: &Replayed) -> Option<Time> {
-    replay.time_ns.map(|ns| Time::from_secs_f64(ns * 1e-9))
-}
-
 /// The best single algorithm for all calls of a collective.
 fn best(own: &CollectiveInProgram, native: Time) -> Option<String> {
     let first = own.replays.iter().find(|replay| !replay.algorithm.is_native())?;
-    let (time, choice) = (time_of(first)?, format!("{}={}", own.collective, first.algorithm));
+    let (time, choice) = (nanoseconds(first.time_ns?), format!("{}={}", own.collective, first.algorithm));
     let gain = times(native.as_secs_f64() / time.as_secs_f64());
     Some(if time < native && gain != "1.00x" {
         format!("{time} with --force {choice}, which is {gain} as fast")

@@ -7,9 +7,12 @@ use collsim_experiments::{
     sweep::{Forecast, RIVALS},
 };
 use collsim_models::Verdict;
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::Bytes;
 
-use super::{Table, count, fact, hanging};
+use super::{
+    Table, count, fact, hanging,
+    words::{distinct, nanoseconds},
+};
 use crate::output::{BAD, BOLD, GOOD, WARN};
 
 const MOST_ROWS: usize = 48;
@@ -132,11 +135,6 @@ fn heading(results: &Results, first: &Summary) -> String {
     hanging("", &format!("{BOLD}{}{BOLD:#}: time of the slowest rank{repeats}", fixed.join(", ")))
 }
 
-fn distinct<T: Ord + Clone>(values: impl Iterator<Item = T>) -> Vec<T> {
-    let mut seen = std::collections::BTreeSet::new();
-    values.filter(|value| seen.insert(value.clone())).collect()
-}
-
 fn setting(row: Row, name: &str) -> String {
     match row.text(name).parse() {
         Ok(bytes) if name.ends_with("_bytes") => Bytes(bytes).unrounded(),
@@ -158,7 +156,7 @@ fn time(point: &Summary) -> String {
         let has_fallen_back = point.runs.iter().any(|&run| fallback(run).is_some());
         let ran =
             if has_fallen_back { format!(" (ran {})", algorithms_run(&point.runs)) } else { String::new() };
-        format!("{}{margin}{ran}", Time::from_secs_f64(mean.value / 1e9))
+        format!("{}{margin}{ran}", nanoseconds(mean.value))
     });
     let failed = [Verdict::Hang, Verdict::Abort, Verdict::WrongData, Verdict::BudgetExceeded]
         .into_iter()

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::words::visible_width;
+use textwrap::core::display_width;
+
 use crate::output::BOLD;
 
 /// Columns of text under a header. The first is set to the left and the others to the right.
@@ -32,12 +33,12 @@ impl Table {
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = |column: usize| {
-            self.rows.iter().filter_map(|row| row.get(column)).map(|cell| visible_width(cell)).max()
+            self.rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max()
         };
         let widths: Vec<_> = (0..).map_while(width).collect();
         for row in &self.rows {
             let padded = |(column, cell): (usize, &String)| {
-                let padding = " ".repeat(widths[column] - visible_width(cell));
+                let padding = " ".repeat(widths[column] - display_width(cell));
                 if column < self.left_aligned {
                     format!("{cell}{padding}")
                 } else {

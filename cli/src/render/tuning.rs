@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{
     Table, cluster, confirmation, count, fact, facts, failure, grouped,
-    words::{self, brief, share, span, times},
+    words::{self, brief, range, share, span, times},
 };
 use crate::output::BOLD;
 
@@ -86,16 +86,9 @@ fn simulated(tuning: &Tuning) -> String {
 /// What became of the calls that the library looks up as empty ones.
 fn in_place(Gains { collective, in_place, .. }: &Gains) -> Option<String> {
     let changed = || in_place.iter().filter(|point| is_changed(point));
-    let speedups = || changed().map(|point| point.speedup);
-    let gain = match speedups().reduce(f64::min).zip(speedups().reduce(f64::max)) {
-        Some((least, most)) => {
-            format!(
-                "{} as fast at {} of {}",
-                span(times(least), times(most)),
-                changed().count(),
-                count(in_place.len() as u64, "point")
-            )
-        }
+    let points = count(in_place.len() as u64, "point");
+    let gain = match range(changed().map(|point| point.speedup), times) {
+        Some(speedups) => format!("{speedups} as fast at {} of {points}", changed().count()),
         None => "no candidate wins at every size, so it is unchanged".to_owned(),
     };
     (!in_place.is_empty())
@@ -128,11 +121,9 @@ fn split(tuning: &Tuning, path: &str) -> String {
 
 fn confidence(tuning: &Tuning) -> String {
     let rule = format!("a rule needs a lead of over {}", times(tuning.least_lead));
-    let held = || tuning.collectives.iter().flat_map(|gains| &gains.points).filter_map(|point| point.held);
-    match held().reduce(f64::min).zip(held().reduce(f64::max)) {
-        Some((least, most)) => {
-            format!("{rule}; leads like these held in {} of measured pairs", span(share(least), share(most)))
-        }
+    let held = tuning.collectives.iter().flat_map(|gains| &gains.points).filter_map(|point| point.held);
+    match range(held, share) {
+        Some(held) => format!("{rule}; leads like these held in {held} of measured pairs"),
         None => format!("{rule}, since smaller ones have often failed on real machines"),
     }
 }

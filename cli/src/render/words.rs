@@ -5,9 +5,12 @@ use std::{
     path::Path,
 };
 
-use collsim_experiments::{compare::Measurement, explain::three_digits};
+use collsim_experiments::{
+    compare::{Measurement, Ranking},
+    explain::three_digits,
+};
 use collsim_models::{AlgorithmSpec, Fabric, Machine, Verdict, fabric::NodeSpec};
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, Time};
 
 /// `1 rank`, `4,096 ranks`.
 pub(crate) fn count(number: impl Into<u64>, thing: &str) -> String {
@@ -61,6 +64,21 @@ pub(super) fn span(first: String, last: String) -> String {
     if first == last { first } else { format!("{first} to {last}") }
 }
 
+/// The least to the greatest of `values`, if there are any.
+pub(super) fn range(values: impl Iterator<Item = f64> + Clone, show: fn(f64) -> String) -> Option<String> {
+    Some(span(show(values.clone().reduce(f64::min)?), show(values.reduce(f64::max)?)))
+}
+
+pub(super) fn nanoseconds(ns: f64) -> Time {
+    Time::from_secs_f64(ns / 1e9)
+}
+
+/// Each value once, in the order of their first coming.
+pub(super) fn distinct<T: Ord + Clone>(values: impl Iterator<Item = T>) -> Vec<T> {
+    let mut seen = BTreeSet::new();
+    values.filter(|value| seen.insert(value.clone())).collect()
+}
+
 /// How closely the data of the runs was checked, and for which algorithms less closely than for the others.
 pub(super) fn checked<'a>(runs: impl Iterator<Item = &'a Measurement>) -> String {
     let mut levels = BTreeMap::<_, BTreeSet<&str>>::new();
@@ -86,8 +104,9 @@ pub(super) fn machine(machine: &Machine) -> String {
     format!("{}, {sharing} a node, {} model, {}", machine.fabric, machine.model, machine.library)
 }
 
-pub(super) fn visible_width(text: &str) -> usize {
-    textwrap::core::display_width(text)
+/// That of a comparison's largest point.
+pub(super) fn machine_of(points: &[Ranking]) -> String {
+    points.iter().rev().find_map(|point| point.machine.as_ref()).map(machine).unwrap_or_default()
 }
 
 /// A line for the usual node and for each class, or none if the fabric does not know its cores.
