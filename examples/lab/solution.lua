@@ -1,5 +1,5 @@
 -- Up a binomial tree to rank 0, and down again.
-local sum, step = rank + 1, 1
+local sum, step = math.random(1000), 1
 while step < size and rank % (2 * step) == 0 do
   if rank + step < size then sum = sum + mpi.recv(rank + step, params.size).value end
   step = 2 * step

@@ -57,6 +57,7 @@ fn each_bad_submission_in_lua_fails_alone_and_for_its_own_reason() {
         ("hang", "mpi.recv(1 - rank, 8)".into()),
         ("hang-only-when-shuffled", format!("{race} if early then {SWAP} else mpi.recv(1 - rank, 8) end")),
         ("no_messages", "print('got=' .. 1 - rank)".into()),
+        ("no_messages-but-a-barrier", "mpi.barrier() print('got=' .. 1 - rank)".into()),
         ("no_program-empty", " \n".into()),
         ("too_many_messages", format!("mpi.count_messages(false) mpi.barrier() mpi.barrier() {SWAP}")),
         ("too_slow", format!("mpi.report_time(0) mpi.compute('2ms') {SWAP}")),
@@ -78,6 +79,18 @@ fn each_bad_submission_in_lua_fails_alone_and_for_its_own_reason() {
     );
     assert!(desk.read("class/marks/pages/wrong_output.html").contains("should be `got=1`"));
     assert!(desk.read("class/marks/index.html").contains("href=\"pages/passed-in%20a%20folder.html\""));
+}
+
+#[test]
+fn the_example_exercise_takes_any_receive_and_no_answer_worked_out_alone() {
+    let desk = Desk::new();
+    desk.succeed("examples");
+    let ring = "mpi.sendrecv((rank + 1) % size, 8, (rank - 1) % size, 8)";
+    desk.write("class/passed.lua", desk.read("examples/lab/solution.lua"));
+    desk.write("class/missing_call.lua", "mpi.barrier() print(size * (size + 1) // 2)");
+    desk.write("class/wrong_output.lua", format!("{ring} print(size * (size + 1) // 2)"));
+    assert_named_after_failures(&desk.json("grade examples/lab/exercise.ron class --out marks"));
+    assert!(desk.read("marks/grades.csv").contains("never calls MPI_Recv or MPI_Irecv or MPI_Sendrecv"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-local sum, step = rank + 1, 1
+local sum, step = math.random(1000), 1
 while step < size do
   local peer = rank ~ step
   sum = sum + mpi.sendrecv(peer, params.size, peer, params.size, { value = sum }).value

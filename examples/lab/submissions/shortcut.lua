@@ -1,1 +1,1 @@
-print(mpi.allreduce(params.size, { value = rank + 1 }).value)
+print(mpi.allreduce(params.size, { value = math.random(1000) }).value)

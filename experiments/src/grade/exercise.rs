@@ -39,7 +39,7 @@ pub struct Exercise {
     pub scenario: Scenario,
     /// The calls that a submission may not make.
     pub forbidden_calls: Vec<String>,
-    /// The calls that it must make in each run of several ranks.
+    /// The calls that it must make in each run of several ranks. Of those in `MPI_Send|MPI_Isend`, one is enough.
     pub required_calls: Vec<String>,
     /// Only the lines that contain this text are compared.
     pub graded_lines: String,
@@ -211,8 +211,9 @@ impl Exercise {
         exercise.solution = exercise.solution.map(|solution| folder.join(solution));
         exercise.scenario.rebase(folder);
         exercise.cases.iter_mut().for_each(|case| case.scenario.rebase(folder));
-        for call in exercise.forbidden_calls.iter_mut().chain(&mut exercise.required_calls) {
-            *call = mpi_name(call).map_err(|error| error.at(path.display()))?;
+        for calls in exercise.forbidden_calls.iter_mut().chain(&mut exercise.required_calls) {
+            let names: Result<Vec<_>, _> = calls.split('|').map(mpi_name).collect();
+            *calls = names.map_err(|error| error.at(path.display()))?.join("|");
         }
         for language in &mut exercise.languages {
             *language = language.trim_start_matches('.').to_lowercase();

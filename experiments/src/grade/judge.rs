@@ -1,7 +1,7 @@
 //! Decides whether one run of a submission passes.
 
 use collsim_models::{Finding, Outcome, Verdict};
-use collsim_sim_core::Time;
+use collsim_sim_core::{Bytes, Time};
 
 use super::{
     exercise::{Case, Exercise, Limit, Point},
@@ -52,6 +52,7 @@ pub(super) type Objection = (&'static str, String);
 pub(super) struct Reference {
     lines: Vec<String>,
     messages: u64,
+    does_more_than_barriers: bool,
     /// That of the whole run, since a program may report any time of itself.
     time: Time,
 }
@@ -67,13 +68,25 @@ pub(super) struct Standard<'a> {
 impl Reference {
     pub(super) fn of(outcome: &Outcome, exercise: &Exercise) -> Self {
         let lines = graded_lines(outcome, &exercise.graded_lines);
-        Self { lines, messages: messages_of(outcome), time: outcome.end }
+        Self { lines, messages: messages_of(outcome), does_more_than_barriers: does_more_than_barriers(outcome), time: outcome.end }
     }
 }
 
 /// Those of the timeline, since a program may keep its sends out of the count.
 fn messages_of(outcome: &Outcome) -> u64 {
     outcome.timeline.as_ref().map_or(0, |timeline| timeline.messages.len() as u64)
+}
+
+/// Whether it sends anything but the empty messages of the library's barriers.
+fn does_more_than_barriers(outcome: &Outcome) -> bool {
+    let mut messages = outcome.timeline.iter().flat_map(|timeline| &timeline.messages);
+    messages.any(|message| message.bytes > Bytes::ZERO || message.tag >= 0)
+}
+
+/// A call has a twin with 64-bit counts, and many have a persistent one.
+fn is_form_of(call: &str, name: &str) -> bool {
+    let narrow = call.trim_end_matches("_c");
+    [call, narrow, narrow.trim_end_matches("_init")].contains(&name)
 }
 
 impl Standard<'_> {
@@ -92,12 +105,8 @@ impl Standard<'_> {
         if timeline.truncated {
             return Some(("budget_exceeded", "it makes too many calls to record".into()));
         }
-        // A call has a twin with 64-bit counts, and a collective a persistent one.
-        let first = |name: &String| {
-            timeline
-                .calls
-                .iter()
-                .find(|call| call.call.trim_end_matches("_c").trim_end_matches("_init") == name)
+        let first = |names: &String| {
+            timeline.calls.iter().find(|call| names.split('|').any(|name| is_form_of(call.call, name)))
         };
         if let Some(call) = forbidden_calls.iter().find_map(first) {
             let line = call.line.map(|line| format!(" on line {line}")).unwrap_or_default();
@@ -106,10 +115,8 @@ impl Standard<'_> {
                 format!("it calls {}{line}, which the exercise forbids", call.call),
             ));
         }
-        let is_made =
-            |name: &&String| first(name).is_some() || timeline.calls.iter().any(|call| call.call == *name);
-        let missing = required_calls.iter().find(|name| outcome.ranks > 1 && !is_made(name))?;
-        Some(("missing_call", format!("it never calls {missing}, which the exercise asks for")))
+        let missing = required_calls.iter().find(|names| outcome.ranks > 1 && first(names).is_none())?;
+        Some(("missing_call", format!("it never calls {}, which the exercise asks for", missing.replace('|', " or "))))
     }
 
     fn wrong_output(&self, outcome: &Outcome) -> Option<Objection> {
@@ -130,7 +137,11 @@ impl Standard<'_> {
     /// A program that only prints the answer, or does nothing at all, has not solved an exercise in MPI.
     fn silence(&self, outcome: &Outcome) -> Option<Objection> {
         let needs_messages = self.reference.map_or(outcome.ranks > 1, |reference| reference.messages > 0);
-        (needs_messages && messages_of(outcome) == 0).then(|| ("no_messages", "it sends no message".into()))
+        if needs_messages && messages_of(outcome) == 0 {
+            return Some(("no_messages", "it sends no message".into()));
+        }
+        (self.reference?.does_more_than_barriers && !does_more_than_barriers(outcome))
+            .then(|| ("no_messages", "it sends no data, only the empty messages of barriers or other collectives".into()))
     }
 
     fn excess(&self, outcome: &Outcome) -> Option<Objection> {
