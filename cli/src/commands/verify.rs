@@ -19,8 +19,8 @@ use crate::{
 
 const EXAMPLES: &str = "\
 It runs every rank count from 1 to 65, with even, uneven and zero counts, other roots, in place, with an
-operation that is not commutative, and with several ranks a node. The exit status is that of the smallest
-call that fails.
+operation that is not commutative, and with several ranks a node. Its largest size is 66 KiB, on up to 17
+ranks; add larger ones with --size. The exit status is that of the smallest call that fails.
 
 Examples:
   collsim examples

@@ -2,6 +2,7 @@
 
 use collsim_experiments::{Scenario, verify::Trial};
 use collsim_models::Verdict;
+use collsim_sim_core::Bytes;
 
 use super::{count, fact, facts, failure, shell_word, words};
 use crate::output::{BAD, BOLD, GOOD, WARN};
@@ -17,7 +18,11 @@ fn trial(trial: &Trial) -> String {
     let mut text = format!("{BOLD}{algorithm} for {collective}{BOLD:#}: ");
     match &trial.failure {
         None if *passed == 0 => text += &format!("{WARN}not tried{WARN:#}\n"),
-        None => text += &format!("{GOOD}right{GOOD:#} in {}\n", count(*passed, "call")),
+        None => {
+            let largest = Some(Bytes(trial.largest_size_bytes)).filter(|&size| size > Bytes::ZERO);
+            let reach = largest.map(|size| format!(" of up to {size}")).unwrap_or_default();
+            text += &format!("{GOOD}right{GOOD:#} in {}{reach}\n", count(*passed, "call"));
+        }
         Some(smallest) => {
             let outcome = &smallest.outcome;
             let verdict = if outcome.verdict == Verdict::Completed {

@@ -39,6 +39,8 @@ fn every_kind_of_workload_has_a_path_that_adds_up() {
 fn verify_gives_a_command_that_fails_in_the_same_way() {
     let desk = desk();
     assert!(desk.succeed(&format!("verify '{RADIX}(radix: 3)' --max-ranks 9")).contains("not a power of 3"));
+    let larger = desk.succeed("verify bcast --algorithm binomial --max-ranks 2 --size 1MiB");
+    assert!(larger.contains("calls of up to 1 MiB"), "{larger}");
     let (radix, ring) = (desk.read(RADIX), desk.read("examples/ring_allgather.lua"));
     let only_one_a_node = "function run(call)\n if mpi.node() ~= rank then return end";
     for (broken, status, setting) in [
