@@ -1,6 +1,6 @@
 //! Prints the results of a sweep as a comparison.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use collsim_experiments::{
     results::{Lead, Results, Row, Summary, algorithms_run, checks, fallback, fastest, native_choice},
@@ -54,16 +54,20 @@ pub(crate) fn sweep(results: &Results) -> String {
     let rival = RIVALS.iter().copied().find(is_rival);
     keys.retain(|&key| Some(key) != rival);
     let rivals = rival.map_or(vec!["time"], rivals_of);
-    let mut header: Vec<_> =
-        keys.iter().map(|key| key.trim_end_matches("_bytes").replace('_', " ")).collect();
-    header.extend(rivals.iter().map(|&name| name.to_owned()));
+    let names = &results.origin().names;
+    let title = |key: &&str| {
+        let stem = key.trim_end_matches("_bytes");
+        names.get(stem).cloned().unwrap_or_else(|| stem.replace('_', " "))
+    };
+    let mut header: Vec<_> = keys.iter().map(title).collect();
+    header.extend(rivals.iter().map(|&text| rival.map_or(text.to_owned(), |rival| value(results, rival, text))));
     header.extend(rival.map(|_| "fastest".to_owned()));
     let shows_choice = !native_choice(&results.rows().collect::<Vec<_>>()).is_empty();
     header.extend(shows_choice.then(|| "native is".to_owned()));
     let levels = distinct(points.iter().map(|point| checks(&point.runs)).filter(|level| !level.is_empty()));
     header.extend((levels.len() > 1).then(|| "data check".to_owned()));
 
-    let key_of = |point: &Summary| keys.iter().map(|key| setting(point.runs[0], key)).collect::<Vec<_>>();
+    let key_of = |point: &Summary| keys.iter().map(|key| point.runs[0].text(key).to_owned()).collect::<Vec<_>>();
     let rows = distinct(points.iter().map(key_of));
     let mut table = Table::new(header).left_aligned(0);
     for key in rows.iter().take(MOST_ROWS) {
@@ -71,9 +75,9 @@ pub(crate) fn sweep(results: &Results) -> String {
         let of_rival = |name: &&str| {
             line.iter().find(|point| rival.is_none_or(|rival| point.runs[0].text(rival) == *name))
         };
-        let mut cells = key.clone();
+        let mut cells: Vec<_> = keys.iter().zip(key).map(|(name, text)| value(results, name, text)).collect();
         cells.extend(rivals.iter().map(|name| of_rival(name).map_or(String::new(), |point| time(point))));
-        cells.extend(rival.map(|rival| winner(&line, rival)));
+        cells.extend(rival.map(|rival| winner(results, &line, rival)));
         cells.extend(shows_choice.then(|| native_choice(&runs_of(&line))));
         cells.extend((levels.len() > 1).then(|| checks(&runs_of(&line))));
         table.row(cells);
@@ -122,9 +126,9 @@ fn heading(results: &Results, first: &Summary) -> String {
     };
     let said = |name: &String| match name.as_str() {
         "ranks" | "ranks_per_node" | "model" => {
-            format!("{} {}", setting(first.runs[0], name), name.replace('_', " "))
+            format!("{} {}", first.runs[0].text(name), name.replace('_', " "))
         }
-        _ => setting(first.runs[0], name),
+        _ => value(results, name, first.runs[0].text(name)),
     };
     let fixed: Vec<_> = results.settings().iter().filter(is_worth_saying).map(said).collect();
     let repeats = if first.runs.len() > 1 {
@@ -135,11 +139,21 @@ fn heading(results: &Results, first: &Summary) -> String {
     hanging("", &format!("{BOLD}{}{BOLD:#}: time of the slowest rank{repeats}", fixed.join(", ")))
 }
 
-fn setting(row: Row, name: &str) -> String {
-    match row.text(name).parse() {
-        Ok(bytes) if name.ends_with("_bytes") => Bytes(bytes).unrounded(),
-        _ => row.text(name).to_owned(),
-    }
+/// The `text` of a setting's `column`, under the name that the experiment gives it, if any.
+fn value(results: &Results, column: &str, text: &str) -> String {
+    let size = text.parse().ok().filter(|_| column.ends_with("_bytes")).map(Bytes);
+    let name_of = |text: &str| {
+        results.origin().names.iter().find_map(|(old, new)| {
+            let of_column = old.split_once('=').filter(|(name, _)| *name == column.trim_end_matches("_bytes"));
+            let old = of_column.map_or(&**old, |(_, old)| old).trim();
+            // A file is named from the experiment's folder, and stands in the table with its whole path.
+            let is_meant = Path::new(text).ends_with(old) || size.is_some() && old.parse().ok() == size;
+            (is_meant && !old.is_empty()).then_some(new)
+        })
+    };
+    let with_parameters = || text.split_once('(').and_then(|(own, rest)| Some(format!("{} ({rest}", name_of(own)?)));
+    let usual = || size.map_or(text.to_owned(), |size| size.unrounded());
+    name_of(text).cloned().or_else(with_parameters).unwrap_or_else(usual)
 }
 
 fn runs_of<'a>(points: &[&Summary<'a>]) -> Vec<Row<'a>> {
@@ -176,9 +190,9 @@ fn time(point: &Summary) -> String {
 }
 
 /// The fastest of those that always completed, and by how much it beats the next.
-fn winner(line: &[&Summary], rival: &str) -> String {
+fn winner(results: &Results, line: &[&Summary], rival: &str) -> String {
     let rivals: Vec<_> = line.iter().map(|point| &point.runs[..]).collect();
-    let name = |best: usize| format!("{GOOD}{}{GOOD:#}", rivals[best][0].text(rival));
+    let name = |best: usize| format!("{GOOD}{}{GOOD:#}", value(results, rival, rivals[best][0].text(rival)));
     match fastest(&rivals) {
         Some((best, Lead::By(lead))) => format!("{} by {lead:.2}x", name(best)),
         Some((best, Lead::Alone)) => name(best),

@@ -124,7 +124,8 @@ fn an_experiment_draws_its_figures_and_the_page_has_the_commands_that_do_the_sam
     let desk = Desk::new();
     desk.succeed("examples work");
     desk.write("work/paper.ron", PAPER);
-    desk.succeed("sweep work/paper.ron --out study --report study.html");
+    let table = desk.succeed("sweep work/paper.ron --out study --report study.html");
+    assert!(table.lines().any(|line| line.starts_with("ranks") && line.contains("Our ring")), "{table}");
     let (before, page) =
         (files(&desk, "study"), desk.read("study.html").replace("&apos;", "'").replace("&quot;", "\""));
     assert!(
