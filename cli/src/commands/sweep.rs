@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use collsim_experiments::sweep::{Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, slurm};
+use collsim_experiments::sweep::{Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, read_results, slurm};
 use collsim_sim_core::{Bytes, InputError};
 use serde_json::json;
 
@@ -91,6 +91,7 @@ struct ClusterOptions {
 
 pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure> {
     args.out.iter().try_for_each(|out| args.products.check(out))?;
+    let finished = args.dry_run.then(|| finished_runs(&args)).flatten();
     let earlier = earlier_manifest(&mut args)?;
     let experiment = experiment(&args, earlier.as_ref())?;
     stored_figures::check(&experiment.figures, args.out.as_deref())?;
@@ -108,12 +109,24 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
     match args.out.as_deref().filter(|_| !args.dry_run) {
         None => {
             sweep.warnings().iter().for_each(output::warn);
+            finished.iter().for_each(output::note);
             let forecast = sweep.timed_forecast();
             context.print(&Versioned::new(forecast), || render::forecast(&forecast))
         }
         Some(out) if args.cluster.slurm => submit(&Folder::open(out, manifest)?, args.cluster, context),
         Some(out) => fill(&sweep, Folder::open(out, manifest)?, &args, context),
     }
+}
+
+/// What a dry run says of the runs in the folder of `--out`, or else in that of the workload.
+fn finished_runs(args: &Args) -> Option<String> {
+    let folder = args.out.as_deref().unwrap_or(args.workload.as_ref());
+    let results = folder.join(Manifest::FILE_NAME).is_file().then(|| read_results(folder).ok())??;
+    Some(format!(
+        "{} holds {}. A sweep into it keeps them if it includes them all; the estimate counts them too",
+        folder.display(),
+        count(results.rows().len() as u64, "finished run")
+    ))
 }
 
 /// The manifest that the workload names, if it names one. Unless its inputs are here, we work where it was made.
