@@ -159,6 +159,15 @@ impl Class<'_> {
         self.args.options.apply_to(&mut scenario).map(|()| scenario)
     }
 
+    /// `variant` with a caption that is still true under the options.
+    fn captioned(&self, variant: &Variant) -> Result<Variant, InputError> {
+        let mut shown = variant.clone();
+        if !variant.about.is_empty() && self.scenario(variant)? != self.files.scenario(variant)? {
+            shown.about = format!("Your options change this run. Without them: {}", variant.about);
+        }
+        Ok(shown)
+    }
+
     /// Makes a run read as it would in an export of the lesson.
     fn hide_folder(&self, mut simulation: Simulation) -> Result<Simulation, InputError> {
         simulation.scenario = self.files.hide_folder(&simulation.scenario, &mut simulation.outcome)?;
@@ -197,9 +206,10 @@ impl Class<'_> {
             material: self.files.material(variant),
             outcome: others.iter().find(|other| other.0.name == variant.name).map(|other| &other.1.outcome),
         };
+        let shown = self.captioned(shown)?;
         self.args.outputs.write(simulation, |about, outcome| {
             let studies: Vec<_> = self.lesson.variants.iter().map(study).collect();
-            lesson_page(about, outcome, self.lesson, shown, &studies)
+            lesson_page(about, outcome, self.lesson, &shown, &studies)
         })
     }
 
@@ -209,7 +219,7 @@ impl Class<'_> {
         let mut simulation = self.simulate(scenario)?;
         files::announce(&self.write((variant, &mut simulation), &[])?);
         if !self.context.json {
-            output::print(text::variant(self.lesson, variant))?;
+            output::print(text::variant(self.lesson, &self.captioned(variant)?))?;
         }
         show(&simulation, found.as_ref(), self.context)
     }
@@ -243,7 +253,8 @@ impl Class<'_> {
             from_zero.seed = Some(0);
             explore::over_seeds(&from_zero, runs, &self.context.registry)
         };
-        output::print(text::run(variant, simulation, variant.seeds.map(over_seeds).transpose()?.as_ref()))
+        let seeds = variant.seeds.map(over_seeds).transpose()?;
+        output::print(text::run(&self.captioned(variant)?, simulation, seeds.as_ref()))
     }
 }
 

@@ -162,6 +162,15 @@ fn an_exported_lesson_runs_as_the_built_in_one_and_takes_edits() {
 }
 
 #[test]
+fn a_caption_says_when_options_have_changed_its_run() {
+    let desk = Desk::new();
+    let line = "lesson run eager-limit --variant at-the-limit";
+    assert!(!desk.succeed(&format!("{line} --ranks 2")).contains("Your options"));
+    assert!(desk.succeed(&format!("{line} --size 8 --report page.html")).contains("Your options"));
+    assert!(desk.read("page.html").contains("Your options"));
+}
+
+#[test]
 fn a_lesson_of_ones_own_needs_only_a_title_and_a_variant() {
     let desk = Desk::new();
     desk.write("own/bug.lua", "if rank == 0 then mpi.bcast(0, 8) else\nmpi.barrier() end");
