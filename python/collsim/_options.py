@@ -19,10 +19,10 @@ class Form(NamedTuple):
 
 
 @cache
-def _forms(command: str) -> dict[str, Form]:
+def _forms(*command: str) -> dict[str, Form]:
     # Jupyter forces colour on the commands that it starts.
     plain = {**os.environ, "NO_COLOR": "1"}
-    done = subprocess.run([executable(), command, "--help"], capture_output=True, encoding="utf-8", env=plain)
+    done = subprocess.run([executable(), *command, "--help"], capture_output=True, encoding="utf-8", env=plain)
     options = done.stdout.partition("\nExample")[0]
     # Each option starts a line, and its description runs up to the next.
     parts = re.split(r"^ {2,6}(?:-\w, )?--([\w-]+)", options, flags=re.MULTILINE)
@@ -59,11 +59,13 @@ def command_line(
 ) -> list[str]:
     """The arguments of `collsim`. An unknown keyword is passed on, so that the command itself refuses it."""
     words = [command, *map(_text, inputs)]
+    # These two have their options on their subcommands.
+    whole_command = words[: 2 if command in ("lesson", "topology") else 1]
     for keyword, value in options.items():
         # A trailing underscore lets a word of Python's be a keyword, as in from_.
         name = keyword.rstrip("_").replace("_", "-")
         if value is not None:
-            words += _words(name, value, _forms(command).get(name, Form(True, False)))
+            words += _words(name, value, _forms(*whole_command).get(name, Form(True, False)))
     if isinstance(args, str):
         raise TypeError(f"args takes a list with an item for each argument, such as {args.split()}")
     return [*words, "--", *map(_text, args)] if args else words

@@ -41,6 +41,12 @@ def test_keywords_give_what_the_options_give():
     assert result.table["time_ns.max"][0] == result["time_ns"]["max"]
 
 
+def test_a_subcommand_takes_flags_and_repeated_options():
+    faults = ['SlowCores(ranks: "0", factor: 4.0)', 'SlowCores(ranks: "1", factor: 2.0)']
+    result = collsim.command("lesson", "run", "eager-limit", variant="at-the-limit", strict=True, fault=faults)
+    assert (result.status, len(result["faults"])) == (7, 2)
+
+
 def test_flags_work_where_colour_is_forced_as_in_jupyter():
     program = "import collsim; print(collsim.run('barrier', ranks=2, strict=True))"
     forced = {**os.environ, "CLICOLOR_FORCE": "1", "FORCE_COLOR": "1"}

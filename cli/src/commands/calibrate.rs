@@ -79,7 +79,8 @@ pub(crate) struct Args {
     /// The library that ran the benchmarks [default: openmpi-4.1]
     #[arg(long, value_name = "NAME")]
     library: Option<String>,
-    /// Measured collectives, to fit the node's parameters; a third or more are held out to report the error
+    /// Measured collectives, to fit the node's parameters; a third or more are held out to report the error;
+    /// repeatable
     #[arg(long, value_name = "FILE", num_args = 1..)]
     collectives: Vec<PathBuf>,
     /// The fabric file to write [default: DIR/fabric.ron]
