@@ -124,12 +124,20 @@ pub fn verify(
         Ok::<_, InputError>(findings)
     });
     let (algorithm, declined) = (algorithm.clone(), BTreeMap::new());
-    let mut trial = Trial { algorithm, collective, passed: 0, largest_size_bytes: 0, declined, failure: None, miscount: None };
+    let mut trial = Trial {
+        algorithm,
+        collective,
+        passed: 0,
+        largest_size_bytes: 0,
+        declined,
+        failure: None,
+        miscount: None,
+    };
     for findings in findings {
         for finding in findings? {
             match finding {
                 Finding::Passed(size, miscount) => {
-trial.largest_size_bytes = trial.largest_size_bytes.max(size.0);
+                    trial.largest_size_bytes = trial.largest_size_bytes.max(size.0);
                     trial.passed += 1;
                     trial.miscount = trial.miscount.or(miscount.map(|miscount| *miscount));
                 }
@@ -207,7 +215,7 @@ fn try_call(scenario: Scenario, registry: &Arc<Registry>, runner: &Runner) -> Re
         declared > 0 && scenario.collective().is_some_and(|collective| !collective.is_all_to_all());
     let is_miscounted = is_comparable && outcome.messages != declared;
     Ok(Finding::Passed(
-scenario.size.unwrap_or_default(),
+        scenario.size.unwrap_or_default(),
         is_miscounted.then(|| Box::new(Miscount { scenario, sent: outcome.messages, declared })),
     ))
 }

@@ -5,7 +5,9 @@ use std::{
     process::ExitCode,
 };
 
-use collsim_experiments::sweep::{Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, read_results, slurm};
+use collsim_experiments::sweep::{
+    Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, read_results, slurm,
+};
 use collsim_sim_core::{Bytes, InputError};
 use serde_json::json;
 

@@ -60,14 +60,17 @@ pub(crate) fn sweep(results: &Results) -> String {
         names.get(stem).cloned().unwrap_or_else(|| stem.replace('_', " "))
     };
     let mut header: Vec<_> = keys.iter().map(title).collect();
-    header.extend(rivals.iter().map(|&text| rival.map_or(text.to_owned(), |rival| value(results, rival, text))));
+    header.extend(
+        rivals.iter().map(|&text| rival.map_or(text.to_owned(), |rival| value(results, rival, text))),
+    );
     header.extend(rival.map(|_| "fastest".to_owned()));
     let shows_choice = !native_choice(&results.rows().collect::<Vec<_>>()).is_empty();
     header.extend(shows_choice.then(|| "native is".to_owned()));
     let levels = distinct(points.iter().map(|point| checks(&point.runs)).filter(|level| !level.is_empty()));
     header.extend((levels.len() > 1).then(|| "data check".to_owned()));
 
-    let key_of = |point: &Summary| keys.iter().map(|key| point.runs[0].text(key).to_owned()).collect::<Vec<_>>();
+    let key_of =
+        |point: &Summary| keys.iter().map(|key| point.runs[0].text(key).to_owned()).collect::<Vec<_>>();
     let rows = distinct(points.iter().map(key_of));
     let mut table = Table::new(header).left_aligned(0);
     for key in rows.iter().take(MOST_ROWS) {
@@ -144,14 +147,16 @@ fn value(results: &Results, column: &str, text: &str) -> String {
     let size = text.parse().ok().filter(|_| column.ends_with("_bytes")).map(Bytes);
     let name_of = |text: &str| {
         results.origin().names.iter().find_map(|(old, new)| {
-            let of_column = old.split_once('=').filter(|(name, _)| *name == column.trim_end_matches("_bytes"));
+            let of_column =
+                old.split_once('=').filter(|(name, _)| *name == column.trim_end_matches("_bytes"));
             let old = of_column.map_or(&**old, |(_, old)| old).trim();
             // A file is named from the experiment's folder, and stands in the table with its whole path.
             let is_meant = Path::new(text).ends_with(old) || size.is_some() && old.parse().ok() == size;
             (is_meant && !old.is_empty()).then_some(new)
         })
     };
-    let with_parameters = || text.split_once('(').and_then(|(own, rest)| Some(format!("{} ({rest}", name_of(own)?)));
+    let with_parameters =
+        || text.split_once('(').and_then(|(own, rest)| Some(format!("{} ({rest}", name_of(own)?)));
     let usual = || size.map_or(text.to_owned(), |size| size.unrounded());
     name_of(text).cloned().or_else(with_parameters).unwrap_or_else(usual)
 }

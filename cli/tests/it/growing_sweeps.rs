@@ -54,7 +54,9 @@ fn runs_that_are_done_are_not_made_again_and_are_never_dropped() {
     desk.succeed(&format!("{NOISY} --ranks 2,4 --repeats 2 --out study"));
     desk.write("study/results.csv", desk.read("study/results.csv").replace(",exact,", ",marked,"));
     let before = files(&desk, "study");
-    for line in ["sweep study --ranks 2..8".to_owned(), format!("{NOISY} --ranks 2..8 --repeats 2 --out study")] {
+    for line in
+        ["sweep study --ranks 2..8".to_owned(), format!("{NOISY} --ranks 2..8 --repeats 2 --out study")]
+    {
         assert!(notes(&desk, &format!("{line} --dry-run")).contains("study holds 4 finished runs"), "{line}");
     }
     desk.assert_refused(&format!("{NOISY} --ranks 4,8 --repeats 2 --out study"), "runs with ranks 2");

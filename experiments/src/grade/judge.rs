@@ -68,7 +68,12 @@ pub(super) struct Standard<'a> {
 impl Reference {
     pub(super) fn of(outcome: &Outcome, exercise: &Exercise) -> Self {
         let lines = graded_lines(outcome, &exercise.graded_lines);
-        Self { lines, messages: messages_of(outcome), does_more_than_barriers: does_more_than_barriers(outcome), time: outcome.end }
+        Self {
+            lines,
+            messages: messages_of(outcome),
+            does_more_than_barriers: does_more_than_barriers(outcome),
+            time: outcome.end,
+        }
     }
 }
 
@@ -116,7 +121,10 @@ impl Standard<'_> {
             ));
         }
         let missing = required_calls.iter().find(|names| outcome.ranks > 1 && first(names).is_none())?;
-        Some(("missing_call", format!("it never calls {}, which the exercise asks for", missing.replace('|', " or "))))
+        Some((
+            "missing_call",
+            format!("it never calls {}, which the exercise asks for", missing.replace('|', " or ")),
+        ))
     }
 
     fn wrong_output(&self, outcome: &Outcome) -> Option<Objection> {
@@ -140,8 +148,12 @@ impl Standard<'_> {
         if needs_messages && messages_of(outcome) == 0 {
             return Some(("no_messages", "it sends no message".into()));
         }
-        (self.reference?.does_more_than_barriers && !does_more_than_barriers(outcome))
-            .then(|| ("no_messages", "it sends no data, only the empty messages of barriers or other collectives".into()))
+        (self.reference?.does_more_than_barriers && !does_more_than_barriers(outcome)).then(|| {
+            (
+                "no_messages",
+                "it sends no data, only the empty messages of barriers or other collectives".into(),
+            )
+        })
     }
 
     fn excess(&self, outcome: &Outcome) -> Option<Objection> {
