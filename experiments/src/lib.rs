@@ -49,6 +49,7 @@ pub mod lessons;
 mod lists;
 pub mod measure;
 pub mod measured;
+mod refusal;
 pub mod results;
 mod scenario;
 pub mod sweep;

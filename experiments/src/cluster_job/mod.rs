@@ -80,10 +80,10 @@ pub(crate) struct Draft {
 
 impl Draft {
     /// Adds what the benchmark is to do in one launch, unless a plan of that name is there.
-    pub(crate) fn plan(&mut self, name: &str, lines: impl FnOnce() -> String) {
+    pub(crate) fn plan(&mut self, name: &str, lines: String) {
         let path = format!("plans/{name}");
         if self.plans.iter().all(|(known, _)| *known != path) {
-            self.plans.push((path, lines()));
+            self.plans.push((path, lines));
         }
     }
 

@@ -213,6 +213,25 @@ impl Measurement {
     }
 }
 
+/// The time of the slowest rank, if the run completed.
+pub(crate) fn time_of(outcome: &Outcome) -> Option<Time> {
+    outcome.time.filter(|_| outcome.verdict == Verdict::Completed).map(|times| times.max)
+}
+
+/// The algorithms of the `measurements`, with only the first of those that `are_alike`.
+pub(super) fn one_of_each<'a>(
+    measurements: impl Iterator<Item = &'a Measurement>,
+    are_alike: fn(&Measurement, &Measurement) -> bool,
+) -> Vec<AlgorithmSpec> {
+    let mut distinct: Vec<&Measurement> = Vec::new();
+    for own in measurements {
+        if !distinct.iter().any(|known| are_alike(known, own)) {
+            distinct.push(own);
+        }
+    }
+    distinct.into_iter().map(|own| own.algorithm.clone()).collect()
+}
+
 /// How many times as long `time` is as `base`. A call that moves nothing may take no time at all.
 pub(crate) fn slowdown(time: Time, base: Time) -> f64 {
     time.as_ps().max(1) as f64 / base.as_ps().max(1) as f64

@@ -3,16 +3,25 @@
 use collsim_models::AlgorithmSpec;
 use collsim_sim_core::{InputError, Time};
 
-use super::{Case, Measurement, Ranking, Runner, Upset, ranking::Draw, robustness, slowdown};
+use super::{
+    Case, Measurement, Ranking, Runner, Upset,
+    case::one_of_each,
+    ranking::{Draw, find, native_slowdown},
+    robustness,
+};
 
 impl Draw {
+    fn new(case: &Case, algorithms: Vec<Measurement>) -> Self {
+        Self { seed: case.native.job.seed, native_slowdown: native_slowdown(&algorithms), algorithms }
+    }
+
     /// The library's own choice, if it could be run.
     pub fn native(&self) -> Option<&Measurement> {
-        self.algorithms.iter().find(|measurement| measurement.algorithm.is_native())
+        find(&self.algorithms, &AlgorithmSpec::default())
     }
 
     fn time_of(&self, algorithm: &AlgorithmSpec) -> Option<Time> {
-        self.algorithms.iter().find(|measurement| measurement.algorithm == *algorithm)?.time()
+        find(&self.algorithms, algorithm)?.time()
     }
 }
 
@@ -20,7 +29,7 @@ impl Draw {
 pub(super) fn redraw(cases: &[Case], points: &mut [Ranking], runner: &Runner) -> Result<(), InputError> {
     let mut draws = Vec::new();
     for (index, (case, point)) in cases.iter().zip(&*points).enumerate() {
-        let field = field(point);
+        let field = one_of_each(point.algorithms.iter().filter(|own| own.time().is_some()), are_alike);
         draws.extend(case.redraws()?.into_iter().map(|case| (index, case, field.clone())));
     }
     let trials: Vec<_> =
@@ -30,16 +39,10 @@ pub(super) fn redraw(cases: &[Case], points: &mut [Ranking], runner: &Runner) ->
     };
     let mut measured = runner.each(&trials, measure).into_iter();
     for (index, case, field) in &draws {
-        let algorithms = measured.by_ref().take(field.len()).flatten().collect();
-        let mut draw = Draw { seed: case.native.job.seed, algorithms, native_slowdown: None };
-        let least = draw.algorithms.iter().filter_map(Measurement::time).min();
-        draw.native_slowdown =
-            draw.native().and_then(Measurement::time).zip(least).map(|(own, least)| slowdown(own, least));
-        points[*index].draws.push(draw);
+        points[*index].draws.push(Draw::new(case, measured.by_ref().take(field.len()).flatten().collect()));
     }
     for (case, point) in cases.iter().zip(points).filter(|(_, point)| !point.draws.is_empty()) {
-        let first =
-            Draw { seed: case.native.job.seed, algorithms: point.algorithms.clone(), native_slowdown: None };
+        let first = Draw::new(case, point.algorithms.clone());
         rank_by_mean(point, &first);
         point.upsets =
             [&first].into_iter().chain(&point.draws).filter_map(|draw| upset(point, draw)).collect();
@@ -47,18 +50,7 @@ pub(super) fn redraw(cases: &[Case], points: &mut [Ranking], runner: &Runner) ->
     Ok(())
 }
 
-/// Each algorithm that completed, under one name. The library's choice is no name of one algorithm, since another draw
-/// may take it across a threshold.
-fn field(point: &Ranking) -> Vec<AlgorithmSpec> {
-    let mut distinct: Vec<&Measurement> = Vec::new();
-    for own in point.algorithms.iter().filter(|own| own.time().is_some()) {
-        if !distinct.iter().any(|known| are_alike(known, own)) {
-            distinct.push(own);
-        }
-    }
-    distinct.into_iter().map(|own| own.algorithm.clone()).collect()
-}
-
+/// The library's choice is no name of one algorithm, since another draw may take it across a threshold.
 fn are_alike(one: &Measurement, other: &Measurement) -> bool {
     one.equals(other) && one.algorithm.is_native() == other.algorithm.is_native()
 }
@@ -82,7 +74,7 @@ fn rank_by_mean(point: &mut Ranking, first: &Draw) {
 /// The winner of a draw, if it is not that of the point.
 fn upset(point: &Ranking, draw: &Draw) -> Option<Upset> {
     let winner = point.winner()?;
-    let ran = |own: &&Measurement| draw.algorithms.iter().any(|other| other.algorithm == own.algorithm);
+    let ran = |own: &&Measurement| find(&draw.algorithms, &own.algorithm).is_some();
     let stand_in = point.algorithms.iter().filter(|own| own.equals(winner)).find(ran).unwrap_or(winner);
     let others = draw.algorithms.iter().map(|own| own.algorithm.clone());
     let field: Vec<_> = [stand_in.algorithm.clone()].into_iter().chain(others).collect();

@@ -13,13 +13,13 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
-use collsim_models::{AlgorithmSpec, Collective, Finding, Outcome, Parameters, Program};
+use collsim_models::{AlgorithmSpec, Collective, Finding, Outcome, Parameters};
 use collsim_sim_core::InputError;
 use serde::Serialize;
 
 use crate::confidence;
 pub use case::{Case, Measurement};
-pub(crate) use case::{depends_on_seed, slowdown};
+pub(crate) use case::{depends_on_seed, slowdown, time_of};
 pub use crossover::{Axis, Crossover};
 pub use libraries::{Dependence, LibraryComparison, UnderLibrary, compare_libraries};
 pub use program::{CallsInProgram, CollectiveInProgram, ProgramComparison, Replayed, compare_in_program};
@@ -76,7 +76,7 @@ fn rank(
 ) -> Result<Comparison, InputError> {
     let first = cases.first().ok_or_else(|| InputError::new("there is nothing to compare"))?;
     let field = field(first, algorithms)?;
-    cases.iter().try_for_each(check_call)?;
+    cases.iter().try_for_each(|case| case.native.check_without_limit())?;
     let runner = Runner::new(observer);
     let entrants = race::run(cases, &field, wanted, &runner);
     let mut points: Vec<_> = cases
@@ -96,7 +96,8 @@ fn rank(
 fn field(case: &Case, asked: &[AlgorithmSpec]) -> Result<Vec<AlgorithmSpec>, InputError> {
     let mut field = vec![AlgorithmSpec::default()];
     for spec in asked {
-        check_algorithm(case, spec)?;
+        // That an algorithm cannot run a call is a result, and no error.
+        case.with(spec)?.check_names()?;
         if !spec.is_native() && !field.contains(spec) {
             field.push(spec.clone());
         }
@@ -109,18 +110,6 @@ fn field(case: &Case, asked: &[AlgorithmSpec]) -> Result<Vec<AlgorithmSpec>, Inp
         field.extend(names.into_iter().map(|name| AlgorithmSpec::new(name, Parameters::default())));
     }
     Ok(field)
-}
-
-/// Refuses a name or a parameter that does not exist. That an algorithm cannot run a call is a result.
-fn check_algorithm(case: &Case, algorithm: &AlgorithmSpec) -> Result<(), InputError> {
-    collsim_models::estimate(&case.with(algorithm)?.job, &Program(|_| async {})).map(drop)
-}
-
-/// Refuses what is wrong whichever algorithm runs.
-fn check_call(case: &Case) -> Result<(), InputError> {
-    let mut run = case.native.clone();
-    run.job.limits.messages = u64::MAX;
-    run.estimate().map(drop)
 }
 
 /// Of those that differ only in their figures, the last stands for all, since a grid grows towards its end.

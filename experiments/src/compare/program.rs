@@ -4,7 +4,7 @@ use collsim_models::{AlgorithmSpec, Collective, Finding, Machine, Outcome, Verdi
 use collsim_sim_core::{InputError, Time};
 use serde::Serialize;
 
-use super::{CallGroup, Observer, Ranking, Runner, Survey, compare};
+use super::{CallGroup, Observer, Ranking, Runner, Survey, compare, ranking::find, time_of};
 
 /// How many algorithms of a collective are tried in a replay, beside the library's own choice.
 const MOST_REPLAYS: usize = 4;
@@ -62,13 +62,6 @@ pub struct Replayed {
     pub time_ns: Option<f64>,
 }
 
-impl Replayed {
-    fn new(algorithm: AlgorithmSpec, outcome: &Outcome) -> Self {
-        let time = outcome.time.filter(|_| outcome.verdict == Verdict::Completed);
-        Self { algorithm, verdict: outcome.verdict, time_ns: time.map(|time| time.max.as_ns_f64()) }
-    }
-}
-
 /// Tries `algorithms`, or all that are registered if there are none, each on those collectives that have it.
 pub fn compare_in_program(
     survey: &Survey,
@@ -81,7 +74,9 @@ pub fn compare_in_program(
     let replay = |collective: Option<Collective>, algorithm: &AlgorithmSpec| {
         let run = survey
             .replay(|scenario| scenario.force.extend(collective.map(|own| (own, algorithm.clone()))))?;
-        Some(Replayed::new(algorithm.clone(), &run.and_then(|run| runner.simulate(&run)).ok()?))
+        let outcome = run.and_then(|run| runner.simulate(&run)).ok()?;
+        let time_ns = time_of(&outcome).map(Time::as_ns_f64);
+        Some(Replayed { algorithm: algorithm.clone(), verdict: outcome.verdict, time_ns })
     };
     let native = replay(None, &AlgorithmSpec::default());
     let mut by_collective: Vec<_> =
@@ -128,12 +123,8 @@ fn serves(algorithm: &AlgorithmSpec, group: &CallGroup) -> bool {
 /// Those that take least for all the calls on their own. Of names for one algorithm only the first counts.
 fn most_promising(points: &[CallsInProgram]) -> Vec<AlgorithmSpec> {
     let total = |algorithm: &AlgorithmSpec| {
-        let of_point = |point: &CallsInProgram| {
-            Some(
-                point.ranking.algorithms.iter().find(|own| own.algorithm == *algorithm)?.time()?
-                    * point.calls,
-            )
-        };
+        let of_point =
+            |point: &CallsInProgram| Some(find(&point.ranking.algorithms, algorithm)?.time()? * point.calls);
         points.iter().map(of_point).sum::<Option<Time>>()
     };
     let names =

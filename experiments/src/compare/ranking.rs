@@ -8,7 +8,7 @@ use super::{
     case::{Case, Measurement, slowdown},
     race::Entrants,
 };
-use crate::confidence;
+use crate::{confidence, refusal::reason};
 
 /// An algorithm that takes at most this many times as long as the fastest counts as its equal.
 pub(super) const TIE: f64 = 1.01;
@@ -71,10 +71,7 @@ impl Ranking {
             match outcome {
                 Ok(outcome) => algorithms.push(Measurement::new(case, spec, outcome)),
                 Err(error) if any_run.is_none() => return Err(error.clone().at(case)),
-                Err(error) => {
-                    let reason = error.to_string().lines().next().unwrap_or_default().to_owned();
-                    refused.push(Refusal { algorithm: spec.clone(), reason });
-                }
+                Err(error) => refused.push(Refusal { algorithm: spec.clone(), reason: reason(error) }),
             }
         }
         let mut ranking = Self {
@@ -111,10 +108,8 @@ impl Ranking {
 
     /// How many times as long as the fastest of each draw the library's own choice takes.
     pub fn native_slowdowns(&self) -> impl Iterator<Item = f64> + Clone {
-        let least = self.algorithms.iter().filter_map(Measurement::first_time).min();
-        let first = self.native().and_then(Measurement::first_time).zip(least);
         let further = self.draws.iter().filter_map(|draw| draw.native_slowdown);
-        first.map(|(own, least)| slowdown(own, least)).into_iter().chain(further)
+        native_slowdown(&self.algorithms).into_iter().chain(further)
     }
 
     /// Whether the fastest leads by enough to be believed, and under every seed.
@@ -135,14 +130,23 @@ impl Ranking {
 
     /// The library's own choice, if it could be run.
     pub fn native(&self) -> Option<&Measurement> {
-        self.algorithms.iter().find(|measurement| measurement.algorithm.is_native())
+        find(&self.algorithms, &AlgorithmSpec::default())
     }
 
     /// How many times as long as the fastest `algorithm` takes, if it completed.
     pub fn slowdown_of(&self, algorithm: &AlgorithmSpec) -> Option<f64> {
-        let measurement = self.algorithms.iter().find(|measurement| measurement.algorithm == *algorithm)?;
-        measurement.against(self.winner()?)
+        find(&self.algorithms, algorithm)?.against(self.winner()?)
     }
+}
+
+pub(super) fn find<'a>(all: &'a [Measurement], algorithm: &AlgorithmSpec) -> Option<&'a Measurement> {
+    all.iter().find(|measurement| measurement.algorithm == *algorithm)
+}
+
+/// How many times as long as the fastest of `all` the library's own choice takes, under the seed of their runs.
+pub(super) fn native_slowdown(all: &[Measurement]) -> Option<f64> {
+    let least = all.iter().filter_map(Measurement::first_time).min()?;
+    Some(slowdown(find(all, &AlgorithmSpec::default())?.first_time()?, least))
 }
 
 /// A point of the grid under a further seed.

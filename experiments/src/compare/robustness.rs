@@ -5,8 +5,9 @@ use collsim_sim_core::Time;
 
 use super::{
     Case, Measurement, Ranking, Runner,
+    case::one_of_each,
     ranking::{TIE, Upset},
-    slowdown,
+    slowdown, time_of,
 };
 
 /// By how much latency and bandwidth are taken to be off, in either direction.
@@ -23,12 +24,7 @@ const CORNERS: [(f64, f64); 4] = [(LOW, LOW), (LOW, HIGH), (HIGH, LOW), (HIGH, H
 pub(super) const WITHIN_REACH: f64 = 1.0 / (LOW * LOW);
 
 pub(super) fn find_upsets(cases: &[Case], points: &mut [Ranking], runner: &Runner) {
-    let contenders: Vec<Vec<AlgorithmSpec>> = points
-        .iter()
-        // A winner that loses a draw is known to be unsure.
-        .map(|point| if point.upsets.is_empty() { contenders(point, WITHIN_REACH) } else { Vec::new() })
-        .map(|all| if all.len() > 1 { all } else { Vec::new() })
-        .collect();
+    let contenders: Vec<_> = points.iter().map(contenders).collect();
     let mut trials = Vec::new();
     for (case, specs) in cases.iter().zip(&contenders) {
         trials.extend(
@@ -38,7 +34,7 @@ pub(super) fn find_upsets(cases: &[Case], points: &mut [Ranking], runner: &Runne
     let times = runner.each(&trials, |&(case, (latency, bandwidth), spec)| {
         let mut run = case.with(spec).ok()?;
         misestimate(&mut run.job.fabric, latency, bandwidth);
-        Measurement::new(case, spec, &runner.simulate(&run).ok()?).time()
+        time_of(&runner.simulate(&run).ok()?)
     });
     let mut times = times.into_iter();
     for (point, specs) in points.iter_mut().zip(&contenders) {
@@ -49,16 +45,14 @@ pub(super) fn find_upsets(cases: &[Case], points: &mut [Ranking], runner: &Runne
     }
 }
 
-/// The winner and then its rivals that take at most `reach` times as long, each algorithm under one name.
-pub(super) fn contenders(point: &Ranking, reach: f64) -> Vec<AlgorithmSpec> {
-    let mut distinct: Vec<&Measurement> = Vec::new();
-    for measurement in &point.algorithms {
-        let in_reach = point.slowdown_of(&measurement.algorithm).is_some_and(|slowdown| slowdown <= reach);
-        if in_reach && !distinct.iter().any(|known| known.equals(measurement)) {
-            distinct.push(measurement);
-        }
-    }
-    distinct.iter().map(|measurement| measurement.algorithm.clone()).collect()
+/// The winner and then its rivals within reach, each algorithm under one name, if there is a contest.
+fn contenders(point: &Ranking) -> Vec<AlgorithmSpec> {
+    let is_in_reach = |own: &&Measurement| {
+        point.slowdown_of(&own.algorithm).is_some_and(|slowdown| slowdown <= WITHIN_REACH)
+    };
+    let all = one_of_each(point.algorithms.iter().filter(is_in_reach), Measurement::equals);
+    // A winner that loses a draw is known to be unsure.
+    if all.len() > 1 && point.upsets.is_empty() { all } else { Vec::new() }
 }
 
 pub(super) fn upset(

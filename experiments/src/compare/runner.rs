@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use collsim_models::{Outcome, Verdict};
+use collsim_models::Outcome;
 use collsim_sim_core::{InputError, Time};
 use rayon::prelude::*;
 
-use super::Case;
+use super::{Case, time_of};
 use crate::{Run, admission::Admission, host::has_outgrown};
 
 /// News of a comparison or a search, from any thread.
@@ -62,11 +62,11 @@ impl<'a> Runner<'a> {
 
     /// Tells the observer the time of a run, if it has completed.
     pub(crate) fn show(&self, case: &Case, algorithm: impl ToString, outcome: &Outcome) {
-        if let Some(times) = outcome.time.filter(|_| outcome.verdict == Verdict::Completed) {
+        if let Some(time) = time_of(outcome) {
             (self.observer)(Progress::Timed {
                 case: case.to_string(),
                 algorithm: algorithm.to_string(),
-                time: times.max,
+                time,
             });
         }
     }

@@ -7,7 +7,7 @@ use collsim_models::{
 };
 use collsim_sim_core::{Bytes, InputError, Time};
 
-use super::Case;
+use super::{Case, time_of};
 use crate::{Run, Scenario};
 
 /// The calls of one collective on communicators of one shape, whose sizes lie within a factor of two.
@@ -116,9 +116,7 @@ impl Survey {
     pub fn gain_under(&self, file: &Path) -> Result<Option<ProgramGain>, InputError> {
         let time = |tuning: Option<&Path>| {
             let run = self.replay(|scenario| scenario.tuning = tuning.map(Path::to_owned)).transpose()?;
-            Ok::<_, InputError>(
-                run.map(|run| run.simulate()).transpose()?.and_then(|outcome| Some(outcome.time?.max)),
-            )
+            Ok::<_, InputError>(run.map(|run| run.simulate()).transpose()?.as_ref().and_then(time_of))
         };
         let gain = |(before, after): (Time, Time)| ProgramGain {
             ranks: self.outcome.ranks,

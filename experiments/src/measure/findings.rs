@@ -14,13 +14,14 @@ use serde::Serialize;
 
 use super::{
     job::{Request, STEPS},
-    network::{Cabling, Link, first_line},
+    network::{Cabling, Link},
 };
 use crate::{
     Scenario,
     calibrate::{Calibration, Measurements},
     cluster_job::{Layout, Line, Manifest, Purpose, Records},
     measured::{Curve, Launch, Row, Table, Test},
+    refusal::reason,
     validate::{Selection, Setup, Validation},
 };
 
@@ -143,7 +144,7 @@ impl Findings {
             let read = if name == "stream" { Curve::bandwidth } else { Curve::latency };
             match read(&[table], what) {
                 Ok(curve) => *slot = Some(curve),
-                Err(error) => self.warnings.push(format!("left out: {}", first_line(&error))),
+                Err(error) => self.warnings.push(format!("left out: {}", reason(&error))),
             }
         }
         if lines.last() != Some(&Line::End) {
@@ -176,9 +177,9 @@ impl Findings {
         };
         match Fabric::load(link.preset)?.change_nodes(std::slice::from_ref(&node)) {
             Ok(()) => self.measurements.nodes.push(node),
-            Err(error) => self
-                .warnings
-                .push(format!("give --node, since the layout is not used: {}", first_line(&error))),
+            Err(error) => {
+                self.warnings.push(format!("give --node, since the layout is not used: {}", reason(&error)))
+            }
         }
         Ok(())
     }

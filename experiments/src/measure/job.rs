@@ -86,9 +86,9 @@ pub fn job(request: &Request) -> Result<Files, InputError> {
         plan_line(number, &call)
     };
     let calls: String = request.calls().into_iter().enumerate().map(line).collect::<Result<_, _>>()?;
-    draft.plan("survey", || "survey\n".into());
-    draft.plan("pairs", || format!("pairs {}\n", request.largest.0));
-    draft.plan("collectives", || calls);
+    draft.plan("survey", "survey\n".into());
+    draft.plan("pairs", format!("pairs {}\n", request.largest.0));
+    draft.plan("collectives", calls);
     let verbose = "export OMPI_MCA_coll_base_verbose=10 OMPI_MCA_pml_base_verbose=10 I_MPI_DEBUG=1\n";
     draft.file("settings/verbose.sh".into(), verbose.into());
 

@@ -6,7 +6,7 @@ use collsim_sim_core::Rate;
 use collsim_topologies::{Cluster, Needs, Placement, TopologySpec};
 
 use super::job::{ROUTES, SLURM_TOPOLOGY, TOPOLOGIES};
-use crate::cluster_job::Adapter;
+use crate::{cluster_job::Adapter, refusal::reason};
 
 /// A node may seem this much faster than its links, by the noise of the measurement.
 const TOLERANCE: f64 = 1.04;
@@ -71,7 +71,7 @@ impl Cabling {
             }
             let build = |needs: &Needs| Cluster::build(&spec, needs, &placement, hosts.len() as u32, Some(1));
             if let Err(error) = build(&needs) {
-                found.remarks.push(format!("{file} is not used: {}", first_line(&error)));
+                found.remarks.push(format!("{file} is not used: {}", reason(&error)));
                 continue;
             }
             found.settings = if name == SLURM_TOPOLOGY {
@@ -87,7 +87,7 @@ impl Cabling {
                 match build(&needs) {
                     Ok(_) => found.settings += &format!("    routes: \"results/{ROUTES}\",\n"),
                     Err(error) => {
-                        found.remarks.push(format!("results/{ROUTES} is not used: {}", first_line(&error)))
+                        found.remarks.push(format!("results/{ROUTES} is not used: {}", reason(&error)))
                     }
                 }
             }
@@ -95,8 +95,4 @@ impl Cabling {
         }
         found
     }
-}
-
-pub(super) fn first_line(error: &impl ToString) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
 }

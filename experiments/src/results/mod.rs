@@ -16,6 +16,7 @@ pub use figure_options::FigureOptions;
 pub use origin::Origin;
 pub use remarks::{algorithms_run, checks, fallback, native_choice};
 pub use standing::{Lead, fastest, pairs};
+pub(crate) use statistics::geometric_mean;
 pub use statistics::{Interval, mean, median, share};
 pub use summary::Summary;
 

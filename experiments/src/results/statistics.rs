@@ -36,6 +36,10 @@ pub fn mean(values: &[f64]) -> Option<Interval> {
     Some(Interval { value, low: value - margin, high: value + margin })
 }
 
+pub(crate) fn geometric_mean(values: &[f64]) -> f64 {
+    libm::exp(values.iter().map(|&value| libm::log(value)).sum::<f64>() / values.len() as f64)
+}
+
 /// The median, with the interval between order statistics, which assumes no distribution. Below six values
 /// that is their whole range, and covers less than 95%. `None` of no values.
 pub fn median(values: &[f64]) -> Option<Interval> {

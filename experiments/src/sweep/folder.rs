@@ -88,7 +88,7 @@ impl Folder {
     }
 
     /// Takes in the runs that `folder` has of this sweep. A shard of another sweep is refused.
-    pub fn gather(&mut self, folder: &Path) -> Result<(), Error> {
+    fn gather(&mut self, folder: &Path) -> Result<(), Error> {
         let foreign = |difference| foreign_shard(folder, &format!(": {difference}")).into();
         self.take(&Stored::read(folder)?).map_err(foreign)
     }

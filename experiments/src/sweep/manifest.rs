@@ -73,11 +73,7 @@ impl Manifest {
     /// Its name in a sweep's folder.
     pub const FILE_NAME: &str = "manifest.json";
 
-    pub(super) fn new<'a>(
-        sweep: &Sweep,
-        files: impl Iterator<Item = &'a PathBuf>,
-        seeds: Vec<u64>,
-    ) -> Result<Self, InputError> {
+    fn new(sweep: &Sweep) -> Result<Self, InputError> {
         let vary: BTreeMap<_, _> =
             sweep.axes.iter().map(|axis| (axis.name.clone(), axis.values.clone())).collect();
         let is_fixed = |name: &str| !vary.contains_key(name) || matches!(name, "faults" | "noise");
@@ -87,13 +83,14 @@ impl Manifest {
         defaults
             .retain(|name, _| !vary.contains_key(name) && settings.iter().all(|setting| setting.0 != *name));
         let (mut inputs, mut directory) = (BTreeMap::new(), None);
-        for file in files {
+        for file in sweep.points.iter().flat_map(|point| &point.files).collect::<BTreeSet<_>>() {
             inputs.insert(file.display().to_string(), hash_file(file)?);
             directory = directory.or_else(|| std::env::current_dir().ok().filter(|_| file.is_relative()));
         }
         let (version, scaling) = (env!("CARGO_PKG_VERSION").to_owned(), sweep.experiment.scaling);
         let (runs, columns) =
             (sweep.runs(), row::settings(&sweep.axes, scaling).chain(columns::results()).collect());
+        let seed = sweep.experiment.scenario.seed.unwrap_or(0);
         Ok(Self {
             format: FORMAT,
             version,
@@ -102,7 +99,7 @@ impl Manifest {
             vary,
             defaults,
             scaling,
-            seeds,
+            seeds: (0..sweep.experiment.repeats).map(|repeat| seed_of(seed, repeat)).collect(),
             runs,
             columns,
             inputs,
@@ -220,16 +217,13 @@ fn hash_file(path: &Path) -> Result<String, InputError> {
     let mut hasher = Sha256::new();
     match File::open(path).and_then(|mut file| io::copy(&mut file, &mut hasher)) {
         Ok(_) => Ok(format!("{:x}", hasher.finalize())),
-        Err(error) => Err(InputError::new(format!("cannot read the file: {error}")).at(path.display())),
+        Err(error) => Err(InputError::unreadable(&error).at(path.display())),
     }
 }
 
 impl Sweep {
     /// What identifies and reproduces it. This reads its input files.
     pub fn manifest(&self) -> Result<Manifest, InputError> {
-        let files: BTreeSet<_> = self.points.iter().flat_map(|point| &point.files).collect();
-        let seeds = (0..self.experiment.repeats)
-            .map(|repeat| seed_of(self.experiment.scenario.seed.unwrap_or(0), repeat));
-        Manifest::new(self, files.into_iter(), seeds.collect())
+        Manifest::new(self)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
-use collsim_models::{Demand, Program, Registry};
+use collsim_models::{Demand, Registry};
 use collsim_sim_core::{Bytes, InputError, random::Stream};
 use rayon::prelude::*;
 
@@ -10,7 +10,7 @@ use super::{
     Experiment, Scaling,
     experiment::{self, Axis},
 };
-use crate::{Run, Scenario};
+use crate::{Run, Scenario, refusal::reason};
 
 const MOST_RUNS: u64 = 1_000_000;
 
@@ -117,15 +117,11 @@ impl Sweep {
     /// Whether `run` is refused only because its algorithm cannot run the call: the names are
     /// known, no limit is the cause, and the library's own choice can run it.
     pub(super) fn is_restriction(&self, scenario: &Scenario, run: &Run) -> bool {
-        let without_limit = |mut run: Run| {
-            run.job.limits.messages = u64::MAX;
-            run.estimate()
-        };
         let native = Scenario { algorithm: None, ..scenario.clone() };
         run.problem.is_some()
-            && collsim_models::estimate(&run.job, &Program(|_| async {})).is_ok()
-            && without_limit(run.clone()).is_err()
-            && self.prepare(&native).and_then(without_limit).is_ok()
+            && run.check_names().is_ok()
+            && run.check_without_limit().is_err()
+            && self.prepare(&native).and_then(|native| native.check_without_limit()).is_ok()
     }
 
     pub(super) fn scenario(&self, point: usize, repeat: u32) -> Result<Scenario, InputError> {
@@ -193,11 +189,6 @@ pub(super) fn count_runs(axes: &[Axis], repeats: u64) -> Result<usize, InputErro
         runs => Err(InputError::new(format!("the sweep has {runs} runs"))
             .fix(format!("give from 1 to {MOST_RUNS}, repeats included"))),
     }
-}
-
-/// A refusal without its fix.
-pub(super) fn reason(refusal: &InputError) -> String {
-    refusal.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
 /// It depends on nothing that is varied, so that rivals meet the same noise, and it fits a double.

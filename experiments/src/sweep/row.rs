@@ -3,9 +3,10 @@
 use collsim_models::{AlgorithmSpec, Outcome};
 use collsim_sim_core::{InputError, Time};
 
-use super::{Scaling, Sweep, experiment::Axis, plan::reason};
+use super::{Scaling, Sweep, experiment::Axis};
 use crate::{
     Run, Scenario,
+    refusal::reason,
     results::{
         CANNOT_RUN, REPEAT,
         columns::{self, STANDARD, TOTAL_SIZE, column_of, is_further},

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::{
     field::Field,
-    search::{Search, TOLERATED_LOSS, caller},
+    search::{Search, TOLERATED_LOSS, caller, covers_any},
 };
 use crate::compare::Case;
 
@@ -47,14 +47,10 @@ pub(super) fn probes(field: &Field) -> Vec<Case> {
 /// The places in the files at which the library looks for a call.
 type Lookups = Vec<(Collective, Lookup)>;
 
-fn covers_any(change: &Override, lookups: &Lookups) -> bool {
-    lookups.iter().any(|&(collective, lookup)| change.covers(collective, lookup))
-}
-
 impl Search<'_> {
     /// Tries the overrides after the first `decided`, which are those for the `field`.
     pub(super) fn check_between(&mut self, field: &Field, decided: usize) -> Result<Between, InputError> {
-        let tuned = self.safety.format.apply(&self.overrides)?;
+        let tuned = self.selection()?;
         let mut probes: Vec<_> =
             probes(field).into_iter().map(|case| (self.lookups(&case, &tuned), case)).collect();
         probes.retain(|(lookups, _)| {
@@ -68,7 +64,7 @@ impl Search<'_> {
 
     /// Withdraws the rules for a bcast that slow the allgatherv which ends in it.
     pub(super) fn check_callers(&mut self, field: &Field, decided: usize) -> Result<(), InputError> {
-        let tuned = self.safety.format.apply(&self.overrides)?;
+        let tuned = self.selection()?;
         let own = field.draws.iter().filter(|case| !case.is_redrawn);
         let callers: Vec<_> =
             own.filter_map(|case| Some((self.lookups(case, &tuned), caller(case)?))).collect();
@@ -100,8 +96,7 @@ impl Search<'_> {
         decided: usize,
         spared: &Lookups,
     ) -> Result<usize, InputError> {
-        let format = self.safety.format;
-        let (without, with) = (format.apply(&self.overrides[..decided])?, format.apply(&self.overrides)?);
+        let (without, with) = (self.safety.format.apply(&self.overrides[..decided])?, self.selection()?);
         let holds = self.runner.each(probes, |(_, case)| {
             let baseline = self.run(case, &without).ok();
             let ratio = baseline.and_then(|baseline| self.ratio(case, &with, &baseline));

@@ -12,6 +12,8 @@ use std::{
 
 use collsim_models::selection::Lookup;
 
+use crate::results::geometric_mean;
+
 /// Up to this size, as the file counts it, a call costs about as much as one of a single byte.
 const TINY: u64 = 64;
 
@@ -125,7 +127,7 @@ fn winners(ranks: RangeInclusive<u32>, rows: &[&Witnesses], least_lead: f64) -> 
 fn best(samples: &[&Sample], least_lead: f64) -> Option<usize> {
     let mean_ratio = |candidate: usize| {
         let ratios = samples.iter().map(|sample| sample.ratios[candidate].filter(|&ratio| ratio <= 1.0));
-        Some((candidate, super::times::geometric_mean(&ratios.collect::<Option<Vec<_>>>()?)))
+        Some((candidate, geometric_mean(&ratios.collect::<Option<Vec<_>>>()?)))
     };
     let gaining =
         (0..samples[0].ratios.len()).filter_map(mean_ratio).filter(|&(_, ratio)| ratio * least_lead < 1.0);

@@ -38,7 +38,7 @@ impl Field {
         collective: Collective,
         algorithms: &[AlgorithmSpec],
     ) -> Result<Self, InputError> {
-        let (format, library) = (search.safety.format, cases[0].native.job.library);
+        let (format, library) = (search.safety.format, search.library);
         let own = || cases.iter().filter(|case| case.collective() == collective);
         let mut draws = Vec::new();
         for case in own() {

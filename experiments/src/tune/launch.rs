@@ -4,8 +4,13 @@ use collsim_models::Job;
 use collsim_sim_core::InputError;
 use collsim_topologies::{Launcher, ListedHosts, MapBy, Placement};
 
+/// The number of ranks, and their placement.
+pub(super) fn arguments(job: &Job) -> Result<Vec<String>, InputError> {
+    Ok([vec!["-n".to_owned(), job.ranks.to_string()], placement_arguments(job)?].concat())
+}
+
 /// A random placement has no such options, and gets those of a block.
-pub(super) fn placement_arguments(job: &Job) -> Result<Vec<String>, InputError> {
+fn placement_arguments(job: &Job) -> Result<Vec<String>, InputError> {
     let needs = job.needs();
     let launcher = needs.launcher.unwrap_or(Launcher::OpenMpi);
     let (mut per_node, mut words) = (job.ranks_per_node, Vec::new());

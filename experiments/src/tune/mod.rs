@@ -19,7 +19,6 @@ mod split;
 mod start;
 #[cfg(test)]
 mod tests;
-mod times;
 
 pub use between::Between;
 pub use confirm::{
@@ -27,7 +26,7 @@ pub use confirm::{
     shortlist::{Request, Shortlist, shortlist},
     verdict::{Confirmation, Timed, Trial, TrialVerdict},
 };
-pub use program::{calls_of_program, tune_for_program};
+pub use program::calls_of_program;
 pub use result::{Gain, Gains, Tuning};
 pub use safety::Restraint;
 pub use simulated::tune;

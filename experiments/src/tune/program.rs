@@ -1,23 +1,10 @@
 //! Tunes a library for the calls that a compiled program makes.
 
-use collsim_models::{
-    AlgorithmSpec,
-    selection::{CallKind, TuningFormat},
-};
+use collsim_models::selection::TuningFormat;
 use collsim_sim_core::InputError;
 
-use super::{launch, result::Tuning, simulated::tune};
-use crate::compare::{Case, Observer, Survey};
-
-/// [`tune`] on the [calls](calls_of_program) in `surveys`.
-pub fn tune_for_program(
-    surveys: &[Survey],
-    algorithms: &[AlgorithmSpec],
-    absent: &[CallKind],
-    observer: Observer,
-) -> Result<Tuning, InputError> {
-    tune(&calls_of_program(surveys)?, algorithms, absent, observer)?.for_program(surveys)
-}
+use super::{launch, result::Tuning};
+use crate::compare::{Case, Survey};
 
 /// The calls in `surveys`, which are of one program on several rank counts. Collectives for which the library has no
 /// choice are left out.
@@ -46,8 +33,7 @@ impl Tuning {
     pub fn for_program(mut self, surveys: &[Survey]) -> Result<Self, InputError> {
         if let Some(largest) = surveys.iter().max_by_key(|survey| survey.outcome.ranks) {
             self.machine = largest.outcome.machine.clone();
-            self.launch_arguments = vec!["-n".to_owned(), largest.outcome.ranks.to_string()];
-            self.launch_arguments.extend(launch::placement_arguments(&largest.job)?);
+            self.launch_arguments = launch::arguments(&largest.job)?;
         }
         Ok(self)
     }

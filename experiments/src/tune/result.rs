@@ -11,11 +11,11 @@ use super::{
     launch,
     safety::Restraint,
     search::{Search, placed},
-    times::{geometric_mean, time_of},
 };
 use crate::{
-    compare::{Case, Measurement, distinct_assumptions, distinct_warnings, slowdown},
+    compare::{Case, Measurement, distinct_assumptions, distinct_warnings, slowdown, time_of},
     confidence, deploy,
+    results::geometric_mean,
 };
 
 /// The result of [`tune`](super::tune).
@@ -111,9 +111,8 @@ impl Tuning {
         searched: &[(Field, Between)],
         measured: Option<Confirmation>,
     ) -> Result<Self, InputError> {
-        let (format, absent) = (search.safety.format, search.safety.absent);
-        let (tuned, mut all_gains, mut tuned_runs) =
-            (format.apply(&search.overrides)?, Vec::new(), Vec::new());
+        let (format, absent) = (search.safety.format, &search.safety.absent);
+        let (tuned, mut all_gains, mut tuned_runs) = (search.selection()?, Vec::new(), Vec::new());
         for (field, between) in searched {
             let (collective, after) = (field.collective, search.run_under(&field.draws, &tuned)?);
             let runs: Vec<_> =
@@ -143,8 +142,6 @@ impl Tuning {
         let stock = || searched.iter().flat_map(|(field, _)| field.runs());
         let (largest, outcome) =
             stock().max_by_key(|(case, _)| case.problem().ranks()).expect("there is a case");
-        let mut launch_arguments = vec!["-n".to_owned(), outcome.ranks.to_string()];
-        launch_arguments.extend(launch::placement_arguments(&largest.native.job)?);
         let assumptions = distinct_assumptions(stock().map(|(_, outcome)| outcome).chain(&tuned_runs));
         let origin = measured.iter().map(|Confirmation { release, processor, .. }| {
             format!("The gains of these rules were measured under {release} on {processor}.")
@@ -153,7 +150,7 @@ impl Tuning {
         let code = measured.as_ref().map(|measured| &measured.code).filter(|rules| !rules.is_empty());
         Ok(Self {
             format: 1,
-            library: largest.native.job.library,
+            library: search.library,
             text: format.write_with(&remarks, &search.overrides),
             split_text: format.split().and_then(|split| split.write(&search.overrides)),
             code_text: code.map(|rules| deploy::source(rules)),
@@ -161,7 +158,7 @@ impl Tuning {
             measured,
             rivals: format.rivals(),
             machine: outcome.machine.clone(),
-            launch_arguments,
+            launch_arguments: launch::arguments(&largest.native.job)?,
             assumed_absent: absent.to_vec(),
             assumptions,
             speedup: mean_speedup(all_gains.iter().flat_map(|gains| &gains.points)),

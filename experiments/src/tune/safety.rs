@@ -21,27 +21,26 @@ pub struct Restraint {
     pub one_rule: bool,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Safety<'a> {
+pub(super) struct Safety {
     pub(super) format: TuningFormat,
     /// The kinds of call that rules may break.
-    pub(super) absent: &'a [CallKind],
+    pub(super) absent: Vec<CallKind>,
 }
 
-impl Safety<'_> {
-    fn threat(self, kind: Option<CallKind>) -> Option<CallKind> {
+impl Safety {
+    fn threat(&self, kind: Option<CallKind>) -> Option<CallKind> {
         kind.filter(|kind| !self.absent.contains(kind))
     }
 
     /// Refuses a case whose own call is assumed not to occur.
-    pub(super) fn check(self, case: &Case) -> Result<(), InputError> {
+    pub(super) fn check(&self, case: &Case) -> Result<(), InputError> {
         let Some(kind) = self.absent.iter().find(|kind| kind.includes(case.problem())) else { return Ok(()) };
         let error = InputError::new(format!("this call is one of the {}", kind.describe())).at(case);
         Err(error.fix(format!("leave `{kind}` out of --assume-no")))
     }
 
     /// Takes the unsafe ones out of `candidates`, and says what the search does without.
-    pub(super) fn restrain(self, collective: Collective, candidates: &mut Vec<Choice>) -> Vec<Restraint> {
+    pub(super) fn restrain(&self, collective: Collective, candidates: &mut Vec<Choice>) -> Vec<Restraint> {
         let threats = |choice: &Choice| {
             self.format.broken_by(collective, *choice).into_iter().filter(|kind| !self.absent.contains(kind))
         };
@@ -60,12 +59,12 @@ impl Safety<'_> {
     }
 
     /// Whether all sizes of `collective` must have one rule, though the file could tell them apart.
-    pub(super) fn needs_one_rule(self, collective: Collective) -> bool {
+    pub(super) fn needs_one_rule(&self, collective: Collective) -> bool {
         self.threat(self.format.broken_by_sizes(collective)).is_some()
     }
 
     /// Whether `choice` can run every size that a rule at `lookup` would reach.
-    pub(super) fn fits(self, collective: Collective, choice: Choice, lookup: Lookup) -> bool {
+    pub(super) fn fits(&self, collective: Collective, choice: Choice, lookup: Lookup) -> bool {
         let reach = lookup.size.map_or(u64::MAX, |size| size.saturating_mul(2));
         self.format.size_limit(collective, choice).is_none_or(|limit| reach <= limit)
     }

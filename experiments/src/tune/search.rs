@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 
 use collsim_models::{
     Collective, Library, Outcome, Problem, Verdict,
-    selection::{CallKind, Choice, Lookup, Override, Selection, TuningFormat},
+    selection::{Choice, Lookup, Override, Selection},
 };
 use collsim_sim_core::{Bytes, InputError};
 
 use super::{
-    candidates::suits,
+    candidates::{candidates, suits},
     cover::{Sample, cover, place},
     safety::Safety,
-    times::{geometric_mean, time_of},
 };
 use crate::{
     Run,
-    compare::{Case, Observer, Runner, slowdown},
+    compare::{Case, Runner, slowdown, time_of},
     confidence,
+    results::geometric_mean,
 };
 
 /// A candidate's run is cut off at this multiple of the simulated time that the library's choice took.
@@ -33,7 +33,8 @@ pub(super) const TOLERATED_LOSS: f64 = 1.02;
 const GATHER_THEN_BCAST: &str = "openmpi:default";
 
 pub(super) struct Search<'a> {
-    pub(super) safety: Safety<'a>,
+    pub(super) library: Library,
+    pub(super) safety: Safety,
     pub(super) runner: Runner<'a>,
     /// What has been decided so far.
     pub(super) overrides: Vec<Override>,
@@ -77,10 +78,22 @@ pub(super) fn by_level(points: Vec<Point<'_>>) -> [Vec<Point<'_>>; 4] {
     [split, whole, blind, unsplit]
 }
 
-impl<'s> Search<'s> {
-    pub(super) fn new(library: Library, absent: &'s [CallKind], observer: Observer<'s>) -> Self {
-        let safety = Safety { format: TuningFormat::of(library), absent };
-        Self { safety, runner: Runner::new(observer), overrides: Vec::new() }
+/// Whether `change` reaches any of these places in the files.
+pub(super) fn covers_any(change: &Override, lookups: &[(Collective, Lookup)]) -> bool {
+    lookups.iter().any(|&(collective, lookup)| change.covers(collective, lookup))
+}
+
+impl Search<'_> {
+    /// The library's choice under what has been decided so far.
+    pub(super) fn selection(&self) -> Result<Selection, InputError> {
+        self.safety.format.apply(&self.overrides)
+    }
+
+    /// All that can safely run a step of a split call.
+    pub(super) fn candidates_for_step(&self, collective: Collective) -> Vec<Choice> {
+        let mut choices = candidates(self.library, collective, &[]);
+        self.safety.restrain(collective, &mut choices);
+        choices
     }
 
     /// Runs that have to complete.
@@ -107,7 +120,7 @@ impl<'s> Search<'s> {
         stock: &[Outcome],
         candidates: &[Choice],
     ) -> Result<(), InputError> {
-        let so_far = self.safety.format.apply(&self.overrides)?;
+        let so_far = self.selection()?;
         let rerun = (!self.overrides.is_empty()).then(|| self.run_under(cases, &so_far)).transpose()?;
         let runs = cases.iter().zip(rerun.as_deref().unwrap_or(stock));
         let mut points: Vec<_> =
@@ -220,7 +233,7 @@ impl<'s> Search<'s> {
         selections: &[Selection],
         samples: &mut [Sample],
     ) -> Result<(), InputError> {
-        let so_far = self.safety.format.apply(&self.overrides)?;
+        let so_far = self.selection()?;
         let counts: BTreeSet<u32> = points.iter().map(|point| point.lookup.ranks).collect();
         for ranks in counts {
             let row: Vec<_> = points.iter().filter(|point| point.lookup.ranks == ranks).collect();

@@ -3,12 +3,7 @@
 use collsim_models::{AlgorithmSpec, selection::CallKind};
 use collsim_sim_core::InputError;
 
-use super::{
-    field::Field,
-    result::Tuning,
-    search::Search,
-    start::{admit, inner_first},
-};
+use super::{result::Tuning, search::Search};
 use crate::compare::{Case, Observer};
 
 /// Searches the library's algorithms, or those of them in `algorithms`, in all `cases`. The cases share a
@@ -19,14 +14,12 @@ pub fn tune(
     absent: &[CallKind],
     observer: Observer,
 ) -> Result<Tuning, InputError> {
-    let (library, absent) = admit(cases, algorithms, absent)?;
-    let (mut search, mut searched) = (Search::new(library, &absent, observer), Vec::new());
-    for collective in inner_first(cases) {
-        let (field, decided) = (Field::new(&search, cases, collective, algorithms)?, search.overrides.len());
-        let Field { draws, stock, ways, flat, .. } = &field;
+    let (mut search, mut searched) = (Search::new(cases, algorithms, absent, observer)?, Vec::new());
+    for field in search.fields(cases, algorithms)? {
+        let decided = search.overrides.len();
         match field.searched_split {
-            Some(split) => search.improve_split(split, draws, stock, ways, flat)?,
-            None => search.improve(draws, stock, flat)?,
+            Some(split) => search.improve_split(split, &field)?,
+            None => search.improve(&field.draws, &field.stock, &field.flat)?,
         }
         let between = search.check_between(&field, decided)?;
         search.runner.check_memory()?;

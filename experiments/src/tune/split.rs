@@ -5,89 +5,64 @@
 
 use collsim_models::{
     Outcome, Problem,
-    selection::{Choice, Lookup, Override, SplitFormat},
+    selection::{Lookup, Override, SplitFormat},
 };
 use collsim_sim_core::InputError;
 
 use super::{
-    candidates::candidates,
-    search::{Point, Search, caller, placed},
-    times::time_of,
+    field::Field,
+    search::{Point, Search, caller, covers_any, placed},
 };
-use crate::compare::Case;
+use crate::compare::{Case, time_of};
 
 impl Search<'_> {
     /// As [`Self::improve`], which tries the `flat` candidates with the split turned off. Before that it tries the `ways`
     /// of [`SplitFormat::ways`].
-    pub(super) fn improve_split(
-        &mut self,
-        form: SplitFormat,
-        cases: &[Case],
-        stock: &[Outcome],
-        ways: &[Choice],
-        flat: &[Choice],
-    ) -> Result<(), InputError> {
-        let (collective, format, decided) = (cases[0].collective(), self.safety.format, self.overrides.len());
-        let before = self.run_under(cases, &format.apply(&self.overrides)?)?;
-        self.improve_steps(form, cases, stock)?;
-        for &way in ways {
+    pub(super) fn improve_split(&mut self, form: SplitFormat, field: &Field) -> Result<(), InputError> {
+        let (before, decided) = (self.run_under(&field.draws, &self.selection()?)?, self.overrides.len());
+        self.improve_steps(form, field)?;
+        for &way in &field.ways {
             let forced = self.overrides.len();
-            self.overrides.push(Override::everywhere(collective, way).of_split());
-            self.improve_steps(form, cases, stock)?;
+            self.overrides.push(Override::everywhere(field.collective, way).of_split());
+            self.improve_steps(form, field)?;
             self.overrides.remove(forced);
         }
-        self.choose_ways(form, cases, stock, ways)?;
-        self.improve(cases, stock, flat)?;
-        self.drop_idle_and_harmful(form, decided, cases, &before)
+        self.choose_ways(form, field)?;
+        self.improve(&field.draws, &field.stock, &field.flat)?;
+        self.drop_idle_and_harmful(form, decided, &field.draws, &before)
     }
 
     /// The rules for one step after another, of the calls that are split.
-    fn improve_steps(
-        &mut self,
-        form: SplitFormat,
-        cases: &[Case],
-        stock: &[Outcome],
-    ) -> Result<(), InputError> {
-        let (format, library) = (self.safety.format, cases[0].native.job.library);
-        let selection = format.apply(&self.overrides)?;
+    fn improve_steps(&mut self, form: SplitFormat, field: &Field) -> Result<(), InputError> {
+        let selection = self.selection()?;
         let steps_of = |(case, outcome): (&Case, &Outcome)| {
             let mut steps = form.steps(&selection, &placed(case, outcome), outcome.machine.ranks_per_node);
             steps.retain(|step| step.ranks() < case.problem().ranks());
             (!steps.is_empty()).then(|| (case.clone(), steps))
         };
-        let (split, steps): (Vec<Case>, Vec<Vec<Problem>>) =
-            cases.iter().zip(stock).filter_map(steps_of).unzip();
+        let (split, steps): (Vec<Case>, Vec<Vec<Problem>>) = field.runs().filter_map(steps_of).unzip();
         for (index, first) in steps.first().into_iter().flatten().enumerate() {
             if steps[0][..index].contains(first) {
                 continue;
             }
-            let baselines = self.run_under(&split, &format.apply(&self.overrides)?)?;
+            let baselines = self.run_under(&split, &self.selection()?)?;
             let runs = split.iter().zip(&baselines).zip(&steps);
             let points: Vec<_> =
                 runs.map(|((case, baseline), steps)| self.point(case, baseline, &steps[index])).collect();
-            let mut choices = candidates(library, first.collective, &[]);
-            self.safety.restrain(first.collective, &mut choices);
-            let found = self.winners(&points, &choices)?;
+            let found = self.winners(&points, &self.candidates_for_step(first.collective))?;
             self.overrides.extend(found);
         }
         Ok(())
     }
 
-    fn choose_ways(
-        &mut self,
-        form: SplitFormat,
-        cases: &[Case],
-        stock: &[Outcome],
-        ways: &[Choice],
-    ) -> Result<(), InputError> {
-        let format = self.safety.format;
+    fn choose_ways(&mut self, form: SplitFormat, field: &Field) -> Result<(), InputError> {
         let lookup = |(case, outcome): (&Case, _)| Some((case.clone(), form.lookup(&placed(case, outcome))?));
-        let own: Vec<(Case, Lookup)> = cases.iter().zip(stock).filter_map(lookup).collect();
+        let own: Vec<(Case, Lookup)> = field.runs().filter_map(lookup).collect();
         let callers = own.iter().filter(|(case, _)| !case.is_redrawn);
         let callers = callers.filter_map(|(case, lookup)| Some((caller(case)?, *lookup)));
         let (split, lookups): (Vec<Case>, Vec<Lookup>) = own.iter().cloned().chain(callers).unzip();
-        let baselines = self.run_under(&split, &format.apply(&self.overrides)?)?;
-        let (collective, runs) = (cases[0].collective(), split.iter().zip(&baselines).zip(lookups));
+        let baselines = self.run_under(&split, &self.selection()?)?;
+        let (collective, runs) = (field.collective, split.iter().zip(&baselines).zip(lookups));
         let point = |((case, baseline), lookup)| Point {
             case,
             baseline,
@@ -96,7 +71,7 @@ impl Search<'_> {
             size: Case::size(case),
             unsplits: false,
         };
-        let found = self.winners(&runs.map(point).collect::<Vec<_>>(), ways)?;
+        let found = self.winners(&runs.map(point).collect::<Vec<_>>(), &field.ways)?;
         self.overrides.extend(found);
         Ok(())
     }
@@ -112,7 +87,7 @@ impl Search<'_> {
     ) -> Result<(), InputError> {
         let format = self.safety.format;
         loop {
-            let (selection, count) = (format.apply(&self.overrides)?, self.overrides.len());
+            let (selection, count) = (self.selection()?, self.overrides.len());
             let after = self.run_under(cases, &selection)?;
             let (mut used, mut harmed) = (Vec::new(), Vec::new());
             for ((case, before), after) in cases.iter().zip(before).zip(&after) {
@@ -123,16 +98,11 @@ impl Search<'_> {
                 if time_of(after) > time_of(before) { &mut harmed } else { &mut used }.extend(lookups);
             }
             let mut own = self.overrides.split_off(decided);
-            own.retain(|change| {
-                !harmed.iter().any(|&(collective, lookup)| change.covers(collective, lookup))
-            });
-            let is_used = |change: &Override| {
-                used.iter().any(|&(collective, lookup)| change.covers(collective, lookup))
-            };
+            own.retain(|change| !covers_any(change, &harmed));
             // One that lies between the points stays if the same choice is in use at one of them.
             let in_use: Vec<_> = own
                 .iter()
-                .filter(|change| is_used(change))
+                .filter(|change| covers_any(change, &used))
                 .map(|change| (change.collective, change.choice))
                 .collect();
             own.retain(|change| in_use.contains(&(change.collective, change.choice)));

@@ -8,12 +8,11 @@ use collsim_sim_core::{Bytes, Time};
 
 use super::{
     cover::{Region, Sample},
-    times::time_of,
     *,
 };
 use crate::{
     Run, Scenario,
-    compare::{Case, slowdown},
+    compare::{Case, slowdown, time_of},
 };
 
 pub(super) fn case(settings: &str) -> Case {

@@ -8,7 +8,6 @@ use collsim_models::{
 use crate::{
     compare::Case,
     tune::{
-        candidates::candidates,
         field::Field,
         search::{Point, Search, by_level, placed},
     },
@@ -73,17 +72,15 @@ pub(super) fn contests<'a>(search: &Search, field: &'a Field) -> Vec<Contest<'a>
             })
         };
         contests.push(whole(points.iter().filter_map(split).collect(), &field.ways));
-        let library = field.draws[0].native.job.library;
         for (case, run) in field.runs() {
             let call = placed(case, run);
             let steps = form
                 .lookup(&call)
-                .map(|_| form.steps(&Selection::of(library), &call, run.machine.ranks_per_node));
+                .map(|_| form.steps(&Selection::of(search.library), &call, run.machine.ranks_per_node));
             for step in steps.iter().flatten().filter(|step| step.ranks() < call.ranks()) {
                 let name = step_name(step.collective, step.nodes == 1);
                 if contests.iter().all(|contest| contest.step != name) {
-                    let mut candidates = candidates(library, step.collective, &[]);
-                    search.safety.restrain(step.collective, &mut candidates);
+                    let candidates = search.candidates_for_step(step.collective);
                     contests.push(Contest { points: Vec::new(), candidates, step: name.clone() });
                 }
                 let own = contests

@@ -109,7 +109,7 @@ fn add_repeat(
         let lines: String = numbers.iter().filter(is_timed).map(line).collect::<Result<_, _>>()?;
         let (step, name) =
             (call.step(variant, repeat), format!("{}-variant-{variant}-draw-{}", call.group(), draw + 1));
-        draft.plan(&name, || lines);
+        draft.plan(&name, lines);
         let own = format!("variant-{variant}");
         let (program, settings) = match variant.checked_sub(1).map(|at| variants[at]) {
             None => ("benchmark", "none"),

@@ -21,7 +21,6 @@ use crate::{
         field::Field,
         result::Tuning,
         search::{Search, TOLERATED_LOSS},
-        start::{admit, inner_first},
     },
 };
 
@@ -34,14 +33,12 @@ pub fn tune_measured(
     folder: &Path,
     observer: Observer,
 ) -> Result<Tuning, InputError> {
-    let (library, absent) = admit(cases, algorithms, absent)?;
+    let mut search = Search::new(cases, algorithms, absent, observer)?;
     let Manifest { id, details: plan, .. } = Manifest::<Plan>::read(folder, Purpose::Confirm)?;
     let records = Records::read(folder, &id, &plan.steps)?;
     let here = |error: InputError| error.at(folder.display());
-    check_origin(&plan, &records, &cases[0], &absent).map_err(here)?;
-    let mut search = Search::new(library, &absent, observer);
-    let field = |collective| Field::new(&search, cases, collective, algorithms);
-    let fields: Vec<Field> = inner_first(cases).into_iter().map(field).collect::<Result<_, _>>()?;
+    check_origin(&plan, &records, &cases[0], &search.safety.absent).map_err(here)?;
+    let fields = search.fields(cases, algorithms)?;
     check_calls(&plan, &fields).map_err(here)?;
 
     let (mut points, mut code, mut searched) = (judge(&plan, &records), Vec::new(), Vec::new());
@@ -197,7 +194,7 @@ fn code_rules(search: &Search, field: &Field, points: &mut [Timed]) -> Result<Ve
     let covers = |region: &Region, case: &Case| {
         region.ranks.contains(&case.problem().ranks()) && region.sizes.contains(&case.problem().size().0)
     };
-    let tuned = search.safety.format.apply(&search.overrides)?;
+    let tuned = search.selection()?;
     regions.retain(|region| {
         let ratio = |case: &&Case| {
             let without = search.run(case, &tuned).ok()?;

@@ -13,13 +13,8 @@ use crate::{
     cluster_job::Files,
     compare::{Case, Observer},
     deploy,
-    tune::{
-        candidates::suits,
-        field::Field,
-        search::Search,
-        start::{admit, inner_first},
-        times::geometric_mean,
-    },
+    results::geometric_mean,
+    tune::{candidates::suits, field::Field, search::Search},
 };
 
 /// How much to time.
@@ -65,10 +60,8 @@ pub fn shortlist(
     request: Request,
     observer: Observer,
 ) -> Result<Shortlist, InputError> {
-    let (library, absent) = admit(cases, algorithms, absent)?;
-    let search = Search::new(library, &absent, observer);
-    let field = |collective| Field::new(&search, cases, collective, algorithms);
-    let fields: Vec<Field> = inner_first(cases).into_iter().map(field).collect::<Result<_, _>>()?;
+    let search = Search::new(cases, algorithms, absent, observer)?;
+    let fields = search.fields(cases, algorithms)?;
     let mut entries = Vec::new();
     for field in &fields {
         let first = entries.len();
@@ -91,7 +84,7 @@ pub fn shortlist(
             "keep the library as it is, or see what other algorithms would gain with `collsim compare`",
         ));
     }
-    let (files, launches) = job::write(library, &absent, request.repeats, &entries)?;
+    let (files, launches) = job::write(search.library, &search.safety.absent, request.repeats, &entries)?;
     let timed = || entries.iter().filter(|entry| !entry.picks.is_empty());
     let mut contenders: Vec<_> =
         timed().flat_map(|entry| &entry.picks).map(|pick| pick.name.clone()).collect();
@@ -125,7 +118,7 @@ fn pick_rules(search: &Search, field: &Field, entries: &mut [Entry], most: usize
         all.push(Simulated { ratios: search.ratios(&contest.points, &contest.candidates)?, contest });
     }
     // Intel MPI's own choice is only assumed, so a candidate that equals it here may differ from it there.
-    let is_choice_known = field.draws[0].native.job.library.profile().family != LibraryFamily::IntelMpi;
+    let is_choice_known = search.library.profile().family != LibraryFamily::IntelMpi;
     let mut chosen = Vec::new();
     for entry in entries.iter_mut() {
         let mut ranked = Vec::new();
