@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::{Run, Scenario, confidence};
 
-/// How many seeds are tried where the counts, the noise, the placement or the routes are random.
+/// How many seeds are tried where the counts, the noise, the stalls, the placement or the routes are random.
 pub(super) const DRAWS: u64 = 5;
 
 /// One collective call on one machine, with the algorithm left open.
@@ -115,6 +115,7 @@ impl Case {
 pub(crate) fn depends_on_seed(scenario: &Scenario, job: &Job) -> bool {
     scenario.counts.as_ref().is_some_and(|counts| counts.is_random())
         || !job.noise.is_empty()
+        || job.fabric.link.stalls.probability > 0.0
         || job.placement == Placement::Random
         || job.routing == Some(Routing::Ecmp)
 }

@@ -118,6 +118,15 @@ fn random_counts_are_ranked_by_their_mean_over_five_seeds_and_each_lost_draw_is_
 }
 
 #[test]
+fn a_fabric_that_stalls_at_random_is_compared_under_five_seeds() {
+    let call = r#"workload: "allreduce", ranks: 32, size: 1024, fabric: "tcp-cloud""#;
+    let times = [0, 1, 2, 3, 4].map(|seed| time_alone(&described(&format!("{call}, seed: {seed}")).native));
+    let comparison = compare(&[described(call)], &specs(&["recursive_doubling"]), &|_| {}).unwrap();
+    let mean = comparison.points[0].native().unwrap().time().unwrap().as_ns_f64();
+    assert!(times[1] != times[2] && (mean - times.iter().sum::<f64>() / 5.0).abs() < 0.1, "{mean} {times:?}");
+}
+
+#[test]
 fn a_lead_is_over_the_next_other_algorithm_and_only_a_large_one_settles_the_matter() {
     let (cases, comparison) = doubling_against_rabenseifner((1..13).map(|step| 256 * step * step * step));
     for (case, point) in cases.iter().zip(&comparison.points) {
