@@ -22,7 +22,7 @@ pub fn ping_pong(calibration: &Calibration) -> Figure {
 
 /// Each point's simulated time against its measured one. `fabric` goes into the title.
 pub fn scatter(validation: &Validation, fabric: &str) -> Figure {
-    let mut chart = charts::Agreement::new(format!("Collectives on {fabric}"), "time", Unit::Seconds);
+    let mut chart = charts::Agreement::new(format!("Collectives on {fabric}"));
     for Comparison { case, agreement, .. } in &validation.points {
         chart.add(case.collective.name(), agreement.measured_ns / 1e9, agreement.simulated_ns / 1e9);
     }

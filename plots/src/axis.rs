@@ -100,6 +100,10 @@ pub(crate) fn superscript(character: char) -> char {
     character.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or('⁻')
 }
 
+pub(crate) fn capitalised(text: &str) -> String {
+    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
+}
+
 /// A label without its leading capital, unless it is a symbol or an abbreviation such as `P` or `MPI ranks`.
 pub(crate) fn in_a_sentence(label: &str) -> String {
     let mut letters = label.chars();

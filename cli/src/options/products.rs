@@ -53,7 +53,7 @@ impl Products {
         let results = folder.finish()?;
         let mut files = vec![folder.path().join(results::FILE_NAME), folder.path().join("summary.csv")];
         let about = about(folder.manifest());
-        files.extend(write_figures(&results, None, folder.path())?);
+        files.extend(write_figures(&results, folder.path())?);
         for (file, options) in &results.origin().figures {
             // The runs are safe, and a figure may ask for a range that the sweep has yet to grow to.
             match stored_figures::draw(&results, file, options) {

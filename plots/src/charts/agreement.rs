@@ -11,37 +11,25 @@ use crate::{
 };
 
 /// A scatter of predictions around the diagonal on which they would be exact, with the band within a factor of 2.
-#[derive(Clone, Debug)]
-pub struct Agreement {
+pub(crate) struct Agreement {
     title: String,
-    note: String,
-    quantity: String,
-    unit: Unit,
     series: Names,
     points: Vec<(usize, Spot)>,
 }
 
 impl Agreement {
-    /// A chart without data, for a `quantity` such as `time`.
-    pub fn new(title: impl Into<String>, quantity: impl Into<String>, unit: Unit) -> Self {
-        let (note, series, points) = Default::default();
-        Self { title: title.into(), note, quantity: quantity.into(), unit, series, points }
+    pub(crate) fn new(title: String) -> Self {
+        Self { title, series: Names::default(), points: Vec::new() }
     }
 
-    /// Sets the small print under the chart.
-    pub fn note(&mut self, note: impl Into<String>) {
-        self.note = note.into();
-    }
-
-    /// Adds a point. Both values must be above zero to be drawn.
-    pub fn add(&mut self, series: &str, measured: f64, simulated: f64) {
+    /// Adds a point. Both times are seconds, and must be above zero to be drawn.
+    pub(crate) fn add(&mut self, series: &str, measured: f64, simulated: f64) {
         if [measured, simulated].iter().all(|&value| drawable(value) && value > 0.0) {
             self.points.push((self.series.index(series), (measured, simulated)));
         }
     }
 
-    /// Lays the chart out.
-    pub fn draw(&self, size: Size) -> Figure {
+    pub(crate) fn draw(&self, size: Size) -> Figure {
         let exact = Pen::solid(MUTED, 0.6);
         let named = self.series.list.iter().enumerate().filter(|(_, name)| !name.is_empty());
         let legend: Vec<_> =
@@ -49,13 +37,12 @@ impl Agreement {
         let signs =
             [(Key::Line(exact, None), "exact".into()), (Key::Area(tint(MUTED, 0.15)), "within 2×".into())];
         let values = self.points.iter().flat_map(|&(_, (measured, simulated))| [measured, simulated]);
-        let ruler = Ruler::for_results(&Axis::log("", self.unit), values);
-        Sheet::compose(size, &self.title, &self.note, |sheet| {
+        let ruler = Ruler::for_results(&Axis::log("", Unit::Seconds), values);
+        Sheet::compose(size, &self.title, "", |sheet| {
             sheet.legend_with_signs(&legend, &signs);
             let mut panel = Panel::new("", ruler.clone(), ruler.clone());
             panel.square = true;
-            let labels = ["Measured", "Simulated"].map(|side| format!("{side} {}", self.quantity));
-            let plot = &sheet.panels(vec![panel], &labels[0], &labels[1])[0];
+            let plot = &sheet.panels(vec![panel], "Measured time", "Simulated time")[0];
             let (low, high) = ruler.ends();
             let band = [
                 (low, low),

@@ -13,7 +13,11 @@ use crate::draw::{
 const EPOCH_REACH: (f64, f64) = (0.44, 0.25);
 
 /// A row, and a time in seconds.
-pub(crate) type Place = (usize, f64);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Moment {
+    pub(crate) row: usize,
+    pub(crate) time: f64,
+}
 
 /// What is wrong with a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,10 +99,10 @@ impl PurposeStyle {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Annotations {
     /// Each with its end, if it has one.
-    pub(crate) epochs: Vec<(EpochStyle, Place, Option<f64>)>,
+    pub(crate) epochs: Vec<(EpochStyle, Moment, Option<f64>)>,
     /// The messages of windows that have arrived: from where, and to where.
-    pub(crate) operations: Vec<(Purpose, Place, Place)>,
-    pub(crate) flaws: Vec<(Flaw, Place)>,
+    pub(crate) operations: Vec<(Purpose, Moment, Moment)>,
+    pub(crate) flaws: Vec<(Flaw, Moment)>,
     /// From when on the run was not recorded.
     pub(crate) unrecorded: Option<f64>,
 }
@@ -106,8 +110,8 @@ pub(crate) struct Annotations {
 impl Annotations {
     /// `end` is the time at the right edge.
     pub(crate) fn draw(&self, canvas: &mut Canvas, plot: &Plot, end: f64) {
-        let spot = |(row, time): Place| plot.at(time, row as f64);
-        for &(style, (row, start), close) in &self.epochs {
+        let spot = |Moment { row, time }| plot.at(time, row as f64);
+        for &(style, Moment { row, time: start }, close) in &self.epochs {
             let side = if style.is_above { -1.0 } else { 1.0 };
             let at = |time, reach: f64| plot.at(time, row as f64 + side * reach);
             let (line, tick) = EPOCH_REACH;

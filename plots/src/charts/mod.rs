@@ -17,14 +17,15 @@ pub(crate) mod tests;
 mod timeline;
 mod wait_graph;
 
-pub use agreement::Agreement;
+pub(crate) use agreement::Agreement;
+pub(crate) use annotations::Moment;
 pub(crate) use best_map::{BestMap, Cell};
 pub use lines::{Failure, Intervals, Lines, Point};
 pub(crate) use link_load::LinkLoad;
 pub(crate) use matrix::Matrix;
 pub use slope::Slope;
 pub(crate) use stack::{Stack, StackShape};
-pub(crate) use timeline::{Arrow, Ending, Inlay, InlayKind, Moment, Span, Timeline};
+pub(crate) use timeline::{Arrow, Ending, Inlay, InlayKind, Span, Timeline};
 pub(crate) use wait_graph::{Wait, WaitGraph, Waiter};
 
 /// Names, numbered in the order in which they first came.

@@ -80,7 +80,7 @@ fn with_points(x: Axis, points: &[(f64, f64)]) -> Lines {
 }
 
 fn agreement() -> Agreement {
-    let mut chart = Agreement::new("Validation", "time", Unit::Seconds);
+    let mut chart = Agreement::new("Validation".into());
     for (index, time) in doubling(0, 14).flat_map(|time| [1e-6 * time, 1.4e-6 * time]).enumerate() {
         chart.add(
             ["allgather", "bcast", "alltoall"][index % 3],
@@ -145,9 +145,8 @@ fn matrix(ranks: u32) -> Matrix {
 
 fn link_load(count: u32) -> LinkLoad {
     let links =
-        (1..=count).map(|link| (format!("leaf{link} → spine{}", link % 4), 1e7 / f64::from(link).sqrt()));
-    let load = Axis::linear("Bytes carried", Unit::Bytes);
-    LinkLoad { title: "Link load".into(), note: String::new(), load, links: links.collect() }
+        (1..=count).map(|link| (format!("leaf{link} → spine{}", link % 4), 0.9 / f64::from(link).sqrt()));
+    LinkLoad { note: String::new(), links: links.collect() }
 }
 
 fn timeline() -> Timeline {
@@ -164,7 +163,6 @@ fn timeline() -> Timeline {
     let arrows = (0..8).map(|row| Arrow { from: at(row, 3.0), to: at(row + 1, 4.5), ending: ending(row) });
     Timeline {
         last_calls: Vec::new(),
-        title: "Timeline".into(),
         note: String::new(),
         rows: (0..8).map(|rank| rank.to_string()).collect(),
         activities: vec!["compute".into(), "MPI_Barrier".into()],
@@ -188,11 +186,7 @@ fn wait_graph(count: usize, state: &str) -> WaitGraph {
     };
     let waits =
         (0..count).map(|from| Wait { from, to: if from == 0 { 1 } else { from / 2 }, any: from == 4 });
-    WaitGraph {
-        title: "Who waits for whom".into(),
-        waiters: (0..count).map(waiter).collect(),
-        waits: waits.collect(),
-    }
+    WaitGraph { waiters: (0..count).map(waiter).collect(), waits: waits.collect() }
 }
 
 fn gallery(size: Size) -> Vec<(&'static str, Figure)> {

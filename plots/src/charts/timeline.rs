@@ -2,7 +2,7 @@
 
 use collsim_models::Cause;
 
-use super::annotations::Annotations;
+use super::annotations::{Annotations, Moment};
 use super::path::colour_of;
 use crate::{
     Figure, Size, Unit,
@@ -21,13 +21,6 @@ const CRITICAL: Pen = Pen::solid(plotters::style::RGBColor(0xd5, 0x5e, 0x00), 1.
 const WITHIN_ROW: plotters::style::RGBColor = plotters::style::RGBColor(0x00, 0x44, 0x88);
 /// The share of a row that its bars fill.
 const BAR: f64 = 0.66;
-
-/// A row, and a time in seconds.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Moment {
-    pub(crate) row: usize,
-    pub(crate) time: f64,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
@@ -77,7 +70,6 @@ pub(crate) enum Ending {
 }
 
 pub(crate) struct Timeline {
-    pub(crate) title: String,
     pub(crate) note: String,
     pub(crate) rows: Vec<String>,
     pub(crate) activities: Vec<String>,
@@ -104,7 +96,7 @@ impl Timeline {
     }
 
     pub(crate) fn draw(&self, size: Size) -> Figure {
-        Sheet::compose(size, &self.title, &self.note, |sheet| {
+        Sheet::compose(size, "Timeline", &self.note, |sheet| {
             sheet.legend(&self.legend());
             let rows = Ruler::slots(self.rows.clone(), true).reversed();
             let mut panel = Panel::new("", Ruler::spanning(Unit::Seconds, 0.0, self.end), rows);
@@ -196,7 +188,7 @@ impl Timeline {
     }
 
     /// Dark, so that it stands out from every call.
-    pub(crate) fn colour_of_work(cause: Cause) -> plotters::style::RGBColor {
+    fn colour_of_work(cause: Cause) -> plotters::style::RGBColor {
         if cause == Cause::Reduce { area_colour(7) } else { colour_of(cause) }
     }
 

@@ -35,7 +35,6 @@ pub(crate) struct Wait {
 }
 
 pub(crate) struct WaitGraph {
-    pub(crate) title: String,
     pub(crate) waiters: Vec<Waiter>,
     pub(crate) waits: Vec<Wait>,
 }
@@ -58,7 +57,7 @@ impl WaitGraph {
         if self.waiters.iter().any(|waiter| waiter.is_cause) {
             legend.push((Key::Area(ALARM_SHADE), "root cause (bold frame)".into()));
         }
-        Sheet::compose_magnified(size, 1.8, &self.title, &note, |sheet| {
+        Sheet::compose_magnified(size, 1.8, "Who waits for whom", &note, |sheet| {
             sheet.legend(&legend);
             sheet.cursor += 3.0;
             let needed = |&index: &usize| {

@@ -3,7 +3,7 @@
 use super::{Canvas, text::Font};
 use crate::{Figure, Size};
 
-pub(crate) const MARGIN: f64 = 2.0;
+const MARGIN: f64 = 2.0;
 
 pub(crate) struct Sheet {
     pub(crate) canvas: Canvas,
@@ -82,12 +82,11 @@ impl Sheet {
     }
 
     /// Runs `part` as if the figure ended `height` earlier.
-    pub(crate) fn leaving<T>(&mut self, height: f64, part: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn leaving(&mut self, height: f64, part: impl FnOnce(&mut Self)) {
         let floor = self.floor;
         self.floor = floor.map(|floor| floor - height);
-        let result = part(self);
+        part(self);
         self.floor = floor;
-        result
     }
 
     pub(crate) fn paragraph(&mut self, lines: &[String], font: Font) {

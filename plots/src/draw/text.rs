@@ -98,6 +98,11 @@ pub(crate) fn printable(text: &str) -> String {
     text.chars().map(|c| if hidden(c) { ' ' } else { c }).collect()
 }
 
+/// The first `most` characters of `text`, and an ellipsis if it has more.
+pub(crate) fn abridged(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 /// `text` as the content of an element or a quoted attribute, in SVG or HTML.
 pub(crate) fn escape(text: &str) -> String {
     quick_xml::escape::escape(printable(text)).into_owned()

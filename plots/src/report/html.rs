@@ -2,7 +2,10 @@
 
 use crate::{
     Figure, Size,
-    draw::{font_faces, text::escape},
+    draw::{
+        font_faces,
+        text::{abridged, escape},
+    },
 };
 
 /// Bounds on what one list or table and one text may add to a page.
@@ -34,8 +37,7 @@ fn link_to(path: &str) -> String {
 
 /// Escaped, with its line breaks, and cut after `most` characters.
 fn text(raw: &str, most: usize) -> String {
-    let (kept, cut) = raw.char_indices().nth(most).map_or((raw, ""), |(end, _)| (&raw[..end], "…"));
-    kept.lines().map(|line| escape(&line.replace('\t', "    "))).collect::<Vec<_>>().join("\n") + cut
+    abridged(raw, most).lines().map(|line| escape(&line.replace('\t', "    "))).collect::<Vec<_>>().join("\n")
 }
 
 impl Html {
@@ -136,7 +138,9 @@ impl Html {
             self.markup("<ul>\n");
             items.take(MOST_ITEMS).for_each(|item| self.element("li", "", &item));
             self.markup("</ul>\n");
-            self.say_left_out(count, MOST_ITEMS);
+        }
+        if count > MOST_ITEMS {
+            self.hint(&format!("{} more are not shown.", count - MOST_ITEMS));
         }
     }
 
@@ -187,12 +191,6 @@ impl Html {
             );
         }
         self.markup("</table></div>\n");
-    }
-
-    fn say_left_out(&mut self, count: usize, most: usize) {
-        if count > most {
-            self.hint(&format!("{} more are not shown.", count - most));
-        }
     }
 
     pub(super) fn figure(&mut self, figure: &Figure) {

@@ -19,15 +19,13 @@ pub use sweep::sweep_page;
 pub struct About {
     /// The heading.
     pub title: String,
-    /// Paragraphs that come before the verdict, such as a lesson's story. An empty line parts them.
-    pub story: String,
     /// The scenario or experiment, as its file would hold it.
     pub settings: String,
 }
 
 impl About {
-    /// A page without a story.
+    /// From its two texts.
     pub fn new(title: impl Into<String>, settings: impl Into<String>) -> Self {
-        Self { title: title.into(), story: String::new(), settings: settings.into() }
+        Self { title: title.into(), settings: settings.into() }
     }
 }

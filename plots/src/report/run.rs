@@ -15,7 +15,6 @@ const MOST_PRINTED: usize = 200;
 /// The page of a run. It has the figures of every [`Kind`] that the run was asked to record.
 pub fn run_page(about: &About, outcome: &Outcome) -> String {
     let mut page = Html::new(&about.title);
-    page.prose(&about.story);
     add_story(&mut page, outcome);
     add_particulars(&mut page, about, outcome);
     page.finish()

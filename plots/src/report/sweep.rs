@@ -11,7 +11,9 @@ use super::{About, html::Html, rivals};
 use crate::{
     Unit,
     charts::Failure,
-    sweep::{FEWEST_FOR_INTERVAL, TIME, setting::Setting, table::Table, try_to_draw, usual_figures},
+    sweep::{
+        FEWEST_FOR_INTERVAL, TIME, describe, setting::Setting, table::Table, try_to_draw, usual_figures,
+    },
 };
 
 const MOST_POINTS: usize = 1_000;
@@ -26,7 +28,6 @@ pub fn sweep_page(about: &About, results: &Results) -> String {
     } else {
         about.title.clone()
     });
-    page.prose(&about.story);
     let all: Vec<usize> = (0..table.len()).collect();
     let runs = Unit::Count.write(all.len() as f64);
     page.verdict(
@@ -40,9 +41,7 @@ pub fn sweep_page(about: &About, results: &Results) -> String {
     }
     let why = |(levels, rows): (&Vec<usize>, &Vec<usize>)| {
         let row = *rows.iter().find(|&&row| table.has_failed(row))?;
-        let place: Vec<String> =
-            varied.iter().zip(levels).map(|(setting, &level)| setting.phrase(level)).collect();
-        let place = if place.is_empty() { table.title() } else { place.join(", ") };
+        let place = if varied.is_empty() { table.title() } else { describe(&varied, levels) };
         let cause = Some(table.text(row, "cause").replace('_', " ")).filter(|cause| !cause.is_empty());
         let cause = cause.map(|cause| format!(" Cause of the first: {cause}.")).unwrap_or_default();
         Some(format!("{place}: {}.{cause}", endings(&table, rows)))

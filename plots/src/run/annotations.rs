@@ -48,7 +48,7 @@ pub(crate) fn slowest(outcome: &Outcome) -> Option<Rank> {
 
 pub(crate) fn epochs<'a>(outcome: &'a Outcome, run: &Folded) -> Vec<&'a Epoch> {
     let all = outcome.timeline.iter().flat_map(|timeline| &timeline.annotations.epochs);
-    let mut shown: Vec<_> = all.filter(|epoch| run.shown[run.row_of(epoch.rank)] == epoch.rank).collect();
+    let mut shown: Vec<_> = all.filter(|epoch| run.shows(epoch.rank)).collect();
     shown.sort_by_key(|epoch| epoch.start);
     shown
 }
@@ -74,7 +74,7 @@ pub(super) fn annotate(
     labels: &mut [String],
     caveats: &mut Vec<String>,
 ) -> Annotations {
-    let place = |rank, time: Time| (run.row_of(rank), time.as_secs_f64());
+    let place = |rank, time| run.moment(rank, time);
     let marked = Marked::of(outcome);
     if run.shown.iter().any(|rank| marked.ranks.contains(rank.0)) {
         let rows = labels.iter_mut().zip(&run.shown).filter(|(_, rank)| marked.ranks.contains(rank.0));

@@ -4,7 +4,7 @@ use collsim_models::{CallSpan, MessageSpan, Outcome, Rank, StepSpan, Timeline, V
 use collsim_sim_core::Time;
 
 use super::critical_path::{Stop, critical_path};
-use crate::charts::{Ending, Names};
+use crate::charts::{Ending, Moment, Names};
 
 const MOST_CORNERS: usize = 2_000;
 
@@ -49,6 +49,14 @@ impl<'a> Folded<'a> {
 
     pub(crate) fn row_of(&self, rank: Rank) -> usize {
         (rank.0 / self.ranks_per_row) as usize
+    }
+
+    pub(super) fn moment(&self, rank: Rank, time: Time) -> Moment {
+        Moment { row: self.row_of(rank), time: time.as_secs_f64() }
+    }
+
+    pub(crate) fn shows(&self, rank: Rank) -> bool {
+        self.shown[self.row_of(rank)] == rank
     }
 
     pub(crate) fn label(&self, rank: Rank) -> String {

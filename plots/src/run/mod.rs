@@ -147,9 +147,7 @@ fn links(outcome: &Outcome) -> Option<LinkLoad> {
     let links = &outcome.network.links;
     let busiest = links.first()?;
     Some(LinkLoad {
-        title: "Link load".into(),
         note: format!("The busiest link carried {} in {}.", busiest.bytes, outcome.end),
-        load: Axis::linear("Share of the link's capacity during the run", Unit::Share),
         links: links.iter().map(|link| (link.name.replace("->", "→"), link.utilisation)).collect(),
     })
 }
@@ -215,7 +213,6 @@ fn waits(outcome: &Outcome) -> Option<WaitGraph> {
     };
     let wait = |edge: &WaitEdge| Wait { from: edge.from, to: edge.to, any: edge.any };
     Some(WaitGraph {
-        title: "Who waits for whom".into(),
         waiters: graph.nodes.iter().enumerate().map(waiter).collect(),
         waits: graph.edges.iter().map(wait).collect(),
     })

@@ -180,8 +180,7 @@ fn a_trace_keeps_to_its_ranks_and_says_so() {
 
 #[test]
 fn a_page_explains_a_hang_and_escapes_its_texts() {
-    let mut about = About::new("<b>title</b>", "</pre><script>settings</script>");
-    about.story = "<img src=story>".into();
+    let about = About::new("<b>title</b><img src=title>", "</pre><script>settings</script>");
     let page = run_page(&about, &hang(8));
     assert!(
         page.contains("7 of 8 ranks can never finish")

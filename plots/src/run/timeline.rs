@@ -7,7 +7,7 @@ use super::{
     annotations::{annotate, is_operation},
     fold::Folded,
 };
-use crate::charts::{Arrow, Ending, Inlay, InlayKind, Moment, Span, Timeline};
+use crate::charts::{Arrow, Ending, Inlay, InlayKind, Span, Timeline};
 
 const MOST_ROWS: u32 = 32;
 /// More arrows would hide the calls.
@@ -31,11 +31,9 @@ pub(super) fn chart(outcome: &Outcome) -> Option<Timeline> {
                 .into(),
         );
     }
-    let moment = |&(rank, time): &(_, Time)| Moment { row: run.row_of(rank), time: time.as_secs_f64() };
     let mut rows: Vec<_> = run.shown.iter().map(|&rank| run.label(rank)).collect();
     let annotations = annotate(outcome, &run, &mut rows, &mut caveats);
     Some(Timeline {
-        title: "Timeline".into(),
         note: caveats.join(" "),
         rows,
         annotations,
@@ -51,7 +49,7 @@ pub(super) fn chart(outcome: &Outcome) -> Option<Timeline> {
             .collect(),
         inlays,
         arrows,
-        critical_path: run.path.iter().map(moment).collect(),
+        critical_path: run.path.iter().map(|&(rank, time)| run.moment(rank, time)).collect(),
         end: run.horizon().as_secs_f64(),
     })
 }
@@ -142,11 +140,7 @@ fn arrows(run: &Folded) -> Vec<Arrow> {
         .filter(|message| !is_operation(message))
         .map(|message| {
             let (ending, end) = Folded::ending(message, horizon);
-            Arrow {
-                from: Moment { row: run.row_of(message.from), time: message.sent.as_secs_f64() },
-                to: Moment { row: run.row_of(message.to), time: end.as_secs_f64() },
-                ending,
-            }
+            Arrow { from: run.moment(message.from, message.sent), to: run.moment(message.to, end), ending }
         })
         .collect()
 }

@@ -44,8 +44,8 @@ impl<'a> Arrangement<'a> {
         let named = |names: &[String], option: &str| -> Result<Vec<&Setting>, InputError> {
             names.iter().map(|name| table.setting(name).map_err(|error| error.at(option))).collect()
         };
-        let y = choice.y.as_slice().iter().filter(|_| choice.kind == Kind::Best).cloned().collect::<Vec<_>>();
-        let (x, y) = (named(choice.x.as_slice(), "x")?, named(&y, "y")?);
+        let y = if choice.kind == Kind::Best { choice.options.y.as_slice() } else { &[] };
+        let (x, y) = (named(choice.options.x.as_slice(), "x")?, named(y, "y")?);
         let (mut series, mut panels) = (named(&choice.series, "series")?, named(&choice.panels, "panels")?);
         let mut placed: Vec<&Setting> = [&x, &y, &series, &panels].into_iter().flatten().copied().collect();
         if let Some(twice) =
@@ -118,7 +118,7 @@ impl<'a> Arrangement<'a> {
 }
 
 /// The levels in words, such as `64 KiB, edr`.
-pub(super) fn describe(settings: &[&Setting], levels: &[usize]) -> String {
+pub(crate) fn describe(settings: &[&Setting], levels: &[usize]) -> String {
     settings.iter().zip(levels).map(|(setting, &level)| setting.phrase(level)).collect::<Vec<_>>().join(", ")
 }
 

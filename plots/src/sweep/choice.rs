@@ -55,52 +55,22 @@ impl FromStr for Kind {
     }
 }
 
-/// What to draw. Settings and results go by their columns; whatever is left open follows from what varies.
+/// What to draw: the options of a figure, once they are read and checked. Whatever they leave open follows from what varies.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Choice {
     /// The kind of figure.
     pub kind: Kind,
-    /// Where it will stand.
-    pub size: Size,
-    /// The setting along the x axis.
-    pub x: Option<String>,
-    /// The result to draw. For [`Kind::Best`] it is the second setting, and for [`Kind::Hangs`] a verdict.
-    pub y: Option<String>,
-    /// The settings that tell lines, or rivals, apart.
-    pub series: Vec<String>,
-    /// The settings that tell panels apart.
-    pub panels: Vec<String>,
-    /// Conditions such as `fabric=edr` on the runs to draw.
-    pub only: Vec<String>,
-    /// For [`Kind::Speedup`], such as `algorithm=native` or `ranks=16`.
-    pub baseline: Option<String>,
     /// A file of measured points: a table, or the output of a benchmark.
     pub overlay: Option<PathBuf>,
-    /// In place of what it shows and the settings that all runs share; empty for none.
-    pub title: Option<String>,
-    /// Whether the x axis must be linear.
-    pub linear_x: bool,
-    /// Whether the y axis must be linear.
-    pub linear_y: bool,
-    /// In place of the footnote; empty for none.
-    pub note: Option<String>,
-    /// Entries such as `native=Open MPI`, `ranks=16=Small` or `ranks=P`, which name a value or a setting.
-    pub names: Vec<String>,
-    /// Lists such as `ring,native` or `size=1MiB,8B`, whose values come first and in that order.
-    pub order: Vec<String>,
-    /// In place of the label of the x axis.
-    pub x_label: Option<String>,
-    /// In place of the label of the y axis.
-    pub y_label: Option<String>,
-    /// The ends of the x axis, such as `16..1024`. Either may be left out.
-    pub x_limits: Option<String>,
-    /// The ends of the y axis, such as `1us..1ms`.
-    pub y_limits: Option<String>,
-    /// How the intervals of repeats are drawn.
-    pub intervals: Intervals,
-    /// Reference curves.
-    pub slopes: Vec<Slope>,
+    pub(super) size: Size,
+    pub(super) series: Vec<String>,
+    pub(super) panels: Vec<String>,
+    pub(super) linear_x: bool,
+    pub(super) linear_y: bool,
+    pub(super) intervals: Intervals,
+    pub(super) slopes: Vec<Slope>,
+    /// For those that need no reading, or that only the results give a meaning.
+    pub(super) options: FigureOptions,
 }
 
 fn parsed<T: FromStr<Err = InputError> + Default>(
@@ -124,25 +94,14 @@ impl Choice {
         let choice = Self {
             kind: parsed(&options.kind, "kind")?,
             size: parsed(&options.size, "size")?,
-            x: options.x.clone(),
-            y: options.y.clone(),
             series: list(&options.series),
             panels: list(&options.panels),
-            only: options.only.clone(),
-            baseline: options.baseline.clone(),
             overlay: options.overlay.as_ref().map(PathBuf::from),
-            title: options.title.clone(),
             linear_x: linear.iter().any(|axis| axis == "x"),
             linear_y: linear.iter().any(|axis| axis == "y"),
-            note: options.note.clone(),
-            names: options.names.clone(),
-            order: options.order.clone(),
-            x_label: options.x_label.clone(),
-            y_label: options.y_label.clone(),
-            x_limits: options.x_limits.clone(),
-            y_limits: options.y_limits.clone(),
             intervals: parsed(&options.intervals, "intervals")?,
             slopes: slopes.map_err(|error| error.at("slope"))?,
+            options: options.clone(),
         };
         choice.check().map(|()| choice)
     }
@@ -151,13 +110,13 @@ impl Choice {
         let kind = self.kind;
         let has_lines = !matches!(kind, Kind::Best | Kind::Memory);
         let without_effect = [
-            ("baseline", self.baseline.is_some() && kind != Kind::Speedup),
+            ("baseline", self.options.baseline.is_some() && kind != Kind::Speedup),
             ("overlay", self.overlay.is_some() && !matches!(kind, Kind::Scaling | Kind::Bandwidth)),
-            ("y", self.y.is_some() && kind == Kind::Memory),
+            ("y", self.options.y.is_some() && kind == Kind::Memory),
             ("series", !self.series.is_empty() && kind == Kind::Memory),
             ("linear", (self.linear_x || self.linear_y) && !has_lines),
-            ("x-limits", self.x_limits.is_some() && !has_lines),
-            ("y-limits", self.y_limits.is_some() && !has_lines),
+            ("x-limits", self.options.x_limits.is_some() && !has_lines),
+            ("y-limits", self.options.y_limits.is_some() && !has_lines),
             ("intervals", self.intervals != Intervals::Auto && !has_lines),
             ("slope", !self.slopes.is_empty() && !has_lines),
         ];

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collsim_experiments::results::{Interval, Lead, Results, fastest, median, pairs, share};
+use collsim_experiments::results::{FigureOptions, Interval, Lead, Results, fastest, median, pairs, share};
 use collsim_models::MemoryCause;
 use collsim_sim_core::InputError;
 
@@ -61,7 +61,7 @@ impl<'a> Drawing<'a> {
 
     /// What the runs have in common, and `what` this figure shows of them.
     fn title(&self, what: String) -> String {
-        self.choice.title.clone().unwrap_or_else(|| match self.table.title() {
+        self.choice.options.title.clone().unwrap_or_else(|| match self.table.title() {
             subject if subject.is_empty() => what,
             subject => format!("{subject}: {}", in_a_sentence(&what)),
         })
@@ -72,12 +72,14 @@ impl<'a> Drawing<'a> {
     }
 
     fn x_axis(&self) -> Result<Axis, InputError> {
-        let Choice { x_label, x_limits, linear_x, .. } = self.choice;
-        as_chosen(self.layout.x.axis(*linear_x), x_label, x_limits).map_err(|error| error.at("x-limits"))
+        let FigureOptions { x_label, x_limits, .. } = &self.choice.options;
+        as_chosen(self.layout.x.axis(self.choice.linear_x), x_label, x_limits)
+            .map_err(|error| error.at("x-limits"))
     }
 
     fn chosen_y(&self, y: Axis) -> Result<Axis, InputError> {
-        as_chosen(y, &self.choice.y_label, &self.choice.y_limits).map_err(|error| error.at("y-limits"))
+        as_chosen(y, &self.choice.options.y_label, &self.choice.options.y_limits)
+            .map_err(|error| error.at("y-limits"))
     }
 
     /// The names of the series, in their order.
@@ -87,7 +89,7 @@ impl<'a> Drawing<'a> {
     }
 
     fn measure(&self) -> Result<Measure, InputError> {
-        self.table.measure(self.choice.y.as_deref().unwrap_or(TIME)).map_err(|error| error.at("y"))
+        self.table.measure(self.choice.options.y.as_deref().unwrap_or(TIME)).map_err(|error| error.at("y"))
     }
 
     /// The most runs of a point, if there are several.
@@ -117,7 +119,7 @@ impl<'a> Drawing<'a> {
     /// The user's footnote, or else `remark` and what is left out.
     fn note(&self, remark: Option<String>) -> String {
         let usual = || remark.iter().chain(&self.caveats).cloned().collect::<Vec<_>>().join(" ");
-        self.choice.note.clone().unwrap_or_else(usual)
+        self.choice.options.note.clone().unwrap_or_else(usual)
     }
 
     fn y_axis(&self, label: String, unit: Unit) -> Axis {
@@ -130,7 +132,7 @@ impl<'a> Drawing<'a> {
         let (x_axis, title) = (self.x_axis()?, self.title(self.against_x(&y)));
         let shown = self.cells.keys().filter(|place| x_axis.admits(x.levels[place.x].place));
         let listed = self.series_among(shown);
-        if listed.is_empty() && self.choice.x_limits.is_some() {
+        if listed.is_empty() && self.choice.options.x_limits.is_some() {
             return Err(InputError::new("no run lies between them").at("x-limits").fix("widen them"));
         }
         if x.unit.is_none() && !self.choice.slopes.is_empty() {
@@ -198,7 +200,7 @@ impl<'a> Drawing<'a> {
     /// Each repeat is set against the same repeat of the baseline, which met the same noise.
     fn speedup(&self) -> Result<Lines, InputError> {
         let (measure, layout) = (self.measure()?, &self.layout);
-        let (setting, level) = match &self.choice.baseline {
+        let (setting, level) = match &self.choice.options.baseline {
             Some(text) => self.table.find_level(text).map_err(|error| error.at("baseline"))?,
             None => {
                 let rival = layout.series.iter().copied().find(|setting| setting.unit.is_none());
@@ -237,11 +239,11 @@ impl<'a> Drawing<'a> {
             ("wrong_data", Failure::WrongData, "give wrong data"),
         ];
         let occurs = |failure| self.table.failures.contains(&Some(failure));
-        let mut counted: Vec<_> = match &self.choice.y {
+        let mut counted: Vec<_> = match &self.choice.options.y {
             Some(name) => all.iter().filter(|kind| kind.0 == name).collect(),
             None => all.iter().filter(|kind| occurs(kind.1)).collect(),
         };
-        if let Some(name) = self.choice.y.as_ref().filter(|_| counted.is_empty()) {
+        if let Some(name) = self.choice.options.y.as_ref().filter(|_| counted.is_empty()) {
             return Err(InputError::unknown("failure", name, all.map(|kind| kind.0)).at("y"));
         }
         counted.extend(all.first().filter(|_| counted.is_empty()));
@@ -347,7 +349,7 @@ impl Choice {
     pub fn draw(&self, results: &Results) -> Result<(Figure, Vec<String>), InputError> {
         self.check()?;
         let mut remarks = Vec::new();
-        let table = Table::chosen(results, self, &mut remarks)?;
+        let table = Table::chosen(results, &self.options, &mut remarks)?;
         let mut drawing = Drawing::new(&table, self, remarks)?;
         Ok((drawing.draw()?, [drawing.caveats, drawing.remarks].concat()))
     }

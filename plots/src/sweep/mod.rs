@@ -18,6 +18,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) use arrangement::describe;
 pub use choice::{Choice, Kind};
 use collsim_experiments::results::{FigureOptions, Results};
 pub(crate) use drawing::FEWEST_FOR_INTERVAL;
@@ -70,11 +71,9 @@ pub fn figure_names() -> impl Iterator<Item = String> {
     Kind::ALL.into_iter().map(Kind::name).chain(["scaling-by-size"]).map(|name| format!("{name}.svg"))
 }
 
-/// Writes `scaling.svg` into `folder`, and the other kinds that the sweep's settings call for. With a `title`, all
-/// have that in place of their own.
-pub fn write_figures(results: &Results, title: Option<&str>, folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let write = |(file, mut options): (String, FigureOptions)| {
-        options.title = title.map(String::from);
+/// Writes `scaling.svg` into `folder`, and the other kinds that the sweep's settings call for.
+pub fn write_figures(results: &Results, folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let write = |(file, options): (String, FigureOptions)| {
         let path = folder.join(file);
         Some(try_to_draw(&options, results)?.save(&path, Format::Svg).map(|()| path))
     };

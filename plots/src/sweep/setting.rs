@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use collsim_sim_core::{Bytes, Time};
 
 use super::presets::proper_name;
-use crate::{Axis, Unit, charts::Names, draw::distinct};
+use crate::{Axis, Unit, axis::capitalised, charts::Names, draw::distinct};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Setting {
@@ -52,10 +52,9 @@ pub(super) fn means(typed: &str, column: &str) -> bool {
 
 /// A column's name as an axis label.
 pub(super) fn label_of(column: &str) -> String {
-    let words =
-        split_unit(column).0.replace("faults.", "fault.").replace("params.", "").replace(['_', '.'], " ");
-    let mut letters = words.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    capitalised(
+        &split_unit(column).0.replace("faults.", "fault.").replace("params.", "").replace(['_', '.'], " "),
+    )
 }
 
 /// A value in `unit`. A bare number counts multiples of `bare`, if that is known.

@@ -6,11 +6,7 @@ use collsim_experiments::results::{Results, Row, fallback};
 use collsim_models::{MemoryCause, Verdict};
 use collsim_sim_core::InputError;
 
-use super::{
-    Choice,
-    setting::{Setting, label_of, means, split_unit},
-    wording::Wording,
-};
+use super::setting::{Setting, label_of, means, split_unit};
 use crate::{Unit, charts::Failure};
 
 /// The settings that a title names if they are the same in all runs.
@@ -52,27 +48,7 @@ impl Measure {
 }
 
 impl<'a> Table<'a> {
-    /// All runs, under the names that their experiment gives.
-    pub(crate) fn new(results: &'a Results) -> Self {
-        Self::chosen(results, &Choice::default(), &mut Vec::new()).expect("there is no condition to fail")
-    }
-
-    /// The runs of a figure, under its names and in its order. `remarks` gains the choices that have no effect.
-    pub(super) fn chosen(
-        results: &'a Results,
-        choice: &Choice,
-        remarks: &mut Vec<String>,
-    ) -> Result<Self, InputError> {
-        let mut table = Self::of_rows(results, results.rows().collect());
-        let wording = Wording::new(&table, results.origin(), choice, remarks);
-        if !choice.only.is_empty() {
-            table = table.only(&choice.only).map_err(|error| error.at("where"))?;
-        }
-        table.settings.iter_mut().for_each(|setting| wording.apply(setting, remarks));
-        Ok(table)
-    }
-
-    fn of_rows(results: &'a Results, rows: Vec<Row<'a>>) -> Self {
+    pub(super) fn of_rows(results: &'a Results, rows: Vec<Row<'a>>) -> Self {
         let setting = |name: &String| Setting::new(name, rows.iter().map(|row| row.text(name)));
         let failure = |row: &Row| match row.verdict() {
             Some(Verdict::Completed) => None,
@@ -87,7 +63,7 @@ impl<'a> Table<'a> {
     }
 
     /// The runs that meet every condition `setting=value`. Conditions on one setting are alternatives.
-    fn only(self, conditions: &[String]) -> Result<Self, InputError> {
+    pub(super) fn only(self, conditions: &[String]) -> Result<Self, InputError> {
         let wanted = conditions.iter().map(|text| self.find_level(text)).collect::<Result<Vec<_>, _>>()?;
         let meets = |row: usize, setting: &Setting| {
             wanted.iter().any(|(other, level)| other.name == setting.name && setting.of_row[row] == *level)

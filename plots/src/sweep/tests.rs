@@ -53,8 +53,14 @@ fn texts(figure: &Figure) -> Vec<String> {
     labels(figure).into_iter().map(|label| label.0.to_owned()).collect()
 }
 
-fn drawn(choice: Choice) -> Result<Vec<String>, String> {
-    choice.draw(&results()).map(|(figure, _)| texts(&figure)).map_err(|error| error.to_string())
+/// The figure of the options that an experiment would hold, and what it warns of.
+fn stored(options: &str) -> Result<(Figure, Vec<String>), String> {
+    stored_for(&results(), options)
+}
+
+fn stored_for(results: &Results, options: &str) -> Result<(Figure, Vec<String>), String> {
+    let options = collsim_input::from_ron(options, "figure").map_err(|error| error.to_string())?;
+    Choice::new(&options).and_then(|choice| choice.draw(results)).map_err(|error| error.to_string())
 }
 
 fn holds(texts: &[String], expected: &[&str]) {
@@ -106,29 +112,23 @@ fn letter_case_parts_files_but_not_names() {
 
 #[test]
 fn choices_rearrange_and_narrow_a_figure() {
-    let texts = drawn(Choice {
-        x: Some("size".into()),
-        y: Some("peak-rank".into()),
-        panels: vec!["algorithm".into()],
-        only: vec!["ranks=4".into(), "ranks=16".into(), "algorithm=ring".into()],
-        ..Choice::default()
-    });
-    holds(&texts.unwrap(), &["Size", "Peak memory per rank", "4 ranks", "16 ranks"]);
+    let (figure, _) = stored(
+        r#"(x: "size", y: "peak-rank", panels: ["algorithm"], where: ["ranks=4", "ranks=16", "algorithm=ring"])"#,
+    )
+    .unwrap();
+    holds(&texts(&figure), &["Size", "Peak memory per rank", "4 ranks", "16 ranks"]);
 }
 
 #[test]
 fn mistakes_are_refused_with_a_fix() {
-    for (choice, expected) in [
-        (Choice { x: Some("rank".into()), ..Choice::default() }, "did you mean `ranks`"),
-        (Choice { only: vec!["size=9".into()], ..Choice::default() }, "1 KiB"),
-        (Choice { baseline: Some("ring".into()), ..Choice::default() }, "no effect"),
-        (Choice { x: Some("size".into()), panels: vec!["size".into()], ..Choice::default() }, "two places"),
-        (
-            Choice { kind: Kind::Best, only: vec!["ring".into()], ..Choice::default() },
-            "needs several algorithms",
-        ),
+    for (options, expected) in [
+        (r#"(x: "rank")"#, "did you mean `ranks`"),
+        (r#"(where: ["size=9"])"#, "1 KiB"),
+        (r#"(baseline: "ring")"#, "no effect"),
+        (r#"(x: "size", panels: ["size"])"#, "two places"),
+        (r#"(kind: "best", where: ["ring"])"#, "needs several algorithms"),
     ] {
-        let error = drawn(choice).unwrap_err();
+        let error = stored(options).unwrap_err();
         assert!(error.contains(expected), "{error}");
     }
 }
@@ -186,12 +186,6 @@ fn the_page_names_the_winners_and_their_leads() {
     );
     assert!(page.contains("ring is the fastest at 5 of 9 points, by 3.00×."));
     assert!(page.contains("collsim plot results.csv --out speedup.svg --kind speedup"));
-}
-
-/// The figure of the options that an experiment would hold, and what it warns of.
-fn stored(options: &str) -> Result<(Figure, Vec<String>), String> {
-    let options = collsim_input::from_ron(options, "figure").map_err(|error| error.to_string())?;
-    Choice::new(&options).and_then(|choice| choice.draw(&results())).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -280,6 +274,6 @@ fn a_speed_up_of_a_few_percent_fills_its_axis() {
 #[test]
 fn the_name_of_an_algorithm_serves_for_each_choice_of_its_parameters() {
     let rows = "algorithm,ranks,repeat,verdict,time_max_ns\nown/a.lua(k: 2),2,0,completed,5\nown/a.lua(k: 4),2,0,completed,6\n";
-    let choice = Choice { names: vec!["a.lua=Ours".into()], ..Choice::default() };
-    holds(&texts(&choice.draw(&read(rows).unwrap()).unwrap().0), &["Ours (k: 2)", "Ours (k: 4)"]);
+    let (figure, _) = stored_for(&read(rows).unwrap(), r#"(names: ["a.lua=Ours"])"#).unwrap();
+    holds(&texts(&figure), &["Ours (k: 2)", "Ours (k: 4)"]);
 }

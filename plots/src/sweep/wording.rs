@@ -2,21 +2,46 @@
 
 use std::path::Path;
 
-use collsim_experiments::{results::Origin, split_list};
+use collsim_experiments::{
+    results::{FigureOptions, Origin, Results},
+    split_list,
+};
 use collsim_sim_core::{InputError, excerpt};
 
 use super::{
-    Choice,
     setting::{Level, Setting},
     table::Table,
 };
+
+impl<'a> Table<'a> {
+    /// All runs, under the names that their experiment gives.
+    pub(crate) fn new(results: &'a Results) -> Self {
+        Self::chosen(results, &FigureOptions::default(), &mut Vec::new())
+            .expect("there is no condition to fail")
+    }
+
+    /// The runs of a figure, under its names and in its order. `remarks` gains the choices that have no effect.
+    pub(super) fn chosen(
+        results: &'a Results,
+        options: &FigureOptions,
+        remarks: &mut Vec<String>,
+    ) -> Result<Self, InputError> {
+        let mut table = Self::of_rows(results, results.rows().collect());
+        let wording = Wording::new(&table, results.origin(), options, remarks);
+        if !options.only.is_empty() {
+            table = table.only(&options.only).map_err(|error| error.at("where"))?;
+        }
+        table.settings.iter_mut().for_each(|setting| wording.apply(setting, remarks));
+        Ok(table)
+    }
+}
 
 /// A setting's column, and one of its values unless the setting itself is meant.
 type Target = (String, Option<String>);
 
 /// The choices are matched with all runs, and may then be applied to some of them.
 #[derive(Default)]
-pub(super) struct Wording {
+struct Wording {
     /// A later name replaces an earlier one.
     names: Vec<(Target, String)>,
     order: Vec<Target>,
@@ -24,17 +49,17 @@ pub(super) struct Wording {
 
 impl Wording {
     /// A choice that matches nothing is only a remark, since a sweep may not have grown to that value yet.
-    pub(super) fn new(table: &Table, origin: &Origin, choice: &Choice, remarks: &mut Vec<String>) -> Self {
+    fn new(table: &Table, origin: &Origin, options: &FigureOptions, remarks: &mut Vec<String>) -> Self {
         let mut wording = Self::default();
         let stored = origin.names.iter().map(|(old, new)| Ok((old.as_str(), new.as_str())));
-        for entry in stored.chain(choice.names.iter().map(|entry| split_name(table, entry))) {
+        for entry in stored.chain(options.names.iter().map(|entry| split_name(table, entry))) {
             match entry.and_then(|(old, new)| names(table, old.trim(), new.trim())) {
                 Ok(names) => wording.names.extend(names),
                 Err(_) if origin.missing > 0 => {}
                 Err(error) => remarks.push(error.at("a name has no effect").to_string()),
             }
         }
-        for list in &choice.order {
+        for list in &options.order {
             let named = list.split_once('=').filter(|(name, _)| table.setting(name).is_ok());
             let (prefix, values) =
                 named.map_or((String::new(), &**list), |(name, rest)| (format!("{name}="), rest));
@@ -48,7 +73,7 @@ impl Wording {
         wording
     }
 
-    pub(super) fn apply(&self, setting: &mut Setting, remarks: &mut Vec<String>) {
+    fn apply(&self, setting: &mut Setting, remarks: &mut Vec<String>) {
         let column = setting.name.clone();
         let plain = setting.clone();
         for ((_, value), name) in self.names.iter().filter(|(target, _)| target.0 == column) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collsim_models::{Epoch, EpochKind, Outcome, Purpose, Rank, Verdict};
+use collsim_models::{Epoch, EpochKind, Outcome, Rank, Verdict};
 use collsim_sim_core::Time;
 use plotters::style::RGBColor;
 use serde::Serialize;
@@ -12,11 +12,15 @@ use super::{
     records::{Gap, Gaps, traffic},
 };
 use crate::{
+    axis::capitalised,
     charts::{
         Ending, Names, Timeline,
         annotations::{EpochStyle, Flaw, PurposeStyle},
     },
-    draw::{marker::Glyph, text::printable},
+    draw::{
+        marker::Glyph,
+        text::{abridged, printable},
+    },
     run::{
         annotations::{Marked, end_of_recording, epochs},
         fold::{Folded, suspects},
@@ -87,7 +91,6 @@ struct Finding {
 
 #[derive(Serialize)]
 struct Arrow {
-    name: &'static str,
     colour: String,
     width: f64,
     glyph: Option<String>,
@@ -194,11 +197,11 @@ impl Playback {
         for message in
             self.gaps.thin(MESSAGES, &run.messages, |message| (message.sent, message.received.is_none()))
         {
-            let ((ending, end), purpose) = (Folded::ending(message, horizon), key_of(message.purpose));
-            self.purposes.entry(purpose).or_insert_with(|| {
-                let PurposeStyle { name, pen, glyph } = PurposeStyle::of(message.purpose);
-                Arrow { name, colour: css(pen.colour), width: 2.5 * pen.width, glyph: glyph.map(name_of) }
-            });
+            let (ending, end) = Folded::ending(message, horizon);
+            let PurposeStyle { name: purpose, pen, glyph } = PurposeStyle::of(message.purpose);
+            let arrow =
+                || Arrow { colour: css(pen.colour), width: 2.5 * pen.width, glyph: glyph.map(name_of) };
+            self.purposes.entry(purpose).or_insert_with(arrow);
             let (sent, end, size) = (message.sent.as_ns_f64(), end.as_ns_f64(), message.bytes.unrounded());
             self.messages.push((message.from, message.to, sent, end, ending, size, purpose, message.tag));
         }
@@ -223,7 +226,7 @@ impl Playback {
 
     fn add_printed(&mut self, outcome: &Outcome, run: &Folded) {
         let mut lines = outcome.all_printed();
-        lines.retain(|line| run.shown[run.row_of(line.rank)] == line.rank && line.time <= run.horizon());
+        lines.retain(|line| run.shows(line.rank) && line.time <= run.horizon());
         let lines = self.gaps.thin(PRINTED, &lines, |line| (line.time, false));
         self.printed =
             lines.iter().map(|line| (line.time.as_ns_f64(), line.rank, shortened(&line.text))).collect();
@@ -253,10 +256,6 @@ fn describe(epoch: &Epoch) -> String {
     }
 }
 
-fn key_of(purpose: Purpose) -> &'static str {
-    if purpose == Purpose::Fetched { "fetched" } else { PurposeStyle::of(purpose).name }
-}
-
 fn name_of(glyph: Glyph) -> String {
     format!("{glyph:?}").to_lowercase()
 }
@@ -265,13 +264,8 @@ fn css(RGBColor(red, green, blue): RGBColor) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
-fn capitalised(text: &str) -> String {
-    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
-}
-
 fn shortened(text: &str) -> String {
-    let start: String = text.chars().take(LONGEST_TEXT).collect();
-    printable(&start) + if start.len() < text.len() { "…" } else { "" }
+    printable(&abridged(text, LONGEST_TEXT))
 }
 
 fn cells(ranks: u32, ranks_per_cell: u32, run: &Folded) -> Vec<(Option<f64>, Option<f64>)> {

@@ -95,9 +95,9 @@ function listKeys() {
   for (const { name, colour } of run.activities) add(name, area(colour));
   for (const [name, colour] of Object.entries(run.work_colours)) add(name, area(colour));
   if (fails) add(run.fate, (pen) => (area(STUCK)(pen), hatch(pen, 4, 2, 18, 10, `${ALARM}66`)));
-  for (const [purpose, { name, colour, width, glyph }] of Object.entries(run.purposes)) {
+  for (const [purpose, { colour, width, glyph }] of Object.entries(run.purposes)) {
     if (!has((message) => message.purpose === purpose && message.ending === "received")) continue;
-    add(name, (pen) => {
+    add(purpose, (pen) => {
       stroke(pen, [across, headOf(across)], colour, width);
       if (glyph) drawGlyph(pen, glyph, across[0], 3, colour);
     });

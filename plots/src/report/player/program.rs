@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use collsim_models::Outcome;
 use serde::Serialize;
 
-use crate::{draw::text::printable, run::fold::Folded};
+use crate::{
+    draw::text::{abridged, printable},
+    run::fold::Folded,
+};
 
 /// Of a longer program, only the lines around its calls are shown, and no more than this.
 const MOST_LINES: usize = 2_000;
@@ -34,15 +37,11 @@ pub(super) fn listings(outcome: &Outcome, run: &Folded) -> Vec<Listing> {
         };
         let most = if is_short { MOST_LINES } else { MOST_LINES / files.len() };
         let lines = (1..).zip(file.text.lines()).filter(is_wanted).take(most);
+        let shown = |line| printable(&abridged(line, LONGEST_LINE).replace('\t', "    "));
         Listing {
             name: printable(&file.name),
             lines: lines.map(|(number, text)| (number, shown(text))).collect(),
         }
     };
     files.iter().zip(0..).map(listing).collect()
-}
-
-fn shown(line: &str) -> String {
-    let start: String = line.chars().take(LONGEST_LINE).collect();
-    printable(&start.replace('\t', "    ")) + if start.len() < line.len() { "…" } else { "" }
 }

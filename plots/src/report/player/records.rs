@@ -63,8 +63,8 @@ pub(super) fn traffic(outcome: &Outcome, run: &Folded, calls: &[&CallSpan]) -> V
         calls.iter().enumerate().map(|(index, call)| ((call.rank, call.start), index)).collect();
     let mut flows: Vec<[Flow; 2]> = calls.iter().map(|_| Default::default()).collect();
     let mut add = |rank: Rank, time: Time, side: usize, peer: Rank, bytes| {
-        let is_shown = run.shown[run.row_of(rank)] == rank;
-        let latest = is_shown.then(|| starts.range((rank, Time::ZERO)..=(rank, time)).next_back()).flatten();
+        let latest =
+            run.shows(rank).then(|| starts.range((rank, Time::ZERO)..=(rank, time)).next_back()).flatten();
         if let Some((_, &index)) =
             latest.filter(|(_, index)| calls[**index].end.is_none_or(|end| time <= end))
         {

@@ -53,7 +53,7 @@ function writeSending({ from, to, size, purpose }) {
     message: `Rank ${from} sends ${size} to rank ${to}`,
     put: `Rank ${from} puts ${size} into the window of rank ${to}`,
     get: `Rank ${from} asks to get data from the window of rank ${to}`,
-    fetched: `The window of rank ${from} gives ${size} to rank ${to}`,
+    "fetched data": `The window of rank ${from} gives ${size} to rank ${to}`,
     atomic: `Rank ${from} sends an atomic operation of ${size} to the window of rank ${to}`,
     synchronisation: `Rank ${from} synchronises its window with rank ${to}`,
   }[purpose];
@@ -61,7 +61,7 @@ function writeSending({ from, to, size, purpose }) {
 
 function writeArrival({ from, to, purpose }) {
   if (purpose === "message") return `Rank ${to} receives from rank ${from}.`;
-  const what = { fetched: "data", atomic: "atomic operation" }[purpose] ?? purpose;
+  const what = { "fetched data": "data", atomic: "atomic operation" }[purpose] ?? purpose;
   return `The ${what} from rank ${from} reaches rank ${to}.`;
 }
 
