@@ -72,11 +72,6 @@ impl LinkMask {
         self.0.insert(link);
     }
 
-    /// Marks one direction as alive.
-    pub fn remove(&mut self, link: LinkId) {
-        self.0.remove(&link);
-    }
-
     /// Whether `link` is dead.
     #[inline]
     pub fn contains(&self, link: LinkId) -> bool {

@@ -57,8 +57,8 @@ impl Topology {
             broken_routes: self.broken_routes(),
         };
         if let Some(graph) = self.graph() {
-            summary.cables_left_out = graph.cables_left_out();
-            summary.cables += graph.cables_left_out();
+            summary.cables_left_out = graph.cables_left_out;
+            summary.cables += graph.cables_left_out;
             summary.rates = graph.rates();
             summary.parts = graph.parts();
             summary.slow_links = graph.slow_links();

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use collsim_sim_core::InputError;
+
 /// `1 host`, `2 hosts`.
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
     match (count.into(), noun) {
@@ -10,6 +12,11 @@ pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
         (count, _) if noun.ends_with("ch") => format!("{count} {noun}es"),
         (count, _) => format!("{count} {noun}s"),
     }
+}
+
+/// Refuses a file that has more than `most` of these `things`.
+pub(crate) fn too_many(most: usize, things: &str) -> InputError {
+    InputError::new(format!("there are over {most} {things}, which is the limit"))
 }
 
 /// Whether two names differ only in case, spaces, hyphens and underscores.

@@ -79,6 +79,14 @@ impl Draft {
         Device::host(self.hosts - 1)
     }
 
+    /// As [`Self::add_host`], for a file that must not name one twice.
+    pub(crate) fn declare_host(&mut self, name: String) -> Result<Device, InputError> {
+        if self.names.is_taken(&name) {
+            return Err(InputError::new(format!("the host `{name}` is declared twice")));
+        }
+        Ok(self.add_host(name))
+    }
+
     /// `name` is its own, and `switch.description` need not be.
     pub(crate) fn add_switch(&mut self, name: String, switch: Switch) -> Result<Device, InputError> {
         check_limit(self.switches.len() + 1, MAX_SWITCHES, "switches")?;

@@ -52,7 +52,7 @@ struct SwitchLinks {
 pub(crate) struct Graph {
     switches: Vec<Switch>,
     cables: Vec<Cable>,
-    cables_left_out: u32,
+    pub cables_left_out: u32,
     /// Of each link, apart from `cables` so that routing touches little memory.
     ends: Vec<(Device, Device)>,
     links: Vec<SwitchLinks>,

@@ -9,10 +9,6 @@ use super::{Graph, min_hop::UNREACHABLE};
 use crate::{Device, LinkId, names::Names, summary::SlowLink, survey::Oversubscription, wiring::Wiring};
 
 impl Graph {
-    pub(crate) fn cables_left_out(&self) -> u32 {
-        self.cables_left_out
-    }
-
     /// The connected parts; a device without a cable is one.
     pub(crate) fn parts(&self) -> u32 {
         let index = |device| match device {

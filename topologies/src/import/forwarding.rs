@@ -8,9 +8,13 @@ use std::{
 };
 
 use collsim_input::open_text;
-use collsim_sim_core::{InputError, Lookup, excerpt};
+use collsim_sim_core::{InputError, Lookup};
 
-use super::text::{NO_BREAK_SPACE, hex, split_words};
+use super::{
+    infiniband,
+    text::{NO_BREAK_SPACE, hex, split_words},
+};
+use crate::words::too_many;
 
 /// The port of a LID that a switch does not forward.
 pub(crate) const NO_ENTRY: u8 = 255;
@@ -89,10 +93,8 @@ impl TableDump {
     }
 
     fn read_line(&mut self, line: &str, place: Place) -> Result<Place, InputError> {
-        let unreadable = || {
-            InputError::new(format!("cannot read `{}`", excerpt(line)))
-                .fix("the file is cut short or damaged: dump the tables again")
-        };
+        let unreadable =
+            || infiniband::unreadable(line).fix("the file is cut short or damaged: dump the tables again");
         if line.contains('\0') {
             return Err(unreadable());
         }
@@ -113,9 +115,7 @@ impl TableDump {
                 after_label.and_then(|(_, rest)| hex(split_words::<1>(rest).0[0])).ok_or_else(unreadable)?;
             self.switches.entry(guid).or_default();
             if self.switches.len() > MAX_TABLES {
-                return Err(InputError::new(format!(
-                    "there are over {MAX_TABLES} tables, which is the limit"
-                )));
+                return Err(too_many(MAX_TABLES, "tables"));
             }
             return Ok(Place::InTable(guid));
         } else if line.ends_with("lids dumped") || line.starts_with("Multicast") {

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use collsim_sim_core::{InputError, Lookup, excerpt};
 
 use super::text::{lines, tighten};
-use crate::host_list::{self, MAX_NAMED_HOSTS};
+use crate::{
+    host_list::{self, MAX_NAMED_HOSTS},
+    words::too_many,
+};
 
 /// Hosts in the order in which ranks fill them.
 #[derive(Clone, Debug, Default)]
@@ -158,15 +161,13 @@ impl Hostfile {
             }
         }
         if self.runs.len() + self.idle.len() > MAX_NAMED_HOSTS {
-            return Err(InputError::new(format!(
-                "there are over {MAX_NAMED_HOSTS} entries, which is the limit"
-            )));
+            return Err(too_many(MAX_NAMED_HOSTS, "entries"));
         }
         Ok(())
     }
 
     /// The slots of each host.
-    fn totals(&self) -> Vec<u32> {
+    pub(crate) fn totals(&self) -> Vec<u32> {
         let mut totals = vec![0u32; self.names.len()];
         for &(host, slots) in &self.runs {
             totals[host as usize] = totals[host as usize].saturating_add(slots);

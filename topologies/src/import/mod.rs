@@ -21,9 +21,8 @@ pub(crate) use hostfile::{Form, Hostfile};
 pub use hwloc::NodeLayout;
 pub use ron_graph::GraphSpec;
 pub(crate) use slurm::included_files;
-use text::{NO_BREAK_SPACE, is_prompt, lines};
+use text::{NO_BREAK_SPACE, lines, without_prompts};
 
-pub use crate::spec::SlurmSpec;
 use crate::{TopologySpec, source::Source};
 
 /// The fabric that `text` describes. `origin` names the file in errors.
@@ -72,8 +71,7 @@ pub(crate) fn read(text: &str, origin: &str) -> Result<Source, InputError> {
 }
 
 fn read_ron(text: &str, first_line: &str, origin: &str) -> Result<Source, InputError> {
-    let text: String =
-        text.lines().flat_map(|line| [if is_prompt(line) { "" } else { line }, "\n"]).collect();
+    let text = without_prompts(text);
     let spec = if first_line.starts_with('(') {
         TopologySpec::Graph(from_ron(&text, origin)?)
     } else {

@@ -1,8 +1,9 @@
 //! Omni-Path's `opareport -o links` and `opareport -o topology`.
 
-use collsim_sim_core::{InputError, Rate, excerpt};
+use collsim_sim_core::{InputError, Rate};
 
 use super::{
+    infiniband::unreadable,
     listing::{Kind, Listing, Node, Port},
     text::{hex, lines, split_words},
     xml::Element,
@@ -42,8 +43,7 @@ pub(super) fn read_links(text: &str, origin: &str) -> Result<Draft, InputError> 
             announced = count.trim().parse().ok().map(|count| (count, number));
         } else if first == "<->" || guid.starts_with("0x") {
             let port = add_node(&mut listing, guid, kind, description).zip(port.parse().ok());
-            let unreadable = || InputError::new(format!("cannot read `{}`", excerpt(line))).fix(CUT_SHORT);
-            let port = port.ok_or_else(|| unreadable().at_line(origin, number))?;
+            let port = port.ok_or_else(|| unreadable(line).fix(CUT_SHORT).at_line(origin, number))?;
             match (open.take(), first == "<->") {
                 (None, false) => open = Some((port, rate(first), number)),
                 (Some((peer, rate, line)), true) => {

@@ -7,6 +7,7 @@ use crate::{
     Device,
     graph::Draft,
     host_list::{self, MAX_NAMED_HOSTS},
+    words::too_many,
 };
 
 /// Hosts, switches and cables by name. Any name may be a host list such as `n[01-16]`.
@@ -88,7 +89,7 @@ fn declare(draft: &mut Draft, name: String, is_host: bool) -> Result<(), InputEr
     } else if !is_host {
         draft.add_named_switch(&name).map(drop)
     } else if draft.hosts as usize == MAX_NAMED_HOSTS {
-        Err(InputError::new(format!("there are over {MAX_NAMED_HOSTS} hosts, which is the limit")))
+        Err(too_many(MAX_NAMED_HOSTS, "hosts"))
     } else {
         draft.add_host(name);
         Ok(())

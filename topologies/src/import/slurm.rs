@@ -11,7 +11,7 @@ use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
 use super::{
     slurm_yaml,
-    text::{is_prompt, lines, split_words, tighten},
+    text::{lines, split_words, tighten, without_prompts},
 };
 use crate::{
     Device,
@@ -226,8 +226,7 @@ impl Entries {
 
     /// Gives a remark if there were several topologies to choose from.
     fn read_yaml(&mut self, text: &str, origin: &str) -> Result<Option<String>, InputError> {
-        let text: String =
-            text.lines().flat_map(|line| [if is_prompt(line) { "" } else { line }, "\n"]).collect();
+        let text = without_prompts(text);
         let (switches, remark) = slurm_yaml::read(&text, origin)?;
         let named = lines(&text).filter_map(|(number, line)| Some((line.split_once("switch:")?.1, number)));
         let line_of: std::collections::BTreeMap<_, _> =
@@ -255,9 +254,7 @@ fn entry(text: &str) -> Result<Entry, InputError> {
                 .fix("write lines such as `SwitchName=s0 Nodes=n[1-18]`")
         })?;
         if !keys.insert(key.to_lowercase()) {
-            return Err(
-                InputError::new(format!("`{key}` is given twice")).fix("give each switch its own line")
-            );
+            return Err(InputError::twice(key).fix("give each switch its own line"));
         }
         match key.to_lowercase().as_str() {
             "switchname" => entry.name = value.to_owned(),

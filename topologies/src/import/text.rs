@@ -8,8 +8,13 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !is_prompt(line))
 }
 
+/// `text` with an empty line in place of each pasted prompt.
+pub(super) fn without_prompts(text: &str) -> String {
+    text.lines().flat_map(|line| [if is_prompt(line) { "" } else { line }, "\n"]).collect()
+}
+
 /// Whether a line was pasted from a shell: `$ cat hosts`, `[root@admin ~]# ...`, `(base) me@login:~$ ...`.
-pub(super) fn is_prompt(line: &str) -> bool {
+fn is_prompt(line: &str) -> bool {
     let mut words = line.split_whitespace().skip_while(|word| word.starts_with('(') && word.ends_with(')'));
     let first = words.next().unwrap_or_default();
     let names_a_shell = first.contains('@')

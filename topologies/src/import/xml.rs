@@ -15,7 +15,7 @@ pub(super) struct Element {
     pub name: String,
     pub line: usize,
     pub text: String,
-    pub all_children: Vec<Element>,
+    all_children: Vec<Element>,
     attributes: Vec<(String, String)>,
 }
 

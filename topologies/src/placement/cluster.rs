@@ -177,11 +177,8 @@ fn fill(listed: &mut Hostfile, ranks: u32, ranks_per_node: Option<u32>) -> Resul
 
 /// Gives each listed host that has room left a rank in turn. There must be room for all.
 fn deal(listed: &Hostfile, ranks: u32, ranks_per_node: Option<u32>) -> RankMap {
-    let mut room: Vec<_> = (0..listed.names.len() as u32).map(|node| (node, 0u32)).collect();
-    for &(node, slots) in &listed.runs {
-        let (_, own) = &mut room[node as usize];
-        *own = ranks_per_node.unwrap_or(own.saturating_add(slots));
-    }
+    let mut room: Vec<_> =
+        (0..).zip(listed.totals().into_iter().map(|slots| ranks_per_node.unwrap_or(slots))).collect();
     let (mut runs, mut round) = (Vec::new(), 0);
     while runs.len() < ranks as usize {
         room.retain(|&(_, slots)| slots > round);

@@ -95,13 +95,8 @@ impl Cluster {
     }
 
     pub(super) fn add_to(mut self, draft: &mut Draft) -> Result<Gateway, InputError> {
-        let mut hosts = Vec::new();
-        for name in std::mem::take(&mut self.hosts) {
-            if draft.names.is_taken(&name) {
-                return Err(InputError::new(format!("the host `{name}` is declared twice")));
-            }
-            hosts.push(draft.add_host(name));
-        }
+        let names = std::mem::take(&mut self.hosts).into_iter();
+        let hosts: Vec<_> = names.map(|name| draft.declare_host(name)).collect::<Result<_, _>>()?;
         let end = match &self.layout {
             Layout::Flat { backbone } => self.add_flat(draft, &hosts, *backbone)?,
             Layout::Generated(shape) => self.add_generated(draft, &hosts, shape)?,

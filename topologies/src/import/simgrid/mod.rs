@@ -7,7 +7,12 @@ use cluster::Cluster;
 use collsim_sim_core::InputError;
 
 use super::xml::Element;
-use crate::{graph::Draft, host_list::MAX_NAMED_HOSTS, source::Source, words::counted};
+use crate::{
+    graph::Draft,
+    host_list::MAX_NAMED_HOSTS,
+    source::Source,
+    words::{counted, too_many},
+};
 
 pub(super) fn read(platform: &Element, origin: &str) -> Result<Source, InputError> {
     let title = format!("{origin} (SimGrid platform)");
@@ -25,9 +30,7 @@ pub(super) fn read(platform: &Element, origin: &str) -> Result<Source, InputErro
         let cluster = Cluster::read(element, &mut draft.assumptions).map_err(here)?;
         named += cluster.named;
         if named > MAX_NAMED_HOSTS {
-            return Err(here(InputError::new(format!(
-                "there are over {MAX_NAMED_HOSTS} hosts, which is the limit"
-            ))));
+            return Err(here(too_many(MAX_NAMED_HOSTS, "hosts")));
         }
         if let (Some(shape), 1, false) = (cluster.generated(), elements.len(), has_points) {
             let mut topology = crate::Topology::of_shape(shape.clone(), title);

@@ -43,10 +43,7 @@ pub(super) fn join(
             unreached += 1;
             continue;
         };
-        if draft.names.is_taken(name) {
-            return Err(here(InputError::new(format!("the host `{name}` is declared twice"))));
-        }
-        let mut plug = draft.add_host(name.to_owned());
+        let mut plug = draft.declare_host(name.to_owned()).map_err(here)?;
         // Here a host does not forward, and has no cable to another.
         if own.len() > 1 || !own[0].ends.iter().any(|end| switches.contains(end)) {
             let switch = draft.add_named_switch(&format!("{name}-switch")).map_err(here)?;

@@ -6,7 +6,7 @@ use collsim_sim_core::{Bytes, InputError, excerpt};
 /// Sizes between commas, semicolons or blanks. A unit may stand apart from its number.
 pub(super) fn row(line: &str, unit: &str) -> Result<Vec<Bytes>, InputError> {
     let size = |cell: &String| check_item(cell).and_then(|()| in_unit(cell, unit));
-    cells(line, true).iter().map(size).collect()
+    cells(line).iter().map(size).collect()
 }
 
 /// The sizes in a file. Comments and a title are passed over; a header may name the column and its unit.
