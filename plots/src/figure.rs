@@ -2,7 +2,7 @@
 
 use std::{io, path::Path, str::FromStr};
 
-use collsim_sim_core::InputError;
+use collsim_sim_core::{InputError, excerpt};
 use krilla_svg::{SurfaceExt, SvgSettings};
 use resvg::tiny_skia::{Pixmap, Transform};
 
@@ -22,6 +22,8 @@ pub enum Size {
     TwoColumn,
     /// 13.33 by 7.5 in, with 14 pt text.
     Slide,
+    /// A width and a height in points, with 7 pt text. It is written in inches, as `3.33x2in`.
+    Exactly(u16, u16),
 }
 
 impl Size {
@@ -34,6 +36,7 @@ impl Size {
             Self::OneColumn => 240.0,
             Self::TwoColumn => 504.0,
             Self::Slide => 960.0,
+            Self::Exactly(width, _) => width.into(),
         }
     }
 
@@ -46,6 +49,17 @@ impl FromStr for Size {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
+        if let Some((width, height)) = text.split_once('x') {
+            let points = |inches: &str, least: f64| {
+                let inches = inches.trim().trim_end_matches("in").trim().parse::<f64>().ok()?;
+                (least..=20.0).contains(&inches).then(|| (inches * POINTS_PER_INCH).round() as u16)
+            };
+            let size = points(width, 2.0)
+                .zip(points(height, 1.0))
+                .map(|(width, height)| Self::Exactly(width, height));
+            let error = InputError::new(format!("`{}` is no size of a figure", excerpt(text)));
+            return size.ok_or(error.fix("give inches from 2x1in to 20x20in, such as 3.33x2in"));
+        }
         let found = Self::NAMED.iter().find(|(name, _)| *name == text.replace('_', "-"));
         found
             .map(|&(_, size)| size)

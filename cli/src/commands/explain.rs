@@ -55,7 +55,7 @@ pub(crate) struct Args {
     /// Draw steps, causes or load as .svg, .png or .pdf; repeatable
     #[arg(long, value_name = "KIND=FILE", value_parser = figure_of_several_runs, help_heading = "Output")]
     figure: Vec<FigureFile>,
-    /// one-column, two-column or slide [default: two-column]
+    /// one-column, two-column, slide, or inches such as 3.33x2in [default: two-column]
     #[arg(long, value_name = "SIZE", requires = "figure", help_heading = "Output")]
     figure_size: Option<Size>,
     /// Draw figures without titles and footnotes

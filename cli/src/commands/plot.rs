@@ -98,7 +98,7 @@ options! {
         overlay: Option,
     }
     "How it looks" {
-        /// one-column, two-column or slide [default: two-column]
+        /// one-column, two-column, slide, or inches such as 3.33x2in [default: two-column]
         #[arg(long, visible_alias = "figure-size")]
         size: Option,
         /// The title, or "" for none [default: what it shows, and the settings that all runs share]

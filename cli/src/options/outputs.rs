@@ -43,7 +43,7 @@ pub(crate) struct Outputs {
     /// Draw timeline, causes, steps, load, traffic, links, memory or waits as .svg, .png or .pdf (waits also as .dot); repeatable
     #[arg(long, value_name = "KIND=FILE")]
     figure: Vec<FigureFile>,
-    /// one-column, two-column or slide [default: two-column]
+    /// one-column, two-column, slide, or inches such as 3.33x2in [default: two-column]
     #[arg(long, value_name = "SIZE", requires = "figure")]
     figure_size: Option<Size>,
     /// Measure how long a compiled or Python program computes, and write that for --compute to replay

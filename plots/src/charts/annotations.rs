@@ -148,7 +148,8 @@ impl Annotations {
         let flaw = |(flaw, _): &(Flaw, _)| {
             (Key::Marker(Marker::new(flaw.style().1, ALARM)), flaw.style().0.to_lowercase())
         };
-        let unrecorded = self.unrecorded.map(|_| (Key::Line(UNRECORDED, None), "not recorded".to_owned()));
+        let unrecorded =
+            self.unrecorded.map(|_| (Key::Hatched(PAPER, UNRECORDED), "not recorded".to_owned()));
         let all = (self.operations.iter().map(operation).chain(self.epochs.iter().map(epoch)))
             .chain(self.flaws.iter().map(flaw))
             .chain(unrecorded);

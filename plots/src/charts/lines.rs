@@ -90,7 +90,8 @@ impl Point {
         Self { x, y: drawable(y).then_some(y), interval: None, failure: None }
     }
 
-    /// A setting without a result. The line breaks there, and a mark above the plot says why.
+    /// A setting without a result, for which a mark above the plot gives the reason. The line breaks there, unless
+    /// that is [`Failure::CannotRun`].
     pub fn failed(x: f64, failure: Failure) -> Self {
         Self { x, y: None, interval: None, failure: Some(failure) }
     }
@@ -200,9 +201,9 @@ impl Lines {
                 for (series, curve) in self.curves_of(panel).filter(|_| intervals != Intervals::None) {
                     for stretch in self.stretches(curve) {
                         if stretch.len() == 1 || intervals == Intervals::Bars {
-                            self.draw_bars(&mut sheet.canvas, plot, series, stretch);
+                            self.draw_bars(&mut sheet.canvas, plot, series, &stretch);
                         } else {
-                            self.draw_band(&mut sheet.canvas, plot, series, stretch);
+                            self.draw_band(&mut sheet.canvas, plot, series, &stretch);
                         }
                     }
                 }
@@ -264,7 +265,11 @@ impl Lines {
             entries.push((Key::Marker(Marker::new(Glyph::Circle, MUTED).hollow()), "measured".into()));
         }
         let points = self.curves.values().flat_map(|curve| &curve.points);
-        for failure in points.filter_map(|point| point.failure).collect::<BTreeSet<_>>() {
+        let failures: BTreeSet<_> = points.filter_map(|point| point.failure).collect();
+        if !failures.is_empty() {
+            entries.push((Key::Area(SHADE), "missing runs of the series at left".into()));
+        }
+        for failure in failures {
             let (glyph, name) = failure.look();
             entries.push((Key::Marker(Marker::new(glyph, INK)), name.into()));
         }
@@ -324,10 +329,13 @@ impl Lines {
         (across + spread * ((series as f64 + 0.5) / count - 0.5), down)
     }
 
-    /// The stretches of points that one line joins.
-    fn stretches<'a>(&self, curve: &'a Curve) -> impl Iterator<Item = &'a [Point]> {
-        let joined = self.is_joined();
-        curve.points.chunk_by(move |a, b| joined && a.y.is_some() && b.y.is_some())
+    /// The stretches of results that one line joins. It passes over a setting that is not for its algorithm, such as
+    /// every second power of two for a radix of 4.
+    fn stretches(&self, curve: &Curve) -> Vec<Vec<Point>> {
+        let breaks =
+            |point: &Point| point.y.is_none() && point.failure.is_some_and(|why| why != Failure::CannotRun);
+        let stretches = curve.points.chunk_by(|a, b| self.is_joined() && !breaks(a) && !breaks(b));
+        stretches.map(|stretch| stretch.iter().copied().filter(|point| point.y.is_some()).collect()).collect()
     }
 
     fn draw_slopes(&self, canvas: &mut Canvas, plot: &Plot, panel: usize) {

@@ -313,6 +313,44 @@ fn every_format_repeats_byte_for_byte_at_its_true_size() {
 }
 
 #[test]
+fn a_size_in_inches_sets_the_height_too() {
+    let figure = fitted_curve().draw("3.33x2in".parse().unwrap());
+    assert!(figure.svg().contains("width=\"240pt\" height=\"144pt\""));
+    assert_eq!(misplaced_label(&figure), None);
+    assert!(["0x2in", "3x2cm", "3xNaN"].iter().all(|text| text.parse::<Size>().is_err()));
+}
+
+#[test]
+fn a_line_passes_over_what_cannot_run_and_breaks_at_a_hang() {
+    for (failure, expected) in [(Failure::CannotRun, vec![3]), (Failure::Hang, vec![])] {
+        let mut chart = time_by_ranks("");
+        for ranks in [4.0, 16.0, 64.0] {
+            chart.add("", "", Point::new(ranks, 1e-6 * ranks));
+            chart.add("", "", Point::failed(2.0 * ranks, failure));
+        }
+        let figure = chart.draw(Size::OneColumn);
+        let corners = figure.canvas.shapes.iter().filter_map(|shape| match shape {
+            Shape::Line(spots, pen) if pen.width == 1.0 => Some(spots.len()),
+            _ => None,
+        });
+        assert_eq!(corners.collect::<Vec<_>>(), expected);
+        assert!(labels(&figure).iter().any(|label| label.0.starts_with("missing runs")));
+    }
+}
+
+#[test]
+fn an_axis_of_factors_has_ticks_on_both_sides_of_one() {
+    for (least, greatest, above) in [(0.15, 1.7, "1.5×"), (0.008, 6.0, "5×")] {
+        let mut chart = Lines::new("", Axis::log("Ranks", Unit::Count), Axis::log("Speed-up", Unit::Ratio));
+        chart.add("", "", Point::new(2.0, least));
+        chart.add("", "", Point::new(4.0, greatest));
+        let figure = chart.draw(Size::TwoColumn);
+        let texts: Vec<_> = labels(&figure).into_iter().map(|label| label.0).collect();
+        assert!(["0.2×", "1×", above].iter().all(|tick| texts.contains(tick)), "{texts:?}");
+    }
+}
+
+#[test]
 fn users_text_stays_text() {
     let svg = crowded(1, 1, HOSTILE).draw(Size::TwoColumn).svg();
     let document = usvg::roxmltree::Document::parse(&svg).unwrap();

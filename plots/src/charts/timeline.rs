@@ -90,9 +90,9 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    /// Light, so that arrows stay visible on it.
+    /// Light, so that arrows stay visible on it. Grey comes last, since it reads as idle time.
     pub(crate) fn colour_of(activity: usize) -> plotters::style::RGBColor {
-        tint(area_colour([0, 1, 8, 9, 2, 5, 6, 3, 7, 4][activity % 10]), 0.6)
+        tint(area_colour([0, 1, 8, 2, 5, 7, 6, 3, 4, 9][activity % 10]), 0.6)
     }
 
     pub(crate) fn draw(&self, size: Size) -> Figure {
@@ -164,18 +164,22 @@ impl Timeline {
             false => ("never received", "never arrives"),
         };
         let has_inlay = |kind| self.inlays.iter().any(|inlay| inlay.kind == kind);
-        let work = |cause: Cause| {
-            (has_inlay(InlayKind::Work(cause)), Key::Area(Self::colour_of_work(cause)), cause.name())
-        };
+        // A phase may be called `reduce` too.
+        let work =
+            |cause, name| (has_inlay(InlayKind::Work(cause)), Key::Area(Self::colour_of_work(cause)), name);
         let others = [
-            work(Cause::Copy),
-            work(Cause::Reduce),
+            work(Cause::Copy, "CPU copies"),
+            work(Cause::Reduce, "CPU reduces"),
             (
                 has_inlay(InlayKind::WithinRow),
                 Key::Line(Pen::solid(WITHIN_ROW, 1.2), None),
                 "messages within the row",
             ),
-            (self.spans.iter().any(|span| span.end.is_none()), Key::Hatched, self.fate),
+            (
+                self.spans.iter().any(|span| span.end.is_none()),
+                Key::Hatched(ALARM_SHADE, Pen::solid(ALARM, 0.5)),
+                self.fate,
+            ),
             (has(Ending::Received), Key::Arrow(MESSAGE), "message"),
             (has(Ending::Unclaimed), Key::Line(LOST, None), unclaimed),
             (has(Ending::Short), Key::Line(SHORT, None), short),

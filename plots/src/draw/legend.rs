@@ -5,7 +5,7 @@ use plotters::style::RGBColor;
 use super::{
     Canvas, Rect, Sheet, Spot,
     marker::Marker,
-    style::{ALARM, ALARM_SHADE, Pen, ink_on},
+    style::{Pen, ink_on},
     text::Font,
 };
 
@@ -23,7 +23,7 @@ pub(crate) enum Key {
     Arrow(Pen),
     Area(RGBColor),
     Lettered(RGBColor, String),
-    Hatched,
+    Hatched(RGBColor, Pen),
 }
 
 impl Key {
@@ -46,9 +46,9 @@ impl Key {
                 canvas.block(swatch, *colour);
                 canvas.text_centred((x, y), letter, Font::NOTE.coloured(ink_on(*colour)));
             }
-            Self::Hatched => {
-                canvas.block(swatch, ALARM_SHADE);
-                canvas.hatch(swatch, Pen::solid(ALARM, 0.5));
+            Self::Hatched(ground, pen) => {
+                canvas.block(swatch, *ground);
+                canvas.hatch(swatch, *pen);
             }
         }
     }

@@ -3,8 +3,6 @@
 use super::{Canvas, text::Font};
 use crate::{Figure, Size};
 
-const MARGIN: f64 = 2.0;
-
 pub(crate) struct Sheet {
     pub(crate) canvas: Canvas,
     /// Where the next part starts.
@@ -16,7 +14,7 @@ pub(crate) struct Sheet {
 }
 
 impl Sheet {
-    /// On paper a figure is as tall as its content. A slide has a fixed shape, so its content shrinks to fit.
+    /// On paper a figure is as tall as its content, which fits a given height if it can. A slide has a fixed shape, so its content shrinks to fit.
     pub(crate) fn compose(size: Size, title: &str, note: &str, body: impl Fn(&mut Self)) -> Figure {
         Self::compose_magnified(size, 1.0, title, note, body)
     }
@@ -29,32 +27,35 @@ impl Sheet {
         note: &str,
         body: impl Fn(&mut Self),
     ) -> Figure {
-        let lay_out = |width, margin, height| Self::lay_out(width, margin, height, (title, note), &body);
+        let lay_out = |width, height| Self::lay_out(size, width, height, (title, note), &body);
         let canvas = if size == Size::Slide {
             let mut width = size.width() / 2.0 / most;
             loop {
                 let height = width * 9.0 / 16.0;
-                let canvas = lay_out(width, 12.0, Some(height));
+                let canvas = lay_out(width, Some(height));
                 if canvas.height <= height + 0.01 {
                     break Canvas { height, ..canvas };
                 }
                 width *= 1.125;
             }
         } else {
-            let canvas = lay_out(size.width(), MARGIN, None);
-            Canvas { height: canvas.height.ceil(), ..canvas }
+            let asked = if let Size::Exactly(_, height) = size { Some(f64::from(height)) } else { None };
+            let canvas = lay_out(size.width(), asked);
+            let height = asked.filter(|asked| canvas.height <= asked + 0.01).unwrap_or(canvas.height.ceil());
+            Canvas { height, ..canvas }
         };
         Figure { canvas, title: title.to_owned(), size }
     }
 
     fn lay_out(
+        size: Size,
         width: f64,
-        margin: f64,
         height: Option<f64>,
         (title, note): (&str, &str),
         body: impl Fn(&mut Self),
     ) -> Canvas {
-        let title_font = Font { size: if height.is_some() { 10.0 } else { Font::TITLE.size }, ..Font::TITLE };
+        let (margin, title_font) =
+            if size == Size::Slide { (12.0, Font { size: 10.0, ..Font::TITLE }) } else { (2.0, Font::TITLE) };
         let note = Font::NOTE.wrap(note, width - 2.0 * margin, 5);
         let note_height = if note.is_empty() { 0.0 } else { 2.0 + note.len() as f64 * Font::NOTE.leading() };
         let mut sheet = Self {

@@ -31,6 +31,13 @@ impl Ruler {
         let (across, up) = if self.spacing == Spacing::Linear { (12.0, 18.0) } else { (6.0, 13.0) };
         let gap = if direction == Direction::Across { across } else { up - FONT.size };
         let enough = if self.stops.is_empty() { 3 } else { self.stops.len().min(2) };
+        // A factor above 1 is what a reader looks for, and a regular ladder may have no rung there.
+        if self.unit == Unit::Ratio
+            && self.spacing == (Spacing::Log { zero: None })
+            && self.high - self.low > 0.5
+        {
+            return self.outwards_from_one(|ticks| apart(ticks, length, direction, gap));
+        }
         let fitting = candidates.into_iter().filter(|ticks| apart(ticks, length, direction, gap));
         fitting.min_by_key(|ticks| enough.saturating_sub(ticks.len())).unwrap_or_default()
     }
@@ -138,6 +145,23 @@ impl Ruler {
         };
         let zero = matches!(self.spacing, Spacing::Log { zero: Some(_) }).then_some(0.0);
         ladders.into_iter().map(|values| self.labelled(zero.into_iter().chain(values))).collect()
+    }
+
+    /// 1×, and then each round factor that still `fits`: the roundest first, and of those the nearest to 1.
+    fn outwards_from_one(&self, fits: impl Fn(&[Tick]) -> bool) -> Vec<Tick> {
+        let mut ticks: Vec<Tick> = Vec::new();
+        for mantissa in [1.0, 2.0, 5.0, 3.0, 1.5, 7.0] {
+            let mut values = self.decades(&[mantissa], 1);
+            values.sort_by(|&a, &b| libm::log(a).abs().total_cmp(&libm::log(b).abs()));
+            for tick in self.labelled(values) {
+                let place = ticks.partition_point(|other| other.0 < tick.0);
+                ticks.insert(place, tick);
+                if !fits(&ticks) {
+                    ticks.remove(place);
+                }
+            }
+        }
+        ticks
     }
 
     fn linear(&self) -> Vec<Vec<Tick>> {

@@ -191,6 +191,31 @@ fn a_page_explains_a_hang_and_escapes_its_texts() {
     assert_eq!(page, run_page(&about, &hang(8)));
 }
 
+/// The rows of the player on the page of a run.
+fn player_rows(outcome: &Outcome) -> Value {
+    let page = run_page(&About::default(), outcome);
+    let data = page.split("application/json\">").nth(1).unwrap().split("</script>").next().unwrap();
+    serde_json::from_str::<Value>(data).unwrap()["rows"].take()
+}
+
+#[test]
+fn the_player_has_the_steps_of_a_collective() {
+    // The ranks halve the vector log2(64) times, and double it as often.
+    assert_eq!(player_rows(&allreduce("rabenseifner"))[0]["steps"].as_array().unwrap().len(), 12);
+}
+
+#[test]
+fn the_player_tells_a_put_from_a_send() {
+    let text =
+        "local win = mpi.win_allocate(64) win:fence() if rank == 1 then win:put(0, 48, 0) end win:fence()";
+    let rows = player_rows(&recorded(2, &LuaProgram::from_text("put.lua", text, [].into()).unwrap()));
+    let calls = rows[1]["calls"].to_string();
+    assert!(
+        calls.contains("Puts 48 B into the window of rank 0") && !calls.contains("Sends 48 B"),
+        "{calls}"
+    );
+}
+
 #[test]
 fn a_page_hardly_grows_with_the_ranks() {
     let [small, large] = [128, 1024].map(|ranks| run_page(&About::default(), &hang(ranks)));

@@ -32,6 +32,7 @@ const MOST_TALLIES: usize = 1_000;
 /// What a page holds of each sort of record.
 const CALLS: (&str, usize) = ("calls", 12_000);
 const MESSAGES: (&str, usize) = ("messages", 12_000);
+const STEPS: (&str, usize) = ("steps", 12_000);
 const EPOCHS: (&str, usize) = ("epochs", 4_000);
 const PRINTED: (&str, usize) = ("printed lines", 1_000);
 const LONGEST_TEXT: usize = 300;
@@ -59,7 +60,6 @@ pub(super) struct Playback {
     findings: BTreeMap<&'static str, Finding>,
     purposes: BTreeMap<&'static str, Arrow>,
     epoch_styles: Vec<Bracket>,
-    work_colours: BTreeMap<&'static str, String>,
     /// Why a rank is marked, and the rows that most need their labels.
     mark_means: String,
     first_marked: Vec<usize>,
@@ -111,10 +111,8 @@ struct Row {
     stuck: Option<f64>,
     waits_for: Option<String>,
     calls: Vec<Call>,
-    /// Start, end, name.
-    steps: Vec<(f64, f64, String)>,
-    /// Start, end, kind, size.
-    work: Vec<(f64, f64, &'static str, String)>,
+    /// Start, end, number, and the activity of its phase.
+    steps: Vec<(f64, f64, u32, Option<usize>)>,
     /// Start, end, style, name.
     epochs: Vec<(f64, Option<f64>, usize, String)>,
 }
@@ -143,7 +141,6 @@ impl Playback {
             findings: BTreeMap::new(),
             purposes: BTreeMap::new(),
             epoch_styles: Vec::new(),
-            work_colours: BTreeMap::new(),
             mark_means: capitalised(marked.reason),
             first_marked: suspects(outcome)
                 .filter(|rank| rank.0 < ranks)
@@ -155,6 +152,7 @@ impl Playback {
             tally: tally(ranks, run),
         };
         playback.add_calls(outcome, run);
+        playback.add_steps(run);
         playback.add_messages(run);
         playback.add_epochs(outcome, run);
         playback.add_printed(outcome, run);
@@ -190,6 +188,16 @@ impl Playback {
         }
         let activity = |(index, name)| Activity { name, colour: css(Timeline::colour_of(index)) };
         self.activities = names.list.into_iter().enumerate().map(activity).collect();
+    }
+
+    fn add_steps(&mut self, run: &Folded) {
+        let (mut names, mut steps) = (run.activities(), run.steps.clone());
+        steps.sort_by_key(|step| step.start);
+        for step in self.gaps.thin(STEPS, &steps, |step| (step.start, false)) {
+            let phase = step.phase.as_deref().map(|phase| names.index(phase));
+            let entry = (step.start.as_ns_f64(), step.end.as_ns_f64(), step.number, phase);
+            self.rows[run.row_of(step.rank)].steps.push(entry);
+        }
     }
 
     fn add_messages(&mut self, run: &Folded) {

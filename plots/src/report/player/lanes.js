@@ -126,13 +126,15 @@ function drawRow(pen, row, y, until) {
     pen.fillRect(left, y - reach, Math.max(right - left - 1, 1.5), 2 * reach);
   };
   each(row.calls, (call, left, right) => fill(left, right, half, run.activities[call.activity].colour));
-  each(row.work, (work, left, right) => right - left > 0.3 && fill(left, right + 1, half / 2, run.work_colours[work.kind]));
-  each(row.steps, (_, left, right) => right - left > 4 && stroke(pen, [[[left, y - half], [left, y + half]]], "#ffffff", 1));
+  each(row.steps, ({ number, activity }, left, right) => {
+    if (activity !== null) fill(left, right + 1, half, run.activities[activity].colour);
+    if (number > 1 && right - left > 4) stroke(pen, [[[left, y - half], [left, y + half]]], "#ffffff", 1);
+  });
   each(row.stuck === null ? [] : [{ start: row.stuck, end: null }], (_, left, right) => {
     fill(left, right, half, STUCK);
     hatch(pen, left, y - half, Math.max(right - left - 1, 1.5), 2 * half, `${ALARM}66`);
   });
-  if (half >= 6) each(row.calls, (call) => row.work.length || writeWithin(pen, nameOf(call), call.sides, y, INK));
+  if (half >= 6) each(row.calls, (call) => writeWithin(pen, nameOf(call), call.sides, y, INK));
   each(row.epochs, (epoch, left, right) => {
     const { colour, is_above } = run.epoch_styles[epoch.style];
     const [edge, line] = [half, layout.row * 0.4].map((reach) => y + (is_above ? -reach : reach));

@@ -93,7 +93,6 @@ function listKeys() {
   const across = [[3, 7], [22, 7]];
   const has = (test) => run.messages.some(test);
   for (const { name, colour } of run.activities) add(name, area(colour));
-  for (const [name, colour] of Object.entries(run.work_colours)) add(name, area(colour));
   if (fails) add(run.fate, (pen) => (area(STUCK)(pen), hatch(pen, 4, 2, 18, 10, `${ALARM}66`)));
   for (const [purpose, { colour, width, glyph }] of Object.entries(run.purposes)) {
     if (!has((message) => message.purpose === purpose && message.ending === "received")) continue;
@@ -102,6 +101,7 @@ function listKeys() {
       if (glyph) drawGlyph(pen, glyph, across[0], 3, colour);
     });
   }
+  if (run.messages.length > MOST_DARK_MESSAGES) add("many messages", area(`${INK}48`));
   if (has(({ ending }) => ending === "unclaimed")) {
     add(run.is_cut_off ? "not yet received" : "never received", (pen) => {
       stroke(pen, [across], ALARM, 1, [4, 3]);

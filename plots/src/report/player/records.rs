@@ -50,10 +50,10 @@ struct Flow {
 }
 
 impl Flow {
-    fn tell(&self, verb: &str, preposition: &str) -> Option<String> {
+    fn tell(&self, (verb, preposition): (&str, &str)) -> String {
         let peers = self.peers.iter().copied().collect::<RangeSet>().as_ranks();
         let parts = if self.messages > 1 { format!(" in {} messages", self.messages) } else { String::new() };
-        (self.messages > 0).then(|| format!("{verb} {}{parts} {preposition} {peers}", self.bytes.unrounded()))
+        format!("{verb} {}{parts} {preposition} {peers}", self.bytes.unrounded())
     }
 }
 
@@ -61,31 +61,38 @@ impl Flow {
 pub(super) fn traffic(outcome: &Outcome, run: &Folded, calls: &[&CallSpan]) -> Vec<String> {
     let starts: BTreeMap<(Rank, Time), usize> =
         calls.iter().enumerate().map(|(index, call)| ((call.rank, call.start), index)).collect();
-    let mut flows: Vec<[Flow; 2]> = calls.iter().map(|_| Default::default()).collect();
-    let mut add = |rank: Rank, time: Time, side: usize, peer: Rank, bytes| {
+    // By the words before and after their bytes.
+    let mut flows: Vec<BTreeMap<(&str, &str), Flow>> = calls.iter().map(|_| BTreeMap::new()).collect();
+    let mut add = |rank: Rank, time: Time, words, peer: Rank, bytes| {
         let latest =
             run.shows(rank).then(|| starts.range((rank, Time::ZERO)..=(rank, time)).next_back()).flatten();
         if let Some((_, &index)) =
             latest.filter(|(_, index)| calls[**index].end.is_none_or(|end| time <= end))
         {
-            let flow = &mut flows[index][side];
+            let flow = flows[index].entry(words).or_default();
             (flow.messages, flow.bytes) = (flow.messages + 1, flow.bytes + bytes);
             flow.peers.push(peer.0);
         }
     };
     for message in outcome.timeline.iter().flat_map(|timeline| &timeline.messages) {
         // The target of a one-sided operation makes no call for it.
-        if !matches!(message.purpose, Purpose::Fetched | Purpose::Synchronisation) {
-            add(message.from, message.sent, 0, message.to, message.bytes);
+        let (at_start, at_end) = match message.purpose {
+            Purpose::Message => (Some(("Sends", "to")), Some(("Takes in", "from"))),
+            Purpose::Put => (Some(("Puts", "into the window of")), None),
+            Purpose::Atomic => (Some(("Updates", "in the window of")), None),
+            Purpose::Fetched => (None, Some(("Gets", "from the window of"))),
+            Purpose::Get | Purpose::Synchronisation => continue,
+        };
+        if let Some(words) = at_start {
+            add(message.from, message.sent, words, message.to, message.bytes);
         }
-        if let (Purpose::Message | Purpose::Fetched, Some(time)) = (message.purpose, message.received) {
+        if let Some((words, time)) = at_end.zip(message.received) {
             // A message that ends one call belongs to that, and not to the next.
-            add(message.to, time.saturating_sub(Time::from_ps(1)), 1, message.from, message.bytes);
+            add(message.to, time.saturating_sub(Time::from_ps(1)), words, message.from, message.bytes);
         }
     }
-    let tell = |[sent, received]: &[Flow; 2]| {
-        let parts = [sent.tell("Sends", "to"), received.tell("Takes in", "from")];
-        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    let tell = |flows: &BTreeMap<_, Flow>| {
+        flows.iter().map(|(&words, flow)| flow.tell(words)).collect::<Vec<_>>().join("\n")
     };
     flows.iter().map(tell).collect()
 }

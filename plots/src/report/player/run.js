@@ -12,8 +12,7 @@ run.messages = named(run.messages, "from", "to", "sent", "end", "ending", "size"
 run.printed = named(run.printed, "time", "rank", "text");
 for (const row of run.rows) {
   row.calls = named(row.calls, "start", "end", "activity", "file", "line", "finding", "traffic");
-  row.steps = named(row.steps, "start", "end", "name");
-  row.work = named(row.work, "start", "end", "kind", "size");
+  row.steps = named(row.steps, "start", "end", "number", "activity");
   row.epochs = named(row.epochs, "start", "end", "style", "name");
 }
 
@@ -77,15 +76,14 @@ function describeMessage(message) {
 }
 
 function describeCall(row, call, time) {
-  const [step, work] = [row.steps, row.work].map((spans) => spans.findLast(covers(time)));
+  const step = row.steps.findLast(covers(time));
   const finding = run.findings[call.finding];
   return [
     `Rank ${row.rank} in ${nameOf(call)}${writePlace(call)}`,
     writeSpan(call.start, call.end, "it never returns"),
     call.traffic,
     call.end === null && row.waits_for && `Waiting for ${row.waits_for}`,
-    step && `${step.name}: ${writeSpan(step.start, step.end)}`,
-    work && `A ${work.kind} of ${work.size}: ${writeSpan(work.start, work.end)}`,
+    step && `Step ${step.number}${step.activity === null ? "" : `, in ${nameOf(step)}`}: ${writeSpan(step.start, step.end)}`,
     finding && `${finding.flaw}: ${finding.text}`,
   ].filter(Boolean);
 }
