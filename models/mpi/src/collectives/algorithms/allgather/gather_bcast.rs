@@ -22,7 +22,9 @@ fn parts(problem: &Problem) -> (Collective, Bytes) {
 }
 
 impl Parts for GatherBcast {
-    const SUMMARY: &str = "a gather to rank 0, then a bcast of all blocks";
+    fn summary(&self) -> &'static str {
+        "a gather to rank 0, then a bcast of all blocks"
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let (collective, element) = parts(plan);

@@ -16,7 +16,9 @@ use crate::{
 pub(super) struct GatherBcastByNode(pub(super) Inner);
 
 impl Parts for GatherBcastByNode {
-    const SUMMARY: &str = "a gather on each node, one among their leaders, and a bcast of all blocks";
+    fn summary(&self) -> &'static str {
+        "a gather on each node, one among their leaders, and a bcast of all blocks"
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let latencies = u32::from(plan.ranks() > plan.nodes) + u32::from(plan.nodes > 1);

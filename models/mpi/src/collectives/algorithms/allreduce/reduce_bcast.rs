@@ -11,7 +11,9 @@ use crate::{
 pub(super) struct ReduceBcast(pub(super) Inner);
 
 impl Parts for ReduceBcast {
-    const SUMMARY: &str = "a reduce to rank 0, then a bcast";
+    fn summary(&self) -> &'static str {
+        "a reduce to rank 0, then a bcast"
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let phase = |collective| self.0.estimate(plan, &part_of(plan, collective, plan.size()));

@@ -45,7 +45,9 @@ impl TwoLevel {
 }
 
 impl Parts for TwoLevel {
-    const SUMMARY: &str = "a reduce on each node, an allreduce among their leaders, and a bcast on each node";
+    fn summary(&self) -> &'static str {
+        "a reduce on each node, an allreduce among their leaders, and a bcast on each node"
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let (size, nodes) = (plan.size(), Nodes::new(plan, self.within()));

@@ -29,7 +29,11 @@ impl Algorithm for Pairwise {
             true => "trades with rank XOR k in step k, or sends k ahead if P > F",
             false => "sends to the rank k ahead in step k",
         };
-        About::new(summary).messages("P(P - 1)").cost("(P - 1)(α + n_max β)")
+        let messages = match *self == Self::SHIFT {
+            true => "P(P - 1), in Open MPI 5 less the empty blocks",
+            false => "P(P - 1)",
+        };
+        About::new(summary).messages(messages).cost("(P - 1)(α + n_max β)")
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

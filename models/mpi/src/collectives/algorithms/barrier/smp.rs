@@ -16,7 +16,9 @@ const RELEASE: Bytes = Bytes(1);
 pub(super) struct Smp(pub(super) Inner);
 
 impl Parts for Smp {
-    const SUMMARY: &str = "a barrier on each node, one among their leaders, and a bcast on each node";
+    fn summary(&self) -> &'static str {
+        "a barrier on each node, one among their leaders, and a bcast on each node"
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let nodes = Nodes::new(plan, self.0);

@@ -42,7 +42,22 @@ fn is_long(problem: &Problem) -> bool {
 }
 
 impl Parts for Smp {
-    const SUMMARY: &str = "a bcast among the nodes' leaders, then one on each node";
+    fn summary(&self) -> &'static str {
+        match (self.0, self.1) {
+            (_, Inner::Named(_)) => "the plain algorithm among the nodes' leaders, and then on each node",
+            (_, Inner::Scheduled) => "as composition_alpha, with nonblocking steps",
+            (Start::Handover, _) => {
+                "the root sends to its node's leader; then a bcast among the leaders, and one on each node"
+            }
+            (Start::NodeFirst, _) => {
+                "a bcast on the root's node, one among the nodes' leaders, and one on each other node"
+            }
+            (Start::BySize, _) => {
+                "as composition_alpha if n < 12 KiB or P < 8; else as composition_beta if n < 512 KiB and P = F; \
+                 else as scatter_ring_allgather"
+            }
+        }
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         if self.0 == Start::BySize && is_long(plan) {

@@ -10,31 +10,26 @@ use super::{
     steps::estimate,
 };
 use crate::{
-    About, Algorithm, Buffer, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{Area, Inner},
+    Buffer, Call, Estimate, Plan, Steps,
+    collectives::algorithms::shared::{Area, Inner, Parts},
 };
 
 pub(super) struct Blocks(pub(super) Collective);
 
-impl Algorithm for Blocks {
-    fn about(&self) -> About {
-        let summary = match self.0 {
+impl Parts for Blocks {
+    fn summary(&self) -> &'static str {
+        match self.0 {
             Collective::Barrier => {
                 "a barrier on each node, one among their leaders, and another on each node"
             }
             Collective::Scatter => "a scatter among the nodes' leaders, and one on each node",
             Collective::Gather => "a gather on each node, and one among their leaders",
             _ => "a gather on each node, an allgather among their leaders, and a bcast on each node",
-        };
-        About::new(summary).messages("those of its parts").cost("the sum of its parts")
+        }
     }
 
-    fn messages(&self, plan: &Plan) -> u64 {
-        estimate(plan, false).messages
-    }
-
-    fn cost(&self, plan: &Plan) -> Option<Cost> {
-        estimate(plan, false).cost
+    fn estimate(&self, plan: &Plan) -> Estimate {
+        estimate(plan, false)
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -52,6 +52,6 @@ pub(super) fn register(registry: &mut Registry) {
     Names(registry, Reduce).add_if(HAN_PROBE, Composed(probe::Probe), need, Fallback::Native);
     for collective in [Allgather, Barrier, Gather, Scatter] {
         let need = if collective == Barrier { Restriction::SHARED_NODES } else { EVEN_NODES };
-        Names(registry, collective).add_if(HAN, blocks::Blocks(collective), need, Fallback::Native);
+        Names(registry, collective).add_if(HAN, Composed(blocks::Blocks(collective)), need, Fallback::Native);
     }
 }

@@ -19,7 +19,9 @@ const ANSWER: Bytes = Bytes(8);
 pub(super) struct Probe;
 
 impl Parts for Probe {
-    const SUMMARY: &str = "the nodes' leaders find their nodes unequal, and then the flat choice runs";
+    fn summary(&self) -> &'static str {
+        "the nodes' leaders find their nodes unequal, and then the flat choice runs"
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let of_ints = Plan { problem: &Problem { element: INT, ..plan.problem.clone() }, ..*plan };

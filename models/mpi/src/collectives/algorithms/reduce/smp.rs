@@ -33,7 +33,19 @@ impl Smp {
 }
 
 impl Parts for Smp {
-    const SUMMARY: &str = "a reduce on each node, and one among their leaders";
+    fn summary(&self) -> &'static str {
+        match (self.0, self.1) {
+            (_, Inner::Named(_)) => "the plain algorithm on each node, and among their leaders",
+            (_, Inner::Scheduled) => "as composition_beta, with nonblocking steps",
+            (End::Handover, _) => {
+                "a reduce on each node, and one among their leaders to rank 0, which sends the result to the root"
+            }
+            (End::NodeLast, _) => {
+                "a reduce on each node but the root's, one among the nodes' leaders, and one on the root's node"
+            }
+            (End::BySize, _) => "as composition_beta up to 2 KiB, and as composition_alpha above that",
+        }
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let nodes = Nodes::new(plan, self.1);

@@ -25,7 +25,9 @@ fn scatter_of(problem: &Problem) -> Collective {
 }
 
 impl Parts for ReduceThenScatter {
-    const SUMMARY: &str = "a reduce to rank 0, then a scatter";
+    fn summary(&self) -> &'static str {
+        "a reduce to rank 0, then a scatter"
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let scatter = Problem { collective: scatter_of(plan), ..plan.problem.clone() };

@@ -25,7 +25,9 @@ impl Smp {
 }
 
 impl Parts for Smp {
-    const SUMMARY: &str = "a scan on each node, one among their leaders, and a bcast of each node's prefix";
+    fn summary(&self) -> &'static str {
+        "a scan on each node, one among their leaders, and a bcast of each node's prefix"
+    }
 
     fn estimate(&self, plan: &Plan) -> Estimate {
         let (size, scans, bcasts) = (plan.size(), Nodes::new(plan, SCAN), Nodes::new(plan, self.0));

@@ -8,7 +8,7 @@ use crate::{About, Algorithm, Call, Comm, Cost, Estimate, Plan, Problem, Steps};
 
 /// An algorithm whose formulas are those of the collectives that it calls.
 pub(crate) trait Parts: Send + Sync {
-    const SUMMARY: &str;
+    fn summary(&self) -> &'static str;
 
     fn estimate(&self, plan: &Plan) -> Estimate;
 
@@ -20,7 +20,7 @@ pub(crate) struct Composed<P>(pub(crate) P);
 
 impl<P: Parts> Algorithm for Composed<P> {
     fn about(&self) -> About {
-        About::new(P::SUMMARY).messages("those of its parts").cost("the sum of its parts")
+        About::new(self.0.summary()).messages("those of its parts").cost("the sum of its parts")
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

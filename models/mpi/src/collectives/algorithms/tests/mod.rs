@@ -6,7 +6,10 @@ mod footprint;
 mod order;
 mod traffic;
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, LazyLock},
+};
 
 use collsim_network::NetworkModel;
 use collsim_payloads::Layout;
@@ -65,5 +68,14 @@ fn every_algorithm_describes_itself() {
             "{}",
             entry.name()
         );
+    }
+}
+
+#[test]
+fn the_descriptions_tell_mpichs_splits_by_node_apart() {
+    for collective in [Collective::Bcast, Collective::Reduce] {
+        let names = ["mpich:smp", "mpich:composition_alpha", "mpich:composition_beta", "mpich:sched_smp"];
+        let summary = |name| REGISTRY.find(collective, name).unwrap().algorithm().about().summary;
+        assert_eq!(BTreeSet::from(names.map(summary)).len(), names.len(), "{collective}");
     }
 }
