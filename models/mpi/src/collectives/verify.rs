@@ -7,6 +7,7 @@ use collsim_spec::Collective;
 use super::{Call, instances::BARRIER_FIX};
 
 const INDICES: &str = "check the block index and the peer of each step";
+
 #[inline(always)]
 pub(super) fn check(call: &Call, stamp: Stamp) {
     let Some(expected) = expected(call, stamp) else { return check_barrier(call) };

@@ -3,10 +3,11 @@
 
 use collsim_payloads::Span;
 
-use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Comm, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{Area, behind, ceil_log2, doublings, wrapped, wrapped_size},
+    collectives::algorithms::shared::{
+        Area, behind, ceil_log2, doublings, others_blocks, wrapped, wrapped_size,
+    },
 };
 
 /// Where the rotated blocks are kept.

@@ -3,13 +3,10 @@
 
 use collsim_spec::Collective;
 
-use super::{
-    blocks::others_blocks,
-    two_level::{blocks_of_nodes, collect_node},
-};
+use super::two_level::{blocks_of_nodes, collect_node};
 use crate::{
     Call, Comm, Cost, Estimate, Plan, Steps,
-    collectives::algorithms::shared::{Inner, Parts, part_of, then},
+    collectives::algorithms::shared::{Inner, Parts, others_blocks, part_of, then},
 };
 
 /// The `Inner` chooses the broadcast.

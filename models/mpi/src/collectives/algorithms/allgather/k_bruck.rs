@@ -3,10 +3,11 @@
 
 use collsim_spec::Parameters;
 
-use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{RADIX_TWO, bruck_messages, multiples, powers, radix_for},
+    collectives::algorithms::shared::{
+        RADIX_TWO, bruck_messages, multiples, others_blocks, powers, radix_for,
+    },
 };
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,6 @@
 //! Registers the algorithms for allgather and allgatherv under their names. The one is the other with equal blocks, so
 //! most code serves both.
 
-mod blocks;
 mod bruck;
 mod gather_bcast;
 mod gather_bcast_by_node;
@@ -42,7 +41,7 @@ pub(super) fn register(registry: &mut Registry) {
         names.add(&["two_level"], two_level::TwoLevel);
         let neighbor = neighbor::NeighborExchange { by_datatype: collective == Collective::Allgatherv };
         names.add_specific("openmpi:sparbit", sparbit::Sparbit);
-        names.add_or("openmpi:neighbor", neighbor, Fallback::To("openmpi:ring"));
+        names.add_if("openmpi:neighbor", neighbor, Restriction::EVEN_RANKS, Fallback::To("openmpi:ring"));
         names.add_if("openmpi:two_proc", two_proc::TwoProc, Restriction::TWO_RANKS, Fallback::Error);
     }
 

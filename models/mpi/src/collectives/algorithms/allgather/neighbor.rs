@@ -1,10 +1,9 @@
 //! Neighbour exchange (Chen, Zhang, Zhang and Yuan, 2005): ranks pair up and trade their blocks, and then trade
 //! with their two neighbours in turn the pair of blocks that they got last. It takes half the steps of a ring.
 
-use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{Restriction, ahead, behind},
+    collectives::algorithms::shared::{ahead, behind, others_blocks},
 };
 
 pub(super) struct NeighborExchange {
@@ -15,13 +14,8 @@ pub(super) struct NeighborExchange {
 impl Algorithm for NeighborExchange {
     fn about(&self) -> About {
         About::new("trades pairs of blocks with the left and the right neighbour in turn")
-            .restrictions(Restriction::EVEN_RANKS.text)
             .messages("P^2 / 2")
             .cost("P/2 α + (P - 1) nβ")
-    }
-
-    fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
-        Restriction::EVEN_RANKS.against(plan)
     }
 
     fn messages(&self, plan: &Plan) -> u64 {

@@ -5,10 +5,11 @@ use collsim_payloads::Span;
 use collsim_sim_core::Bytes;
 use collsim_spec::Parameters;
 
-use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{MPICH_RING_PIECE, Segments, behind, exchange_unless_empty},
+    collectives::algorithms::shared::{
+        MPICH_RING_PIECE, Segments, behind, exchange_unless_empty, others_blocks,
+    },
 };
 
 #[derive(Clone, Copy)]

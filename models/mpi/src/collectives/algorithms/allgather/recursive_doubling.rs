@@ -1,10 +1,9 @@
 //! Recursive doubling (Thakur, Rabenseifner and Gropp, 2005): in round k a rank trades all that it has with its
 //! rank XOR 2^k. Ranks beyond a power of two hand their block to a neighbour, and get the result from it.
 
-use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{Area, Fold, Role, Survivor, doublings},
+    collectives::algorithms::shared::{Area, Fold, Role, Survivor, doublings, others_blocks},
 };
 
 #[derive(Clone, Copy)]

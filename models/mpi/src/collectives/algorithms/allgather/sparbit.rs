@@ -7,10 +7,9 @@
 use collsim_payloads::Span;
 use collsim_spec::Collective;
 
-use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{ceil_log2, doublings},
+    collectives::algorithms::shared::{ceil_log2, doublings, filled_pairs, others_blocks},
 };
 
 #[derive(Clone, Copy)]
@@ -24,7 +23,7 @@ impl Algorithm for Sparbit {
     }
 
     fn messages(&self, plan: &Plan) -> u64 {
-        u64::from(plan.layout.filled()) * u64::from(plan.ranks() - 1)
+        filled_pairs(plan)
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {

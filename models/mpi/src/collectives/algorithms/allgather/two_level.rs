@@ -3,10 +3,11 @@
 
 use collsim_spec::Collective;
 
-use super::blocks::others_blocks;
 use crate::{
     About, Algorithm, Call, Comm, Cost, Plan, Steps,
-    collectives::algorithms::shared::{Area, Inner, Nodes, ahead, behind, ceil_log2, wrapped},
+    collectives::algorithms::shared::{
+        Area, Inner, Nodes, ahead, behind, ceil_log2, members, others_blocks, wrapped,
+    },
 };
 
 const ON_NODE: Inner = Inner::Named("binomial");
@@ -55,10 +56,6 @@ pub(super) async fn collect_node(call: &Call, leaders: &Comm) {
     let arrivals = comm.wait_all(others.map(|rank| comm.irecv(call.recv_block(rank), rank)));
     comm.copy(call.send, call.recv_block(comm.rank())).await;
     arrivals.await;
-}
-
-fn members(comm: &Comm, node: u32) -> impl Iterator<Item = u32> {
-    (0..comm.size_of_node(node)).map(move |slot| comm.member_at(node, slot))
 }
 
 /// The blocks of the ranks on `count` nodes from `first` on, going on with node 0 after the last.

@@ -3,10 +3,10 @@
 
 use collsim_payloads::Span;
 
-use super::blocks::{copy_own_block, filled_pairs, outgoing};
+use super::blocks::{copy_own_block, outgoing};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{xor_partners, xor_rounds},
+    collectives::algorithms::shared::{filled_pairs, xor_partners, xor_rounds},
 };
 
 const TAG: i32 = 42;

@@ -1,5 +1,7 @@
 //! Holds what the alltoall algorithms share: where their blocks come from, and what sending them costs.
 
+use std::ops::Range;
+
 use collsim_payloads::Span;
 use collsim_spec::Library;
 
@@ -14,6 +16,11 @@ pub(super) async fn outgoing(call: &Call) -> Area {
 
 pub(super) fn copy_own_block(call: &Call, outgoing: Span) -> impl Future<Output = ()> {
     call.comm.copy(outgoing.block(&call.layout, call.comm.rank()), call.recv_block(call.comm.rank()))
+}
+
+/// In Bruck's algorithms: the runs of blocks that go `distance` ahead, which is a multiple of `unit`.
+pub(super) fn movers(distance: u32, unit: u32, radix: u32, size: u32) -> impl Iterator<Item = Range<u32>> {
+    (distance..size).step_by(unit as usize * radix as usize).map(move |first| first..(first + unit).min(size))
 }
 
 /// The blocks of `span` in runs of `unit`, one of which begins every `period` blocks from `first` on. All have one size.
@@ -34,11 +41,6 @@ pub(super) fn backwards(call: &Call) -> Buffer {
 /// Whether `library` is a release of Open MPI whose alltoallv sends nothing for an empty block.
 pub(super) fn alltoallv_skips_empty_blocks(library: Library) -> bool {
     library.profile().open_mpi.is_some_and(|release| release.alltoallv_skips_empty_blocks)
-}
-
-/// The messages if empty blocks are left out, and every rank has the counts of `plan`.
-pub(super) fn filled_pairs(plan: &Plan) -> u64 {
-    u64::from(plan.layout.filled()) * u64::from(plan.ranks() - 1)
 }
 
 /// So many latencies, and the link of the rank that gets the most.

@@ -2,11 +2,9 @@
 //! ranks to go, and in round k those with bit k set go 2^k ahead. It saves messages, and moves each block up to
 //! log2 P times.
 
-use std::ops::Range;
-
 use collsim_payloads::Span;
 
-use super::blocks::{backwards, spaced};
+use super::blocks::{backwards, movers, spaced};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{Family, ceil_log2, doublings, wrapped},
@@ -15,11 +13,6 @@ use crate::{
 /// MPICH works in the result and packs what it sends. Open MPI works in scratch and copies back what it gets.
 #[derive(Clone, Copy)]
 pub(super) struct Bruck(pub(super) Family);
-
-/// The runs of blocks whose index has the bit `distance`.
-fn movers(distance: u32, size: u32) -> impl Iterator<Item = Range<u32>> {
-    (distance..size).step_by(2 * distance as usize).map(move |first| first..(first + distance).min(size))
-}
 
 impl Algorithm for Bruck {
     fn about(&self) -> About {
@@ -33,7 +26,8 @@ impl Algorithm for Bruck {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        let moved = |distance| movers(distance, plan.ranks()).map(|run| plan.layout.size_of(run)).sum();
+        let moved =
+            |distance| movers(distance, distance, 2, plan.ranks()).map(|run| plan.layout.size_of(run)).sum();
         Some(doublings(plan.ranks()).map(moved).map(Cost::message).sum())
     }
 
@@ -51,7 +45,8 @@ impl Algorithm for Bruck {
                     comm.sendrecv(scratch.take(moving.len()), to, *moving, from).await;
                 } else {
                     let arrived = movers_in(call.recv);
-                    let blocks = movers(distance, comm.size()).map(|run| run.end - run.start).sum();
+                    let blocks =
+                        movers(distance, distance, 2, comm.size()).map(|run| run.end - run.start).sum();
                     comm.with_datatypes([blocks]).sendrecv(*moving, to, *arrived, from).await;
                     comm.copy(*arrived, *moving).await;
                 }

@@ -2,8 +2,8 @@
 //! rank puts aside the block for the rank k ahead and receives in its place, sends to the rank k behind and receives in
 //! that place, and then sends what it put aside. Empty blocks are left out.
 
-use super::blocks::{cost_with, filled_pairs};
-use crate::{About, Algorithm, Call, Cost, Plan, Steps};
+use super::blocks::cost_with;
+use crate::{About, Algorithm, Call, Cost, Plan, Steps, collectives::algorithms::shared::filled_pairs};
 
 pub(super) struct InPlace;
 

@@ -2,13 +2,11 @@
 //! that block b has b ranks to go, and in round i those whose digit i is j go j k^i ahead. A larger radix takes more
 //! messages, and moves each block less often.
 
-use std::ops::Range;
-
 use collsim_payloads::Span;
 use collsim_sim_core::Bytes;
 use collsim_spec::Parameters;
 
-use super::blocks::{backwards, spaced};
+use super::blocks::{backwards, movers, spaced};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{RADIX_TWO, bruck_messages, multiples, powers, radix_for, wrapped},
@@ -16,11 +14,6 @@ use crate::{
 
 #[derive(Clone, Copy)]
 pub(super) struct KBruck;
-
-/// The runs of blocks that go `distance` ahead, which is a multiple of `unit`.
-fn movers(distance: u32, unit: u32, radix: u32, size: u32) -> impl Iterator<Item = Range<u32>> {
-    (distance..size).step_by(unit as usize * radix as usize).map(move |first| first..(first + unit).min(size))
-}
 
 impl Algorithm for KBruck {
     fn about(&self) -> About {

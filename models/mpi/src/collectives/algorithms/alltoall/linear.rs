@@ -4,8 +4,11 @@
 use collsim_payloads::Span;
 use collsim_spec::Library;
 
-use super::blocks::{alltoallv_skips_empty_blocks, copy_own_block, cost_with, filled_pairs, outgoing};
-use crate::{About, Algorithm, Call, Cost, Plan, Steps, collectives::algorithms::shared::all_pairs};
+use super::blocks::{alltoallv_skips_empty_blocks, copy_own_block, cost_with, outgoing};
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Steps,
+    collectives::algorithms::shared::{all_pairs, filled_pairs},
+};
 
 /// The order of the peers.
 #[derive(Clone, Copy)]

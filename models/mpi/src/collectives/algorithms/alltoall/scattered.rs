@@ -4,8 +4,8 @@
 
 use collsim_spec::Parameters;
 
-use super::blocks::{copy_own_block, cost_with, filled_pairs};
-use crate::{About, Algorithm, Call, Cost, Plan, Steps};
+use super::blocks::{copy_own_block, cost_with};
+use crate::{About, Algorithm, Call, Cost, Plan, Steps, collectives::algorithms::shared::filled_pairs};
 
 pub(super) struct Scattered;
 

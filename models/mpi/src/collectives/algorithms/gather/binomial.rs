@@ -7,7 +7,7 @@ use collsim_sim_core::Bytes;
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
-    collectives::algorithms::shared::{Area, Family, Subtree, wrapped},
+    collectives::algorithms::shared::{Area, Family, Subtree, others_blocks, wrapped},
 };
 
 /// The default of `MPIR_CVAR_GATHER_VSMALL_MSG_SIZE`. Below it MPICH finds a copy cheaper than a datatype.
@@ -26,7 +26,7 @@ impl Algorithm for Binomial {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        Some(Cost::latencies(plan.ranks().ilog2()) + Cost::transfer(plan.layout.total() - plan.size()))
+        Some(Cost::latencies(plan.ranks().ilog2()) + others_blocks(plan))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

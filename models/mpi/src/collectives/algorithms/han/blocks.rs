@@ -83,8 +83,7 @@ async fn gather(call: &Call, levels: Box<Levels>) {
         }
     }
     if call.collective == Collective::Allgather {
-        let bcast = Inner::Native.run(levels.node.bcast(call, call.recv));
-        bcast.await;
+        Inner::Native.bcast(call, &levels.node.comm, call.recv, levels.node.root).await;
     }
 }
 

@@ -4,7 +4,7 @@ use collsim_payloads::{Layout, Span};
 use collsim_sim_core::Bytes;
 use collsim_spec::Collective;
 
-use crate::{Buffer, Call, Comm};
+use crate::{Buffer, Call, Comm, collectives::algorithms::shared::members};
 
 /// A communicator, and the root of the steps on it.
 pub(super) struct Level {
@@ -38,10 +38,6 @@ fn translate(position: u32, from: &Comm, to: &Comm) -> u32 {
 }
 
 impl Level {
-    pub(super) fn is_root(&self) -> bool {
-        self.comm.rank() == self.root
-    }
-
     /// The step of `call` that is this `collective` on blocks of `size`.
     pub(super) fn step(
         &self,
@@ -53,29 +49,15 @@ impl Level {
     ) -> Call {
         let mut step = call.inner(&self.comm, collective, Layout::even(self.comm.size(), size), send, recv);
         step.problem.root = self.root;
-        step.problem.root_only &= !self.is_root();
-        step
-    }
-
-    pub(super) fn bcast(&self, call: &Call, vector: Span) -> Call {
-        self.step(call, Collective::Bcast, vector.len(), vector, vector)
-    }
-
-    pub(super) fn reduce(&self, call: &Call, send: Span, recv: Span) -> Call {
-        let recv = if self.is_root() { recv } else { Span::EMPTY };
-        let mut step = self.step(call, Collective::Reduce, send.len(), send, recv);
-        step.problem.in_place = send == recv;
+        step.problem.root_only &= self.comm.rank() != self.root;
         step
     }
 
     /// The `blocks` of all ranks node by node, in the order of these leaders. `None` if that is rank order.
     pub(super) fn by_node(&self, call: &Call, blocks: Span) -> Option<Buffer> {
         let comm = &call.comm;
-        let members = |leader: u32| {
-            let node = comm.place_of(translate(leader, &self.comm, comm)).0;
-            (0..comm.size_of_node(node)).map(move |slot| comm.member_at(node, slot))
-        };
-        let ranks = (0..self.comm.size()).flat_map(members);
+        let nodes = (0..self.comm.size()).map(|leader| comm.place_of(translate(leader, &self.comm, comm)).0);
+        let ranks = nodes.flat_map(|node| members(comm, node));
         (!comm.nodes_are_consecutive()).then(|| comm.view(ranks.map(|rank| blocks.block(&call.layout, rank))))
     }
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     About, Algorithm, Call, Comm, Cost, Plan, Request, Steps,
-    collectives::algorithms::shared::{Area, Inner, Segments, part},
+    collectives::algorithms::shared::{Area, Inner, Segments, bcast_step, part, reduce_step},
 };
 
 /// The default of `coll_han_bcast_segsize` and its like.
@@ -119,10 +119,13 @@ impl<'a> Flow<'a> {
     fn step(&self, (stage, index): (Stage, u64)) -> Option<(bool, Steps<'static>)> {
         let level = if stage.among_leaders { self.levels.leaders.as_ref()? } else { &self.levels.node };
         let (call, sum) = (self.call, (index < self.segments.count()).then(|| self.sum(index))?);
+        let (comm, root) = (&level.comm, level.root);
         let mut step = match stage.collective {
-            Collective::Bcast => level.bcast(call, sum),
-            Collective::Reduce if stage.among_leaders => level.reduce(call, sum, sum),
-            Collective::Reduce => level.reduce(call, part(call.send, self.segments.at(index)), sum),
+            Collective::Bcast => bcast_step(call, comm, sum, root),
+            Collective::Reduce if stage.among_leaders => reduce_step(call, comm, sum, sum, root),
+            Collective::Reduce => {
+                reduce_step(call, comm, part(call.send, self.segments.at(index)), sum, root)
+            }
             collective => {
                 let mut step = level.step(call, collective, sum.len(), sum, sum);
                 step.problem.in_place = true;

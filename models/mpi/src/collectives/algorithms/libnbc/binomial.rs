@@ -8,17 +8,12 @@ use collsim_spec::Collective;
 
 use super::swapped;
 use crate::{
-    About, Algorithm, Call, Comm, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{Area, ceil_log2, doublings},
+    About, Algorithm, Call, Comm, Cost, Plan, Steps,
+    collectives::algorithms::shared::{Area, ceil_log2, doublings, top},
 };
 
 #[derive(Clone, Copy)]
 pub(super) struct Binomial(pub(super) Collective);
-
-/// The rank at which a reduction ends. If order matters it is rank 0, which passes the result to the root.
-fn top(problem: &Problem) -> u32 {
-    if problem.commutative { problem.root } else { 0 }
-}
 
 impl Algorithm for Binomial {
     fn about(&self) -> About {

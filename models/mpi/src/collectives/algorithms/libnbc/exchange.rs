@@ -5,7 +5,10 @@
 use collsim_payloads::Span;
 use collsim_spec::Collective;
 
-use crate::{About, Algorithm, Call, Cost, Plan, Problem, Steps, collectives::algorithms::shared::all_pairs};
+use crate::{
+    About, Algorithm, Call, Cost, Plan, Problem, Steps,
+    collectives::algorithms::shared::{all_pairs, filled_pairs},
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Exchange;
@@ -15,11 +18,7 @@ pub(super) fn skips_empty_blocks(problem: &Problem) -> bool {
 }
 
 pub(super) fn messages(problem: &Problem) -> u64 {
-    if skips_empty_blocks(problem) {
-        u64::from(problem.layout.filled()) * u64::from(problem.ranks() - 1)
-    } else {
-        all_pairs(problem.ranks())
-    }
+    if skips_empty_blocks(problem) { filled_pairs(problem) } else { all_pairs(problem.ranks()) }
 }
 
 impl Algorithm for Exchange {

@@ -4,16 +4,12 @@
 
 use super::deliver::deliver;
 use crate::{
-    About, Algorithm, Call, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{Area, Operands, ResultPlacement, Subtree, ceil_log2},
+    About, Algorithm, Call, Cost, Plan, Steps,
+    collectives::algorithms::shared::{Area, Operands, ResultPlacement, Subtree, ceil_log2, top},
 };
 
 #[derive(Clone, Copy)]
 pub(super) struct Binomial;
-
-fn top(problem: &Problem) -> u32 {
-    if problem.commutative { problem.root } else { 0 }
-}
 
 impl Algorithm for Binomial {
     fn about(&self) -> About {

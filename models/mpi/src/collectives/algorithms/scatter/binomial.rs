@@ -3,7 +3,7 @@
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{Area, Family, Subtree, wrapped},
+    collectives::algorithms::shared::{Area, Family, Subtree, others_blocks, wrapped},
 };
 
 /// Open MPI takes its own block first. MPICH takes it last, and every inner rank reserves half of all blocks.
@@ -20,7 +20,7 @@ impl Algorithm for Binomial {
     }
 
     fn cost(&self, plan: &Plan) -> Option<Cost> {
-        Some(Cost::latencies(plan.ranks().ilog2()) + Cost::transfer(plan.layout.total() - plan.size()))
+        Some(Cost::latencies(plan.ranks().ilog2()) + others_blocks(plan))
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {

@@ -63,10 +63,7 @@ impl Inner {
 
     /// Broadcasts `vector` over `comm`.
     pub(crate) fn bcast(self, call: &Call, comm: &Comm, vector: Span, root: u32) -> Steps<'static> {
-        let mut inner =
-            call.inner(comm, Collective::Bcast, Layout::even(comm.size(), vector.len()), vector, vector);
-        inner.problem.root = root;
-        self.run(inner)
+        self.run(bcast_step(call, comm, vector, root))
     }
 
     /// Reduces `send` over `comm` into `recv` at the root, in place if they are the same.
@@ -78,11 +75,7 @@ impl Inner {
         recv: Span,
         root: u32,
     ) -> Steps<'static> {
-        let recv = if comm.rank() == root { recv } else { Span::EMPTY };
-        let mut inner =
-            call.inner(comm, Collective::Reduce, Layout::even(comm.size(), send.len()), send, recv);
-        (inner.problem.root, inner.problem.in_place) = (root, send == recv);
-        self.run(inner)
+        self.run(reduce_step(call, comm, send, recv, root))
     }
 
     pub(crate) fn estimate(self, plan: &Plan, problem: &Problem) -> Estimate {
@@ -93,6 +86,27 @@ impl Inner {
             Self::Named(name) => plan.planner.named(name, problem),
         }
     }
+}
+
+/// The call that [`Inner::bcast`] runs.
+pub(crate) fn bcast_step(call: &Call, comm: &Comm, vector: Span, root: u32) -> Call {
+    let mut step =
+        call.inner(comm, Collective::Bcast, Layout::even(comm.size(), vector.len()), vector, vector);
+    step.problem.root = root;
+    step
+}
+
+/// The call that [`Inner::reduce`] runs.
+pub(crate) fn reduce_step(call: &Call, comm: &Comm, send: Span, recv: Span, root: u32) -> Call {
+    let recv = if comm.rank() == root { recv } else { Span::EMPTY };
+    let mut step = call.inner(comm, Collective::Reduce, Layout::even(comm.size(), send.len()), send, recv);
+    (step.problem.root, step.problem.in_place) = (root, send == recv);
+    step
+}
+
+/// The ranks on `node`.
+pub(crate) fn members(comm: &Comm, node: u32) -> impl Iterator<Item = u32> {
+    (0..comm.size_of_node(node)).map(move |slot| comm.member_at(node, slot))
 }
 
 /// A collective on `size` bytes over all the ranks of `plan`, with root 0.

@@ -3,8 +3,8 @@
 mod area;
 mod cut;
 mod exchange;
-mod flat;
 mod fold;
+mod formulas;
 mod gadget;
 mod halving;
 mod inner;
@@ -22,15 +22,15 @@ mod tree;
 pub(super) use area::{Area, exchange_unless_empty, part, wrapped, wrapped_size};
 pub(super) use cut::{MPICH_RING_PIECE, SEGMENTED, Segments, Shares};
 pub(super) use exchange::Exchange;
-pub(super) use flat::{flat_cost, flat_messages};
 pub(super) use fold::{Fold, Role, Survivor};
+pub(super) use formulas::{filled_pairs, flat_cost, flat_messages, others_blocks};
 pub(super) use gadget::{
     GADGET_PARAMETERS, limited_cost, limited_messages, limited_sendrecv, xor_partners, xor_rounds,
 };
 pub(super) use halving::{Halving, Split};
-pub(super) use inner::{Composed, Inner, Nodes, Parts, part_of, then};
+pub(super) use inner::{Composed, Inner, Nodes, Parts, bcast_step, members, part_of, reduce_step, then};
 pub(super) use names::Names;
-pub(super) use operands::{Operands, ResultPlacement};
+pub(super) use operands::{Operands, ResultPlacement, top};
 pub(super) use radix::{RADIX_TWO, bruck_messages, multiples, powers, radix_for};
 pub(super) use radix_tree::{Chunks, RadixTree};
 pub(super) use relay::{doubling_cost, doubling_messages, exchanges, relays};

@@ -8,7 +8,12 @@ use collsim_payloads::Span;
 use collsim_sim_core::Bytes;
 
 use super::{Role, part};
-use crate::{Call, Comm};
+use crate::{Call, Comm, Problem};
+
+/// The rank at which a binomial reduction ends. If order matters it is rank 0, which passes the result to the root.
+pub(crate) fn top(problem: &Problem) -> u32 {
+    if problem.commutative { problem.root } else { 0 }
+}
 
 /// What is done when data has come from a higher rank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
