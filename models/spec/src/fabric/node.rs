@@ -149,6 +149,7 @@ impl NodeSpec {
             ("copy_rate", self.copy_rate),
             ("reduce_rate", self.reduce_rate),
             ("memory_rate", self.memory_rate),
+            ("cache_rate", self.cache_rate),
             ("remote_rate", self.remote_rate),
             ("socket_rate", self.socket_rate),
             ("pin_rate", self.pin_rate),

@@ -65,7 +65,7 @@ node_change! {
 impl NodeChange {
     /// `base` with the change. Other sockets or cores are another chip, which does not keep the base's domains and
     /// caches.
-    pub fn applied_to(&self, base: &NodeSpec) -> NodeSpec {
+    fn applied_to(&self, base: &NodeSpec) -> NodeSpec {
         let mut node = *base;
         let differs = |given: Option<u32>, own| given.is_some_and(|given| given != own);
         if base.exact_cores && (differs(self.sockets, base.sockets) || differs(self.cores, base.cores)) {
@@ -141,6 +141,7 @@ mod tests {
             ("cores: 0", "cores"),
             ("sockets: 0", "sockets"),
             ("speed: 0.0", "speed"),
+            ("cache_rate: \"1B/s\"", "cache_rate"),
             ("hosts: \"a\", cross_cache: 0.5", "cross_cache"),
         ] {
             let error = changed(&format!("[Node({fields})]")).unwrap_err().to_string();
