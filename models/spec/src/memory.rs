@@ -6,39 +6,25 @@ use std::ops::{Index, IndexMut};
 use collsim_sim_core::Bytes;
 use serde::{Serialize, Serializer};
 
-/// Why a rank holds memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum MemoryCause {
-    /// The program's send and receive buffers.
-    Buffers,
-    /// Temporary buffers of an algorithm.
-    Scratch,
-    /// Messages that came before their receive, with the library's overhead.
-    Unexpected,
-    /// Open sends and receives.
-    Requests,
-    /// Queue pairs, sockets and their buffers.
-    Connections,
-    /// Windows for one-sided access.
-    Windows,
-}
+use crate::named_enum;
 
-impl MemoryCause {
-    /// Every cause.
-    pub const ALL: &[Self] =
-        &[Self::Buffers, Self::Scratch, Self::Unexpected, Self::Requests, Self::Connections, Self::Windows];
-
-    /// Its name in results.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Buffers => "buffers",
-            Self::Scratch => "scratch",
-            Self::Unexpected => "unexpected",
-            Self::Requests => "requests",
-            Self::Connections => "connections",
-            Self::Windows => "windows",
-        }
+named_enum! {
+    /// Why a rank holds memory.
+    #[derive(PartialOrd, Ord)]
+    #[non_exhaustive]
+    MemoryCause, "cause of memory" {
+        /// The program's send and receive buffers.
+        Buffers = "buffers",
+        /// Temporary buffers of an algorithm.
+        Scratch = "scratch",
+        /// Messages that came before their receive, with the library's overhead.
+        Unexpected = "unexpected",
+        /// Open sends and receives.
+        Requests = "requests",
+        /// Queue pairs, sockets and their buffers.
+        Connections = "connections",
+        /// Windows for one-sided access.
+        Windows = "windows",
     }
 }
 

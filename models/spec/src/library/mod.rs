@@ -78,11 +78,6 @@ impl Library {
         *PROFILES.of(self)
     }
 
-    /// The one that stands for a `release` such as `Open MPI v4.1.6`, if that is of a known family.
-    pub fn standing_for(release: &str) -> Option<Self> {
-        nearest::nearest(release)
-    }
-
     /// What the names of its algorithms begin with, before the colon.
     pub fn family(self) -> &'static str {
         self.profile().family.prefix()

@@ -7,24 +7,27 @@ use super::Library;
 /// Names the oldest release of the same library that is not older than the one in `text`, or else the newest. By
 /// spelling alone, MPICH 4.2 would be taken for 4.0, whose tuning files it cannot read.
 pub(super) fn advise(text: &str, error: InputError) -> InputError {
-    match nearest(text) {
+    match Library::standing_for(text) {
         Some(library) => error.fix(format!("the nearest known one is `{library}`")),
         None => error,
     }
 }
 
-pub(super) fn nearest(text: &str) -> Option<Library> {
-    let letters: String = text.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
-    let is_meant = |library: &Library| {
-        let short = format!("{}mpi", &library.family()[..1]);
-        letters.contains(library.family()) || letters == short && !library.family().starts_with("mpi")
-    };
-    let kin = || Library::ALL.iter().copied().filter(is_meant);
-    let newer =
-        kin().filter(|library| version(text).is_some_and(|wanted| version(library.name()) >= Some(wanted)));
-    newer
-        .min_by_key(|library| version(library.name()))
-        .or_else(|| kin().max_by_key(|library| version(library.name())))
+impl Library {
+    /// The one that stands for a release such as `Open MPI v4.1.6`, if that is of a known family.
+    pub fn standing_for(text: &str) -> Option<Self> {
+        let letters: String = text.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
+        let is_meant = |library: &Library| {
+            let short = format!("{}mpi", &library.family()[..1]);
+            letters.contains(library.family()) || letters == short && !library.family().starts_with("mpi")
+        };
+        let kin = || Library::ALL.iter().copied().filter(is_meant);
+        let newer = kin()
+            .filter(|library| version(text).is_some_and(|wanted| version(library.name()) >= Some(wanted)));
+        newer
+            .min_by_key(|library| version(library.name()))
+            .or_else(|| kin().max_by_key(|library| version(library.name())))
+    }
 }
 
 /// The major and minor number.

@@ -13,13 +13,13 @@ impl Library {
     }
 
     /// The largest message within a node that is sent without waiting for its receive.
-    pub fn shared_memory_eager_limit(self, fabric: FabricKind) -> Bytes {
+    pub(crate) fn shared_memory_eager_limit(self, fabric: FabricKind) -> Bytes {
         self.profile().shared_memory_eager_limit.on(fabric)
     }
 
     /// The largest message to oneself that is sent without waiting for its receive, in a job of `ranks`. `None` if
     /// every one waits.
-    pub fn self_eager_limit(self, fabric: FabricKind, ranks: u32) -> Option<Bytes> {
+    pub(crate) fn self_eager_limit(self, fabric: FabricKind, ranks: u32) -> Option<Bytes> {
         let profile = self.profile();
         if ranks == 1 && !profile.lone_rank_is_eager {
             None

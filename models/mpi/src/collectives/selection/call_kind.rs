@@ -1,37 +1,30 @@
 //! The kinds of legal call that a rule of a tuning file can break.
 
-use std::{fmt, str::FromStr};
+use std::collections::BTreeMap;
 
-use collsim_sim_core::InputError;
-use collsim_spec::Collective;
+use collsim_spec::{Collective, LibraryFamily, named_enum};
 
+use super::{
+    Choice,
+    table::{Name, is_among},
+};
 use crate::collectives::Problem;
 
-/// A kind of call that MPI allows, and that a library gets wrong under some rules of its tuning file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum CallKind {
-    /// A reduction whose operation does not commute.
-    Noncommutative,
-    /// A gather, allgather or scatter in which a rank passes an untrue send count or type where MPI ignores it.
-    IgnoredArguments,
-    /// A call whose datatypes differ between the ranks, or are not contiguous.
-    MixedDatatypes,
+named_enum! {
+    /// A kind of call that MPI allows, and that a library gets wrong under some rules of its tuning file.
+    #[derive(PartialOrd, Ord)]
+    #[non_exhaustive]
+    CallKind, "kind of call" {
+        /// A reduction whose operation does not commute.
+        Noncommutative = "noncommutative",
+        /// A gather, allgather or scatter in which a rank passes an untrue send count or type where MPI ignores it.
+        IgnoredArguments = "ignored-arguments",
+        /// A call whose datatypes differ between the ranks, or are not contiguous.
+        MixedDatatypes = "mixed-datatypes",
+    }
 }
 
 impl CallKind {
-    /// Every kind.
-    pub const ALL: &[Self] = &[Self::Noncommutative, Self::IgnoredArguments, Self::MixedDatatypes];
-
-    /// Its name on the command line.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Noncommutative => "noncommutative",
-            Self::IgnoredArguments => "ignored-arguments",
-            Self::MixedDatatypes => "mixed-datatypes",
-        }
-    }
-
     /// The calls of this kind, in the plural.
     pub const fn describe(self) -> &'static str {
         match self {
@@ -54,22 +47,10 @@ impl CallKind {
     }
 }
 
-impl fmt::Display for CallKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
+/// For each kind of call, the algorithms that get it wrong.
+pub(super) type Breaks = BTreeMap<CallKind, Vec<Name>>;
+
+/// The kinds under which `breaks` lists `choice`.
+pub(super) fn listed(breaks: &Breaks, family: LibraryFamily, choice: Choice) -> Vec<CallKind> {
+    breaks.iter().filter(|(_, names)| is_among(names, family, choice)).map(|(&kind, _)| kind).collect()
 }
-
-impl FromStr for CallKind {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let letters = |name: &str| name.trim().to_lowercase().replace(['-', '_'], "");
-        let mut known = Self::ALL.iter().copied();
-        known.find(|kind| letters(kind.name()) == letters(text)).ok_or_else(|| {
-            InputError::unknown("kind of call", text, Self::ALL.iter().map(|kind| kind.name()))
-        })
-    }
-}
-
-collsim_sim_core::serde_as_text!(CallKind, "a kind of call such as \"noncommutative\"", |kind| kind);

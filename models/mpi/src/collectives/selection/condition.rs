@@ -48,6 +48,11 @@ impl Quantity {
     pub(super) fn follows_size(self) -> bool {
         matches!(self, Self::Size | Self::Total)
     }
+
+    /// Its value for `call`, if it does.
+    pub(super) fn size_of(self, call: &Problem) -> Option<u64> {
+        self.follows_size().then(|| self.of(call))
+    }
 }
 
 /// Something that is true of a call or not.

@@ -20,7 +20,7 @@ use std::{fs::File, io::Read, path::Path, sync::Arc};
 
 use collsim_input::read_text;
 use collsim_sim_core::{Bytes, InputError};
-use collsim_spec::{Collective, Library, LibraryFamily};
+use collsim_spec::{Library, LibraryFamily};
 
 pub use call_kind::CallKind;
 pub use choice::Choice;
@@ -29,12 +29,13 @@ use finder::Finder;
 pub use finder::with_ending;
 pub use intel::by_number;
 pub use plan::TuningFormat;
+pub(super) use plan::blocking_algorithms;
 use source::Source;
 pub use split_file::SplitFormat;
-use table::{default_choice, split_by_node};
+use table::{default_choice, split_by_node, table_for};
 pub use tunable::{Lookup, Override, Tunable};
 
-use super::{Problem, algorithms::han::HAN_PROBE};
+use super::Problem;
 
 /// The largest tuning file that is read. MPICH's whole tree is about 30 KiB.
 const MAX_TUNING_FILE: Bytes = Bytes::mib(16);
@@ -76,11 +77,6 @@ impl Selection {
         Self::read(library, &text, Finder::Beside(file), source)
     }
 
-    /// As [`Self::with_tuning`], from the text of the file. `name` stands for it in messages.
-    pub fn with_tuning_text(library: Library, text: &str, name: &str) -> Result<Self, InputError> {
-        Self::read(library, text, Finder::Beside(Path::new(name)), Source::new(name.to_owned()))
-    }
-
     fn read(library: Library, text: &str, finder: Finder, mut source: Source) -> Result<Self, InputError> {
         if text.len() as u64 > MAX_TUNING_FILE.0 {
             return Err(
@@ -112,7 +108,7 @@ impl Selection {
 
     /// Whether the library runs an algorithm for such a call even if it moves no data.
     pub(super) fn runs_when_empty(&self, problem: &Problem) -> bool {
-        table::runs_when_empty(self.library, problem)
+        table_for(self.library, problem.collective, problem.nonblocking).1.runs_when_empty
     }
 
     /// The algorithm by which the library splits the call by node, if it does. That comes before the rules.
@@ -157,15 +153,6 @@ impl Selection {
             Rules::Mpich(tree, _) => tree.choose(problem, &tuning.source),
         }
     }
-}
-
-/// The algorithms that `library` splits a blocking `collective` by, and those that its tuning file can name.
-pub(super) fn blocking_algorithms(library: Library, collective: Collective) -> Vec<&'static str> {
-    let tunables =
-        TuningFormat::of(library).algorithms(collective).into_iter().map(|tunable| tunable.choice.algorithm);
-    let ways = SplitFormat::of(library).map(|split| split.ways(collective)).unwrap_or_default();
-    let splits = table::splits(library, collective).filter(|&name| name != HAN_PROBE);
-    splits.chain(ways.iter().map(|way| way.algorithm)).chain(tunables).collect()
 }
 
 /// Whether `text` is an `mca-params.conf`, which may hold much that has nothing to do with tuning.

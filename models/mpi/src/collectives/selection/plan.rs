@@ -11,9 +11,10 @@ use super::{
     finder::{Finder, HAS_SPLIT_FILE},
     intel, mpich, openmpi,
     source::Source,
+    table,
     tunable::{Lookup, Override, Tunable},
 };
-use crate::collectives::Problem;
+use crate::collectives::{Problem, algorithms::han::HAN_PROBE};
 
 /// The form of a library's tuning file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,4 +173,16 @@ impl TuningFormat {
             ],
         }
     }
+}
+
+/// The algorithms that `library` splits a blocking `collective` by, and those that its tuning file can name.
+pub(in crate::collectives) fn blocking_algorithms(
+    library: Library,
+    collective: Collective,
+) -> Vec<&'static str> {
+    let format = TuningFormat::of(library);
+    let tunables = format.algorithms(collective).into_iter().map(|tunable| tunable.choice.algorithm);
+    let ways = format.split().map(|split| split.ways(collective)).unwrap_or_default();
+    let splits = table::splits(library, collective).filter(|&name| name != HAN_PROBE);
+    splits.chain(ways.iter().map(|way| way.algorithm)).chain(tunables).collect()
 }

@@ -5,7 +5,10 @@ use collsim_sim_core::Bytes;
 use collsim_spec::{Collective, Library, LibraryFamily};
 
 use super::{
-    Choice, Lookup, Override, Selection, TuningFormat, mpich::device, openmpi::han, table::split_by_node,
+    Choice, Lookup, Override, Selection,
+    mpich::{self, device},
+    openmpi::{self, han},
+    table::split_by_node,
 };
 use crate::collectives::Problem;
 
@@ -22,7 +25,7 @@ enum Owner {
 
 impl SplitFormat {
     /// The form that `library` reads, if it has such a file.
-    pub fn of(library: Library) -> Option<Self> {
+    pub(super) fn of(library: Library) -> Option<Self> {
         match library.profile().family {
             LibraryFamily::OpenMpi => han::is_in(library).then_some(Self(library, Owner::Han)),
             LibraryFamily::Mpich => device::is_in(library).then_some(Self(library, Owner::Ch4)),
@@ -52,12 +55,7 @@ impl SplitFormat {
             return device::lookup(self.0, call);
         }
         let size = (call.collective != Collective::Barrier).then(|| call.size().0);
-        split_by_node(self.0, call).map(|_| Lookup {
-            between_nodes: false,
-            of_split: true,
-            ranks: call.ranks(),
-            size,
-        })
+        split_by_node(self.0, call).map(|_| Lookup { of_split: true, ..Lookup::new(call, size) })
     }
 
     /// The calls for which the library looks up its rules when the program makes `call`, with `per_node` ranks on a node.
@@ -72,7 +70,11 @@ impl SplitFormat {
     pub fn off_for(self, rule: &Override) -> Override {
         let (fewest, most) = (u64::from(*rule.ranks.start()).max(1), u64::from(*rule.ranks.end()));
         let probe = Problem::new(rule.collective, Layout::even(2, Bytes(8)));
-        let counts_all_blocks = TuningFormat::of(self.0).lookup(&probe).size > Some(8);
+        let of_rules = match self.1 {
+            Owner::Han => openmpi::lookup(self.0, &probe),
+            Owner::Ch4 => mpich::lookup(self.0, &probe),
+        };
+        let counts_all_blocks = of_rules.size > Some(8);
         let sizes = match rule.sizes.clone().into_inner() {
             (first, last) if counts_all_blocks && last < u64::MAX => first.div_ceil(fewest)..=last / most,
             (first, last) if counts_all_blocks => first.div_ceil(fewest)..=last,

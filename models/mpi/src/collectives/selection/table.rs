@@ -45,6 +45,11 @@ impl Name {
     }
 }
 
+/// Whether `choice` is one of the `names` of a library of that `family`.
+pub(super) fn is_among(names: &[Name], family: LibraryFamily, choice: Choice) -> bool {
+    names.iter().any(|name| name.of(family) == choice.algorithm)
+}
+
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.own())
@@ -65,7 +70,7 @@ pub(super) struct Table {
     reads_send_arguments: bool,
     /// Whether the library runs its algorithm even if the call moves no data.
     #[serde(default)]
-    runs_when_empty: bool,
+    pub(super) runs_when_empty: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -109,18 +114,18 @@ pub(super) fn splits(library: Library, collective: Collective) -> impl Iterator<
     tables.flat_map(|(owner, table)| table.rules.iter().map(|rule| rule.run.of(owner.profile().family)))
 }
 
-fn table_for(library: Library, call: &Problem) -> &'static (Library, Table) {
-    let tables = if call.nonblocking { &NONBLOCKING } else { &BLOCKING };
-    &tables.of(library)[&call.collective]
-}
-
-pub(super) fn runs_when_empty(library: Library, call: &Problem) -> bool {
-    table_for(library, call).1.runs_when_empty
+/// The table for the blocking or the `nonblocking` form of `collective`, and the library in whose file it stands.
+pub(super) fn table_for(
+    library: Library,
+    collective: Collective,
+    nonblocking: bool,
+) -> &'static (Library, Table) {
+    &if nonblocking { &NONBLOCKING } else { &BLOCKING }.of(library)[&collective]
 }
 
 /// What `library` runs by default for a call that it does not split by node.
 pub(super) fn default_choice(library: Library, call: &Problem) -> Choice {
-    let (owner, table) = table_for(library, call);
+    let (owner, table) = table_for(library, call.collective, call.nonblocking);
     table.choose(*owner, call).expect("the last rule has no condition")
 }
 
@@ -131,11 +136,6 @@ pub(super) fn choice(library: Library, name: &'static Name, parameters: Paramete
 }
 
 impl Table {
-    /// The table for the blocking or the `nonblocking` form of `collective`.
-    pub(super) fn of(library: Library, collective: Collective, nonblocking: bool) -> &'static Self {
-        &if nonblocking { &NONBLOCKING } else { &BLOCKING }.of(library)[&collective].1
-    }
-
     fn choose(&'static self, owner: Library, call: &Problem) -> Option<Choice> {
         let call = as_sent(call, self.reads_send_arguments);
         let rule = self.rules.iter().find(|rule| Condition::all_hold(&rule.when, &call))?;

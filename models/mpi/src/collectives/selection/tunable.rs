@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use collsim_spec::Collective;
 
 use super::Choice;
+use crate::collectives::Problem;
 
 /// What a library looks up in its tuning file for a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +19,13 @@ pub struct Lookup {
     pub ranks: u32,
     /// The message size as the file counts it, or `None` if the file cannot tell sizes apart.
     pub size: Option<u64>,
+}
+
+impl Lookup {
+    /// That of `call` in the rules.
+    pub(super) fn new(call: &Problem, size: Option<u64>) -> Self {
+        Self { between_nodes: false, of_split: false, ranks: call.ranks(), size }
+    }
 }
 
 /// An algorithm that a tuning file can name, and the parameters that the file can give it.

@@ -6,7 +6,9 @@ use collsim_sim_core::InputError;
 use collsim_spec::{Collective, Library, LibraryFamily, LibraryFile, PerLibrary};
 use serde::Deserialize;
 
-use crate::collectives::selection::{CallKind, condition::Quantity, library_file::entries, table::Name};
+use crate::collectives::selection::{
+    call_kind::Breaks, condition::Quantity, library_file::entries, table::Name,
+};
 
 /// What a variable can say about its collective.
 #[derive(Debug, Default, Deserialize)]
@@ -18,7 +20,7 @@ pub(super) struct Menu {
     algorithms: Vec<Name>,
     /// Those whose name does not tell their messages.
     not_simulated: Vec<Name>,
-    pub(super) breaks: BTreeMap<CallKind, Vec<Name>>,
+    pub(super) breaks: Breaks,
     /// The last number that the library takes.
     pub(super) highest: u64,
 }

@@ -13,7 +13,7 @@ use catalog::Menu;
 pub(super) use read::assignments;
 pub(super) use write::write;
 
-use super::{CallKind, Choice, Lookup, Tunable, source::Source, table::Name};
+use super::{CallKind, Choice, Lookup, Tunable, call_kind::listed, source::Source};
 use crate::collectives::Problem;
 
 pub(super) const PREFIX: &str = "I_MPI_ADJUST_";
@@ -78,22 +78,9 @@ pub(super) fn tunables(library: Library, collective: Collective) -> Vec<Tunable>
 }
 
 pub(super) fn lookup(library: Library, call: &Problem) -> Lookup {
-    let size = Menu::of(library, call.collective).size;
-    Lookup {
-        of_split: false,
-        between_nodes: false,
-        ranks: call.ranks(),
-        size: size.follows_size().then(|| size.of(call)),
-    }
+    Lookup::new(call, Menu::of(library, call.collective).size.size_of(call))
 }
 
 pub(super) fn broken_by(library: Library, collective: Collective, choice: Choice) -> Vec<CallKind> {
-    let is_named =
-        |names: &[Name]| names.iter().any(|name| name.of(LibraryFamily::IntelMpi) == choice.algorithm);
-    Menu::of(library, collective)
-        .breaks
-        .iter()
-        .filter(|(_, names)| is_named(names))
-        .map(|(&kind, _)| kind)
-        .collect()
+    listed(&Menu::of(library, collective).breaks, LibraryFamily::IntelMpi, choice)
 }

@@ -6,7 +6,7 @@ use collsim_spec::{Collective, LibraryFile, PerLibrary};
 use serde::Deserialize;
 
 use crate::collectives::selection::{
-    CallKind,
+    call_kind::Breaks,
     condition::{Condition, Quantity},
     library_file::entries,
     table::Name,
@@ -45,7 +45,7 @@ pub(super) struct Menu {
     /// The first release that knows an algorithm, if the library stands for older ones too.
     pub(super) since: BTreeMap<Name, String>,
     /// The algorithms that get a kind of call wrong which no test of the file can tell.
-    pub(super) breaks: BTreeMap<CallKind, Vec<Name>>,
+    pub(super) breaks: Breaks,
     not_simulated: Vec<Name>,
     /// Whether the device's file has the compositions of `device.ron`. One entry says so for the library.
     pub(super) has_compositions: bool,

@@ -51,9 +51,8 @@ pub(in crate::collectives::selection) fn ways(collective: Collective) -> Vec<Cho
 }
 
 pub(in crate::collectives::selection) fn lookup(library: Library, call: &Problem) -> Option<Lookup> {
-    let size = CATALOG.of(library)[call.collective.name()].size;
-    let size = size.follows_size().then(|| size.of(call));
-    let lookup = Lookup { between_nodes: false, of_split: true, ranks: call.ranks(), size };
+    let size = CATALOG.of(library)[call.collective.name()].size.size_of(call);
+    let lookup = Lookup { of_split: true, ..Lookup::new(call, size) };
     (decides(call) && !ways(call.collective).is_empty()).then_some(lookup)
 }
 

@@ -10,7 +10,7 @@ mod tree;
 mod write;
 
 use collsim_payloads::Layout;
-use collsim_spec::{Collective, Library};
+use collsim_spec::{Collective, Library, LibraryFamily};
 
 use catalog::CATALOG;
 pub(super) use tree::Tree;
@@ -18,6 +18,7 @@ pub(super) use write::write;
 
 use super::{
     CallKind, Choice, Lookup, Tunable,
+    call_kind::listed,
     table::{Name, split_by_node},
 };
 use crate::collectives::Problem;
@@ -40,9 +41,7 @@ pub(super) fn tunables(library: Library, collective: Collective) -> Vec<Tunable>
 }
 
 pub(super) fn broken_by(library: Library, collective: Collective, choice: Choice) -> Vec<CallKind> {
-    let breaks = &CATALOG.of(library)[collective.name()].breaks;
-    let is_named = |names: &[Name]| names.iter().any(|name| name.mpich() == choice.algorithm);
-    breaks.iter().filter(|(_, names)| is_named(names)).map(|(&kind, _)| kind).collect()
+    listed(&CATALOG.of(library)[collective.name()].breaks, LibraryFamily::Mpich, choice)
 }
 
 pub(super) fn can_break_calls(library: Library) -> bool {
@@ -55,11 +54,6 @@ pub(super) fn lookup(library: Library, call: &Problem) -> Lookup {
     let leaders = is_split.then(|| Problem { layout: Layout::even(call.nodes, call.size()), ..call.clone() });
     let between_nodes = is_split || call.among_leaders;
     let call = leaders.as_ref().unwrap_or(call);
-    let size = CATALOG.of(library)[call.collective.name()].size;
-    Lookup {
-        of_split: false,
-        between_nodes,
-        ranks: call.ranks(),
-        size: size.follows_size().then(|| size.of(call)),
-    }
+    let size = CATALOG.of(library)[call.collective.name()].size.size_of(call);
+    Lookup { between_nodes, ..Lookup::new(call, size) }
 }

@@ -17,7 +17,7 @@ use crate::collectives::selection::{
     Override,
     condition::{Condition, Fact, Quantity},
     library_file::parse,
-    table::{Name, Table},
+    table::{Name, Table, table_for},
 };
 
 static NOT_SIMULATED: LazyLock<BTreeMap<String, Table>> =
@@ -34,7 +34,7 @@ pub(in crate::collectives::selection) fn write(
             let started = collective.strip_prefix('i');
             let simulated =
                 started.unwrap_or(collective).parse().expect("the other collectives are simulated");
-            Table::of(library, simulated, started.is_some())
+            &table_for(library, simulated, started.is_some()).1
         });
         let own = overrides.iter().filter(|change| change.collective.name() == collective);
         let stock =

@@ -9,6 +9,7 @@ use crate::collectives::{
     Problem,
     selection::{
         CallKind,
+        call_kind::Breaks,
         condition::{Condition, Quantity},
         library_file::entries,
         table::{Name, sends_nothing},
@@ -57,8 +58,7 @@ pub(super) struct Menu {
     pub(super) needs: BTreeMap<Name, Vec<Condition>>,
     pub(super) segmented: Vec<Name>,
     pub(super) chained: Vec<Name>,
-    /// The algorithms that get a kind of call wrong.
-    pub(super) breaks: BTreeMap<CallKind, Vec<Name>>,
+    pub(super) breaks: Breaks,
     /// The calls whose ranks cut segments differently.
     pub(super) segments_break: Option<CallKind>,
     /// The calls whose ranks look up different sizes.

@@ -11,7 +11,7 @@ mod write;
 use std::collections::BTreeMap;
 
 use collsim_sim_core::{Bytes, InputError};
-use collsim_spec::{Collective, Library, Parameters};
+use collsim_spec::{Collective, Library, LibraryFamily::OpenMpi, Parameters};
 
 use catalog::Menu;
 pub(super) use mca::holds_parameters;
@@ -20,8 +20,9 @@ pub(super) use write::write;
 
 use super::{
     CallKind, Choice, Lookup, Tunable,
+    call_kind::listed,
     source::Source,
-    table::{Name, choice},
+    table::{Name, choice, is_among},
 };
 use crate::collectives::Problem;
 
@@ -61,7 +62,7 @@ impl RulesFile {
 
     /// The library stops at the first block or rule that starts too high, and takes the first block even then.
     fn rule_for(&self, call: &Problem) -> Option<&Rule> {
-        let (menu, blocks) = self.collectives.get(&call.collective).filter(|_| call.ranks() > 1)?;
+        let (menu, blocks) = self.collectives.get(&call.collective)?;
         let reached = blocks.iter().take_while(|block| block.from_ranks <= call.ranks().into());
         let size = menu.size_of(call);
         reached.last().or(blocks.first())?.rules.iter().take_while(|rule| rule.from_size <= size).last()
@@ -80,21 +81,15 @@ pub(super) fn tunables(library: Library, collective: Collective) -> Vec<Tunable>
 
 pub(super) fn lookup(library: Library, call: &Problem) -> Lookup {
     let sized = Menu::of(library, call.collective).filter(|menu| menu.size.follows_size());
-    Lookup {
-        of_split: false,
-        between_nodes: false,
-        ranks: call.ranks(),
-        size: sized.map(|menu| menu.size_of(call)),
-    }
+    Lookup::new(call, sized.map(|menu| menu.size_of(call)))
 }
 
 pub(super) fn broken_by(library: Library, collective: Collective, choice: Choice) -> Vec<CallKind> {
     let Some(menu) = Menu::of(library, collective) else { return Vec::new() };
     let is_segmented = choice.parameters.segment.is_some_and(|segment| segment > Bytes::ZERO);
-    let is_broken = |kind: &CallKind| {
-        menu.breaks.get(kind).is_some_and(|names| is_among(names, choice))
-            || is_segmented && menu.segments_break == Some(*kind)
-    };
+    let named = listed(&menu.breaks, OpenMpi, choice);
+    let is_broken =
+        |kind: &CallKind| named.contains(kind) || is_segmented && menu.segments_break == Some(*kind);
     CallKind::ALL.iter().copied().filter(is_broken).chain(han::broken_by(collective, choice)).collect()
 }
 
@@ -103,11 +98,7 @@ pub(super) fn broken_by_sizes(library: Library, collective: Collective) -> Optio
 }
 
 pub(super) fn size_limit(library: Library, collective: Collective, choice: Choice) -> Option<u64> {
-    is_among(&Menu::of(library, collective)?.overflows, choice).then_some(i32::MAX as u64)
-}
-
-fn is_among(names: &[Name], choice: Choice) -> bool {
-    names.iter().any(|name| name.openmpi() == choice.algorithm)
+    is_among(&Menu::of(library, collective)?.overflows, OpenMpi, choice).then_some(i32::MAX as u64)
 }
 
 pub(super) fn caution(library: Library, collective: Collective) -> Option<&'static str> {

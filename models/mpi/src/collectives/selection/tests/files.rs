@@ -5,11 +5,11 @@ use Collective::*;
 use super::*;
 
 fn read(library: Library, text: &str) -> Selection {
-    Selection::with_tuning_text(library, text, "f").unwrap()
+    from_text(library, text).unwrap()
 }
 
 fn assert_refused(library: Library, text: &str, line: usize, cause: &str) {
-    let error = Selection::with_tuning_text(library, text, "f").unwrap_err().to_string();
+    let error = from_text(library, text).unwrap_err().to_string();
     assert!(error.starts_with(&format!("f:{line}: ")) && error.contains(cause), "{text}\n{error}");
 }
 

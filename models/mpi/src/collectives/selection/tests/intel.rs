@@ -9,7 +9,7 @@ use super::{
 use crate::{Benchmark, Job, Registry, simulate};
 
 fn read(text: &str) -> Result<Selection, String> {
-    Selection::with_tuning_text(Library::IntelMpi, text, "f").map_err(|error| error.to_string())
+    from_text(Library::IntelMpi, text).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -61,10 +61,7 @@ fn mistakes_name_their_line_and_the_nearest_thing_that_is_known() {
     assert!(error.contains("`plum`") && error.contains("is 3, `intel:pairwise`"), "{error}");
     assert!(read("1 2 1 1 1  0 4 0 0").unwrap_err().contains("--library"));
     assert!(
-        Selection::with_tuning_text(Library::Mpich43, "I_MPI_ADJUST_BCAST=1", "f")
-            .unwrap_err()
-            .to_string()
-            .contains("intel-mpi")
+        from_text(Library::Mpich43, "I_MPI_ADJUST_BCAST=1").unwrap_err().to_string().contains("intel-mpi")
     );
 }
 

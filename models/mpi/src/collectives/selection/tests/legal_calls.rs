@@ -17,7 +17,7 @@ fn verdict_of(selection: Selection, ranks: u32, workload: &dyn Workload) -> Verd
 }
 
 fn verdict(rules: &str, call: Problem) -> Verdict {
-    let selection = Selection::with_tuning_text(OPEN_MPI, rules, "f").unwrap();
+    let selection = from_text(OPEN_MPI, rules).unwrap();
     verdict_of(selection, call.ranks(), &Benchmark::new(call))
 }
 
@@ -87,7 +87,7 @@ fn rules_reach_the_reduce_inside_an_allreduce() {
 
 #[test]
 fn rules_do_not_reach_nonblocking_calls() {
-    let ring = Selection::with_tuning_text(OPEN_MPI, "1 2 1 1 1  0 4 0 0", "f").unwrap();
+    let ring = from_text(OPEN_MPI, "1 2 1 1 1  0 4 0 0").unwrap();
     let program = Program(|world: crate::Comm| async move {
         let ordered = Problem { commutative: false, ..call(Allreduce, 4, 1024) };
         world.wait(world.start_collective(ordered, None)).await;
@@ -100,7 +100,7 @@ fn mpich_s_barrier_is_written_under_a_name_that_later_versions_know() {
     let text = TuningFormat::of(Library::Mpich40).write(&[]);
     assert!(text.contains("MPIR_Barrier_allcomm_nb") && !text.contains("dissemination"));
     let older = text.replace("MPIR_Barrier_allcomm_nb", "MPIR_Barrier_intra_dissemination");
-    let older = Selection::with_tuning_text(Library::Mpich40, &older, "f").unwrap();
+    let older = from_text(Library::Mpich40, &older).unwrap();
     assert!(older.warnings()[0].contains("MPICH 4.1 and later"), "{:?}", older.warnings());
 }
 
@@ -119,6 +119,6 @@ fn mpich_s_faulty_reduce_scatters_get_no_call_that_they_can_break() {
 fn a_remark_in_the_header_stays_a_comment() {
     for library in LIBRARIES {
         let text = TuningFormat::of(library).write_with(&["a\n7 */ {\r9".to_owned()], &[]);
-        assert_eq!(Selection::with_tuning_text(library, &text, "f").unwrap().warnings(), [""; 0]);
+        assert_eq!(from_text(library, &text).unwrap().warnings(), [""; 0]);
     }
 }

@@ -10,10 +10,10 @@ mod round_trip;
 mod settings;
 
 use collsim_payloads::Layout;
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, InputError};
 use collsim_spec::{Collective, Library};
 
-use super::Selection;
+use super::{Finder, Selection, Source};
 use crate::collectives::Problem;
 
 const LIBRARIES: [Library; 5] =
@@ -21,6 +21,11 @@ const LIBRARIES: [Library; 5] =
 
 fn call(collective: Collective, ranks: u32, size: u64) -> Problem {
     Problem::new(collective, Layout::even(ranks, Bytes(size)))
+}
+
+/// The choices of `library` under a tuning file `f` with that `text`.
+fn from_text(library: Library, text: &str) -> Result<Selection, InputError> {
+    Selection::read(library, text, Finder::Beside("f".as_ref()), Source::new("f".to_owned()))
 }
 
 /// The chosen algorithm without the library's prefix.

@@ -9,7 +9,7 @@ use super::{
 
 fn read(collective: &str, leaf: &str) -> Result<Selection, String> {
     let text = format!("{{\"collective={collective}\": {{\n\"algorithm=MPIR_{leaf}}}}}");
-    Selection::with_tuning_text(Library::Mpich43, &text, "f").map_err(|error| error.to_string())
+    from_text(Library::Mpich43, &text).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn a_nonblocking_call_takes_its_own_branch_and_so_does_nb() {
     let text = r#"{"collective=allgather": {"algorithm=MPIR_Allgather_allcomm_nb": {}},
         "collective=iallgather": {"algorithm=MPIR_Iallgather_intra_sched_ring": {}},
         "collective=ibcast": {"algorithm=MPIR_Ibcast_intra_tsp_ring": {}}}"#;
-    let selection = Selection::with_tuning_text(Library::Mpich43, text, "f").unwrap();
+    let selection = from_text(Library::Mpich43, text).unwrap();
     let started = |collective| Problem { nonblocking: true, ..call(collective, 8, 8) };
     assert_eq!(chosen(&Selection::of(Library::Mpich43), &started(Allgather)), "sched_recursive_doubling");
     assert_eq!(chosen(&selection, &started(Allgather)), "sched_ring");

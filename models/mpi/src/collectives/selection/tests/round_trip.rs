@@ -114,7 +114,7 @@ fn damaged_files_are_read_or_refused_with_a_line() {
             let start = draw(whole.len(), 0);
             let end = (start + [0, 1, 3, 40, whole.len()][draw(5, 1)]).min(whole.len());
             let text = [&whole[..start], PIECES[draw(PIECES.len(), 2)], &whole[end..]].concat();
-            match Selection::with_tuning_text(library, &text, "f") {
+            match from_text(library, &text) {
                 Ok(selection) => calls.iter().for_each(|call| assert!(!chosen(&selection, call).is_empty())),
                 Err(error) => {
                     let line: usize = error.to_string().split(':').nth(1).unwrap().parse().unwrap();
