@@ -36,7 +36,9 @@ impl Transport {
     /// library, and with PSM2 on Omni-Path.
     pub fn resolve(self, library: Library, fabric: FabricKind, nodes: u32) -> Self {
         match (library.profile().family, self, fabric) {
-            (LibraryFamily::Mpich, ..) | (_, Self::Auto, FabricKind::OmniPath) => Self::Auto,
+            (LibraryFamily::Mpich | LibraryFamily::IntelMpi, ..) | (_, Self::Auto, FabricKind::OmniPath) => {
+                Self::Auto
+            }
             (_, Self::Auto, FabricKind::InfiniBand) if nodes > 1 => Self::Ucx,
             (_, Self::Auto, _) => Self::Ob1,
             (_, Self::Ucx | Self::Ob1, _) => self,

@@ -171,7 +171,7 @@ pub(super) fn post(kernel: &mut Kernel, rank: Rank, id: RequestId, wanted: Envel
 fn searched(kernel: &Kernel, found: Found, route: Route) -> usize {
     match kernel.nodes.eager_limits().transport {
         Transport::Ob1 => found.passed_of_source,
-        Transport::Auto if route.within_node && kernel.protocol.profile.family == LibraryFamily::Mpich => {
+        Transport::Auto if route.within_node && kernel.protocol.profile.family != LibraryFamily::OpenMpi => {
             found.passed
         }
         Transport::Auto | Transport::Ucx => 0,

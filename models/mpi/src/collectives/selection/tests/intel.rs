@@ -94,3 +94,14 @@ fn a_setting_takes_the_whole_call_and_the_result_says_what_is_assumed() {
     job.selection = Some(read("I_MPI_ADJUST_ALLREDUCE=8").unwrap());
     assert_eq!(simulate(&job, &benchmark).unwrap().messages, 2 * 8 * 7);
 }
+
+#[test]
+fn without_settings_a_call_takes_as_long_as_under_mpich() {
+    for (ranks_per_node, size) in [(1, 65_536), (4, 6000)] {
+        let [intel, mpich] = [Library::IntelMpi, Library::Mpich40].map(|library| {
+            let job = Job { library, ranks_per_node: Some(ranks_per_node), ..Job::new(4) };
+            simulate(&job, &Benchmark::new(call(Bcast, 4, size))).unwrap()
+        });
+        assert_eq!((intel.time, intel.machine.transport), (mpich.time, None));
+    }
+}
