@@ -10,7 +10,7 @@ use collsim_sim_core::Bytes;
 use collsim_spec::ErrorClass;
 
 use super::{
-    Cargo, Error, Op, Place, Result, Window,
+    Payload, Error, Op, Place, Result, Window,
     awaited::Targets,
     conflicts::{Touch, Use},
     message::Message,
@@ -21,8 +21,8 @@ use super::{
 /// An integer that an operation brings back. [`Window::value_of`] gives it.
 #[derive(Clone, Debug)]
 pub struct Fetched {
-    pub(super) target: u32,
-    pub(super) reply: Reply,
+    target: u32,
+    reply: Reply,
 }
 
 impl Window {
@@ -49,6 +49,15 @@ impl Window {
     /// `MPI_Compare_and_swap` on an integer of 8 bytes.
     pub async fn compare_and_swap(&self, at: Place, expected: i64, new: i64) -> Result<Fetched> {
         self.fetch(at, INTEGER, Action::CompareAndSwap { expected, new }).await
+    }
+
+    /// Starts an operation with real bytes. For one that reads, [`Self::value_of`] waits until they are back.
+    pub async fn transfer(&self, target: u32, payload: Payload) -> Result<Option<Fetched>> {
+        let action = payload.effect.action();
+        let bytes = payload.ranges.iter().map(|range| range.end - range.start).sum();
+        let reply = action.fetches().then(Reply::default);
+        self.issue(Place::new(target, Bytes::ZERO), bytes, action, reply.clone(), Some(payload)).await?;
+        Ok(reply.map(|reply| Fetched { target, reply }))
     }
 
     /// The integer that an operation on this window found at its target. If no flush or end of an epoch has
@@ -103,23 +112,23 @@ impl Window {
         Ok(Fetched { target: at.target, reply })
     }
 
-    pub(super) async fn issue(
+    async fn issue(
         &self,
         at: Place,
         bytes: Bytes,
         action: Action,
         reply: Option<Reply>,
-        cargo: Option<Cargo>,
+        payload: Option<Payload>,
     ) -> Result<()> {
         let Place { target, offset } = at;
-        self.enter(cargo.as_ref().map_or(action.call(), |cargo| cargo.call), |me| {
+        self.enter(payload.as_ref().map_or(action.call(), |payload| payload.call), |me| {
             self.check_peer(target)?;
             self.check_epoch(me, target)?;
             let size = if target == self.position() { me.size } else { self.shared.member(target).size };
-            match &cargo {
+            match &payload {
                 None => self.check_range(at, bytes, size)?,
                 Some(_) if me.is_dynamic => {}
-                Some(cargo) => cargo.ranges.iter().try_for_each(|range| {
+                Some(payload) => payload.ranges.iter().try_for_each(|range| {
                     self.check_range(Place::new(target, range.start), range.end - range.start, size)
                 })?,
             }
@@ -134,7 +143,7 @@ impl Window {
             Transfer { id: 0, offset, bytes, action, line: self.line(), time: self.comm.now() };
         self.prepare(target, transfer).await;
         transfer.id = self.expect_answer(target, reply);
-        self.shared.cargo.borrow_mut().extend(cargo.map(|cargo| ((self.position(), transfer.id), cargo)));
+        self.shared.payloads.borrow_mut().extend(payload.map(|payload| ((self.position(), transfer.id), payload)));
         let mut me = self.me();
         me.outstanding.borrowing.insert((target, transfer.id));
         if let Some(kept_back) = me.outstanding.barred.get_mut(&target) {

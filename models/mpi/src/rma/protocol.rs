@@ -169,7 +169,10 @@ impl Shared {
     }
 
     fn take_transfer(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, transfer: Transfer) {
-        self.unload(leg.from, transfer);
+        let payload = self.payloads.borrow_mut().remove(&(leg.from, transfer.id));
+        if let Some(payload) = payload {
+            (payload.arrive)();
+        }
         let old = transfer.apply(&mut self.member(leg.to));
         if !transfer.action.fetches() || self.member(leg.to).integer(transfer.offset) != old {
             self.note_write(kernel, leg.to);
@@ -258,13 +261,14 @@ impl Shared {
             self.launch(kernel, origin, target, transfer);
         }
     }
-}
 
-impl Shared {
     /// Sends an operation to a target that the origin may reach.
     pub(super) fn launch(self: &Rc<Self>, kernel: &mut Kernel, origin: u32, target: u32, transfer: Transfer) {
-        let Transfer { id, bytes, action, line, time, .. } = transfer;
-        let (call, ranges) = self.touches(origin, transfer);
+        let Transfer { id, offset, bytes, action, line, time } = transfer;
+        let (call, ranges) = match self.payloads.borrow().get(&(origin, id)) {
+            Some(payload) => (payload.call, payload.ranges.clone()),
+            None => (action.call(), std::iter::once(offset..offset + bytes).collect()),
+        };
         let within_node = kernel.nodes.node_of(self.rank(origin)) == kernel.nodes.node_of(self.rank(target));
         let is_answered = transfer.is_answered(self.agent(kernel, origin, target));
         let is_copied = !is_answered || within_node || bytes <= kernel.nodes.eager_limit(false);

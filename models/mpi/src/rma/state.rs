@@ -11,7 +11,7 @@ use collsim_sim_core::{Bytes, Lookup, RangeSet};
 use collsim_spec::Rank;
 
 use super::{
-    Asserts, Cargo, Error, LockKind, Result,
+    Asserts, Payload, Error, LockKind, Result,
     component::Profile,
     conflicts::{AccessLog, Scope},
     lock_queue::{Level, LockQueue},
@@ -49,7 +49,7 @@ pub(super) struct Shared {
     /// The rounds that its members have spun since its memory last changed.
     pub futile_rounds: Cell<u32>,
     /// The real bytes of the operations on their way, by origin and id.
-    pub cargo: RefCell<BTreeMap<(u32, u64), Cargo>>,
+    pub payloads: RefCell<BTreeMap<(u32, u64), Payload>>,
 }
 
 #[derive(Clone, Copy)]

@@ -64,7 +64,7 @@ impl Windows {
             sites: comm.runtime.source.get().filter(|source| source.has_sites()).cloned(),
             freed: Cell::new(0),
             futile_rounds: Cell::new(0),
-            cargo: RefCell::default(),
+            payloads: RefCell::default(),
         };
         self.alive.borrow_mut().insert(number, Rc::new(shared));
         number
@@ -128,6 +128,11 @@ impl Window {
             windows.alive.borrow_mut().remove(&self.shared.number);
         }
         Ok(())
+    }
+
+    /// What tells it from the other windows of the run.
+    pub fn number(&self) -> u32 {
+        self.shared.number
     }
 
     pub(super) fn position(&self) -> u32 {

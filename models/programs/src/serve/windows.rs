@@ -6,7 +6,7 @@ use std::{
     rc::{Rc, Weak},
 };
 
-use collsim_mpi::rma::{self, Asserts, Cargo, Effect, Fetched, LockKind, Window};
+use collsim_mpi::rma::{self, Asserts, Effect, Fetched, LockKind, Payload, Window};
 use collsim_protocol::{self as protocol, Access, Action, Answer, Operator, Order, Stretch, WindowCall};
 use collsim_sim_core::Bytes;
 
@@ -161,7 +161,7 @@ impl Session {
             }
         });
         let fetched =
-            window.carry(position, Cargo { call: self.site.function, effect, ranges, arrive }).await?;
+            window.transfer(position, Payload { call: self.site.function, effect, ranges, arrive }).await?;
         let has_request = self.site.function.starts_with("MPI_R");
         self.windows.awaitable.extend(callback.zip(fetched).filter(|_| has_request));
         Ok(())
