@@ -30,10 +30,7 @@ fn report_dispute(
     if aspect <= Aspect::Root
         && let Some(later) = disputes.find(|later| later.1 > Aspect::Root && later.0.is_in_step())
     {
-        match harmless {
-            Some(harmless) => mismatches::report(runtime, instance, aspect, harmless),
-            None => mismatches::report(runtime, instance, aspect, findings),
-        }
+        mismatches::report(runtime, instance, aspect, harmless.unwrap_or(findings));
         (instance, aspect) = later;
     }
     mismatches::report(runtime, instance, aspect, findings);
@@ -66,11 +63,6 @@ fn report_absence(runtime: &Runtime, instances: &[&Instance], findings: &mut Cau
     true
 }
 
-fn for_each_communicator(runtime: &Runtime, look: impl FnMut(&[&Instance])) {
-    let instances = &runtime.instances;
-    instances.by_communicator(look);
-}
-
 /// After an abort, a dispute is a cause if the rank that `failed` did so in a collective on that communicator.
 pub(super) fn find_mismatches(
     runtime: &Runtime,
@@ -78,7 +70,7 @@ pub(super) fn find_mismatches(
     causes: &mut Causes,
     warnings: &mut Causes,
 ) {
-    for_each_communicator(runtime, |instances| {
+    runtime.instances.by_communicator(|instances| {
         let is_inside = |instance: &&Instance| {
             !instance.is_over() && instance.members(true).any(|rank| Some(rank) == failed)
         };
@@ -98,7 +90,7 @@ pub(super) fn find_mistakes(
     warnings: &mut Causes,
 ) -> Lookup<(u32, Rank), ()> {
     let mut concerned = Lookup::default();
-    for_each_communicator(runtime, |instances| {
+    runtime.instances.by_communicator(|instances| {
         let is_cause = instances.iter().any(|instance| instance.is_spoiled.get());
         if report_mistakes(runtime, instances, is_cause, causes, warnings).is_some() {
             let comm = &instances[0].comm;
@@ -134,7 +126,7 @@ fn report_mistakes(
 /// it is only a warning.
 pub(super) fn blame_collectives(quiescence: &mut Quiescence, causes: &mut Causes, warnings: &mut Causes) {
     let runtime = quiescence.runtime;
-    for_each_communicator(runtime, |instances| {
+    runtime.instances.by_communicator(|instances| {
         let comm = &instances[0].comm;
         let waits = comm.group.members().flat_map(|member| quiescence.waits_of(member));
         let inside: Vec<_> =
@@ -164,7 +156,7 @@ pub(super) fn blame_receives_for_collectives(quiescence: &mut Quiescence, causes
             && wait.is_dead_end
             && !wait.explained
     };
-    for_each_communicator(runtime, |instances| {
+    runtime.instances.by_communicator(|instances| {
         let comm = &instances[0].comm;
         let next_instance = |rank| {
             let begun = comm.begun(comm.group.position(rank)?);

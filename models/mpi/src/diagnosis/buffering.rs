@@ -10,6 +10,7 @@ use collsim_spec::Finding;
 use super::{
     Quiescence, cycles, eager_limits, graph,
     waits::{Awaited, Wait},
+    words::set_of,
 };
 use crate::{Detail, Instances, Job, Limits, Outcome, Verdict, comm::Runtime};
 
@@ -87,7 +88,7 @@ pub(crate) fn warn_of_buffering(runtime: &Runtime, doubtful: &RangeSet, outcome:
             "the run depends on timing: if sends wait for their receives, as MPI allows, it hangs, and {}",
             quiescence.tell(wait)
         );
-        let finding = Finding::new("timing_dependent", [wait.rank.0].into_iter().collect(), text);
+        let finding = Finding::new("timing_dependent", set_of([wait.rank]), text);
         return outcome.warnings.push(finding.fix("name the source of each receive, or use distinct tags"));
     };
     let hops = cycles::hops(&quiescence, cycle);

@@ -83,13 +83,8 @@ pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
             let text = format!(
                 "{what} from rank {from} to rank {to} never arrived: {reason}. Rank {rank} waits for it in {place}"
             );
-            (
-                text,
-                Some(
-                    "MPI sends nothing twice: repair the transport, or use an algorithm without this message"
-                        .into(),
-                ),
-            )
+            let fix = "MPI sends nothing twice: repair the transport, or use an algorithm without this message";
+            (text, Some(fix.into()))
         };
         // Both ends may wait for one transfer.
         if told.insert((loss.from, loss.to, loss.envelope)) {

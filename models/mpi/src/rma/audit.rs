@@ -92,7 +92,7 @@ impl Shared {
     }
 
     /// Checks an operation as it leaves for `target`.
-    pub(super) fn check_operation(&self, kernel: &mut Kernel, target: u32, touch: Touch) {
+    pub(super) fn check_operation(&self, kernel: &mut Kernel, target: u32, touch: &Touch) {
         let origin = self.members[touch.origin as usize].borrow();
         let scope = match origin.access {
             Access::Fence { .. } => Scope::Fence(origin.fences),
@@ -101,14 +101,14 @@ impl Shared {
         };
         drop(origin);
         if touch.usage.writes() && self.member(target).forbids_puts == Some(scope) {
-            let but = || format!("{} writes to it", self.describe_touch(&touch));
+            let but = || format!("{} writes to it", self.describe_touch(touch));
             self.warn_of_assertion(kernel, target, Asserts::NO_PUT, but);
         }
         if scope == Scope::Locks && self.member(target).exposure.is_some() {
             self.warn_of_mixed_epochs(kernel, target, touch.origin);
         }
-        let rival = self.log(target, scope, &touch);
-        self.warn_of_conflict(kernel, target, rival, &touch);
+        let rival = self.log(target, scope, touch);
+        self.warn_of_conflict(kernel, target, rival, touch);
     }
 
     fn log(&self, target: u32, scope: Scope, touch: &Touch) -> Option<Touch> {

@@ -36,10 +36,6 @@ pub(super) enum TargetCpu {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Profile {
     pub component: Component,
-    pub start_blocks: bool,
-    pub lock_blocks: bool,
-    /// Whether a post claims a slot with atomics, and is no plain message.
-    pub post_slots: bool,
     pub target_cpu: TargetCpu,
     /// Whether a driver stands in for the NIC. osc/rdma needs a `btl`, and Omni-Path has verbs only in software.
     pub is_emulated: bool,
@@ -63,15 +59,13 @@ impl Profile {
             _ if direct => TargetCpu::Never,
             _ => TargetCpu::OnOtherNodes,
         };
-        let blocks = component != Pt2pt;
-        Self {
-            component,
-            start_blocks: blocks,
-            lock_blocks: blocks,
-            post_slots: component == Rdma,
-            target_cpu,
-            is_emulated: component == Rdma && kernel.nodes.fabric_kind() == FabricKind::OmniPath,
-        }
+        let is_emulated = component == Rdma && kernel.nodes.fabric_kind() == FabricKind::OmniPath;
+        Self { component, target_cpu, is_emulated }
+    }
+
+    /// Whether start and lock wait for the post or the lock. If not, the origin holds its operations back.
+    pub(super) fn opening_blocks(self) -> bool {
+        self.component != Component::Pt2pt
     }
 
     /// Whether one lock at the first member stands for `MPI_Win_lock_all`, as in osc/rdma's two-level mode.

@@ -47,7 +47,7 @@ impl Window {
         }
         self.request_lock(target, kind);
         // A lock on the own memory also guards loads and stores, so no library puts it off.
-        if self.shared.profile.lock_blocks || target == self.position() {
+        if self.shared.profile.opening_blocks() || target == self.position() {
             self.await_admission(Targets::One(target)).await;
         }
         self.note_opened(self.epoch_of_lock(target, kind));
@@ -69,7 +69,7 @@ impl Window {
             self.lock_window(held.kind).await;
         } else if held.requested {
             (0..self.shared.size()).for_each(|target| self.request_lock(target, held.kind));
-            let awaited = if profile.lock_blocks { Targets::All } else { Targets::One(self.position()) };
+            let awaited = if profile.opening_blocks() { Targets::All } else { Targets::One(self.position()) };
             self.await_admission(awaited).await;
         }
         self.note_opened(EpochKind::LockAll);

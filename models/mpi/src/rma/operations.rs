@@ -3,6 +3,7 @@
 use std::{future::poll_fn, ops::Range};
 
 use collsim_kernel::{
+    CallAt,
     cpu::{self, LocalWork},
     protocol::Agent,
 };
@@ -91,8 +92,8 @@ impl Window {
     }
 
     fn touch_own(&self, call: &'static str, usage: Use, range: Range<Bytes>, is_found_late: bool) {
-        let (origin, line, began) = (self.position(), self.line(), self.shared.order.now());
-        let time = self.comm.now();
+        let (origin, began) = (self.position(), self.shared.order.now());
+        let CallAt { line, time, .. } = self.comm.current_call();
         let touch = Touch { origin, call, line, time, usage, range, began, fetches: false, is_local: true };
         self.shared.check_local(&mut self.comm.kernel(), &touch, is_found_late);
         self.me().stored |= usage.writes();
@@ -100,10 +101,6 @@ impl Window {
 
     async fn enter_own(&self, call: &'static str, offset: Bytes) -> Result<()> {
         self.enter(call, |me| self.check_range(Place::new(self.position(), offset), INTEGER, me.size)).await
-    }
-
-    fn line(&self) -> u32 {
-        self.comm.kernel().scheduler.activity(self.comm.world_rank()).line
     }
 
     async fn fetch(&self, at: Place, bytes: Bytes, action: Action) -> Result<Fetched> {
@@ -139,8 +136,8 @@ impl Window {
         })
         .await?;
         self.note_use_of_fence();
-        let mut transfer =
-            Transfer { id: 0, offset, bytes, action, line: self.line(), time: self.comm.now() };
+        let CallAt { line, time, .. } = self.comm.current_call();
+        let mut transfer = Transfer { id: 0, offset, bytes, action, line, time };
         self.prepare(target, transfer).await;
         transfer.id = self.expect_answer(target, reply);
         self.shared.payloads.borrow_mut().extend(payload.map(|payload| ((self.position(), transfer.id), payload)));
@@ -160,10 +157,7 @@ impl Window {
         let (bytes, me, direct) =
             (transfer.bytes, self.comm.world_rank(), self.agent(target) == Agent::Hardware);
         let work = |work| poll_fn(move |_| cpu::poll_local_work(&mut self.comm.kernel(), me, work));
-        let is_near = || {
-            let kernel = self.comm.kernel();
-            kernel.nodes.node_of(me) == kernel.nodes.node_of(self.shared.rank(target))
-        };
+        let is_near = || self.shared.share_a_node(&self.comm.kernel(), self.position(), target);
         if transfer.is_atomic() {
             // Atomics act in the order of their calls, and a small message could overtake a large one.
             let unflushed = self.me().outstanding.unflushed.get(&target).copied().unwrap_or_default();

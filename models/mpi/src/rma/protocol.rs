@@ -35,13 +35,15 @@ impl Leg {
 }
 
 impl Shared {
+    pub(super) fn share_a_node(&self, kernel: &Kernel, one: u32, other: u32) -> bool {
+        kernel.nodes.node_of(self.rank(one)) == kernel.nodes.node_of(self.rank(other))
+    }
+
     /// Who takes the messages between two members.
     pub(super) fn agent(&self, kernel: &Kernel, one: u32, other: u32) -> Agent {
         let needs_cpu = match self.profile.target_cpu {
             TargetCpu::Never => false,
-            TargetCpu::OnOtherNodes => {
-                kernel.nodes.node_of(self.rank(one)) != kernel.nodes.node_of(self.rank(other))
-            }
+            TargetCpu::OnOtherNodes => !self.share_a_node(kernel, one, other),
             TargetCpu::Always => one != other,
         };
         if needs_cpu { Agent::Cpu } else { Agent::Hardware }
@@ -269,7 +271,7 @@ impl Shared {
             Some(payload) => (payload.call, payload.ranges.clone()),
             None => (action.call(), std::iter::once(offset..offset + bytes).collect()),
         };
-        let within_node = kernel.nodes.node_of(self.rank(origin)) == kernel.nodes.node_of(self.rank(target));
+        let within_node = self.share_a_node(kernel, origin, target);
         let is_answered = transfer.is_answered(self.agent(kernel, origin, target));
         let is_copied = !is_answered || within_node || bytes <= kernel.nodes.eager_limit(false);
         let mut member = self.member(origin);
@@ -286,22 +288,9 @@ impl Shared {
         drop(member);
         self.send(kernel, origin, target, Message::Transfer(transfer));
         for range in ranges.into_iter().filter(|range| !range.is_empty()) {
-            let (usage, began) = (action.usage(), self.order.now());
-            self.check_operation(
-                kernel,
-                target,
-                Touch {
-                    origin,
-                    call,
-                    line,
-                    time,
-                    usage,
-                    range,
-                    began,
-                    fetches: action.fetches(),
-                    is_local: false,
-                },
-            );
+            let (usage, began, fetches) = (action.usage(), self.order.now(), action.fetches());
+            let touch = Touch { origin, call, line, time, usage, range, began, fetches, is_local: false };
+            self.check_operation(kernel, target, &touch);
         }
     }
 }

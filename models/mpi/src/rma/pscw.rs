@@ -46,7 +46,7 @@ impl Window {
         }
         self.comm.raise(self.test_stale_result()).await?;
         for origin in group.iter() {
-            if self.shared.profile.post_slots {
+            if self.shared.profile.component == Component::Rdma {
                 self.claim_slot(origin).await;
             } else {
                 self.send(origin, Message::Post);
@@ -117,7 +117,7 @@ impl Window {
             return Ok(());
         }
         group.iter().for_each(|target| self.me().await_post(target));
-        while self.shared.profile.start_blocks && !self.me().outstanding.barred.is_empty() {
+        while self.shared.profile.opening_blocks() && !self.me().outstanding.barred.is_empty() {
             self.until(Awaited::Admission(Targets::All), |me| {
                 me.outstanding.barred.is_empty() || !me.posts.slots.is_empty()
             })

@@ -293,7 +293,7 @@ pub(crate) struct Windows {
     pub(super) made: Cell<u32>,
     pub(super) order: Rc<Order>,
     /// Whether a spin has slept and gone on.
-    pub has_skipped_rounds: Cell<bool>,
+    pub(super) has_skipped_rounds: Cell<bool>,
     /// Those that some member has not freed in good order, by number.
     pub(super) alive: RefCell<BTreeMap<u32, Rc<Shared>>>,
     /// For a communicator: the window that not all have joined, and how many have.

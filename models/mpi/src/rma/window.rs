@@ -262,9 +262,8 @@ pub(super) fn check_asserts(given: Asserts, allowed: Asserts) -> Result<()> {
 impl Comm {
     /// Passes `result` through this rank's error handler.
     pub(crate) async fn raise<T>(&self, result: Result<T>) -> Result<T> {
-        let errors_return = self.kernel().protocol.errors_return(self.world_rank());
         match result {
-            Err(error) if !errors_return => error.abort(self).await,
+            Err(error) if !self.errors_return() => error.abort(self).await,
             result => result,
         }
     }
