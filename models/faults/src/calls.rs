@@ -43,7 +43,7 @@ impl Spec {
 
 impl Rule {
     fn selects(&self, name: &str) -> bool {
-        self.spec().wanted_name().is_none_or(|wanted| self.met.matches(wanted, name))
+        self.spec().wanted_name().is_none_or(|wanted| self.seen_names.matches(wanted, name))
     }
 
     /// Counts the call if the fault selects it, and says whether it strikes.

@@ -46,9 +46,9 @@ impl Injector {
         for fault in job.faults {
             let name = fault.0.name();
             let links = check(&fault.0, cluster).and_then(|()| links_of(&fault.0, &cluster.topology));
-            let twins = rules.iter().filter(|rule| rule.spec().name() == name).count();
+            let earlier = rules.iter().filter(|rule| rule.spec().name() == name).count();
             let links = links.map_err(|error| error.at(name))?;
-            rules.push(Rc::new(Rule::new(fault.clone(), twins, job.seed, links)));
+            rules.push(Rc::new(Rule::new(fault.clone(), earlier, job.seed, links)));
         }
         let cores = Cores::build(job, &rules)?;
         let delays =
@@ -117,7 +117,7 @@ impl Injector {
     }
 
     fn advice_for_idle(&self, rule: &Rule) -> String {
-        if let Some(advice) = rule.spec().wanted_name().and_then(|name| rule.met.advice(name)) {
+        if let Some(advice) = rule.spec().wanted_name().and_then(|name| rule.seen_names.advice(name)) {
             return advice;
         }
         let advice = if !self.links_limit && matches!(rule.spec(), Spec::SlowLink { .. }) {

@@ -11,12 +11,12 @@ use std::{
 use collsim_sim_core::nearest;
 
 #[derive(Default)]
-pub(super) struct Met {
+pub(super) struct SeenNames {
     its_own: Cell<bool>,
     others: RefCell<BTreeSet<String>>,
 }
 
-impl Met {
+impl SeenNames {
     /// Whether `name` is the `wanted` one, in any case and with or without its prefix.
     pub(super) fn matches(&self, wanted: &str, name: &str) -> bool {
         let is_it = bare(wanted).eq_ignore_ascii_case(bare(name));

@@ -6,7 +6,7 @@ use collsim_sim_core::{Lookup, RangeSet, Time, random::Stream};
 use collsim_spec::Rank;
 use collsim_topologies::LinkId;
 
-use super::{Fault, Spec, catalogue::When, naming::Met};
+use super::{Fault, Spec, catalogue::When, naming::SeenNames};
 
 /// The entity of a fault whose probability is drawn once for the whole run.
 pub(super) const WHOLE_RUN: u64 = 0;
@@ -18,7 +18,7 @@ pub(super) struct Rule {
     /// For a fault of cables: both directions of each, sorted.
     pub links: Vec<LinkId>,
     /// For a fault that selects calls or algorithms by name: those that it has met.
-    pub met: Met,
+    pub seen_names: SeenNames,
     /// Whether it strikes the call that each rank is in, where that has several parts.
     pub current_calls: RefCell<Lookup<Rank, bool>>,
     fired: Cell<bool>,
@@ -27,15 +27,15 @@ pub(super) struct Rule {
 }
 
 impl Rule {
-    /// `twins` faults of the same kind come before it. No other fault changes its draws.
-    pub(super) fn new(fault: Fault, twins: usize, seed: u64, links: Vec<LinkId>) -> Self {
-        let draws = Stream::new(seed, &format!("{} {twins}", fault.0.name()));
+    /// `earlier` faults of the same kind come before it. No other fault changes its draws.
+    pub(super) fn new(fault: Fault, earlier: usize, seed: u64, links: Vec<LinkId>) -> Self {
+        let draws = Stream::new(seed, &format!("{} {earlier}", fault.0.name()));
         Self {
             when: fault.0.when(),
             fault,
             draws,
             links,
-            met: Met::default(),
+            seen_names: SeenNames::default(),
             current_calls: RefCell::default(),
             fired: Cell::new(false),
             chances: RefCell::default(),

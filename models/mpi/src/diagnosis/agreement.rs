@@ -6,7 +6,7 @@ use collsim_spec::Rank;
 
 use super::{
     Causes, Quiescence,
-    mismatches::{self, occasion},
+    mismatches::{self, instance_name},
     waits::{Awaited, Wait},
     words::{agree, set_of},
 };
@@ -19,16 +19,16 @@ use crate::{
 /// Reports the first of a communicator's collective instances in which the ranks disagree, and gives on what. Later
 /// ones tend to follow from it. But where it only changed the order of calls, and the ranks are back in step in a later
 /// one that has gone wrong, that one is reported, and the first goes to `harmless`.
-fn report_dispute(
+fn report_mismatch(
     runtime: &Runtime,
     instances: &[&Instance],
     findings: &mut Causes,
     harmless: Option<&mut Causes>,
 ) -> Option<Aspect> {
-    let mut disputes = instances.iter().filter_map(|&instance| Some((instance, instance.mismatch()?)));
-    let (mut instance, mut aspect) = disputes.next()?;
+    let mut mismatched = instances.iter().filter_map(|&instance| Some((instance, instance.mismatch()?)));
+    let (mut instance, mut aspect) = mismatched.next()?;
     if aspect <= Aspect::Root
-        && let Some(later) = disputes.find(|later| later.1 > Aspect::Root && later.0.is_in_step())
+        && let Some(later) = mismatched.find(|later| later.1 > Aspect::Root && later.0.is_in_step())
     {
         mismatches::report(runtime, instance, aspect, harmless.unwrap_or(findings));
         (instance, aspect) = later;
@@ -55,7 +55,7 @@ fn report_absence(runtime: &Runtime, instances: &[&Instance], findings: &mut Cau
         let text = format!(
             "{who} reached MPI_Finalize without calling {call}{}, {}, which {} called",
             Source::aside(runtime.source.get(), instance.first.activity.line),
-            occasion(instance),
+            instance_name(instance),
             present.as_ranks(),
         );
         (text, Some(format!("call {call} on {who} too: every rank of a communicator must, on every path")))
@@ -63,7 +63,7 @@ fn report_absence(runtime: &Runtime, instances: &[&Instance], findings: &mut Cau
     true
 }
 
-/// After an abort, a dispute is a cause if the rank that `failed` did so in a collective on that communicator.
+/// After an abort, a mismatch is a cause if the rank that `failed` did so in a collective on that communicator.
 pub(super) fn find_mismatches(
     runtime: &Runtime,
     failed: Option<Rank>,
@@ -75,14 +75,14 @@ pub(super) fn find_mismatches(
             !instance.is_over() && instance.members(true).any(|rank| Some(rank) == failed)
         };
         if instances.iter().any(is_inside) {
-            report_dispute(runtime, instances, causes, Some(warnings));
+            report_mismatch(runtime, instances, causes, Some(warnings));
         } else {
-            report_dispute(runtime, instances, warnings, None);
+            report_mismatch(runtime, instances, warnings, None);
         }
     });
 }
 
-/// When all ranks have finished: reports disputes, and the collectives that ranks have left out. They are causes on a
+/// When all ranks have finished: reports mismatches, and the collectives that ranks have left out. They are causes on a
 /// communicator whose data is wrong. Gives the members of the communicators concerned, with the ids of those.
 pub(super) fn find_mistakes(
     runtime: &Runtime,
@@ -105,7 +105,7 @@ pub(super) fn find_mistakes(
 /// What a communicator's members have done wrong.
 #[derive(Clone, Copy)]
 enum Mistake {
-    Dispute(Aspect),
+    Mismatch(Aspect),
     Absence,
 }
 
@@ -117,9 +117,9 @@ fn report_mistakes(
     warnings: &mut Causes,
 ) -> Option<Mistake> {
     let (findings, harmless) = if is_cause { (causes, Some(warnings)) } else { (warnings, None) };
-    let mismatch = report_dispute(runtime, instances, findings, harmless);
+    let mismatch = report_mismatch(runtime, instances, findings, harmless);
     let has_absence = mismatch != Some(Aspect::Call) && report_absence(runtime, instances, findings);
-    mismatch.map(Mistake::Dispute).or(has_absence.then_some(Mistake::Absence))
+    mismatch.map(Mistake::Mismatch).or(has_absence.then_some(Mistake::Absence))
 }
 
 /// In a hang, a mistake on a communicator is a cause if some member is stuck in a collective on it. Otherwise
@@ -137,7 +137,7 @@ pub(super) fn blame_collectives(quiescence: &mut Quiescence, causes: &mut Causes
         // Where unlike algorithms meet, the cycle that they form shows how they fail to fit.
         let keeps_cycles = matches!(
             mistake,
-            Mistake::Absence | Mistake::Dispute(Aspect::Algorithm | Aspect::InnerAlgorithm)
+            Mistake::Absence | Mistake::Mismatch(Aspect::Algorithm | Aspect::InnerAlgorithm)
         );
         for place in inside {
             let wait = &mut quiescence.waits[place];
@@ -188,7 +188,7 @@ pub(super) fn blame_receives_for_collectives(quiescence: &mut Quiescence, causes
                 "{} called {call}{}, {}, which {} {} not: {}, and no receive takes the messages of a collective",
                 callers.as_ranks(),
                 Source::aside(runtime.source.get(), instance.first.activity.line),
-                occasion(instance),
+                instance_name(instance),
                 receivers.as_ranks(),
                 agree(&receivers, "has", "have"),
                 quiescence.tell(wait),

@@ -73,16 +73,16 @@ fn fix_for_finished(wait: &Wait, culprits: &RangeSet) -> String {
 }
 
 /// The last resort: reports the waits that no rank could end, or else the first.
-pub(super) fn blame_silence(quiescence: &Quiescence, causes: &mut Causes) {
+pub(super) fn blame_stall(quiescence: &Quiescence, causes: &mut Causes) {
     if !causes.is_empty() {
         return;
     }
-    let mut silent: Vec<_> = quiescence.waits.iter().filter(|wait| wait.is_root()).collect();
-    if silent.is_empty() {
-        silent.extend(quiescence.waits.first());
+    let mut stalled: Vec<_> = quiescence.waits.iter().filter(|wait| wait.is_root()).collect();
+    if stalled.is_empty() {
+        stalled.extend(quiescence.waits.first());
     }
-    let Some(first) = silent.first() else { return };
-    causes.note(("stalled", ""), &set_of(silent.iter().map(|wait| wait.rank)), || {
+    let Some(first) = stalled.first() else { return };
+    causes.note(("stalled", ""), &set_of(stalled.iter().map(|wait| wait.rank)), || {
         (format!("{}, and nothing that could end the wait is on its way", quiescence.tell(first)), None)
     });
 }

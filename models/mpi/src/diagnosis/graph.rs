@@ -60,7 +60,7 @@ impl Graph {
         graph.add_nodes(ranks);
         let mut hubs = vec![None; quiescence.sets.len()];
         for (wait, place) in
-            quiescence.waits.iter().zip(0..).filter(|(wait, _)| counts(wait) && !wait.is_starved)
+            quiescence.waits.iter().zip(0..).filter(|(wait, _)| counts(wait) && !wait.is_lost)
         {
             let target = match wait.peers {
                 Peers::Nobody => None,

@@ -20,7 +20,7 @@ pub(super) fn blame_crashes(quiescence: &mut Quiescence, causes: &mut Causes) {
     causes.note(("crash", ""), &crashed, || {
         let place = match snapshot.rank(first).activity.call {
             "" => "before its first call".to_owned(),
-            _ => format!("in {}", quiescence.whereabouts(first)),
+            _ => format!("in {}", quiescence.call_site(first)),
         };
         let more = match crashed.len() {
             1 => String::new(),
@@ -79,7 +79,7 @@ pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
                 Some(_) => format!("a message of {} B", bytes.0),
                 None => "part of a transfer".to_owned(),
             };
-            let (rank, place) = (wait.rank, quiescence.whereabouts(wait.rank));
+            let (rank, place) = (wait.rank, quiescence.call_site(wait.rank));
             let text = format!(
                 "{what} from rank {from} to rank {to} never arrived: {reason}. Rank {rank} waits for it in {place}"
             );
@@ -91,7 +91,7 @@ pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
             causes.note(("lost_message", ""), &set_of([loss.from, loss.to]), describe);
         }
         let wait = &mut quiescence.waits[place];
-        (wait.explained, wait.is_starved) = (true, true);
+        (wait.explained, wait.is_lost) = (true, true);
     }
 }
 

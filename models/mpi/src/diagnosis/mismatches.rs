@@ -20,7 +20,7 @@ use crate::{
 type Party = (RangeSet, String);
 
 /// `collective 3 on MPI_COMM_WORLD`.
-pub(super) fn occasion(instance: &Instance) -> String {
+pub(super) fn instance_name(instance: &Instance) -> String {
     let communicator = match instance.comm.id {
         0 => "MPI_COMM_WORLD".to_owned(),
         _ => format!("the communicator of {}", set_of(instance.comm.group.members()).as_ranks()),
@@ -76,7 +76,7 @@ pub(super) fn report(runtime: &Runtime, instance: &Instance, aspect: Aspect, fin
         }
     };
     findings.note((kind, ""), &culprits, || {
-        (format!("the ranks disagree on {subject}{}: {story}", occasion(instance)), Some(fix.to_owned()))
+        (format!("the ranks disagree on {subject}{}: {story}", instance_name(instance)), Some(fix.to_owned()))
     });
 }
 
@@ -154,21 +154,21 @@ fn by_size(runtime: &Runtime, instance: &Instance) -> Vec<Party> {
 /// One rank that disagrees with several is taken to be wrong, and so is the one rank that disagrees with a root that
 /// others agree with.
 fn by_pairs(runtime: &Runtime, instance: &Instance) -> (RangeSet, String) {
-    let (mut first, mut pairs, mut quarrels) = (None, 0u64, BTreeMap::<u32, u64>::new());
+    let (mut first, mut pairs, mut mismatches_of) = (None, 0u64, BTreeMap::<u32, u64>::new());
     instance.with_unequal_counts(|unequal| {
         for pair in unequal {
             (first, pairs) = (first.or(Some(pair)), pairs + 1);
-            *quarrels.entry(pair.from).or_default() += 1;
-            *quarrels.entry(pair.to).or_default() += u64::from(pair.to != pair.from);
+            *mismatches_of.entry(pair.from).or_default() += 1;
+            *mismatches_of.entry(pair.to).or_default() += u64::from(pair.to != pair.from);
         }
     });
     let UnequalCounts { from, to, sent, expected } = first.expect("that is the mismatch");
     let root_has_majority =
         instance.first.collective.has_root() && 2 * pairs < instance.members(true).count() as u64;
     if root_has_majority {
-        quarrels.remove(&instance.first.root);
-    } else if quarrels.values().any(|&count| count == pairs) {
-        quarrels.retain(|_, count| *count == pairs);
+        mismatches_of.remove(&instance.first.root);
+    } else if mismatches_of.values().any(|&count| count == pairs) {
+        mismatches_of.retain(|_, count| *count == pairs);
     }
     let rank = |position| instance.comm.group.member(position).expect("only members enter a collective");
     let others = instance.others.borrow();
@@ -188,5 +188,5 @@ fn by_pairs(runtime: &Runtime, instance: &Instance) -> (RangeSet, String) {
     if pairs > 1 {
         story += &format!("; {pairs} pairs differ in all");
     }
-    (set_of(quarrels.into_keys().map(rank)), story)
+    (set_of(mismatches_of.into_keys().map(rank)), story)
 }

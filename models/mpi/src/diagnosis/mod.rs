@@ -54,7 +54,7 @@ pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     cycles::blame(&quiescence, &cycles, &mut causes);
     if causes.is_empty() && outcome.causes.is_empty() {
         dead_ends::blame_protocols(&mut quiescence, &mut causes, false);
-        dead_ends::blame_silence(&quiescence, &mut causes);
+        dead_ends::blame_stall(&quiescence, &mut causes);
     }
     outcome.causes.extend(causes.finish());
     outcome.warnings.extend(warnings.finish());

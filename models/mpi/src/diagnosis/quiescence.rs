@@ -124,7 +124,7 @@ impl<'a> Quiescence<'a> {
     }
 
     /// `MPI_Recv (ring.lua:7)`.
-    pub(super) fn whereabouts(&self, rank: Rank) -> String {
+    pub(super) fn call_site(&self, rank: Rank) -> String {
         format!(
             "{}{}",
             self.call_of(rank),
@@ -140,7 +140,7 @@ impl<'a> Quiescence<'a> {
 
     /// `rank 1 waits in MPI_Recv (ring.lua:7) for rank 0 to send with tag 2`.
     pub(super) fn tell(&self, wait: &Wait) -> String {
-        let mut text = format!("rank {} waits in {}", wait.rank, self.whereabouts(wait.rank));
+        let mut text = format!("rank {} waits in {}", wait.rank, self.call_site(wait.rank));
         if let Some((algorithm, step)) = self.step_of(wait.rank) {
             text += &format!(", at step {step} of {algorithm},");
         }

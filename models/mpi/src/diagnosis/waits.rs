@@ -39,7 +39,7 @@ pub(super) struct Wait {
     /// Whether a peer that it cannot do without will never act again.
     pub is_dead_end: bool,
     /// Whether what it waits for was sent and then lost.
-    pub is_starved: bool,
+    pub is_lost: bool,
     /// Whether a cause that was reported accounts for it.
     pub explained: bool,
 }
@@ -93,13 +93,13 @@ impl Wait {
             any,
             on_cycle: false,
             is_dead_end: false,
-            is_starved: false,
+            is_lost: false,
             explained: false,
         }
     }
 
     /// Whether the trouble starts here, and not with a rank that this one waits for.
     pub(super) fn is_root(&self) -> bool {
-        self.on_cycle || self.is_dead_end || self.is_starved || self.peers == Peers::Nobody
+        self.on_cycle || self.is_dead_end || self.is_lost || self.peers == Peers::Nobody
     }
 }

@@ -8,9 +8,9 @@ use collsim_spec::{Finding, Findings};
 
 use super::{
     Asserts, Component,
-    conflicts::{Scope, Touch},
+    conflicts::{MemoryAccess, Scope},
     lock_queue::Level,
-    state::{Access, Shared},
+    state::{AccessEpoch, Shared},
 };
 use crate::comm::{Runtime, Source};
 
@@ -19,7 +19,7 @@ pub(crate) fn find_open_epochs(runtime: &Runtime) -> Vec<Finding> {
     let mut findings = Findings::default();
     for window in alive(runtime) {
         for position in 0..window.size() {
-            if let Some((text, fix)) = window.loose_end(position) {
+            if let Some((text, fix)) = window.open_epoch(position) {
                 findings.note("open_epoch", window.rank(position), || (text, fix.to_owned()));
             }
         }
@@ -46,7 +46,7 @@ fn alive(runtime: &Runtime) -> Vec<Rc<Shared>> {
 
 impl Shared {
     /// What a member has left open, and what would close it.
-    pub(super) fn loose_end(&self, position: u32) -> Option<(String, &'static str)> {
+    pub(super) fn open_epoch(&self, position: u32) -> Option<(String, &'static str)> {
         let member = self.member(position);
         let exposure =
             member.exposure.as_ref().map(|_| ("MPI_Win_post", "call MPI_Win_wait after each MPI_Win_post"));
@@ -92,60 +92,66 @@ impl Shared {
     }
 
     /// Checks an operation as it leaves for `target`.
-    pub(super) fn check_operation(&self, kernel: &mut Kernel, target: u32, touch: &Touch) {
-        let origin = self.members[touch.origin as usize].borrow();
+    pub(super) fn check_operation(&self, kernel: &mut Kernel, target: u32, access: &MemoryAccess) {
+        let origin = self.members[access.origin as usize].borrow();
         let scope = match origin.access {
-            Access::Fence { .. } => Scope::Fence(origin.fences),
-            Access::Start { .. } => Scope::Exposure(self.members[target as usize].borrow().exposures),
+            AccessEpoch::Fence { .. } => Scope::Fence(origin.fences),
+            AccessEpoch::Start { .. } => Scope::Exposure(self.members[target as usize].borrow().exposures),
             _ => Scope::Locks,
         };
         drop(origin);
-        if touch.usage.writes() && self.member(target).forbids_puts == Some(scope) {
-            let but = || format!("{} writes to it", self.describe_touch(touch));
+        if access.usage.writes() && self.member(target).forbids_puts == Some(scope) {
+            let but = || format!("{} writes to it", self.describe_access(access));
             self.warn_of_assertion(kernel, target, Asserts::NO_PUT, but);
         }
         if scope == Scope::Locks && self.member(target).exposure.is_some() {
-            self.warn_of_mixed_epochs(kernel, target, touch.origin);
+            self.warn_of_mixed_epochs(kernel, target, access.origin);
         }
-        let rival = self.log(target, scope, touch);
-        self.warn_of_conflict(kernel, target, rival, touch);
+        let conflict = self.log(target, scope, access);
+        self.warn_of_conflict(kernel, target, conflict, access);
     }
 
-    fn log(&self, target: u32, scope: Scope, touch: &Touch) -> Option<Touch> {
-        let last_news = self.order.last_news(self.rank(touch.origin));
-        self.member(target).log.add(scope, touch.clone(), last_news)
+    fn log(&self, target: u32, scope: Scope, access: &MemoryAccess) -> Option<MemoryAccess> {
+        let last_news = self.order.last_news(self.rank(access.origin));
+        self.member(target).log.add(scope, access.clone(), last_news)
     }
 
     /// Checks a load or a store of a member in its own memory. If that `is_found_late`, it may have come before the
     /// member's own operations.
-    pub(super) fn check_local(&self, kernel: &mut Kernel, touch: &Touch, is_found_late: bool) {
-        let me = self.member(touch.origin);
+    pub(super) fn check_local(&self, kernel: &mut Kernel, access: &MemoryAccess, is_found_late: bool) {
+        let me = self.member(access.origin);
         let scope = match me.access {
             _ if me.exposure.is_some() => Scope::Exposure(me.exposures),
-            Access::Fence { .. } => Scope::Fence(me.fences),
+            AccessEpoch::Fence { .. } => Scope::Fence(me.fences),
             _ => Scope::Locks,
         };
         drop(me);
         // Under locks a rank may watch its memory for a change.
-        if touch.usage.writes() || scope != Scope::Locks {
-            let rival = self.log(touch.origin, scope, touch);
-            let rival = rival.filter(|rival| !is_found_late || rival.origin != touch.origin);
-            self.warn_of_conflict(kernel, touch.origin, rival, touch);
+        if access.usage.writes() || scope != Scope::Locks {
+            let conflict = self.log(access.origin, scope, access);
+            let conflict = conflict.filter(|conflict| !is_found_late || conflict.origin != access.origin);
+            self.warn_of_conflict(kernel, access.origin, conflict, access);
         }
     }
 
-    fn warn_of_conflict(&self, kernel: &mut Kernel, target: u32, rival: Option<Touch>, touch: &Touch) {
-        let Some(rival) = rival.filter(|_| self.checks_conflicts.get()) else { return };
-        for &Touch { origin, line, time, .. } in [&rival, touch] {
+    fn warn_of_conflict(
+        &self,
+        kernel: &mut Kernel,
+        target: u32,
+        conflict: Option<MemoryAccess>,
+        access: &MemoryAccess,
+    ) {
+        let Some(conflict) = conflict.filter(|_| self.checks_conflicts.get()) else { return };
+        for &MemoryAccess { origin, line, time, .. } in [&conflict, access] {
             if let Some(annotations) = kernel.observer.annotations() {
                 annotations.mark(CallAt { rank: self.rank(origin), line, time }, "rma_conflict");
             }
             kernel.observer.warn("rma_conflict", self.rank(origin), || {
-                let (start, end) = (rival.range.start.max(touch.range.start), rival.range.end.min(touch.range.end));
+                let (start, end) = (conflict.range.start.max(access.range.start), conflict.range.end.min(access.range.end));
                 let text = format!(
                     "{} and {} touch bytes {}-{} of rank {}'s window, and nothing puts them in order, so the result is undefined",
-                    self.describe_touch(&rival),
-                    self.describe_touch(touch),
+                    self.describe_access(&conflict),
+                    self.describe_access(access),
                     start.0,
                     end.0 - 1,
                     self.rank(target),
@@ -155,12 +161,12 @@ impl Shared {
         }
     }
 
-    fn describe_touch(&self, touch: &Touch) -> String {
+    fn describe_access(&self, access: &MemoryAccess) -> String {
         let line = match &self.sites {
-            None if touch.line > 0 => format!(" (line {})", touch.line),
-            sites => Source::aside(sites.as_ref(), touch.line),
+            None if access.line > 0 => format!(" (line {})", access.line),
+            sites => Source::aside(sites.as_ref(), access.line),
         };
-        format!("rank {}'s {}{line}", self.rank(touch.origin), touch.call)
+        format!("rank {}'s {}{line}", self.rank(access.origin), access.call)
     }
 
     /// Checks a member that posts.

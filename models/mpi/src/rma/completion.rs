@@ -10,7 +10,7 @@ use super::{
 impl Window {
     /// Waits for the posts or the locks of `targets`.
     pub(super) async fn await_admission(&self, targets: Targets) {
-        let is_admitted = |me: &Member| me.outstanding.barred.range(targets.positions()).next().is_none();
+        let is_admitted = |me: &Member| me.outstanding.deferred.range(targets.positions()).next().is_none();
         self.until(Awaited::Admission(targets), is_admitted).await;
     }
 
@@ -25,7 +25,7 @@ impl Window {
     pub(super) fn signal(&self, target: u32, signal: Signal) {
         self.me().outstanding.reading.remove(&target);
         let unflushed = self.me().outstanding.unflushed.remove(&target).unwrap_or_default();
-        self.send(target, Message::After(unflushed.silent, signal));
+        self.send(target, Message::After(unflushed.unacknowledged, signal));
     }
 
     /// Completes the operations to `targets` at both ends.
@@ -33,9 +33,9 @@ impl Window {
         self.await_admission(targets).await;
         let unflushed: Vec<_> =
             self.me().outstanding.unflushed.extract_if(targets.positions(), |_, _| true).collect();
-        for &(target, sent) in unflushed.iter().filter(|(_, sent)| sent.silent > 0) {
+        for &(target, sent) in unflushed.iter().filter(|(_, sent)| sent.unacknowledged > 0) {
             let id = self.expect_answer(target, None);
-            self.send(target, Message::After(sent.silent, Signal::Flush { id }));
+            self.send(target, Message::After(sent.unacknowledged, Signal::Flush { id }));
         }
         self.await_answers(targets).await;
         for (target, _) in unflushed {

@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use collsim_sim_core::{Bytes, Lookup, Time};
 
-use super::order::Moment;
+use super::order::LogicalTime;
 
 /// A log that has grown to this many ranges starts afresh.
 const MOST_RANGES: usize = 1 << 20;
@@ -37,7 +37,7 @@ impl Use {
         matches!(self, Self::Write | Self::AtomicWrite)
     }
 
-    fn rivals(self) -> &'static [Self] {
+    fn conflicts_with(self) -> &'static [Self] {
         match self {
             Self::Read => &[Self::Write, Self::AtomicWrite],
             Self::AtomicRead => &[Self::Write],
@@ -49,7 +49,7 @@ impl Use {
 
 /// One access.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Touch {
+pub(super) struct MemoryAccess {
     pub origin: u32,
     pub call: &'static str,
     /// The line of the rank program, or 0.
@@ -58,7 +58,7 @@ pub(super) struct Touch {
     pub time: Time,
     pub usage: Use,
     pub range: Range<Bytes>,
-    pub began: Moment,
+    pub began: LogicalTime,
     /// Whether it brings something back, and so has been carried out once that is there.
     pub fetches: bool,
     /// Whether it is a load or a store of the target itself, which is complete at once.
@@ -73,23 +73,28 @@ pub(super) struct AccessLog(Option<Box<Epoch>>);
 struct Epoch {
     scope: Scope,
     /// When its last access began.
-    last: Moment,
+    last: LogicalTime,
     /// For each use: disjoint ranges by their starts, each with the last access to it.
-    layers: [BTreeMap<Bytes, Touch>; 4],
+    layers: [BTreeMap<Bytes, MemoryAccess>; 4],
     /// For an origin, and for its accesses that fetch or do not: up to when they are complete.
-    retired: Lookup<(u32, bool), Moment>,
+    retired: Lookup<(u32, bool), LogicalTime>,
 }
 
 impl AccessLog {
     /// Adds an access, and gives one that it conflicts with. Its rank knows of none that began after `last_news`.
-    pub(super) fn add(&mut self, scope: Scope, touch: Touch, last_news: Moment) -> Option<Touch> {
+    pub(super) fn add(
+        &mut self,
+        scope: Scope,
+        access: MemoryAccess,
+        last_news: LogicalTime,
+    ) -> Option<MemoryAccess> {
         let epoch = self.0.get_or_insert_default();
-        if epoch.scope != scope || epoch.layers[touch.usage as usize].len() >= MOST_RANGES {
+        if epoch.scope != scope || epoch.layers[access.usage as usize].len() >= MOST_RANGES {
             **epoch = Epoch { scope, ..Epoch::default() };
         }
-        let rival = epoch.rival_of(&touch, last_news);
-        epoch.insert(touch);
-        rival
+        let conflict = epoch.conflict_with(&access, last_news);
+        epoch.insert(access);
+        conflict
     }
 
     /// All accesses of `origin` so far are complete.
@@ -113,18 +118,18 @@ impl AccessLog {
 
 impl Epoch {
     /// Drops the complete accesses that it meets, so that each is looked at once.
-    fn rival_of(&mut self, touch: &Touch, last_news: Moment) -> Option<Touch> {
+    fn conflict_with(&mut self, access: &MemoryAccess, last_news: LogicalTime) -> Option<MemoryAccess> {
         let under_locks = self.scope == Scope::Locks;
-        for &usage in touch.usage.rivals() {
-            let (layer, mut rest) = (&mut self.layers[usage as usize], touch.range.clone());
+        for &usage in access.usage.conflicts_with() {
+            let (layer, mut rest) = (&mut self.layers[usage as usize], access.range.clone());
             while let Some(other) = last_overlap(layer, &rest) {
                 let retired = self.retired.get(&(other.origin, other.fetches));
                 let is_complete = other.is_local || retired.is_some_and(|&retired| other.began <= retired);
-                let is_known = other.origin == touch.origin || under_locks && other.began < last_news;
+                let is_known = other.origin == access.origin || under_locks && other.began < last_news;
                 // Under locks a rank may publish a flag by a store, and others may watch it.
                 let is_watching = under_locks
-                    && (touch.is_local || other.is_local)
-                    && [touch.usage, usage].contains(&Use::AtomicRead);
+                    && (access.is_local || other.is_local)
+                    && [access.usage, usage].contains(&Use::AtomicRead);
                 if !(is_watching || is_complete && is_known) {
                     return Some(other.clone());
                 }
@@ -137,22 +142,25 @@ impl Epoch {
         None
     }
 
-    fn insert(&mut self, touch: Touch) {
-        let (layer, Range { start, end }) = (&mut self.layers[touch.usage as usize], touch.range);
+    fn insert(&mut self, access: MemoryAccess) {
+        let (layer, Range { start, end }) = (&mut self.layers[access.usage as usize], access.range);
         while let Some(key) = last_overlap(layer, &(start..end)).map(|older| older.range.start) {
             let older = layer.remove(&key).expect("it was just found");
             for range in [older.range.start..start, end..older.range.end] {
                 if !range.is_empty() {
-                    layer.insert(range.start, Touch { range, ..older.clone() });
+                    layer.insert(range.start, MemoryAccess { range, ..older.clone() });
                 }
             }
         }
-        self.last = touch.began;
-        layer.insert(start, Touch { range: start..end, ..touch });
+        self.last = access.began;
+        layer.insert(start, MemoryAccess { range: start..end, ..access });
     }
 }
 
-fn last_overlap<'a>(layer: &'a BTreeMap<Bytes, Touch>, range: &Range<Bytes>) -> Option<&'a Touch> {
+fn last_overlap<'a>(
+    layer: &'a BTreeMap<Bytes, MemoryAccess>,
+    range: &Range<Bytes>,
+) -> Option<&'a MemoryAccess> {
     let (_, last) = layer.range(..range.end).next_back()?;
     (last.range.end > range.start && !range.is_empty()).then_some(last)
 }

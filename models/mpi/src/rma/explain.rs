@@ -8,7 +8,7 @@ use super::{
     LockKind,
     awaited::{Awaited, Targets},
     lock_queue::{LEADER, Level},
-    state::{Access, SLOTS, Shared},
+    state::{AccessEpoch, SLOTS, Shared},
 };
 
 /// How far a chain of blocked members is followed before it is taken for a ring.
@@ -30,7 +30,7 @@ impl Shared {
                 let cause = origins.iter().find_map(|&origin| self.why_no_completion(me, origin));
                 self.awaiting(origins, "to call MPI_Win_complete", cause)
             }
-            Awaited::Answers if !self.member(me).outstanding.barred.is_empty() => {
+            Awaited::Answers if !self.member(me).outstanding.deferred.is_empty() => {
                 self.describe_admission(me, Targets::All)
             }
             Awaited::Answers => {
@@ -55,19 +55,19 @@ impl Shared {
     }
 
     fn describe_admission(&self, me: u32, targets: Targets) -> Awaiting {
-        let barred: Vec<_> = self
+        let deferred: Vec<_> = self
             .member(me)
             .outstanding
-            .barred
+            .deferred
             .range(targets.positions())
             .map(|(&target, _)| target)
             .collect();
-        if matches!(self.member(me).access, Access::Start { .. }) {
-            let cause = barred.iter().find_map(|&target| self.why_no_post(me, target));
-            return self.awaiting(barred, "to call MPI_Win_post", cause);
+        if matches!(self.member(me).access, AccessEpoch::Start { .. }) {
+            let cause = deferred.iter().find_map(|&target| self.why_no_post(me, target));
+            return self.awaiting(deferred, "to call MPI_Win_post", cause);
         }
-        let held = barred.iter().find_map(|&target| self.describe_lock(me, target));
-        held.unwrap_or_else(|| self.awaiting(barred, "to answer a request for its lock", None))
+        let held = deferred.iter().find_map(|&target| self.describe_lock(me, target));
+        held.unwrap_or_else(|| self.awaiting(deferred, "to answer a request for its lock", None))
     }
 
     fn is_blocked_in(&self, position: u32, call: &str) -> bool {
@@ -99,10 +99,10 @@ impl Shared {
                 );
                 let next = |position| {
                     let member = self.member(position);
-                    let waits = matches!(member.access, Access::Start { .. }) && member.waiter.is_some();
+                    let waits = matches!(member.access, AccessEpoch::Start { .. }) && member.waiter.is_some();
                     member
                         .outstanding
-                        .barred
+                        .deferred
                         .keys()
                         .next()
                         .copied()
@@ -132,13 +132,13 @@ impl Shared {
         let (target, peer) = (self.rank(me), self.rank(origin));
         let waits_first = self.is_blocked_in(origin, "MPI_Win_wait");
         let member = self.member(origin);
-        let has_my_post = member.posts.shelved.contains_key(&me)
+        let has_my_post = member.posts.unmatched.contains_key(&me)
             || member.posts.slots.values().any(|slot| slot.poster == me);
         let flaw = match &member.access {
-            Access::Start { group } if !group.contains(me) => {
+            AccessEpoch::Start { group } if !group.contains(me) => {
                 format!("has started on {}, and not on rank {target}", self.name(group.iter()))
             }
-            Access::Start { .. } if member.freed => {
+            AccessEpoch::Start { .. } if member.freed => {
                 let text = format!(
                     "rank {peer} has gone on to MPI_Win_free without completing its epoch on rank {target}"
                 );
@@ -149,7 +149,7 @@ impl Shared {
                     "call MPI_Win_complete after each MPI_Win_start",
                 );
             }
-            Access::Start { .. } if waits_first => {
+            AccessEpoch::Start { .. } if waits_first => {
                 let text = format!(
                     "rank {target} waits for the MPI_Win_complete of rank {peer}, which calls MPI_Win_wait before it"
                 );
@@ -213,7 +213,7 @@ impl Shared {
 
     fn held_lock(&self, holders: Vec<u32>, what: String, text: String) -> Awaiting {
         let holder = self.member(holders[0]);
-        let wants_more = holder.outstanding.wants_window.is_some() || !holder.outstanding.barred.is_empty();
+        let wants_more = holder.outstanding.wants_window.is_some() || !holder.outstanding.deferred.is_empty();
         let fix = if holder.waiter.is_some() && wants_more {
             "take the locks in the same order on every rank, or hold one at a time"
         } else {

@@ -6,7 +6,7 @@ use super::{
     Asserts, Error, Result, Window,
     awaited::Targets,
     conflicts::Scope,
-    state::{Access, OpenFence},
+    state::{AccessEpoch, OpenFence},
     window::check_asserts,
 };
 
@@ -26,7 +26,7 @@ impl Window {
                         "call MPI_Win_wait first",
                     ));
                 }
-                let was_used = matches!(me.access, Access::Fence { used: true });
+                let was_used = matches!(me.access, AccessEpoch::Fence { used: true });
                 if !was_used {
                     me.access.check_closed()?;
                 }
@@ -43,7 +43,7 @@ impl Window {
         self.begin_exposure(asserts, Scope::Fence(number));
         self.barrier().await;
         let opens = !asserts.has(Asserts::NO_SUCCEED);
-        self.me().access = if opens { Access::Fence { used: false } } else { Access::None };
+        self.me().access = if opens { AccessEpoch::Fence { used: false } } else { AccessEpoch::None };
         self.note_fence(opens);
         Ok(())
     }

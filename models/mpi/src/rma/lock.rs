@@ -9,7 +9,7 @@ use super::{
     awaited::{Awaited, Targets},
     lock_queue::{LEADER, Level},
     message::{Message, Signal},
-    state::{Access, Held, Member},
+    state::{AccessEpoch, Held, Member},
     window::check_asserts,
 };
 
@@ -20,9 +20,9 @@ impl Window {
         self.enter("MPI_Win_lock", |me| {
             check_asserts(asserts, Asserts::NO_CHECK)?;
             self.check_peer(target)?;
-            let Access::Locks(locks) = &mut me.access else {
+            let AccessEpoch::Locks(locks) = &mut me.access else {
                 me.access.check_closed()?;
-                me.access = Access::Locks(BTreeMap::from([(target, held)]));
+                me.access = AccessEpoch::Locks(BTreeMap::from([(target, held)]));
                 return Ok(());
             };
             if locks.contains_key(&target) {
@@ -60,7 +60,7 @@ impl Window {
         self.enter("MPI_Win_lock_all", |me| {
             check_asserts(asserts, Asserts::NO_CHECK)?;
             me.access.check_closed()?;
-            me.access = Access::LockAll(held);
+            me.access = AccessEpoch::LockAll(held);
             Ok(())
         })
         .await?;
@@ -87,7 +87,7 @@ impl Window {
     }
 
     fn request_lock(&self, target: u32, kind: LockKind) {
-        self.me().outstanding.barred.insert(target, Vec::new());
+        self.me().outstanding.deferred.insert(target, Vec::new());
         self.send(target, Message::Lock(Level::Member, kind));
     }
 
@@ -113,7 +113,7 @@ impl Window {
     pub async fn unlock(&self, target: u32) -> Result<()> {
         let held = self
             .enter("MPI_Win_unlock", |me| match me.access {
-                Access::LockAll(_) => {
+                AccessEpoch::LockAll(_) => {
                     Err(Error::sync("its lock is that of MPI_Win_lock_all", "call MPI_Win_unlock_all"))
                 }
                 _ => self.check_locked(me, Targets::One(target)),
@@ -128,10 +128,10 @@ impl Window {
         }
         self.note_closed(self.epoch_of_lock(target, held.kind));
         let mut me = self.me();
-        if let Access::Locks(locks) = &mut me.access {
+        if let AccessEpoch::Locks(locks) = &mut me.access {
             locks.remove(&target);
             if locks.is_empty() {
-                me.access = Access::None;
+                me.access = AccessEpoch::None;
             }
         }
         Ok(())
@@ -141,7 +141,7 @@ impl Window {
     pub async fn unlock_all(&self) -> Result<()> {
         let held = self
             .enter("MPI_Win_unlock_all", |me| match me.access {
-                Access::LockAll(held) => Ok(held),
+                AccessEpoch::LockAll(held) => Ok(held),
                 _ => Err(Error::sync("no MPI_Win_lock_all is open", "call MPI_Win_lock_all first")),
             })
             .await?;
@@ -150,7 +150,7 @@ impl Window {
         if held.requested && is_global {
             self.unlock_window();
         }
-        self.me().access = Access::None;
+        self.me().access = AccessEpoch::None;
         self.note_closed(EpochKind::LockAll);
         Ok(())
     }
@@ -223,7 +223,7 @@ impl Window {
                 self.check_peer(target)?;
                 (access.lock_on(target), Some(target))
             }
-            (Targets::All, Access::Locks(locks)) => (locks.values().next().copied(), None),
+            (Targets::All, AccessEpoch::Locks(locks)) => (locks.values().next().copied(), None),
             (Targets::All, access) => (access.lock_on(LEADER), None),
         };
         held.ok_or_else(|| {

@@ -34,7 +34,7 @@ pub(super) enum Message {
     Post,
     Lock(Level, LockKind),
     Granted(Level),
-    /// Acts once the target has taken that many silent writes of the sender.
+    /// Acts once the target has taken that many unacknowledged writes of the sender.
     After(u64, Signal),
 }
 

@@ -11,11 +11,11 @@ use collsim_sim_core::Bytes;
 use collsim_spec::ErrorClass;
 
 use super::{
-    Payload, Error, Op, Place, Result, Window,
+    Error, Op, Payload, Place, Result, Window,
     awaited::Targets,
-    conflicts::{Touch, Use},
+    conflicts::{MemoryAccess, Use},
     message::Message,
-    state::{Access, Member, Reply},
+    state::{AccessEpoch, Member, Reply},
     transfer::{Action, INTEGER, Transfer},
 };
 
@@ -72,7 +72,7 @@ impl Window {
     /// Reads an integer of this rank's own memory, after `MPI_Win_sync`.
     pub async fn load(&self, offset: Bytes) -> Result<i64> {
         self.enter_own("MPI_Win_sync", offset).await?;
-        self.touch_own("load", Use::Read, offset..offset + INTEGER, false);
+        self.access_own("load", Use::Read, offset..offset + INTEGER, false);
         self.comm.make_progress().await;
         Ok(self.me().integer(offset))
     }
@@ -80,7 +80,7 @@ impl Window {
     /// Writes an integer of this rank's own memory.
     pub async fn store(&self, offset: Bytes, value: i64) -> Result<()> {
         self.enter_own("store", offset).await?;
-        self.touch_own("store", Use::Write, offset..offset + INTEGER, false);
+        self.access_own("store", Use::Write, offset..offset + INTEGER, false);
         self.me().set_integer(offset, value);
         self.shared.note_write(&mut self.comm.kernel(), self.position());
         Ok(())
@@ -88,14 +88,15 @@ impl Window {
 
     /// A front end that keeps the memory has found that its rank stored to `range` before the call that it is about to make.
     pub fn note_store(&self, range: Range<Bytes>) {
-        self.touch_own("own store before its call", Use::Write, range, true);
+        self.access_own("own store before its call", Use::Write, range, true);
     }
 
-    fn touch_own(&self, call: &'static str, usage: Use, range: Range<Bytes>, is_found_late: bool) {
+    fn access_own(&self, call: &'static str, usage: Use, range: Range<Bytes>, is_found_late: bool) {
         let (origin, began) = (self.position(), self.shared.order.now());
         let CallAt { line, time, .. } = self.comm.current_call();
-        let touch = Touch { origin, call, line, time, usage, range, began, fetches: false, is_local: true };
-        self.shared.check_local(&mut self.comm.kernel(), &touch, is_found_late);
+        let access =
+            MemoryAccess { origin, call, line, time, usage, range, began, fetches: false, is_local: true };
+        self.shared.check_local(&mut self.comm.kernel(), &access, is_found_late);
         self.me().stored |= usage.writes();
     }
 
@@ -129,7 +130,7 @@ impl Window {
                     self.check_range(Place::new(target, range.start), range.end - range.start, size)
                 })?,
             }
-            if let Access::Fence { used } = &mut me.access {
+            if let AccessEpoch::Fence { used } = &mut me.access {
                 *used = true;
             }
             Ok(())
@@ -140,11 +141,14 @@ impl Window {
         let mut transfer = Transfer { id: 0, offset, bytes, action, line, time };
         self.prepare(target, transfer).await;
         transfer.id = self.expect_answer(target, reply);
-        self.shared.payloads.borrow_mut().extend(payload.map(|payload| ((self.position(), transfer.id), payload)));
+        self.shared
+            .payloads
+            .borrow_mut()
+            .extend(payload.map(|payload| ((self.position(), transfer.id), payload)));
         let mut me = self.me();
         me.outstanding.borrowing.insert((target, transfer.id));
-        if let Some(kept_back) = me.outstanding.barred.get_mut(&target) {
-            kept_back.push(transfer);
+        if let Some(deferred) = me.outstanding.deferred.get_mut(&target) {
+            deferred.push(transfer);
         } else {
             drop(me);
             self.shared.launch(&mut self.comm.kernel(), self.position(), target, transfer);
@@ -189,15 +193,15 @@ impl Window {
     fn check_epoch(&self, me: &Member, target: u32) -> Result<()> {
         let name = || self.shared.name([target]);
         Err(match &me.access {
-            Access::None => Error::sync(
+            AccessEpoch::None => Error::sync(
                 format!("no epoch is open in which it may reach {}", name()),
                 "call MPI_Win_fence, MPI_Win_start or MPI_Win_lock before the operation",
             ),
-            Access::Start { group } if !group.contains(target) => Error::sync(
+            AccessEpoch::Start { group } if !group.contains(target) => Error::sync(
                 format!("its MPI_Win_start names {}, and not {}", self.shared.name(group.iter()), name()),
                 "add the target to the group of MPI_Win_start",
             ),
-            Access::Locks(locks) if !locks.contains_key(&target) => Error::sync(
+            AccessEpoch::Locks(locks) if !locks.contains_key(&target) => Error::sync(
                 format!("it has locked {}, and not {}", self.shared.name(locks.keys().copied()), name()),
                 "lock the target of the operation",
             ),

@@ -1,6 +1,6 @@
 //! Keeps track of when each rank may last have learnt something of the others.
 //!
-//! An access that began after that moment cannot be in order with what the rank does next, however far apart the two are
+//! An access that began after that time cannot be in order with what the rank does next, however far apart the two are
 //! in time. Whatever might carry news counts as doing so. So some conflicts are missed, and none is made up.
 
 use std::cell::{Cell, RefCell};
@@ -32,13 +32,13 @@ const QUIET_CALLS: [&str; 8] = [
 
 /// A point in the order in which the simulator does things, where a cause comes before its effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Moment(u64);
+pub(super) struct LogicalTime(u64);
 
 #[derive(Clone, Copy, Default)]
 struct Knowledge {
-    heard: Moment,
+    heard: LogicalTime,
     /// When an operation last wrote to one of its windows.
-    written: Moment,
+    written: LogicalTime,
     may_watch_memory: bool,
 }
 
@@ -52,18 +52,18 @@ pub(super) struct Order {
 
 impl Order {
     /// Later than all that it has given before.
-    pub(super) fn now(&self) -> Moment {
+    pub(super) fn now(&self) -> LogicalTime {
         self.last.update(|last| last + 1);
-        Moment(self.last.get())
+        LogicalTime(self.last.get())
     }
 
     fn change(&self, rank: Rank, change: impl FnOnce(&mut Knowledge)) {
         change(self.ranks.borrow_mut().entry(rank).or_default());
     }
 
-    /// `rank` may know all that has happened up to `moment`.
-    pub(super) fn hear_up_to(&self, rank: Rank, moment: Moment) {
-        self.change(rank, |known| known.heard = known.heard.max(moment));
+    /// `rank` may know all that has happened up to `time`.
+    pub(super) fn hear_up_to(&self, rank: Rank, time: LogicalTime) {
+        self.change(rank, |known| known.heard = known.heard.max(time));
     }
 
     pub(super) fn hear(&self, rank: Rank) {
@@ -84,7 +84,7 @@ impl Order {
     }
 
     /// `rank` knows nothing of what others have begun after this.
-    pub(super) fn last_news(&self, rank: Rank) -> Moment {
+    pub(super) fn last_news(&self, rank: Rank) -> LogicalTime {
         let known = self.ranks.borrow().get(&rank).copied().unwrap_or_default();
         if known.may_watch_memory { known.heard.max(known.written) } else { known.heard }
     }

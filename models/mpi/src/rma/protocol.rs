@@ -12,7 +12,7 @@ use collsim_spec::ErrorClass;
 use super::{
     LockKind,
     component::TargetCpu,
-    conflicts::Touch,
+    conflicts::MemoryAccess,
     lock_queue::Level,
     message::{Message, Signal},
     state::{Shared, Slot},
@@ -148,7 +148,7 @@ impl Shared {
             // Its arrival wakes the rank, as any news does.
             Message::IntegerChanged => {}
             Message::Post => self.take_post(kernel, to, from),
-            Message::Granted(Level::Member) => self.unbar(kernel, to, from),
+            Message::Granted(Level::Member) => self.admit(kernel, to, from),
             Message::Granted(Level::Window) => self.member(to).outstanding.wants_window = None,
             Message::After(0, signal) => self.take_signal(kernel, leg, signal),
             Message::After(writes, signal) => {
@@ -248,18 +248,18 @@ impl Shared {
 
     fn take_post(self: &Rc<Self>, kernel: &mut Kernel, me: u32, poster: u32) {
         let mut member = self.member(me);
-        if member.starts_on(poster) && member.outstanding.barred.contains_key(&poster) {
+        if member.starts_on(poster) && member.outstanding.deferred.contains_key(&poster) {
             drop(member);
-            self.unbar(kernel, me, poster);
+            self.admit(kernel, me, poster);
         } else {
-            *member.posts.shelved.entry(poster).or_default() += 1;
+            *member.posts.unmatched.entry(poster).or_default() += 1;
         }
     }
 
-    /// `origin` may now reach `target`, and sends what it has kept back.
-    fn unbar(self: &Rc<Self>, kernel: &mut Kernel, origin: u32, target: u32) {
-        let kept_back = self.member(origin).outstanding.barred.remove(&target);
-        for transfer in kept_back.into_iter().flatten() {
+    /// `origin` may now reach `target`, and sends what it has deferred.
+    fn admit(self: &Rc<Self>, kernel: &mut Kernel, origin: u32, target: u32) {
+        let deferred = self.member(origin).outstanding.deferred.remove(&target);
+        for transfer in deferred.into_iter().flatten() {
             self.launch(kernel, origin, target, transfer);
         }
     }
@@ -276,7 +276,7 @@ impl Shared {
         let is_copied = !is_answered || within_node || bytes <= kernel.nodes.eager_limit(false);
         let mut member = self.member(origin);
         let outstanding = &mut member.outstanding;
-        outstanding.unflushed.entry(target).or_default().silent += u64::from(!is_answered);
+        outstanding.unflushed.entry(target).or_default().unacknowledged += u64::from(!is_answered);
         if !is_answered {
             outstanding.unanswered.remove(&(target, id));
         }
@@ -289,8 +289,9 @@ impl Shared {
         self.send(kernel, origin, target, Message::Transfer(transfer));
         for range in ranges.into_iter().filter(|range| !range.is_empty()) {
             let (usage, began, fetches) = (action.usage(), self.order.now(), action.fetches());
-            let touch = Touch { origin, call, line, time, usage, range, began, fetches, is_local: false };
-            self.check_operation(kernel, target, &touch);
+            let access =
+                MemoryAccess { origin, call, line, time, usage, range, began, fetches, is_local: false };
+            self.check_operation(kernel, target, &access);
         }
     }
 }

@@ -13,7 +13,7 @@ use super::{
     awaited::{Awaited, Targets},
     conflicts::Scope,
     message::{Message, Signal},
-    state::{Access, Exposure, Member, SLOTS},
+    state::{AccessEpoch, Exposure, Member, SLOTS},
     window::check_asserts,
 };
 
@@ -107,19 +107,19 @@ impl Window {
                 check_asserts(asserts, Asserts::NO_CHECK)?;
                 me.access.check_closed()?;
                 let group = self.group(group)?;
-                me.access = Access::Start { group: group.clone() };
+                me.access = AccessEpoch::Start { group: group.clone() };
                 Ok(group)
             })
             .await?;
         if asserts.has(Asserts::NO_CHECK) {
-            group.iter().for_each(|target| self.verify_silent_post(target));
+            group.iter().for_each(|target| self.verify_nocheck_post(target));
             self.note_opened(EpochKind::Access);
             return Ok(());
         }
         group.iter().for_each(|target| self.me().await_post(target));
-        while self.shared.profile.opening_blocks() && !self.me().outstanding.barred.is_empty() {
+        while self.shared.profile.opening_blocks() && !self.me().outstanding.deferred.is_empty() {
             self.until(Awaited::Admission(Targets::All), |me| {
-                me.outstanding.barred.is_empty() || !me.posts.slots.is_empty()
+                me.outstanding.deferred.is_empty() || !me.posts.slots.is_empty()
             })
             .await;
             self.empty_slots();
@@ -129,7 +129,7 @@ impl Window {
     }
 
     /// A start that asserts `MPI_MODE_NOCHECK` must follow a post that does.
-    fn verify_silent_post(&self, target: u32) {
+    fn verify_nocheck_post(&self, target: u32) {
         let flaw = match &self.shared.member(target).exposure {
             Some(post) if post.group.contains(self.position()) && !post.announced => return,
             Some(post) if post.group.contains(self.position()) => "has posted without it",
@@ -142,7 +142,7 @@ impl Window {
     pub async fn complete(&self) -> Result<()> {
         let group = self
             .enter("MPI_Win_complete", |me| match &me.access {
-                Access::Start { group } => Ok(group.clone()),
+                AccessEpoch::Start { group } => Ok(group.clone()),
                 _ => {
                     Err(Error::sync("no MPI_Win_start is open", "call MPI_Win_start before MPI_Win_complete"))
                 }
@@ -153,7 +153,7 @@ impl Window {
         for target in group.iter() {
             self.signal(target, Signal::Complete);
         }
-        self.me().access = Access::None;
+        self.me().access = AccessEpoch::None;
         self.note_closed(EpochKind::Access);
         Ok(())
     }
@@ -215,12 +215,12 @@ fn check_posted(me: &mut Member) -> Result<()> {
 }
 
 impl Member {
-    /// Uses up a post of `target` that has come early, or else bars the target until one comes.
+    /// Uses up a post of `target` that has come early, or else defers the operations to it until one comes.
     fn await_post(&mut self, target: u32) {
-        match self.posts.shelved.remove(&target) {
-            None => drop(self.outstanding.barred.insert(target, Vec::new())),
+        match self.posts.unmatched.remove(&target) {
+            None => drop(self.outstanding.deferred.insert(target, Vec::new())),
             Some(1) => {}
-            Some(count) => drop(self.posts.shelved.insert(target, count - 1)),
+            Some(count) => drop(self.posts.unmatched.insert(target, count - 1)),
         }
     }
 

@@ -15,8 +15,8 @@ impl Window {
     /// then hears when the integer changes.
     pub fn spins(&self, Place { target, offset }: Place, value: i64) -> bool {
         let shared = &self.shared;
-        shared.futile_rounds.update(|rounds| rounds.saturating_add(1));
-        let is_long = u64::from(shared.futile_rounds.get()) > Pollers::of(&self.comm).limits().spins;
+        shared.idle_spins.update(|rounds| rounds.saturating_add(1));
+        let is_long = u64::from(shared.idle_spins.get()) > Pollers::of(&self.comm).limits().spins;
         if !is_long || shared.member(target).integer(offset) != value {
             return false;
         }
@@ -40,7 +40,7 @@ impl Window {
 impl Shared {
     /// An integer of `target` may have changed: tells those who spin on one that has.
     pub(super) fn note_write(self: &Rc<Self>, kernel: &mut Kernel, target: u32) {
-        self.futile_rounds.set(0);
+        self.idle_spins.set(0);
         let mut member = self.member(target);
         let (woken, asleep) = std::mem::take(&mut member.spinners)
             .into_iter()

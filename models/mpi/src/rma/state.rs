@@ -11,12 +11,12 @@ use collsim_sim_core::{Bytes, Lookup, RangeSet};
 use collsim_spec::Rank;
 
 use super::{
-    Asserts, Payload, Error, LockKind, Result,
+    Asserts, Error, LockKind, Payload, Result,
     component::Profile,
     conflicts::{AccessLog, Scope},
     lock_queue::{Level, LockQueue},
     message::Signal,
-    order::{Moment, Order},
+    order::{LogicalTime, Order},
     transfer::{Action, Transfer},
 };
 use crate::comm::{CommKey, Communicator, Source};
@@ -41,13 +41,13 @@ pub(super) struct Shared {
     /// That of all windows of the run.
     pub order: Rc<Order>,
     /// When the last member so far began to make it.
-    pub joined: Cell<Moment>,
+    pub joined: Cell<LogicalTime>,
     /// Those of a compiled program, which the lines of its accesses refer to.
     pub sites: Option<Source>,
     /// How many members have freed it with all their epochs closed.
     pub freed: Cell<u32>,
     /// The rounds that its members have spun since its memory last changed.
-    pub futile_rounds: Cell<u32>,
+    pub idle_spins: Cell<u32>,
     /// The real bytes of the operations on their way, by origin and id.
     pub payloads: RefCell<BTreeMap<(u32, u64), Payload>>,
 }
@@ -103,7 +103,7 @@ pub(super) struct Member {
     pub stored: bool,
     /// The epoch in which it has promised that nobody writes to it.
     pub forbids_puts: Option<Scope>,
-    pub access: Access,
+    pub access: AccessEpoch,
     /// How many exclusive locks share its hold on the lock of the whole window.
     pub exclusive_locks: u32,
     pub outstanding: Outstanding,
@@ -133,7 +133,7 @@ impl Member {
     }
 
     pub(super) fn starts_on(&self, target: u32) -> bool {
-        matches!(&self.access, Access::Start { group } if group.contains(target))
+        matches!(&self.access, AccessEpoch::Start { group } if group.contains(target))
     }
 
     pub(super) fn integer(&self, offset: Bytes) -> i64 {
@@ -150,7 +150,7 @@ impl Member {
 
 /// The epoch in which a member may reach others.
 #[derive(Debug, Default)]
-pub(super) enum Access {
+pub(super) enum AccessEpoch {
     #[default]
     None,
     /// After a fence. It is an epoch only once it has been used.
@@ -164,7 +164,7 @@ pub(super) enum Access {
     LockAll(Held),
 }
 
-impl Access {
+impl AccessEpoch {
     /// What is open, and what would close it.
     pub(super) fn open(&self) -> Option<(&'static str, &'static str)> {
         Some(match self {
@@ -219,7 +219,7 @@ pub(super) struct Exposure {
 pub(super) struct Outstanding {
     pub last_id: u64,
     /// The targets whose post or lock has yet to come, with the operations that wait for it.
-    pub barred: BTreeMap<u32, Vec<Transfer>>,
+    pub deferred: BTreeMap<u32, Vec<Transfer>>,
     /// How it wants the lock on the whole window, until it has got it.
     pub wants_window: Option<LockKind>,
     /// The requests that will be answered, by target and id.
@@ -237,11 +237,11 @@ pub(super) struct Outstanding {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Unflushed {
     /// The writes that the target's CPU takes without an answer.
-    pub silent: u64,
+    pub unacknowledged: u64,
     pub largest_accumulate: Bytes,
 }
 
-/// The silent writes that a target has taken from one origin, and the signal that waits for the rest.
+/// The unacknowledged writes that a target has taken from one origin, and the signal that waits for the rest.
 #[derive(Default)]
 pub(super) struct Inflow {
     pub taken: u64,
@@ -255,7 +255,7 @@ pub(super) struct Posts {
     /// The slots that are taken.
     pub slots: BTreeMap<u32, Slot>,
     /// How many posts of each member wait for a start.
-    pub shelved: BTreeMap<u32, u32>,
+    pub unmatched: BTreeMap<u32, u32>,
 }
 
 pub(super) struct Slot {

@@ -63,7 +63,7 @@ impl Windows {
             joined: Cell::default(),
             sites: comm.runtime.source.get().filter(|source| source.has_sites()).cloned(),
             freed: Cell::new(0),
-            futile_rounds: Cell::new(0),
+            idle_spins: Cell::new(0),
             payloads: RefCell::default(),
         };
         self.alive.borrow_mut().insert(number, Rc::new(shared));
@@ -120,7 +120,7 @@ impl Window {
         self.comm.return_context_id();
         let size = self.me().size;
         memory::release(&mut self.comm.kernel(), self.comm.world_rank(), MemoryCause::Windows, size + STATE);
-        if self.shared.loose_end(self.position()).is_none() {
+        if self.shared.open_epoch(self.position()).is_none() {
             self.shared.freed.set(self.shared.freed.get() + 1);
         }
         if self.shared.freed.get() == self.shared.size() {

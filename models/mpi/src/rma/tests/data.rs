@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::rma::{
     Asserts, LockKind,
-    conflicts::{AccessLog, Scope, Touch, Use},
+    conflicts::{AccessLog, MemoryAccess, Scope, Use},
     order::Order,
 };
 
@@ -133,19 +133,19 @@ proptest! {
     fn the_log_agrees_with_a_comparison_of_all_pairs(
         accesses in prop::collection::vec((0..4usize, 0..200u64, 1..30u64), 1..40),
     ) {
-        let (mut log, mut earlier, order) = (AccessLog::default(), Vec::<Touch>::new(), Order::default());
+        let (mut log, mut earlier, order) = (AccessLog::default(), Vec::<MemoryAccess>::new(), Order::default());
         for (usage, start, len) in accesses {
             let usage = [Use::Read, Use::AtomicRead, Use::AtomicWrite, Use::Write][usage];
             let (range, began) = (Bytes(start)..Bytes(start + len), order.now());
-            let touch = Touch { origin: 0, call: "", line: 0, time: Default::default(), usage, range, began, fetches: false, is_local: false };
+            let access = MemoryAccess { origin: 0, call: "", line: 0, time: Default::default(), usage, range, began, fetches: false, is_local: false };
             let is_atomic = |usage| matches!(usage, Use::AtomicRead | Use::AtomicWrite);
             let conflicts = earlier.iter().any(|other| {
-                other.range.start < touch.range.end && touch.range.start < other.range.end
+                other.range.start < access.range.end && access.range.start < other.range.end
                     && (other.usage.writes() || usage.writes())
                     && !(is_atomic(other.usage) && is_atomic(usage))
             });
-            prop_assert_eq!(log.add(Scope::Fence(1), touch.clone(), began).is_some(), conflicts);
-            earlier.push(touch);
+            prop_assert_eq!(log.add(Scope::Fence(1), access.clone(), began).is_some(), conflicts);
+            earlier.push(access);
         }
     }
 }
