@@ -122,7 +122,7 @@ impl Cores {
                 .entry((sharing, slice))
                 .or_insert_with(|| Cycle::new(slice + others, [(slice, others)]));
             let own_turn = (slice * (slot / cores).into()).as_ps();
-            turns.stretch(start.as_ps().saturating_add(turns.period() - own_turn), work)
+            turns.stretch(start.as_ps().saturating_add(turns.period - own_turn), work)
         }
     }
 }

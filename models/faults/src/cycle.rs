@@ -4,7 +4,7 @@ use collsim_sim_core::Time;
 
 /// Detours that come round again after `period`. Times are picoseconds.
 pub(super) struct Cycle {
-    pub(crate) period: u64,
+    pub period: u64,
     /// The start of each, ascending, with the free time before it in the period.
     starts: Vec<(u64, u64)>,
     /// The free time in a period; never zero.
@@ -22,10 +22,6 @@ impl Cycle {
             lost_before.push(lost);
         }
         Self { period: period.as_ps(), starts, free: period.as_ps() - lost, lost_before }
-    }
-
-    pub(super) fn period(&self) -> u64 {
-        self.period
     }
 
     /// How long it is from `phase` to the next detour. Zero within one.

@@ -27,8 +27,7 @@ mod routes;
 mod rule;
 
 pub use calls::Caller;
-pub use catalogue::{Fault, FaultKind};
-pub use catalogue::{Mode, Spec, WhenFull};
+pub use catalogue::{Fault, FaultKind, Mode, Spec, WhenFull};
 pub use conditions::Conditions;
 pub use cores::Cores;
 pub use injector::{Injector, Loss};

@@ -13,52 +13,64 @@ use serde::{Deserialize, Serialize};
 
 use super::{FaultKind, rule::within};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, rename = "Noise")]
-pub(super) enum Source {
-    Periodic {
-        every: Time,
-        length: Time,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        ranks: Option<RangeSet>,
-    },
-    Exponential {
-        every: Time,
-        mean: Time,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        ranks: Option<RangeSet>,
-    },
-    LogNormal {
-        every: Time,
-        median: Time,
-        sigma: f64,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        ranks: Option<RangeSet>,
-    },
-    Pareto {
-        every: Time,
-        least: Time,
-        shape: f64,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        ranks: Option<RangeSet>,
-    },
-    Trace {
-        file: PathBuf,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        ranks: Option<RangeSet>,
-    },
-    LateArrival {
-        by: Time,
-        #[serde(default)]
-        pattern: Pattern,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        ranks: Option<RangeSet>,
-    },
-    Jitter {
-        up_to: Time,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        ranks: Option<RangeSet>,
-    },
+macro_rules! noise {
+    ($(
+        $summary:literal $example:literal
+        $name:ident($($required:ident: $required_type:ty),* $(; $optional:ident: $optional_type:ty)?)
+    )*) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields, rename = "Noise")]
+        pub(super) enum Source {$(
+            $name {
+                $($required: $required_type,)*
+                $(#[serde(default)] $optional: $optional_type,)?
+                #[serde(default, skip_serializing_if = "Option::is_none")]
+                ranks: Option<RangeSet>,
+            },
+        )*}
+
+        impl Source {
+            pub(super) fn ranks(&self) -> &Option<RangeSet> {
+                match self { $(Self::$name { ranks, .. })|* => ranks }
+            }
+        }
+
+        impl Noise {
+            /// Every kind of noise.
+            pub const KINDS: &[FaultKind] = &[$(FaultKind {
+                group: "noise",
+                name: stringify!($name),
+                summary: $summary,
+                example: concat!(stringify!($name), $example),
+                required: &[$(stringify!($required)),*],
+                optional: &[$(stringify!($optional),)? "ranks"],
+            },)*];
+        }
+    };
+}
+
+noise! {
+    "each rank loses its core at a fixed beat, in a phase of its own"
+    "(every: \"1ms\", length: \"25us\")"
+    Periodic(every: Time, length: Time)
+    "each rank loses its core once in every period, at a random place and for a random time"
+    "(every: \"1ms\", mean: \"25us\")"
+    Exponential(every: Time, mean: Time)
+    "each rank loses its core once in every period, for a log-normal time"
+    "(every: \"1ms\", median: \"10us\", sigma: 1.0)"
+    LogNormal(every: Time, median: Time, sigma: f64)
+    "each rank loses its core once in every period, for a time with a heavy tail"
+    "(every: \"1ms\", least: \"5us\", shape: 1.5)"
+    Pareto(every: Time, least: Time, shape: f64)
+    "each rank replays recorded detours, in a loop that starts at a random place"
+    "(file: \"detours.txt\")"
+    Trace(file: PathBuf)
+    "ranks come late to the program or the timed call: Random, Fixed, Ascending or Descending"
+    "(by: \"100us\", pattern: Ascending)"
+    LateArrival(by: Time; pattern: Pattern)
+    "each message is late by a uniformly random time, and none overtakes another"
+    "(up_to: \"500ns\")"
+    Jitter(up_to: Time)
 }
 
 /// Which ranks come how late.
@@ -74,84 +86,12 @@ pub(super) enum Pattern {
     Descending,
 }
 
-impl Source {
-    pub(super) fn ranks(&self) -> &Option<RangeSet> {
-        use Source::*;
-        let (Periodic { ranks, .. }
-        | Exponential { ranks, .. }
-        | LogNormal { ranks, .. }
-        | Pareto { ranks, .. }
-        | Trace { ranks, .. }
-        | LateArrival { ranks, .. }
-        | Jitter { ranks, .. }) = self;
-        ranks
-    }
-}
-
 /// Noise, written like `Periodic(every: "1ms", length: "25us")`. [`Noise::KINDS`] lists the kinds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Noise(pub(super) Source);
 
-const fn kind(
-    name: &'static str,
-    summary: &'static str,
-    example: &'static str,
-    required: &'static [&'static str],
-) -> FaultKind {
-    FaultKind { group: "noise", name, summary, example, required, optional: &["ranks"] }
-}
-
 impl Noise {
-    /// Every kind of noise.
-    pub const KINDS: &[FaultKind] = &[
-        kind(
-            "Periodic",
-            "each rank loses its core at a fixed beat, in a phase of its own",
-            "Periodic(every: \"1ms\", length: \"25us\")",
-            &["every", "length"],
-        ),
-        kind(
-            "Exponential",
-            "each rank loses its core once in every period, at a random place and for a random time",
-            "Exponential(every: \"1ms\", mean: \"25us\")",
-            &["every", "mean"],
-        ),
-        kind(
-            "LogNormal",
-            "each rank loses its core once in every period, for a log-normal time",
-            "LogNormal(every: \"1ms\", median: \"10us\", sigma: 1.0)",
-            &["every", "median", "sigma"],
-        ),
-        kind(
-            "Pareto",
-            "each rank loses its core once in every period, for a time with a heavy tail",
-            "Pareto(every: \"1ms\", least: \"5us\", shape: 1.5)",
-            &["every", "least", "shape"],
-        ),
-        kind(
-            "Trace",
-            "each rank replays recorded detours, in a loop that starts at a random place",
-            "Trace(file: \"detours.txt\")",
-            &["file"],
-        ),
-        FaultKind {
-            optional: &["pattern", "ranks"],
-            ..kind(
-                "LateArrival",
-                "ranks come late to the program or the timed call: Random, Fixed, Ascending or Descending",
-                "LateArrival(by: \"100us\", pattern: Ascending)",
-                &["by"],
-            )
-        },
-        kind(
-            "Jitter",
-            "each message is late by a uniformly random time, and none overtakes another",
-            "Jitter(up_to: \"500ns\")",
-            &["up_to"],
-        ),
-    ];
-
     /// The file that it names, if any.
     pub fn file(&self) -> Option<&Path> {
         if let Source::Trace { file, .. } = &self.0 { Some(file) } else { None }
