@@ -1,6 +1,6 @@
 //! Makes a Lua script into an algorithm for a collective.
 
-use std::{path::Path, rc::Rc, sync::Arc};
+use std::{rc::Rc, sync::Arc};
 
 use collsim_mpi::{
     About, Algorithm, AlgorithmSpec, Call, Collective, Layout, Limits, Plan, Problem, Rank, Steps,
@@ -69,12 +69,7 @@ pub struct LuaAlgorithm {
 }
 
 impl LuaAlgorithm {
-    /// The algorithm in a file.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        Self::new(Script::from_file(path.as_ref())?, &[], Limits::default().script_budget)
-    }
-
-    /// The algorithm that a user names, with values for its parameters: `swing.lua(radix: 4)`.
+    /// The algorithm in the file that a user names, with values for its parameters: `swing.lua(radix: 4)`.
     pub fn from_spec(spec: &AlgorithmSpec) -> Result<Self, InputError> {
         let script = Script::from_file(spec.script().unwrap_or(spec.name.as_ref()))?;
         Self::new(script, &spec.script_arguments(), Limits::default().script_budget)

@@ -3,10 +3,11 @@
 //! A float is its own bits. All else lies among the bit patterns of NaNs, so that every cell says what it holds, wherever
 //! an algorithm cuts the data. The patterns are shifted so that a cell of zeros holds nothing.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc, str::FromStr};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use collsim_mpi::Operation;
-use collsim_sim_core::{Bytes, InputError};
+use collsim_sim_core::Bytes;
+use collsim_spec::named_enum;
 
 use crate::value::Datum;
 
@@ -98,44 +99,28 @@ fn shortened(cell: u64) -> i64 {
     ((cell << (64 - PAYLOAD_BITS)) as i64) >> (64 - PAYLOAD_BITS)
 }
 
-/// MPI's predefined operations.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Operator {
-    #[default]
-    Sum,
-    Product,
-    Min,
-    Max,
-    LogicalAnd,
-    LogicalOr,
-    LogicalXor,
-    BitAnd,
-    BitOr,
-    BitXor,
-    MinLocation,
-    MaxLocation,
+named_enum! {
+    /// MPI's predefined operations.
+    #[derive(Default)]
+    #[allow(unreachable_pub, reason = "the macro makes it public")]
+    Operator, "operation" {
+        #[default]
+        Sum = "sum",
+        Product = "prod",
+        Min = "min",
+        Max = "max",
+        LogicalAnd = "land",
+        LogicalOr = "lor",
+        LogicalXor = "lxor",
+        BitAnd = "band",
+        BitOr = "bor",
+        BitXor = "bxor",
+        MinLocation = "minloc",
+        MaxLocation = "maxloc",
+    }
 }
 
 impl Operator {
-    const NAMED: [(&str, Self); 12] = [
-        ("sum", Self::Sum),
-        ("prod", Self::Product),
-        ("min", Self::Min),
-        ("max", Self::Max),
-        ("land", Self::LogicalAnd),
-        ("lor", Self::LogicalOr),
-        ("lxor", Self::LogicalXor),
-        ("band", Self::BitAnd),
-        ("bor", Self::BitOr),
-        ("bxor", Self::BitXor),
-        ("minloc", Self::MinLocation),
-        ("maxloc", Self::MaxLocation),
-    ];
-
-    pub(crate) fn name(self) -> &'static str {
-        Self::NAMED[self as usize].0
-    }
-
     /// What it acts on at once: a value, or a value and its location.
     pub(crate) fn element(self) -> Bytes {
         if matches!(self, Self::MinLocation | Self::MaxLocation) { CELL * 2 } else { CELL }
@@ -183,16 +168,6 @@ impl Operator {
             (Self::BitXor, Integer(a), Integer(b)) => Integer(a ^ b),
             _ => return None,
         })
-    }
-}
-
-impl FromStr for Operator {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let found = Self::NAMED.iter().find(|(name, _)| *name == text);
-        let unknown = || InputError::unknown("operation", text, Self::NAMED.map(|(name, _)| name));
-        found.map(|&(_, operator)| operator).ok_or_else(unknown)
     }
 }
 

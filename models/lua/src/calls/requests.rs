@@ -46,11 +46,9 @@ impl Session {
         if blocks {
             return Ok(vec![self.complete(open).await?]);
         }
-        self.interpreter.sandbox.budget().spend(if self.requests.open.len() > 1000 {
-            STEPS_TO_KEEP
-        } else {
-            0
-        });
+        if self.requests.open.len() > 1000 {
+            self.interpreter.sandbox.budget().spend(STEPS_TO_KEEP);
+        }
         let handle = FIRST_HANDLE + self.requests.made;
         self.requests.made += 1;
         self.requests.open.insert(handle, Open { line: self.line, ..open });

@@ -6,7 +6,7 @@ use crate::{
     session::{Session, Spec},
     value::{Class, Datum},
 };
-use collsim_mpi::{Collective, ErrorClass, Span};
+use collsim_mpi::{Collective, Comm, ErrorClass, Span};
 
 use super::define::{call, done};
 
@@ -19,19 +19,12 @@ pub(super) fn calls() -> Vec<Spec> {
         call!("slice", "", slice()).method_of(Class::Span),
         call!("scratch", "", scratch()),
         call!("join", "", join()),
-        call!("copy", "", local_work(Work::Copy)),
-        call!("reduce_local", "", local_work(Work::Reduce)),
-        call!("reduce_after", "", local_work(Work::ReduceAfter)),
+        call!("copy", "", local_work(Comm::copy)),
+        call!("reduce_local", "", local_work(Comm::reduce)),
+        call!("reduce_after", "", local_work(Comm::reduce_after)),
         call!("native", "", native()),
         call!("phase", "", phase()),
     ]
-}
-
-#[derive(Clone, Copy)]
-enum Work {
-    Copy,
-    Reduce,
-    ReduceAfter,
 }
 
 impl Spans {
@@ -142,15 +135,11 @@ impl Session {
         Ok(vec![joined.into()])
     }
 
-    async fn local_work(&mut self, mut arguments: Arguments, work: Work) -> Reply {
+    async fn local_work(&mut self, mut arguments: Arguments, work: impl AsyncFn(&Comm, Span, Span)) -> Reply {
         let from = self.spans().span(arguments.next("the source"))?;
         let to = self.spans().span(arguments.next("the destination"))?;
         arguments.end()?;
-        match work {
-            Work::Copy => self.world.copy(from, to).await,
-            Work::Reduce => self.world.reduce(from, to).await,
-            Work::ReduceAfter => self.world.reduce_after(from, to).await,
-        }
+        work(&self.world, from, to).await;
         done()
     }
 

@@ -6,7 +6,7 @@ use crate::{
     session::{Session, Spec},
     value::{Class, Datum},
 };
-use collsim_mpi::rma::{self, Asserts, Fetched, LockKind, Op, Place};
+use collsim_mpi::rma::{self, Asserts, Fetched, LockKind, Op, Place, Window};
 use collsim_sim_core::Bytes;
 
 use super::{
@@ -16,20 +16,20 @@ use super::{
 
 pub(super) fn calls() -> Vec<Spec> {
     let methods = [
-        call!("free", "MPI_Win_free", on_window(Plain::Free)),
-        call!("complete", "MPI_Win_complete", on_window(Plain::Complete)),
-        call!("wait", "MPI_Win_wait", on_window(Plain::Wait)),
-        call!("unlock_all", "MPI_Win_unlock_all", on_window(Plain::UnlockAll)),
-        call!("flush_all", "MPI_Win_flush_all", on_window(Plain::FlushAll)).in_polling_loops(),
-        call!("flush_local_all", "MPI_Win_flush_local_all", on_window(Plain::FlushLocalAll))
+        call!("free", "MPI_Win_free", on_window(Window::free)),
+        call!("complete", "MPI_Win_complete", on_window(Window::complete)),
+        call!("wait", "MPI_Win_wait", on_window(Window::wait)),
+        call!("unlock_all", "MPI_Win_unlock_all", on_window(Window::unlock_all)),
+        call!("flush_all", "MPI_Win_flush_all", on_window(Window::flush_all)).in_polling_loops(),
+        call!("flush_local_all", "MPI_Win_flush_local_all", on_window(Window::flush_local_all))
             .in_polling_loops(),
-        call!("unlock", "MPI_Win_unlock", on_target(Targeted::Unlock)),
-        call!("flush", "MPI_Win_flush", on_target(Targeted::Flush)).in_polling_loops(),
-        call!("flush_local", "MPI_Win_flush_local", on_target(Targeted::FlushLocal)).in_polling_loops(),
-        call!("fence", "MPI_Win_fence", open_epoch(Epoch::Fence)),
-        call!("post", "MPI_Win_post", open_epoch(Epoch::Post)),
-        call!("start", "MPI_Win_start", open_epoch(Epoch::Start)),
-        call!("lock_all", "MPI_Win_lock_all", open_epoch(Epoch::LockAll)),
+        call!("unlock", "MPI_Win_unlock", on_target(Window::unlock)),
+        call!("flush", "MPI_Win_flush", on_target(Window::flush)).in_polling_loops(),
+        call!("flush_local", "MPI_Win_flush_local", on_target(Window::flush_local)).in_polling_loops(),
+        call!("fence", "MPI_Win_fence", open_to_all(Window::fence)),
+        call!("post", "MPI_Win_post", open_to_group(Window::post)),
+        call!("start", "MPI_Win_start", open_to_group(Window::start)),
+        call!("lock_all", "MPI_Win_lock_all", open_to_all(Window::lock_all)),
         call!("lock", "MPI_Win_lock", lock()),
         call!("test", "MPI_Win_test", test_exposure()).in_polling_loops(),
         call!("put", "MPI_Put", put()),
@@ -44,23 +44,6 @@ pub(super) fn calls() -> Vec<Spec> {
     let allocate = call!("win_allocate", "MPI_Win_allocate", win_allocate()).on_any_communicator();
     let methods = methods.into_iter().map(|spec| spec.method_of(Class::Window));
     methods.chain([allocate]).map(Spec::naming_itself).collect()
-}
-
-#[derive(Clone, Copy)]
-enum Plain {
-    Free,
-    Complete,
-    Wait,
-    UnlockAll,
-    FlushAll,
-    FlushLocalAll,
-}
-
-#[derive(Clone, Copy)]
-enum Targeted {
-    Unlock,
-    Flush,
-    FlushLocal,
 }
 
 impl From<rma::Error> for Refusal {
@@ -90,29 +73,26 @@ impl Session {
         Ok(vec![Datum::Object(Class::Window, [number as i64, 0, 0])])
     }
 
-    async fn on_window(&mut self, mut arguments: Arguments, call: Plain) -> Reply {
+    async fn on_window(
+        &mut self,
+        mut arguments: Arguments,
+        call: impl AsyncFn(&Window) -> rma::Result<()>,
+    ) -> Reply {
         let window = self.window(&mut arguments)?.window;
         arguments.end()?;
-        match call {
-            Plain::Free => window.free().await,
-            Plain::Complete => window.complete().await,
-            Plain::Wait => window.wait().await,
-            Plain::UnlockAll => window.unlock_all().await,
-            Plain::FlushAll => window.flush_all().await,
-            Plain::FlushLocalAll => window.flush_local_all().await,
-        }?;
+        call(&window).await?;
         self.flushed()
     }
 
-    async fn on_target(&mut self, mut arguments: Arguments, call: Targeted) -> Reply {
+    async fn on_target(
+        &mut self,
+        mut arguments: Arguments,
+        call: impl AsyncFn(&Window, u32) -> rma::Result<()>,
+    ) -> Reply {
         let own = self.window(&mut arguments)?;
         let target = own.target(&mut arguments)?;
         arguments.end()?;
-        match call {
-            Targeted::Unlock => own.window.unlock(target).await,
-            Targeted::Flush => own.window.flush(target).await,
-            Targeted::FlushLocal => own.window.flush_local(target).await,
-        }?;
+        call(&own.window, target).await?;
         self.flushed()
     }
 
@@ -122,14 +102,22 @@ impl Session {
         done()
     }
 
-    async fn open_epoch(&mut self, mut arguments: Arguments, epoch: Epoch) -> Reply {
+    async fn open_to_all(
+        &mut self,
+        mut arguments: Arguments,
+        call: impl AsyncFn(&Window, Asserts) -> rma::Result<()>,
+    ) -> Reply {
+        call(&self.window(&mut arguments)?.window, asserts(arguments)?).await?;
+        done()
+    }
+
+    async fn open_to_group(
+        &mut self,
+        mut arguments: Arguments,
+        call: impl AsyncFn(&Window, &[u32], Asserts) -> rma::Result<()>,
+    ) -> Reply {
         let own = self.window(&mut arguments)?;
-        match epoch {
-            Epoch::Fence => own.window.fence(asserts(arguments)?).await,
-            Epoch::Post => own.window.post(&own.group(&mut arguments)?, asserts(arguments)?).await,
-            Epoch::Start => own.window.start(&own.group(&mut arguments)?, asserts(arguments)?).await,
-            Epoch::LockAll => own.window.lock_all(asserts(arguments)?).await,
-        }?;
+        call(&own.window, &own.group(&mut arguments)?, asserts(arguments)?).await?;
         done()
     }
 
@@ -254,12 +242,4 @@ impl Session {
         own.window.store(offset, value).await?;
         done()
     }
-}
-
-#[derive(Clone, Copy)]
-enum Epoch {
-    Fence,
-    Post,
-    Start,
-    LockAll,
 }
