@@ -18,7 +18,7 @@ pub(super) fn of_all() -> Vec<Spec> {
         call!("seconds", "", seconds()),
         call!("node", "", node()).on_any_communicator(),
         call!("raise_budget", "", raise_budget()),
-        call!("abort", "MPI_Abort", abort()),
+        call!("abort", "MPI_Abort", abort()).on_any_communicator(),
     ];
     calls.map(Spec::in_polling_loops).into()
 }

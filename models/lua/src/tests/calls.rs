@@ -106,6 +106,14 @@ fn errors_of_mpi_are_fatal_or_returned() {
 }
 
 #[test]
+fn abort_ends_the_job_as_a_function_and_as_a_method() {
+    for call in ["mpi.abort('why')", "mpi.comm_world():abort('why')"] {
+        let error = run(1, call).error.unwrap();
+        assert_eq!((error.call, error.text.as_str()), ("MPI_Abort", "test.lua:1: why"), "{call}");
+    }
+}
+
+#[test]
 fn a_script_error_gives_file_line_and_rank() {
     for (mistake, text) in [
         ("local x = nil + 1", "test.lua:3: attempt to perform arithmetic on a nil value"),
