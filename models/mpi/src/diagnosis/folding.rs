@@ -127,7 +127,7 @@ impl Blocked {
     fn node(&self) -> WaitNode {
         let details = self.line.map(|line| format!("line {line}")).into_iter().chain(self.progress());
         let state = std::iter::once(self.call.to_owned()).chain(details).collect::<Vec<_>>().join(", ");
-        WaitNode { ranks: self.ranks.clone(), call: self.call, state, is_cause: self.is_cause }
+        WaitNode { ranks: self.ranks.clone(), state, is_cause: self.is_cause }
     }
 }
 
@@ -143,11 +143,8 @@ fn ended_nodes(quiescence: &Quiescence, culprits: &RangeSet) -> impl Iterator<It
         }
     }
     groups.into_iter().map(|((has_finished, is_cause), ranks)| {
-        let (call, state) = match has_finished {
-            true => ("MPI_Finalize", "finished"),
-            false => (quiescence.snapshot.rank(ranks[0]).activity.call, "crashed"),
-        };
-        WaitNode { ranks: set_of(ranks), call, state: state.to_owned(), is_cause }
+        let state = if has_finished { "finished" } else { "crashed" };
+        WaitNode { ranks: set_of(ranks), state: state.to_owned(), is_cause }
     })
 }
 

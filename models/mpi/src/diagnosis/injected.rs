@@ -83,7 +83,8 @@ pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
             let text = format!(
                 "{what} from rank {from} to rank {to} never arrived: {reason}. Rank {rank} waits for it in {place}"
             );
-            let fix = "MPI sends nothing twice: repair the transport, or use an algorithm without this message";
+            let fix =
+                "MPI sends nothing twice: repair the transport, or use an algorithm without this message";
             (text, Some(fix.into()))
         };
         // Both ends may wait for one transfer.

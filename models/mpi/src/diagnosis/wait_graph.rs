@@ -23,8 +23,6 @@ pub struct WaitGraph {
 pub struct WaitNode {
     /// Who they are.
     pub ranks: RangeSet,
-    /// The call that they are in; `MPI_Finalize` if they have finished.
-    pub call: &'static str,
     /// The call with its line and algorithm, or what else became of them, in a few words.
     pub state: String,
     /// Whether they are a root cause, and not victims.

@@ -86,16 +86,7 @@ impl Awaited {
 
 impl Wait {
     pub(super) fn new(rank: Rank, need: Awaited, peers: Peers, any: bool) -> Self {
-        Self {
-            rank,
-            need,
-            peers,
-            any,
-            on_cycle: false,
-            is_dead_end: false,
-            is_lost: false,
-            explained: false,
-        }
+        Self { rank, need, peers, any, on_cycle: false, is_dead_end: false, is_lost: false, explained: false }
     }
 
     /// Whether the trouble starts here, and not with a rank that this one waits for.

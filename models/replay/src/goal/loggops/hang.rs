@@ -204,14 +204,12 @@ fn graph<'a>(
     blocked: &[Blocked],
     groups: impl Iterator<Item = &'a Vec<Wait<'a>>>,
 ) -> WaitGraph {
-    let node = |ranks, call, state: &str, is_cause| WaitNode { ranks, call, state: state.into(), is_cause };
-    let mut nodes: Vec<_> = blocked
-        .iter()
-        .map(|group| node(group.ranks.clone(), group.call, group.call, group.is_cause))
-        .collect();
+    let node = |ranks, state: &str, is_cause| WaitNode { ranks, state: state.into(), is_cause };
+    let mut nodes: Vec<_> =
+        blocked.iter().map(|group| node(group.ranks.clone(), group.call, group.is_cause)).collect();
     let awaited = blocked.iter().flat_map(|group| group.waits_for.iter());
     let finished: RangeSet = awaited.filter(|&rank| engine.has_finished(rank)).collect();
-    nodes.extend((!finished.is_empty()).then(|| node(finished, "MPI_Finalize", "finished", false)));
+    nodes.extend((!finished.is_empty()).then(|| node(finished, "finished", false)));
     let mut edges = Vec::new();
     for (from, (group, waits)) in blocked.iter().zip(groups).enumerate() {
         for (to, node) in nodes.iter().enumerate() {
