@@ -9,10 +9,12 @@
 //! | `executable.rs`, `compiler.rs` | find out what a file is, and build it |
 //! | `host/` | start, watch and end the processes, and collect their output |
 //! | `serve/` | make a rank's calls in the simulation |
+//! | `communicators.rs` | a rank's communicators, in its run and in the replay |
 //! | `sites.rs`, `symbols.rs`, `variables.rs`, `shapes.rs` | turn addresses into files, lines, variables and their types |
 //! | `recording.rs`, `replay.rs` | keep the calls, and repeat them where another workload would be run twice |
 //! | `computing.rs`, `profile.rs` | the time between the calls, and the time in them |
 
+mod communicators;
 mod compiler;
 mod computing;
 mod executable;

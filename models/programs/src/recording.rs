@@ -1,6 +1,6 @@
 //! Keeps the calls of a run without their data, so that they can be repeated without the program.
 
-use collsim_mpi::{Layout, Problem, Rank};
+use collsim_mpi::{Comm, Layout, Problem, Rank, Request, Span};
 use collsim_sim_core::{Bytes, Time};
 
 /// A longer run is not kept. It would take a hundred megabytes, and be too long to be checked.
@@ -66,6 +66,16 @@ pub(crate) enum Start {
     Blocking,
     Nonblocking,
     Synchronous,
+}
+
+impl Start {
+    pub(crate) fn send(self, comm: &Comm, span: Span, to: u32) -> Request {
+        match self {
+            Self::Blocking => comm.begin_send(span, to),
+            Self::Nonblocking => comm.isend(span, to),
+            Self::Synchronous => comm.issend(span, to),
+        }
+    }
 }
 
 /// How a communicator is made.

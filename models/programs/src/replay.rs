@@ -14,7 +14,7 @@ use collsim_mpi::{Comm, Launch, MessageBuffer, Request, Span, Workload};
 use collsim_protocol::{BLOCKING, Frame};
 use collsim_sim_core::{RangeSet, Task};
 
-use crate::{recording::Step, serve::Communicators, sites::Sites};
+use crate::{communicators::Communicators, recording::Step, sites::Sites};
 
 /// A place where a run of a program leaves its calls. Its clones are the same place.
 #[derive(Clone, Default)]

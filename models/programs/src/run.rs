@@ -6,12 +6,7 @@ use collsim_mpi::Layout;
 use collsim_sim_core::InputError;
 
 use crate::{
-    MpiProgram,
-    computing::Stopwatch,
-    host::Starter,
-    profile::Profile,
-    recording::Recording,
-    serve::{Targets, Types},
+    MpiProgram, computing::Stopwatch, host::Starter, profile::Profile, recording::Recording, serve::Types,
     sites::Sites,
 };
 
@@ -20,7 +15,6 @@ pub(crate) struct Run {
     pub starter: Starter,
     pub sites: Rc<Sites>,
     pub types: RefCell<Types>,
-    pub targets: Targets,
     pub profile: RefCell<Profile>,
     pub stopwatch: RefCell<Stopwatch>,
     pub recording: RefCell<Recording>,
@@ -34,14 +28,13 @@ impl Run {
     pub(crate) fn new(program: &MpiProgram) -> Result<Self, InputError> {
         let starter = Starter::new(program)
             .map_err(|error| InputError::new(format!("cannot prepare the run: {error}")))?;
-        let (sites, types, targets, profile, recording, last_layout, refusal) = Default::default();
+        let (sites, types, profile, recording, last_layout, refusal) = Default::default();
         let stopwatch = Stopwatch::new(program.computing.clone()).into();
         Ok(Self {
             program: program.clone(),
             starter,
             sites,
             types,
-            targets,
             profile,
             stopwatch,
             recording,

@@ -47,8 +47,7 @@ impl Module {
         Some(Self {
             lines: Context::from_dwarf(dwarf.ok()?).ok(),
             functions: functions.collect(),
-            scopes: BTreeMap::new(),
-            variables: BTreeMap::new(),
+            ..Self::default()
         })
     }
 

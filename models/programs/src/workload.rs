@@ -8,7 +8,12 @@ use collsim_mpi::{
 };
 use collsim_sim_core::{InputError, RangeSet, Task, Time};
 
-use crate::{MpiProgram, WorkingFolder, host, replay::Replay, run::Run, serve::Session};
+use crate::{
+    MpiProgram, WorkingFolder, host,
+    replay::Replay,
+    run::Run,
+    serve::{Session, Targets},
+};
 
 impl Workload for MpiProgram {
     fn demand(&self, job: &Job, _nodes: u32, _planner: &Planner) -> Result<Demand, InputError> {
@@ -21,24 +26,31 @@ impl Workload for MpiProgram {
     }
 
     fn launch(&self) -> Box<dyn Launch + '_> {
-        Box::new(Processes { finalized: Rc::default(), run: Run::new(self).map(Rc::new) })
+        Box::new(Processes {
+            finalized: Rc::default(),
+            targets: Rc::default(),
+            run: Run::new(self).map(Rc::new),
+        })
     }
 }
 
 struct Processes {
     /// The ranks that wait in `MPI_Finalize`.
     finalized: Rc<RefCell<BTreeMap<Rank, Session>>>,
+    targets: Targets,
     run: Result<Rc<Run>, InputError>,
 }
 
 impl Launch for Processes {
     fn start(&self, world: Comm) -> Task {
         let Ok(run) = self.run.clone() else { return Box::pin(async {}) };
-        let finalized = self.finalized.clone();
+        let (finalized, targets) = (self.finalized.clone(), self.targets.clone());
         world.set_source(run.sites.source());
         limit_polling(&run.program, &Pollers::of(&world));
         Box::pin(async move {
-            let Some(mut session) = Session::start(run, world.clone()) else { return pending().await };
+            let Some(mut session) = Session::start(run, targets, world.clone()) else {
+                return pending().await;
+            };
             session.serve().await;
             finalized.borrow_mut().insert(world.world_rank(), session);
         })

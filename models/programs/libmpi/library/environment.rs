@@ -53,7 +53,7 @@ fn with_own_code<R>(code: i32, action: impl FnOnce(&mut (i32, Vec<u8>)) -> R) ->
 }
 
 fn class_of(code: i32) -> i32 {
-    with_own_code(code, |own| own.0).unwrap_or(code & ((1 << handlers::CLASS_BITS) - 1))
+    with_own_code(code, |own| own.0).unwrap_or(handlers::class_of(code).0)
 }
 
 /// Memory from the C library's heap.

@@ -24,7 +24,7 @@ const ERRORS_THROW: Handle = 0x5400_0002;
 const ERRORS_ABORT: Handle = 0x5400_0003;
 
 /// An error code holds its class in these bits, and above them the number of its text.
-pub const CLASS_BITS: u32 = 7;
+const CLASS_BITS: u32 = 7;
 const TEXTS_KEPT: usize = 64;
 
 pub struct Handler {
@@ -109,8 +109,10 @@ impl Subject {
 
     /// Calls its handler for an error of the program's own.
     pub fn call_handler(&self, code: i32) {
-        let class = Class(code & ((1 << CLASS_BITS) - 1));
-        self.handle_error(Error { class, text: format!("the program raises the error {code}") }, code);
+        self.handle_error(
+            Error { class: class_of(code), text: format!("the program raises the error {code}") },
+            code,
+        );
     }
 
     fn handle_error(&self, error: Error, mut code: i32) {
@@ -175,6 +177,10 @@ pub fn code_of(error: &Error) -> i32 {
         texts.push_back((number << CLASS_BITS | error.class.0, error.text.clone()));
         number << CLASS_BITS | error.class.0
     })
+}
+
+pub fn class_of(code: i32) -> Class {
+    Class(code & ((1 << CLASS_BITS) - 1))
 }
 
 pub fn text_of(code: i32) -> Option<String> {

@@ -28,8 +28,8 @@ wire! {
         Split { comm: u32, colour: Option<u32>, key: i32, new: u32 },
         /// Makes `new` a copy of `comm`.
         Duplicate { comm: u32, new: u32, request: u32 },
-        /// Makes `new` of these world ranks, in this order. They alone call, each with the same `members` and `tag`.
-        Join { members: Vec<u32>, tag: i32, new: u32 },
+        /// Makes `new` of these world ranks, in this order. They alone call, each with the same `members`.
+        Join { members: Vec<u32>, new: u32 },
         /// Frees a communicator. Its open requests go on, and its number is not used again.
         Free { comm: u32 },
         /// A call on the window of that number.

@@ -9,7 +9,8 @@ use super::Scratch;
 use crate::{MpiProgram, WorkingFolder};
 
 pub(super) struct Folder {
-    path: Option<PathBuf>,
+    /// `None` for that of collsim.
+    pub path: Option<PathBuf>,
     /// The program's arguments, as they hold there.
     pub arguments: Vec<PathBuf>,
     _temporary: Option<Scratch>,
@@ -50,10 +51,6 @@ impl Folder {
             }
         }
         Ok(Self { path: Some(path), arguments, _temporary: temporary })
-    }
-
-    pub(super) fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
     }
 }
 

@@ -4,7 +4,6 @@ use std::{
     cell::RefCell,
     io::{self, IsTerminal},
     os::fd::AsRawFd,
-    path::Path,
     process::Stdio,
     rc::Rc,
 };
@@ -15,7 +14,6 @@ use super::{Output, Process, ProcessGroup, folder::Folder, processor::Processor,
 use crate::{MpiProgram, WorkingFolder};
 
 pub(crate) struct Starter {
-    program: MpiProgram,
     pub output: Rc<RefCell<Output>>,
     // The processes must end before their folder is removed.
     group: ProcessGroup,
@@ -26,7 +24,6 @@ pub(crate) struct Starter {
 impl Starter {
     pub(crate) fn new(program: &MpiProgram) -> io::Result<Self> {
         Ok(Self {
-            program: program.clone(),
             output: Rc::new(Output::new(program.echo.clone())?.into()),
             group: ProcessGroup::new()?,
             folder: Folder::prepare(program)?,
@@ -34,23 +31,17 @@ impl Starter {
         })
     }
 
-    /// The working folder, unless it is that of collsim.
-    pub(crate) fn folder(&self) -> Option<&Path> {
-        self.folder.path()
-    }
-
-    pub(crate) fn start(&self, rank: u32) -> io::Result<Process> {
-        let mut command = self.program.executable.command();
+    pub(crate) fn start(&self, program: &MpiProgram, rank: u32) -> io::Result<Process> {
+        let mut command = program.executable.command();
         command.args(&self.folder.arguments);
-        if let Some(folder) = self.folder() {
+        if let Some(folder) = &self.folder.path {
             command.current_dir(folder).env_remove("PWD");
         }
         if std::env::var_os("OMP_NUM_THREADS").is_none() {
             command.env("OMP_NUM_THREADS", "1");
         }
         // Only the terminal's own process group may read from it.
-        let reads_input =
-            rank == 0 && self.program.folder == WorkingFolder::Current && !io::stdin().is_terminal();
+        let reads_input = rank == 0 && program.folder == WorkingFolder::Current && !io::stdin().is_terminal();
         let [stdout, stderr] = self.output.borrow().writers()?;
         command
             .stdin(if reads_input { Stdio::inherit() } else { Stdio::null() })
@@ -65,6 +56,6 @@ impl Starter {
         // The length of the environment decides the addresses on the stack.
         let channel = format!("{:07},{:07}", its_orders.as_raw_fd(), its_batches.as_raw_fd());
         let child = command.env(collsim_protocol::CHANNEL, channel).spawn()?;
-        Ok(Process::new(child, (orders, batches), rank, self.output.clone(), self.program.patience))
+        Ok(Process::new(child, (orders, batches), rank, self.output.clone(), program.patience))
     }
 }

@@ -100,8 +100,7 @@ impl Session {
                 }),
         };
         if let Some((kind, text, fix)) = objection {
-            let here = || self.describe(self.world.world_rank(), self.site);
-            self.world.warn(kind, || (format!("{}: {text}", here()), fix.into()));
+            self.warn(kind, &text, fix);
         }
     }
 }

@@ -1,9 +1,10 @@
-//! Serves a rank's collectives. Its bytes go through the algorithm that the simulation chooses.
+//! Serves a rank's collectives, and those that make communicators. Its bytes go through the algorithm that the
+//! simulation chooses.
 
 use collsim_mpi::{
     CallerBuffers, Collective, CollectiveSample, Comm, ErrorClass, Layout, Operation, Problem, Request,
 };
-use collsim_protocol::{self as protocol, BLOCKING, Blocks, CollectiveKind, Sizes};
+use collsim_protocol::{self as protocol, Answer, BLOCKING, Blocks, CollectiveKind, Sizes};
 use collsim_sim_core::Bytes;
 
 use super::{
@@ -12,7 +13,7 @@ use super::{
     session::Purpose,
     types::Share,
 };
-use crate::recording::Step;
+use crate::recording::{Creation, Step};
 
 /// The protocol has one kind for the calls that differ only in how their arguments are given.
 fn collective_of(kind: CollectiveKind, function: &str) -> Collective {
@@ -110,6 +111,30 @@ impl Session {
         self.keep(number, bytes, request, purpose, None).await
     }
 
+    /// Makes the communicator `new`.
+    pub(super) async fn create(&mut self, new: u32, how: Creation) -> Result<(), Ending> {
+        self.record(Step::Create { new, how: how.clone() });
+        self.peer.borrow_mut().process.note_progress();
+        match self.communicators.create(new, &how).await {
+            Ok(Some((number, request))) => {
+                self.keep(number, Bytes::ZERO, request, Purpose::Send, None).await?
+            }
+            Ok(None) if matches!(how, Creation::Split { .. }) => {
+                let ranks = self.communicators.get(new).map(|made| made.members().map(u32::from).collect());
+                self.reply.answer = Answer::Members { ranks: ranks.unwrap_or_default() };
+            }
+            Ok(None) => {}
+            Err((class, text)) => {
+                let ending = Reason::new(class, "error", self.site, text);
+                if !self.errors_return {
+                    return Err(ending);
+                }
+                self.reply.answer = Answer::Failed { error: ending.to_error() };
+            }
+        }
+        Ok(())
+    }
+
     fn side(&self, blocks: Option<Blocks>, ranks: u32) -> Result<Option<Side>, Ending> {
         let Some(Blocks { sizes, element, signature }) = blocks else { return Ok(None) };
         let (each, copies) = match &sizes {
@@ -153,13 +178,13 @@ impl Session {
         if sent > room {
             return Err(Reason::new(ErrorClass::TRUNCATE, "size_mismatch", self.site, sizes()).fix(fix));
         }
-        let here = || self.describe(self.world.world_rank(), self.site);
         if sent < room {
-            self.world.warn("size_mismatch", || (format!("{}: {}", here(), sizes()), fix.into()));
+            self.warn("size_mismatch", &sizes(), fix);
         }
         if let Some(mismatch) = self.run.types.borrow().compare(sends.signature, receives.signature, sent) {
             self.world.warn("type_mismatch", || {
-                mismatch.words(&format!("{} sends its block", here()), "receives it")
+                let here = self.describe(self.world.world_rank(), self.site);
+                mismatch.words(&format!("{here} sends its block"), "receives it")
             });
         }
         Ok(())
@@ -216,11 +241,6 @@ impl Session {
                 (text, "pass the same operation on all ranks".into())
             });
         }
-    }
-
-    /// `rank 2 in MPI_Bcast (ring.c:7)`.
-    pub(super) fn describe(&self, rank: collsim_mpi::Rank, site: crate::sites::Site) -> String {
-        format!("rank {rank} in {}{}", site.function, self.run.sites.aside(site.number))
     }
 
     fn add_to_profile(&mut self, comm: &Comm, problem: &Problem, is_blocking: bool) {

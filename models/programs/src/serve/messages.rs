@@ -1,6 +1,6 @@
 //! Serves a rank's sends, receives and probes.
 
-use collsim_mpi::{Comm, ErrorClass, Request, Span, Status};
+use collsim_mpi::{Comm, ErrorClass, Status};
 use collsim_protocol::{Answer, BLOCKING, Done, Mode, Pattern};
 use collsim_sim_core::Bytes;
 
@@ -17,16 +17,6 @@ use crate::{
 
 /// A receive may have more room than any message needs.
 const MOST_ROOM: u64 = 1 << 50;
-
-impl Start {
-    pub(crate) fn send(self, comm: &Comm, span: Span, to: u32) -> Request {
-        match self {
-            Self::Blocking => comm.begin_send(span, to),
-            Self::Nonblocking => comm.isend(span, to),
-            Self::Synchronous => comm.issend(span, to),
-        }
-    }
-}
 
 fn route_of(Pattern { comm, from, tag }: Pattern) -> Route {
     Route { comm, peer: from.unwrap_or(Comm::ANY_SOURCE), tag: tag.unwrap_or(Comm::ANY_TAG) }

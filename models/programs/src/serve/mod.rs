@@ -2,7 +2,6 @@
 
 mod buffers;
 mod collectives;
-mod communicators;
 mod ending;
 mod messages;
 mod peer;
@@ -13,7 +12,6 @@ mod turns;
 mod types;
 mod windows;
 
-pub(crate) use communicators::Communicators;
+pub(crate) use peer::Targets;
 pub(crate) use session::Session;
 pub(crate) use types::Types;
-pub(crate) use windows::Targets;

@@ -1,6 +1,10 @@
 //! Stands for the process of a rank: hears its batches, keeps its numbering, and ends the job if it fails.
 
-use std::{cell::Cell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    rc::{Rc, Weak},
+};
 
 use collsim_mpi::{Comm, ErrorClass};
 use collsim_protocol::{Call, Item, Order};
@@ -31,6 +35,17 @@ pub(super) struct Peer {
     fetched: Vec<u8>,
     /// What it has said beside its answers to callbacks. That begins its next batch.
     asides: Vec<Item>,
+}
+
+/// Where the memory of each member of each window is, by the window's number in the simulation and the member's position.
+pub(crate) type Targets = Rc<RefCell<BTreeMap<(u32, u32), Target>>>;
+
+#[derive(Clone)]
+pub(crate) struct Target {
+    pub(super) peer: Weak<RefCell<Peer>>,
+    /// The number that its process has given the window.
+    pub(super) window: u32,
+    pub(super) unit: u32,
 }
 
 /// Ends the run, whose outcome then counts for nothing.

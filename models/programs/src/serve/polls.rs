@@ -51,7 +51,6 @@ impl Session {
                 .collect(),
             Subject::Exposure(window) => self
                 .windows
-                .open
                 .get(window)
                 .map(|window| self.world.stand_in(window.exposure_awaiting()))
                 .into_iter()

@@ -3,14 +3,18 @@
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use collsim_mpi::{
-    Buffer, Comm, MessageBuffer, Request,
+    Buffer, Comm, MessageBuffer, Rank, Request,
     front_end::{Envelope, RequestId, Streak},
+    rma::{Fetched, Window},
 };
 use collsim_protocol::{Done, Reply};
 use collsim_sim_core::{Bytes, Time};
 
-use super::{Communicators, ending::Ending, peer::Peer, windows::Windows};
-use crate::{profile::Visit, recording::Step, run::Run, sites::Site};
+use super::{
+    ending::Ending,
+    peer::{Peer, Targets},
+};
+use crate::{communicators::Communicators, profile::Visit, recording::Step, run::Run, sites::Site};
 
 pub(crate) struct Session {
     pub(super) run: Rc<Run>,
@@ -21,7 +25,11 @@ pub(crate) struct Session {
     pub(super) open: BTreeMap<u32, Open>,
     /// The open requests that nobody will wait for.
     pub(super) forgotten: Vec<u32>,
-    pub(super) windows: Windows,
+    pub(super) windows: BTreeMap<u32, Window>,
+    /// The accesses that a request of the program may still wait for, by their callbacks.
+    pub(super) awaitable: BTreeMap<u32, Fetched>,
+    /// Those of all ranks.
+    pub(super) targets: Targets,
     pub(super) errors_return: bool,
     /// The answer to the batch at hand, as far as it has come.
     pub(super) reply: Reply,
@@ -103,6 +111,17 @@ impl Session {
     /// The time that the program has got to. In a polling loop that may lie behind the rank's clock.
     pub(super) fn clock(&self) -> Time {
         self.streak.as_ref().map_or_else(|| self.world.now(), |streak| streak.clock())
+    }
+
+    /// `rank 2 in MPI_Bcast (ring.c:7)`.
+    pub(super) fn describe(&self, rank: Rank, site: Site) -> String {
+        format!("rank {rank} in {}{}", site.function, self.run.sites.aside(site.number))
+    }
+
+    /// Warns of something in the call at hand.
+    pub(super) fn warn(&self, kind: &'static str, text: &str, fix: &str) {
+        let here = || self.describe(self.world.world_rank(), self.site);
+        self.world.warn(kind, || (format!("{}: {text}", here()), fix.into()));
     }
 
     pub(super) fn record(&self, step: Step) -> usize {

@@ -7,12 +7,13 @@ use collsim_protocol::{Answer, Call, Cause, Item, Order, Reply, Welcome, WindowC
 use collsim_sim_core::{InputError, Time};
 
 use super::{
-    Communicators, Session,
+    Session,
     ending::{Ending, Reason},
-    peer::{Peer, refuse},
+    peer::{Peer, Targets, refuse},
     session::Phase,
 };
 use crate::{
+    communicators::Communicators,
     host::Loss,
     names::lasting,
     profile::Visit,
@@ -23,7 +24,7 @@ use crate::{
 
 impl Session {
     /// Starts the process, unless the job has ended.
-    pub(crate) fn start(run: Rc<Run>, world: Comm) -> Option<Self> {
+    pub(crate) fn start(run: Rc<Run>, targets: Targets, world: Comm) -> Option<Self> {
         if world.has_job_ended() {
             return None;
         }
@@ -38,9 +39,10 @@ impl Session {
                 InputError::new(format!("cannot start rank {}: {error}", world.rank())).fix(fix),
             );
         };
-        let process = run.starter.start(world.rank()).map_err(refusal).ok()?;
+        let process = run.starter.start(&run.program, world.rank()).map_err(refusal).ok()?;
         let peer = Rc::new(RefCell::new(Peer::new(process, run.clone(), world.clone())));
-        let (open, windows, forgotten, errors_return, reply, site, visit, streak, leave) = Default::default();
+        let (open, windows, awaitable, forgotten, errors_return, reply, site, visit, streak, leave) =
+            Default::default();
         let communicators = Communicators::new(&world);
         Some(Self {
             run,
@@ -49,6 +51,8 @@ impl Session {
             communicators,
             open,
             windows,
+            awaitable,
+            targets,
             forgotten,
             errors_return,
             reply,
@@ -185,7 +189,7 @@ impl Session {
             Call::Duplicate { comm, new, request } => {
                 self.create(new, Creation::Duplicate { comm, request }).await?
             }
-            Call::Join { members, new, .. } => {
+            Call::Join { members, new } => {
                 let members = members.into_iter().map(collsim_mpi::Rank).collect();
                 self.create(new, Creation::Join { members }).await?;
             }
@@ -196,12 +200,7 @@ impl Session {
             Call::Window { window, call } => self.use_window(window, call).await?,
             Call::Buffer { argument } => self.check_buffer(&argument),
             Call::ErrorsReturn { wanted } => self.errors_return = wanted,
-            Call::Warn { kind, text, fix } => {
-                let (me, Site { number, function, .. }) = (self.world.world_rank(), self.site);
-                let describe =
-                    || (format!("rank {me} in {function}{}: {text}", self.run.sites.aside(number)), fix);
-                self.world.warn(lasting(&kind).unwrap_or("warning"), describe);
-            }
+            Call::Warn { kind, text, fix } => self.warn(lasting(&kind).unwrap_or("warning"), &text, &fix),
             // What ends the job has done so already.
             _ => {}
         }

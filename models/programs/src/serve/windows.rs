@@ -1,36 +1,12 @@
 //! Serves the calls on windows. The simulation keeps their epochs and locks, and each rank's process its memory.
 
-use std::{
-    cell::RefCell,
-    collections::BTreeMap,
-    rc::{Rc, Weak},
-};
+use std::rc::Rc;
 
-use collsim_mpi::rma::{self, Asserts, Effect, Fetched, LockKind, Payload, Window};
+use collsim_mpi::rma::{self, Asserts, Effect, LockKind, Payload, Window};
 use collsim_protocol::{self as protocol, Access, Action, Answer, Operator, Order, Stretch, WindowCall};
 use collsim_sim_core::Bytes;
 
-use super::{Session, ending::Ending, peer::Peer, session::Subject};
-
-/// Where the memory of each member of each window is, by the window's number in the simulation and the member's position.
-#[derive(Default)]
-pub(crate) struct Targets(RefCell<BTreeMap<(u32, u32), Target>>);
-
-#[derive(Clone)]
-struct Target {
-    peer: Weak<RefCell<Peer>>,
-    /// The number that its process has given the window.
-    window: u32,
-    unit: u32,
-}
-
-/// The windows of one rank.
-#[derive(Default)]
-pub(super) struct Windows {
-    pub open: BTreeMap<u32, Window>,
-    /// The accesses that a request of the program may still wait for, by their callbacks.
-    awaitable: BTreeMap<u32, Fetched>,
-}
+use super::{Session, ending::Ending, peer::Target, session::Subject};
 
 fn asserts_of(given: protocol::Asserts) -> Asserts {
     let flags = [
@@ -64,13 +40,13 @@ impl Session {
         }
         let before = self.world.errors_return();
         self.world.set_errors_return(self.errors_return);
-        let result = match (self.windows.open.get(&number).cloned(), call) {
+        let result = match (self.windows.get(&number).cloned(), call) {
             (None, WindowCall::Create { comm, size, unit }) => {
                 let comm = self.communicators.get(comm).ok_or_else(|| self.peer.borrow().nonsense())?;
                 comm.win_create(self.site.function, size.map(Bytes)).await.map(|window| {
                     let target = Target { peer: Rc::downgrade(&self.peer), window: number, unit };
-                    self.run.targets.0.borrow_mut().insert((window.number(), comm.rank()), target);
-                    self.windows.open.insert(number, window);
+                    self.targets.borrow_mut().insert((window.number(), comm.rank()), target);
+                    self.windows.insert(number, window);
                 })
             }
             (Some(window), call) => self.call_on(number, &window, call).await,
@@ -88,7 +64,7 @@ impl Session {
             WindowCall::Create { .. } => {}
             WindowCall::Free => {
                 window.free().await?;
-                self.windows.open.remove(&number);
+                self.windows.remove(&number);
             }
             WindowCall::Fence { asserts } => window.fence(asserts_of(asserts)).await?,
             WindowCall::Post { group, asserts } => window.post(&group, asserts_of(asserts)).await?,
@@ -123,7 +99,7 @@ impl Session {
                 self.access(window, (target, displacement), access, callback).await?;
             }
             WindowCall::Await { callback } => {
-                if let Some(fetched) = self.windows.awaitable.remove(&callback) {
+                if let Some(fetched) = self.awaitable.remove(&callback) {
                     window.value_of(&fetched).await;
                 }
             }
@@ -139,7 +115,7 @@ impl Session {
         callback: Option<u32>,
     ) -> rma::Result<()> {
         const FAR_AWAY: u64 = 1 << 60;
-        let target = self.run.targets.0.borrow().get(&(window.number(), position)).cloned();
+        let target = self.targets.borrow().get(&(window.number(), position)).cloned();
         let offset = displacement.saturating_mul(target.as_ref().map_or(1, |target| target.unit.into()));
         let ranges = access.stretches.iter().filter(|stretch| stretch.length > 0).map(|stretch| {
             let start =
@@ -163,7 +139,7 @@ impl Session {
         let fetched =
             window.transfer(position, Payload { call: self.site.function, effect, ranges, arrive }).await?;
         let has_request = self.site.function.starts_with("MPI_R");
-        self.windows.awaitable.extend(callback.zip(fetched).filter(|_| has_request));
+        self.awaitable.extend(callback.zip(fetched).filter(|_| has_request));
         Ok(())
     }
 }

@@ -4,10 +4,7 @@ use std::rc::Rc;
 
 use collsim_protocol::CollectiveKind;
 
-use super::{
-    plan::{Plan, Start},
-    side::Side,
-};
+use super::{plan::Plan, side::Side, start::Start};
 use crate::{
     communicators::Communicator,
     datatypes::{INT, Region},

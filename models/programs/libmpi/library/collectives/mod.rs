@@ -5,13 +5,14 @@ mod direct;
 mod inner;
 mod plan;
 mod side;
+mod start;
 
 /// Defines a collective in its blocking, nonblocking and persistent form. Its body checks the arguments, and gives
-/// what can be [started](plan::Start).
+/// what can be [started](start::Start).
 macro_rules! collectives {
     ($(fn $blocking:ident $immediate:ident $persistent:ident $(+ $large:ident)? ($($argument:ident: $kind:ty),* $(,)?) $body:block)*) => {$(
         const _: () = {
-            use $crate::{collectives::plan::Start, error::Result, handles::Handle, pointers::Pointer};
+            use $crate::{collectives::start::Start, error::Result, handles::Handle, pointers::Pointer};
 
             #[allow(clippy::too_many_arguments)]
             fn prepare($($argument: $kind),*) -> Result<impl Start> $body

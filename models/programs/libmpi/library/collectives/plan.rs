@@ -1,44 +1,24 @@
-//! A collective with its arguments checked, and how the simulator is asked to run it.
+//! A collective with its arguments checked, and how it is started: in the simulator, or between two groups.
 
 use std::rc::Rc;
 
-use collsim_protocol::{Call, Collective, CollectiveKind};
+use collsim_protocol::{Call, Collective, CollectiveKind, INNER_TAG};
 
-use super::{direct, side::Side};
+use super::{direct::Direct, side::Side, start::Start};
 use crate::{
     communicators::{Communicator, PROC_NULL},
-    datatypes::Region,
+    datatypes::{BYTE, Region},
     error::Result,
     handles::Handle,
-    infos,
     loans::{Loan, Use},
-    messages::{self, Outcome, Request, Work},
+    messages::{self, Outcome, Receive, Send, Work},
     operations::Reduction,
-    pointers::Pointer,
+    pointers::Address,
     process::channel,
 };
 
 /// What the root of an intercommunicator's collective passes as the root.
 const ROOT: i32 = -3;
-
-/// A collective that is ready to run.
-pub trait Start: Sized + 'static {
-    fn comm(&self) -> &Rc<Communicator>;
-
-    fn start(&self, blocks: bool) -> Result<Work>;
-
-    /// Lets it run on a copy of its communicator.
-    fn move_to(&mut self, comm: Rc<Communicator>);
-
-    /// Ranks may start persistent collectives in different orders, so each has a communicator of its own.
-    fn persist(mut self, info: Handle, request: Pointer<Handle>) -> Result {
-        infos::check(info)?;
-        let (copy, work) = self.comm().duplicate(true)?;
-        work.wait().result()?;
-        self.move_to(Rc::new(copy));
-        Request::persistent(&self.comm().clone(), request, move || self.start(false))
-    }
-}
 
 pub struct Plan {
     pub comm: Rc<Communicator>,
@@ -85,8 +65,8 @@ impl Plan {
     }
 
     /// Notes whether `buffer` is `MPI_IN_PLACE`, which an intercommunicator does not take.
-    pub fn takes_in_place(&mut self, buffer: crate::pointers::Address) -> bool {
-        self.in_place = buffer == crate::pointers::Address::IN_PLACE && !self.comm.is_inter();
+    pub fn takes_in_place(&mut self, buffer: Address) -> bool {
+        self.in_place = buffer == Address::IN_PLACE && !self.comm.is_inter();
         self.in_place
     }
 
@@ -127,7 +107,7 @@ impl Start for Plan {
 
     fn start(&self, blocks: bool) -> Result<Work> {
         if self.comm.is_inter() {
-            return direct::between_groups(self);
+            return between_groups(self);
         }
         // The first rank of an exclusive scan has no result, and the root of a scatter in place keeps its block.
         let is_written = match self.kind {
@@ -160,4 +140,59 @@ impl Start for Plan {
         })
         .owning(loans))
     }
+}
+
+/// Starts a collective of an intercommunicator.
+fn between_groups(plan: &Plan) -> Result<Work> {
+    let comm = &plan.comm;
+    let peers: Vec<_> = match plan.root {
+        Some(PROC_NULL) => Vec::new(),
+        Some(root) => vec![root as u32],
+        None => (0..plan.peers()).collect(),
+    };
+    let (mut sends, mut receives) = (plan.sends.clone(), plan.receives.clone());
+    let mut last_step = None;
+    if plan.kind == CollectiveKind::Barrier {
+        let empty = Side::one(Address::BOTTOM, 0, BYTE)?;
+        (sends, receives) = (Some(empty.clone()), Some(empty));
+    } else if let Some(reduction) = &plan.reduction
+        && let Some(result) = receives.take()
+    {
+        // Each peer sends its whole vector, of which a reduce_scatter keeps one block.
+        let (result, mut skipped) = (result.block(0), 0);
+        let mut whole = result.clone();
+        if let Some(blocks @ (Side::Even(..) | Side::Each(_))) = &sends {
+            skipped = (0..comm.rank).map(|rank| blocks.block(rank).size()).sum();
+            whole = blocks.block(0).slice(0, blocks.regions().iter().map(|region| region.count).sum());
+            sends = Some(Side::One(whole.clone()));
+        }
+        let operands: Vec<_> = peers.iter().map(|_| Region::scratch(whole.count, &whole.datatype)).collect();
+        receives = Some(Side::Each(operands.iter().map(|operand| operand.1.clone()).collect()));
+        let reduction = reduction.clone();
+        last_step = Some(move || _ = result.unpack(&fold(&reduction, &operands)[skipped as usize..]));
+    }
+    let blocks = |side: &Option<Side>| -> Vec<_> {
+        side.iter().flat_map(|side| peers.iter().map(|&peer| (side.block(peer), peer as i32))).collect()
+    };
+    let receives =
+        blocks(&receives).into_iter().map(|(block, peer)| Receive::new(comm, block, peer, Some(INNER_TAG)));
+    let sends = blocks(&sends).into_iter().map(|(block, peer)| Send::new(comm, block, peer, INNER_TAG));
+    let direct = Direct {
+        comm: comm.clone(),
+        receives: receives.collect::<Result<_>>()?,
+        sends: sends.collect::<Result<_>>()?,
+    };
+    Ok(direct.start(false)?.then(|outcome| {
+        last_step.into_iter().for_each(|step| step());
+        outcome
+    }))
+}
+
+/// The packed result of operands in their order.
+fn fold(reduction: &Reduction, operands: &[(Vec<u128>, Region)]) -> Vec<u8> {
+    let combine = |left: Vec<u8>, mut right: Vec<u8>| {
+        (reduction.combine)(&left, &mut right);
+        right
+    };
+    operands.iter().map(|operand| operand.1.pack()).reduce(combine).unwrap_or_default()
 }

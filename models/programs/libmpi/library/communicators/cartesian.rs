@@ -1,6 +1,6 @@
 //! Cartesian grids. Ranks are never reordered.
 
-use super::{Communicator, PROC_NULL, Topology, constructors::publish};
+use super::{Communicator, PROC_NULL, Topology};
 use crate::{UNDEFINED, error::Result, handles::Handle, pointers::Pointer};
 
 /// The grid of a communicator. Its last dimension varies fastest.
@@ -74,12 +74,6 @@ fn read_flags(flags: Pointer<i32>, count: usize) -> Result<Vec<bool>> {
     Ok(flags.read(count)?.into_iter().map(|flag| flag != 0).collect())
 }
 
-fn with_grid(comm: Option<Communicator>, sides: Vec<i32>, periods: Vec<bool>) -> Option<Communicator> {
-    let mut comm = comm?;
-    comm.topology = Some(Topology::Cartesian { sides, periods });
-    Some(comm)
-}
-
 /// A search for the factors of a number, largest first, whose first and last are closest.
 struct Factoring {
     /// In rising order.
@@ -137,7 +131,7 @@ mpi! {
         let comm = Communicator::get_intra(comm)?;
         let (sides, is_inside) = read_sides(&comm, count, sides)?;
         let periods = read_flags(periods, sides.len())?;
-        publish(with_grid(comm.split(is_inside.then_some(0), 0)?, sides, periods), new)
+        comm.arrange(is_inside.then_some(0), Topology::Cartesian { sides, periods }, new)
     }
 
     fn MPI_Cart_map(comm: Handle, count: i32, sides: Pointer<i32>, _periods: usize, rank: Pointer<i32>) {
@@ -153,7 +147,7 @@ mpi! {
         let colour: i32 = dropped.map(|(dimension, coordinate)| coordinate * grid.stride(dimension)).sum();
         let kept = (0..remains.len()).filter(|&dimension| remains[dimension]);
         let (sides, periods) = kept.map(|dimension| (grid.sides[dimension], grid.periods[dimension])).unzip();
-        publish(with_grid(comm.split(Some(colour as u32), 0)?, sides, periods), new)
+        comm.arrange(Some(colour as u32), Topology::Cartesian { sides, periods }, new)
     }
 
     fn MPI_Cartdim_get(comm: Handle, count: Pointer<i32>) {

@@ -7,7 +7,6 @@ use std::rc::Rc;
 
 use collsim_protocol::{Call, SELF, WORLD, Welcome};
 
-pub use super::groups::PROC_NULL;
 use super::groups::{Group, ME};
 use crate::{
     attributes::Attributes,
@@ -79,6 +78,13 @@ impl Communicator {
         Ok(comm)
     }
 
+    /// The same for a call that takes only one.
+    pub(super) fn get_inter(handle: Handle) -> Result<Rc<Self>> {
+        let comm = Self::get(handle)?;
+        ensure!(comm.is_inter(), COMM, "the call takes only an intercommunicator");
+        Ok(comm)
+    }
+
     /// One of `group`, which the simulator knows as `number`. It inherits the error handler.
     pub(super) fn child(&self, number: u32, group: Group) -> Self {
         Self::new(number, Subject::new(handles::fresh(Self::NULL), Some(&self.subject)), group)
@@ -128,17 +134,8 @@ impl Communicator {
 
     /// Where the simulator has a peer. `None` for `MPI_PROC_NULL`.
     pub fn position_of(&self, rank: i32) -> Result<Option<u32>> {
-        if rank == PROC_NULL {
-            return Ok(None);
-        }
-        let size = self.peers().size();
-        ensure!(
-            (0..size as i32).contains(&rank),
-            RANK,
-            "the rank is {rank}, but must be from 0 to {}",
-            size - 1
-        );
-        Ok(Some(self.remote.as_ref().map_or(rank as u32, |remote| remote.positions.member(rank as u32))))
+        let position = |rank| self.remote.as_ref().map_or(rank, |remote| remote.positions.member(rank));
+        Ok(self.peers().peer(rank)?.map(position))
     }
 
     /// The inverse of [`Self::position_of`].

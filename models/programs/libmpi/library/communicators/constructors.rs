@@ -5,7 +5,7 @@ use std::rc::Rc;
 use collsim_protocol::{Answer, Call, INNER_TAG};
 
 use super::{
-    communicator::{Communicator, fresh_number},
+    communicator::{Communicator, Topology, fresh_number},
     groups::Group,
 };
 use crate::{
@@ -23,7 +23,7 @@ const TYPE_HW_UNGUIDED: i32 = 3;
 const TYPE_NEIGHBOURHOOD: i32 = 4;
 
 /// Gives the program a new communicator, or `MPI_COMM_NULL`.
-pub(super) fn publish(comm: Option<Communicator>, place: Pointer<Handle>) -> Result {
+fn publish(comm: Option<Communicator>, place: Pointer<Handle>) -> Result {
     place.set(comm.map_or(Communicator::NULL, |comm| handles::hand_out(comm.subject.handle, comm)))
 }
 
@@ -49,12 +49,21 @@ impl Communicator {
         })
     }
 
-    pub fn split(&self, colour: Option<u32>, key: i32) -> Result<Option<Self>> {
+    fn split(&self, colour: Option<u32>, key: i32) -> Result<Option<Self>> {
         let whole = self.split_whole(colour, key)?;
         if !self.is_inter() {
             return Ok(whole);
         }
         Ok(whole.map(|whole| whole.divided(&self.group)).filter(|comm| comm.peers().size() > 0))
+    }
+
+    /// Gives the program a communicator of the ranks of its `colour`, in their order and with `topology`.
+    pub(super) fn arrange(&self, colour: Option<u32>, topology: Topology, new: Pointer<Handle>) -> Result {
+        let mut comm = self.split(colour, 0)?;
+        if let Some(comm) = &mut comm {
+            comm.topology = Some(topology);
+        }
+        publish(comm, new)
     }
 
     /// A copy with its topology, but without its attributes and hints.
@@ -66,9 +75,9 @@ impl Communicator {
         Ok((copy, Work::new(&self.subject, vec![part], |_| Outcome::EMPTY)))
     }
 
-    fn join(&self, members: Group, tag: i32) -> Result<Self> {
+    fn join(&self, members: Group) -> Result<Self> {
         let new = fresh_number();
-        messages::ask(Call::Join { members: members.members().collect(), tag, new })?;
+        messages::ask(Call::Join { members: members.members().collect(), new })?;
         Ok(self.child(new, members))
     }
 
@@ -81,7 +90,7 @@ impl Communicator {
         );
         let mut groups = [local, remote];
         groups.sort_by_key(|group| group.member(0));
-        Ok(self.join(groups.into_iter().flat_map(Group::members).collect(), 0)?.divided(local))
+        Ok(self.join(groups.into_iter().flat_map(Group::members).collect())?.divided(local))
     }
 
     fn subgroup(&self, group: Handle) -> Result<Group> {
@@ -161,7 +170,7 @@ mpi! {
         let comm = Communicator::get(comm)?;
         new.check()?;
         if colour < 0 && colour != UNDEFINED {
-            warn( "invalid_argument", format!("the colour is {colour}"), "pass MPI_UNDEFINED, or 0 or more");
+            warn("invalid_argument", format!("the colour is {colour}"), "pass MPI_UNDEFINED, or 0 or more");
         }
         publish(comm.split((colour != UNDEFINED).then_some(colour as u32), key)?, new)
     }
@@ -186,8 +195,9 @@ mpi! {
 
     fn MPI_Comm_create_group(comm: Handle, group: Handle, tag: i32, new: Pointer<Handle>) {
         let comm = Communicator::get_intra(comm)?;
-        let (group, tag) = (comm.subgroup(group)?, check_tag(tag)?);
-        publish(group.my_rank().map(|_| comm.join(group.clone(), tag)).transpose()?, new)
+        let group = comm.subgroup(group)?;
+        check_tag(tag)?;
+        publish(group.my_rank().map(|_| comm.join(group.clone())).transpose()?, new)
     }
 
     fn MPI_Intercomm_create(local: Handle, leader: i32, bridge: Handle, peer: i32, tag: i32, new: Pointer<Handle>) {
@@ -199,7 +209,7 @@ mpi! {
 
     fn MPI_Comm_create_from_group(group: Handle, _tag: usize, info: Handle, handler: Handle, new: Pointer<Handle>) {
         let (world, group) = (Communicator::world()?, handles::get::<Group>(group)?);
-        publish_with(group.my_rank().map(|_| world.join(Group::clone(&group), 0)).transpose()?, info, handler, new)
+        publish_with(group.my_rank().map(|_| world.join(Group::clone(&group))).transpose()?, info, handler, new)
     }
 
     fn MPI_Intercomm_create_from_groups(
@@ -211,8 +221,7 @@ mpi! {
     }
 
     fn MPI_Intercomm_merge(comm: Handle, high: i32, new: Pointer<Handle>) {
-        let comm = Communicator::get(comm)?;
-        ensure!(comm.is_inter(), COMM, "the call takes only an intercommunicator");
+        let comm = Communicator::get_inter(comm)?;
         let key = 2 * i32::from(high != 0) + i32::from(comm.group.member(0) > comm.peers().member(0));
         publish(comm.split_whole(Some(0), key)?, new)
     }

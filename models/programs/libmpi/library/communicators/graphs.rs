@@ -1,6 +1,6 @@
 //! Graph topologies, whole and distributed. Ranks are never reordered.
 
-use super::{Communicator, Topology, cartesian::Grid, constructors::publish};
+use super::{Communicator, Topology, cartesian::Grid};
 use crate::{UNDEFINED, collectives, error::Result, handles::Handle, infos, pointers::Pointer, variables};
 
 impl Communicator {
@@ -53,14 +53,6 @@ impl Communicator {
         let weights = if has_weights(weights) { weights.read(ranks.len())? } else { vec![1; ranks.len()] };
         Ok(ranks.into_iter().zip(weights).map(Into::into).collect())
     }
-
-    fn publish_with(&self, is_inside: bool, topology: Topology, new: Pointer<Handle>) -> Result {
-        let mut comm = self.split(is_inside.then_some(0), 0)?;
-        if let Some(comm) = &mut comm {
-            comm.topology = Some(topology);
-        }
-        publish(comm, new)
-    }
 }
 
 fn has_weights(weights: Pointer<i32>) -> bool {
@@ -89,7 +81,7 @@ mpi! {
         ensure!([0].iter().chain(&ends).is_sorted(), ARG, "the index of the graph falls");
         let edges = edges.read(ends.last().map_or(0, |&end| end as usize))?;
         ensure!(edges.iter().all(|edge| (0..count).contains(edge)), ARG, "an edge leads out of the graph");
-        comm.publish_with(is_inside, Topology::Graph { ends, edges }, new)
+        comm.arrange(is_inside.then_some(0), Topology::Graph { ends, edges }, new)
     }
 
     fn MPI_Graph_map(comm: Handle, count: i32, _ends: usize, _edges: usize, rank: Pointer<i32>) {
@@ -124,7 +116,7 @@ mpi! {
         let comm = Communicator::get_intra(comm)?;
         infos::check(info)?;
         let (sources, destinations) = (comm.read_edges(ins, sources, in_weights)?, comm.read_edges(outs, destinations, out_weights)?);
-        comm.publish_with(true, Topology::Distributed { sources, destinations, is_weighted: has_weights(in_weights) }, new)
+        comm.arrange(Some(0), Topology::Distributed { sources, destinations, is_weighted: has_weights(in_weights) }, new)
     }
 
     /// Any rank may give any edge, so each is sent to both its ends.
@@ -150,7 +142,7 @@ mpi! {
             ends[usize::from(side != 0)].push([rank, weight]);
         }
         let [sources, destinations] = ends;
-        comm.publish_with(true, Topology::Distributed { sources, destinations, is_weighted: has_weights(weights) }, new)
+        comm.arrange(Some(0), Topology::Distributed { sources, destinations, is_weighted: has_weights(weights) }, new)
     }
 
     fn MPI_Dist_graph_neighbors_count(comm: Handle, ins: Pointer<i32>, outs: Pointer<i32>, weighted: Pointer<i32>) {

@@ -76,6 +76,13 @@ impl Group {
         }
     }
 
+    /// Checks the rank that a message or an access goes to. `None` for `MPI_PROC_NULL`.
+    pub fn peer(&self, rank: i32) -> Result<Option<u32>> {
+        let last = self.size() as i32 - 1;
+        ensure!((PROC_NULL..=last).contains(&rank), RANK, "the rank is {rank}, but must be from 0 to {last}");
+        Ok((rank != PROC_NULL).then_some(rank as u32))
+    }
+
     /// The rank of each member, by its world rank.
     pub fn ranks(&self) -> BTreeMap<u32, u32> {
         self.members().zip(0..).collect()

@@ -7,5 +7,5 @@ mod graphs;
 mod groups;
 mod queries;
 
-pub use communicator::{ANY_SOURCE, Communicator, PROC_NULL, Topology, begin, end};
-pub use groups::Group;
+pub use communicator::{ANY_SOURCE, Communicator, Topology, begin, end};
+pub use groups::{Group, PROC_NULL};

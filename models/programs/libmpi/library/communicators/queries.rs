@@ -47,12 +47,6 @@ fn get_attribute(
     })
 }
 
-fn get_inter(handle: Handle) -> Result<Rc<Communicator>> {
-    let comm = Communicator::get(handle)?;
-    ensure!(comm.is_inter(), COMM, "the call takes only an intercommunicator");
-    Ok(comm)
-}
-
 mpi! {
     fn MPI_Comm_rank(comm: Handle, rank: Pointer<i32>) {
         rank.set(Communicator::get(comm)?.rank as i32)
@@ -71,11 +65,11 @@ mpi! {
     }
 
     fn MPI_Comm_remote_size(comm: Handle, size: Pointer<i32>) {
-        size.set(get_inter(comm)?.peers().size() as i32)
+        size.set(Communicator::get_inter(comm)?.peers().size() as i32)
     }
 
     fn MPI_Comm_remote_group(comm: Handle, group: Pointer<Handle>) {
-        get_inter(comm)?.peers().clone().publish(group)
+        Communicator::get_inter(comm)?.peers().clone().publish(group)
     }
 
     fn MPI_Comm_get_parent(parent: Pointer<Handle>) {

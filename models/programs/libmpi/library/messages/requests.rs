@@ -108,8 +108,8 @@ impl Request {
     /// Delivers the data of one that has ended, but leaves it to be closed.
     pub(super) fn peek(&self) -> Outcome {
         let Some(work) = self.work.take() else { return Outcome::EMPTY };
-        let (outcome, spent) = work.finish_and_keep();
-        self.work.replace(Some(spent));
+        let outcome = work.finish();
+        self.work.replace(Some(Work::ended(&self.subject, outcome.clone())));
         outcome
     }
 

@@ -4,7 +4,7 @@ use crate::{
     UNDEFINED,
     communicators::{ANY_SOURCE, PROC_NULL},
     datatypes::Datatype,
-    error::{Class, Error, Result},
+    error::{Error, Result},
     handlers,
     handles::{self, Handle},
     pointers::{Counts, Plain, Pointer, by_reference},
@@ -63,7 +63,7 @@ impl Outcome {
         let mut status = Status { low_bytes: 0, high_bytes: 0, source: ANY_SOURCE, tag: ANY_TAG, error: 0 };
         let code = function(by_reference(&mut status));
         let error = (code != 0).then(|| Error {
-            class: Class(code & ((1 << handlers::CLASS_BITS) - 1)),
+            class: handlers::class_of(code),
             text: format!("the query function of the request has returned {code}"),
         });
         let Status { source, tag, high_bytes, .. } = status;

@@ -191,15 +191,6 @@ impl Work {
         self.finish_with(ends.into_iter())
     }
 
-    /// The same, with a work that gives the outcome once more.
-    pub(super) fn finish_and_keep(self) -> (Outcome, Self) {
-        let (subject, outcome) = (self.subject.clone(), self.finish());
-        (
-            outcome.clone(),
-            Self { subject, parts: Vec::new(), loans: Vec::new(), finish: Box::new(|_| outcome) },
-        )
-    }
-
     pub fn wait(self) -> Outcome {
         match settle(&[&self], Quorum::All, true) {
             Ok(()) => self.finish(),

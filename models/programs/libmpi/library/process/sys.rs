@@ -86,7 +86,6 @@ unsafe extern "C" {
     pub safe fn _exit(status: c_int) -> !;
     pub safe fn pthread_self() -> usize;
     pub safe fn raise(signal: c_int) -> c_int;
-    pub safe fn sched_yield() -> c_int;
     pub safe fn __errno_location() -> *mut c_int;
     pub safe fn pthread_atfork(
         before: Option<extern "C" fn()>,

@@ -32,8 +32,8 @@ impl Turn {
         loop {
             match Self::try_take(function, anchor) {
                 Some(turn) => return turn,
-                None => sys::sched_yield(),
-            };
+                None => std::thread::yield_now(),
+            }
         }
     }
 

@@ -46,7 +46,7 @@ impl Target {
             DISP,
             "the displacement is {displacement}"
         );
-        Ok(Self { rank: window.target(rank)?, window, displacement: displacement as i64, region })
+        Ok(Self { rank: window.group.peer(rank)?, window, displacement: displacement as i64, region })
     }
 
     /// The origin's buffer. Its data goes to the target, or else comes from there.

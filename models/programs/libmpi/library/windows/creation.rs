@@ -150,7 +150,7 @@ mpi! {
         let window = Window::get(window)?;
         ensure!(window.flavour == Flavour::Shared, RMA_FLAVOR, "the window is not shared");
         let first_filled = window.segments.iter().position(|segment| segment.size > 0).unwrap_or(0);
-        let segment = window.segments[if rank == PROC_NULL { first_filled } else { window.target(rank)?.unwrap_or(0) as usize }];
+        let segment = window.segments[if rank == PROC_NULL { first_filled } else { window.group.peer(rank)?.unwrap_or(0) as usize }];
         size.set(segment.size)?;
         unit.set(segment.unit)?;
         base.set(segment.base)

@@ -79,7 +79,7 @@ fn lock_epoch() -> Epoch {
 
 fn flush(window: Handle, rank: Option<i32>, is_local: bool) -> Result {
     let window = Window::get(window)?;
-    match rank.map(|rank| window.target(rank)).transpose()? {
+    match rank.map(|rank| window.group.peer(rank)).transpose()? {
         Some(None) => Ok(()),
         target => window.complete(target.flatten(), WindowCall::Flush { target: target.flatten(), is_local }),
     }
@@ -131,7 +131,7 @@ mpi! {
         let window = Window::get(window)?;
         ensure!(matches!(kind, LOCK_EXCLUSIVE | LOCK_SHARED), LOCKTYPE, "{kind} is neither MPI_LOCK_EXCLUSIVE nor MPI_LOCK_SHARED");
         let (is_exclusive, asserts) = (kind == LOCK_EXCLUSIVE, asserts_of(flags)?);
-        let Some(target) = window.target(rank)? else { return Ok(()) };
+        let Some(target) = window.group.peer(rank)? else { return Ok(()) };
         let exposes = !is_exclusive && window.group.my_rank() == Some(target);
         window.begin_access(WindowCall::Lock { target, is_exclusive, asserts }, exposes)
     }
@@ -142,7 +142,7 @@ mpi! {
 
     fn MPI_Win_unlock(rank: i32, window: Handle) {
         let window = Window::get(window)?;
-        let target = window.target(rank)?;
+        let target = window.group.peer(rank)?;
         target.map_or(Ok(()), |_| window.unlock(target))
     }
 

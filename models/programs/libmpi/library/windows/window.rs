@@ -10,7 +10,7 @@ use collsim_protocol::{Answer, Call, WindowCall};
 use super::memory::Memory;
 use crate::{
     attributes::Attributes,
-    communicators::{Group, PROC_NULL},
+    communicators::Group,
     error::Result,
     handlers::{self, Subject},
     handles::{self, Handle, object},
@@ -61,18 +61,6 @@ impl Window {
     /// Looks one up. Its error handler then serves the call.
     pub fn get(handle: Handle) -> Result<Rc<Self>> {
         handles::get::<Self>(handle).inspect(|window| window.subject.blame())
-    }
-
-    /// `None` for `MPI_PROC_NULL`.
-    pub fn target(&self, rank: i32) -> Result<Option<u32>> {
-        let size = self.group.size() as i32;
-        ensure!(
-            rank == PROC_NULL || (0..size).contains(&rank),
-            RANK,
-            "the rank is {rank}, but must be from 0 to {}",
-            size - 1
-        );
-        Ok((rank != PROC_NULL).then_some(rank as u32))
     }
 
     pub fn ask(&self, call: WindowCall) -> Result<Answer> {

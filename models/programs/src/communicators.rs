@@ -3,15 +3,9 @@
 use std::collections::BTreeMap;
 
 use collsim_mpi::{Comm, ErrorClass, Request};
-use collsim_protocol::{Answer, BLOCKING, INNER_TAG, SELF, WORLD};
-use collsim_sim_core::Bytes;
+use collsim_protocol::{BLOCKING, INNER_TAG, SELF, WORLD};
 
-use super::{
-    Session,
-    ending::{Ending, Reason},
-    session::Purpose,
-};
-use crate::recording::{Creation, Route, Step};
+use crate::recording::{Creation, Route};
 
 pub(crate) struct Communicators {
     world: Comm,
@@ -41,7 +35,7 @@ impl Communicators {
     }
 
     /// Counts a collective on a communicator, and gives its number there.
-    pub(super) fn count_call(&mut self, number: u32) -> u64 {
+    pub(crate) fn count_call(&mut self, number: u32) -> u64 {
         let calls = self.calls.entry(number).or_default();
         *calls += 1;
         *calls
@@ -81,31 +75,5 @@ impl Communicators {
     pub(crate) fn free(&mut self, number: u32) -> Option<()> {
         self.calls.remove(&number);
         self.made.remove(&number).map(Comm::free)
-    }
-}
-
-impl Session {
-    pub(super) async fn create(&mut self, new: u32, how: Creation) -> Result<(), Ending> {
-        self.record(Step::Create { new, how: how.clone() });
-        self.peer.borrow_mut().process.note_progress();
-        match self.communicators.create(new, &how).await {
-            Ok(Some((number, request))) => {
-                self.keep(number, Bytes::ZERO, request, Purpose::Send, None).await?
-            }
-            Ok(None) if matches!(how, Creation::Split { .. }) => {
-                let ranks =
-                    self.communicators.made.get(&new).map(|made| made.members().map(u32::from).collect());
-                self.reply.answer = Answer::Members { ranks: ranks.unwrap_or_default() };
-            }
-            Ok(None) => {}
-            Err((class, text)) => {
-                let ending = Reason::new(class, "error", self.site, text);
-                if !self.errors_return {
-                    return Err(ending);
-                }
-                self.reply.answer = Answer::Failed { error: ending.to_error() };
-            }
-        }
-        Ok(())
     }
 }
