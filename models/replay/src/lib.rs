@@ -63,7 +63,9 @@ impl Recording {
 
 fn head_of(text: &mut impl Read, path: &Path) -> Result<Vec<u8>, InputError> {
     let mut head = Vec::new();
-    text.take(HEAD).read_to_end(&mut head).map_err(|error| lines::unreadable(&error).at(path.display()))?;
+    text.take(HEAD)
+        .read_to_end(&mut head)
+        .map_err(|error| InputError::unreadable(&error).at(path.display()))?;
     Ok(head)
 }
 

@@ -1,8 +1,7 @@
 //! The actions of a trace, and the arguments that each has.
 
-use crate::lines::shown;
 use collsim_mpi::{Collective, Comm, Layout, Problem};
-use collsim_sim_core::{Bytes, InputError, Time};
+use collsim_sim_core::{Bytes, InputError, Time, excerpt};
 
 type Result<T> = std::result::Result<T, InputError>;
 
@@ -123,7 +122,7 @@ pub(super) struct Arguments<'a> {
 }
 
 fn wrong(what: &str, word: &str) -> InputError {
-    InputError::new(format!("expected {what}, not `{}`", shown(word.as_bytes())))
+    InputError::new(format!("expected {what}, not `{}`", excerpt(word)))
 }
 
 impl Arguments<'_> {
@@ -157,7 +156,7 @@ impl Arguments<'_> {
                 let stem = lower.strip_prefix('i').unwrap_or(&lower);
                 let Some((_, collective)) = collectives().find(|(known, _)| *known == stem) else {
                     let known = PLAIN.into_iter().chain(collectives().map(|(name, _)| name));
-                    return Err(InputError::unknown("action", &shown(name.as_bytes()), known));
+                    return Err(InputError::unknown("action", &excerpt(name), known));
                 };
                 self.call(collective, stem == lower).map(|call| Action::Collective(Box::new(call)))
             }

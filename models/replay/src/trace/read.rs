@@ -5,10 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::lines::{each_piece, shown};
+use crate::lines::each_piece;
 use collsim_input::open_text;
 use collsim_mpi::{Job, Limits, Rank, front_end::Findings};
-use collsim_sim_core::{Bytes, InputError};
+use collsim_sim_core::{Bytes, InputError, excerpt};
 
 use super::{
     action::{Arguments, Gap},
@@ -27,7 +27,7 @@ fn each_line(
             if !is_remark(line) {
                 let (first, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
                 let rank = first.parse().ok().filter(|&rank| rank < Limits::RANKS).ok_or_else(|| {
-                    InputError::new(format!("expected a rank, not `{}`", shown(first.as_bytes())))
+                    InputError::new(format!("expected a rank, not `{}`", excerpt(first)))
                         .fix("begin each line with its rank, as in `0 barrier`")
                 })?;
                 read(number, rank, rest)?;
