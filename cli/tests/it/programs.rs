@@ -212,6 +212,12 @@ fn each_way_to_fail_names_its_line_and_keeps_the_output() {
 }
 
 #[test]
+fn endless_polling_is_a_hang_even_if_its_polls_outlast_the_watchdog() {
+    let desk = Desk::with_program("for (int found = rank; !found;) MPI_Iprobe(1, 0, W, &found, MPI_STATUS_IGNORE);");
+    assert_eq!(desk.outcome("run t.c --ranks 2 --max-compute 500ms")["verdict"], "hang");
+}
+
+#[test]
 fn a_failure_after_finalize_or_in_a_reduction_fails_the_job() {
     let late =
         Desk::with_program("MPI_Finalize(); puts(\"done\"); return rank;").outcome("run t.c --ranks 2");

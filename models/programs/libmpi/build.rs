@@ -16,7 +16,7 @@ fn compile(name: &str, folder: &str, options: &[&str]) {
     rustc.args(["--target", &variable("TARGET"), "--out-dir", &variable("OUT_DIR")]);
     rustc.args(["-Cpanic=abort", "-Cforce-unwind-tables", "-Coverflow-checks", "-Cdebug-assertions=off"]);
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    // Without any optimisation, a loop that polls for ever is barely found before the watchdog stops its rank.
+    // Without any optimisation, a loop that polls for ever takes half a minute to be found.
     let level = if variable("PROFILE") == "release" { "2".to_owned() } else { variable("OPT_LEVEL") };
     rustc.arg(format!("-Copt-level={level}"));
     assert!(rustc.args(options).status().expect("rustc starts").success(), "{folder} does not compile");

@@ -124,6 +124,11 @@ impl Executable {
         self.script.is_some()
     }
 
+    /// About how many polls in C take as long as one of this program.
+    pub(crate) fn poll_weight(&self) -> u32 {
+        if self.is_python() { 20 } else { 1 }
+    }
+
     /// The least memory that the process of a rank takes, with what the system keeps for it. Measured.
     pub(crate) fn least_memory(&self) -> Bytes {
         if self.is_python() { Bytes::mib(9) } else { Bytes::kib(384) }

@@ -109,12 +109,10 @@ impl Processes {
     }
 }
 
-/// A loop that polls for ever must be found to do so before the watchdog stops its rank.
+/// A loop that polls for ever is followed for a few seconds, or longer if the user has more patience.
 fn limit_polling(program: &MpiProgram, pollers: &Pollers) {
-    /// A poll takes about this many times as long in Python.
-    const PYTHON: u64 = 20;
     pollers.raise_limits(program.patience.as_secs() / MpiProgram::USUAL_PATIENCE.as_secs());
-    pollers.lower_limits(if program.executable.is_python() { PYTHON } else { 1 });
+    pollers.lower_limits(program.executable.poll_weight().into());
 }
 
 /// A cause that comes from within the simulation, such as a failed transport, knows no line.

@@ -98,6 +98,11 @@ impl Process {
         self.batches.get_mut().watchdog.reset();
     }
 
+    /// So much of its time on the host does not count against it.
+    pub(crate) fn excuse(&mut self, time: Duration) {
+        self.batches.get_mut().watchdog.excuse(time);
+    }
+
     pub(crate) fn was_told_to_stop(&self) -> bool {
         self.batches.get_ref().was_told_to_stop
     }

@@ -26,6 +26,11 @@ impl Watchdog {
         (self.unseen, self.cpu_at_last_look, self.spent) = Default::default();
     }
 
+    /// Takes `time` off what the process has taken so far. None of it is saved for later.
+    pub(super) fn excuse(&mut self, time: Duration) {
+        self.spent = self.spent.saturating_sub(time);
+    }
+
     /// The turn of the process begins.
     pub(super) fn resume(&mut self) {
         self.since = Instant::now();

@@ -1,6 +1,6 @@
 //! Serves the calls that ask without blocking, so that a long wait is cheap and an endless one is a hang.
 
-use std::future::pending;
+use std::{future::pending, time::Duration};
 
 use collsim_mpi::front_end::{FailedPoll, RequestId, Streak};
 use collsim_protocol::Repeats;
@@ -8,6 +8,10 @@ use collsim_sim_core::Time;
 
 use super::{Session, session::Subject};
 use crate::{profile::Visit, recording::Step};
+
+/// The real time that the watchdog allows for each poll in C, which takes about half a microsecond. So the count of its
+/// polls decides that a loop is endless, and not the speed of the host.
+const POLL_ALLOWANCE: Duration = Duration::from_micros(10);
 
 impl Session {
     /// Gives what `look` finds after one turn of the progress engine. If that `is_used_up`, the rank has got further. A
@@ -69,6 +73,8 @@ impl Session {
         let Some(streak) = &mut self.streak else { return };
         let (time, polls) = (time.min(self.leave), polls.min(u32::MAX.into()));
         self.leave -= time;
+        let allowance = POLL_ALLOWANCE * self.run.program.executable.poll_weight();
+        self.peer.borrow_mut().process.excuse(allowance * polls as u32);
         let paid = time - streak.unpaid(time);
         streak.note_repeats(Time::ZERO, polls);
         if has_read_clock {
