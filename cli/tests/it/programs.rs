@@ -213,8 +213,19 @@ fn each_way_to_fail_names_its_line_and_keeps_the_output() {
 
 #[test]
 fn endless_polling_is_a_hang_even_if_its_polls_outlast_the_watchdog() {
-    let desk = Desk::with_program("for (int found = rank; !found;) MPI_Iprobe(1, 0, W, &found, MPI_STATUS_IGNORE);");
+    let desk =
+        Desk::with_program("for (int found = rank; !found;) MPI_Iprobe(1, 0, W, &found, MPI_STATUS_IGNORE);");
     assert_eq!(desk.outcome("run t.c --ranks 2 --max-compute 500ms")["verdict"], "hang");
+}
+
+#[test]
+fn the_compilers_warnings_are_shown_only_with_an_abort() {
+    let desk = Desk::with_program("#warning doubtful\nif (rank) abort();");
+    let crashed = desk.outcome("run t.c --ranks 2");
+    assert_eq!(texts(&crashed["warnings"], "kind"), ["compiler_warning"]);
+    let text = texts(&crashed["warnings"], "text")[0];
+    assert!(text.contains(&format!("t.c:{FIRST_LINE}:")) && text.contains("doubtful"), "{text}");
+    assert_eq!(texts(&desk.json("run t.c --ranks 1")["warnings"], "kind"), [""; 0]);
 }
 
 #[test]

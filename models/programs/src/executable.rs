@@ -27,6 +27,8 @@ pub struct Executable {
     own_name: OsString,
     script: Option<PathBuf>,
     folder: Scratch,
+    /// What the compiler has warned of, a line each.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Executable {
@@ -61,7 +63,14 @@ impl Executable {
             .and_then(|_| path::absolute(path))
             .map_err(|error| InputError::unreadable(&error))?;
         let name = path.display().to_string();
-        let mut program = Self { name, file, own_name: path.into(), script: None, folder: library_folder()? };
+        let mut program = Self {
+            name,
+            file,
+            own_name: path.into(),
+            script: None,
+            folder: library_folder()?,
+            warnings: Vec::new(),
+        };
         if has_extension(path, "py") {
             let python = find_python()?;
             // Python finds its virtual environment by its own name.
@@ -92,7 +101,9 @@ impl Executable {
             arguments.extend(["-J".as_ref(), folder.as_os_str()]);
         }
         let mut command = language.compiler(folder, &arguments)?;
-        command.env("TMPDIR", folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        // Warnings are recognised by their English word.
+        command.env("TMPDIR", folder).env("LANGUAGE", "en");
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         let output = ProcessGroup::new().and_then(|group| {
             group.admit(&mut command);
             let compiler = {
@@ -104,10 +115,16 @@ impl Executable {
         let output = output.map_err(|error| {
             InputError::new(format!("cannot run {}: {error}", command.get_program().display()))
         })?;
+        // The temporary folder of `mpi.h` has another name in each run.
+        let complaints =
+            String::from_utf8_lossy(&output.stderr).replace(&format!("{}/include/", folder.display()), "");
         if output.status.success() {
+            let warnings = complaints
+                .lines()
+                .filter(|line| line.contains(": warning: ") || line.starts_with("Warning: "));
+            self.warnings = warnings.map(str::to_owned).collect();
             return Ok(());
         }
-        let complaints = String::from_utf8_lossy(&output.stderr);
         let complaints: Vec<_> = complaints.lines().take(MOST_LINES).collect();
         Err(InputError::new(format!("it does not compile:\n{}", complaints.join("\n")))
             .fix("mend it; if it needs further files or options, build it with `collsim cc` and run the executable"))

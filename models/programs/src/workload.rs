@@ -129,6 +129,8 @@ fn name_the_place_of_the_error(outcome: &mut Outcome) {
 }
 
 fn add_remarks(run: &Run, outcome: &mut Outcome) {
+    /// So many of the compiler's warnings go with an abort, whose cause they often name.
+    const MOST_WARNINGS: usize = 5;
     let (stopwatch, assumptions) = (run.stopwatch.borrow(), &mut outcome.machine.assumptions);
     assumptions.insert(0, stopwatch.assumption());
     if run.recording.borrow().has_overflowed() && outcome.verdict == Verdict::Completed {
@@ -137,6 +139,11 @@ fn add_remarks(run: &Run, outcome: &mut Outcome) {
     let has_findings = !outcome.causes.is_empty() || !outcome.warnings.is_empty();
     if has_findings && run.sites.lacks_lines() {
         assumptions.push("the program has no line numbers; build it with -g to have them named".into());
+    }
+    if outcome.verdict == Verdict::Abort {
+        outcome.warnings.extend(run.program.executable.warnings.iter().take(MOST_WARNINGS).map(|warning| {
+            Finding::new("compiler_warning", RangeSet::default(), format!("the compiler said: {warning}"))
+        }));
     }
     if stopwatch.unknown() > 0 {
         let text = format!(
