@@ -21,7 +21,8 @@ pub struct EventKey {
     pub counter: u32,
 }
 
-/// Rounds this close are kept in an array, the others in a tree.
+/// The rounds of this epoch and the next are kept in an array, and later ones by their epochs in a tree.
+const EPOCH: u64 = NEAR / 2;
 const NEAR: u64 = 64 * WORDS as u64;
 const WORDS: usize = 16;
 
@@ -30,8 +31,6 @@ const WORDS: usize = 16;
 const LIST: usize = 4096;
 /// A round begins with a list for this many, and keeps that, since most rounds of a job with long messages have no more.
 const SHORT: usize = 16;
-/// Up to so many events of a round are sorted as they are.
-const FEW: usize = 20;
 
 /// An event within its round. The key is packed, so that comparing two takes no branch.
 #[derive(Clone, Copy)]
@@ -78,6 +77,12 @@ impl<E> PartialEq for Entry<E> {
 
 impl<E> Eq for Entry<E> {}
 
+/// The events of a later epoch, each with its round, and the first of those rounds.
+struct Epoch<E> {
+    first: u64,
+    events: Vec<(u64, Entry<E>)>,
+}
+
 /// An event queue that runs time in lookahead rounds, no longer than the least delay between two owners.
 ///
 /// Owners cannot affect each other within a round, so it is run owner by owner, which walks their memory in
@@ -90,9 +95,12 @@ pub struct EventQueue<E> {
     /// The list that each near round is filling, and those that it has filled.
     near: Box<[Vec<Entry<E>>; NEAR as usize]>,
     full: BTreeMap<u64, Vec<Vec<Entry<E>>>>,
-    /// A bit for each of those rounds that has events.
+    /// A bit for each of those rounds that has events, and one for each word of those that has any.
     near_filled: [u64; WORDS],
-    far: BTreeMap<u64, Vec<Entry<E>>>,
+    words_filled: u32,
+    /// How many rounds are near, from `upcoming` on.
+    near_rounds: u64,
+    far: BTreeMap<u64, Epoch<E>>,
     spare_short: Vec<Vec<Entry<E>>>,
     spare_long: Vec<Vec<Entry<E>>>,
     /// The first round that has not been opened.
@@ -119,6 +127,8 @@ impl<E: Copy> EventQueue<E> {
             near: Box::new(std::array::from_fn(|_| Vec::new())),
             full: BTreeMap::new(),
             near_filled: [0; WORDS],
+            words_filled: 0,
+            near_rounds: NEAR,
             far: BTreeMap::new(),
             spare_short: Vec::new(),
             spare_long: Vec::new(),
@@ -136,16 +146,25 @@ impl<E: Copy> EventQueue<E> {
     #[inline(always)]
     pub fn push(&mut self, key: EventKey, event: E) {
         let round = key.time.as_ps().wrapping_shr(self.shift);
-        let place = u64::from(key.owner) << 32 | key.time.as_ps() ^ round.wrapping_shl(self.shift);
+        let place = key.time.as_ps() ^ (round ^ u64::from(key.owner)).wrapping_shl(self.shift);
         let cause = u64::from(key.source) << 32 | u64::from(key.counter);
-        let slot = (round % NEAR) as usize;
-        let list = &mut self.near[slot];
-        if round.wrapping_sub(self.upcoming) < NEAR && list.len() < list.capacity() {
+        let list = &mut self.near[(round % NEAR) as usize];
+        if round.wrapping_sub(self.upcoming) < self.near_rounds && list.len() < list.capacity() {
+            let is_first = list.is_empty();
             list.push(Entry { place, cause, event });
-            self.near_filled[slot / 64] |= 1 << (slot % 64);
+            if is_first {
+                self.mark_filled(round);
+            }
         } else {
             self.file(round, place, cause, event);
         }
+    }
+
+    #[inline(always)]
+    fn mark_filled(&mut self, round: u64) {
+        let word = (round / 64) as usize % WORDS;
+        self.near_filled[word] |= 1 << (round % 64);
+        self.words_filled |= 1 << word;
     }
 
     /// Adds an event for which no list has room.
@@ -155,43 +174,51 @@ impl<E: Copy> EventQueue<E> {
         if round < self.upcoming {
             assert!(round + 1 == self.upcoming, "an event lies in the past");
             assert!(
-                (place >> 32) as u32 == self.owner || !self.has_lookahead,
+                place.wrapping_shr(self.shift) as u32 == self.owner || !self.has_lookahead,
                 "an event came sooner than the lookahead"
             );
             self.added.push(entry);
-        } else if round - self.upcoming < NEAR {
-            let slot = (round % NEAR) as usize;
-            let list = &mut self.near[slot];
-            if list.len() >= LIST {
-                self.full.entry(round).or_default().push(std::mem::take(list));
-            }
-            if list.capacity() == 0 {
-                *list = self.spare_short.pop().unwrap_or_else(|| Vec::with_capacity(SHORT));
-            } else if list.capacity() == SHORT {
-                let mut long = self.spare_long.pop().unwrap_or_else(|| Vec::with_capacity(4 * SHORT));
-                long.append(list);
-                self.spare_short.push(std::mem::replace(list, long));
-            }
-            list.push(entry);
-            self.near_filled[slot / 64] |= 1 << (slot % 64);
+        } else if round - self.upcoming < self.near_rounds {
+            self.file_near(round, entry);
         } else {
-            self.far.entry(round).or_default().push(entry);
+            let epoch = self.far.entry(round / EPOCH).or_insert(Epoch { first: round, events: Vec::new() });
+            epoch.first = epoch.first.min(round);
+            epoch.events.push((round, entry));
         }
+    }
+
+    #[inline(always)]
+    fn file_near(&mut self, round: u64, entry: Entry<E>) {
+        let list = &mut self.near[(round % NEAR) as usize];
+        if list.len() >= LIST {
+            self.full.entry(round).or_default().push(std::mem::take(list));
+        }
+        if list.capacity() == 0 {
+            *list = self.spare_short.pop().unwrap_or_else(|| Vec::with_capacity(SHORT));
+        } else if list.capacity() == SHORT && list.len() == SHORT {
+            let mut long = self.spare_long.pop().unwrap_or_else(|| Vec::with_capacity(4 * SHORT));
+            long.append(list);
+            self.spare_short.push(std::mem::replace(list, long));
+        }
+        list.push(entry);
+        self.mark_filled(round);
     }
 
     /// The start of the next round that holds an event.
     #[inline]
     pub fn next_round(&self) -> Option<Time> {
-        let (mut round, far) = (self.upcoming, self.far.first_key_value().map(|(&round, _)| round));
-        for _ in 0..=WORDS {
-            let later = self.near_filled[(round / 64) as usize % WORDS] >> (round % 64);
-            if later != 0 {
-                let near = round + u64::from(later.trailing_zeros());
-                return Some(Time::from_ps(far.map_or(near, |far| far.min(near)) << self.shift));
-            }
-            round = (round | 63).wrapping_add(1);
-        }
-        far.map(|round| Time::from_ps(round << self.shift))
+        let (word, bit) = ((self.upcoming / 64) as usize % WORDS, self.upcoming % 64);
+        let round = if let later @ 1.. = self.near_filled[word] >> bit {
+            self.upcoming + u64::from(later.trailing_zeros())
+        } else if self.words_filled != 0 {
+            // The near rounds end with a word, so this one has no events from the next turn of the array.
+            let ahead = ((self.words_filled | self.words_filled << WORDS) >> word).trailing_zeros();
+            let within = self.near_filled[(word + ahead as usize) % WORDS].trailing_zeros();
+            self.upcoming - bit + u64::from(64 * ahead + within)
+        } else {
+            self.far.first_key_value()?.1.first
+        };
+        Some(Time::from_ps(round.wrapping_shl(self.shift)))
     }
 
     /// Opens the round that holds `time`, or the next unopened one if that is later, and returns its end.
@@ -199,69 +226,88 @@ impl<E: Copy> EventQueue<E> {
     #[inline]
     pub fn open(&mut self, time: Time) -> Time {
         assert!(self.added.is_empty() && self.taken == self.open.len(), "the open round is not done");
-        let round = (time.as_ps() >> self.shift).max(self.upcoming);
-        let slot = (round % NEAR) as usize;
-        self.near_filled[slot / 64] &= !(1 << (slot % 64));
-        self.open.clear();
-        let far = self.far.first_entry().filter(|list| *list.key() == round).map(|list| list.remove());
-        let list = &mut self.near[slot];
-        if list.capacity() <= SHORT && far.is_none() && self.full.is_empty() {
-            if !list.is_empty() {
-                self.open.append(list);
-                self.open.sort_unstable_by_key(Entry::turn);
-            }
-        } else {
-            let (lists, last) = (self.full.remove(&round).unwrap_or_default(), std::mem::take(list));
-            self.sort_in(lists.iter().chain([&last]).chain(&far));
-            for mut list in lists.into_iter().chain([last]).filter(|list| list.capacity() > 0) {
-                list.clear();
-                if list.capacity() > SHORT { &mut self.spare_long } else { &mut self.spare_short }.push(list);
-            }
+        let round = time.as_ps().wrapping_shr(self.shift).max(self.upcoming);
+        self.near_rounds = self.near_rounds.saturating_sub(round - self.upcoming);
+        if self.near_rounds <= EPOCH {
+            self.begin_epoch(round);
         }
-        (self.taken, self.start, self.upcoming) = (0, round << self.shift, round.saturating_add(1));
+        let (word, bit) = ((round / 64) as usize % WORDS, 1 << (round % 64));
+        if self.near_filled[word] & bit != 0 {
+            self.near_filled[word] ^= bit;
+            self.words_filled ^= u32::from(self.near_filled[word] == 0) << word;
+            self.take_in(round);
+            self.taken = 0;
+        }
+        (self.start, self.upcoming) = (round.wrapping_shl(self.shift), round.saturating_add(1));
+        self.near_rounds -= 1;
         self.open_until()
     }
 
-    /// Makes `lists` the open round. A counting sort by owner and time leaves only a few events each to compare.
-    #[inline(never)]
-    fn sort_in<'a>(&mut self, lists: impl Iterator<Item = &'a Vec<Entry<E>>> + Clone)
-    where
-        E: 'a,
-    {
-        let (entries, count) = (lists.clone().flatten(), lists.map(Vec::len).sum::<usize>());
-        let Some(&first) = entries.clone().next().filter(|_| count > FEW) else {
-            self.open.extend(entries);
+    /// Makes the rounds near from `round` to the end of the next epoch.
+    #[cold]
+    fn begin_epoch(&mut self, round: u64) {
+        self.near_rounds = NEAR - round % EPOCH;
+        while let Some(epoch) = self.far.first_entry().filter(|epoch| epoch.key() - round / EPOCH < 2) {
+            epoch.remove().events.into_iter().for_each(|(round, entry)| self.file_near(round, entry));
+        }
+    }
+
+    /// Makes the events of a near round the open ones.
+    #[inline]
+    fn take_in(&mut self, round: u64) {
+        let list = &mut self.near[(round % NEAR) as usize];
+        if list.capacity() <= SHORT && self.full.is_empty() {
+            self.open.clear();
+            self.open.append(list);
             return self.open.sort_unstable_by_key(Entry::turn);
-        };
-        let dense = |place: u64| place >> 32 << self.shift | u64::from(place as u32);
+        }
+        let last = std::mem::take(list);
+        match self.full.remove(&round) {
+            None => self.sort_in([last]),
+            Some(mut lists) => {
+                lists.push(last);
+                self.sort_in(lists);
+            }
+        }
+    }
+
+    /// The same for any number of `lists`. A counting sort by owner and time leaves only a few events each to compare.
+    #[inline(never)]
+    fn sort_in(&mut self, lists: impl AsRef<[Vec<Entry<E>>]> + IntoIterator<Item = Vec<Entry<E>>>) {
+        let (entries, count) = (lists.as_ref().iter().flatten(), lists.as_ref().iter().map(Vec::len).sum());
         let widen =
             |(least, most): (u64, u64), entry: &Entry<E>| (least.min(entry.place), most.max(entry.place));
         let (least, most) = entries.clone().fold((u64::MAX, 0), widen);
-        let (least, span) = (dense(least), dense(most) - dense(least));
-        let coarseness = (span / count as u64).checked_ilog2().map_or(0, |bits| bits + 1);
-        let bucket = |entry: &Entry<E>| (dense(entry.place).wrapping_sub(least) >> coarseness) as usize;
+        let coarseness = ((most - least) / count as u64).checked_ilog2().map_or(0, |bits| bits + 1);
+        let bucket = |entry: &Entry<E>| entry.place.wrapping_sub(least).wrapping_shr(coarseness) as usize;
         self.buckets.clear();
-        self.buckets.resize((span >> coarseness) as usize + 1, 0);
-        entries.clone().for_each(|entry| self.buckets[bucket(entry)] += 1);
-        self.buckets.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
-        self.open.resize(count, first);
+        self.buckets.resize((most - least).wrapping_shr(coarseness) as usize + 1, 0);
+        self.open.resize(count, lists.as_ref()[0][0]);
+        let (open, ends) = (self.open.as_mut_slice(), self.buckets.as_mut_slice());
+        entries.clone().for_each(|entry| ends[bucket(entry)] = ends[bucket(entry)].wrapping_add(1));
+        ends.iter_mut().fold(0, |start: u32, size| start.wrapping_add(std::mem::replace(size, start)));
         entries.for_each(|entry| {
-            let next = &mut self.buckets[bucket(entry)];
-            self.open[*next as usize] = *entry;
+            let next = &mut ends[bucket(entry)];
+            open[*next as usize] = *entry;
             *next = next.wrapping_add(1);
         });
-        self.buckets.iter().fold(0, |start, &end| {
-            if end.wrapping_sub(start) > 1 {
-                self.open[start as usize..end as usize].sort_unstable_by_key(Entry::turn);
-            }
-            end
-        });
+        let mut done = 0;
+        while let Some(pair) = open[done..].array_windows().position(|[one, next]| one.turn() > next.turn()) {
+            let bucket = bucket(&open[done + pair]);
+            let start = bucket.checked_sub(1).map_or(0, |before| ends[before] as usize);
+            done = ends[bucket] as usize;
+            open[start..done].sort_unstable_by_key(Entry::turn);
+        }
+        for mut list in lists {
+            list.clear();
+            if list.capacity() > SHORT { &mut self.spare_long } else { &mut self.spare_short }.push(list);
+        }
     }
 
     /// The end of the round that was opened last.
     #[inline]
     pub fn open_until(&self) -> Time {
-        Time::from_ps(self.upcoming.saturating_mul(1 << self.shift))
+        Time::from_ps(self.upcoming.saturating_mul(1_u64.wrapping_shl(self.shift)))
     }
 
     /// The next event of the open round.
@@ -280,8 +326,9 @@ impl<E: Copy> EventQueue<E> {
                 next
             }
         };
-        self.owner = (place >> 32) as u32;
-        let time = Time::from_ps(self.start | u64::from(place as u32));
+        let owner = place.wrapping_shr(self.shift);
+        let time = Time::from_ps(self.start | place ^ owner.wrapping_shl(self.shift));
+        self.owner = owner as u32;
         Some((
             EventKey { time, owner: self.owner, source: (cause >> 32) as u32, counter: cause as u32 },
             event,

@@ -52,7 +52,7 @@ impl<T> Slab<T> {
         let Some(Slot::Full(value)) =
             self.slots.get_mut(key as usize).map(|slot| std::mem::replace(slot, free))
         else {
-            panic!("the key is in use")
+            vacant()
         };
         (self.first_free, self.len) = (key, self.len.wrapping_sub(1));
         value
@@ -61,9 +61,7 @@ impl<T> Slab<T> {
     /// Drops the value under `key` where it lies. Panics if there is none.
     #[inline(always)]
     pub fn discard(&mut self, key: u32) {
-        let Some(slot @ Slot::Full(_)) = self.slots.get_mut(key as usize) else {
-            panic!("the key is in use")
-        };
+        let Some(slot @ Slot::Full(_)) = self.slots.get_mut(key as usize) else { vacant() };
         *slot = Slot::Free { next: self.first_free };
         (self.first_free, self.len) = (key, self.len.wrapping_sub(1));
     }
@@ -103,6 +101,13 @@ impl<T> Slab<T> {
     }
 }
 
+/// A panic without arguments, which the compiler would else prepare on the usual path.
+#[cold]
+#[inline(never)]
+fn vacant() -> ! {
+    panic!("no value has this key")
+}
+
 /// Adds some free slots, and gives the first.
 #[cold]
 fn grow<T>(slots: &mut Vec<Slot<T>>) -> &mut Slot<T> {
@@ -119,14 +124,14 @@ impl<T> Index<u32> for Slab<T> {
 
     #[inline(always)]
     fn index(&self, key: u32) -> &T {
-        self.get(key).expect("the key is in use")
+        self.get(key).unwrap_or_else(|| vacant())
     }
 }
 
 impl<T> IndexMut<u32> for Slab<T> {
     #[inline(always)]
     fn index_mut(&mut self, key: u32) -> &mut T {
-        self.get_mut(key).expect("the key is in use")
+        self.get_mut(key).unwrap_or_else(|| vacant())
     }
 }
 

@@ -93,6 +93,13 @@ mod tests {
     }
 
     #[test]
+    fn picoseconds_are_rounded_as_the_standard_library_does() {
+        for count in [-3.0, 0.0, 0.49, 0.51, 1e9 + 0.7, 4.5e15, 4.6e15, 1e30, f64::INFINITY, f64::NAN] {
+            assert_eq!(Time::from_ps_f64(count).as_ps(), count.round() as u64, "{count}");
+        }
+    }
+
+    #[test]
     fn a_transfer_of_gigabytes_does_not_overflow() {
         let rate = Rate::from_gbit_per_sec(100.0);
         assert_eq!(rate.time_for(Bytes(12_500_000_000)), Time::from_ms(1000));

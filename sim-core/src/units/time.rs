@@ -44,6 +44,26 @@ impl Time {
         Self(1_000_000_000_000).scaled(seconds)
     }
 
+    /// From picoseconds, to the nearest. A negative count gives zero.
+    #[inline]
+    pub fn from_ps_f64(count: f64) -> Self {
+        // Floats of this size are whole numbers, so the sum's last bits are the rounded count. That is much faster than `as`.
+        const WHOLE: f64 = (1_u64 << 52) as f64;
+        if count < WHOLE {
+            return Self(
+                (if count > 0.0 { count } else { 0.0 } + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits()),
+            );
+        }
+        std::hint::cold_path();
+        Self(count as u64)
+    }
+
+    /// In picoseconds, up to 106 days: the processor converts only signed numbers, which reach beyond every time limit.
+    #[inline]
+    pub fn as_ps_f64(self) -> f64 {
+        self.0.min(i64::MAX as u64).cast_signed() as f64
+    }
+
     /// In picoseconds.
     pub const fn as_ps(self) -> u64 {
         self.0
