@@ -2,26 +2,18 @@
 
 use collsim_sim_core::Time;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Appointment {
-    at: Time,
-    key: u32,
-}
-
-const NONE: Appointment = Appointment { at: Time::NEVER, key: 0 };
-
 /// At most one appointment for each small number, which can be moved or cancelled.
 ///
 /// It is a tournament tree. To move an appointment replays only the matches whose winner changes, and most have none.
 pub(super) struct Agenda {
-    /// Place p is `matches[p / 2][p % 2]`, and holds the winner of match p. The upper half of the places is the keys'.
-    matches: Vec<[Appointment; 2]>,
-    first: Appointment,
+    /// Place p is `matches[p / 2][p % 2]`, and holds the earlier time of match p. The upper half of the places is the keys'.
+    matches: Vec<[Time; 2]>,
+    first: Time,
 }
 
 impl Default for Agenda {
     fn default() -> Self {
-        Self { matches: vec![[NONE; 2]; 2], first: NONE }
+        Self { matches: vec![[Time::NEVER; 2]; 2], first: Time::NEVER }
     }
 }
 
@@ -29,19 +21,23 @@ impl Agenda {
     /// The time of the earliest appointment, or `Time::NEVER`.
     #[inline]
     pub(super) fn first(&self) -> Time {
-        self.first.at
+        self.first
     }
 
-    /// Whose that is.
+    /// Whose that is. Of equals it is the lowest key.
     #[inline]
     pub(super) fn first_key(&self) -> u32 {
-        self.first.key
+        let mut place = 1;
+        while let Some([left, _]) = self.matches.get(place) {
+            place = place << 1 | usize::from(*left != self.first);
+        }
+        (place - self.matches.len()) as u32
     }
 
     /// Takes that appointment, and gives its key.
     #[inline]
     pub(super) fn pop(&mut self) -> u32 {
-        let key = self.first.key;
+        let key = self.first_key();
         self.cancel(key);
         key
     }
@@ -52,34 +48,26 @@ impl Agenda {
     }
 
     /// Makes or moves the appointment of `key`. `Time::NEVER` cancels it.
-    pub(super) fn set(&mut self, key: u32, at: Time) {
+    #[inline]
+    pub(super) fn set(&mut self, key: u32, mut at: Time) {
         if self.matches.len() <= key as usize {
             self.grow(key as usize + 1);
         }
-        let (mut place, mut winner) = (self.matches.len() | key as usize, Appointment { at, key });
+        let mut place = self.matches.len() | key as usize;
         while place > 1 {
             let pair = &mut self.matches[place / 2];
-            if pair[place % 2] == winner {
+            if std::mem::replace(&mut pair[place % 2], at) == at {
                 return;
             }
-            pair[place % 2] = winner;
-            // A tie goes to the rival, which mostly ends the replay.
-            let rival = pair[(place ^ 1) % 2];
-            winner = std::hint::select_unpredictable(rival.at <= winner.at, rival, winner);
-            place /= 2;
+            (at, place) = (at.min(pair[(place ^ 1) % 2]), place / 2);
         }
-        self.first = winner;
+        self.first = at;
     }
 
     #[cold]
     fn grow(&mut self, keys: usize) {
-        let old = std::mem::replace(&mut self.matches, vec![[NONE; 2]; keys.next_power_of_two()]);
-        self.first = NONE;
-        for &Appointment { at, key } in &old.as_flattened()[old.len()..] {
-            if at != Time::NEVER {
-                self.set(key, at);
-            }
-        }
+        let old = std::mem::replace(&mut self.matches, vec![[Time::NEVER; 2]; keys.next_power_of_two()]);
+        old.as_flattened()[old.len()..].iter().zip(0..).for_each(|(&at, key)| self.set(key, at));
     }
 }
 

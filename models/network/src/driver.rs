@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use collsim_sim_core::{Bytes, Rate, Slab, Time};
+use collsim_sim_core::{Bytes, EventKey, EventQueue, Rate, Slab, Time};
 use collsim_spec::{Finding, Rank, fabric::Link};
 use collsim_topologies::{Cluster, HostId, LinkId, LinkMask};
 
@@ -14,7 +14,6 @@ use super::{
     NetworkModel,
     budget::PacketBudget,
     model::{Delivery, EagerPath, Network, PacketCounts, Transfer, Wires},
-    starts::Starts,
 };
 
 /// What a fault does to the links from some time on.
@@ -69,7 +68,8 @@ pub struct NetworkDriver {
     transfers: Slab<PayloadTransfer>,
     /// The most of them that the model has been told to expect.
     reserved: usize,
-    starts: Starts,
+    /// Those that have not begun, in an order that does not depend on that of their coming.
+    starts: EventQueue<u32>,
     deliveries: Vec<Delivery>,
     /// The changes to links that are still to come, the next one last.
     changes: Vec<(Time, LinkChange)>,
@@ -83,7 +83,7 @@ impl NetworkDriver {
             budget: (model == NetworkModel::Packet).then(|| PacketBudget::new(link.mtu, most_packets)),
             transfers: Slab::default(),
             reserved: 0,
-            starts: Starts::default(),
+            starts: EventQueue::new(link.latency),
             deliveries: Vec::new(),
             changes: Vec::new(),
         }
@@ -122,35 +122,44 @@ impl NetworkDriver {
         if let Some(budget) = &mut self.budget {
             budget.spend(transfer.sender.0, transfer.bytes)?;
         }
-        self.starts.add(transfer.start, (transfer.sender, transfer.number), self.transfers.insert(*transfer));
+        let key =
+            EventKey { time: transfer.start, owner: 0, source: transfer.sender.0, counter: transfer.number };
+        self.starts.push(key, self.transfers.insert(*transfer));
         Ok(())
     }
 
+    /// A time in the next lookahead round in which it has work.
     #[inline]
-    fn take_in_submitted(&mut self) {
-        if self.starts.file() && self.transfers.len() > self.reserved {
-            self.reserved = self.transfers.len();
-            self.model.reserve(self.reserved);
-        }
-    }
-
     pub fn next_event(&mut self) -> Option<Time> {
-        self.take_in_submitted();
         let change = self.changes.last().filter(|_| !self.transfers.is_empty()).map(|change| change.0);
-        let [start, event, change] =
-            [self.starts.first(), self.model.next_event(), change].map(|time| time.unwrap_or(Time::NEVER));
-        Some(start.min(event).min(change))
-            .filter(|&time| time != Time::NEVER || self.starts.first().is_some())
+        [self.starts.next_round(), self.model.next_event(), change].into_iter().flatten().min()
     }
 
-    /// Runs up to `until`, and tells the news of each transfer.
+    /// Runs up to `until`, which ends a lookahead round, and tells the news of each transfer.
     pub fn run(&mut self, until: Time, mut tell: impl FnMut(&PayloadTransfer, News)) {
         if self.transfers.is_empty() && self.model.next_event().is_none() {
             return;
         }
-        self.take_in_submitted();
+        if self.transfers.len() > self.reserved {
+            self.reserved = self.transfers.len();
+            self.model.reserve(self.reserved);
+        }
+        while let Some(round) = self.starts.next_round().filter(|&round| round < until) {
+            self.starts.open(round);
+            self.begin_transfers(&mut tell);
+        }
+        self.advance(until, |time| time < until);
+        for Delivery { id, at } in self.deliveries.drain(..) {
+            tell(&self.transfers[id], News::Through(at));
+            self.transfers.discard(id);
+        }
+    }
+
+    /// Those of the open round.
+    #[inline]
+    fn begin_transfers(&mut self, tell: &mut impl FnMut(&PayloadTransfer, News)) {
         let mut reached = Time::NEVER;
-        while let Some((start, id)) = self.starts.pop_before(until) {
+        while let Some((EventKey { time: start, .. }, id)) = self.starts.pop() {
             if std::mem::replace(&mut reached, start) != start {
                 self.advance(start, |time| time <= start);
             }
@@ -168,11 +177,6 @@ impl NetworkDriver {
             if end.is_some() {
                 self.transfers.discard(id);
             }
-        }
-        self.advance(until, |time| time < until);
-        for Delivery { id, at } in self.deliveries.drain(..) {
-            tell(&self.transfers[id], News::Through(at));
-            self.transfers.discard(id);
         }
     }
 

@@ -14,7 +14,6 @@ mod queue;
 #[cfg(test)]
 mod rig;
 mod router;
-mod starts;
 mod watch;
 
 pub use budget::admit_packets;

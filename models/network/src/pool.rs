@@ -82,10 +82,6 @@ impl<T> Table<T> {
         self.0.len()
     }
 
-    pub(super) fn iter_mut(&mut self) -> std::slice::IterMut<'_, T> {
-        self.0.iter_mut()
-    }
-
     pub(super) fn indices(&self) -> std::ops::Range<u32> {
         0..self.0.len() as u32
     }

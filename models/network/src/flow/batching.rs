@@ -7,10 +7,10 @@ use crate::model::LAST_MOMENT;
 /// The longest that the start or end of a flow waits for a solve, as a share of that flow's duration.
 pub(super) const QUANTUM: f64 = 0.01;
 /// How far that may move the end of the last flow: a quantum for a start, one for an end, and one for the
-/// flows that then meet in another order.
+/// slack and the flows that then meet in another order.
 pub const BATCHING_ERROR: f64 = 3.0 * QUANTUM;
 /// The solver's work, in visits to claims, that each start or end pays for.
-pub(super) const WAGE: i64 = 24;
+pub(super) const WAGE: i64 = 8;
 /// The work that can be saved up. A run starts with this much, so small runs are exact.
 const SAVINGS: i64 = 200_000;
 /// Changes whose waits are within a factor of four wait together.
@@ -91,8 +91,15 @@ impl Batching {
         self.due = self.due.min(due);
     }
 
-    /// Appends the bundles that a solve at `now` must count again. Some may come twice.
-    pub(super) fn take_due(&mut self, now: Time, bundles: &mut Vec<u32>) {
+    /// The share by which a solve may leave rates too low, since to raise them is not worth the work. A run whose
+    /// changes have never waited has none.
+    pub(super) fn slack(&self) -> f64 {
+        if self.credit < 0 && self.longest_wait > Time::ZERO { self.quantum / 2.0 } else { 0.0 }
+    }
+
+    /// Has the bundles counted again that a solve at `now` concerns. Some may come twice.
+    #[inline]
+    pub(super) fn take_due(&mut self, now: Time, mut recount: impl FnMut(u32)) {
         let (mut flushing, mut left) = (false, self.waiting);
         self.due = Time::NEVER;
         while let Some(class) = left.checked_ilog2() {
@@ -100,7 +107,8 @@ impl Batching {
             left ^= 1 << class;
             flushing |= batch.due <= now;
             if flushing {
-                bundles.append(&mut batch.bundles);
+                batch.bundles.iter().copied().for_each(&mut recount);
+                batch.bundles.clear();
                 self.waiting ^= 1 << class;
                 self.longest_wait = self.longest_wait.max(now - batch.since);
             } else {

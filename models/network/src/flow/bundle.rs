@@ -5,7 +5,6 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use collsim_sim_core::{Rate, Time};
 use collsim_topologies::HostId;
 
-use super::floats::{as_float, picoseconds};
 use crate::model::LAST_MOMENT;
 
 /// What the flows of a bundle have in common.
@@ -47,7 +46,7 @@ impl Bundle {
     }
 
     fn reading(&self, now: Time) -> f64 {
-        self.odometer + self.rate * as_float(now - self.read_at)
+        self.odometer + self.rate * (now - self.read_at).as_ps_f64()
     }
 
     /// `set_rate` must follow.
@@ -92,7 +91,7 @@ impl Bundle {
         }
         self.rate = rate;
         // Rounds up, but not for the noise of floats, which would part flows that end together.
-        let left = picoseconds((f64::from_bits(self.first.0) - self.odometer) / rate + 0.49);
+        let left = Time::from_ps_f64((f64::from_bits(self.first.0) - self.odometer) / rate + 0.49);
         if rate > 0.0 { (now + left).min(LAST_MOMENT) } else { Time::NEVER }
     }
 

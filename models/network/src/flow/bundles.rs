@@ -1,14 +1,12 @@
 //! The flows under way, bundled by route, and the time that they give up to single packets.
 
-use std::ops::Range;
-
 use collsim_sim_core::{Bytes, Lookup, Rate, Time, random::mix};
 use collsim_spec::fabric;
 use collsim_topologies::{LinkId, LinkMask};
 
 use super::{
     bundle::{Bundle, Kind},
-    floats::{as_float, greater, lesser, picoseconds},
+    floats::{greater, lesser},
     packet_queues::PacketQueues,
     sharing::Sharing,
 };
@@ -109,10 +107,6 @@ impl Bundles {
         self.sharing.reserve(bundles, wires);
     }
 
-    pub(super) fn indices(&self) -> Range<u32> {
-        self.bundles.indices()
-    }
-
     pub(super) fn sharing(&mut self) -> &mut Sharing {
         &mut self.sharing
     }
@@ -154,7 +148,7 @@ impl Bundles {
             rate = lesser(rate, self.sharing.fair_share(wire));
         })?;
         Some(if rate < f64::INFINITY {
-            through.max(now + picoseconds(payload.0 as f64 / rate))
+            through.max(now + Time::from_ps_f64(payload.0 as f64 / rate))
         } else {
             through
         })
@@ -180,17 +174,23 @@ impl Bundles {
             marks.extend(self.sharing.route(id).map(mark));
         }
         // For how many picoseconds the link that has left the flows least could serve them at their rates.
-        let (elapsed, mut least) = (now.saturating_sub(bundle.read_at()), f64::INFINITY);
+        let elapsed = now.saturating_sub(bundle.read_at());
+        let mut least = elapsed.as_ps_f64();
         for mark in marks {
             let (served, used) = (self.packets.served(mark.queue, now), self.sharing.utilisation(mark.wire));
             if served > mark.served {
-                let spare = as_float(elapsed.saturating_sub(served - mark.served));
-                least = lesser(spare / greater(used, mark.used), least);
+                let spare = elapsed.saturating_sub(served - mark.served).as_ps_f64();
+                if spare < least * greater(used, mark.used) {
+                    least = spare / greater(used, mark.used);
+                }
             }
             (mark.served, mark.used) = (served, used);
         }
-        let lost =
-            if least < as_float(elapsed) { elapsed.saturating_sub(picoseconds(least)) } else { Time::ZERO };
+        let lost = if least < elapsed.as_ps_f64() {
+            elapsed.saturating_sub(Time::from_ps_f64(least))
+        } else {
+            Time::ZERO
+        };
         bundle.hold_back(now, lost);
         lost > Time::ZERO
     }
@@ -231,16 +231,12 @@ impl Bundles {
         flow
     }
 
-    /// Tells the solver how many flows a stale bundle has. True if their rate may change.
-    pub(super) fn recount(&mut self, id: u32) -> bool {
-        if !std::mem::take(&mut self.bundles[id].stale) {
-            return false;
+    /// Tells the solver how many flows a bundle has, if it is stale.
+    pub(super) fn recount(&mut self, id: u32) {
+        if std::mem::take(&mut self.bundles[id].stale) {
+            self.sharing.resize(id, self.bundles[id].flows());
+            self.rest_if_unused(id);
         }
-        let flows = self.bundles[id].flows();
-        let differs = flows != self.sharing.shares(id);
-        self.sharing.resize(id, flows);
-        self.rest_if_unused(id);
-        differs && flows > 0
     }
 
     /// Lets a bundle without flows or shares take the place of the last such one from its host.
@@ -282,7 +278,7 @@ impl Bundles {
         dead: &LinkMask,
         size: impl Fn(u32) -> u64,
     ) -> Vec<(u32, u64)> {
-        self.indices().for_each(|id| _ = self.bundles[id].flows() > 0 && self.give_way(id, now));
+        self.bundles.indices().for_each(|id| _ = self.bundles[id].flows() > 0 && self.give_way(id, now));
         let remainders = self.bundles.iter().flat_map(|bundle| bundle.remainders(now));
         let mut flows: Vec<_> = remainders.map(|(flow, left)| (flow, left.min(size(flow)))).collect();
         flows.sort_unstable();

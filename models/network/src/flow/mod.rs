@@ -58,8 +58,6 @@ pub(super) struct FlowModel {
     /// When the first flow of each bundle ends.
     ends: Agenda,
     batching: Batching,
-    /// Room for the bundles that a solve concerns.
-    moved: Vec<u32>,
     /// The time of the last thing that happened.
     now: Time,
 }
@@ -77,7 +75,6 @@ impl FlowModel {
             last: LastFlows::default(),
             ends: Agenda::default(),
             batching: Batching::default(),
-            moved: Vec::new(),
             now: Time::ZERO,
         }
     }
@@ -192,19 +189,27 @@ impl FlowModel {
     }
 
     fn solve(&mut self) {
-        let mut moved = std::mem::take(&mut self.moved);
-        self.batching.take_due(self.now, &mut moved);
-        moved.retain(|&id| self.bundles.recount(id));
-        let work = self.bundles.sharing().solve(&mut moved);
+        self.batching.take_due(self.now, |id| self.bundles.recount(id));
+        let work = self.bundles.sharing().solve(self.batching.slack());
         self.batching.spend(work);
-        // If most have moved, it is faster to take all in the order of memory.
-        if moved.len() > self.bundles.indices().len() / 2 {
-            self.bundles.indices().for_each(|id| self.schedule(id));
-        } else {
-            moved.iter().for_each(|&id| self.schedule(id));
+        while let Some(id) = self.bundles.sharing().next_moved() {
+            self.schedule(id);
         }
-        moved.clear();
-        self.moved = moved;
+    }
+
+    /// Does the next thing that is due.
+    #[inline(never)]
+    fn step(&mut self, deliveries: &mut Vec<Delivery>) {
+        self.now = self.next_time();
+        // All that ends at one instant shares one solve.
+        if self.ends.first() == self.now {
+            self.end_first_flow(deliveries);
+        } else if self.following.first() == self.now {
+            let flow = self.following.pop();
+            self.start(flow as u32);
+        } else {
+            self.solve();
+        }
     }
 
     #[inline]
@@ -244,17 +249,8 @@ impl Network for FlowModel {
     }
 
     fn advance(&mut self, until: Time, deliveries: &mut Vec<Delivery>) {
-        while let Some(at) = self.next_event().filter(|&at| at < until) {
-            self.now = at;
-            // All that ends at one instant shares one solve.
-            if self.ends.first() == at {
-                self.end_first_flow(deliveries);
-            } else if self.following.first() == at {
-                let flow = self.following.pop();
-                self.start(flow as u32);
-            } else {
-                self.solve();
-            }
+        while self.next_time() < until {
+            self.step(deliveries);
         }
     }
 

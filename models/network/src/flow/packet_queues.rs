@@ -159,14 +159,13 @@ impl PacketQueues {
                 let shares = self.links.shares.get(&queue.link).map_or(&[][..], Vec::as_slice);
                 service = stretched(shares, start, queue.pace.time_for(size));
             }
-            queue.free = (start + service).min(LAST_MOMENT);
-            queue.busy += queue.free - start;
+            (queue.free, queue.busy) = (start + service, queue.busy + service);
             queue.payload += payload;
             through = through.max(queue.free);
             queue.wire.get().into_iter().for_each(&mut meet);
         }
         self.idle_from = self.idle_from.max(through);
-        Some(through.saturating_sub(self.header_time).max(now))
+        Some(through.min(LAST_MOMENT).saturating_sub(self.header_time).max(now))
     }
 
     /// Whether any link has carried a packet after `time`, or will.

@@ -1,16 +1,14 @@
 //! The max-min fair rates of the flows under way. Rates are bytes per picosecond.
 //!
-//! A solve goes to links and claims in no order of memory, so their records are small, and apart by how often
-//! it needs them.
-
-use std::{cmp::Reverse, collections::BinaryHeap};
+//! A full link has a *level*, the most that it gives any flow, and each flow has the least level on its route. The rates
+//! are max-min fair once no link is overfull, and each one with a level is full.
 
 use smallvec::SmallVec;
 
 use super::floats::{greater, lesser};
-use crate::pool::{MaybeIndex, Table};
+use crate::pool::Table;
 
-mod refill;
+mod levels;
 
 /// Rates that differ by less than this share are the same rate, apart from rounding.
 const ROUNDING: f64 = 1e-10;
@@ -19,25 +17,22 @@ const ROUNDING: f64 = 1e-10;
 type Hops = SmallVec<[u32; 6]>;
 
 /// One direction of a cable.
-#[derive(Default)]
 struct Link {
     capacity: f64,
+    /// Its inverse.
+    pace: f64,
     used: f64,
-    /// The rate of its fastest flow when it was last opened or given one. If it limits any claim, the rate of that.
+    /// Infinite if it limits no flow.
+    level: f64,
+    /// With less in use than this, its level is too low.
+    least_used: f64,
+    /// The rate of its fastest flow when it was last levelled, or a higher one that a flow has got since.
     fastest: f64,
     /// The claims that cross it. One that has lost its last share may stay for a while, since a
     /// ring will need it again.
     claims: SmallVec<[u32; 4]>,
-    /// How many of them have it as their bottleneck.
-    limited: u32,
-    /// The last round that opened the link, or one less while that is still to come.
-    opened: u32,
-    /// The last round that guessed it would not be full.
-    guessed: u32,
-    /// While it is open, the shares whose rate is not settled yet. They do not count as `used`.
-    rising: u32,
-    /// The first of the claims that it limits and that the present round has seen.
-    held: MaybeIndex,
+    /// Whether it is among the disturbed links.
+    is_disturbed: bool,
 }
 
 /// Flows with one route and one limit: they all get the same rate.
@@ -46,23 +41,12 @@ struct Claim {
     route: Hops,
     /// The rate of a flow that is alone: the least of the limit and the capacities.
     ceiling: f64,
-
-    /// The full link on which no flow is faster. None at the ceiling.
-    bottleneck: MaybeIndex,
-
-    /// The next claim in its bottleneck's `held` list.
-    next_held: MaybeIndex,
-}
-
-/// What a solve reads of every claim on a link that it opens.
-#[derive(Clone, Copy, Default)]
-struct Grant {
     /// The flows that the rates account for.
     shares: u32,
     /// The rate of each.
     rate: f64,
-    /// The last round that looked at the claim, and one more once that has settled its rate.
-    stamp: u32,
+    /// Whether it is among the moved claims.
+    has_moved: bool,
 }
 
 /// What a solve does not need of a claim.
@@ -78,50 +62,42 @@ struct Listing {
 pub(super) struct Sharing {
     links: Table<Link>,
     claims: Table<Claim>,
-    grants: Table<Grant>,
     listings: Table<Listing>,
-    /// Counts the rounds of filling, by twos.
-    round: u32,
-    /// The rate up to which this round has settled every claim.
-    level: f64,
-    marks: BinaryHeap<Reverse<refill::Mark>>,
-    /// Claims that have passed their old rate, with the lowest of their ceilings. Most are settled long
-    /// before that, and never need a mark.
-    risen: Vec<u32>,
-    lowest_ceiling: f64,
-    /// The claims that this round has taken in.
-    seen: usize,
-    /// Those of them that still rise, and the freed links that it has yet to reach.
-    unsettled: usize,
-    /// Links and claims that changed since the last solve.
+    /// The links that may need another level.
     disturbed: Vec<u32>,
-    released: Vec<u32>,
-    /// Below this share of its capacity a link may stay closed, and those that did.
-    idle_share: f64,
-    guesses: Vec<u32>,
-    /// Room for the claims that need a second look when a link is opened.
-    met: Vec<u32>,
-    /// Room for the claims that a full link settles, with their ceilings.
-    filled: Vec<(u32, f64)>,
-    visits: u64,
+    /// The claims whose flows have another rate than their owner knows.
+    moved: Vec<u32>,
+    /// Room for a solve.
+    sweep: Vec<u32>,
+    demands: Vec<levels::Demand>,
+    idle: Vec<u32>,
 }
 
 impl Sharing {
     pub(super) fn reserve(&mut self, claims: usize, links: usize) {
         self.claims.reserve(claims);
-        self.grants.reserve(claims);
         self.listings.reserve(claims);
         self.links.reserve(links);
     }
 
     pub(super) fn add_link(&mut self, capacity: f64) -> u32 {
-        self.links.add(Link { capacity, ..Link::default() })
+        let (used, fastest, claims, is_disturbed) = Default::default();
+        let (level, least_used) = (f64::INFINITY, f64::NEG_INFINITY);
+        self.links.add(Link {
+            capacity,
+            pace: 1.0 / capacity,
+            used,
+            level,
+            least_used,
+            fastest,
+            claims,
+            is_disturbed,
+        })
     }
 
     /// Gives a claim that has no route one, and the limit of each of its flows.
     pub(super) fn define(&mut self, id: u32, route: &[u32], limit: f64) {
         self.claims.reach(id).route.extend_from_slice(route);
-        self.grants.reach(id);
         self.listings.reach(id).limit = limit;
     }
 
@@ -140,19 +116,11 @@ impl Sharing {
         self.links[link].capacity
     }
 
-    pub(super) fn shares(&self, claim: u32) -> u32 {
-        self.grants[claim].shares
-    }
-
     /// The rate of each of `flows` that divide the shares of `claim` among them.
     #[inline]
     pub(super) fn rate_among(&self, claim: u32, flows: u32) -> f64 {
-        let Grant { shares, rate, .. } = self.grants[claim];
-        if flows == shares {
-            rate
-        } else {
-            lesser(rate * f64::from(shares) / f64::from(flows), self.claims[claim].ceiling)
-        }
+        let Claim { shares, rate, ceiling, .. } = self.claims[claim];
+        if flows == shares { rate } else { lesser(rate * f64::from(shares) / f64::from(flows), ceiling) }
     }
 
     /// The best rate that one more flow of `claim` can expect: on each link what is spare, or what the
@@ -165,7 +133,7 @@ impl Sharing {
     /// The share of `link` that its flows use.
     #[inline]
     pub(super) fn utilisation(&self, link: u32) -> f64 {
-        lesser(self.links[link].used / self.links[link].capacity, 1.0)
+        lesser(self.links[link].used * self.links[link].pace, 1.0)
     }
 
     /// The rate that a newcomer would get beside the flows of `link`. It is infinite if there are none.
@@ -179,73 +147,80 @@ impl Sharing {
         }
     }
 
-    /// Adds a share without a solve if the links have room for it at its ceiling.
+    /// Adds a share without a solve if the links have room for it.
     #[inline]
     pub(super) fn try_add(&mut self, id: u32) -> bool {
-        self.list(id);
-        let claim = &self.claims[id];
-        let (route, ceiling) = (claim.route.as_slice(), claim.ceiling);
-        let is_too_full = |link: &Link| link.capacity - link.used < ceiling * (1.0 - ROUNDING);
-        if claim.bottleneck.get().is_some() || route.iter().any(|&link| is_too_full(&self.links[link])) {
-            return false;
+        self.wake(id);
+        let Claim { ref route, rate, ref mut shares, .. } = self.claims[id];
+        let fits = route.iter().all(|&link| !self.links[link].is_overfull_with(rate));
+        if fits {
+            route.iter().for_each(|&link| self.links[link].account(rate, rate));
+            *shares += 1;
         }
-        for &link in route {
-            self.links[link].take(ceiling, 1);
-        }
-        let grant = &mut self.grants[id];
-        (grant.rate, grant.shares) = (ceiling, grant.shares + 1);
-        true
+        fits
     }
 
     /// Removes a share without a solve if no flow is waiting for the room.
     #[inline]
     pub(super) fn try_remove(&mut self, id: u32) -> bool {
-        let unwanted = self.route(id).all(|link| self.links[link].limited == 0);
+        let Claim { ref route, rate, ref mut shares, .. } = self.claims[id];
+        let unwanted = route.iter().all(|&link| !self.links[link].is_underused_with(-rate));
         if unwanted {
-            self.shrink(id, self.grants[id].shares - 1);
+            route.iter().for_each(|&link| self.links[link].account(-rate, rate));
+            *shares -= 1;
         }
         unwanted
     }
 
     /// Gives `claim` another number of shares. A solve must follow.
+    #[inline]
     pub(super) fn resize(&mut self, id: u32, shares: u32) {
-        let grant = &mut self.grants[id];
-        if shares < grant.shares {
-            self.disturbed.extend(self.claims[id].route.iter().filter(|&&link| self.links[link].limited > 0));
-            self.shrink(id, shares);
-        } else if shares > grant.shares {
-            let more = grant.rate * f64::from(shares - std::mem::replace(&mut grant.shares, shares));
-            self.claims[id].route.iter().for_each(|&link| self.links[link].used += more);
-            self.list(id);
-            self.released.push(id);
+        if shares != self.claims[id].shares {
+            self.wake(id);
+            self.grant(id, self.claims[id].rate, shares);
         }
     }
 
     /// Gives `link` another capacity. A solve must follow.
-    pub(super) fn set_capacity(&mut self, link: u32, capacity: f64) {
-        self.links[link].capacity = capacity;
-        for id in self.links[link].claims.clone() {
-            self.find_ceiling(id);
-            self.released.push(id);
+    pub(super) fn set_capacity(&mut self, index: u32, capacity: f64) {
+        let link = &mut self.links[index];
+        (link.capacity, link.pace) = (capacity, 1.0 / capacity);
+        (link.least_used, link.is_disturbed) = (f64::INFINITY, true);
+        self.disturbed.push(index);
+        link.claims.clone().into_iter().for_each(|id| self.find_ceiling(id));
+    }
+
+    /// Takes one of the claims whose flows have got another rate.
+    #[inline]
+    pub(super) fn next_moved(&mut self) -> Option<u32> {
+        self.moved.pop().inspect(|&id| self.claims[id].has_moved = false)
+    }
+
+    /// Gives a claim that has no shares the rate that they would have.
+    #[inline(always)]
+    fn wake(&mut self, id: u32) {
+        if self.claims[id].shares == 0 {
+            self.list(id);
+            self.claims[id].rate = self.claims[id].allowance(&self.links);
         }
     }
 
+    /// Gives a claim so many `shares` at `rate`, and notes the links that this disturbs.
     #[inline(always)]
-    fn shrink(&mut self, id: u32, shares: u32) {
-        let (claim, grant) = (&mut self.claims[id], &mut self.grants[id]);
-        let freed = grant.rate * f64::from(grant.shares - shares);
-        grant.shares = shares;
-        if shares == 0
-            && let Some(bottleneck) = claim.bottleneck.replace(None)
-        {
-            self.links[bottleneck].limited -= 1;
-        }
-        for &link in &claim.route {
-            let link = &mut self.links[link];
-            link.used -= freed;
-            if link.used < link.capacity * ROUNDING {
-                (link.used, link.fastest) = (0.0, 0.0);
+    fn grant(&mut self, id: u32, rate: f64, shares: u32) {
+        let claim = &mut self.claims[id];
+        let more = rate * f64::from(shares) - claim.rate * f64::from(claim.shares);
+        (claim.rate, claim.shares) = (rate, shares);
+        for &index in &claim.route {
+            let link = &mut self.links[index];
+            link.account(more, rate);
+            if !link.is_disturbed && (link.is_overfull_with(0.0) || link.is_underused_with(0.0)) {
+                link.is_disturbed = true;
+                self.disturbed.push(index);
             }
+        }
+        if shares > 0 && !std::mem::replace(&mut claim.has_moved, true) {
+            self.moved.push(id);
         }
     }
 
@@ -282,10 +257,30 @@ impl Sharing {
 }
 
 impl Link {
-    /// Accounts for `shares` more flows at `rate`.
-    #[inline]
-    fn take(&mut self, rate: f64, shares: u32) {
-        self.used += rate * f64::from(shares);
-        self.fastest = greater(self.fastest, rate);
+    /// Accounts for `more` in use, by flows at `rate`.
+    #[inline(always)]
+    fn account(&mut self, more: f64, rate: f64) {
+        (self.used, self.fastest) = (self.used + more, greater(self.fastest, rate));
+        if self.used < self.capacity * ROUNDING {
+            (self.used, self.fastest) = (0.0, 0.0);
+        }
+    }
+
+    #[inline(always)]
+    fn is_overfull_with(&self, more: f64) -> bool {
+        self.used + more > self.capacity * (1.0 + ROUNDING)
+    }
+
+    #[inline(always)]
+    fn is_underused_with(&self, more: f64) -> bool {
+        self.used + more < self.least_used
+    }
+}
+
+impl Claim {
+    /// The rate that the levels on its route allow.
+    #[inline(always)]
+    fn allowance(&self, links: &Table<Link>) -> f64 {
+        self.route.iter().fold(self.ceiling, |rate, &link| lesser(rate, links[link].level))
     }
 }

@@ -2,9 +2,13 @@
 
 use collsim_sim_core::{Bytes, Lookup, Time, random::Stream};
 use collsim_spec::fabric;
-use collsim_topologies::{LinkId, LinkMask};
+use collsim_topologies::{HostId, LinkId, LinkMask};
 
-use self::{nics::Connection, switches::Switches, tcp::Window};
+use self::{
+    segments::Segments,
+    switches::{Route, Switches},
+    tcp::{Sender, Window},
+};
 use super::{
     agenda::Agenda,
     model::{Delivery, EagerPath, LAST_MOMENT, Network, PacketCounts, Transfer, Wires},
@@ -18,6 +22,29 @@ mod switches;
 mod tcp;
 #[cfg(test)]
 mod tests;
+
+/// The transfers from one rank to another, and the state of both ends.
+struct Connection {
+    ranks: (u32, u32),
+    hosts: (HostId, HostId),
+    rail: u32,
+    route: Route,
+    /// The epoch for which `route` was planned.
+    planned: u32,
+    segments: Segments,
+    /// The rate limit lets the next packet go at this time.
+    paced_until: Time,
+    /// Whether a packet waits in the NIC, or for `paced_until`.
+    engaged: bool,
+    /// Whether its packets run into a dead end, and whether it has stopped until the routes change.
+    stranded: bool,
+    parked: bool,
+    /// Its packets and acknowledgements that are on their way.
+    under_way: u32,
+    /// When the last byte so far is in.
+    received_at: Time,
+    tcp: Option<Box<Sender>>,
+}
 
 pub(super) struct PacketModel {
     fabric: fabric::Link,

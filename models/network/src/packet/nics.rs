@@ -3,10 +3,9 @@
 
 use collsim_sim_core::{Bytes, Time};
 use collsim_spec::fabric::FabricKind;
-use collsim_topologies::HostId;
 
 use super::{
-    PacketModel,
+    Connection, PacketModel,
     segments::Segments,
     switches::{Label, Notice, Route},
     tcp::{Acknowledgement, Sender, Window},
@@ -15,28 +14,6 @@ use crate::model::{Delivery, LAST_MOMENT, Transfer};
 
 /// A timer fires up to one kernel tick late, which keeps senders that lost together from retrying together.
 const TICK: Time = Time::from_ms(1);
-
-pub(super) struct Connection {
-    ranks: (u32, u32),
-    hosts: (HostId, HostId),
-    rail: u32,
-    route: Route,
-    /// The epoch for which `route` was planned.
-    planned: u32,
-    segments: Segments,
-    /// The rate limit lets the next packet go at this time.
-    paced_until: Time,
-    /// Whether a packet waits in the NIC, or for `paced_until`.
-    engaged: bool,
-    /// Whether its packets run into a dead end, and whether it has stopped until the routes change.
-    stranded: bool,
-    parked: bool,
-    /// Its packets and acknowledgements that are on their way.
-    under_way: u32,
-    /// When the last byte so far is in.
-    received_at: Time,
-    tcp: Option<Box<Sender>>,
-}
 
 fn pair_key((high, low): (u32, u32)) -> u64 {
     u64::from(high) << 32 | u64::from(low)

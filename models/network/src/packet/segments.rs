@@ -40,7 +40,7 @@ impl Segments {
         self.transfers.is_empty()
     }
 
-    /// A payload without payload still takes a packet.
+    /// An empty payload still takes a packet.
     pub(super) fn append(&mut self, transfer: &Transfer, mtu: Bytes) {
         let count = transfer.bytes.0.div_ceil(mtu.0).max(1);
         let end = self.transfers.back().map_or(self.fresh, |last| last.end).saturating_add(count);
