@@ -158,6 +158,7 @@ impl Content {
     }
 
     /// The reduction of two operands that lie at the same offset.
+    #[inline]
     pub fn combine(left: Self, right: Self) -> Self {
         let aligned = left.shift == right.shift && left.stamp == right.stamp;
         let count = left.count.saturating_add(right.count);

@@ -64,7 +64,7 @@ impl Buffers {
 
     /// The same as it lies there.
     #[inline(always)]
-    fn run_under(&self, span: Span) -> Option<&Content> {
+    pub(super) fn run_under(&self, span: Span) -> Option<&Content> {
         let Some(found) = self.slots.get(span.buffer.0) else {
             cold_path();
             return (span.buffer == BufferId::UNTRACKED).then_some(&Content::UNWRITTEN);

@@ -49,64 +49,53 @@ impl Runs {
     /// Overwrites `start..end`, which is not empty.
     #[inline(always)]
     pub(super) fn set(&mut self, start: u64, end: u64, content: Content) {
-        if !self.grow(start, end, content) {
-            self.replace(start, end, content);
-        }
-    }
-
-    /// Most writes fill the buffer, or only let one of its first runs grow into a neighbour. False for any other.
-    #[inline(always)]
-    fn grow(&mut self, start: u64, end: u64, content: Content) -> bool {
-        const FIRST_RUNS: usize = 3;
-        let (mut runs, mut this_start) = (self.0.as_mut_slice(), 0);
-        if let [only] = runs {
-            return (start == 0 && only.end == end).then(|| only.content = content).is_some();
-        }
-        for _ in 0..FIRST_RUNS {
-            let [this, next, ..] = runs else { break };
-            if this.end == end {
-                return (this_start < start && next.content == content).then(|| this.end = start).is_some();
-            }
-            if this.end == start {
-                return (end < next.end && this.content == content).then(|| this.end = end).is_some();
-            }
-            (this_start, runs) = (this.end, &mut runs[1..]);
-        }
-        false
-    }
-
-    #[inline(never)]
-    fn replace(&mut self, start: u64, mut end: u64, content: Content) {
         let runs = self.0.as_mut_slice();
         let first = index_at(runs, start);
-        let last = first + index_at(&runs[first..], end - 1);
-        let first_start = if first == 0 { 0 } else { runs[first - 1].end };
-        if runs[last].content == content {
-            end = runs[last].end;
+        let (this_start, this_end) = (runs[..first].last().map_or(0, |before| before.end), runs[first].end);
+        // Most writes only let a run grow into its neighbour, or fill the buffer.
+        if this_start < start {
+            if end == this_end && runs.get(first + 1).is_some_and(|next| next.content == content) {
+                return runs[first].end = start;
+            }
+        } else if first > 0 && end < this_end && runs[first - 1].content == content {
+            return runs[first - 1].end = end;
+        } else if runs.len() == 1 && end == this_end {
+            return runs[0].content = content;
         }
-        let head = (first_start < start && runs[first].content != content)
-            .then(|| Run { end: start, ..runs[first] });
-        let joins_previous = first > 0 && first_start == start && runs[first - 1].content == content;
-        let from = first - usize::from(joins_previous);
-        let to = last + usize::from(runs[last].end == end);
-        let joins_next = to > last && runs.get(to).is_some_and(|next| next.content == content);
-        let body = (!joins_next).then_some(Run { end, content });
-        match (head, body) {
-            (Some(run), None) | (None, Some(run)) if to == from + 1 => runs[from] = run,
-            (Some(run), None) | (None, Some(run)) => self.splice(from..to, [run]),
-            (Some(head), Some(body)) => self.splice(from..to, [head, body]),
-            (None, None) => self.splice(from..to, []),
-        }
+        self.replace(first, this_start < start, start, Run { end, content });
     }
 
-    #[inline(always)]
-    fn splice<const N: usize>(&mut self, old: Range<usize>, new: [Run; N]) {
-        let (count, end) = (self.count(), old.start + N);
-        new.iter().skip(old.len()).for_each(|&run| self.0.push(run));
+    /// The same for any write, from `start` to the end of `new`. It begins in run `first`, of which it may leave a head.
+    #[inline(never)]
+    fn replace(&mut self, first: usize, leaves_head: bool, start: u64, mut new: Run) {
         let runs = self.0.as_mut_slice();
-        runs.copy_within(old.end..count, end);
-        runs[old.start..end].copy_from_slice(&new);
-        self.0.truncate(count - old.len() + N);
+        let last =
+            if new.end <= runs[first].end { first } else { first + search(&runs[first..], new.end - 1) };
+        if runs[last].content == new.content {
+            new.end = runs[last].end;
+        }
+        let mut gone = first..last + usize::from(runs[last].end == new.end);
+        let joins_next =
+            gone.end > last && runs.get(gone.end).is_some_and(|next| next.content == new.content);
+        if !leaves_head {
+            gone.start -= usize::from(first > 0 && runs[first - 1].content == new.content);
+        } else if runs[first].content != new.content {
+            if gone.is_empty() {
+                let head = runs[first];
+                self.0.insert(first, head);
+                gone.end += 1;
+            }
+            self.0[first].end = start;
+            gone.start += 1;
+        }
+        if !joins_next {
+            let Some(place) = gone.next() else { return self.0.insert(gone.start, new) };
+            self.0[place] = new;
+        }
+        if !gone.is_empty() {
+            self.0.copy_within(gone.end.., gone.start);
+            self.0.truncate(self.count() - gone.len());
+        }
     }
 
     /// Overwrites all from `start` to the end of the last of the `new` runs, in one pass.
@@ -182,9 +171,9 @@ fn index_at(runs: &[Run], offset: u64) -> usize {
 /// Many runs are mostly blocks of one size, so it first looks where such a block would be.
 #[inline(never)]
 fn search(runs: &[Run], offset: u64) -> usize {
-    const SHORT: usize = 12;
+    const SHORT: usize = 32;
     if runs.len() <= SHORT {
-        return runs.iter().take_while(|run| run.end <= offset).count();
+        return runs.partition_point(|run| run.end <= offset);
     }
     let guess = runs.first().and_then(|first| offset.checked_div(first.end)).unwrap_or(0) as usize;
     match runs.get(guess.wrapping_sub(1)..=guess) {

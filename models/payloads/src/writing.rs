@@ -232,10 +232,11 @@ impl Buffers {
         let combine = |new, old| {
             if side == Operand::Left { Content::combine(new, old) } else { Content::combine(old, new) }
         };
-        let (new, old) = (self.read(from)?, self.read(into)?);
-        if let (Payload::Uniform(new), Payload::Uniform(old)) = (&new, &old) {
-            return self.write(into, &Payload::Uniform(combine(*new, *old)));
+        if let (Some(new), Some(old)) = (self.run_under(from), self.run_under(into)) {
+            return self
+                .write_content(into, combine(new.carried(from.offset.0, 0), old.carried(into.offset.0, 0)));
         }
+        let (new, old) = (self.read(from)?, self.read(into)?);
         let (mut new, mut old) = (new.pieces(from.len).peekable(), old.pieces(from.len).peekable());
         let mut combined = std::iter::from_fn(|| {
             let (a, b) = (*new.peek()?, *old.peek()?);
