@@ -34,7 +34,7 @@ fn runs() -> MutexGuard<'static, Runs> {
 
 impl Runs {
     fn room(&mut self) -> Room {
-        let is_fresh = |&(at, _): &(Instant, Room)| at.elapsed() < LOOK_EVERY;
+        let is_fresh = |&(at, room): &(Instant, Room)| at.elapsed() < LOOK_EVERY * room.looks_spared();
         self.seen = self.seen.filter(is_fresh);
         self.seen.get_or_insert_with(|| (Instant::now(), Room::under(Path::new("/")))).1
     }
@@ -55,6 +55,12 @@ fn number_after(text: &str, label: &str) -> Option<u64> {
 }
 
 impl Room {
+    /// A look costs a run a few percent, so with much room it takes only one in so many. Nothing fills 256 MiB between two.
+    fn looks_spared(self) -> u32 {
+        let left = self.memory.into_iter().chain(self.addresses).min().unwrap_or_default();
+        (left.0 / Bytes::mib(256).0).clamp(1, 40) as u32
+    }
+
     /// From Linux's files under `root`.
     fn under(root: &Path) -> Self {
         let read = |file: &str| fs::read_to_string(root.join(file)).unwrap_or_default();
