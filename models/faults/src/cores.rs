@@ -59,6 +59,7 @@ impl Cores {
     }
 
     /// When `rank` is done with `work` that it begins at `start`.
+    #[inline]
     pub fn finish(&mut self, rank: Rank, start: Time, work: Time) -> Time {
         match self.quiet.get(rank.0 as usize) {
             Some(&[from, until]) if from <= start.as_ps() && (start + work).as_ps() <= until => start + work,

@@ -1,25 +1,14 @@
 //! Charges time to a rank's own CPU.
 
-use std::task::Poll;
-
 use collsim_sim_core::{Bytes, Time};
 use collsim_spec::Rank;
 
 use crate::{
     kernel::Kernel,
     message::{Copying, Message, Packet},
-    nodes::{NetworkCosts, SHARED_COPY},
-    observer::TraceEvent,
+    nodes::NetworkCosts,
     record::{self, Use},
-    shared_memory,
 };
-
-/// Work of an algorithm on its own data, whose time is still to be charged.
-#[derive(Clone, Copy, Debug)]
-pub enum LocalWork {
-    Copy(Bytes),
-    Reduce(Bytes),
-}
 
 /// When `rank` would be done with `work`.
 #[inline(always)]
@@ -27,10 +16,9 @@ pub fn busy_until(kernel: &mut Kernel, rank: Rank, work: Time) -> Time {
     kernel.faults.on_work(rank, kernel.scheduler.clock(rank), work)
 }
 
-/// The same for work that it does begin, while its clock is yet to follow.
+/// When `rank` is done with `work` that it does begin at `start`. Its clock is yet to follow.
 #[inline(always)]
-pub(crate) fn begin(kernel: &mut Kernel, rank: Rank, work: Time, usage: Use) -> Time {
-    let start = kernel.scheduler.clock(rank);
+pub(crate) fn finish(kernel: &mut Kernel, rank: Rank, start: Time, work: Time, usage: Use) -> Time {
     if kernel.faults.is_work_plain() {
         start + work
     } else {
@@ -41,16 +29,22 @@ pub(crate) fn begin(kernel: &mut Kernel, rank: Rank, work: Time, usage: Use) -> 
 /// When `rank` is done with `work` of its program.
 #[inline]
 pub fn begin_computing(kernel: &mut Kernel, rank: Rank, work: Time) -> Time {
-    begin(kernel, rank, work, Use::Compute)
+    finish(kernel, rank, kernel.scheduler.clock(rank), work, Use::Compute)
 }
 
 /// When work ends that noise and faults may stretch, or that is recorded.
 #[inline(never)]
 fn finish_watched(kernel: &mut Kernel, rank: Rank, start: Time, work: Time, usage: Use) -> Time {
-    let end = kernel.faults.on_work(rank, start, work);
     if kernel.observer.records() {
-        record::work(kernel, rank, start..end, work, usage);
+        return finish_recorded(kernel, rank, start, work, usage);
     }
+    kernel.faults.on_work(rank, start, work)
+}
+
+#[inline(never)]
+fn finish_recorded(kernel: &mut Kernel, rank: Rank, start: Time, work: Time, usage: Use) -> Time {
+    let end = kernel.faults.on_work(rank, start, work);
+    record::work(kernel, rank, start..end, work, usage);
     end
 }
 
@@ -91,29 +85,6 @@ pub fn spend_reducing(kernel: &mut Kernel, rank: Rank, bytes: Bytes) {
     spend_on(kernel, rank, kernel.nodes.reduce_time(rank, bytes), Use::Reduce(bytes));
 }
 
-/// Charges for `work`, once the rank has caught up if it needs the node's memory.
-#[inline]
-pub fn poll_local_work(kernel: &mut Kernel, rank: Rank, work: LocalWork) -> Poll<()> {
-    let (bytes, time, usage) = match work {
-        LocalWork::Copy(bytes) => (bytes, kernel.nodes.copy_time(rank, bytes), Use::Copy(bytes)),
-        LocalWork::Reduce(bytes) => (bytes, kernel.nodes.reduce_time(rank, bytes), Use::Reduce(bytes)),
-    };
-    if kernel.scheduler.is_halted(rank) {
-        return Poll::Pending;
-    }
-    let clock = kernel.scheduler.clock(rank);
-    if bytes < SHARED_COPY {
-        spend_on(kernel, rank, time, usage);
-    } else if kernel.nodes.is_shared(rank) && clock > kernel.scheduler.now() {
-        kernel.scheduler.resume_at(rank, clock);
-        return Poll::Pending;
-    } else {
-        shared_memory::spend_on_copy(kernel, (rank, rank), time, bytes, usage);
-    }
-    kernel.observer.trace(&kernel.scheduler, rank, || TraceEvent::Work(time));
-    Poll::Ready(())
-}
-
 /// Charges for taking a message of the protocol and answering it, which begins a rendezvous. Gives when that is done.
 #[inline(always)]
 pub(crate) fn open_stream(kernel: &mut Kernel, rank: Rank, usage: Use) -> Time {
@@ -144,25 +115,26 @@ fn spend_beside_wire(kernel: &mut Kernel, rank: Rank, work: Time) {
 
 /// From now on `rank` can copy the pieces of a message as they come.
 pub(crate) fn begin_pieces(kernel: &mut Kernel, rank: Rank) {
-    let now = kernel.scheduler.clock(rank).max(kernel.scheduler.now());
+    begin_pieces_at(kernel, rank, kernel.scheduler.clock(rank));
+}
+
+#[inline(always)]
+fn begin_pieces_at(kernel: &mut Kernel, rank: Rank, clock: Time) {
     let done = kernel.nodes.streams_done(rank);
-    *done = now.max(*done);
+    *done = clock.max(kernel.scheduler.now()).max(*done);
 }
 
 /// Charges a sender for the pieces that follow the first. Those that it receives meanwhile must wait.
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn spend_on_pieces(kernel: &mut Kernel, rank: Rank, work: Time, bytes: Bytes) {
-    spend_on(kernel, rank, work, Use::Carry(bytes));
-    begin_pieces(kernel, rank);
+    let end = spend_on(kernel, rank, work, Use::Carry(bytes));
+    begin_pieces_at(kernel, rank, end);
 }
 
-/// Advances the receiver's clock to when it has taken a message in, and gives that time.
+/// Advances the receiver's clock to when it has taken in a message from another node, and gives that time.
 #[inline(always)]
 pub(crate) fn charge_receive(kernel: &mut Kernel, message: &Message) -> Time {
-    let &Message { source, ready, route, packet: Packet { to: rank, bytes, .. }, .. } = message;
-    if route.within_node {
-        return shared_memory::charge_receive(kernel, (source, rank), (bytes, route.copying), ready);
-    }
+    let &Message { ready, route, packet: Packet { to: rank, bytes, .. }, .. } = message;
     let &NetworkCosts { receive, receive_copy, .. } = kernel.nodes.network_costs(rank, bytes);
     let mut last_copy = Time::ZERO;
     if route.copying == Copying::InPieces {

@@ -14,7 +14,7 @@ use crate::{
     matcher::Matcher,
     nodes::Nodes,
     observer::{Observer, Recording},
-    protocol::{state::Protocol, steering::Steering},
+    protocol::{choices::Steering, state::Protocol},
     scheduler::{Partition, Scheduler},
 };
 

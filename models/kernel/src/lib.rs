@@ -25,7 +25,7 @@ mod observer;
 pub mod protocol;
 pub mod record;
 mod scheduler;
-mod shared_memory;
+pub mod shared_memory;
 mod snapshot;
 
 pub use kernel::{Arrival, Kernel, Setup};

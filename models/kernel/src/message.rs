@@ -2,7 +2,7 @@
 
 use collsim_payloads::{PackedPayload, Span};
 use collsim_sim_core::{Bytes, Time};
-use collsim_spec::Rank;
+use collsim_spec::{Rank, fabric::Distance};
 
 /// A task of the run. The ranks' programs come first, in rank order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,7 +135,7 @@ pub(crate) struct Message {
     pub source: Rank,
     /// The sender's number for it.
     pub number: u32,
-    /// When its last byte is in, or `NEVER` while that is open.
+    /// When its last byte is in, or `NEVER` while that is open. Until it has arrived, what the network has said of that.
     pub ready: Time,
     /// The receive that it has matched, if any.
     pub matched: RequestId,
@@ -178,7 +178,8 @@ impl Message {
 /// Which way a message goes, and by which protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Route {
-    pub within_node: bool,
+    /// How far apart its ranks are, if they share a node.
+    pub distance: Option<Distance>,
     pub eager: bool,
     pub copying: Copying,
 }
@@ -186,8 +187,13 @@ pub(crate) struct Route {
 impl Route {
     /// That of a message which every kind of send lets go eagerly.
     #[inline(always)]
-    pub(crate) const fn short(within_node: bool) -> Self {
-        Self { within_node, eager: true, copying: Copying::ByStep }
+    pub(crate) const fn short(distance: Option<Distance>) -> Self {
+        Self { distance, eager: true, copying: Copying::ByStep }
+    }
+
+    #[inline(always)]
+    pub(crate) fn within_node(self) -> bool {
+        self.distance.is_some()
     }
 }
 

@@ -104,9 +104,9 @@ pub(crate) fn work(kernel: &mut Kernel, rank: Rank, span: Range<Time>, work: Tim
 /// What sending the message would cost if it had no bytes to copy.
 fn send_overhead(kernel: &mut Kernel, id: MessageId) -> Time {
     let &Message { source, route, packet: Packet { to, bytes, .. }, .. } = kernel.protocol.message(id);
-    match route.within_node {
-        true => kernel.nodes.shared_memory_costs((source, to), Bytes::ZERO, Copying::ByStep).send,
-        false => kernel.nodes.network_costs(source, bytes).send,
+    match route.distance {
+        Some(distance) => kernel.nodes.shared_memory_costs(to, distance, Bytes::ZERO, Copying::ByStep).send,
+        None => kernel.nodes.network_costs(source, bytes).send,
     }
 }
 
@@ -121,7 +121,7 @@ fn send(kernel: &mut Kernel, id: MessageId, copy: Range<Time>) -> bool {
     recorder.path(source).carry(bytes);
     let path = recorder.path(source).clone();
     recorder.flights.insert(name, Box::new(Flight { path, progress: Progress::Sent }));
-    route.within_node
+    route.within_node()
 }
 
 /// A NIC sends a message by itself, in answer to what has just reached it.
@@ -261,7 +261,7 @@ fn land(kernel: &mut Kernel, message: &Message) -> Option<Box<Flight>> {
     let mut flight = recorder(kernel).flights.remove(&message.name())?;
     let Flight { path, progress } = &mut *flight;
     let (node, latency) = (kernel.nodes.node_of(to), latency(&kernel.nodes, source, to));
-    if route.within_node {
+    if route.within_node() {
         path.spend(latency, Part::Latency, ready);
         path.wait_until(ready, Place::Memory(node));
         return Some(flight);
@@ -284,11 +284,11 @@ fn land(kernel: &mut Kernel, message: &Message) -> Option<Box<Flight>> {
 /// The receiver's CPU turns to a message that is in. If it has been idle, it goes on with the path of that.
 #[cold]
 pub(crate) fn begin_receive(kernel: &mut Kernel, message: &Message) {
-    let &Message { source, route, packet: Packet { to, bytes, .. }, .. } = message;
+    let &Message { route, packet: Packet { to, bytes, .. }, .. } = message;
     let Some(mut flight) = land(kernel, message) else { return };
     let path = &mut flight.path;
-    if route.within_node {
-        let delay = kernel.nodes.shared_memory_costs((source, to), bytes, route.copying).delay;
+    if let Some(distance) = route.distance {
+        let delay = kernel.nodes.shared_memory_costs(to, distance, bytes, route.copying).delay;
         path.spend(delay, Part::Latency, Time::NEVER);
     }
     let (clock, recorder) = (kernel.scheduler.clock(to), recorder(kernel));
@@ -298,7 +298,7 @@ pub(crate) fn begin_receive(kernel: &mut Kernel, message: &Message) {
     recorder.path(to).carry(bytes);
     recorder.forget_work(to);
     recorder.catch_up(to, clock);
-    recorder.set_meanwhile(to, if route.within_node { Part::Overhead } else { Part::Copy });
+    recorder.set_meanwhile(to, if route.within_node() { Part::Overhead } else { Part::Copy });
 }
 
 /// The receiver has taken it in.
@@ -306,7 +306,9 @@ pub(crate) fn begin_receive(kernel: &mut Kernel, message: &Message) {
 pub(crate) fn end_receive(kernel: &mut Kernel, message: &Message) {
     let &Message { source, route, packet: packet @ Packet { to, answer_to, .. }, .. } = message;
     recorder(kernel).set_copy_left(to, Time::ZERO);
-    if answer_to != RequestId::NONE && packet.active_header().is_none() && (route.eager || route.within_node)
+    if answer_to != RequestId::NONE
+        && packet.active_header().is_none()
+        && (route.eager || route.within_node())
     {
         answer(kernel, to, source);
     }

@@ -70,20 +70,25 @@ impl<Id: Into<u32>, T> Table<Id, T> {
     }
 }
 
+/// A panic without arguments, which the compiler would else prepare on the usual path.
+#[cold]
+#[inline(never)]
+fn out_of_range() -> ! {
+    panic!("an id lies outside its table's range")
+}
+
 impl<Id: Into<u32>, T> Index<Id> for Table<Id, T> {
     type Output = T;
 
     #[inline(always)]
     fn index(&self, id: Id) -> &T {
-        self.get(id).expect("the id is in the table's range")
+        self.get(id).unwrap_or_else(|| out_of_range())
     }
 }
 
 impl<Id: Into<u32>, T> IndexMut<Id> for Table<Id, T> {
     #[inline(always)]
     fn index_mut(&mut self, id: Id) -> &mut T {
-        self.values
-            .get_mut(id.into().wrapping_sub(self.first) as usize)
-            .expect("the id is in the table's range")
+        self.values.get_mut(id.into().wrapping_sub(self.first) as usize).unwrap_or_else(|| out_of_range())
     }
 }

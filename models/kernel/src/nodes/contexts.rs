@@ -28,11 +28,17 @@ impl ContextCache {
         Self { size: connections.cached_connections.into(), miss_gap: connections.miss_gap }
     }
 
+    #[inline(always)]
     pub(super) fn connect(self, contexts: &mut Contexts) {
-        contexts.connections = contexts.connections.saturating_add(1);
-        if self.size > 0 && contexts.connections == self.size + 1 {
-            contexts.slots = Some(Box::new(vec![0; self.size as usize]));
+        if contexts.connections == self.size && self.size > 0 {
+            self.begin_to_follow(contexts);
         }
+        contexts.connections = contexts.connections.saturating_add(1);
+    }
+
+    #[cold]
+    fn begin_to_follow(self, contexts: &mut Contexts) {
+        contexts.slots = Some(Box::new(vec![0; self.size as usize]));
     }
 
     /// How long a packet between `rank` and `peer` holds the NIC, if that is `usual` without a miss.

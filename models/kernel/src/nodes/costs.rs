@@ -180,6 +180,7 @@ impl NodeCosts {
         } else if copying == Copying::Once {
             receive = receive.max(self.single_copy);
         }
+        let single_copy = single_copy && copying != Copying::InPieces;
         SharedMemoryCosts { send: send + first, send_rest, delay, receive, receive_copy, single_copy }
     }
 

@@ -6,7 +6,7 @@ use collsim_topologies::MapBy;
 
 use super::{
     costs::NodeCosts,
-    memory_system::Bandwidths,
+    memory_system::Servers,
     seats::{self, Seat},
 };
 
@@ -24,7 +24,7 @@ pub(super) struct NodeKind {
     pub seats: Vec<Seat>,
     /// Likewise.
     pub adapters: Vec<u8>,
-    pub bandwidths: Bandwidths,
+    pub servers: Vec<Servers>,
 }
 
 impl NodeKind {
@@ -44,7 +44,7 @@ impl NodeKind {
             copy: node.copy_rate.scaled(node.speed).pace(),
             reduce: node.reduce_rate.scaled(node.speed * reduce_speed).pace(),
             latencies: Distance::ALL.map(|distance| spec.latency.scaled(spec.slowdown(distance))),
-            bandwidths: Bandwidths::new(&node, &cores, &seats),
+            servers: Servers::of_node(&node, &cores, &seats),
             adapters: seats::adapters(&seats, node.domains(), fabric.link.rails),
             seats,
         }

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use collsim_payloads::{BufferId, Span};
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::{Bytes, Lookup, Rate, Time};
 use collsim_spec::{
     Node, Rank, Table,
     fabric::{Distance, NodeSpec},
@@ -20,92 +20,75 @@ const PAGE_TABLE: Bytes = Bytes::mib(2);
 /// How many times as long that lock is held from another socket. Chosen on both kinds of ORFEO's nodes.
 const REMOTE_PIN: f64 = 1.7;
 
-/// The bandwidth of a node, as seconds for each byte, with ranks on their seats.
-pub(super) struct Bandwidths {
-    /// For each slice of cache: its size for each of its ranks, and its pace.
-    slices: Vec<(f64, f64)>,
-    domains: usize,
-    sockets: usize,
-    memory: f64,
-    remote: f64,
-    socket: f64,
+/// The servers of one rank, with their paces in picoseconds for each byte.
+#[derive(Clone, Copy)]
+pub(super) struct Servers {
+    /// Its slice of cache, its domain's memory, and the ways out of its domain and of its socket.
+    cache: (u32, f64),
+    memory: (u32, f64),
+    remote: (u32, f64),
+    socket: (u32, f64),
+    /// The bytes of that cache for each of its ranks.
+    room: f64,
     pin: f64,
 }
 
-impl Bandwidths {
-    pub(super) fn new(node: &NodeSpec, cores: &[Seat], seats: &[Seat]) -> Self {
-        let used = |part: fn(&Seat) -> usize| seats.iter().map(part).max().map_or(0, |last| last + 1);
-        let count = |seats: &[Seat]| {
-            let mut counts = vec![0.0; used(|seat| seat.slice.into())];
+impl Servers {
+    /// Those of each of the `seats` of a node, numbered from 0.
+    pub(super) fn of_node(node: &NodeSpec, cores: &[Seat], seats: &[Seat]) -> Vec<Self> {
+        let used =
+            |part: fn(&Seat) -> u16| seats.iter().map(part).max().map_or(0, |last| u32::from(last) + 1);
+        let (slices, domains) = (used(|seat| seat.slice), used(|seat| seat.domain));
+        let [cores_of, ranks_of] = [cores, seats].map(|seats| {
+            let mut counts = vec![0.0; slices as usize];
             seats
                 .iter()
                 .for_each(|seat| counts.get_mut(usize::from(seat.slice)).into_iter().for_each(|n| *n += 1.0));
             counts
+        });
+        let pace = |rate: Rate| 1e12 / rate.bytes_per_sec() as f64;
+        let servers = |seat: &Seat| {
+            let (slice, domain) = (usize::from(seat.slice), u32::from(seat.domain));
+            let share = cores_of[slice] / f64::from(node.cores);
+            Self {
+                cache: (seat.slice.into(), pace(node.cache_rate.max(node.memory_rate)) / share),
+                memory: (slices + domain, pace(node.memory_rate) * f64::from(node.domains())),
+                remote: (slices + domains + domain, pace(node.remote_rate)),
+                socket: (slices + 2 * domains + u32::from(seat.socket), pace(node.socket_rate)),
+                room: node.cache.0 as f64 * share / ranks_of[slice],
+                pin: pace(node.pin_rate),
+            }
         };
-        let pace = |rate: collsim_sim_core::Rate| 1.0 / rate.bytes_per_sec() as f64;
-        let slice = |(cores, ranks): (f64, f64)| {
-            let share = cores / f64::from(node.cores);
-            (
-                node.cache.0 as f64 * share / ranks.max(1.0),
-                pace(node.cache_rate.max(node.memory_rate)) / share,
-            )
-        };
-        Self {
-            slices: count(cores).into_iter().zip(count(seats)).map(slice).collect(),
-            domains: used(|seat| seat.domain.into()),
-            sockets: used(|seat| seat.socket.into()),
-            memory: pace(node.memory_rate) * f64::from(node.domains()),
-            remote: pace(node.remote_rate),
-            socket: pace(node.socket_rate),
-            pin: pace(node.pin_rate),
-        }
-    }
-
-    fn servers(&self) -> usize {
-        self.slices.len() + 2 * self.domains + self.sockets
-    }
-
-    /// Visits each server that `copy` needs, with its time for each byte. Only the memory can hold up a copy that is
-    /// alone, since the ping-pong behind its own pace went through all the others.
-    #[inline(always)]
-    fn demands(&self, copy: &Transfer, mut visit: impl FnMut(usize, f64)) {
-        let (to, from) = (copy.reader, copy.source);
-        let (room, cache) = self.slices[usize::from(to.slice)];
-        let hits = (room / (copy.held.0 as f64).max(1.0)).min(1.0);
-        let misses = (1.0 - hits) * self.memory;
-        let (memories, exits) = (self.slices.len(), self.slices.len() + self.domains);
-        let (distance, alone) = (to.distance(from), copy.alone.as_secs_f64() / copy.bytes.0 as f64);
-        visit(usize::from(to.slice), hits * cache.min(alone) + misses);
-        if misses > 0.0 {
-            visit(memories + usize::from(to.domain), misses);
-        }
-        if distance != Distance::SameCache {
-            visit(exits + usize::from(from.domain), self.remote.min(alone));
-        }
-        if distance == Distance::AcrossSockets {
-            visit(exits + self.domains + usize::from(from.socket), self.socket.min(alone));
-        }
+        seats.iter().map(servers).collect()
     }
 }
 
-/// A copy, or a reduction, as the node's memory sees it.
-pub(super) struct Transfer {
-    pub node: Node,
-    pub reader: Seat,
-    /// Where the bytes were written.
-    pub source: Seat,
+/// A rank's copy or reduction of what `source`, on its node, has written.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    pub source: Rank,
+    pub rank: Rank,
+    pub distance: Distance,
     pub bytes: Bytes,
     /// How long it would take undisturbed.
     pub alone: Time,
-    /// The buffers that the reader works on.
+    /// The buffers that the rank works on.
     pub held: Bytes,
+}
+
+/// The processor converts only signed numbers.
+#[inline(always)]
+fn as_float(bytes: Bytes) -> f64 {
+    bytes.0.min(i64::MAX as u64).cast_signed() as f64
 }
 
 /// One page table of a rank.
 type PageTable = (BufferId, u64);
 
-#[derive(Default)]
 struct Core {
+    /// Its place among the `servers`, and that of its node's first server among the `free` times.
+    servers: u32,
+    first_free: u32,
     /// The page tables through which others read its memory, and when each is done with them.
     pinned: Vec<(PageTable, Time)>,
     /// Its own copy out of another rank, while there is one: when that would end undisturbed, and through which table.
@@ -113,70 +96,109 @@ struct Core {
 }
 
 /// Empty in a job with one rank a node.
-pub(super) struct MemorySystem {
+pub(crate) struct MemorySystem {
     cores: Table<Rank, Core>,
-    /// When each server of a node is next free.
-    servers: Table<Node, Box<[Time]>>,
+    /// For each seat of each kind of node.
+    servers: Vec<Servers>,
+    /// When each server of each node is next free.
+    free: Vec<Time>,
 }
 
 impl MemorySystem {
-    pub(super) fn new<'a>(ranks: Range<u32>, nodes: Range<u32>, of: impl Fn(u32) -> &'a Bandwidths) -> Self {
-        let servers = Table::new(nodes, |node| vec![Time::ZERO; of(node).servers()].into());
-        Self { cores: Table::new(ranks, |_| Core::default()), servers }
+    /// `place_of` gives a rank's node, which of the `kinds` that is, and the rank's slot there.
+    pub(super) fn new(
+        ranks: Range<u32>,
+        kinds: &[&[Servers]],
+        place_of: impl Fn(u32) -> (Node, usize, u32),
+    ) -> Self {
+        let mut seats = 0;
+        let layout = |kind: &&[Servers]| {
+            let count = kind.iter().map(|servers| servers.socket.0 + 1).max().unwrap_or(0);
+            seats += kind.len() as u32;
+            (seats - kind.len() as u32, count)
+        };
+        let layouts: Vec<_> = kinds.iter().map(layout).collect();
+        let (mut first_free, mut all) = (Lookup::default(), 0);
+        let cores = Table::new(ranks, |rank| {
+            let (node, kind, slot) = place_of(rank);
+            let (first_seat, count) = layouts[kind];
+            let first_free = *first_free.entry(node).or_insert_with(|| {
+                all += count;
+                all - count
+            });
+            Core { servers: first_seat + slot, first_free, pinned: Vec::new(), reading: None }
+        });
+        Self { cores, servers: kinds.concat(), free: vec![Time::ZERO; all as usize] }
+    }
+
+    /// Visits the free time of each server that `copy` needs, with how long it needs that. Only the memory can hold up a
+    /// copy that is alone, since the ping-pong behind its own pace went through all the others.
+    #[inline(always)]
+    fn demands(&mut self, copy: &Reading, mut visit: impl FnMut(&mut Time, Time)) {
+        let reader = &self.cores[copy.rank];
+        let Servers { cache, memory, room, .. } = self.servers[reader.servers as usize];
+        let mut visit = |server: u32, time| {
+            visit(&mut self.free[reader.first_free.wrapping_add(server) as usize], Time::from_ps_f64(time));
+        };
+        let (bytes, held, alone) = (as_float(copy.bytes), as_float(copy.held), copy.alone.as_ps_f64());
+        let unless_alone = |pace: f64| if pace * bytes < alone { pace * bytes } else { alone };
+        let mut in_cache = unless_alone(cache.1);
+        if held > room {
+            let hits = room / held;
+            let misses = (1.0 - hits) * memory.1 * bytes;
+            in_cache = hits * in_cache + misses;
+            visit(memory.0, misses);
+        }
+        visit(cache.0, in_cache);
+        if copy.distance != Distance::SameCache {
+            let Servers { remote, socket, .. } = self.servers[self.cores[copy.source].servers as usize];
+            visit(remote.0, unless_alone(remote.1));
+            if copy.distance == Distance::AcrossSockets {
+                visit(socket.0, unless_alone(socket.1));
+            }
+        }
     }
 
     /// Queues `copy` from `start` on, and gives when all servers are done with it.
     #[inline(always)]
-    pub(super) fn queue(&mut self, bandwidths: &Bandwidths, copy: &Transfer, start: Time) -> Time {
-        let (servers, bytes, mut end) = (&mut *self.servers[copy.node], copy.bytes.0 as f64, start);
-        bandwidths.demands(
-            copy,
-            #[inline(always)]
-            |server, pace| {
-                servers[server] = servers[server].max(start) + Time::from_secs_f64(bytes * pace);
-                end = end.max(servers[server]);
-            },
-        );
+    pub(crate) fn queue(&mut self, copy: &Reading, start: Time) -> Time {
+        let mut end = start;
+        self.demands(copy, |free, time| {
+            *free = start.max(*free) + time;
+            end = end.max(*free);
+        });
         end
     }
 
-    pub(super) fn is_reading(&self, rank: Rank) -> bool {
+    /// Whether `rank`, which shares its node, is halfway through a copy out of another rank.
+    #[inline]
+    pub(crate) fn is_reading(&self, rank: Rank) -> bool {
         self.cores[rank].reading.is_some()
     }
 
-    /// `rank` begins to copy `span` straight out of `source`, which would last for `alone` undisturbed.
-    pub(super) fn begin_read(
-        &mut self,
-        bandwidths: &Bandwidths,
-        copy: &Transfer,
-        (rank, source, span): (Rank, Rank, Span),
-        alone: Range<Time>,
-    ) {
-        self.queue(bandwidths, copy, alone.start);
-        let is_remote = copy.reader.socket != copy.source.socket;
-        let pace = bandwidths.pin * if is_remote { REMOTE_PIN } else { 1.0 };
+    /// Begins a copy straight out of `span` of the source, which would last for `alone` undisturbed.
+    pub(crate) fn begin_read(&mut self, copy: &Reading, span: Span, alone: Range<Time>) {
+        self.queue(copy, alone.start);
+        let slowdown = if copy.distance == Distance::AcrossSockets { REMOTE_PIN } else { 1.0 };
+        let pace = self.servers[self.cores[copy.rank].servers as usize].pin * slowdown;
         // Pinning is a part of the copy, so one reader is never held up by it.
-        let pin = Time::from_secs_f64(copy.bytes.0 as f64 * pace).min(copy.alone);
-        let (table, pinned) = ((span.buffer, span.offset.0 / PAGE_TABLE.0), &mut self.cores[source].pinned);
+        let pin = Time::from_ps_f64(as_float(copy.bytes) * pace).min(copy.alone);
+        let (table, pinned) =
+            ((span.buffer, span.offset.0 / PAGE_TABLE.0), &mut self.cores[copy.source].pinned);
         pinned.retain(|&(_, done)| done > alone.start);
         match pinned.iter_mut().find(|(own, _)| *own == table) {
             Some((_, done)) => *done += pin,
             None => pinned.push((table, alone.start + pin)),
         }
-        self.cores[rank].reading = Some((alone.end, table));
+        self.cores[copy.rank].reading = Some((alone.end, table));
     }
 
     /// When that copy ends, among all that have been queued meanwhile.
-    pub(super) fn end_read(
-        &mut self,
-        bandwidths: &Bandwidths,
-        copy: &Transfer,
-        (rank, source): (Rank, Rank),
-    ) -> Time {
-        let (alone, table) = self.cores[rank].reading.take().expect("the rank has begun to read");
-        let pinned = self.cores[source].pinned.iter().filter(|(own, _)| *own == table).map(|&(_, done)| done);
-        let (servers, mut end) = (&self.servers[copy.node], pinned.fold(alone, Time::max));
-        bandwidths.demands(copy, |server, _| end = end.max(servers[server]));
+    pub(crate) fn end_read(&mut self, copy: &Reading) -> Time {
+        let (alone, table) = self.cores[copy.rank].reading.take().expect("the rank has begun to read");
+        let pinned = self.cores[copy.source].pinned.iter().filter(|(own, _)| *own == table);
+        let mut end = pinned.map(|&(_, done)| done).fold(alone, Time::max);
+        self.demands(copy, |free, _| end = end.max(*free));
         end
     }
 }

@@ -12,6 +12,6 @@ mod seats;
 mod state;
 
 pub(crate) use costs::{NetworkCosts, SHARED_COPY, SharedMemoryCosts};
+pub(crate) use memory_system::Reading;
 pub use nic::QueueUse;
 pub use state::Nodes;
-pub(crate) use state::Reading;

@@ -3,7 +3,6 @@
 use std::{ops::Range, sync::Arc};
 
 use collsim_network::EagerPath;
-use collsim_payloads::Span;
 use collsim_sim_core::{Bytes, Memo, Time};
 use collsim_spec::{
     ConnectionKind, ConnectionMemory, EagerLimits, Fabric, Library, Node, Rank, Reach, Table, Transport,
@@ -16,7 +15,7 @@ use super::{
     costs::{NetworkCosts, NicCosts, NodeCosts, PieceCosts, SharedMemoryCosts},
     inbox::Inbox,
     kinds::NodeKind,
-    memory_system::{MemorySystem, Transfer},
+    memory_system::MemorySystem,
     nic::{self, Nic, QueueUse},
     reads::Reads,
     seats::Seat,
@@ -33,18 +32,6 @@ struct Core {
     adapter: u8,
     /// Whether other ranks use its NIC and its memory.
     is_shared: bool,
-}
-
-/// A rank's copy or reduction of what `source`, on its node, has written.
-#[derive(Clone, Copy)]
-pub(crate) struct Reading {
-    pub source: Rank,
-    pub rank: Rank,
-    pub bytes: Bytes,
-    /// How long it would take undisturbed.
-    pub alone: Time,
-    /// The buffers that the rank works on.
-    pub held: Bytes,
 }
 
 pub struct Nodes {
@@ -113,7 +100,9 @@ impl Nodes {
         let one_rank_a_node = map.max_ranks_per_node() == 1;
         let kind_of = |rank: u32| &kinds[usize::from(cores[Rank(rank)].kind)];
         let nics_a_node = if one_rank_a_node { 1 } else { link.rails };
-        let (sharing, shared) = if one_rank_a_node { (0..0, 0..0) } else { (ranks.clone(), nodes.clone()) };
+        let sharing = if one_rank_a_node { 0..0 } else { ranks.clone() };
+        let servers: Vec<_> = kinds.iter().map(|kind| kind.servers.as_slice()).collect();
+        let place_of = |rank| (cores[Rank(rank)].node, cores[Rank(rank)].kind.into(), map.slot_of(rank));
         Self {
             network_costs: Memo::default(),
             piece_costs: Memo::default(),
@@ -122,7 +111,7 @@ impl Nodes {
             seats: Table::new(sharing.clone(), |rank| kind_of(rank).seats[map.slot_of(rank) as usize]),
             inboxes: Table::new(sharing.clone(), |_| Inbox::default()),
             reads: Reads::new(fabric, nodes.clone()),
-            memory: MemorySystem::new(sharing, shared, |node| &kind_of(map.rank_at(node, 0)).bandwidths),
+            memory: MemorySystem::new(sharing, &servers, place_of),
             cores,
             kinds,
             limits,
@@ -194,7 +183,7 @@ impl Nodes {
 
     /// Between two ranks of one node.
     #[inline(always)]
-    fn distance(&self, one: Rank, other: Rank) -> Distance {
+    pub(crate) fn distance(&self, one: Rank, other: Rank) -> Distance {
         if one == other { Distance::SameCache } else { self.seats[one].distance(self.seats[other]) }
     }
 
@@ -225,18 +214,19 @@ impl Nodes {
         *self.piece_costs.get((bytes.0, kind.into()), || costs.of_pieces(bytes, copy.time_for(bytes)))
     }
 
-    /// The costs of a message between two ranks of one node.
+    /// The costs of a message within the node of `rank`.
     #[inline(always)]
     pub(crate) fn shared_memory_costs(
         &mut self,
-        (from, to): (Rank, Rank),
+        rank: Rank,
+        distance: Distance,
         bytes: Bytes,
         copying: Copying,
-    ) -> SharedMemoryCosts {
-        let (kind, distance, kinds) = (self.kind_of(to), self.distance(from, to), &self.kinds);
+    ) -> &SharedMemoryCosts {
+        let (kind, kinds) = (self.kind_of(rank), &self.kinds);
         let way = u32::from(kind) << 16 | (distance as u32) << 8 | copying as u32;
         let compute = move || kinds[usize::from(kind)].costs.of_shared_memory(distance, bytes, copying);
-        *self.shared_memory_costs.get((bytes.0, way), compute)
+        self.shared_memory_costs.get((bytes.0, way), compute)
     }
 
     /// What the handshake of a rendezvous adds between neighbouring nodes.
@@ -318,13 +308,18 @@ impl Nodes {
 
     #[inline]
     pub(crate) fn shared_memory_latency(&self, from: Rank, to: Rank) -> Time {
-        self.kind(to).latencies[self.distance(from, to) as usize]
+        self.latency_within(to, self.distance(from, to))
     }
 
-    /// When a sender that comes to the queue of another rank of its node at `time` has its slot.
+    /// From core to core on the node of `rank`.
     #[inline(always)]
-    pub(crate) fn claim_slot(&mut self, (from, to): (Rank, Rank), time: Time) -> Time {
-        let passage = self.shared_memory_latency(from, to);
+    pub(crate) fn latency_within(&self, rank: Rank, distance: Distance) -> Time {
+        self.kind(rank).latencies[distance as usize]
+    }
+
+    /// When a sender that comes to the queue of another rank of its node at `time` has its slot. `passage` is the latency between the two.
+    #[inline(always)]
+    pub(crate) fn claim_slot(&mut self, (from, to): (Rank, Rank), time: Time, passage: Time) -> Time {
         self.inboxes[to].claim(from, time, passage)
     }
 
@@ -343,6 +338,7 @@ impl Nodes {
     }
 
     /// The NIC of `rank` has one more connection.
+    #[inline(always)]
     pub(crate) fn connect(&mut self, rank: Rank) {
         let nic = self.nic_of(rank);
         self.context_cache.connect(&mut self.nics[nic].contexts);
@@ -378,46 +374,14 @@ impl Nodes {
     }
 
     /// When the CPU of `rank` is done with the payloads that it moves while they are on the wire.
+    #[inline(always)]
     pub(crate) fn streams_done(&mut self, rank: Rank) -> &mut Time {
         &mut self.streams_done[rank]
     }
 
-    // Memory.
-
-    /// The copy as the node's memory sees it, and that node's kind.
-    fn copy(&self, Reading { source, rank, bytes, alone, held }: Reading) -> (Transfer, usize) {
-        let Core { node, kind, .. } = self.cores[rank];
-        (
-            Transfer { node, reader: self.seats[rank], source: self.seats[source], bytes, alone, held },
-            kind.into(),
-        )
-    }
-
-    /// Queues a copy that begins at `start`, and gives when the node's memory is done with it.
-    pub(crate) fn queue_copy(&mut self, reading: Reading, start: Time) -> Time {
-        let (copy, kind) = self.copy(reading);
-        self.memory.queue(&self.kinds[kind].bandwidths, &copy, start)
-    }
-
-    /// Whether `rank`, which shares its node, is halfway through a copy out of another rank.
-    pub(crate) fn is_reading(&self, rank: Rank) -> bool {
-        self.memory.is_reading(rank)
-    }
-
-    /// Begins a copy straight out of `span` of the source, which would last for `alone` undisturbed.
-    pub(crate) fn begin_read(&mut self, reading: Reading, span: Span, alone: Range<Time>) {
-        let (copy, kind) = self.copy(reading);
-        self.memory.begin_read(
-            &self.kinds[kind].bandwidths,
-            &copy,
-            (reading.rank, reading.source, span),
-            alone,
-        );
-    }
-
-    /// When that copy ends.
-    pub(crate) fn end_read(&mut self, reading: Reading) -> Time {
-        let (copy, kind) = self.copy(reading);
-        self.memory.end_read(&self.kinds[kind].bandwidths, &copy, (reading.rank, reading.source))
+    /// What the copies of the ranks that share a node queue for.
+    #[inline(always)]
+    pub(crate) fn memory(&mut self) -> &mut MemorySystem {
+        &mut self.memory
     }
 }

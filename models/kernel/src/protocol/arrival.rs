@@ -11,7 +11,7 @@ use crate::{
     kernel::Kernel,
     matcher::{Found, RequestKind, Stage},
     memory,
-    message::{Copying, Envelope, Message, MessageId, RequestId, Route, Status},
+    message::{Copying, Envelope, Message, MessageId, Packet, RequestId, Route, Status},
     nodes::NetworkCosts,
     observer::TraceEvent,
     record::{self, Use},
@@ -31,23 +31,37 @@ enum Landing {
 /// A packet has reached the node of its receiver.
 #[inline(always)]
 pub(crate) fn arrive(kernel: &mut Kernel, key: EventKey, id: MessageId) {
-    let mut message = *kernel.protocol.message(id);
-    let (envelope, receiver, bytes, route) =
-        (message.envelope(), message.packet.to, message.packet.bytes, message.route);
-    let is_acknowledged = message.is_acknowledged;
-    let is_active = envelope.context == Envelope::ACTIVE;
-    let found = if is_active { None } else { kernel.matcher.take_posted(receiver, envelope) };
+    let message = *kernel.protocol.message(id);
+    let (envelope, receiver) = (message.envelope(), message.packet.to);
+    let found = if envelope.context == Envelope::ACTIVE {
+        None
+    } else {
+        kernel.matcher.take_posted(receiver, envelope)
+    };
     if let Some(found) = found.filter(|found| found.passed > 0) {
-        search_posted(kernel, receiver, found, route);
+        search_posted(kernel, receiver, found, message.route);
     }
     let matched = found.map(|found| RequestId(found.id));
-    let landing = if route.within_node {
-        Landing::Soon(key.time)
-    } else {
-        wire::connect(kernel, receiver, envelope.source);
-        pass_nic(kernel, key, (receiver, bytes), is_active, is_acknowledged)
-    };
-    message.matched = matched.unwrap_or(RequestId::NONE);
+    if message.route.within_node() {
+        return go_on(kernel, key, (id, message), matched, Landing::Soon(key.time));
+    }
+    wire::connect(kernel, receiver, envelope.source);
+    let landing = pass_nic(kernel, key, &message);
+    go_on(kernel, key, (id, message), matched, landing);
+}
+
+/// Has a message that has arrived taken in, or lets it wait for its payload or its receive.
+#[inline(always)]
+fn go_on(
+    kernel: &mut Kernel,
+    key: EventKey,
+    (id, mut message): (MessageId, Message),
+    matched: Option<RequestId>,
+    landing: Landing,
+) {
+    let (envelope, receiver, route) = (message.envelope(), message.packet.to, message.route);
+    let is_active = envelope.context == Envelope::ACTIVE;
+    (message.matched, message.ready) = (matched.unwrap_or(RequestId::NONE), Time::NEVER);
     match landing {
         Landing::Soon(time) => message.ready = time,
         Landing::At(time) => kernel.scheduler.post_here(EventKey { time, ..key }, Event::Landed(id)),
@@ -69,23 +83,20 @@ pub(crate) fn arrive(kernel: &mut Kernel, key: EventKey, id: MessageId) {
 }
 
 #[inline(always)]
-fn pass_nic(
-    kernel: &mut Kernel,
-    key: EventKey,
-    (receiver, bytes): (Rank, Bytes),
-    is_active: bool,
-    is_acknowledged: bool,
-) -> Landing {
+fn pass_nic(kernel: &mut Kernel, key: EventKey, message: &Message) -> Landing {
+    let Packet { to: receiver, bytes, context, .. } = message.packet;
     let &NetworkCosts { carriage, transit, .. } = kernel.nodes.network_costs(receiver, bytes);
     let start = kernel.nodes.receive((receiver, Rank(key.source)), key.time, carriage.occupancy);
-    if is_acknowledged {
+    if message.is_acknowledged {
         flow_control::acknowledge(kernel, key, start + carriage.occupancy);
     }
     if carriage.is_awaited {
         return Landing::Awaited;
     }
     let (name, mut ready) = ((Rank(key.source), key.counter), start + transit);
-    if !kernel.protocol.late.is_empty() {
+    if message.ready != Time::NEVER {
+        ready = ready.max(message.ready);
+    } else if !kernel.protocol.late.is_empty() {
         match kernel.protocol.late.remove(&name) {
             Some(Some(late)) => ready = ready.max(late),
             Some(None) => return Landing::Awaited,
@@ -94,7 +105,7 @@ fn pass_nic(
     }
     ready += kernel.faults.stall(name, bytes);
     // A long wait would keep the rank from other work, and a NIC that acts alone has no clock to charge.
-    let patience = if is_active { Time::ZERO } else { kernel.nodes.short_wait() };
+    let patience = if context == Envelope::ACTIVE { Time::ZERO } else { kernel.nodes.short_wait() };
     if ready - key.time > patience { Landing::At(ready) } else { Landing::Soon(ready) }
 }
 
@@ -171,7 +182,9 @@ pub(super) fn post(kernel: &mut Kernel, rank: Rank, id: RequestId, wanted: Envel
 fn searched(kernel: &Kernel, found: Found, route: Route) -> usize {
     match kernel.nodes.eager_limits().transport {
         Transport::Ob1 => found.passed_of_source,
-        Transport::Auto if route.within_node && kernel.protocol.profile.family != LibraryFamily::OpenMpi => {
+        Transport::Auto
+            if route.within_node() && kernel.protocol.profile.family != LibraryFamily::OpenMpi =>
+        {
             found.passed
         }
         Transport::Auto | Transport::Ucx => 0,

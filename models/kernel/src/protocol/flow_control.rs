@@ -4,33 +4,10 @@
 //! dc_mlx5_ep.h). So a crowded NIC holds up all that its senders have queued for others. Here only the last message of
 //! each half of the initiators is acknowledged, and a rank that receives between its sends is never in a burst.
 
-use std::collections::VecDeque;
-
 use collsim_sim_core::{EventKey, Time};
 use collsim_spec::{Node, Rank};
 
-use super::wire;
 use crate::{event::Event, kernel::Kernel, message::MessageId};
-
-/// Where a rank stands in a burst.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Burst {
-    last_peer: u32,
-    /// The changes of peer since it received, or asked for an acknowledgement.
-    peers: u16,
-    /// The acknowledgements that it waits for. With two, all its initiators are taken.
-    awaited: u8,
-}
-
-impl Burst {
-    #[inline(always)]
-    pub(super) fn end(&mut self) {
-        self.peers = 0;
-    }
-}
-
-/// The messages that wait for an initiator, each with the time from which it could leave.
-pub(super) type Held = VecDeque<(Time, MessageId)>;
 
 /// Whether a message from `key`'s rank to `peer` on another node may leave. If not, it is kept until it may.
 #[inline(always)]
@@ -70,19 +47,13 @@ pub(super) fn acknowledge(kernel: &mut Kernel, key: EventKey, time: Time) {
     kernel.scheduler.post(EventKey { time, owner: node.0, ..key }, Event::Acknowledged);
 }
 
-/// Half of the initiators of the key's rank are free again.
-#[inline(never)]
-pub(crate) fn acknowledged(kernel: &mut Kernel, key: EventKey) {
-    let rank = Rank(key.source);
-    kernel.protocol.endpoints[rank].burst.awaited -= 1;
-    let Some(mut held) = kernel.protocol.held.remove(&rank) else { return };
-    while kernel.protocol.endpoints[rank].burst.awaited < 2
-        && let Some((time, id)) = held.pop_front()
-    {
-        let counter = kernel.protocol.message(id).number;
-        wire::hand_on_again(kernel, EventKey { time: time.max(key.time), counter, ..key }, id);
+/// The next message that `rank` has kept back, if it has a free initiator, with the time from which that could leave.
+pub(super) fn release(kernel: &mut Kernel, rank: Rank) -> Option<(Time, MessageId)> {
+    let protocol = &mut kernel.protocol;
+    let held = protocol.held.get_mut(&rank).filter(|_| protocol.endpoints[rank].burst.awaited < 2)?;
+    let next = held.pop_front();
+    if held.is_empty() {
+        protocol.held.remove(&rank);
     }
-    if !held.is_empty() {
-        kernel.protocol.held.insert(rank, held);
-    }
+    next
 }

@@ -6,7 +6,7 @@
 //! | `wire.rs` | the envelope goes through shared memory or the NIC, and the payload to the network model |
 //! | `flow_control.rs` | in a burst to many peers, it waits before the NIC for earlier ones to be acknowledged |
 //! | `arrival.rs` | the envelope arrives and is matched, or a receive finds it; the payload lands |
-//! | `steering.rs` | in a search through the matches of wildcards, a receive is held back until its sender is chosen |
+//! | `steering.rs` | in a search through the matches of wildcards, a receive is held back until `choices.rs` has chosen its sender |
 //! | `progress.rs` | the receiver's CPU answers it or takes it in |
 //! | `requests.rs` | its request ends, and wakes the task that waits |
 //! | `wait.rs` | that task closes the request, and the data reaches its buffer |
@@ -15,6 +15,7 @@
 //! overtake. Only its payload is subject to the network model.
 
 mod arrival;
+pub(crate) mod choices;
 mod flow_control;
 mod peers;
 mod progress;
@@ -27,11 +28,11 @@ mod wire;
 
 pub use arrival::receive;
 pub(crate) use arrival::{arrive, landed, payload_arrived};
-pub(crate) use flow_control::acknowledged;
 pub use progress::progress;
 pub(crate) use progress::{clear_to_send, resume_progress};
-pub use requests::{cancel, complete, notice, open_wait, spawn};
+pub use requests::{complete, notice, open_wait, spawn};
 pub use send::{Active, Agent, send, send_active};
-pub use wait::{close, have_ended, poll_any, poll_request};
-pub(crate) use wire::leave_shared_nic;
+pub use steering::cancel;
+pub use wait::{have_ended, poll_any, poll_request, poll_sendrecv};
 pub use wire::{accept_remote, hear_from_network};
+pub(crate) use wire::{acknowledged, leave_shared_nic};

@@ -1,7 +1,7 @@
 //! Does the steps of a protocol that need a rank's CPU. As in a real library they get done one at a time, and only
 //! while the rank is inside MPI.
 
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, Time};
 use collsim_spec::Rank;
 
 use super::{requests, send, state::Work, wire};
@@ -11,7 +11,6 @@ use crate::{
     kernel::{Arrival, Kernel},
     matcher::Stage,
     message::{Message, MessageId, Packet, RequestId, Route},
-    nodes::SHARED_COPY,
     record::{self, Use},
     shared_memory,
 };
@@ -28,10 +27,15 @@ pub(super) fn enqueue(kernel: &mut Kernel, rank: Rank, work: Work) {
     if is_free(kernel, rank) && !must_catch_up(kernel, work) {
         perform(kernel, rank, work);
     } else {
-        let protocol = &mut kernel.protocol;
-        protocol.work.push(&mut protocol.endpoints[rank].work, work);
-        work_off(kernel, rank);
+        defer(kernel, rank, work);
     }
+}
+
+#[inline(never)]
+fn defer(kernel: &mut Kernel, rank: Rank, work: Work) {
+    let protocol = &mut kernel.protocol;
+    protocol.work.push(&mut protocol.endpoints[rank].work, work);
+    work_off(kernel, rank);
 }
 
 /// One turn of the progress engine of `rank`.
@@ -72,13 +76,9 @@ fn work_off(kernel: &mut Kernel, rank: Rank) {
 /// Whether the work draws on the node's memory while the rank's clock is ahead of the others.
 #[inline(always)]
 fn must_catch_up(kernel: &mut Kernel, work: Work) -> bool {
-    matches!(work, Work::Receive(id) if draws_on_memory(kernel, kernel.protocol.message(id)) && shared_memory::holds_up(kernel, id))
-}
-
-/// Whether taking a message in draws on the memory that the ranks of a node share.
-#[inline(always)]
-fn draws_on_memory(kernel: &Kernel, Message { route, packet, .. }: &Message) -> bool {
-    route.within_node && packet.bytes >= SHARED_COPY && kernel.nodes.is_shared(packet.to)
+    let Work::Receive(id) = work else { return false };
+    let message = *kernel.protocol.message(id);
+    shared_memory::holds_up(kernel, id, &message)
 }
 
 #[inline(always)]
@@ -96,11 +96,11 @@ fn perform(kernel: &mut Kernel, rank: Rank, work: Work) {
 /// Has its receiver take in a message whose payload is there, and which has just been matched.
 #[inline(always)]
 pub(super) fn receive(kernel: &mut Kernel, id: MessageId, message: &Message) {
-    if is_free(kernel, message.packet.to) && !draws_on_memory(kernel, message) {
+    if is_free(kernel, message.packet.to) && !shared_memory::holds_up(kernel, id, message) {
         return end_receive(kernel, id, message);
     }
     kernel.matcher.note_match(message.matched, id);
-    enqueue(kernel, message.packet.to, Work::Receive(id));
+    defer(kernel, message.packet.to, Work::Receive(id));
 }
 
 #[inline(never)]
@@ -116,7 +116,7 @@ fn end_receive(kernel: &mut Kernel, id: MessageId, message: &Message) {
     kernel.protocol.endpoints[receiver].burst.end();
     charge(kernel, id, message);
     // The sender of a rendezvous between nodes hears from the network instead.
-    if answer_to != RequestId::NONE && (route.eager || route.within_node) {
+    if answer_to != RequestId::NONE && (route.eager || route.within_node()) {
         answer(kernel, (receiver, source), route, answer_to);
     }
     requests::end(kernel, matched, Stage::Received(id));
@@ -127,7 +127,16 @@ fn charge(kernel: &mut Kernel, id: MessageId, message: &Message) {
     if kernel.observer.records() {
         charge_and_record(kernel, id);
     } else {
-        cpu::charge_receive(kernel, message);
+        spend_receiving(kernel, message);
+    }
+}
+
+/// Advances the receiver's clock to when it has taken a message in, and gives that time.
+#[inline(always)]
+fn spend_receiving(kernel: &mut Kernel, message: &Message) -> Time {
+    match message.route.distance {
+        Some(distance) => shared_memory::charge_receive(kernel, message, distance),
+        None => cpu::charge_receive(kernel, message),
     }
 }
 
@@ -136,7 +145,7 @@ fn charge_and_record(kernel: &mut Kernel, id: MessageId) {
     let message = *kernel.protocol.message(id);
     let awaited = kernel.scheduler.clock(message.packet.to) <= message.ready;
     record::begin_receive(kernel, &message);
-    let end = cpu::charge_receive(kernel, &message);
+    let end = spend_receiving(kernel, &message);
     record::end_receive(kernel, &message);
     kernel.observer.received(&message, end, awaited);
 }
@@ -146,8 +155,7 @@ fn answer(kernel: &mut Kernel, (receiver, sender): (Rank, Rank), route: Route, s
     wire::send_control(kernel, receiver, sender, Event::Complete(send));
     // The measured time of a rendezvous already holds its answer.
     if route.eager {
-        let (cost, _) =
-            send::send_cost(kernel, (receiver, sender), Route::short(route.within_node), Bytes::ZERO);
+        let (cost, _) = send::send_cost(kernel, receiver, Route::short(route.distance), Bytes::ZERO);
         cpu::spend(kernel, receiver, cost);
     }
 }

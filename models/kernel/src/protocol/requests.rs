@@ -44,16 +44,6 @@ pub fn spawn(kernel: &mut Kernel, rank: Rank, task: Task) -> RequestId {
     request
 }
 
-/// `MPI_Cancel`: ends a receive that has matched nothing. False for any other request.
-pub fn cancel(kernel: &mut Kernel, id: RequestId) -> bool {
-    let is_cancelled =
-        id != RequestId::NONE && (kernel.matcher.withdraw(id) || super::steering::withdraw(kernel, id));
-    if is_cancelled {
-        complete(kernel, id);
-    }
-    is_cancelled
-}
-
 /// Ends a request that is no receive. Only an event at its owner's node may do so.
 #[inline]
 pub fn complete(kernel: &mut Kernel, id: RequestId) {

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use collsim_payloads::{BufferId, PackedPayload};
-use collsim_sim_core::{Bytes, Time};
-use collsim_spec::{Rank, Reach, Transport};
+use collsim_sim_core::{Bytes, EventKey, Time};
+use collsim_spec::{Node, Rank, Reach, Transport};
 
 use super::{
     requests,
@@ -26,7 +26,7 @@ use crate::{
 /// Starts a send. An eager send needs no request.
 #[inline(always)]
 pub fn send(kernel: &mut Kernel, outgoing: Outgoing) -> RequestId {
-    let Outgoing { from, to, context, tag, span, mode, has_datatype, by_program } = outgoing;
+    let Outgoing { from, to, span, by_program, .. } = outgoing;
     let payload = match kernel.payloads.load(span) {
         Ok(payload) => payload,
         Err(access) => {
@@ -35,15 +35,31 @@ pub fn send(kernel: &mut Kernel, outgoing: Outgoing) -> RequestId {
         }
     };
     admit(kernel, from);
-    let Some(mut key) = kernel.scheduler.next_key_if_alive(from) else { return RequestId::NONE };
+    let Some(key) = kernel.scheduler.next_key_if_alive(from) else { return RequestId::NONE };
     kernel.protocol.program_sends |= by_program;
-    let (bytes, node) = (span.len(), kernel.nodes.node_of(to));
-    let within_node = node.0 == key.owner;
-    let reach = Reach::of(from == to, within_node);
-    let route = match Some(bytes) <= kernel.nodes.eager_limits().of(reach, false) {
-        true => Route::short(within_node),
-        false => route_of_long(kernel, from, reach, (span.buffer, bytes), (mode, has_datatype)),
+    match kernel.nodes.node_of(to) {
+        node if node.0 == key.owner => set_out::<true>(kernel, outgoing, payload, key, node),
+        node => set_out::<false>(kernel, outgoing, payload, key, node),
+    }
+}
+
+/// Most steps ask whether the message stays within its node, so the compiler is told.
+#[inline(always)]
+fn set_out<const WITHIN_NODE: bool>(
+    kernel: &mut Kernel,
+    outgoing: Outgoing,
+    payload: PackedPayload,
+    mut key: EventKey,
+    node: Node,
+) -> RequestId {
+    let Outgoing { from, to, context, tag, span, mode, has_datatype, by_program } = outgoing;
+    let distance = WITHIN_NODE.then(|| kernel.nodes.distance(from, to));
+    let (bytes, reach) = (span.len(), Reach::of(from == to, WITHIN_NODE));
+    let (eager, copying) = match Some(bytes) <= kernel.nodes.eager_limits().of(reach, false) {
+        true => (true, Copying::ByStep),
+        false => protocol_of_long(kernel, from, reach, (span.buffer, bytes), (mode, has_datatype)),
     };
+    let route = Route { distance, eager, copying };
     let (envelope, mut answer_to) = (Envelope { source: to, context, tag }, RequestId::NONE);
     if !route.eager || mode == SendMode::Synchronous || by_program && kernel.protocol.is_unbuffered {
         let kind = if route.eager { RequestKind::SynchronousSend } else { RequestKind::RendezvousSend };
@@ -53,36 +69,37 @@ pub fn send(kernel: &mut Kernel, outgoing: Outgoing) -> RequestId {
     let id = MessageId(kernel.protocol.messages.insert(Message::new((from, key.counter), packet, route)));
     kernel.observer.trace(&kernel.scheduler, from, || TraceEvent::Send(envelope, bytes, answer_to));
     kernel.observer.sent((from, key.counter), key.time, to, tag, bytes);
-    let (first, rest) = send_cost(kernel, (from, to), route, bytes);
-    key.time = cpu::spend_on(kernel, from, first, Use::Send(id));
-    if reach == Reach::WithinNode {
-        key.time = kernel.nodes.claim_slot((from, to), key.time);
-        kernel.scheduler.idle_until(from, key.time);
+    let (first, rest) = send_cost(kernel, from, route, bytes);
+    key.time = cpu::finish(kernel, from, key.time, first, Use::Send(id));
+    let heading = Heading::new(kernel, (to, node), bytes, route);
+    if let Some(passage) = heading.passage.filter(|_| from != to) {
+        key.time = kernel.nodes.claim_slot((from, to), key.time, passage);
     }
-    wire::dispatch(kernel, key, id, Heading { to, node, bytes, route });
+    *kernel.scheduler.clock_mut(from) = key.time;
+    wire::dispatch(kernel, key, id, heading);
     if rest > Time::ZERO {
         cpu::spend_on_pieces(kernel, from, rest, bytes);
     }
     answer_to
 }
 
-/// The protocol of a message that is too long for a nonblocking send to let it go eagerly.
+/// For a message that is too long for a nonblocking send to let it go eagerly: whether it does go so, and who copies it.
 #[inline(always)]
-fn route_of_long(
+fn protocol_of_long(
     kernel: &Kernel,
     from: Rank,
     reach: Reach,
     (buffer, bytes): (BufferId, Bytes),
     (mode, has_datatype): (SendMode, bool),
-) -> Route {
+) -> (bool, Copying) {
     let (limits, within_node) = (kernel.nodes.eager_limits(), reach != Reach::BetweenNodes);
     // A nonblocking collective runs beside the program, and none of its sends blocks.
     let blocks =
         mode == SendMode::Blocking && kernel.scheduler.running() == Some(kernel.scheduler.program_of(from));
     let eager = blocks && Some(bytes) <= limits.of(reach, true);
     // UCX is handed every derived datatype as one to pack, unless it starts at the buffer (pml_ucx_datatype.c).
-    let is_packed = kernel.payloads.is_view(buffer) || has_datatype && limits.transport == Transport::Ucx;
-    let copying = if eager || is_packed && (within_node || kernel.nodes.has_rdma()) {
+    let is_packed = || kernel.payloads.is_view(buffer) || has_datatype && limits.transport == Transport::Ucx;
+    let copying = if eager || is_packed() && (within_node || kernel.nodes.has_rdma()) {
         Copying::InPieces
     } else if !blocks && reach == Reach::WithinNode && limits.transport != Transport::Auto {
         // The steps follow a ping-pong, which shows only blocking sends.
@@ -90,20 +107,15 @@ fn route_of_long(
     } else {
         Copying::ByStep
     };
-    Route { within_node, eager, copying }
+    (eager, copying)
 }
 
 /// The sender's CPU time until the message sets out, and after that. A rendezvous between nodes first sends only its
 /// request.
 #[inline(always)]
-pub(super) fn send_cost(
-    kernel: &mut Kernel,
-    (from, to): (Rank, Rank),
-    route: Route,
-    bytes: Bytes,
-) -> (Time, Time) {
-    if route.within_node {
-        let costs = kernel.nodes.shared_memory_costs((from, to), bytes, route.copying);
+pub(super) fn send_cost(kernel: &mut Kernel, from: Rank, route: Route, bytes: Bytes) -> (Time, Time) {
+    if let Some(distance) = route.distance {
+        let costs = kernel.nodes.shared_memory_costs(from, distance, bytes, route.copying);
         return (costs.send, costs.send_rest);
     }
     let &NetworkCosts { send, send_copy, .. } = kernel.nodes.network_costs(from, bytes);
@@ -175,9 +187,9 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
     let answer_to = ActiveHeader::new(handler, active.handled_by == Agent::Cpu, active.counted).packed();
     let packet =
         Packet { to, context: Envelope::ACTIVE, tag, answer_to, bytes, payload: PackedPayload::EMPTY };
-    let within_node = node.0 == key.owner;
-    let copying = if active.is_emulated && !within_node { Copying::Emulated } else { Copying::ByStep };
-    let route = Route { within_node, eager: true, copying };
+    let distance = (node.0 == key.owner).then(|| kernel.nodes.distance(from, to));
+    let copying = if active.is_emulated && distance.is_none() { Copying::Emulated } else { Copying::ByStep };
+    let route = Route { distance, eager: true, copying };
     let id = MessageId(kernel.protocol.messages.insert(Message::new((from, key.counter), packet, route)));
     if active.sent_by == Agent::Cpu {
         kernel.scheduler.idle_until(from, now);
@@ -188,11 +200,11 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
         kernel.observer.note_purpose((from, key.counter), active.purpose);
     }
     if active.sent_by == Agent::Cpu {
-        let (first, rest) = send_cost(kernel, (from, to), route, bytes);
+        let (first, rest) = send_cost(kernel, from, route, bytes);
         let cost = first + rest;
         // The node's memory serves in time order, so a rank that has run ahead must not queue for it.
-        if route.within_node && bytes >= SHARED_COPY && key.time <= now {
-            shared_memory::spend_on_copy(kernel, (from, from), cost, bytes, Use::Send(id));
+        if route.within_node() && bytes >= SHARED_COPY && key.time <= now {
+            shared_memory::spend_on_copy(kernel, from, cost, bytes, Use::Send(id));
         } else {
             cpu::spend_on(kernel, from, cost, Use::Send(id));
         }
@@ -204,5 +216,5 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
         key.time += kernel.protocol.software.emulation;
         record::delay(kernel, (from, key.counter), key.time, Part::Overhead);
     }
-    wire::dispatch(kernel, key, id, Heading { to, node, bytes, route });
+    wire::dispatch(kernel, key, id, Heading::new(kernel, (to, node), bytes, route));
 }

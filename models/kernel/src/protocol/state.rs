@@ -1,15 +1,12 @@
 //! The messages in flight, and what each rank's library has still to do for them.
 
-use std::{num::NonZeroU16, ops::Range};
+use std::{collections::VecDeque, num::NonZeroU16, ops::Range};
 
 use collsim_network::PayloadTransfer;
 use collsim_sim_core::{Lookup, Slab, Time};
 use collsim_spec::{Library, LibraryProfile, Rank, Table, fabric::Software};
 
-use super::{
-    flow_control::{Burst, Held},
-    peers::Peers,
-};
+use super::peers::Peers;
 use crate::{
     fifo::{Fifo, Pool},
     message::{Message, MessageId, MessageName, RequestId, TaskId},
@@ -32,6 +29,23 @@ pub(super) enum Work {
     Resume(TaskId),
 }
 
+/// Where a rank stands in a [burst](super::flow_control).
+#[derive(Clone, Copy, Default)]
+pub(super) struct Burst {
+    pub last_peer: u32,
+    /// The changes of peer since it received, or asked for an acknowledgement.
+    pub peers: u16,
+    /// The acknowledgements that it waits for. With two, all its initiators are taken.
+    pub awaited: u8,
+}
+
+impl Burst {
+    #[inline(always)]
+    pub(super) fn end(&mut self) {
+        self.peers = 0;
+    }
+}
+
 /// One rank's end of its connections.
 pub(super) struct Endpoint {
     /// What waits for its CPU.
@@ -52,12 +66,14 @@ pub struct Protocol {
     pub(super) software: Software,
     /// Half the number of peers that a rank can have messages under way to, if that is limited.
     pub(super) half_window: Option<NonZeroU16>,
-    pub(super) held: Lookup<Rank, Held>,
+    /// The messages that wait for an initiator, each with the time from which it could leave.
+    pub(super) held: Lookup<Rank, VecDeque<(Time, MessageId)>>,
     pub(super) work: Pool<Work>,
     pub(super) messages: Slab<Message>,
     /// The messages whose payload the network has yet to deliver.
     pub(super) awaiting_payload: Lookup<MessageName, MessageId>,
-    /// For envelopes on their way whose payload is held up: when it is in, if that is known.
+    /// For envelopes on their way whose payload is held up: when it is in, if that is known. Where it can, the record of
+    /// the message says so instead.
     pub(super) late: Lookup<MessageName, Option<Time>>,
     /// For the network model, at the end of the lookahead round.
     pub(super) transfers: Vec<PayloadTransfer>,

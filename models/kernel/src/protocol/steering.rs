@@ -6,272 +6,55 @@
 //! Vakkalanka, Gopalakrishnan and Kirby, "Dynamic verification of MPI programs with reductions in presence of split
 //! operations and relaxed orderings" (CAV 2008).
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use collsim_payloads::Span;
 use collsim_spec::Rank;
 
+pub use super::choices::{Choice, Matching, Pick, Steering};
 use super::{arrival, requests};
 use crate::{
-    event::Event,
     kernel::Kernel,
     matcher::{RequestKind, Stage},
     message::{Envelope, RequestId, Status},
-    scheduler::Activity,
 };
-
-/// Later wildcards take the lowest sender, and are not noted.
-const MOST_CHOICES: usize = 4096;
-/// A rank may be busy until its receive ends, so that the job never rests. A choice is then made after so many rounds.
-const MOST_ROUNDS_HELD: u32 = 100;
-
-/// What a wildcard does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pick {
-    /// It takes the message of this rank of the world.
-    From(Rank),
-    /// It waits for a sender whose message has not arrived yet.
-    Later,
-}
-
-/// A wildcard that had messages to choose from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Choice {
-    /// Who made the call.
-    pub rank: Rank,
-    /// Whose messages it could take, in rising order.
-    pub senders: Vec<Rank>,
-    /// What it did.
-    pub pick: Pick,
-    /// Whether the run had a further sender, for which it might have waited.
-    pub has_later_sender: bool,
-    /// The call.
-    pub call: &'static str,
-    /// Its line, as the front end numbers them.
-    pub line: u32,
-}
-
-/// The choices of a steered run.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Matching {
-    /// In the order in which they were made.
-    pub choices: Vec<Choice>,
-    /// Whether a wildcard has waited for a later sender in vain. No real run ends in that way.
-    pub is_dead_end: bool,
-    /// Whether the run had more choices than are noted.
-    pub is_cut: bool,
-}
-
-/// A receive or probe that has not matched.
-#[derive(Clone)]
-struct Asking {
-    wanted: Envelope,
-    activity: Activity,
-    /// The senders that it has declined.
-    passed_over: BTreeSet<Rank>,
-}
-
-struct Held {
-    id: RequestId,
-    asking: Asking,
-    /// Whether an event is about to post it.
-    is_due: bool,
-}
-
-#[derive(Default)]
-pub struct Steering {
-    picks: Vec<Pick>,
-    matching: Matching,
-    /// Each rank's receives, oldest first.
-    held: BTreeMap<Rank, Vec<Held>>,
-    /// The probes that wait for a later sender, with those that they have declined.
-    probes: BTreeMap<(Rank, Envelope), BTreeSet<Rank>>,
-    /// For each rank, by their numbers: the choices for which no later sender is known yet, with all that they have seen.
-    open_choices: BTreeMap<Rank, Vec<(usize, Asking)>>,
-    rounds_held: u32,
-}
-
-impl Steering {
-    /// Where `picks` end or name no sender that is there, a wildcard takes the lowest.
-    pub fn new(picks: Vec<Pick>) -> Self {
-        Self { picks, ..Self::default() }
-    }
-
-    /// Whether a wildcard waits for a later sender.
-    pub fn has_declined(&self) -> bool {
-        !self.probes.is_empty()
-            || self.held.values().flatten().any(|held| !held.asking.passed_over.is_empty())
-    }
-
-    pub fn matching(&self) -> Matching {
-        Matching { is_dead_end: self.has_declined(), ..self.matching.clone() }
-    }
-
-    /// A message with this envelope is on its way to `receiver`.
-    pub fn note_message(&mut self, receiver: Rank, envelope: Envelope) {
-        let is_news = |(_, seen): &mut (usize, Asking)| {
-            seen.wanted.fits(envelope) && !seen.passed_over.contains(&envelope.source)
-        };
-        for (number, _) in self.open_choices.entry(receiver).or_default().extract_if(.., is_news) {
-            self.matching.choices[number].has_later_sender = true;
-        }
-    }
-
-    fn held_by(&self, rank: Rank) -> &[Held] {
-        self.held.get(&rank).map_or(&[], Vec::as_slice)
-    }
-
-    /// The senders whose messages `asking` could take, behind the `earlier` receives of its rank.
-    fn senders(kernel: &Kernel, rank: Rank, asking: &Asking, earlier: &[Held]) -> Vec<Rank> {
-        let mut oldest = BTreeMap::new();
-        for (envelope, _) in kernel.matcher.unexpected_of(rank).filter(|entry| entry.0.fits(asking.wanted)) {
-            oldest.entry(envelope.source).or_insert(envelope);
-        }
-        let is_free = |envelope: &Envelope| !earlier.iter().any(|held| held.asking.wanted.fits(*envelope));
-        let senders = oldest.into_values().filter(is_free).map(|envelope| envelope.source);
-        senders.filter(|sender| !asking.passed_over.contains(sender)).collect()
-    }
-
-    /// The receives that could match now: their ranks, their places there, and their senders.
-    fn ready(&self, kernel: &Kernel) -> impl Iterator<Item = (Rank, usize, Vec<Rank>)> {
-        let alive = self.held.iter().filter(|(rank, _)| !kernel.scheduler.is_halted(**rank));
-        let all = alive.flat_map(move |(&rank, held)| {
-            let waiting = (0..held.len()).filter(|&place| !held[place].is_due);
-            waiting.map(move |place| {
-                (rank, place, Self::senders(kernel, rank, &held[place].asking, &held[..place]))
-            })
-        });
-        all.filter(|(_, _, senders)| !senders.is_empty())
-    }
-
-    /// The sender to take, unless `asking` is to wait. That is of use only if `others_can_move` meanwhile.
-    fn choose(
-        &mut self,
-        kernel: &Kernel,
-        rank: Rank,
-        asking: &Asking,
-        senders: &[Rank],
-        others_can_move: bool,
-    ) -> Option<Rank> {
-        let number = self.matching.choices.len();
-        self.matching.is_cut |= number == MOST_CHOICES && asking.wanted.source == Envelope::ANY_SOURCE;
-        if asking.wanted.source != Envelope::ANY_SOURCE || number == MOST_CHOICES {
-            return Some(senders[0]);
-        }
-        let sender = match self.picks.get(number) {
-            Some(Pick::Later) => None,
-            Some(Pick::From(sender)) if senders.contains(sender) => Some(*sender),
-            _ => Some(senders[0]),
-        };
-        let (Activity { call, line, .. }, pick) = (asking.activity, sender.map_or(Pick::Later, Pick::From));
-        let choice = Choice { rank, senders: senders.to_vec(), pick, has_later_sender: false, call, line };
-        self.matching.choices.push(choice);
-        if others_can_move {
-            let mut seen = asking.clone();
-            seen.passed_over.extend(senders);
-            let mut unmatched =
-                kernel.protocol.messages().filter(|message| message.matched == RequestId::NONE);
-            if unmatched.any(|message| {
-                message.packet.to == rank
-                    && seen.wanted.fits(message.envelope())
-                    && !seen.passed_over.contains(&message.source)
-            }) {
-                self.matching.choices[number].has_later_sender = true;
-            } else {
-                self.open_choices.entry(rank).or_default().push((number, seen));
-            }
-        }
-        sender
-    }
-
-    /// Lets one receive match. False if none can.
-    fn release_one(&mut self, kernel: &mut Kernel, is_at_rest: bool) -> bool {
-        loop {
-            let mut ready = self.ready(kernel);
-            let Some((rank, place, senders)) = ready.next() else { return false };
-            let others_can_move = !is_at_rest || ready.next().is_some();
-            drop(ready);
-            let asking = self.held[&rank][place].asking.clone();
-            let sender = self.choose(kernel, rank, &asking, &senders, others_can_move);
-            let held = &mut self.held.entry(rank).or_default()[place];
-            let Some(sender) = sender else {
-                held.asking.passed_over.extend(senders);
-                continue;
-            };
-            held.is_due = true;
-            kernel.matcher.narrow(held.id, sender);
-            let time = kernel.scheduler.clock(rank).max(kernel.scheduler.round_end());
-            kernel.scheduler.schedule(rank, time, Event::Post(held.id));
-            return true;
-        }
-    }
-}
-
-/// Lends the steering of a run that has one, together with the rest of its kernel.
-fn steered<T>(kernel: &mut Kernel, action: impl FnOnce(&mut Steering, &mut Kernel) -> T) -> Option<T> {
-    let mut steering = kernel.steering.take()?;
-    let result = action(&mut steering, kernel);
-    kernel.steering = Some(steering);
-    Some(result)
-}
 
 /// `MPI_Irecv`, if the receive must be held back.
 pub fn hold(kernel: &mut Kernel, rank: Rank, wanted: Envelope, span: Span) -> Option<RequestId> {
-    steered(kernel, |steering, kernel| {
-        let is_behind = steering.held_by(rank).iter().any(|held| held.asking.wanted.fits(wanted));
-        if !is_behind && wanted.source != Envelope::ANY_SOURCE || kernel.scheduler.is_halted(rank) {
-            return None;
-        }
-        let id = requests::open(kernel, rank, RequestKind::Receive, (wanted, span), Stage::Open);
-        let passed_over = steering.probes.remove(&(rank, wanted)).unwrap_or_default();
-        let asking = Asking { wanted, activity: kernel.scheduler.activity(rank), passed_over };
-        steering.held.entry(rank).or_default().push(Held { id, asking, is_due: false });
-        Some(id)
-    })?
+    if !kernel.steering.as_ref()?.holds_back(rank, wanted) || kernel.scheduler.is_halted(rank) {
+        return None;
+    }
+    let id = requests::open(kernel, rank, RequestKind::Receive, (wanted, span), Stage::Open);
+    kernel.steering.as_mut()?.hold(rank, id, wanted, kernel.scheduler.activity(rank));
+    Some(id)
 }
 
 /// The message that a probe finds, in a run with or without steering.
-pub fn probe(kernel: &mut Kernel, rank: Rank, wanted: Envelope) -> Option<Status> {
-    let sender = steered(kernel, |steering, kernel| {
-        let passed_over = steering.probes.get(&(rank, wanted)).cloned().unwrap_or_default();
-        let asking = Asking { wanted, activity: kernel.scheduler.activity(rank), passed_over };
-        let senders = Steering::senders(kernel, rank, &asking, steering.held_by(rank));
-        senders.first()?;
-        let sender = steering.choose(kernel, rank, &asking, &senders, true);
-        match sender {
-            Some(_) => _ = steering.probes.remove(&(rank, wanted)),
-            None => steering.probes.entry((rank, wanted)).or_default().extend(senders),
-        }
-        sender
-    });
-    arrival::probe(kernel, rank, Envelope { source: sender.unwrap_or(Some(wanted.source))?, ..wanted })
+pub fn probe(kernel: &mut Kernel, rank: Rank, mut wanted: Envelope) -> Option<Status> {
+    if let Kernel { steering: Some(steering), matcher, protocol, scheduler, .. } = kernel {
+        wanted.source = steering.probe((matcher, protocol), rank, wanted, scheduler.activity(rank))?;
+    }
+    arrival::probe(kernel, rank, wanted)
 }
 
-/// Takes back a held receive, unless it would have matched by now.
-pub(super) fn withdraw(kernel: &mut Kernel, id: RequestId) -> bool {
-    let rank = kernel.matcher.request(id).owner;
-    let withdrawn = steered(kernel, |steering, kernel| {
-        let held = steering.held.get_mut(&rank)?;
-        let place = held.iter().position(|held| held.id == id && !held.is_due)?;
-        let is_unmatched = Steering::senders(kernel, rank, &held[place].asking, &held[..place]).is_empty();
-        is_unmatched.then(|| held.remove(place))
-    });
-    withdrawn.flatten().is_some()
+/// `MPI_Cancel`: ends a receive that has matched nothing, held back or not. False for any other request.
+pub fn cancel(kernel: &mut Kernel, id: RequestId) -> bool {
+    let Kernel { matcher, steering, .. } = kernel;
+    let is_cancelled = id != RequestId::NONE
+        && (matcher.withdraw(id) || steering.as_mut().is_some_and(|steering| steering.withdraw(matcher, id)));
+    if is_cancelled {
+        requests::complete(kernel, id);
+    }
+    is_cancelled
 }
 
 /// Is asked after each lookahead round, and may schedule a match. True if it has.
-pub fn steer(kernel: &mut Kernel, is_at_rest: bool) -> bool {
-    let released = steered(kernel, |steering, kernel| {
-        steering.rounds_held = if is_at_rest { 0 } else { (steering.rounds_held + 1) % MOST_ROUNDS_HELD };
-        steering.rounds_held == 0 && steering.release_one(kernel, is_at_rest)
-    });
-    released == Some(true)
+pub fn steer(Kernel { steering, matcher, protocol, scheduler, .. }: &mut Kernel, is_at_rest: bool) -> bool {
+    steering.as_mut().is_some_and(|steering| steering.release_one((matcher, protocol), scheduler, is_at_rest))
 }
 
 /// Posts a receive whose sender has been chosen.
 #[cold]
 pub(crate) fn post(kernel: &mut Kernel, rank: Rank, id: RequestId) {
-    steered(kernel, |steering, _| steering.held.entry(rank).or_default().retain(|held| held.id != id));
+    kernel.steering.iter_mut().for_each(|steering| steering.forget(rank, id));
     kernel.scheduler.idle_until(rank, kernel.scheduler.now());
     arrival::post(kernel, rank, id, kernel.matcher.request(id).envelope);
     // A probe may now see a message that this receive could have taken.

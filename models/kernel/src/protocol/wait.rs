@@ -23,6 +23,19 @@ pub fn poll_request(kernel: &mut Kernel, rank: Rank, id: RequestId) -> Poll<Stat
     if have_ended(kernel, rank, RequestId::NONE, id) { close(kernel, id) } else { Poll::Pending }
 }
 
+/// The same for the two requests of `MPI_Sendrecv`.
+#[inline(always)]
+pub fn poll_sendrecv(kernel: &mut Kernel, rank: Rank, send: RequestId, receive: RequestId) -> Poll<Status> {
+    if !have_ended(kernel, rank, send, receive) {
+        return Poll::Pending;
+    }
+    if send != RequestId::NONE {
+        take(kernel, send);
+        kernel.observer.trace(&kernel.scheduler, rank, || TraceEvent::Waited(send, None));
+    }
+    close(kernel, receive)
+}
+
 /// Makes progress, and tells whether both requests have ended. If not, the running task is woken once they have.
 #[inline(always)]
 pub fn have_ended(kernel: &mut Kernel, rank: Rank, one: RequestId, other: RequestId) -> bool {
@@ -53,16 +66,20 @@ pub fn poll_any(
     ended.map_or(Poll::Pending, Poll::Ready)
 }
 
-/// Closes a request that has ended. Pending if that ends the job.
 #[inline(always)]
-pub fn close(kernel: &mut Kernel, id: RequestId) -> Poll<Status> {
-    if id == RequestId::NONE { Poll::Ready(Status::default()) } else { close_open(kernel, id) }
+fn take(kernel: &mut Kernel, id: RequestId) -> Request {
+    let request = kernel.matcher.close(id);
+    memory::release_request(kernel, request.owner, kernel.protocol.profile.request_size);
+    request
 }
 
-#[inline(never)]
-fn close_open(kernel: &mut Kernel, id: RequestId) -> Poll<Status> {
-    let Request { owner, span, stage, .. } = kernel.matcher.close(id);
-    memory::release_request(kernel, owner, kernel.protocol.profile.request_size);
+/// Closes a request that has ended. Pending if that ends the job.
+#[inline(always)]
+fn close(kernel: &mut Kernel, id: RequestId) -> Poll<Status> {
+    if id == RequestId::NONE {
+        return Poll::Ready(Status::default());
+    }
+    let Request { owner, span, stage, .. } = take(kernel, id);
     let Stage::Received(message) = stage else {
         kernel.observer.trace(&kernel.scheduler, owner, || TraceEvent::Waited(id, None));
         return Poll::Ready(Status::default());

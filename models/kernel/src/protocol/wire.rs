@@ -12,23 +12,32 @@ use crate::{
     matcher::Stage,
     memory,
     message::{ActiveHeader, Copying, Message, MessageId, MessageName, Packet, RequestId, Route},
+    nodes::{NetworkCosts, Nodes},
     scheduler::RemoteEvents,
 };
 
 /// What the way of a packet depends on.
 #[derive(Clone, Copy)]
 pub(super) struct Heading {
-    pub to: Rank,
-    pub node: Node,
-    pub bytes: Bytes,
-    pub route: Route,
+    to: Rank,
+    node: Node,
+    bytes: Bytes,
+    route: Route,
+    /// The latency through shared memory, if it stays within its node.
+    pub passage: Option<Time>,
 }
 
 impl Heading {
     #[inline(always)]
+    pub(super) fn new(kernel: &Kernel, (to, node): (Rank, Node), bytes: Bytes, route: Route) -> Self {
+        let passage = route.distance.map(|distance| kernel.nodes.latency_within(to, distance));
+        Self { to, node, bytes, route, passage }
+    }
+
+    #[inline(always)]
     fn of(kernel: &Kernel, id: MessageId) -> Self {
         let &Message { packet: Packet { to, bytes, .. }, route, .. } = kernel.protocol.message(id);
-        Self { to, node: kernel.nodes.node_of(to), bytes, route }
+        Self::new(kernel, (to, kernel.nodes.node_of(to)), bytes, route)
     }
 }
 
@@ -38,7 +47,7 @@ pub(super) fn dispatch(kernel: &mut Kernel, key: EventKey, id: MessageId, headin
     if kernel.faults.injector().is_some() {
         return dispatch_past_faults(kernel, key.time, id);
     }
-    if heading.node.0 != key.owner {
+    if !heading.route.within_node() {
         connect(kernel, Rank(key.source), heading.to);
     }
     hand_on(kernel, key, id, heading, false);
@@ -52,7 +61,7 @@ fn dispatch_past_faults(kernel: &mut Kernel, time: Time, id: MessageId) {
         return;
     }
     let key = EventKey { time, owner: kernel.nodes.node_of(source).0, source: source.0, counter: number };
-    let is_new_connection = !route.within_node && connect(kernel, source, packet.to);
+    let is_new_connection = !route.within_node() && connect(kernel, source, packet.to);
     let Some((time, packet, copy_after)) = faults::on_departure(kernel, key, packet, is_new_connection)
     else {
         return;
@@ -79,9 +88,8 @@ fn duplicate(kernel: &mut Kernel, packet: Packet) -> Packet {
 #[inline(always)]
 fn hand_on(kernel: &mut Kernel, key: EventKey, id: MessageId, heading: Heading, may_be_overtaken: bool) {
     let from = Rank(key.source);
-    if heading.node.0 == key.owner {
-        let time = key.time + kernel.nodes.shared_memory_latency(from, heading.to);
-        kernel.scheduler.post_here(EventKey { time, ..key }, Event::Arrival(id));
+    if let Some(passage) = heading.passage {
+        kernel.scheduler.post_here(EventKey { time: key.time + passage, ..key }, Event::Arrival(id));
     } else if !flow_control::lets_go(kernel, key, id, heading.to) {
         // It comes by here again.
     } else if kernel.nodes.is_shared(from) || may_be_overtaken {
@@ -92,9 +100,15 @@ fn hand_on(kernel: &mut Kernel, key: EventKey, id: MessageId, heading: Heading, 
     }
 }
 
-/// Hands on a packet that flow control has kept back.
-pub(super) fn hand_on_again(kernel: &mut Kernel, key: EventKey, id: MessageId) {
-    hand_on(kernel, key, id, Heading::of(kernel, id), kernel.faults.may_reorder());
+/// A NIC has acknowledged a message of the key's rank, which lets go of the packets that flow control has kept back.
+#[inline(never)]
+pub(crate) fn acknowledged(kernel: &mut Kernel, key: EventKey) {
+    let rank = Rank(key.source);
+    kernel.protocol.endpoints[rank].burst.awaited -= 1;
+    while let Some((time, id)) = flow_control::release(kernel, rank) {
+        let key = EventKey { time: time.max(key.time), counter: kernel.protocol.message(id).number, ..key };
+        hand_on(kernel, key, id, Heading::of(kernel, id), kernel.faults.may_reorder());
+    }
 }
 
 /// A packet's turn at the NIC of its sender has come.
@@ -107,20 +121,18 @@ pub(crate) fn leave_shared_nic(kernel: &mut Kernel, key: EventKey, id: MessageId
 #[inline(always)]
 fn transmit(kernel: &mut Kernel, key: EventKey, id: MessageId, heading: Heading) {
     let (node, sender) = (Node(key.owner), Rank(key.source));
-    let carriage = kernel.nodes.network_costs(sender, heading.bytes).carriage;
+    let costs @ NetworkCosts { carriage, .. } = *kernel.nodes.network_costs(sender, heading.bytes);
     let start = kernel.nodes.transmit((sender, heading.to), key.time, carriage.occupancy);
     let (latency, stays) =
         (kernel.nodes.latency(node, heading.node), kernel.scheduler.owns_node(heading.node));
     if heading.route.eager && carriage.is_modelled {
-        let ends = (node, heading.node, latency);
-        let mut transfer =
-            transfer(kernel, sender, start, (sender, key.counter), (heading.to, heading.bytes), ends);
-        let is_awaited = carriage.is_awaited;
-        if is_awaited {
-            adapt_eager(kernel, heading.route.copying, &mut transfer);
-        }
-        let message = stays.then_some(id.0);
+        let (name, ends) = ((sender, key.counter), (node, heading.node, latency));
+        let transfer = transfer(&kernel.nodes, &costs, start, name, (heading.to, heading.bytes), ends);
+        let (is_awaited, message) = (carriage.is_awaited, stays.then_some(id.0));
         kernel.protocol.transfers.push(PayloadTransfer { is_eager: true, is_awaited, message, ..transfer });
+        if is_awaited {
+            adapt_eager(kernel, heading.route.copying);
+        }
     }
     let arrival = EventKey { time: start + latency, owner: heading.node.0, ..key };
     if stays {
@@ -204,18 +216,17 @@ fn ends(kernel: &Kernel, sender: Rank, receiver: Rank) -> Ends {
     (from, to, kernel.nodes.latency(from, to))
 }
 
-/// The payload of a message, as `rank`, which is at one of its ends, describes it to the network.
+/// The payload of a message, as one of its ends describes it to the network.
 #[inline(always)]
 fn transfer(
-    kernel: &mut Kernel,
-    rank: Rank,
+    nodes: &Nodes,
+    costs: &NetworkCosts,
     start: Time,
     (sender, number): MessageName,
     (receiver, bytes): (Rank, Bytes),
     (from, to, latency): Ends,
 ) -> PayloadTransfer {
-    let (from, to) = (kernel.nodes.host_of(from), kernel.nodes.host_of(to));
-    let costs = kernel.nodes.network_costs(rank, bytes);
+    let (from, to) = (nodes.host_of(from), nodes.host_of(to));
     PayloadTransfer {
         start,
         sender,
@@ -235,17 +246,17 @@ fn transfer(
     }
 }
 
-/// The steps above a nonblocking send's limit are those of a rendezvous. This fits them to an eager payload.
+/// The steps above a nonblocking send's limit are those of a rendezvous. This fits them to the eager payload that has just set out.
 #[inline(never)]
-fn adapt_eager(kernel: &mut Kernel, copying: Copying, transfer: &mut PayloadTransfer) {
+fn adapt_eager(Kernel { protocol, nodes, .. }: &mut Kernel, copying: Copying) {
+    let Some(transfer) = protocol.transfers.last_mut() else { return };
     let bytes = transfer.bytes;
     if copying == Copying::InPieces {
-        copy_in_pieces(kernel, transfer.sender, transfer);
-    } else if let (Copying::Emulated, Some(rate)) = (copying, kernel.protocol.software.emulation_rate) {
+        copy_in_pieces(nodes, transfer.sender, transfer);
+    } else if let (Copying::Emulated, Some(rate)) = (copying, protocol.software.emulation_rate) {
         transfer.rate_limit = transfer.rate_limit.min(rate);
         transfer.idle_time = transfer.rate_limit.time_for(bytes);
     }
-    let nodes = &kernel.nodes;
     // Where a ping-pong is eager, what its step counts as the handshake is the time to fill and drain the pipeline.
     if bytes > nodes.eager_limit(false) && Some(bytes) <= nodes.eager_limits().of(Reach::BetweenNodes, true) {
         transfer.delay += nodes.handshake(transfer.sender);
@@ -254,8 +265,8 @@ fn adapt_eager(kernel: &mut Kernel, copying: Copying, transfer: &mut PayloadTran
 
 /// Slows a payload to what the CPUs can copy.
 #[inline]
-fn copy_in_pieces(kernel: &mut Kernel, rank: Rank, transfer: &mut PayloadTransfer) {
-    let costs = kernel.nodes.piece_costs(rank, transfer.bytes);
+fn copy_in_pieces(nodes: &mut Nodes, rank: Rank, transfer: &mut PayloadTransfer) {
+    let costs = nodes.piece_costs(rank, transfer.bytes);
     (transfer.rate_limit, transfer.idle_time) = (costs.stream, costs.stream_time);
 }
 
@@ -272,9 +283,10 @@ pub(super) fn ask_for_payload(kernel: &mut Kernel, id: MessageId) {
     if let Some(leaves) = control_departure(kernel, receiver, sender) {
         let ends @ (from, to, _) = ends(kernel, sender, receiver);
         let start = kernel.nodes.admit_read(to, leaves, bytes) + kernel.nodes.latency(to, from);
-        let mut transfer = transfer(kernel, receiver, start, name, (receiver, bytes), ends);
+        let costs = *kernel.nodes.network_costs(receiver, bytes);
+        let mut transfer = transfer(&kernel.nodes, &costs, start, name, (receiver, bytes), ends);
         if copying == Copying::InPieces {
-            copy_in_pieces(kernel, receiver, &mut transfer);
+            copy_in_pieces(&mut kernel.nodes, receiver, &mut transfer);
         }
         kernel.protocol.transfers.push(PayloadTransfer {
             send: Some(answer_to.0),
@@ -291,8 +303,8 @@ pub(super) fn send_payload(kernel: &mut Kernel, id: RequestId, start: Time) {
         unreachable!("only an open send is asked for its payload")
     };
     let (sender, receiver, bytes) = (request.owner, request.envelope.source, request.span.len());
-    let ends = ends(kernel, sender, receiver);
-    let transfer = transfer(kernel, sender, start, (sender, number), (receiver, bytes), ends);
+    let (ends, costs) = (ends(kernel, sender, receiver), *kernel.nodes.network_costs(sender, bytes));
+    let transfer = transfer(&kernel.nodes, &costs, start, (sender, number), (receiver, bytes), ends);
     kernel.protocol.transfers.push(PayloadTransfer { send: Some(id.0), ..transfer });
 }
 
@@ -307,6 +319,11 @@ pub fn hear_from_network(kernel: &mut Kernel, transfer: &PayloadTransfer, news: 
             let (name, ready) = ((sender, number), end.and_then(pass).map(|end| end + latency + delay));
             match kernel.scheduler.remote_for(kernel.nodes.node_of(receiver)) {
                 Some(remote) => remote.late.push((name, ready)),
+                None if let Some((id, ready)) =
+                    transfer.message.zip(ready.filter(|&ready| ready != Time::NEVER)) =>
+                {
+                    kernel.protocol.messages[id].ready = ready
+                }
                 None => _ = kernel.protocol.late.insert(name, ready),
             }
             return;

@@ -152,18 +152,12 @@ impl Invocation {
     pub(super) fn run(&self) -> impl Future<Output = ()> {
         let mut steps = self.instance.is_some().then(|| self.steps());
         // Every wake-up of the rank comes through here, and an `async fn` would be one more call.
-        poll_fn(
-            #[inline(always)]
-            move |context| {
-                if let Some(running) = &mut steps {
-                    ready!(running.as_mut().poll(context));
-                    steps = None;
-                    ready!(self.call.comm.poll_request(&Request::ENDED));
-                    self.finish();
-                }
-                Poll::Ready(())
-            },
-        )
+        poll_fn(move |context| {
+            if let Some(running) = &mut steps {
+                ready!(running.as_mut().poll(context));
+            }
+            self.finish(&mut steps)
+        })
     }
 
     #[inline(never)]
@@ -179,8 +173,12 @@ impl Invocation {
     }
 
     #[inline(never)]
-    fn finish(&self) {
-        let Some(instance) = &self.instance else { return };
+    fn finish(&self, steps: &mut Option<Steps>) -> Poll<()> {
+        let was_running = steps.take().is_some();
+        let Some(instance) = self.instance.as_ref().filter(|_| was_running) else {
+            return Poll::Ready(());
+        };
+        ready!(self.call.comm.poll_request(&Request::ENDED));
         if self.call.chosen.is_some() {
             let known = self.call.comm.kernel().observer.wrong_data_notes();
             verify::check(&self.call, self.stamp);
@@ -189,6 +187,7 @@ impl Invocation {
                 .update(|is| is || self.call.comm.kernel().observer.wrong_data_notes() > known);
         }
         instance.leave(&self.call.comm);
+        Poll::Ready(())
     }
 
     fn arguments_hold(&self) -> bool {

@@ -29,7 +29,11 @@ struct Scratch {
 
 /// The large scratch buffers that each rank holds.
 #[derive(Default)]
-pub(crate) struct Heaps(Lookup<Rank, SmallVec<[Scratch; 2]>>);
+pub(crate) struct Heaps {
+    held: Lookup<Rank, SmallVec<[Scratch; 2]>>,
+    /// The number of ranks that hold any which is fresh.
+    fresh: usize,
+}
 
 impl Heaps {
     /// Whether a buffer that stands for blocks of this size must be added and removed.
@@ -38,22 +42,34 @@ impl Heaps {
         block > KEPT
     }
 
-    pub(super) fn add(&mut self, rank: Rank, Span { buffer, len, .. }: Span, block: Bytes) {
+    /// Tells whether any rank holds fresh scratch now.
+    pub(super) fn add(&mut self, rank: Rank, Span { buffer, len, .. }: Span, block: Bytes) -> bool {
         let (touched, registered) = Default::default();
-        self.0.entry(rank).or_default().push(Scratch { buffer, len, block, touched, registered });
+        self.change(rank, |held| held.push(Scratch { buffer, len, block, touched, registered }))
     }
 
-    pub(super) fn remove(&mut self, rank: Rank, buffer: BufferId) {
-        let held = self.0.entry(rank).or_default();
-        held.retain(|scratch| scratch.buffer != buffer);
+    /// Likewise.
+    pub(super) fn remove(&mut self, rank: Rank, buffer: BufferId) -> bool {
+        self.change(rank, |held| held.retain(|scratch| scratch.buffer != buffer))
+    }
+
+    fn change(&mut self, rank: Rank, change: impl FnOnce(&mut SmallVec<[Scratch; 2]>)) -> bool {
+        let has_fresh = |held: &[Scratch]| {
+            is_given_back(held) || held.iter().any(|scratch| scratch.block >= ALWAYS_MAPPED)
+        };
+        let held = self.held.entry(rank).or_default();
+        self.fresh -= usize::from(has_fresh(held));
+        change(held);
+        self.fresh += usize::from(has_fresh(held));
         if held.is_empty() {
-            self.0.remove(&rank);
+            self.held.remove(&rank);
         }
+        self.fresh > 0
     }
 
     /// The time to get the pages of `span`, and to register them if a NIC is to reach them.
     pub(super) fn prepare(&mut self, software: &Software, rank: Rank, span: Span, for_nic: bool) -> Time {
-        let Some(held) = self.0.get_mut(&rank) else { return Time::ZERO };
+        let Some(held) = self.held.get_mut(&rank) else { return Time::ZERO };
         let Some(place) = held.iter().position(|scratch| scratch.buffer == span.buffer) else {
             return Time::ZERO;
         };

@@ -3,8 +3,8 @@
 use std::{future::poll_fn, ops::Deref, rc::Rc};
 
 use collsim_kernel::{
-    cpu::{self, LocalWork},
-    failure, memory,
+    cpu, failure, memory,
+    shared_memory::{self, LocalWork},
 };
 use collsim_payloads::{BadAccess, BufferId, Content, Kind, Operand, Payload, Span, View};
 use collsim_sim_core::Bytes;
@@ -35,7 +35,9 @@ impl Drop for Buffer {
         if let Some(cause) = self.cause {
             memory::release(&mut kernel, self.owner, cause, self.span.len());
             if cause == MemoryCause::Scratch && Heaps::follows(self.span.len()) {
-                self.runtime.heaps.borrow_mut().remove(self.owner, self.span.buffer);
+                self.runtime
+                    .has_fresh_scratch
+                    .set(self.runtime.heaps.borrow_mut().remove(self.owner, self.span.buffer));
             }
         }
     }
@@ -77,8 +79,11 @@ impl Comm {
     pub fn scratch_blocks(&self, block: Bytes, count: u64) -> Buffer {
         let span = self.kernel().payloads.allocate(block * count, Content::UNWRITTEN, None);
         if Heaps::follows(block) {
-            self.runtime.heaps.borrow_mut().add(self.world_rank(), span, block);
-            self.runtime.has_large_scratch.set(true);
+            self.runtime.has_fresh_scratch.set(self.runtime.heaps.borrow_mut().add(
+                self.world_rank(),
+                span,
+                block,
+            ));
         }
         self.own(span, Some(MemoryCause::Scratch))
     }
@@ -86,7 +91,7 @@ impl Comm {
     /// Charges for what `span` needs before a message goes to or comes from `peer`, if it is fresh scratch.
     #[inline(always)]
     pub(super) fn prepare_message(&self, span: Span, peer: u32) {
-        if self.runtime.has_large_scratch.get() {
+        if self.runtime.has_fresh_scratch.get() {
             self.prepare_scratch(span.buffer, span.offset, span.len, self.shared.group.member(peer));
         }
     }
@@ -131,7 +136,7 @@ impl Comm {
         let mut copied = Ok(());
         if bytes > Bytes::ZERO && self.fits(from, to) {
             self.audit_local_work(from, to.take(bytes));
-            if self.runtime.has_large_scratch.get() {
+            if self.runtime.has_fresh_scratch.get() {
                 self.prepare_scratch(to.buffer, to.offset, bytes, None);
             }
             let buffers = &mut self.kernel().payloads;
@@ -161,7 +166,8 @@ impl Comm {
         }
     }
 
-    fn combine(&self, from: Span, into: Span, side: Operand) -> impl Future<Output = ()> {
+    /// Either of those, with `from` on that `side`.
+    pub(crate) fn combine(&self, from: Span, into: Span, side: Operand) -> impl Future<Output = ()> {
         self.audit_local_work(from, into.take(from.len()));
         let reduced =
             if self.fits(from, into) { self.kernel().payloads.reduce(from, into, side) } else { Ok(()) };
@@ -186,6 +192,6 @@ impl Comm {
                 format!("in a local copy or reduction, {access}"),
             );
         }
-        poll_fn(move |_| cpu::poll_local_work(&mut self.kernel(), self.world_rank(), work))
+        poll_fn(move |_| shared_memory::poll_local_work(&mut self.kernel(), self.world_rank(), work))
     }
 }

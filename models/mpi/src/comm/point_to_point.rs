@@ -6,7 +6,7 @@ use std::{
 };
 
 use collsim_faults::Injector;
-use collsim_kernel::{Envelope, Kernel, Outgoing, RequestId, SendMode, Status, failure, faults, protocol};
+use collsim_kernel::{Envelope, Outgoing, RequestId, SendMode, Status, failure, faults, protocol};
 use collsim_payloads::{Access, BufferId, LoanId, Span};
 use collsim_sim_core::Bytes;
 use collsim_spec::{ErrorClass, Rank};
@@ -70,12 +70,6 @@ impl Comm {
         }
     }
 
-    /// Whether faults, an audit or the steering of wildcards want to see each call.
-    #[inline(always)]
-    fn is_watched(&self, kernel: &Kernel) -> bool {
-        kernel.faults.injector().is_some() || self.runtime.is_watched.get()
-    }
-
     /// The parts of a span travel in registers. A whole one is copied through memory, which stalls the processor.
     #[inline(never)]
     fn start_send(
@@ -87,16 +81,12 @@ impl Comm {
         mode: SendMode,
     ) -> Request {
         self.prepare_message(Span { buffer, offset, len }, position);
-        let mut kernel = self.kernel();
         match self.shared.group.member(position) {
-            Some(to) if !self.is_watched(&kernel) => Request::of(protocol::send(
-                &mut kernel,
+            Some(to) if !self.runtime.is_watched.get() => Request::of(protocol::send(
+                &mut self.kernel(),
                 self.outgoing(Span { buffer, offset, len }, to, mode),
             )),
-            _ => {
-                drop(kernel);
-                self.start_watched_send(buffer, offset, len, position, mode)
-            }
+            _ => self.start_watched_send(buffer, offset, len, position, mode),
         }
     }
 
@@ -130,13 +120,11 @@ impl Comm {
     fn start_receive(&self, buffer: BufferId, offset: Bytes, len: Bytes, from: u32) -> Request {
         let Some(envelope) = self.envelope_from(from) else { return Request::ENDED };
         self.prepare_message(Span { buffer, offset, len }, from);
-        let mut kernel = self.kernel();
-        if self.is_watched(&kernel) {
-            drop(kernel);
+        if self.runtime.is_watched.get() {
             return self.start_watched_receive(buffer, offset, len, envelope.source);
         }
         let span = self.carrier(Span { buffer, offset, len });
-        Request::of(protocol::receive(&mut kernel, self.world_rank(), envelope, span))
+        Request::of(protocol::receive(&mut self.kernel(), self.world_rank(), envelope, span))
     }
 
     #[cold]
@@ -188,7 +176,7 @@ impl Comm {
     }
 
     #[inline(never)]
-    fn poll_wait(&self, id: RequestId) -> Poll<Status> {
+    pub(super) fn poll_wait(&self, id: RequestId) -> Poll<Status> {
         protocol::poll_request(&mut self.kernel(), self.world_rank(), id)
     }
 
@@ -257,19 +245,55 @@ impl Comm {
     /// `MPI_Sendrecv`. Gives the status of the receive.
     #[inline]
     pub fn sendrecv(&self, send: Span, to: u32, recv: Span, from: u32) -> impl Future<Output = Status> {
-        let (receiving, sending) = (self.irecv(recv, from), self.begin_send(send, to));
-        let (receiving, sending) = (self.settle(receiving), self.settle(sending));
-        poll_fn(
-            #[inline(always)]
-            move |_| {
-                let kernel = &mut *self.kernel();
-                if !protocol::have_ended(kernel, self.world_rank(), sending, receiving) {
-                    return Poll::Pending;
-                }
-                _ = protocol::close(kernel, sending);
-                protocol::close(kernel, receiving)
-            },
-        )
+        let mut is_due = true;
+        let (sending, receiving) = self.start_sendrecv(
+            (send.buffer, to),
+            (send.offset, send.len),
+            (recv.buffer, from),
+            (recv.offset, recv.len),
+            &mut is_due,
+        );
+        poll_fn(move |_| {
+            if std::mem::replace(&mut is_due, true) {
+                self.poll_sendrecv(sending, receiving)
+            } else {
+                Poll::Pending
+            }
+        })
+    }
+
+    /// Gives the send and the receive. If it finds that one is open, the rank is woken once both have ended. Most messages
+    /// of collectives begin here, and one call for all three steps is much less work than three.
+    #[inline(never)]
+    fn start_sendrecv(
+        &self,
+        (send_buffer, to): (BufferId, u32),
+        (send_offset, send_len): (Bytes, Bytes),
+        (buffer, from): (BufferId, u32),
+        (offset, len): (Bytes, Bytes),
+        may_have_ended: &mut bool,
+    ) -> (RequestId, RequestId) {
+        let (send, recv) =
+            (Span { buffer: send_buffer, offset: send_offset, len: send_len }, Span { buffer, offset, len });
+        let (me, group) = (self.world_rank(), &self.shared.group);
+        let is_plain = !self.runtime.is_watched.get() && !self.runtime.has_fresh_scratch.get();
+        let (Some(to), Some(source), true) = (group.member(to), group.member(from), is_plain) else {
+            std::hint::cold_path();
+            let (receiving, sending) = (self.irecv(recv, from), self.begin_send(send, to));
+            let (receiving, sending) = (self.settle(receiving), self.settle(sending));
+            return (sending, receiving);
+        };
+        let (kernel, wanted) =
+            (&mut *self.kernel(), Envelope { source, context: self.context.0, tag: self.tag });
+        let receiving = protocol::receive(kernel, me, wanted, self.carrier(recv));
+        let sending = protocol::send(kernel, self.outgoing(send, to, SendMode::Blocking));
+        *may_have_ended = protocol::have_ended(kernel, me, sending, receiving);
+        (sending, receiving)
+    }
+
+    #[inline(never)]
+    fn poll_sendrecv(&self, sending: RequestId, receiving: RequestId) -> Poll<Status> {
+        protocol::poll_sendrecv(&mut self.kernel(), self.world_rank(), sending, receiving)
     }
 
     /// Runs `task` beside the program, as a nonblocking collective runs. It moves only while the rank is inside

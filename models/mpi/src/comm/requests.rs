@@ -49,7 +49,7 @@ impl Comm {
     /// One step of [`Self::wait`]. Once it is ready, the request must not be used again.
     #[inline]
     pub fn poll_request(&self, request: &Request) -> Poll<Status> {
-        protocol::poll_request(&mut self.kernel(), self.world_rank(), request.0)
+        self.poll_wait(request.0)
     }
 
     /// Lets this rank's program go on, from a task that it has [spawned](Self::spawn).

@@ -34,12 +34,12 @@ pub(crate) struct Runtime {
     pub barriers: Barriers,
     pub software: Software,
     pub(super) heaps: RefCell<Heaps>,
-    /// Whether `heaps` has ever held anything.
-    pub(super) has_large_scratch: Cell<bool>,
+    /// What `heaps` said of that last, which each message asks.
+    pub(super) has_fresh_scratch: Cell<bool>,
     pub pollers: Rc<Pollers>,
     /// There is one from the first call of a user's own algorithm on.
     pub(super) audit: OnceCell<Box<RefCell<Audit>>>,
-    /// Whether an audit or the steering of wildcards must see each send and receive.
+    /// Whether faults, an audit or the steering of wildcards must see each send and receive.
     pub(super) is_watched: Cell<bool>,
     /// The text that the lines in reports refer to.
     pub source: OnceCell<Source>,
@@ -53,6 +53,7 @@ pub(crate) struct Runtime {
 impl Runtime {
     pub(crate) fn new(job: &Job, kernel: Kernel) -> Result<Rc<Self>, InputError> {
         let ranks_per_node = kernel.nodes.cluster().ranks.max_ranks_per_node();
+        let is_watched = kernel.faults.injector().is_some() || job.matches.is_some();
         Ok(Rc::new(Self {
             kernel: RefCell::new(kernel),
             planner: Rc::new(Planner::new(job, ranks_per_node)?),
@@ -64,10 +65,10 @@ impl Runtime {
             barriers: Barriers::default(),
             software: job.fabric.software,
             heaps: RefCell::default(),
-            has_large_scratch: Cell::new(false),
+            has_fresh_scratch: Cell::new(false),
             pollers: Rc::new(Pollers::new(job.limits.polling)),
             audit: OnceCell::new(),
-            is_watched: Cell::new(job.matches.is_some()),
+            is_watched: Cell::new(is_watched),
             source: OnceCell::new(),
             transcript: Transcript::default(),
             seed: job.seed,

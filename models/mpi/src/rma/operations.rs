@@ -4,8 +4,8 @@ use std::{future::poll_fn, ops::Range};
 
 use collsim_kernel::{
     CallAt,
-    cpu::{self, LocalWork},
     protocol::Agent,
+    shared_memory::{self, LocalWork},
 };
 use collsim_sim_core::Bytes;
 use collsim_spec::ErrorClass;
@@ -160,7 +160,7 @@ impl Window {
     async fn prepare(&self, target: u32, transfer: Transfer) {
         let (bytes, me, direct) =
             (transfer.bytes, self.comm.world_rank(), self.agent(target) == Agent::Hardware);
-        let work = |work| poll_fn(move |_| cpu::poll_local_work(&mut self.comm.kernel(), me, work));
+        let work = |work| poll_fn(move |_| shared_memory::poll_local_work(&mut self.comm.kernel(), me, work));
         let is_near = || self.shared.share_a_node(&self.comm.kernel(), self.position(), target);
         if transfer.is_atomic() {
             // Atomics act in the order of their calls, and a small message could overtake a large one.

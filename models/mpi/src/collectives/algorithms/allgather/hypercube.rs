@@ -7,7 +7,7 @@ use collsim_spec::Parameters;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{
-        GADGET_PARAMETERS, limited_cost, limited_messages, limited_sendrecv, xor_partners,
+        GADGET_PARAMETERS, limited_cost, limited_messages, limited_pieces, xor_partners,
     },
 };
 
@@ -39,7 +39,9 @@ impl Algorithm for Hypercube {
         Box::pin(async move {
             let (comm, limit) = (call.comm.with_tag(TAG), call.parameters().segment.unwrap_or_default());
             for (_, peer) in xor_partners(&comm) {
-                limited_sendrecv(&comm, call.send, call.recv_block(peer), peer, limit).await;
+                for (send, recv) in limited_pieces(call.send, call.recv_block(peer), limit) {
+                    comm.sendrecv(send, peer, recv, peer).await;
+                }
             }
             comm.copy(call.send, call.recv_block(comm.rank())).await;
         })

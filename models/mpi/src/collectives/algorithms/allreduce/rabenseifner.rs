@@ -50,10 +50,9 @@ impl Algorithm for Rabenseifner {
                 return;
             }
             for round in (0..halving.fold.rounds()).rev() {
-                let window = |newrank| part(call.recv, halving.window(call, newrank, round + 1));
-                let partner = newrank ^ (1 << round);
-                let peer = halving.fold.rank_at(partner);
-                comm.sendrecv(window(newrank), peer, window(partner), peer).await;
+                let (own, theirs) = halving.halves(call, newrank, round);
+                let peer = halving.fold.rank_at(newrank ^ (1 << round));
+                comm.sendrecv(part(call.recv, own), peer, part(call.recv, theirs), peer).await;
             }
             if let Role::Participating(excluded) = role {
                 comm.send(call.recv, excluded).await;

@@ -8,7 +8,7 @@ use super::blocks::{copy_own_block, outgoing};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{
-        GADGET_PARAMETERS, limited_cost, limited_messages, limited_sendrecv, xor_partners,
+        GADGET_PARAMETERS, limited_cost, limited_messages, limited_pieces, xor_partners,
     },
 };
 
@@ -49,8 +49,10 @@ impl Algorithm for Hypercube {
             for (round, peer) in xor_partners(&call.comm) {
                 let (send, recv) = (blocks.block(&call.layout, peer), call.recv_block(peer));
                 if !(has_counts && send.is_empty() && recv.is_empty()) {
-                    limited_sendrecv(&call.comm.with_tag(FIRST_TAG + round as i32), send, recv, peer, limit)
-                        .await;
+                    let comm = call.comm.with_tag(FIRST_TAG + round as i32);
+                    for (send, recv) in limited_pieces(send, recv, limit) {
+                        comm.sendrecv(send, peer, recv, peer).await;
+                    }
                 }
             }
             if !has_counts {

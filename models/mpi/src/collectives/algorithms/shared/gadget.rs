@@ -22,20 +22,17 @@ pub(crate) fn xor_partners(comm: &Comm) -> impl Iterator<Item = (u32, u32)> + us
     (1..xor_rounds(size) + 1).map(move |round| (round, rank ^ round)).filter(move |&(_, peer)| peer < size)
 }
 
-/// Exchanges up to `limit` bytes each way until both directions are done; the one that is done first goes on with
-/// empty messages. A limit of zero is none.
-pub(crate) async fn limited_sendrecv(comm: &Comm, mut send: Span, mut recv: Span, peer: u32, limit: Bytes) {
+/// The spans of each sendrecv with a partner: up to `limit` bytes each way until both directions are done. The one that
+/// is done first goes on with empty messages. A limit of zero is none.
+#[inline]
+pub(crate) fn limited_pieces(send: Span, recv: Span, limit: Bytes) -> impl Iterator<Item = (Span, Span)> {
     let limit = if limit == Bytes::ZERO { Bytes(u64::MAX) } else { limit };
-    loop {
-        comm.sendrecv(send.take(limit), peer, recv.take(limit), peer).await;
-        (send, recv) = (send.skip(limit), recv.skip(limit));
-        if send.is_empty() && recv.is_empty() {
-            return;
-        }
-    }
+    let longest = send.len().max(recv.len());
+    let count = if longest <= limit { 1 } else { longest.0.div_ceil(limit.0) };
+    (0..count).map(move |index| (send.skip(limit * index).take(limit), recv.skip(limit * index).take(limit)))
 }
 
-/// The messages of a [`limited_sendrecv`] between all pairs, each of which exchanges the blocks of its two
+/// The messages of the [`limited_pieces`] between all pairs, each of which exchanges the blocks of its two
 /// ranks and sends at least `least` messages each way.
 pub(crate) fn limited_messages(plan: &Plan, least: u64) -> u64 {
     let limit = plan.parameters.segment.unwrap_or_default();
@@ -48,7 +45,7 @@ pub(crate) fn limited_messages(plan: &Plan, least: u64) -> u64 {
         .fold(0, |sum: u64, (smaller, count)| sum.saturating_add(count.saturating_mul(2 * smaller)))
 }
 
-/// The cost of a [`limited_sendrecv`] of the largest block in every round.
+/// The cost of the [`limited_pieces`] of the largest block in every round.
 pub(crate) fn limited_cost(plan: &Plan) -> Cost {
     let pieces = Segments::new(plan.layout.largest(), plan.parameters.segment.unwrap_or_default());
     (Cost::latencies(pieces.count().max(1) as f64) + Cost::transfer(pieces.total()))

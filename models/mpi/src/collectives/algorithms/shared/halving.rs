@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use collsim_payloads::Span;
+use collsim_payloads::{Operand, Span};
 use collsim_sim_core::Bytes;
 
 use super::{Fold, Role, Shares, part};
@@ -33,24 +33,34 @@ impl Halving {
 
     /// The bytes of the vector that `newrank` answers for after that many `rounds`.
     pub(crate) fn window(self, problem: &Problem, newrank: u32, rounds: u32) -> Range<Bytes> {
-        let halved = |whole: u64| {
-            (0..rounds).fold(0..whole, |Range { start, end }, round| {
-                let middle = start + (end - start) / 2;
-                if newrank >> round & 1 == 0 { start..middle } else { middle..end }
-            })
-        };
-        let elements = match self.split {
-            Split::Halves => halved(problem.count()),
-            Split::RestLast => {
-                Shares::with_rest_last(problem.count(), self.fold.core, halved(self.fold.core.into()))
-            }
-            Split::EvenShares => {
-                let (shares, held) =
-                    (Shares::new(problem.count(), self.fold.core.into()), halved(self.fold.core.into()));
-                shares.start(held.start)..shares.start(held.end)
-            }
-        };
-        problem.element * elements.start..problem.element * elements.end
+        rounds.checked_sub(1).map_or(Bytes::ZERO..problem.element * problem.count(), |last| {
+            self.halves(problem, newrank, last).0
+        })
+    }
+
+    /// The half of its window that `newrank` keeps in `round`, and the half that its partner keeps.
+    #[inline]
+    pub(crate) fn halves(self, problem: &Problem, newrank: u32, round: u32) -> (Range<Bytes>, Range<Bytes>) {
+        let (count, core) = (problem.count(), self.fold.core);
+        let whole = if self.split == Split::Halves { count } else { core.into() };
+        // A round keeps the upper half, which is the longer one, if the newrank has its bit. After k rounds, what is left
+        // is thus `(whole + newrank % 2^k) / 2^k` long.
+        let bits = u64::from(newrank) & !(u64::MAX << round);
+        let (mut start, mut later) = (0_u64, bits);
+        while later != 0 {
+            start += (whole + (bits ^ later)) >> later.trailing_zeros() >> 1;
+            later &= later - 1;
+        }
+        let length = (whole + bits) >> round;
+        let [start, middle, end] = [start, start + length / 2, start + length].map(|place| {
+            problem.element
+                * match self.split {
+                    Split::Halves => place,
+                    Split::RestLast => Shares::with_rest_last(count, core, place..place).start,
+                    Split::EvenShares => Shares::new(count, core.into()).start(place),
+                }
+        });
+        if newrank >> round & 1 == 0 { (start..middle, middle..end) } else { (middle..end, start..middle) }
     }
 
     /// Leaves each newrank's last window of `vector` reduced over all ranks.
@@ -84,8 +94,8 @@ impl Halving {
 
     /// Gives `peer` the half that `newrank` drops in `round`, and reduces the half that it keeps.
     async fn trade(self, call: &Call, vector: Span, inbox: Span, newrank: u32, round: u32, peer: u32) {
-        let given = part(vector, self.window(call, newrank ^ (1 << round), round + 1));
-        let kept = part(vector, self.window(call, newrank, round + 1));
+        let (kept, given) = self.halves(call, newrank, round);
+        let (kept, given) = (part(vector, kept), part(vector, given));
         call.comm.sendrecv(given, peer, inbox.take(kept.len()), peer).await;
         absorb(&call.comm, inbox.take(kept.len()), kept, peer).await;
     }
@@ -110,10 +120,6 @@ impl Halving {
     }
 }
 
-async fn absorb(comm: &Comm, arrived: Span, mine: Span, peer: u32) {
-    if peer < comm.rank() {
-        comm.reduce(arrived, mine).await;
-    } else {
-        comm.reduce_after(arrived, mine).await;
-    }
+fn absorb(comm: &Comm, arrived: Span, mine: Span, peer: u32) -> impl Future<Output = ()> {
+    comm.combine(arrived, mine, if peer < comm.rank() { Operand::Left } else { Operand::Right })
 }
