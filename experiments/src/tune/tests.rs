@@ -119,6 +119,17 @@ fn mpich_on_shared_nodes_is_tuned_in_its_step_between_them() {
 }
 
 #[test]
+fn mpich_on_one_node_is_tuned_in_the_step_before_it_hands_the_result_to_the_root() {
+    let settings = r#"workload: "reduce", library: "mpich-4.0", ranks: 6, ranks_per_node: 6, root: 3, size: 2056"#;
+    let cases = [case(settings)];
+    let tuning = tune(&cases, &[], &[], &|_| {}).unwrap();
+    let (gain, mut run) = (&tuning.collectives[0].points[0], cases[0].native.clone());
+    run.job.selection = Some(read_back(&tuning));
+    assert_eq!((gain.after.ran.name.as_str(), gain.after.time()), ("mpich:composition_alpha", time(&run)));
+    assert!(gain.speedup > 1.25 && tuning.split_text.is_none(), "{gain:?}");
+}
+
+#[test]
 fn what_a_file_cannot_say_is_refused() {
     for (collective, algorithm, cause) in [
         (Collective::Gatherv, "native", "nothing to tune"),

@@ -62,6 +62,8 @@ pub(super) enum Fact {
     EvenRanks,
     EvenBlocks,
     InPlace,
+    /// The root is not the first rank.
+    LaterRoot,
     Commutative,
     /// The operation is one of MPI's own. Those all commute, and a commutative one is taken to be one.
     BuiltIn,
@@ -107,6 +109,7 @@ impl Fact {
             Self::EvenRanks => ranks.is_multiple_of(2),
             Self::EvenBlocks => call.layout.is_even(),
             Self::InPlace => call.in_place,
+            Self::LaterRoot => call.root > 0,
             Self::Commutative | Self::BuiltIn => call.commutative,
             Self::FewElements => Quantity::Count.of(call) < 1 << ranks.max(1).ilog2(),
             Self::MoreElementsThanRanks => Quantity::Count.of(call) > ranks.into(),

@@ -66,12 +66,12 @@ pub(super) fn register(registry: &mut Registry) {
 fn register_specific_mpich(names: &mut Names) {
     names.add_specific("mpich:tree", DownTree::Whole);
     names.add_specific("mpich:pipelined_tree", DownTree::Pipelined);
-    for (name, algorithm) in [
-        ("mpich:composition_alpha", Smp(Start::Handover, Inner::Native)),
-        ("mpich:composition_beta", Smp(Start::NodeFirst, Inner::Native)),
-        ("mpich:sched_smp", Smp(Start::Handover, Inner::Scheduled)),
+    for (name, algorithm, need) in [
+        ("mpich:composition_alpha", Smp(Start::Handover, Inner::Native), Restriction::HANDOVER),
+        ("mpich:composition_beta", Smp(Start::NodeFirst, Inner::Native), Restriction::SHARED_NODES),
+        ("mpich:sched_smp", Smp(Start::Handover, Inner::Scheduled), Restriction::SHARED_NODES),
     ] {
-        names.add_specific_if(name, Composed(algorithm), Restriction::SHARED_NODES, Fallback::Native);
+        names.add_specific_if(name, Composed(algorithm), need, Fallback::Native);
     }
     names.add_specific("mpich:sched_binomial", DownTree::Binomial);
     let scheduled = |allgather| ScatterAllgather(allgather, Scatter::ToTheEnd);

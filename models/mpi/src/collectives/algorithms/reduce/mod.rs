@@ -44,17 +44,12 @@ pub(super) fn register(registry: &mut Registry) {
 
 /// The splits by node that the file of MPICH's device can name, and its nonblocking schedules.
 fn register_specific_mpich(names: &mut Names) {
-    for (name, algorithm) in [
-        ("mpich:composition_alpha", Smp(End::Handover, Inner::Native)),
-        ("mpich:composition_beta", Smp(End::NodeLast, Inner::Native)),
-        ("mpich:sched_smp", Smp(End::NodeLast, Inner::Scheduled)),
+    for (name, algorithm, need) in [
+        ("mpich:composition_alpha", Smp(End::Handover, Inner::Native), Restriction::COMMUTATIVE_HANDOVER),
+        ("mpich:composition_beta", Smp(End::NodeLast, Inner::Native), Restriction::COMMUTATIVE_SHARED_NODES),
+        ("mpich:sched_smp", Smp(End::NodeLast, Inner::Scheduled), Restriction::COMMUTATIVE_SHARED_NODES),
     ] {
-        names.add_specific_if(
-            name,
-            Composed(algorithm),
-            Restriction::COMMUTATIVE_SHARED_NODES,
-            Fallback::Native,
-        );
+        names.add_specific_if(name, Composed(algorithm), need, Fallback::Native);
     }
     names.alias(&[("mpich:sched_binomial", "mpich:binomial")]);
     let need = Restriction::COMMUTATIVE_ELEMENT_PER_NEWRANK;

@@ -23,7 +23,7 @@ pub(super) fn register(registry: &mut Registry) {
     names.add_if(
         "mpich:smp",
         Composed(smp::Smp(Inner::Native)),
-        Restriction::SHARED_NODES,
+        Restriction::SHARED_NODE,
         Fallback::To("mpich:recursive_doubling"),
     );
     names.alias(&[

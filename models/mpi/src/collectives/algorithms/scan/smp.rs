@@ -33,6 +33,10 @@ impl Parts for Smp {
         let (size, scans, bcasts) = (plan.size(), Nodes::new(plan, SCAN), Nodes::new(plan, self.0));
         let handovers =
             |messages: u32| Estimate { messages: messages.into(), cost: Some(Cost::message(size)) };
+        let flags = if self.sends_flag() { bcasts.within(Collective::Bcast, FLAG) } else { then([]) };
+        if plan.nodes == 1 {
+            return then([scans.within(Collective::Scan, size), handovers(1), flags]);
+        }
         let lonely = u32::from(plan.ranks() == (plan.nodes - 1) * scans.full + 1);
         let mut prefixes = bcasts.within(Collective::Bcast, size);
         prefixes.messages -= bcasts.on_full_node(Collective::Bcast, size).messages;
@@ -41,7 +45,7 @@ impl Parts for Smp {
             handovers(plan.nodes - lonely),
             scans.between(Collective::Scan, size),
             handovers(plan.nodes - 1),
-            if self.sends_flag() { bcasts.within(Collective::Bcast, FLAG) } else { then([]) },
+            flags,
             prefixes,
             Estimate { messages: 0, cost: Some(Cost::reduction(size)) },
         ])

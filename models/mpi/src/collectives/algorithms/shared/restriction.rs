@@ -68,6 +68,15 @@ impl Restriction {
         text: "a commutative operation; several nodes, and several ranks on one",
         test: |plan| Self::COMMUTATIVE.against(plan).or(Self::SHARED_NODES.against(plan)),
     };
+    /// On a single node, only a root other than the leader has anything to hand over.
+    pub(crate) const HANDOVER: Self = Self {
+        text: "several ranks on a node; on a single node, a root other than 0",
+        test: |plan| if plan.root > 0 { Self::SHARED_NODE } else { Self::SHARED_NODES }.against(plan),
+    };
+    pub(crate) const COMMUTATIVE_HANDOVER: Self = Self {
+        text: "a commutative operation; several ranks on a node; on a single node, a root other than 0",
+        test: |plan| Self::COMMUTATIVE.against(plan).or(Self::HANDOVER.against(plan)),
+    };
 
     /// Why `plan` does not meet it, if it does not.
     pub fn against(self, plan: &Plan) -> Option<&'static str> {

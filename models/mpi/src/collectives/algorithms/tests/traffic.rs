@@ -1,7 +1,7 @@
 //! The `.jsonl` files hold the messages and bytes between each pair of ranks, as recorded on Open MPI 4.1.4 and on
-//! MPICH 4.0.2 and 4.3.2 with one rank a node. Where there are several, MPICH was told to group the ranks of one machine
-//! into nodes (`MPIR_CVAR_NUM_CLIQUES`, `MPIR_CVAR_CLIQUES_BY_BLOCK`). `.ci/openmpi_traffic.c` recorded those of `han` and
-//! `libnbc`, on Open MPI 4.1.4 and 5.0.11.
+//! MPICH 4.0.2 and 4.3.2 with one rank a node. Where there are several, MPICH ran on one machine, as one node or told to
+//! group its ranks into more (`MPIR_CVAR_NUM_CLIQUES`, `MPIR_CVAR_CLIQUES_BY_BLOCK`). `.ci/openmpi_traffic.c` recorded those
+//! of `han` and `libnbc`, on Open MPI 4.1.4 and 5.0.11.
 
 use collsim_payloads::Layout;
 use collsim_sim_core::Bytes;
@@ -114,12 +114,11 @@ fn traffic_is_that_of_the_real_libraries() {
 
 #[test]
 fn the_sample_covers_every_algorithm_that_was_recorded() {
-    const UNRECORDED: [&str; 9] = [
+    const UNRECORDED: [&str; 8] = [
         "mpich:smp",
         "mpich:pairwise_sendrecv_replace",
         "mpich:noncommutative",
         "openmpi:basic_inplace",
-        "mpich:composition_alpha",
         "mpich:composition_beta",
         "mpich:sched_naive",
         "mpich:sched_noncommutative",

@@ -79,14 +79,14 @@ fn mpich_matches_its_captures() {
 }
 
 #[test]
-fn mpich_splits_by_node_only_on_shared_nodes() {
+fn mpich_splits_by_node_only_where_ranks_share_one() {
     let selection = Selection::of(Library::Mpich40);
     let on = |collective, ranks, nodes, size| {
         chosen(&selection, &Problem { nodes, ..call(collective, ranks, size) })
     };
     for collective in [Barrier, Bcast, Reduce, Allreduce, Scan] {
         assert_eq!(on(collective, 12, 3, 64), "smp");
-        assert_eq!(on(collective, 12, 1, 64) == "smp", collective == Barrier);
+        assert_eq!(on(collective, 12, 1, 64) == "smp", matches!(collective, Barrier | Scan));
         assert_ne!(on(collective, 12, 12, 64), "smp");
     }
     assert_eq!(on(Bcast, 12, 3, 12_288), "binomial");
