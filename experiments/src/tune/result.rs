@@ -5,12 +5,7 @@ use collsim_sim_core::InputError;
 use serde::Serialize;
 
 use super::{
-    between::Between,
-    confirm::verdict::Confirmation,
-    field::Field,
-    launch,
-    safety::Restraint,
-    search::{Search, placed},
+    between::Between, confirm::verdict::Confirmation, field::Field, launch, safety::Restraint, search::Search,
 };
 use crate::{
     compare::{Case, Measurement, distinct_assumptions, distinct_warnings, slowdown, time_of},
@@ -102,9 +97,6 @@ pub struct Gain {
     pub draws: Vec<f64>,
 }
 
-const KEEPS_ITS_SPLIT: &str = "the library splits the call by node, and the file changes only the step between the nodes, so it \
-    cannot give the gains that `compare` shows for algorithms without that split";
-
 impl Tuning {
     pub(super) fn new(
         search: &Search,
@@ -120,8 +112,6 @@ impl Tuning {
             let [points, in_place]: [Vec<_>; 2] = <[_; 2]>::from(runs.split_at(field.first_twin))
                 .map(|runs| runs.chunk_by(|_, next| next.0.is_redrawn).map(Gain::new).collect());
             let has_rules = search.overrides.iter().any(|change| change.collective == collective);
-            let keeps_its_split = format.split().is_none()
-                && field.runs().any(|(case, before)| format.lookup(&placed(case, before)).between_nodes);
             all_gains.push(Gains {
                 collective,
                 candidates: field.ways.len() + field.flat.len(),
@@ -130,8 +120,7 @@ impl Tuning {
                 caution: format
                     .caution(collective)
                     .filter(|_| has_rules)
-                    .or(field.split.and_then(|split| split.caution(collective)))
-                    .or(keeps_its_split.then_some(KEEPS_ITS_SPLIT)),
+                    .or(field.split.and_then(|split| split.caution(collective))),
                 points,
                 in_place,
                 between: between.clone(),

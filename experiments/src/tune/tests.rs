@@ -119,8 +119,25 @@ fn mpich_on_shared_nodes_is_tuned_in_its_step_between_them() {
 }
 
 #[test]
+fn mpich_4_0_gets_a_second_file_that_turns_its_split_off() {
+    let cases =
+        [case(r#"workload: "allreduce", library: "mpich-4.0", ranks: 6, ranks_per_node: 2, size: 65536"#)];
+    let tuning = tune(&cases, &[], &[], &|_| {}).unwrap();
+    let mut run = cases[0].native.clone();
+    run.job.selection = Some(read_back(&tuning));
+    assert_eq!(time(&run), time(&cases[0].with(&"mpich:recursive_doubling".parse().unwrap()).unwrap()));
+    // MPICH 4.0.2 aborts on these.
+    let text = tuning.split_text.unwrap();
+    assert!(
+        !text.contains("Allgather_intra_composition_beta")
+            && !text.contains("Alltoall_intra_composition_beta")
+    );
+}
+
+#[test]
 fn mpich_on_one_node_is_tuned_in_the_step_before_it_hands_the_result_to_the_root() {
-    let settings = r#"workload: "reduce", library: "mpich-4.0", ranks: 6, ranks_per_node: 6, root: 3, size: 2056"#;
+    let settings =
+        r#"workload: "reduce", library: "mpich-4.0", ranks: 6, ranks_per_node: 6, root: 3, size: 2056"#;
     let cases = [case(settings)];
     let tuning = tune(&cases, &[], &[], &|_| {}).unwrap();
     let (gain, mut run) = (&tuning.collectives[0].points[0], cases[0].native.clone());

@@ -28,7 +28,7 @@ impl SplitFormat {
     pub(super) fn of(library: Library) -> Option<Self> {
         match library.profile().family {
             LibraryFamily::OpenMpi => han::is_in(library).then_some(Self(library, Owner::Han)),
-            LibraryFamily::Mpich => device::is_in(library).then_some(Self(library, Owner::Ch4)),
+            LibraryFamily::Mpich => Some(Self(library, Owner::Ch4)),
             LibraryFamily::IntelMpi => None,
         }
     }

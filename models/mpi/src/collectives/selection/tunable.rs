@@ -11,7 +11,7 @@ use crate::collectives::Problem;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Lookup {
-    /// Whether the library splits the call by node first, so that this describes the step between nodes.
+    /// Whether it is for the step between the nodes of a call that the library has split.
     pub between_nodes: bool,
     /// Whether it is for the file that governs the split by node, and not for the rules.
     pub of_split: bool,

@@ -47,8 +47,6 @@ pub(super) struct Menu {
     /// The algorithms that get a kind of call wrong which no test of the file can tell.
     pub(super) breaks: Breaks,
     not_simulated: Vec<Name>,
-    /// Whether the device's file has the compositions of `device.ron`. One entry says so for the library.
-    pub(super) has_compositions: bool,
 }
 
 impl Menu {

@@ -32,11 +32,6 @@ pub(in crate::collectives::selection) struct Device {
     source: Source,
 }
 
-/// Whether `library` reads the file as collsim writes it.
-pub(in crate::collectives::selection) fn is_in(library: Library) -> bool {
-    CATALOG.of(library).values().any(|menu| menu.has_compositions)
-}
-
 /// Whether the file has a say in `call`. On a single node collsim keeps the library's choice.
 fn decides(call: &Problem) -> bool {
     !call.nonblocking && Condition::Is(Fact::SharedNodes).holds(call)
@@ -74,6 +69,10 @@ pub(in crate::collectives::selection) fn step(call: &Problem, choice: Choice) ->
 pub(in crate::collectives::selection) fn write(library: Library, overrides: &[&Override]) -> String {
     let mut collectives = Map::new();
     for (&collective, compositions) in COMPOSITIONS.iter() {
+        // MPICH 4.0 aborts on the later name of their flat composition. Without a branch they are flat too.
+        if matches!(collective, Collective::Allgather | Collective::Alltoall) {
+            continue;
+        }
         let guarded = |change: &&Override| {
             let (name, _) =
                 compositions.ways().find(|&(_, way)| way == change.choice).expect("the device has that way");
@@ -101,7 +100,7 @@ pub(in crate::collectives::selection) fn write(library: Library, overrides: &[&O
         let branches = tree(&own.chain(stock).collect::<Vec<_>>(), &leaf);
         collectives.insert(format!("collective={collective}"), json!({ "comm_type=intra": branches }));
     }
-    finish("// Compositions for the ch4 device of MPICH 4.1 or later, written by collsim.\n", collectives)
+    finish("// Compositions for the ch4 device of MPICH 4.0 or later, written by collsim.\n", collectives)
 }
 
 /// What a call needs so that `way` gives the right result.

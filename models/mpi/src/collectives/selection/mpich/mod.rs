@@ -9,18 +9,13 @@ mod parameters;
 mod tree;
 mod write;
 
-use collsim_payloads::Layout;
 use collsim_spec::{Collective, Library, LibraryFamily};
 
 use catalog::CATALOG;
 pub(super) use tree::Tree;
 pub(super) use write::write;
 
-use super::{
-    CallKind, Choice, Lookup, Tunable,
-    call_kind::listed,
-    table::{Name, split_by_node},
-};
+use super::{CallKind, Choice, Lookup, Tunable, call_kind::listed, table::Name};
 use crate::collectives::Problem;
 
 /// The algorithm that makes a collective of steps within and between nodes.
@@ -49,11 +44,6 @@ pub(super) fn can_break_calls(library: Library) -> bool {
 }
 
 pub(super) fn lookup(library: Library, call: &Problem) -> Lookup {
-    // Where the device's file is written too, the tuner asks for the step itself.
-    let is_split = !device::is_in(library) && split_by_node(library, call).is_some();
-    let leaders = is_split.then(|| Problem { layout: Layout::even(call.nodes, call.size()), ..call.clone() });
-    let between_nodes = is_split || call.among_leaders;
-    let call = leaders.as_ref().unwrap_or(call);
     let size = CATALOG.of(library)[call.collective.name()].size.size_of(call);
-    Lookup { between_nodes, ..Lookup::new(call, size) }
+    Lookup { between_nodes: call.among_leaders, ..Lookup::new(call, size) }
 }
