@@ -23,9 +23,7 @@ pub use fabric::Fabric;
 pub use finding::{Finding, Findings};
 pub use ids::{Node, Rank, Table};
 pub use json::nanoseconds;
-pub use library::{
-    Library, LibraryFamily, LibraryFile, LibraryProfile, OneSidedDefault, OpenMpiRelease, PerLibrary,
-};
+pub use library::{Library, LibraryFamily, LibraryFile, LibraryProfile, OpenMpiRelease, PerLibrary};
 pub use memory::{Footprint, MemoryCause};
 pub use names::spells;
 pub use refusal::refuse;

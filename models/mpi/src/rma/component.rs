@@ -2,7 +2,7 @@
 
 use collsim_faults::Injector;
 use collsim_kernel::Kernel;
-use collsim_spec::{OneSidedDefault, fabric::FabricKind, named_enum};
+use collsim_spec::{LibraryFamily, fabric::FabricKind, named_enum};
 
 named_enum! {
     /// The part of an MPI library that serves windows.
@@ -46,12 +46,12 @@ impl Profile {
         use Component::*;
         let direct = one_node || kernel.nodes.has_rdma();
         let has_stale_posts = || kernel.faults.injector().is_some_and(Injector::has_stale_post_defect);
-        let component = match (wish, kernel.protocol.library().profile().one_sided) {
-            (Auto, OneSidedDefault::Ch4) => Ch4,
+        let component = match (wish, kernel.protocol.library().profile().family) {
+            (Auto, LibraryFamily::Mpich | LibraryFamily::IntelMpi) => Ch4,
             // Open MPI 3.0.0 prefers it, whereas the recordings of 4.1 show osc/rdma on one node too.
-            (Auto, OneSidedDefault::Osc) if one_node && has_stale_posts() => Sm,
-            (Auto, OneSidedDefault::Osc) if direct => Rdma,
-            (Auto, OneSidedDefault::Osc) => Pt2pt,
+            (Auto, LibraryFamily::OpenMpi) if one_node && has_stale_posts() => Sm,
+            (Auto, LibraryFamily::OpenMpi) if direct => Rdma,
+            (Auto, LibraryFamily::OpenMpi) => Pt2pt,
             (Rdma | Sm | Pt2pt | Ch4 | Ch4ActiveMessages, _) => wish,
         };
         let target_cpu = match component {

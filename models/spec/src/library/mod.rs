@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use collsim_input::from_ron;
 use serde::Deserialize;
 
-pub use profile::{LibraryFamily, LibraryProfile, OneSidedDefault, OpenMpiRelease};
+pub use profile::{LibraryFamily, LibraryProfile, OpenMpiRelease};
 
 use crate::named_enum;
 

@@ -29,7 +29,8 @@ impl Library {
     }
 }
 
-/// The code base of a library. It decides the names of the algorithms, the form of a tuning file and the launcher.
+/// The code base of a library. It decides the names of the algorithms, the form of a tuning file, the launcher and what
+/// serves a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum LibraryFamily {
     /// Open MPI, with its `tuned` component and `mpirun`.
@@ -52,15 +53,6 @@ impl LibraryFamily {
             Self::IntelMpi => "intel",
         }
     }
-}
-
-/// How a library chooses the component that serves a window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-pub enum OneSidedDefault {
-    /// One of Open MPI's `osc` components, by what the hardware can do.
-    Osc,
-    /// MPICH's ch4 device.
-    Ch4,
 }
 
 /// The parameters of a library, apart from its choice of algorithms.
@@ -88,8 +80,6 @@ pub struct LibraryProfile {
     pub context_id_rounds: u32,
     /// The size of each of those.
     pub context_id_message: Bytes,
-    /// What serves a window unless the job names a component.
-    pub one_sided: OneSidedDefault,
     /// Memory for an unexpected message, besides its payload.
     pub unexpected_overhead: Bytes,
     /// Memory for an open request. Assumed.
