@@ -127,6 +127,7 @@ fn is_random(scenario: &Scenario, job: &Job) -> bool {
         || (job.shuffle || !job.faults.is_empty() || !job.noise.is_empty())
         || (job.placement == Placement::Random
             || matches!(job.routing, Some(Routing::Ecmp | Routing::Adaptive)))
+        || job.fabric.link.stalls.are_possible()
         || (job.model == NetworkModel::Packet && !job.fabric.link.kind.has_rdma())
         || scenario.counts.as_ref().is_some_and(|counts| counts.uses_size())
 }
@@ -159,6 +160,8 @@ mod tests {
     fn the_seed_is_idle_unless_something_draws() {
         assert_eq!(idle(&[("seed", "3")]), ["seed"]);
         assert!(idle(&[("seed", "3"), ("noise", "Jitter(up_to: \"1us\")")]).is_empty());
+        assert!(idle(&[("seed", "3"), ("fabric", "tcp-cloud")]).is_empty());
+        assert_eq!(idle(&[("seed", "3"), ("fabric", "tcp")]), ["seed"]);
     }
 
     #[test]
