@@ -145,7 +145,8 @@ fn sweep_on_threads(bencher: Bencher, threads: usize) {
     experiment.repeats = 4;
     let sweep = Sweep::plan(experiment, &Arc::default()).expect("a valid experiment");
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads");
-    bencher.counter(ItemsCount::new(sweep.forecast().messages)).bench_local(|| {
+    let messages = sweep.forecast(&Vec::from_iter(0..sweep.runs())).messages;
+    bencher.counter(ItemsCount::new(messages)).bench_local(|| {
         let scratch = tempfile::tempdir().expect("a scratch folder");
         let mut folder =
             Folder::open(scratch.path(), sweep.manifest().expect("no inputs")).expect("an empty folder");

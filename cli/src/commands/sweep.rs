@@ -6,7 +6,7 @@ use std::{
 };
 
 use collsim_experiments::sweep::{
-    Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, read_results, slurm,
+    Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, slurm,
 };
 use collsim_sim_core::{Bytes, InputError};
 use serde_json::json;
@@ -93,7 +93,8 @@ struct ClusterOptions {
 
 pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure> {
     args.out.iter().try_for_each(|out| args.products.check(out))?;
-    let finished = args.dry_run.then(|| finished_runs(&args)).flatten();
+    // Reading the manifest may change the working directory.
+    let source = path::absolute(&args.workload).ok().filter(|path| path.join(Manifest::FILE_NAME).is_file());
     let earlier = earlier_manifest(&mut args)?;
     let experiment = experiment(&args, earlier.as_ref())?;
     stored_figures::check(&experiment.figures, args.out.as_deref())?;
@@ -111,8 +112,7 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
     match args.out.as_deref().filter(|_| !args.dry_run) {
         None => {
             sweep.warnings().iter().for_each(output::warn);
-            finished.iter().for_each(output::note);
-            let forecast = sweep.timed_forecast();
+            let forecast = sweep.timed_forecast(&runs_to_do(&sweep, manifest, &args, source)?);
             context.print(&Versioned::new(forecast), || render::forecast(&forecast))
         }
         Some(out) if args.cluster.slurm => submit(&Folder::open(out, manifest)?, args.cluster, context),
@@ -120,15 +120,19 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
     }
 }
 
-/// What a dry run says of the runs in the folder of `--out`, or else in that of the workload.
-fn finished_runs(args: &Args) -> Option<String> {
-    let folder = args.out.as_deref().unwrap_or(args.workload.as_ref());
-    let results = folder.join(Manifest::FILE_NAME).is_file().then(|| read_results(folder).ok())??;
-    Some(format!(
-        "{} holds {}. A sweep into it keeps them if it includes them all; the estimate counts them too",
-        folder.display(),
-        count(results.rows().len() as u64, "finished run")
-    ))
+/// The runs that the folder of `--out` lacks. Without one, those that would widen the earlier sweep in `source`, or else all.
+fn runs_to_do(sweep: &Sweep, manifest: Manifest, args: &Args, source: Option<PathBuf>) -> Result<Vec<usize>, Failure> {
+    let missing = match &args.out {
+        Some(out) => Some(Folder::missing_at(out, manifest)?),
+        None => source.and_then(|source| Folder::missing_at(&source, manifest).ok()).filter(|runs| !runs.is_empty()),
+    };
+    let runs = missing.unwrap_or_else(|| (0..sweep.runs()).collect());
+    if runs.len() < sweep.runs() {
+        let folder = args.out.as_deref().unwrap_or(args.workload.as_ref()).display();
+        let finished = count((sweep.runs() - runs.len()) as u64, "finished run");
+        output::note(format_args!("{folder} holds {finished}, which the estimate leaves out"));
+    }
+    Ok(runs)
 }
 
 /// The manifest that the workload names, if it names one. Unless its inputs are here, we work where it was made.

@@ -22,6 +22,9 @@ const MOST_RIVALS: usize = 6;
 
 /// What a sweep will cost.
 pub(crate) fn forecast(forecast: &Forecast) -> String {
+    if forecast.runs == 0 {
+        return "no run is left to do".to_owned();
+    }
     let (runs, points) = (count(forecast.runs as u64, "run"), count(forecast.points as u64, "point"));
     let messages = match forecast.messages {
         0 => "their messages are not known before they run".to_owned(),

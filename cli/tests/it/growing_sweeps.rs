@@ -58,7 +58,12 @@ fn runs_that_are_done_are_not_made_again_and_are_never_dropped() {
         ["sweep study --ranks 2..8".to_owned(), format!("{NOISY} --ranks 2..8 --repeats 2 --out study")]
     {
         assert!(notes(&desk, &format!("{line} --dry-run")).contains("study holds 4 finished runs"), "{line}");
+        let (rest, new) = (format!("{line} --dry-run"), format!("{NOISY} --ranks 8 --repeats 2 --dry-run"));
+        let (rest, new) = (desk.json(&rest), desk.json(&new));
+        assert!(rest["runs"] == 2 && rest["points"] == 1 && rest["messages"] == new["messages"], "{rest}");
     }
+    assert!(desk.succeed("sweep study --out study --dry-run").contains("no run is left"));
+    assert_eq!(desk.json("sweep study --dry-run")["runs"], 4);
     desk.assert_refused(&format!("{NOISY} --ranks 4,8 --repeats 2 --out study"), "runs with ranks 2");
     desk.assert_refused(&format!("{NOISY} --ranks 2..8 --out study"), "it has 2 repeats");
     assert!(files(&desk, "study") == before);

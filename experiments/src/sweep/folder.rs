@@ -46,6 +46,11 @@ impl Folder {
         Ok(folder)
     }
 
+    /// The runs that [`open`](Self::open) would find missing. Nothing is written.
+    pub fn missing_at(path: &Path, manifest: Manifest) -> Result<Vec<usize>, Error> {
+        Ok(Self::read(path, manifest)?.0.missing(Shard::WHOLE))
+    }
+
     /// The folder at `path` with the runs of all `parts`, which are shards or ranges of one experiment. Nothing is
     /// written unless they have every run.
     pub fn merge(path: &Path, parts: &[PathBuf]) -> Result<Self, Error> {

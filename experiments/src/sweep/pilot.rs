@@ -36,13 +36,13 @@ fn work(demand: &Demand) -> f64 {
 
 impl Sweep {
     /// The forecast with its time. This simulates for a few seconds.
-    pub fn timed_forecast(&self) -> Forecast {
-        let forecast = self.forecast();
+    pub fn timed_forecast(&self, runs: &[usize]) -> Forecast {
+        let (forecast, repeats) = (self.forecast(runs), self.runs_by_point(runs));
         // The points of a kind differ only in their ranks.
-        let mut kinds = BTreeMap::<Vec<_>, Vec<usize>>::new();
-        for point in (0..forecast.points).filter(|&point| self.points[point].refusal.is_none()) {
+        let mut kinds = BTreeMap::<Vec<_>, Vec<(usize, u32)>>::new();
+        for (point, repeats) in repeats.into_iter().filter(|&(point, _)| self.points[point].refusal.is_none()) {
             let kind = self.coordinates(point).filter(|(name, _)| *name != "ranks").collect();
-            kinds.entry(kind).or_default().push(point);
+            kinds.entry(kind).or_default().push((point, repeats));
         }
         let kinds: Vec<_> = kinds.into_values().collect();
         let count = kinds.len().min(MOST_KINDS);
@@ -52,20 +52,20 @@ impl Sweep {
         let costs: Option<Vec<_>> =
             sample.map(|points| self.costs_of(points, BUDGET / count as f64)).collect();
         let Some(costs) = costs.map(|costs| costs.concat()) else { return forecast };
-        let copies = kinds.len() as f64 / count as f64 * f64::from(self.experiment.repeats);
+        let copies = kinds.len() as f64 / count.max(1) as f64;
         let memory = costs.iter().map(|cost| cost.1.0).max().filter(|_| count == kinds.len());
         Forecast {
-            seconds: Some(costs.iter().map(|cost| cost.0).sum::<f64>() * copies),
+            seconds: Some(costs.iter().map(|cost| cost.0).fold(0.0, |sum, seconds| sum + seconds) * copies),
             largest_run_bytes: memory.unwrap_or(forecast.largest_run_bytes) + AT_REST.0,
             ..forecast
         }
     }
 
-    /// Tries the largest of `points` on ever more ranks for about `budget` seconds, and scales that to the seconds and the
-    /// memory of each.
-    fn costs_of(&self, points: &[usize], budget: f64) -> Option<Vec<(f64, Bytes)>> {
+    /// Tries the largest of `points` on ever more ranks for about `budget` seconds, and scales that to the memory of each and
+    /// the seconds of as many runs as stand beside it.
+    fn costs_of(&self, points: &[(usize, u32)], budget: f64) -> Option<Vec<(f64, Bytes)>> {
         let scenarios: Vec<_> =
-            points.iter().map(|&point| self.scenario(point, 0).ok()).collect::<Option<_>>()?;
+            points.iter().map(|&(point, _)| self.scenario(point, 0).ok()).collect::<Option<_>>()?;
         // A dry run starts no program.
         let largest =
             scenarios.iter().max_by_key(|scenario| scenario.ranks).filter(|one| !one.starts_a_program())?;
@@ -79,13 +79,13 @@ impl Sweep {
                 break;
             }
         }
-        let scaled = |scenario| {
+        let scaled = |(scenario, &(_, repeats)): (&Scenario, &(usize, u32))| {
             let run = self.prepare(scenario).ok()?;
             let demand = run.estimate().ok()?;
             let seconds = scale(&trials, run.job.ranks.into(), work(&demand))?;
-            Some((seconds, host_memory(&run, &demand, trials.last()?.open_share)))
+            Some((seconds * f64::from(repeats), host_memory(&run, &demand, trials.last()?.open_share)))
         };
-        scenarios.iter().map(scaled).collect()
+        scenarios.iter().zip(points).map(scaled).collect()
     }
 
     fn trial(&self, scenario: &Scenario) -> Option<Trial> {

@@ -1,6 +1,6 @@
 //! Expands an experiment into its points, and checks each before anything runs.
 
-use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+use std::{collections::{BTreeMap, BTreeSet}, path::PathBuf, sync::Arc};
 
 use collsim_models::{Demand, Registry};
 use collsim_sim_core::{Bytes, InputError, random::Stream};
@@ -18,9 +18,9 @@ const MOST_RUNS: u64 = 1_000_000;
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Forecast {
-    /// The points of the grid.
+    /// The points of the grid that have runs to do.
     pub points: usize,
-    /// The points times the repeats.
+    /// Those runs.
     pub runs: usize,
     /// The messages of all runs; those of Lua files are not known, unless they declare them.
     pub messages: u64,
@@ -164,19 +164,23 @@ impl Sweep {
         self.points[self.point_of(run)].messages + SET_UP
     }
 
-    /// What it will cost.
-    pub fn forecast(&self) -> Forecast {
-        let messages = self.points.iter().fold(0u64, |sum, point| sum.saturating_add(point.messages));
+    /// How many of `runs` each point has, if it has any.
+    pub(super) fn runs_by_point(&self, runs: &[usize]) -> BTreeMap<usize, u32> {
+        let mut counts = BTreeMap::new();
+        runs.iter().for_each(|&run| *counts.entry(self.point_of(run)).or_default() += 1);
+        counts
+    }
+
+    /// What these of its runs will cost.
+    pub fn forecast(&self, runs: &[usize]) -> Forecast {
+        let points: Vec<_> = self.runs_by_point(runs).into_keys().map(|point| &self.points[point]).collect();
+        let messages = runs.iter().map(|&run| self.points[self.point_of(run)].messages);
         Forecast {
-            points: self.points.len(),
-            runs: self.runs(),
-            messages: messages.saturating_mul(self.experiment.repeats.into()),
-            uncounted_points: self
-                .points
-                .iter()
-                .filter(|point| point.messages == 0 && point.refusal.is_none())
-                .count(),
-            largest_run_bytes: self.points.iter().map(|point| point.memory.0).max().unwrap_or(0),
+            points: points.len(),
+            runs: runs.len(),
+            messages: messages.fold(0, u64::saturating_add),
+            uncounted_points: points.iter().filter(|point| point.messages == 0 && point.refusal.is_none()).count(),
+            largest_run_bytes: points.iter().map(|point| point.memory.0).max().unwrap_or(0),
             seconds: None,
         }
     }
