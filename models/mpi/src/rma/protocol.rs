@@ -172,11 +172,9 @@ impl Shared {
 
     fn take_transfer(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, transfer: Transfer) {
         let payload = self.payloads.borrow_mut().remove(&(leg.from, transfer.id));
-        if let Some(payload) = payload {
-            (payload.arrive)();
-        }
+        let has_written = payload.is_some_and(|payload| (payload.arrive)());
         let old = transfer.apply(&mut self.member(leg.to));
-        if !transfer.action.fetches() || self.member(leg.to).integer(transfer.offset) != old {
+        if has_written || !transfer.action.fetches() || self.member(leg.to).integer(transfer.offset) != old {
             self.note_write(kernel, leg.to);
         }
         let agent = self.agent(kernel, leg.from, leg.to);

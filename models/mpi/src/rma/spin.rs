@@ -20,8 +20,18 @@ impl Window {
         if !is_long || shared.member(target).integer(offset) != value {
             return false;
         }
-        shared.member(target).spinners.insert((offset, self.position()), value);
+        shared.member(target).spinners.insert((offset, self.position()), Some(value));
         true
+    }
+
+    /// For a front end that keeps the memory: the rank hears of the next write to any of that of the target.
+    pub fn watch(&self, Place { target, offset }: Place) {
+        self.shared.member(target).spinners.insert((offset, self.position()), None);
+    }
+
+    /// The rank may have stored to its own memory, which a front end keeps.
+    pub fn note_unseen_store(&self) {
+        self.shared.note_write(&mut self.comm.kernel(), self.position());
     }
 
     /// A round of a spin has not been sent.
@@ -44,7 +54,7 @@ impl Shared {
         let mut member = self.member(target);
         let (woken, asleep) = std::mem::take(&mut member.spinners)
             .into_iter()
-            .partition(|&((offset, _), value)| member.integer(offset) != value);
+            .partition(|&((offset, _), value)| Some(member.integer(offset)) != value);
         member.spinners = asleep;
         drop(member);
         for (_, origin) in woken.into_keys() {
@@ -55,9 +65,6 @@ impl Shared {
 
 /// What the result of a run must say if some rounds of a spin were not sent.
 pub(crate) fn skipped_rounds(runtime: &Runtime) -> Option<String> {
-    runtime.windows.has_skipped_rounds.get().then_some(())?;
-    let rounds = runtime.pollers.limits().spins;
-    Some(format!(
-        "a window was read {rounds} times without any change; later reads took their time, but most were not sent or counted"
-    ))
+    let text = "a window was read for long without any change; later reads took their time, but most were not sent or counted";
+    runtime.windows.has_skipped_rounds.get().then(|| text.to_owned())
 }

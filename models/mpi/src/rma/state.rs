@@ -116,8 +116,8 @@ pub(super) struct Member {
     lock_queues: [LockQueue; 2],
     pub inflow: BTreeMap<u32, Inflow>,
     pub log: AccessLog,
-    /// For an offset and a member that spins on it: the integer that it has found there.
-    pub spinners: BTreeMap<(Bytes, u32), i64>,
+    /// For an offset and a member that spins on it: the integer that it has found there, unless a front end keeps the memory.
+    pub spinners: BTreeMap<(Bytes, u32), Option<i64>>,
 }
 
 impl Member {

@@ -8,6 +8,7 @@ mod peer;
 mod polls;
 mod requests;
 mod session;
+mod spin;
 mod turns;
 mod types;
 mod windows;

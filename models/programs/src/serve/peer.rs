@@ -32,7 +32,7 @@ pub(super) struct Peer {
     /// Why an access to its memory has failed. The process then exits in its next turn.
     failure: Cell<Option<Ending>>,
     /// What its last one-sided access has found.
-    fetched: Vec<u8>,
+    pub fetched: Vec<u8>,
     /// What it has said beside its answers to callbacks. That begins its next batch.
     asides: Vec<Item>,
 }

@@ -13,6 +13,7 @@ use collsim_sim_core::{Bytes, Time};
 use super::{
     ending::Ending,
     peer::{Peer, Targets},
+    spin::{Fetch, Spin},
 };
 use crate::{communicators::Communicators, profile::Visit, recording::Step, run::Run, sites::Site};
 
@@ -38,6 +39,7 @@ pub(crate) struct Session {
     /// That call for the profile, until it has been added, and how far it has come.
     pub(super) visit: Option<(Visit, Phase)>,
     pub(super) streak: Option<Box<Streak<Subject>>>,
+    pub(super) spin: Option<Spin>,
     /// The time that the process may spend on repeating its polls.
     pub(super) leave: Time,
 }
@@ -61,6 +63,8 @@ pub(super) enum Subject {
     Message(Envelope),
     /// The end of the exposure epoch of this window.
     Exposure(u32),
+    /// An integer in a window.
+    Integer(Fetch),
 }
 
 /// A request that the program has not waited for.

@@ -11,6 +11,7 @@ use super::{
     ending::{Ending, Reason},
     peer::{Peer, Targets, refuse},
     session::Phase,
+    spin::Spin,
 };
 use crate::{
     communicators::Communicators,
@@ -59,6 +60,7 @@ impl Session {
             site,
             visit,
             streak,
+            spin: None,
             leave,
         })
     }
@@ -140,7 +142,8 @@ impl Session {
                 | Call::Complete { blocks: false, .. }
                 | Call::Window { call: WindowCall::Test, .. }
         );
-        if !is_poll {
+        self.spin.take_if(|spin| !spin.admits(call));
+        if !is_poll && !self.spin.as_ref().is_some_and(Spin::is_long) {
             self.end_streak();
         }
         match &mut self.visit {

@@ -6,7 +6,7 @@ use collsim_mpi::rma::{self, Asserts, Effect, LockKind, Payload, Window};
 use collsim_protocol::{self as protocol, Access, Action, Answer, Operator, Order, Stretch, WindowCall};
 use collsim_sim_core::Bytes;
 
-use super::{Session, ending::Ending, peer::Target, session::Subject};
+use super::{Session, ending::Ending, peer::Target, session::Subject, spin::{Fetch, Next, integer}};
 
 fn asserts_of(given: protocol::Asserts) -> Asserts {
     let flags = [
@@ -54,6 +54,7 @@ impl Session {
         };
         self.world.set_errors_return(before);
         if let Err(rma::Error { class, text, .. }) = result {
+            self.spin = None;
             self.reply.answer = Answer::Failed { error: protocol::Error { class: class.0.into(), text } };
         }
         Ok(())
@@ -84,19 +85,29 @@ impl Session {
             WindowCall::LockAll { asserts } => window.lock_all(asserts_of(asserts)).await?,
             WindowCall::Unlock { target: Some(target) } => window.unlock(target).await?,
             WindowCall::Unlock { target: None } => window.unlock_all().await?,
-            WindowCall::Flush { target: Some(target), is_local: false } => window.flush(target).await?,
-            WindowCall::Flush { target: Some(target), is_local: true } => window.flush_local(target).await?,
-            WindowCall::Flush { target: None, is_local: false } => window.flush_all().await?,
-            WindowCall::Flush { target: None, is_local: true } => window.flush_local_all().await?,
-            WindowCall::Sync => self.world.make_progress().await,
+            WindowCall::Flush { target, is_local } => {
+                match (target, is_local) {
+                    _ if self.spin.as_ref().is_some_and(|spin| spin.next == Next::IdleFlush) => {}
+                    (Some(target), false) => window.flush(target).await?,
+                    (Some(target), true) => window.flush_local(target).await?,
+                    (None, false) => window.flush_all().await?,
+                    (None, true) => window.flush_local_all().await?,
+                }
+                self.end_round(call).await;
+            }
+            WindowCall::Sync => {
+                window.note_unseen_store();
+                self.world.make_progress().await;
+            }
             WindowCall::Stored { stretches } => {
+                window.note_unseen_store();
                 for Stretch { offset, length } in stretches.into_iter().filter(|stretch| stretch.length > 0) {
                     let start = offset.unsigned_abs();
                     window.note_store(Bytes(start)..Bytes(start.saturating_add(length)));
                 }
             }
             WindowCall::Access { target, displacement, access, callback } => {
-                self.access(window, (target, displacement), access, callback).await?;
+                self.access((number, window), (target, displacement), access, callback).await?;
             }
             WindowCall::Await { callback } => {
                 if let Some(fetched) = self.awaitable.remove(&callback) {
@@ -109,7 +120,7 @@ impl Session {
 
     async fn access(
         &mut self,
-        window: &Window,
+        (number, window): (u32, &Window),
         (position, displacement): (u32, i64),
         access: Access,
         callback: Option<u32>,
@@ -124,17 +135,24 @@ impl Session {
         });
         let (ranges, fetches): (Vec<_>, _) = (ranges.collect(), callback.is_some());
         self.count_bytes(ranges.iter().map(|range| range.end - range.start).sum());
+        let fetch = Fetch::of(number, position, offset, &access).filter(|_| fetches);
+        if let Some((left, callback)) = self.begin_round(window, fetch).zip(callback) {
+            self.peer.borrow_mut().access(&Order::Combine { callback, left, right: Vec::new() }, self.clock());
+            return Ok(());
+        }
         let (effect, origin, now) =
             (effect_of(&access.action, fetches), Rc::downgrade(&self.peer), self.clock());
         // The result goes to the origin's process at once. Here the results of a long epoch would pile up.
         let arrive = Box::new(move || {
-            let Some((Target { window, peer, .. }, origin)) = target.zip(origin.upgrade()) else { return };
+            let Some((Target { window, peer, .. }, origin)) = target.zip(origin.upgrade()) else { return false };
             let order = Order::Access { window, offset, access, fetches };
             let left = peer.upgrade().map(|peer| peer.borrow_mut().access(&order, now)).unwrap_or_default();
             origin.borrow_mut().note_fetched(&left);
+            let is_kept = fetch.is_some_and(|fetch| fetch.keeps(integer(&left)));
             if let Some(callback) = callback {
                 origin.borrow_mut().access(&Order::Combine { callback, left, right: Vec::new() }, now);
             }
+            !is_kept
         });
         let fetched =
             window.transfer(position, Payload { call: self.site.function, effect, ranges, arrive }).await?;
