@@ -1,56 +1,30 @@
 //! Names the ways in which switches choose a route, and the ways in which a route can fail.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
 
-use collsim_sim_core::InputError;
+use collsim_sim_core::named_enum;
 use serde::Serialize;
 
-use crate::{Device, words::same_word};
+use crate::Device;
 
-/// How switches choose among the links that lead to a host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Routing {
-    /// Fat trees: the uplink is the destination's number modulo the number of uplinks.
-    DModK,
-    /// Torus, mesh and hypercube: one dimension after the other.
-    DimensionOrder,
-    /// Dragonfly: at most a local, a global and a local link.
-    Minimal,
-    /// Shortest paths, with destinations spread over the ports as OpenSM's `minhop` does it.
-    MinHop,
-    /// The forwarding tables of a real fabric.
-    Tables,
-    /// A minimal route chosen by a hash of the seed, the two hosts and the switch.
-    Ecmp,
-    /// The network model chooses among the minimal routes by load.
-    Adaptive,
-}
-
-const NAMES: [(Routing, &str); 7] = [
-    (Routing::DModK, "d-mod-k"),
-    (Routing::DimensionOrder, "dimension-order"),
-    (Routing::Minimal, "minimal"),
-    (Routing::MinHop, "min-hop"),
-    (Routing::Tables, "tables"),
-    (Routing::Ecmp, "ecmp"),
-    (Routing::Adaptive, "adaptive"),
-];
-
-impl fmt::Display for Routing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(NAMES.iter().find(|(routing, _)| routing == self).expect("each has a name").1)
-    }
-}
-
-collsim_sim_core::serde_as_text!(Routing, "a routing such as \"min-hop\"", |routing| routing);
-
-impl FromStr for Routing {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let found = NAMES.iter().find(|(_, name)| same_word(name, text)).map(|&(routing, _)| routing);
-        found.ok_or_else(|| InputError::unknown("routing", text, NAMES.map(|(_, name)| name)))
+named_enum! {
+    /// How switches choose among the links that lead to a host.
+    #[non_exhaustive]
+    Routing, "routing" {
+        /// Fat trees: the uplink is the destination's number modulo the number of uplinks.
+        DModK = "d-mod-k",
+        /// Torus, mesh and hypercube: one dimension after the other.
+        DimensionOrder = "dimension-order",
+        /// Dragonfly: at most a local, a global and a local link.
+        Minimal = "minimal",
+        /// Shortest paths, with destinations spread over the ports as OpenSM's `minhop` does it.
+        MinHop = "min-hop",
+        /// The forwarding tables of a real fabric.
+        Tables = "tables",
+        /// A minimal route chosen by a hash of the seed, the two hosts and the switch.
+        Ecmp = "ecmp",
+        /// The network model chooses among the minimal routes by load.
+        Adaptive = "adaptive",
     }
 }
 

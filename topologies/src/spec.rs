@@ -7,10 +7,10 @@ use std::{
 };
 
 use collsim_input::{from_ron, to_ron};
-use collsim_sim_core::{InputError, nearest};
+use collsim_sim_core::{InputError, nearest, spells};
 use serde::{Deserialize, Serialize};
 
-use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec, words::same_word};
+use crate::{DragonflySpec, FatTreeSpec, GraphSpec, GridSpec, HypercubeSpec};
 
 /// A topology as the user gives it. Sizes that are left out follow the job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl FromStr for TopologySpec {
     fn from_str(text: &str) -> Result<Self, InputError> {
         let text = text.trim();
         let (head, fields) = text.split_at(text.find('(').unwrap_or(text.len()));
-        match GENERATED.iter().find(|name| same_word(name, head)) {
+        match GENERATED.iter().find(|name| spells(head, name)) {
             Some(&"Star") if matches!(fields, "" | "()") => Ok(Self::Star),
             Some(name) if fields.is_empty() => from_ron(&format!("{name}()"), "topology"),
             Some(name) => from_ron(&format!("{name}{fields}"), "topology"),

@@ -1,4 +1,4 @@
-//! Compares words as people type them, and writes counts with their nouns.
+//! Orders names as people do, and writes counts with their nouns.
 
 use std::cmp::Ordering;
 
@@ -17,14 +17,6 @@ pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
 /// Refuses a file that has more than `most` of these `things`.
 pub(crate) fn too_many(most: usize, things: &str) -> InputError {
     InputError::new(format!("there are over {most} {things}, which is the limit"))
-}
-
-/// Whether two names differ only in case, spaces, hyphens and underscores.
-pub(crate) fn same_word(a: &str, b: &str) -> bool {
-    fn letters(word: &str) -> impl Iterator<Item = char> {
-        word.chars().filter(|c| !matches!(c, ' ' | '-' | '_')).map(|c| c.to_ascii_lowercase())
-    }
-    letters(a).eq(letters(b))
 }
 
 /// Orders names as people do: `n9` before `n10`.

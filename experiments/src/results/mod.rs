@@ -70,7 +70,7 @@ impl<'a> Row<'a> {
 }
 
 fn verdict_named(name: &str) -> Option<Verdict> {
-    serde_json::from_value(name.to_lowercase().into()).ok()
+    Verdict::ALL.iter().copied().find(|verdict| verdict.name().eq_ignore_ascii_case(name))
 }
 
 impl Results {

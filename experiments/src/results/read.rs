@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, path::Path};
 
 use collsim_input::{Header, Notation, Row, Sheet, read_text};
+use collsim_models::Verdict;
 use collsim_sim_core::{Bytes, InputError, Time, excerpt};
 
 use super::{CANNOT_RUN, FILE_NAME, REPEAT, Results, columns, is_formula, verdict_named};
@@ -61,7 +62,7 @@ pub(super) fn results(text: &str, origin: &str) -> Result<Results, InputError> {
         };
         let cell = |name: &str| names.iter().position(|column| column == name).map(|index| row.cell(index));
         let has_completed =
-            cell("verdict").and_then(verdict_named) == Some(collsim_models::Verdict::Completed);
+            cell("verdict").and_then(verdict_named) == Some(Verdict::Completed);
         if has_completed && cell("time_max_ns").is_some_and(|time| ["", "NA", "NaN"].contains(&time)) {
             return Err(
                 InputError::new("the run completed, but has no time").fix("restore the row, or delete it")
@@ -81,7 +82,7 @@ pub(super) fn results(text: &str, origin: &str) -> Result<Results, InputError> {
 }
 
 fn verdict(name: &str) -> Result<String, InputError> {
-    let known = ["completed", "hang", "abort", "wrong_data", "budget_exceeded", CANNOT_RUN];
+    let known = Verdict::ALL.iter().map(|verdict| verdict.name()).chain([CANNOT_RUN]);
     verdict_named(name)
         .map(|verdict| verdict.to_string())
         .or_else(|| name.eq_ignore_ascii_case(CANNOT_RUN).then(|| CANNOT_RUN.to_owned()))

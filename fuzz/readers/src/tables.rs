@@ -21,8 +21,6 @@ pub fn measured(input: &[u8]) -> Option<String> {
 
 /// A manifest, or a table of results and then measured points to draw over it.
 pub fn results(input: &[u8]) -> Option<String> {
-    const KINDS: [Kind; 6] =
-        [Kind::Scaling, Kind::Speedup, Kind::Bandwidth, Kind::Best, Kind::Memory, Kind::Hangs];
     let files = Files::new(input, &["results", "overlay"]);
     if let Ok(manifest) = Manifest::read(&files.path("results")) {
         return manifest.experiment().ok().map(|experiment| format!("{experiment:?}"));
@@ -32,7 +30,7 @@ pub fn results(input: &[u8]) -> Option<String> {
     let mut choice = Choice::default();
     choice.overlay = files.present("overlay");
     if choice.overlay.is_none() {
-        choice.kind = KINDS[results.to_csv().len() % KINDS.len()];
+        choice.kind = Kind::ALL[results.to_csv().len() % Kind::ALL.len()];
     }
     Some(format!("{results:?}, {:?}", choice.draw(&results).ok().map(|(_, caveats)| caveats)))
 }

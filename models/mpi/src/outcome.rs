@@ -6,7 +6,7 @@ use collsim_kernel::{CriticalPath, MemorySample, QueueUse, Timeline};
 use collsim_network::LoadSample;
 use collsim_payloads::Verification;
 use collsim_sim_core::{Bytes, RangeSet, Time};
-use collsim_spec::{ErrorClass, Finding, Footprint, Rank, nanoseconds};
+use collsim_spec::{ErrorClass, Finding, Footprint, Rank, byte_count, nanoseconds};
 use serde::{Serialize, Serializer};
 
 use crate::{AlgorithmUse, Blocked, Printed, ProfileRow, WaitGraph};
@@ -29,6 +29,9 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Every verdict.
+    pub const ALL: &[Self] = &[Self::Completed, Self::Hang, Self::Abort, Self::WrongData, Self::BudgetExceeded];
+
     /// Its name in results.
     pub const fn name(self) -> &'static str {
         match self {
@@ -69,7 +72,7 @@ pub struct Outcome {
     /// The sends between different ranks.
     pub messages: u64,
     /// Their payload.
-    #[serde(serialize_with = "bytes")]
+    #[serde(serialize_with = "byte_count")]
     pub bytes: Bytes,
     /// The memory of the simulated job.
     pub memory: Memory,
@@ -236,10 +239,10 @@ pub struct Times {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Memory {
     /// The most that any rank held at once.
-    #[serde(rename = "peak_rank_bytes", serialize_with = "bytes")]
+    #[serde(rename = "peak_rank_bytes", serialize_with = "byte_count")]
     pub peak_rank: Bytes,
     /// The most that any node held at once.
-    #[serde(rename = "peak_node_bytes", serialize_with = "bytes")]
+    #[serde(rename = "peak_node_bytes", serialize_with = "byte_count")]
     pub peak_node: Bytes,
     /// For each cause, the most that any rank held.
     pub by_cause: Footprint,
@@ -322,7 +325,7 @@ pub struct LinkUse {
     /// Its two ends.
     pub name: String,
     /// The payload that crossed it.
-    #[serde(serialize_with = "bytes")]
+    #[serde(serialize_with = "byte_count")]
     pub bytes: Bytes,
     /// That as a share of what it could have carried during the run.
     pub utilisation: f64,
@@ -350,10 +353,6 @@ impl Serialize for Traffic {
 /// All ranks of a job of that size.
 pub(crate) fn everyone(ranks: u32) -> RangeSet {
     RangeSet::from_ranges([0..=ranks - 1])
-}
-
-fn bytes<S: Serializer>(bytes: &Bytes, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_u64(bytes.0)
 }
 
 fn finish_times<S: Serializer>(times: &Option<Vec<Option<Time>>>, serializer: S) -> Result<S::Ok, S::Error> {

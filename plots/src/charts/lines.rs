@@ -1,11 +1,8 @@
 //! A result against a setting: a line for each series, in one panel or several.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    str::FromStr,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
-use collsim_sim_core::InputError;
+use collsim_sim_core::named_enum;
 
 use super::{Names, Slope};
 use crate::{
@@ -49,29 +46,20 @@ impl Failure {
     }
 }
 
-/// How the intervals of points are drawn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Intervals {
-    /// As bands, or as bars if bands would overlap.
-    #[default]
-    Auto,
-    /// As an error bar at each point.
-    Bars,
-    /// As a band around the line.
-    Bands,
-    /// Not at all.
-    None,
-}
-
-impl FromStr for Intervals {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let named =
-            [("auto", Self::Auto), ("bars", Self::Bars), ("bands", Self::Bands), ("none", Self::None)];
-        let found = named.iter().find(|(name, _)| *name == text).map(|&(_, intervals)| intervals);
-        found.ok_or_else(|| InputError::unknown("way to draw intervals", text, named.map(|(name, _)| name)))
+named_enum! {
+    /// How the intervals of points are drawn.
+    #[derive(Default)]
+    #[non_exhaustive]
+    Intervals, "way to draw intervals" {
+        /// As bands, or as bars if bands would overlap.
+        #[default]
+        Auto = "auto",
+        /// As an error bar at each point.
+        Bars = "bars",
+        /// As a band around the line.
+        Bands = "bands",
+        /// Not at all.
+        None = "none",
     }
 }
 

@@ -9,10 +9,8 @@ pub(crate) mod tests;
 mod timeline;
 mod trace;
 
-use std::str::FromStr;
-
 use collsim_models::{Detail, MemoryCause, MemorySample, Outcome, WaitEdge, WaitNode};
-use collsim_sim_core::InputError;
+use collsim_sim_core::named_enum;
 pub use rivals::Rival;
 pub use trace::{Trace, trace};
 
@@ -21,55 +19,30 @@ use crate::{
     charts::{LinkLoad, Matrix, Stack, StackShape, Wait, WaitGraph, Waiter},
 };
 
-/// A figure of one run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kind {
-    /// Each rank's calls, the messages and the critical path.
-    Timeline,
-    /// How much each rank sent to each other.
-    Traffic,
-    /// The load of the links.
-    Links,
-    /// The memory of the fullest rank and node over time, by cause.
-    Memory,
-    /// Who waits for whom in a hang.
-    Waits,
-    /// The critical path by cause.
-    Causes,
-    /// The time of each step on it.
-    Steps,
-    /// The load of the links over time.
-    Load,
+named_enum! {
+    /// A figure of one run.
+    #[non_exhaustive]
+    Kind, "figure of a run" {
+        /// Each rank's calls, the messages and the critical path.
+        Timeline = "timeline",
+        /// How much each rank sent to each other.
+        Traffic = "traffic",
+        /// The load of the links.
+        Links = "links",
+        /// The memory of the fullest rank and node over time, by cause.
+        Memory = "memory",
+        /// Who waits for whom in a hang.
+        Waits = "waits",
+        /// The critical path by cause.
+        Causes = "causes",
+        /// The time of each step on it.
+        Steps = "steps",
+        /// The load of the links over time.
+        Load = "load",
+    }
 }
 
 impl Kind {
-    /// Every kind.
-    pub const ALL: &[Self] = &[
-        Self::Timeline,
-        Self::Traffic,
-        Self::Links,
-        Self::Memory,
-        Self::Waits,
-        Self::Causes,
-        Self::Steps,
-        Self::Load,
-    ];
-
-    /// Its name on the command line.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Timeline => "timeline",
-            Self::Traffic => "traffic",
-            Self::Links => "links",
-            Self::Memory => "memory",
-            Self::Waits => "waits",
-            Self::Causes => "causes",
-            Self::Steps => "steps",
-            Self::Load => "load",
-        }
-    }
-
     /// Asks a run to record what this figure shows.
     pub fn request(self, detail: &mut Detail) {
         match self {
@@ -111,17 +84,6 @@ impl Kind {
             Self::Load => rivals::load(rivals, size, is_bare),
             _ => Err("it has room for one run"),
         }
-    }
-}
-
-impl FromStr for Kind {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let found = Self::ALL.iter().copied().find(|kind| kind.name() == text);
-        found.ok_or_else(|| {
-            InputError::unknown("figure of a run", text, Self::ALL.iter().map(|kind| kind.name()))
-        })
     }
 }
 

@@ -1,57 +1,33 @@
 //! Says which figure of a sweep the user wants, and of which columns.
 
-use std::{path::PathBuf, str::FromStr};
+use std::path::PathBuf;
 
 use collsim_experiments::{results::FigureOptions, split_list};
-use collsim_sim_core::InputError;
+use collsim_sim_core::{InputError, named_enum};
 
 use crate::{
     Size,
     charts::{Intervals, Slope},
 };
 
-/// A figure of a sweep.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kind {
-    /// A result against a setting.
-    #[default]
-    Scaling,
-    /// How many times faster than a baseline.
-    Speedup,
-    /// The size divided by the time.
-    Bandwidth,
-    /// The fastest rival, over two settings.
-    Best,
-    /// A rank's memory, stacked by cause.
-    Memory,
-    /// The share of runs that fail.
-    Hangs,
-}
-
-impl Kind {
-    pub(super) const ALL: [Self; 6] =
-        [Self::Scaling, Self::Speedup, Self::Bandwidth, Self::Best, Self::Memory, Self::Hangs];
-
-    /// Its name on the command line.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Scaling => "scaling",
-            Self::Speedup => "speedup",
-            Self::Bandwidth => "bandwidth",
-            Self::Best => "best",
-            Self::Memory => "memory",
-            Self::Hangs => "hangs",
-        }
-    }
-}
-
-impl FromStr for Kind {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let found = Self::ALL.into_iter().find(|kind| kind.name() == text);
-        found.ok_or_else(|| InputError::unknown("kind of figure", text, Self::ALL.map(Self::name)))
+named_enum! {
+    /// A figure of a sweep.
+    #[derive(Default)]
+    #[non_exhaustive]
+    Kind, "kind of figure" {
+        /// A result against a setting.
+        #[default]
+        Scaling = "scaling",
+        /// How many times faster than a baseline.
+        Speedup = "speedup",
+        /// The size divided by the time.
+        Bandwidth = "bandwidth",
+        /// The fastest rival, over two settings.
+        Best = "best",
+        /// A rank's memory, stacked by cause.
+        Memory = "memory",
+        /// The share of runs that fail.
+        Hangs = "hangs",
     }
 }
 

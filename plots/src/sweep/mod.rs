@@ -68,7 +68,7 @@ pub(crate) fn try_to_draw(options: &FigureOptions, results: &Results) -> Option<
 
 /// The names of all files that [`write_figures`] may write.
 pub fn figure_names() -> impl Iterator<Item = String> {
-    Kind::ALL.into_iter().map(Kind::name).chain(["scaling-by-size"]).map(|name| format!("{name}.svg"))
+    Kind::ALL.iter().map(|kind| kind.name()).chain(["scaling-by-size"]).map(|name| format!("{name}.svg"))
 }
 
 /// Writes `scaling.svg` into `folder`, and the other kinds that the sweep's settings call for.

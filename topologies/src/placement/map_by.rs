@@ -2,9 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use collsim_sim_core::InputError;
-
-use crate::words::same_word;
+use collsim_sim_core::{InputError, spells};
 
 /// What consecutive ranks are dealt to in turn, as with Open MPI's `--map-by`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,7 +43,7 @@ impl FromStr for MapBy {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let found = NAMES.into_iter().find(|(name, _)| same_word(name, text.trim()));
+        let found = NAMES.into_iter().find(|(name, _)| spells(text, name));
         found
             .map(|(_, value)| value)
             .ok_or_else(|| InputError::unknown("level", text, NAMES[..5].iter().map(|n| n.0)))

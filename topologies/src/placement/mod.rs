@@ -13,12 +13,12 @@ use std::{
 };
 
 pub use cluster::Cluster;
-use collsim_sim_core::InputError;
+use collsim_sim_core::{InputError, spells};
 pub use listed::{Launcher, ListedHosts};
 pub use map_by::MapBy;
 pub use rank_map::RankMap;
 
-use crate::{import::Hostfile, words::same_word};
+use crate::import::Hostfile;
 
 /// How ranks are put on hosts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl FromStr for Placement {
     /// A name, the path of a hostfile, or a list of several hosts.
     fn from_str(text: &str) -> Result<Self, InputError> {
         let text = text.trim();
-        if let Some((_, placement)) = NAMED.into_iter().find(|(name, _)| same_word(name, text)) {
+        if let Some((_, placement)) = NAMED.into_iter().find(|(name, _)| spells(text, name)) {
             Ok(placement)
         } else if Path::new(text).is_file() {
             Ok(Self::Hostfile(text.into()))

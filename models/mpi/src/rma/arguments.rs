@@ -2,8 +2,7 @@
 
 use std::{fmt, ops::BitOr, str::FromStr};
 
-use collsim_sim_core::{Bytes, InputError};
-use collsim_spec::{named_enum, spells};
+use collsim_sim_core::{Bytes, InputError, named_enum, spells};
 
 /// A place in some rank's part of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

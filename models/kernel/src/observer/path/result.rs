@@ -7,7 +7,7 @@ use std::{
 };
 
 use collsim_sim_core::{Bytes, Time};
-use collsim_spec::{Rank, named_enum, nanoseconds};
+use collsim_spec::{Rank, byte_count, named_enum, nanoseconds};
 use serde::{Serialize, Serializer};
 
 use super::{
@@ -152,7 +152,7 @@ pub struct Step {
     /// The phase that the algorithm has named, or else the call.
     pub phase: String,
     /// The largest message on the path.
-    #[serde(serialize_with = "bytes")]
+    #[serde(serialize_with = "byte_count")]
     pub bytes: Bytes,
     /// The time of them all.
     #[serde(rename = "time_ns", serialize_with = "nanoseconds")]
@@ -275,8 +275,4 @@ impl CriticalPath {
     pub fn step_count(&self) -> u32 {
         self.steps.last().map_or(0, |step| step.last)
     }
-}
-
-fn bytes<S: Serializer>(bytes: &Bytes, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_u64(bytes.0)
 }

@@ -32,7 +32,7 @@ macro_rules! named_enum {
         }
 
         impl std::str::FromStr for $type {
-            type Err = collsim_sim_core::InputError;
+            type Err = $crate::InputError;
 
             fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
                 let found = Self::ALL.iter().find(|choice| $crate::spells(text, choice.name()));
@@ -44,12 +44,12 @@ macro_rules! named_enum {
             }
         }
 
-        collsim_sim_core::serde_as_text!($type, concat!("the name of a ", $what), |choice| choice);
+        $crate::serde_as_text!($type, concat!("the name of a ", $what), |choice| choice);
     };
 }
 
-/// Whether `text` is `name`, in any case and with or without its hyphens and underscores.
+/// Whether `text` is `name`, in any case and with or without its spaces, hyphens and underscores.
 pub fn spells(text: &str, name: &str) -> bool {
-    let letters = |word: &str| word.trim().replace(['-', '_'], "").to_ascii_lowercase();
+    let letters = |word: &str| word.trim().replace([' ', '-', '_'], "").to_ascii_lowercase();
     letters(text) == letters(name)
 }
