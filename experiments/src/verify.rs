@@ -9,7 +9,7 @@ use std::{
 };
 
 use collsim_models::{
-    AlgorithmSpec, Collective, Layout, NetworkModel, Outcome, Problem, Program, Registry, Verdict, estimate,
+    AlgorithmSpec, Collective, Layout, NetworkModel, Outcome, Problem, Registry, Verdict,
     small_calls,
 };
 use collsim_sim_core::{Bytes, InputError};
@@ -18,6 +18,7 @@ use serde::Serialize;
 use crate::{
     Scenario,
     compare::{Observer, Runner},
+    refusal,
 };
 
 /// Above the eager limits, and no multiple of a usual segment.
@@ -190,8 +191,7 @@ fn scenario_of(base: &Scenario, call: &Problem) -> Result<Scenario, InputError> 
 
 fn try_call(scenario: Scenario, registry: &Arc<Registry>, runner: &Runner) -> Result<Finding, InputError> {
     let run = scenario.prepare(registry)?;
-    // Names and parameters that do not exist are refused whatever the call is.
-    estimate(&run.job, &Program(|_| async {}))?;
+    run.check_names()?;
     let declared = match run.estimate() {
         Ok(demand) => demand.messages,
         Err(error) => return restriction(&error, &scenario).map(Finding::Declined).ok_or(error),
@@ -222,6 +222,6 @@ fn try_call(scenario: Scenario, registry: &Arc<Registry>, runner: &Runner) -> Re
 
 /// The reason, if `error` is that the algorithm cannot run the call.
 fn restriction(error: &InputError, scenario: &Scenario) -> Option<String> {
-    let (text, words) = (error.to_string(), format!(" cannot run this {}: ", scenario.collective()?));
-    Some(text.lines().next()?.split_once(&words)?.1.to_owned())
+    let words = format!(" cannot run this {}: ", scenario.collective()?);
+    Some(refusal::reason(error).split_once(&words)?.1.to_owned())
 }

@@ -1,6 +1,6 @@
 //! Decides whether one run of a submission passes.
 
-use collsim_models::{Finding, Outcome, Verdict};
+use collsim_models::{Outcome, Verdict};
 use collsim_sim_core::{Bytes, Time};
 
 use super::{
@@ -11,39 +11,6 @@ use super::{
 /// A run that prints more has flooded its output.
 const MOST_LINES: usize = 10_000;
 const MOST_PRINTED: usize = 1 << 20;
-
-/// The warnings which say that MPI does not allow what the program does.
-const ERRONEOUS: &[&str] = &[
-    "buffer_changed",
-    "buffer_freed",
-    "buffer_overlap",
-    "buffer_overrun",
-    "collective_mismatch",
-    "count_mismatch",
-    "eager_dependent",
-    "early_ready_send",
-    "false_assertion",
-    "fence_assertion",
-    "invalid_argument",
-    "leaked_handle",
-    "locked_and_exposed",
-    "open_barrier",
-    "open_epoch",
-    "open_request",
-    "operation_mismatch",
-    "rma_conflict",
-    "root_mismatch",
-    "size_mismatch",
-    "skipped_collective",
-    "timing_dependent",
-    "type_mismatch",
-    "unreceived_message",
-];
-
-/// Whether `warning` fails a submission, and a run under `--strict`.
-pub fn is_erroneous(warning: &Finding) -> bool {
-    ERRONEOUS.contains(&warning.kind)
-}
 
 /// The kind of a failure, and its words.
 pub(super) type Objection = (&'static str, String);
@@ -138,7 +105,7 @@ impl Standard<'_> {
     }
 
     fn warning(&self, outcome: &Outcome) -> Option<Objection> {
-        let warning = outcome.warnings.iter().find(|warning| is_erroneous(warning))?;
+        let warning = outcome.warnings.iter().find(|warning| warning.is_erroneous())?;
         (!self.exercise.allow_warnings).then(|| ("erroneous", warning.text.clone()))
     }
 

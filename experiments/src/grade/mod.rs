@@ -16,7 +16,6 @@ use collsim_models::{Outcome, Registry, compiled::Executable};
 use collsim_sim_core::{InputError, Time};
 use exercise::Point;
 pub use exercise::{Case, Exercise, Limit};
-pub use judge::is_erroneous;
 use judge::{Reference, Standard};
 pub use marks::{CaseMark, Exhibit, Marks, Shortfall, TABLE_HEADING, written};
 pub use submissions::Submission;

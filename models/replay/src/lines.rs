@@ -2,14 +2,10 @@
 
 use std::io::{self, Read};
 
-use collsim_sim_core::{Bytes, InputError};
+use collsim_sim_core::{Bytes, InputError, excerpt};
 
 const PIECE: usize = 1 << 16;
 const LONGEST_LINE: Bytes = Bytes::mib(64);
-
-pub(super) fn unreadable(error: &io::Error) -> InputError {
-    InputError::new(format!("cannot read the file: {error}")).fix("check the path")
-}
 
 /// Shows `read` all of `text`. Each piece ends in `\n`, the last one too.
 pub(super) fn each_piece(
@@ -31,7 +27,7 @@ pub(super) fn each_piece(
             }
             Ok(count) => kept + count,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            Err(error) => return Err(unreadable(&error)),
+            Err(error) => return Err(InputError::unreadable(&error)),
         };
         let whole = memchr::memrchr(b'\n', &buffer[kept..end]).map_or(0, |last| kept + last + 1);
         if whole > 0 {
@@ -44,6 +40,5 @@ pub(super) fn each_piece(
 
 /// A word of a user's file, fit to be shown.
 pub(super) fn shown(word: &[u8]) -> String {
-    const LONGEST: usize = 40;
-    String::from_utf8_lossy(word).chars().filter(|letter| !letter.is_control()).take(LONGEST).collect()
+    excerpt(&String::from_utf8_lossy(word))
 }
