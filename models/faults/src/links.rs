@@ -32,7 +32,7 @@ impl Injector {
         self.rules().map(share).product()
     }
 
-    /// Slow links and new routes, in time order. A dead link is no change: its transfers meet [`Self::passage`].
+    /// Slow links and new routes, in time order. A dead link is no change: its transfers meet [`Self::delivery`].
     pub fn link_changes(&self) -> Vec<(Time, LinkChange)> {
         let mut changes = Vec::new();
         for (rule, spec) in self.rules() {

@@ -21,7 +21,7 @@ const LAG: Time = Time::from_ns(100);
 const PROBABILITY: f64 = 0.01;
 
 /// What the receiver finds.
-pub enum Reading {
+pub enum MailboxRead {
     /// What was sent, this much later.
     Intact(Time),
     /// The zeroes of a mailbox that was never used: not even a header.
@@ -39,7 +39,7 @@ impl Injector {
         transit: Time,
         length: Bytes,
         payload: &Payload,
-    ) -> Reading {
+    ) -> MailboxRead {
         let node = self.node_of(from);
         let weak = self.rules.iter().find_map(|rule| match rule.spec() {
             Spec::WeakMemory { nodes, release, .. } if within(nodes, node) => {
@@ -47,7 +47,7 @@ impl Injector {
             }
             _ => None,
         });
-        let Some((rule, release)) = weak else { return Reading::Intact(Time::ZERO) };
+        let Some((rule, release)) = weak else { return MailboxRead::Intact(Time::ZERO) };
         // A core sees its own stores in order.
         let cores = core_count(&self.rules, node).map(Rule::spec);
         let has_one_core = matches!(cores, Some(Spec::CoreCount { cores: 1, .. }));
@@ -61,7 +61,7 @@ impl Injector {
         let mailbox = self.mailboxes.entry((from, to)).or_insert_with(unused);
         if time < mailbox.full_until {
             // The message takes the queue, which has no such defect.
-            return Reading::Intact(Time::ZERO);
+            return MailboxRead::Intact(Time::ZERO);
         }
         let new =
             Mailbox { uses: mailbox.uses + 1, length, payload: payload.clone(), full_until: time + transit };
@@ -73,12 +73,12 @@ impl Injector {
                 && rule.fire()
         };
         match [0, 1, 2].map(|store| lags(store) && may_reorder) {
-            [_, false, false] if old.uses == 0 => Reading::Intact(Time::ZERO),
-            [false, false, false] => Reading::Intact(Time::ZERO),
+            [_, false, false] if old.uses == 0 => MailboxRead::Intact(Time::ZERO),
+            [false, false, false] => MailboxRead::Intact(Time::ZERO),
             // The old number makes the receiver look again, and by then all is there. Zeroes pass as the first.
-            [true, ..] if old.uses > 0 => Reading::Intact(LAG),
-            [_, true, _] if old.uses == 0 => Reading::NoHeader,
-            [_, old_length, old_payload] => Reading::Stale(
+            [true, ..] if old.uses > 0 => MailboxRead::Intact(LAG),
+            [_, true, _] if old.uses == 0 => MailboxRead::NoHeader,
+            [_, old_length, old_payload] => MailboxRead::Stale(
                 if old_length { old.length } else { length },
                 if old_payload { old.payload } else { payload.clone() },
             ),

@@ -7,7 +7,7 @@ use super::{Injector, Spec, rule::within};
 
 /// A message as faults select it.
 #[derive(Clone, Copy, Debug)]
-pub struct Sighting {
+pub struct Outgoing {
     pub from: Rank,
     pub to: Rank,
     pub tag: i32,
@@ -18,7 +18,7 @@ pub struct Sighting {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Mishaps {
+pub struct Impairments {
     pub lost: bool,
     pub corrupted: bool,
     pub delay: Time,
@@ -27,9 +27,9 @@ pub struct Mishaps {
 }
 
 impl Injector {
-    pub fn mishaps(&self, message: Sighting) -> Mishaps {
+    pub fn impairments(&self, message: Outgoing) -> Impairments {
         use Spec::*;
-        let mut mishaps = Mishaps::default();
+        let mut impairments = Impairments::default();
         for (rule, spec) in self.rules() {
             let (LoseMessage { from, to, tag, number, larger_than, .. }
             | DelayMessage { from, to, tag, number, larger_than, .. }
@@ -49,14 +49,14 @@ impl Injector {
                 && larger_than.is_none_or(|size| message.bytes > size);
             if is_open_to_it && is_selected && rule.strikes(message.from, message.time, number.as_ref()) {
                 match spec {
-                    LoseMessage { .. } => mishaps.lost = true,
-                    DelayMessage { by, .. } => mishaps.delay += *by,
-                    DuplicateMessage { after, .. } => mishaps.copy_after = Some(after.unwrap_or_default()),
-                    _ => mishaps.corrupted = true,
+                    LoseMessage { .. } => impairments.lost = true,
+                    DelayMessage { by, .. } => impairments.delay += *by,
+                    DuplicateMessage { after, .. } => impairments.copy_after = Some(after.unwrap_or_default()),
+                    _ => impairments.corrupted = true,
                 }
             }
         }
-        mishaps
+        impairments
     }
 
     /// The random delay on the wire of the sender's message of that number.

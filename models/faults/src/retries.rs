@@ -14,7 +14,7 @@ const TIMER_SLACK: f64 = 0.125;
 
 /// What becomes of a message.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Passage {
+pub enum Delivery {
     /// It gets through at this time: at once, or on a retry.
     At(Time),
     /// It never does, and nobody is told.
@@ -64,32 +64,32 @@ impl Retry {
 }
 
 impl Injector {
-    /// The fate of what `from` sends to `to` between `start` and `end`. [`Passage::At`] takes the place of `end`.
-    pub fn passage(&self, from: Rank, to: Rank, start: Time, end: Time) -> Passage {
-        let Some(mut outage) = self.outage(from, to, start, end) else { return Passage::At(end) };
+    /// The fate of what `from` sends to `to` between `start` and `end`. [`Delivery::At`] takes the place of `end`.
+    pub fn delivery(&self, from: Rank, to: Rank, start: Time, end: Time) -> Delivery {
+        let Some(mut outage) = self.outage(from, to, start, end) else { return Delivery::At(end) };
         let fabric = (self.node_of(from) != self.node_of(to)).then_some(self.fabric);
         let (stopped, mut time) = (outage.since, outage.since);
         for attempt in 0..MOST_ATTEMPTS {
             let lateness = self.timers.fraction(pair(from.0, to.0), time.as_ps());
             time = match (outage.mode, Retry::after(fabric, attempt, time, outage.until, lateness)) {
-                (Mode::Silent, _) => return Passage::Lost { reason: outage.reason },
-                (Mode::Reported, _) => return Passage::Failed { at: stopped, reason: outage.reason },
+                (Mode::Silent, _) => return Delivery::Lost { reason: outage.reason },
+                (Mode::Reported, _) => return Delivery::Failed { at: stopped, reason: outage.reason },
                 (Mode::Transport, Retry::GivesUp(at)) => {
                     let (why, span) = (outage.reason, at - stopped);
                     let reason =
                         format!("{why}, and the transport gave up after {attempt} retries in {span}");
-                    return Passage::Failed { at, reason };
+                    return Delivery::Failed { at, reason };
                 }
                 (Mode::Transport, Retry::Never) => break,
                 (Mode::Transport, Retry::At(next)) => next,
             };
             match self.outage(from, to, time, time) {
-                None => return Passage::At(end + (time - stopped)),
+                None => return Delivery::At(end + (time - stopped)),
                 Some(next) => outage = next,
             }
         }
         let why_no_error =
             if fabric.is_some() { "PSM2 probes it for ever" } else { "shared memory has no timeout" };
-        Passage::Lost { reason: format!("{}, and {why_no_error}", outage.reason) }
+        Delivery::Lost { reason: format!("{}, and {why_no_error}", outage.reason) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use collsim_faults::{Injector, Loss, Passage, Reading, Sighting};
+use collsim_faults::{Injector, Loss, Delivery, MailboxRead, Outgoing};
 use collsim_payloads::PackedPayload;
 use collsim_sim_core::{Bytes, EventKey, Time};
 use collsim_spec::{ErrorClass, Finding, Rank};
@@ -39,21 +39,21 @@ pub(crate) fn on_departure(
     }
     let (from, to, now) = (Rank(key.source), packet.to, kernel.scheduler.now());
     let within_node = kernel.nodes.node_of(to).0 == key.owner;
-    let sighting = sighting(kernel, from, key.time, within_node, &packet);
+    let outgoing = outgoing(kernel, from, key.time, within_node, &packet);
     let connected = key.time + if is_new_connection { injector(kernel).connection_setup } else { Time::ZERO };
     record::delay(kernel, (from, key.counter), connected, Part::Overhead);
     let rules = injector(kernel);
     let mut ready = connected + rules.jitter(from, key.counter);
-    let mishaps = sighting.map(|sighting| rules.mishaps(sighting)).unwrap_or_default();
+    let impairments = outgoing.map(|outgoing| rules.impairments(outgoing)).unwrap_or_default();
     let envelope = Some((packet.context, packet.tag));
     let loss = |reason| Loss { from, to, envelope, bytes: packet.bytes, reason };
-    if mishaps.lost {
+    if impairments.lost {
         rules.losses.push(loss("a LoseMessage fault dropped it".to_owned()));
         return None;
     }
-    ready += mishaps.delay;
+    ready += impairments.delay;
     ready = pass(kernel, loss(String::new()), ready..ready).filter(|_| !kernel.scheduler.is_halted(from))?;
-    if mishaps.corrupted {
+    if impairments.corrupted {
         kernel.payloads.in_flight.unpack(std::mem::replace(&mut packet.payload, PackedPayload::CORRUPTED));
     }
     if within_node {
@@ -61,16 +61,16 @@ pub(crate) fn on_departure(
     }
     let leaves = injector(kernel).departure((from, to), key.time, ready, now);
     record::delay(kernel, (from, key.counter), leaves, Part::Noise);
-    Some((leaves, packet, mishaps.copy_after))
+    Some((leaves, packet, impairments.copy_after))
 }
 
 /// The packet as faults select it, unless it is a NIC's own acknowledgement.
-fn sighting(kernel: &Kernel, from: Rank, time: Time, within_node: bool, packet: &Packet) -> Option<Sighting> {
+fn outgoing(kernel: &Kernel, from: Rank, time: Time, within_node: bool, packet: &Packet) -> Option<Outgoing> {
     let (Packet { to, tag, bytes, .. }, header) = (*packet, packet.active_header());
     let may_double = header.is_some() || bytes <= kernel.nodes.eager_limit(within_node);
     let has_payload = header.is_some() || bytes.0 > 0 && !packet.payload.is_signal();
-    let sighting = Sighting { from, to, tag, bytes, time, may_double, has_payload };
-    header.is_none_or(|header| header.is_counted()).then_some(sighting)
+    let outgoing = Outgoing { from, to, tag, bytes, time, may_double, has_payload };
+    header.is_none_or(|header| header.is_counted()).then_some(outgoing)
 }
 
 /// When an answer or a payload that is on its route for `span` is through, if it ever is.
@@ -91,13 +91,13 @@ pub(crate) fn on_passage(
 #[cold]
 fn pass(kernel: &mut Kernel, loss: Loss, span: Range<Time>) -> Option<Time> {
     let Loss { from, to, envelope, bytes: Bytes(bytes), .. } = loss;
-    let (at, reason) = match injector(kernel).passage(from, to, span.start, span.end) {
-        Passage::At(time) => return Some(time),
-        Passage::Lost { reason } => {
+    let (at, reason) = match injector(kernel).delivery(from, to, span.start, span.end) {
+        Delivery::At(time) => return Some(time),
+        Delivery::Lost { reason } => {
             injector(kernel).losses.push(Loss { reason, ..loss });
             return None;
         }
-        Passage::Failed { at, reason } => (at, reason),
+        Delivery::Failed { at, reason } => (at, reason),
     };
     let peer = match kernel.faults.peer_names.get(&from) {
         Some(&(last, position)) if last == to && position != to.0 && envelope.is_some() => {
@@ -133,14 +133,14 @@ fn pass_mailbox(kernel: &mut Kernel, from: Rank, time: Time, packet: &mut Packet
     let (transit, payload) =
         (kernel.nodes.shared_memory_latency(from, to), kernel.payloads.in_flight.inspect(packet.payload));
     match injector(kernel).through_mailbox((from, to), time, transit, packet.bytes, &payload) {
-        Reading::Intact(lag) => return Some(lag),
-        Reading::Stale(bytes, payload) => {
+        MailboxRead::Intact(lag) => return Some(lag),
+        MailboxRead::Stale(bytes, payload) => {
             let stale = kernel.payloads.in_flight.pack(payload);
             kernel.payloads.in_flight.unpack(std::mem::replace(&mut packet.payload, stale));
             packet.bytes = bytes;
             return Some(Time::ZERO);
         }
-        Reading::NoHeader => {}
+        MailboxRead::NoHeader => {}
     }
     let text = format!("assertion failed: the packet from rank {from} is shorter than its header (length 0)");
     let cause =
