@@ -9,8 +9,7 @@ use std::{
 };
 
 use collsim_models::{
-    AlgorithmSpec, Collective, Layout, NetworkModel, Outcome, Problem, Registry, Verdict,
-    small_calls,
+    AlgorithmSpec, Collective, Layout, NetworkModel, Outcome, Problem, Registry, Verdict, small_calls,
 };
 use collsim_sim_core::{Bytes, InputError};
 use serde::Serialize;

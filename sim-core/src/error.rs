@@ -76,6 +76,11 @@ impl fmt::Display for InputError {
 
 impl std::error::Error for InputError {}
 
+/// The error for a `field` whose value cannot be taken.
+pub fn refuse<T>(field: &str, cause: impl Into<String>, fix: impl Into<String>) -> Result<T, InputError> {
+    Err(InputError::new(cause).at(field).fix(fix))
+}
+
 /// The start of a user's text, on one line, to quote in a message.
 pub fn excerpt(text: &str) -> String {
     text.chars().take(80).map(|c| if c.is_control() { ' ' } else { c }).collect()

@@ -19,7 +19,7 @@ mod tasks;
 mod text_value;
 mod units;
 
-pub use error::{InputError, check_format, excerpt, nearest};
+pub use error::{InputError, check_format, excerpt, nearest, refuse};
 pub use lookup::Lookup;
 pub use memo::Memo;
 pub use names::spells;

@@ -5,9 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use collsim_experiments::sweep::{
-    Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, slurm,
-};
+use collsim_experiments::sweep::{Admission, Experiment, Folder, Manifest, Scaling, Shard, Sweep, slurm};
 use collsim_sim_core::{Bytes, InputError};
 use serde_json::json;
 
@@ -121,10 +119,17 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
 }
 
 /// The runs that the folder of `--out` lacks. Without one, those that would widen the earlier sweep in `source`, or else all.
-fn runs_to_do(sweep: &Sweep, manifest: Manifest, args: &Args, source: Option<PathBuf>) -> Result<Vec<usize>, Failure> {
+fn runs_to_do(
+    sweep: &Sweep,
+    manifest: Manifest,
+    args: &Args,
+    source: Option<PathBuf>,
+) -> Result<Vec<usize>, Failure> {
     let missing = match &args.out {
         Some(out) => Some(Folder::missing_at(out, manifest)?),
-        None => source.and_then(|source| Folder::missing_at(&source, manifest).ok()).filter(|runs| !runs.is_empty()),
+        None => source
+            .and_then(|source| Folder::missing_at(&source, manifest).ok())
+            .filter(|runs| !runs.is_empty()),
     };
     let runs = missing.unwrap_or_else(|| (0..sweep.runs()).collect());
     if runs.len() < sweep.runs() {

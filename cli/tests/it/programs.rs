@@ -235,7 +235,10 @@ fn spin_on_a_lock(owner: &str) -> Value {
 fn a_spin_on_a_lock_that_is_never_released_is_a_hang() {
     let outcome = spin_on_a_lock("");
     assert_eq!(outcome["verdict"], "hang", "{outcome}");
-    assert!(outcome["blocked"].to_string().contains("to change the 1 at offset 0 of rank 0's window"), "{outcome}");
+    assert!(
+        outcome["blocked"].to_string().contains("to change the 1 at offset 0 of rank 0's window"),
+        "{outcome}"
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::{
 
 use collsim_input::{each_once, from_ron_file};
 use collsim_models::compiled::mpi_functions;
-use collsim_sim_core::{Bytes, InputError, Time, check_format, deserialize_text};
+use collsim_sim_core::{Bytes, InputError, Time, check_format, deserialize_text, refuse};
 use serde::{Deserialize, Deserializer};
 
 use crate::{
@@ -179,17 +179,13 @@ impl Case {
     }
 }
 
-fn refuse(field: &str, cause: &str, fix: &str) -> Result<(), InputError> {
-    Err(InputError::new(cause).at(field).fix(fix))
-}
-
 fn check_settings(scenario: &Scenario) -> Result<(), InputError> {
     let is_taken = |name: &&str| ["workload", "ranks", "size", "shuffle"].contains(name);
     match scenario.entries().into_iter().map(|(name, _)| name).find(is_taken) {
         Some(name) => {
             let fix =
                 "leave it out: the submission is the workload, and a case has `ranks`, `sizes` and `seeds`";
-            refuse("scenario", &format!("`{name}` cannot be set here"), fix)
+            refuse("scenario", format!("`{name}` cannot be set here"), fix)
         }
         None => Ok(()),
     }
@@ -239,7 +235,7 @@ impl Exercise {
         } else if self.cases.is_empty() {
             refuse("cases", "there are none", "add one, such as (name: \"small\", ranks: [2, 3])")
         } else if self.cases.iter().map(runs).sum::<u64>() > MOST_RUNS {
-            refuse("cases", &format!("they make over {MOST_RUNS} runs of each submission"), "use fewer seeds")
+            refuse("cases", format!("they make over {MOST_RUNS} runs of each submission"), "use fewer seeds")
         } else if !(0.0..1.0).contains(&self.tolerance) {
             refuse("tolerance", "it must be from 0 to below 1", "write it like 1e-6")
         } else {

@@ -61,8 +61,7 @@ pub(super) fn results(text: &str, origin: &str) -> Result<Results, InputError> {
             (_, cell) => Ok(other(cell, is_saved_again.then_some(notation))),
         };
         let cell = |name: &str| names.iter().position(|column| column == name).map(|index| row.cell(index));
-        let has_completed =
-            cell("verdict").and_then(verdict_named) == Some(Verdict::Completed);
+        let has_completed = cell("verdict").and_then(verdict_named) == Some(Verdict::Completed);
         if has_completed && cell("time_max_ns").is_some_and(|time| ["", "NA", "NaN"].contains(&time)) {
             return Err(
                 InputError::new("the run completed, but has no time").fix("restore the row, or delete it")

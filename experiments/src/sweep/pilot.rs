@@ -40,7 +40,8 @@ impl Sweep {
         let (forecast, repeats) = (self.forecast(runs), self.runs_by_point(runs));
         // The points of a kind differ only in their ranks.
         let mut kinds = BTreeMap::<Vec<_>, Vec<(usize, u32)>>::new();
-        for (point, repeats) in repeats.into_iter().filter(|&(point, _)| self.points[point].refusal.is_none()) {
+        for (point, repeats) in repeats.into_iter().filter(|&(point, _)| self.points[point].refusal.is_none())
+        {
             let kind = self.coordinates(point).filter(|(name, _)| *name != "ranks").collect();
             kinds.entry(kind).or_default().push((point, repeats));
         }

@@ -1,6 +1,10 @@
 //! Expands an experiment into its points, and checks each before anything runs.
 
-use std::{collections::{BTreeMap, BTreeSet}, path::PathBuf, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    sync::Arc,
+};
 
 use collsim_models::{Demand, Registry};
 use collsim_sim_core::{Bytes, InputError, random::Stream};
@@ -179,7 +183,10 @@ impl Sweep {
             points: points.len(),
             runs: runs.len(),
             messages: messages.fold(0, u64::saturating_add),
-            uncounted_points: points.iter().filter(|point| point.messages == 0 && point.refusal.is_none()).count(),
+            uncounted_points: points
+                .iter()
+                .filter(|point| point.messages == 0 && point.refusal.is_none())
+                .count(),
             largest_run_bytes: points.iter().map(|point| point.memory.0).max().unwrap_or(0),
             seconds: None,
         }

@@ -51,7 +51,9 @@ impl Injector {
                 match spec {
                     LoseMessage { .. } => impairments.lost = true,
                     DelayMessage { by, .. } => impairments.delay += *by,
-                    DuplicateMessage { after, .. } => impairments.copy_after = Some(after.unwrap_or_default()),
+                    DuplicateMessage { after, .. } => {
+                        impairments.copy_after = Some(after.unwrap_or_default())
+                    }
                     _ => impairments.corrupted = true,
                 }
             }

@@ -30,7 +30,8 @@ pub enum Verdict {
 
 impl Verdict {
     /// Every verdict.
-    pub const ALL: &[Self] = &[Self::Completed, Self::Hang, Self::Abort, Self::WrongData, Self::BudgetExceeded];
+    pub const ALL: &[Self] =
+        &[Self::Completed, Self::Hang, Self::Abort, Self::WrongData, Self::BudgetExceeded];
 
     /// Its name in results.
     pub const fn name(self) -> &'static str {

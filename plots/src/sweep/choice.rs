@@ -1,6 +1,6 @@
 //! Says which figure of a sweep the user wants, and of which columns.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, str::FromStr};
 
 use collsim_experiments::{results::FigureOptions, split_list};
 use collsim_sim_core::{InputError, named_enum};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use collsim_faults::{Injector, Loss, Delivery, MailboxRead, Outgoing};
+use collsim_faults::{Delivery, Injector, Loss, MailboxRead, Outgoing};
 use collsim_payloads::PackedPayload;
 use collsim_sim_core::{Bytes, EventKey, Time};
 use collsim_spec::{ErrorClass, Finding, Rank};

@@ -2,11 +2,18 @@
 
 use std::{future::pending, time::Duration};
 
-use collsim_mpi::{front_end::{FailedPoll, RequestId, Streak}, rma::Window};
+use collsim_mpi::{
+    front_end::{FailedPoll, RequestId, Streak},
+    rma::Window,
+};
 use collsim_protocol::{Repeats, WindowCall};
 use collsim_sim_core::Time;
 
-use super::{Session, session::Subject, spin::{Fetch, Next, Spin, integer}};
+use super::{
+    Session,
+    session::Subject,
+    spin::{Fetch, Next, Spin, integer},
+};
 use crate::{profile::Visit, recording::Step};
 
 /// The real time that the watchdog allows for each poll in C, which takes about half a microsecond. So the count of its

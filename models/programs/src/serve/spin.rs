@@ -15,7 +15,10 @@ enum Operation {
     /// Sets these bits. A mere read sets none.
     Or(i64),
     Replace(i64),
-    Swap { new: i64, expected: i64 },
+    Swap {
+        new: i64,
+        expected: i64,
+    },
 }
 
 /// An access that fetches an integer, and may leave it as it was.

@@ -6,7 +6,13 @@ use collsim_mpi::rma::{self, Asserts, Effect, LockKind, Payload, Window};
 use collsim_protocol::{self as protocol, Access, Action, Answer, Operator, Order, Stretch, WindowCall};
 use collsim_sim_core::Bytes;
 
-use super::{Session, ending::Ending, peer::Target, session::Subject, spin::{Fetch, Next, integer}};
+use super::{
+    Session,
+    ending::Ending,
+    peer::Target,
+    session::Subject,
+    spin::{Fetch, Next, integer},
+};
 
 fn asserts_of(given: protocol::Asserts) -> Asserts {
     let flags = [
@@ -137,14 +143,18 @@ impl Session {
         self.count_bytes(ranges.iter().map(|range| range.end - range.start).sum());
         let fetch = Fetch::of(number, position, offset, &access).filter(|_| fetches);
         if let Some((left, callback)) = self.begin_round(window, fetch).zip(callback) {
-            self.peer.borrow_mut().access(&Order::Combine { callback, left, right: Vec::new() }, self.clock());
+            self.peer
+                .borrow_mut()
+                .access(&Order::Combine { callback, left, right: Vec::new() }, self.clock());
             return Ok(());
         }
         let (effect, origin, now) =
             (effect_of(&access.action, fetches), Rc::downgrade(&self.peer), self.clock());
         // The result goes to the origin's process at once. Here the results of a long epoch would pile up.
         let arrive = Box::new(move || {
-            let Some((Target { window, peer, .. }, origin)) = target.zip(origin.upgrade()) else { return false };
+            let Some((Target { window, peer, .. }, origin)) = target.zip(origin.upgrade()) else {
+                return false;
+            };
             let order = Order::Access { window, offset, access, fetches };
             let left = peer.upgrade().map(|peer| peer.borrow_mut().access(&order, now)).unwrap_or_default();
             origin.borrow_mut().note_fetched(&left);

@@ -3,7 +3,7 @@
 use collsim_sim_core::{Bytes, InputError, Time, check_format};
 
 use super::{Channel, FORMAT, Fabric, Step};
-use crate::refusal::refuse;
+use crate::refuse;
 
 const MOST_STEPS: usize = 256;
 pub(super) const LONGEST: Time = Time::from_ms(1_000_000);

@@ -4,7 +4,7 @@ use collsim_sim_core::{Bytes, InputError, Rate, Time};
 use serde::{Deserialize, Serialize};
 
 use super::check::{LONGEST, within};
-use crate::refusal::refuse;
+use crate::refuse;
 
 /// Cores and memory.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use collsim_sim_core::{Bytes, InputError, Rate, Time};
 use serde::{Deserialize, Serialize};
 
 use super::{Fabric, NodeSpec, check::within};
-use crate::refusal::refuse;
+use crate::refuse;
 
 const MOST_CLASSES: usize = 64;
 
