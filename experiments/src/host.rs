@@ -135,11 +135,16 @@ impl Drop for Going {
 fn watched(job: &Job, workload: &dyn Workload) -> (Result<Outcome, InputError>, bool) {
     let mut all = runs();
     (all.going, all.begun) = (all.going + 1, all.begun + 1);
-    let (was_alone, begun, resident, _going) = (all.going == 1, all.begun, all.room().resident, Going);
+    let (was_alone, begun, Room { resident, addresses, .. }) = (all.going == 1, all.begun, all.room());
+    let _going = Going;
     drop(all);
     let was_short = std::sync::Arc::new(AtomicBool::new(false));
     let (shortage, reserved) = (was_short.clone(), Mutex::new(None::<(Instant, Bytes)>));
     let mut job = job.clone();
+    if addresses.is_some() {
+        // One thread's trial, or its growth, could take the addresses that another was just promised.
+        job.threads = 1;
+    }
     job.host = HostMemory::new(move |growth: Growth| {
         let mut all = runs();
         let room = all.room();
