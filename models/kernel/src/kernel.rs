@@ -79,9 +79,16 @@ impl Kernel {
         payloads.draw_sample(setup.seed);
         let is_disturbed = setup.injector.is_some() || setup.cores.is_some();
         let follows_paths = setup.recording.follows_paths();
+        let nodes = Nodes::new(
+            cluster.clone(),
+            (own_ranks.clone(), own_nodes.clone()),
+            fabric,
+            (library, setup.transport, setup.connections),
+            setup.eager_path,
+        );
         Self {
             scheduler: Scheduler::new(map, partition, fabric.link.latency),
-            matcher: Matcher::new(own_ranks.clone()),
+            matcher: Matcher::new(own_ranks.clone(), nodes.eager_limits().transport == Transport::Ob1),
             protocol: Protocol::new(
                 (own_ranks.clone(), map.ranks()),
                 library,
@@ -93,18 +100,12 @@ impl Kernel {
             faults: Faults::new(setup.injector, setup.cores, fabric.link.stalls, setup.seed, follows_paths),
             observer: Observer::new(
                 map,
-                (own_ranks.clone(), own_nodes.clone()),
+                (own_ranks, own_nodes),
                 setup.recording,
                 setup.node_memory,
                 is_disturbed,
             ),
-            nodes: Nodes::new(
-                cluster,
-                (own_ranks, own_nodes),
-                fabric,
-                (library, setup.transport, setup.connections),
-                setup.eager_path,
-            ),
+            nodes,
             steering: None,
             handlers: Slab::default(),
         }

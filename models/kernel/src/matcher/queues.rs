@@ -43,13 +43,17 @@ impl Queue {
 }
 
 /// The storage of one kind of queue for all ranks.
-#[derive(Default)]
 pub struct Queues {
     pool: Pool<(Envelope, u32)>,
     indexes: Lookup<Rank, Index>,
+    counts_sources: bool,
 }
 
 impl Queues {
+    pub fn new(counts_sources: bool) -> Self {
+        Self { pool: Pool::default(), indexes: Lookup::default(), counts_sources }
+    }
+
     #[inline(always)]
     pub fn push(&mut self, queue: &mut Queue, envelope: Envelope, id: u32) {
         if queue.is_empty() {
@@ -88,7 +92,8 @@ impl Queues {
                 });
             }
         }
-        let index = self.indexes.entry(owner).or_default();
+        let new = || Index::new(self.pool.iter(queue.recent).count(), self.counts_sources);
+        let index = self.indexes.entry(owner).or_insert_with(new);
         while !queue.recent.is_empty() {
             let (envelope, id) = self.pool.pop(&mut queue.recent);
             index.push(envelope, id);
@@ -119,7 +124,7 @@ mod tests {
     fn a_queue_matches_as_a_linear_search_does() {
         let draws = Stream::new(1, "matching");
         for stores_receives in [true, false] {
-            let (mut queues, mut queue, mut plain) = (Queues::default(), Queue::EMPTY, Vec::new());
+            let (mut queues, mut queue, mut plain) = (Queues::new(true), Queue::EMPTY, Vec::new());
             for step in 0..20_000 {
                 // The queue swells and drains in turn, so that it enters and leaves the index.
                 let pushes = draws.chance(if step / 500 % 2 == 0 { 0.6 } else { 0.05 }, step, 0);

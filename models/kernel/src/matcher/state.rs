@@ -41,15 +41,16 @@ pub(crate) enum Ending {
 }
 
 impl Matcher {
-    pub(crate) fn new(ranks: Range<u32>) -> Self {
+    /// It tells how many entries of the same source a search has passed only if it `counts_sources`.
+    pub(crate) fn new(ranks: Range<u32>, counts_sources: bool) -> Self {
         Self {
             requests: Slab::with_capacity(2 * ranks.len()),
             opened: 0,
             descriptions: Lookup::default(),
             waits_for_any: Lookup::default(),
             ends: Table::new(ranks, |_| Ends { posted: Queue::EMPTY, unexpected: Queue::EMPTY }),
-            posted: Queues::default(),
-            unexpected: Queues::default(),
+            posted: Queues::new(counts_sources),
+            unexpected: Queues::new(counts_sources),
         }
     }
 
