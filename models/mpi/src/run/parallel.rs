@@ -22,10 +22,10 @@ use crate::{Job, Outcome, Workload, collectives::PartitionSummary};
 
 /// After every so many lookahead rounds, a run whose rounds are too empty for threads starts again on one,
 const ROUNDS_JUDGED: u64 = 1024;
-/// unless more than one in so many of its messages would then be simulated twice.
+/// unless more than one in so many of its messages have been received, which would then be simulated twice.
 const MOST_REDONE: u64 = 8;
-/// The fewest messages of a round that pay for the exchange with a thread.
-const SENDS_A_THREAD: u64 = 8;
+/// The fewest events of a round that pay for the exchange with a thread.
+const EVENTS_A_THREAD: u64 = 10;
 const LOOKS_AWAKE: u32 = 2000;
 
 /// The events for a partition, and the lookahead round that it is to run; or none, if the run is over.
@@ -37,6 +37,8 @@ struct Report {
     transfers: Vec<PayloadTransfer>,
     next: Option<Time>,
     sends: u64,
+    open_messages: u64,
+    events: u64,
 }
 
 /// The outcome, if the run can be divided, gains by that, and completes without any finding. It will send about so many
@@ -106,16 +108,18 @@ fn lead(
         engine.run_network(end, &transfers);
         reports.insert(0, report(engine)?);
         let next = reports.iter().filter_map(|report| report.next).chain(engine.network.next_event()).min();
-        let sends = reports.iter().map(|report| report.sends).sum();
+        let total = |count: fn(&Report) -> u64| reports.iter().map(count).sum::<u64>();
+        let sends = total(|report| report.sends);
         if next.is_some_and(|next| next > engine.time_limit) || sends > job.limits.messages {
             return None;
         }
         job.progress.set(sends);
         rounds += 1;
         if rounds % ROUNDS_JUDGED == 0 {
-            let is_sparse = sends - std::mem::replace(&mut judged, sends)
-                < ROUNDS_JUDGED * SENDS_A_THREAD * (links.len() as u64 + 1);
-            if is_sparse && sends < messages / MOST_REDONE {
+            let (events, open) = (total(|report| report.events), total(|report| report.open_messages));
+            let is_sparse = events - std::mem::replace(&mut judged, events)
+                < ROUNDS_JUDGED * EVENTS_A_THREAD * reports.len() as u64;
+            if is_sparse && sends - open < messages / MOST_REDONE {
                 return None;
             }
         }
@@ -176,7 +180,8 @@ fn report(engine: &Engine) -> Option<Report> {
     let next = earliest.into_iter().chain(kernel.scheduler.next_round()).min();
     let transfers = kernel.protocol.transfers().to_vec();
     kernel.protocol.forget_transfers();
-    Some(Report { remote, transfers, next, sends: kernel.protocol.sends() })
+    let (sends, open_messages) = (kernel.protocol.sends(), kernel.protocol.open_messages() as u64);
+    Some(Report { remote, transfers, next, sends, open_messages, events: kernel.scheduler.events_handled() })
 }
 
 /// `None` if the partition has anything to say beyond its measurements.

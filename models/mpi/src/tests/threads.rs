@@ -33,6 +33,19 @@ fn a_divided_run_gives_the_outcome_of_one_thread() {
 }
 
 #[test]
+fn a_run_whose_rounds_are_nearly_empty_is_left_to_one_thread_though_it_has_posted_all() {
+    let mut job = Job { ranks_per_node: Some(32), threads: 2, ranks_an_exchange: 4, ..job(256) };
+    job.model = NetworkModel::Flow;
+    job.force(Collective::Alltoall, "linear".parse().unwrap());
+    let stays_divided = |size| {
+        let benchmark = Benchmark::even(Collective::Alltoall, 256, Bytes(size));
+        crate::run::try_in_parallel(&job, &job.cluster().unwrap().into(), &benchmark, 256 * 255).is_some()
+    };
+    assert!(stays_divided(1 << 10));
+    assert!(!stays_divided(1 << 20));
+}
+
+#[test]
 fn a_payload_from_another_partition_may_use_up_the_budget() {
     let mut job = Job {
         model: NetworkModel::Packet,
