@@ -9,11 +9,41 @@ use collsim_sim_core::Time;
 
 use super::model::LAST_MOMENT;
 
-/// Numbers that are due at a time. Most come in the order of their times, and need no heap.
+/// Keys that come out least first. Most go in in their order, and need no heap.
+#[derive(Default)]
+pub(super) struct NearlySorted<K: Ord> {
+    in_order: VecDeque<K>,
+    others: BinaryHeap<Reverse<K>>,
+}
+
+impl<K: Ord + Copy> NearlySorted<K> {
+    /// `follows` tells whether `key` may come out after the last one that went in in order.
+    #[inline]
+    pub(super) fn push(&mut self, key: K, follows: impl FnOnce(K) -> bool) {
+        if self.in_order.back().copied().is_none_or(follows) {
+            self.in_order.push_back(key);
+        } else {
+            self.others.push(Reverse(key));
+        }
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<K> {
+        let in_order =
+            self.in_order.pop_front_if(|key| self.others.peek().is_none_or(|other| *key < other.0));
+        in_order.or_else(|| Some(self.others.pop()?.0))
+    }
+
+    /// In no order.
+    pub(super) fn iter(&self) -> impl Iterator<Item = K> {
+        self.in_order.iter().copied().chain(self.others.iter().map(|key| key.0))
+    }
+}
+
+/// Numbers that are due at a time.
 pub(super) struct Queue {
     /// Each key has the time in its upper half.
-    in_order: VecDeque<u128>,
-    others: BinaryHeap<Reverse<u128>>,
+    keys: NearlySorted<u128>,
     first: Time,
 }
 
@@ -23,7 +53,7 @@ fn time_of(key: u128) -> Time {
 
 impl Default for Queue {
     fn default() -> Self {
-        Self { in_order: VecDeque::new(), others: BinaryHeap::new(), first: Time::NEVER }
+        Self { keys: NearlySorted::default(), first: Time::NEVER }
     }
 }
 
@@ -37,22 +67,18 @@ impl Queue {
     #[inline]
     pub(super) fn push(&mut self, at: Time, number: u64) {
         let at = at.min(LAST_MOMENT);
-        let key = u128::from(at.as_ps()) << 64 | u128::from(number);
-        if self.in_order.back().is_none_or(|&last| time_of(last) <= at) {
-            self.in_order.push_back(key);
-        } else {
-            self.others.push(Reverse(key));
-        }
+        self.keys.push(u128::from(at.as_ps()) << 64 | u128::from(number), |last| time_of(last) <= at);
         self.first = self.first.min(at);
     }
 
     /// Takes a number that is due at `first`.
     #[inline]
     pub(super) fn pop(&mut self) -> u64 {
-        let in_order = self.in_order.pop_front_if(|key| time_of(*key) == self.first);
-        let key = in_order.unwrap_or_else(|| self.others.pop().expect("the queue is not empty").0);
-        let in_order = self.in_order.front().map_or(Time::NEVER, |&key| time_of(key));
-        self.first = self.others.peek().map_or(in_order, |&Reverse(key)| in_order.min(time_of(key)));
+        let NearlySorted { in_order, others } = &mut self.keys;
+        let key = in_order.pop_front_if(|key| time_of(*key) == self.first);
+        let key = key.unwrap_or_else(|| others.pop().expect("the queue is not empty").0);
+        let in_order = in_order.front().map_or(Time::NEVER, |&key| time_of(key));
+        self.first = others.peek().map_or(in_order, |&Reverse(key)| in_order.min(time_of(key)));
         key as u64
     }
 }

@@ -74,9 +74,10 @@ impl Batching {
         self.longest_wait
     }
 
-    /// Notes that a flow of `bundle` has started or ended, and that it lasts `duration` picoseconds.
+    /// Notes that a flow of `bundle` has started or ended, and that it lasts `duration` picoseconds. True if a solve
+    /// will follow at once.
     #[inline]
-    pub(super) fn changed(&mut self, now: Time, bundle: u32, duration: impl FnOnce() -> f64) {
+    pub(super) fn changed(&mut self, now: Time, bundle: u32, duration: impl FnOnce() -> f64) -> bool {
         self.credit = SAVINGS.min(self.credit + WAGE);
         let wait = if self.credit >= 0 { 0 } else { (duration() * self.quantum) as u64 };
         let due = (now + Time::from_ps(wait)).min(LAST_MOMENT);
@@ -89,6 +90,7 @@ impl Batching {
         batch.bundles.push(bundle);
         batch.due = batch.due.min(due);
         self.due = self.due.min(due);
+        wait == 0
     }
 
     /// The share by which a solve may leave rates too low, since to raise them is not worth the work. A run whose

@@ -1,11 +1,9 @@
 //! Follows the progress of flows that share a route and a rate.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
 use collsim_sim_core::{Rate, Time};
 use collsim_topologies::HostId;
 
-use crate::model::LAST_MOMENT;
+use crate::{model::LAST_MOMENT, queue::NearlySorted};
 
 /// What the flows of a bundle have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +31,7 @@ pub(super) struct Bundle {
     flows: u32,
     /// The flow that ends first, if there is any. Most bundles have no others.
     first: End,
-    others: BinaryHeap<Reverse<End>>,
+    others: NearlySorted<End>,
     odometer: f64,
     read_at: Time,
     /// Bytes per picosecond.
@@ -56,7 +54,8 @@ impl Bundle {
             (self.odometer, self.read_at, self.first) = (0.0, now, ((bytes as f64).to_bits(), flow));
         } else {
             let end = ((self.reading(now) + bytes as f64).to_bits(), flow);
-            self.others.push(Reverse(self.first.max(end)));
+            let later = self.first.max(end);
+            self.others.push(later, |last| last.0 <= later.0);
             self.first = self.first.min(end);
         }
         self.flows += 1;
@@ -68,7 +67,7 @@ impl Bundle {
         let (_, flow) = self.first;
         self.flows -= 1;
         if self.flows > 0 {
-            Reverse(self.first) = self.others.pop().expect("the flows are counted");
+            self.first = self.others.pop().expect("the flows are counted");
         }
         flow
     }
@@ -98,8 +97,7 @@ impl Bundle {
     /// Each flow, with the bytes that it has yet to move.
     pub(super) fn remainders(&self, now: Time) -> impl Iterator<Item = (u32, u64)> {
         let reading = self.reading(now);
-        let ends =
-            (self.flows > 0).then_some(self.first).into_iter().chain(self.others.iter().map(|end| end.0));
+        let ends = (self.flows > 0).then_some(self.first).into_iter().chain(self.others.iter());
         ends.map(move |(end, flow)| (flow, (f64::from_bits(end) - reading).round() as u64))
     }
 }

@@ -83,9 +83,9 @@ impl Bundles {
             fabric: wires.link,
             usual_rate: wire_rate(&wires.link, wires.link.rate),
             adaptive: wires.cluster.topology.is_adaptive(),
+            packets: PacketQueues::new(wires.link, wires.cluster.ranks.max_ranks_per_node() > 1),
             router: Router::new(wires.cluster),
             sharing: Sharing::default(),
-            packets: PacketQueues::new(wires.link),
             bundles: Pool::default(),
             accounts: Table::default(),
             by_kind: Lookup::default(),
@@ -135,16 +135,17 @@ impl Bundles {
     #[inline]
     pub(super) fn send_packet(&mut self, now: Time, transfer: &Transfer, payload: Bytes) -> Option<Time> {
         let (Transfer { from, to, .. }, rail) = (*transfer, self.router.rail(transfer));
+        let place = self.packets.place_of(from, to);
         if self.adaptive {
             self.choose_path(now, transfer);
-            self.packets.set_route(from, None, &self.path, self.router.topology());
-        } else if !self.packets.knows_route(from, to, rail) {
+            self.packets.set_route(place, None, &self.path, self.router.topology());
+        } else if !self.packets.knows_route(place, to, rail) {
             self.router.fixed(from, to, rail, &mut self.path);
-            self.packets.set_route(from, Some((to, rail)), &self.path, self.router.topology());
+            self.packets.set_route(place, Some((to, rail)), &self.path, self.router.topology());
         }
         // The packets of the flows on a link take their turns too.
         let mut rate = f64::INFINITY;
-        let through = self.packets.send(now, from, payload, |wire| {
+        let through = self.packets.send(now, place, payload, |wire| {
             rate = lesser(rate, self.sharing.fair_share(wire));
         })?;
         Some(if rate < f64::INFINITY {

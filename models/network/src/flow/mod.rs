@@ -134,8 +134,11 @@ impl FlowModel {
         let id = self.bundles.join(self.now, &transfer);
         let (bundle, sharing) = self.bundles.with_sharing(id);
         if bundle.stale || !sharing.try_add(id) {
-            self.batching.changed(self.now, id, || transfer.bytes.0 as f64 / sharing.prospect(id));
             bundle.stale = true;
+            if self.batching.changed(self.now, id, || transfer.bytes.0 as f64 / sharing.prospect(id)) {
+                // The solve schedules it.
+                return;
+            }
         }
         self.schedule(id);
     }

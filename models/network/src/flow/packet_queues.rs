@@ -30,11 +30,22 @@ struct Queue {
     payload: Bytes,
 }
 
+impl Queue {
+    /// How long a packet of `size` takes from `start` on, if the link is not usual.
+    #[cold]
+    fn service(&self, shares: &Shares, start: Time, size: Bytes) -> Time {
+        stretched(shares.get(&self.link).map_or(&[][..], Vec::as_slice), start, self.pace.time_for(size))
+    }
+}
+
+/// For the links whose rate changes: from when on each has which share of it, in time order.
+type Shares = Lookup<LinkId, Vec<(Time, f64)>>;
+
 fn pace_of(rate: Rate, fabric: &fabric::Link) -> Pace {
     rate.scaled(fabric.rails.into()).pace()
 }
 
-/// The queues that the last packet of a host went through. Its other ranks mostly send to the same node next.
+/// The queues that a recent packet of a host went through. Its other ranks mostly send to the same node next.
 #[derive(Default)]
 struct Route {
     /// The host and the rail.
@@ -42,13 +53,15 @@ struct Route {
     queues: SmallVec<[u32; 6]>,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct RoutePlace(usize);
+
 /// The queues of the links that have been used.
 struct Links {
     fabric: fabric::Link,
     queues: Table<Queue>,
     by_link: ByLink,
-    /// For the links whose rate changes: from when on each has which share of it, in time order.
-    shares: Lookup<LinkId, Vec<(Time, f64)>>,
+    shares: Shares,
 }
 
 impl Links {
@@ -75,8 +88,9 @@ impl Links {
 pub(super) struct PacketQueues {
     links: Links,
     usual_pace: Pace,
-    /// By host.
+    /// `2^route_bits` for each host.
     routes: Vec<Route>,
+    route_bits: u32,
     /// The time of a header on a healthy link. The latency of a path includes that already.
     pub header_time: Time,
     /// When the last packet of any queue is through.
@@ -84,12 +98,14 @@ pub(super) struct PacketQueues {
 }
 
 impl PacketQueues {
-    pub(super) fn new(fabric: fabric::Link) -> Self {
+    /// Ranks that `share_nodes` fall out of step, so their host is given room for several routes.
+    pub(super) fn new(fabric: fabric::Link, share_nodes: bool) -> Self {
         let ((queues, by_link, shares), usual_pace) = (Default::default(), pace_of(fabric.rate, &fabric));
         Self {
             links: Links { fabric, queues, by_link, shares },
             usual_pace,
             routes: Vec::new(),
+            route_bits: if share_nodes { 2 } else { 0 },
             header_time: usual_pace.time_for(fabric.header),
             idle_from: Time::ZERO,
         }
@@ -100,25 +116,33 @@ impl PacketQueues {
         self.links.shares.entry(link).or_default().push((time, share));
     }
 
-    /// Whether the route that `from` has used last is this one.
+    /// Where the route between two hosts is kept.
     #[inline]
-    pub(super) fn knows_route(&self, from: HostId, to: HostId, rail: u32) -> bool {
-        self.routes.get(from.0 as usize).is_some_and(|route| route.leads_to == Some((to, rail)))
+    pub(super) fn place_of(&self, from: HostId, to: HostId) -> RoutePlace {
+        const GOLDEN_RATIO: u32 = 0x9e37_79b9;
+        let both = u64::from(from.0) << 32 | u64::from(to.0.wrapping_mul(GOLDEN_RATIO));
+        RoutePlace(both.wrapping_shr(32_u32.wrapping_sub(self.route_bits)) as usize)
     }
 
-    /// Sends the next packets of `from` along `path`, which is its route to that host on that rail, if any.
+    /// Whether the route at `place` is that to this host on this rail.
+    #[inline]
+    pub(super) fn knows_route(&self, place: RoutePlace, to: HostId, rail: u32) -> bool {
+        self.routes.get(place.0).is_some_and(|route| route.leads_to == Some((to, rail)))
+    }
+
+    /// Keeps `path` at `place`. It is the route to that host on that rail, if any.
     #[inline]
     pub(super) fn set_route(
         &mut self,
-        from: HostId,
+        place: RoutePlace,
         leads_to: Option<(HostId, u32)>,
         path: &[LinkId],
         topology: &Topology,
     ) {
-        if self.routes.len() <= from.0 as usize {
-            self.routes.resize_with(from.0 as usize + 1, Route::default);
+        if self.routes.len() <= place.0 {
+            self.routes.resize_with(place.0 + 1, Route::default);
         }
-        let route = &mut self.routes[from.0 as usize];
+        let route = &mut self.routes[place.0];
         route.leads_to = leads_to;
         if route.queues.len() != path.len() {
             route.queues.resize(path.len(), 0);
@@ -139,26 +163,24 @@ impl PacketQueues {
         self.routes.clear();
     }
 
-    /// Queues a packet at each link of that route, and gives the time at which the slowest of them has carried it. `None`
-    /// if the route has no links. `meet` is told of each link that flows use too.
+    /// Queues a packet at each link of the route at `place`, and gives the time at which the slowest of them has carried it.
+    /// `None` if the route has no links. `meet` is told of each link that flows use too.
     #[inline]
     pub(super) fn send(
         &mut self,
         now: Time,
-        from: HostId,
+        place: RoutePlace,
         payload: Bytes,
         mut meet: impl FnMut(u32),
     ) -> Option<Time> {
-        let route = Some(self.routes[from.0 as usize].queues.as_slice()).filter(|route| !route.is_empty())?;
+        let route = Some(self.routes[place.0].queues.as_slice()).filter(|route| !route.is_empty())?;
         let (size, mut through) = (payload + self.links.fabric.header, now);
         let usual_service = self.usual_pace.time_for(size);
         for &index in route {
             let queue = &mut self.links.queues[index];
-            let (start, mut service) = (now.max(queue.free), usual_service);
-            if !queue.is_usual {
-                let shares = self.links.shares.get(&queue.link).map_or(&[][..], Vec::as_slice);
-                service = stretched(shares, start, queue.pace.time_for(size));
-            }
+            let start = now.max(queue.free);
+            let service =
+                if queue.is_usual { usual_service } else { queue.service(&self.links.shares, start, size) };
             (queue.free, queue.busy) = (start + service, queue.busy + service);
             queue.payload += payload;
             through = through.max(queue.free);
@@ -196,7 +218,6 @@ impl PacketQueues {
 }
 
 /// How long `work` on a healthy link takes from `start` on, if the link has these `shares` of its rate.
-#[inline(never)]
 fn stretched(shares: &[(Time, f64)], start: Time, mut work: Time) -> Time {
     let (past, future) = shares.split_at(shares.partition_point(|&(time, _)| time <= start));
     let (mut time, mut share) = (start, past.last().map_or(1.0, |&(_, share)| share));

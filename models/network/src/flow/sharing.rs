@@ -154,7 +154,7 @@ impl Sharing {
         let Claim { ref route, rate, ref mut shares, .. } = self.claims[id];
         let fits = route.iter().all(|&link| !self.links[link].is_overfull_with(rate));
         if fits {
-            route.iter().for_each(|&link| self.links[link].account(rate, rate));
+            route.iter().for_each(|&link| self.links[link].add(rate, rate));
             *shares += 1;
         }
         fits
@@ -166,18 +166,20 @@ impl Sharing {
         let Claim { ref route, rate, ref mut shares, .. } = self.claims[id];
         let unwanted = route.iter().all(|&link| !self.links[link].is_underused_with(-rate));
         if unwanted {
-            route.iter().for_each(|&link| self.links[link].account(-rate, rate));
+            route.iter().for_each(|&link| self.links[link].remove(rate));
             *shares -= 1;
         }
         unwanted
     }
 
-    /// Gives `claim` another number of shares. A solve must follow.
+    /// Gives `claim` so many shares, and counts it among the moved ones. A solve must follow.
     #[inline]
     pub(super) fn resize(&mut self, id: u32, shares: u32) {
         if shares != self.claims[id].shares {
             self.wake(id);
             self.grant(id, self.claims[id].rate, shares);
+        } else {
+            self.note_move(id);
         }
     }
 
@@ -187,7 +189,10 @@ impl Sharing {
         (link.capacity, link.pace) = (capacity, 1.0 / capacity);
         (link.least_used, link.is_disturbed) = (f64::INFINITY, true);
         self.disturbed.push(index);
-        link.claims.clone().into_iter().for_each(|id| self.find_ceiling(id));
+        for id in link.claims.clone() {
+            self.find_ceiling(id);
+            self.grant(id, self.claims[id].allowance(&self.links), self.claims[id].shares);
+        }
     }
 
     /// Takes one of the claims whose flows have got another rate.
@@ -211,15 +216,36 @@ impl Sharing {
         let claim = &mut self.claims[id];
         let more = rate * f64::from(shares) - claim.rate * f64::from(claim.shares);
         (claim.rate, claim.shares) = (rate, shares);
-        for &index in &claim.route {
-            let link = &mut self.links[index];
-            link.account(more, rate);
-            if !link.is_disturbed && (link.is_overfull_with(0.0) || link.is_underused_with(0.0)) {
-                link.is_disturbed = true;
+        let mut disturb = |index, link: &mut Link| {
+            if !std::mem::replace(&mut link.is_disturbed, true) {
                 self.disturbed.push(index);
             }
+        };
+        if more > 0.0 {
+            for &index in &claim.route {
+                let link = &mut self.links[index];
+                link.add(more, rate);
+                if link.is_overfull() {
+                    disturb(index, link);
+                }
+            }
+        } else {
+            for &index in &claim.route {
+                let link = &mut self.links[index];
+                link.remove(-more);
+                if link.is_underused() {
+                    disturb(index, link);
+                }
+            }
         }
-        if shares > 0 && !std::mem::replace(&mut claim.has_moved, true) {
+        self.note_move(id);
+    }
+
+    /// Has a claim with shares listed among the moved ones.
+    #[inline(always)]
+    fn note_move(&mut self, id: u32) {
+        let claim = &mut self.claims[id];
+        if claim.shares > 0 && !std::mem::replace(&mut claim.has_moved, true) {
             self.moved.push(id);
         }
     }
@@ -259,11 +285,26 @@ impl Sharing {
 impl Link {
     /// Accounts for `more` in use, by flows at `rate`.
     #[inline(always)]
-    fn account(&mut self, more: f64, rate: f64) {
+    fn add(&mut self, more: f64, rate: f64) {
         (self.used, self.fastest) = (self.used + more, greater(self.fastest, rate));
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, less: f64) {
+        self.used -= less;
         if self.used < self.capacity * ROUNDING {
             (self.used, self.fastest) = (0.0, 0.0);
         }
+    }
+
+    #[inline(always)]
+    fn is_overfull(&self) -> bool {
+        self.used > self.capacity * (1.0 + ROUNDING)
+    }
+
+    #[inline(always)]
+    fn is_underused(&self) -> bool {
+        self.used < self.least_used
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@
 //! with explicit rate indication" (ICC 1995). It ends with the max-min fair rates, since each sweep over the disturbed
 //! links fixes at least the lowest level that was wrong.
 
-use super::{Link, ROUNDING, Sharing, greater, lesser};
+use super::{Claim, Link, ROUNDING, Sharing, greater, lesser};
 
 /// So many claims without a share may stay on a link: to pass over them is cheaper than to take them off.
 const SHORT_LIST: usize = 4;
@@ -19,7 +19,8 @@ const MOST_SWEEPS: u32 = 1000;
 pub(super) struct Demand {
     claim: u32,
     shares: u32,
-    /// What its ceiling and its other links allow.
+    rate: f64,
+    /// What its ceiling and its other links allow, or more if that cannot matter.
     most: f64,
 }
 
@@ -38,7 +39,7 @@ impl Sharing {
             for place in 0..self.sweep.len() {
                 let index = self.sweep[place];
                 let link = &self.links[index];
-                if link.is_overfull_with(0.0) || link.is_underused_with(0.0) && sweeps < MOST_SWEEPS {
+                if link.is_overfull() || link.is_underused() && sweeps < MOST_SWEEPS {
                     visits += self.level(index, slack);
                 }
                 self.links[index].is_disturbed = false;
@@ -52,39 +53,47 @@ impl Sharing {
     /// Gives a link the level at which it is full, if it would be overfull without one. Returns the number of its claims.
     #[inline(always)]
     fn level(&mut self, index: u32, slack: f64) -> u64 {
-        self.links[index].level = f64::INFINITY;
-        let (capacity, wanted) = (self.links[index].capacity, self.gather_demands(index));
-        let (level, least_used) = if wanted > capacity * (1.0 + ROUNDING) {
-            let (level, limited) = water_level(&self.demands, capacity);
-            (level, capacity - greater(capacity * ROUNDING, slack * level * limited))
+        let link = &mut self.links[index];
+        let (capacity, may_rise) = (link.capacity, !link.is_overfull());
+        let before = std::mem::replace(&mut link.level, f64::INFINITY);
+        let wanted = self.gather_demands(index, before, may_rise);
+        let (level, least_used, used, fastest) = if wanted > capacity * (1.0 + ROUNDING) {
+            let (level, limited, others) = water_level(&self.demands, capacity);
+            let level = if may_rise { level } else { lesser(level, before) };
+            let least_used = capacity - greater(capacity * ROUNDING, slack * level * limited);
+            (level, least_used, others + level * limited, level)
         } else {
-            (f64::INFINITY, f64::NEG_INFINITY)
+            let fastest = self.demands.iter().map(|demand| demand.most).fold(0.0, greater);
+            (f64::INFINITY, f64::NEG_INFINITY, wanted, fastest)
         };
-        let (mut used, mut fastest) = (0.0, 0.0);
-        for place in 0..self.demands.len() {
-            let Demand { claim, shares, most } = self.demands[place];
-            let rate = lesser(most, level);
-            (used, fastest) = (used + rate * f64::from(shares), greater(fastest, rate));
-            if rate != self.claims[claim].rate {
-                self.grant(claim, rate, shares);
+        let demands = std::mem::take(&mut self.demands);
+        for &Demand { claim, shares, rate, most } in &demands {
+            if lesser(most, level) != rate {
+                self.grant(claim, lesser(most, level), shares);
             }
         }
+        self.demands = demands;
         let link = &mut self.links[index];
         (link.level, link.least_used, link.used, link.fastest) = (level, least_used, used, fastest);
         self.demands.len() as u64
     }
 
-    /// Lists what the claims on a link without a level would take, and returns the sum.
+    /// Lists what the claims on a link would take without its level, which was `before`, and returns the sum. A claim below
+    /// that level has all that it can get. How much more one at the level wants matters only if the level `may_rise`.
     #[inline(always)]
-    fn gather_demands(&mut self, index: u32) -> f64 {
+    fn gather_demands(&mut self, index: u32, before: f64, may_rise: bool) -> f64 {
         let mut wanted = 0.0;
         self.demands.clear();
         for (place, &id) in self.links[index].claims.iter().enumerate() {
-            let claim = &self.claims[id];
-            if claim.shares > 0 {
-                let most = claim.allowance(&self.links);
-                wanted += most * f64::from(claim.shares);
-                self.demands.push(Demand { claim: id, shares: claim.shares, most });
+            let claim @ &Claim { shares, rate, .. } = &self.claims[id];
+            if shares > 0 {
+                let most = match rate < before {
+                    true => rate,
+                    false if may_rise => claim.allowance(&self.links),
+                    false => f64::INFINITY,
+                };
+                wanted += most * f64::from(shares);
+                self.demands.push(Demand { claim: id, shares, rate, most });
             } else if place >= SHORT_LIST {
                 self.idle.push(id);
             }
@@ -96,9 +105,10 @@ impl Sharing {
     }
 }
 
-/// The level at which `demands` that want more take just `capacity`, and the number of the shares that it limits.
+/// The level at which `demands` that want more take just `capacity`, the number of the shares that it limits, and what the
+/// others take.
 #[inline(always)]
-fn water_level(demands: &[Demand], capacity: f64) -> (f64, f64) {
+fn water_level(demands: &[Demand], capacity: f64) -> (f64, f64, f64) {
     let mut level = 0.0;
     loop {
         let (mut spare, mut limited, mut least) = (capacity, 0.0, f64::INFINITY);
@@ -111,7 +121,7 @@ fn water_level(demands: &[Demand], capacity: f64) -> (f64, f64) {
         }
         level = greater(spare / limited, level);
         if level <= least {
-            return (level, limited);
+            return (level, limited, capacity - spare);
         }
     }
 }
