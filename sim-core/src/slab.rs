@@ -84,6 +84,18 @@ impl<T> Slab<T> {
         }
     }
 
+    /// Starts to load the slot of `key`, which need not exist.
+    #[inline(always)]
+    pub fn prefetch(&self, key: u32) {
+        crate::cache::prefetch_in(&self.slots, key as usize);
+    }
+
+    /// Starts to load the slot that the next value will get.
+    #[inline(always)]
+    pub fn prefetch_vacancy(&self) {
+        self.prefetch(self.first_free);
+    }
+
     /// The number of values.
     #[inline]
     pub fn len(&self) -> usize {

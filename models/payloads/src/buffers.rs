@@ -148,6 +148,18 @@ impl Buffers {
         Some((runs, notes.as_deref()))
     }
 
+    /// Starts to load what tells where the contents of `buffer` are.
+    #[inline(always)]
+    pub fn prefetch_place(&self, buffer: BufferId) {
+        self.slots.prefetch(buffer.0);
+    }
+
+    /// Starts to load the first of those contents.
+    #[inline(always)]
+    pub fn prefetch_runs(&self, buffer: BufferId) {
+        self.runs_of(buffer).into_iter().for_each(|(runs, _)| runs.prefetch());
+    }
+
     pub fn free(&mut self, buffer: BufferId) {
         self.real.forget(buffer);
         self.slots.discard(buffer.0);
@@ -158,7 +170,7 @@ impl Buffers {
     pub(super) fn gap_under(&self, part: Part) -> Option<(u64, Range<u64>, Content)> {
         let (runs, _) = self.runs_of(part.rest.buffer).filter(|(_, _)| part.repeats())?;
         let (stretch, content) =
-            runs.around(part.rest.offset.0).filter(|run| run.1.kind == Kind::Unchecked)?;
+            runs.around(part.rest.offset.0).filter(|run| run.1.kind() == Kind::Unchecked)?;
         Some((part.bytes_within(stretch.clone())?, stretch, content))
     }
 

@@ -15,9 +15,7 @@ impl Stamp {
     }
 }
 
-/// Two bytes wide, so that a [`Content`] has no padding and moves in whole words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u16)]
 pub enum Kind {
     Unwritten,
     /// Part of the one vector that an allgather, gather, scatter or bcast moves.
@@ -50,39 +48,37 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// By their numbers.
-    pub(super) const ALL: [Self; 15] = {
-        use Kind::*;
-        [
-            Unwritten,
-            Moved,
-            Sum,
-            Product,
-            Pair,
-            Outgoing,
-            Incoming,
-            Dependencies,
-            Witnessed,
-            Garbled,
-            Disordered,
-            Spent,
-            Corrupted,
-            Unchecked,
-            Stored,
-        ]
-    };
+    /// The inverse of `as u8`, which compiles to next to nothing.
+    #[inline(always)]
+    const fn with_number(number: u8) -> Self {
+        match number {
+            0 => Self::Unwritten,
+            1 => Self::Moved,
+            2 => Self::Sum,
+            3 => Self::Product,
+            4 => Self::Pair,
+            5 => Self::Outgoing,
+            6 => Self::Incoming,
+            7 => Self::Dependencies,
+            8 => Self::Witnessed,
+            9 => Self::Garbled,
+            10 => Self::Disordered,
+            11 => Self::Spent,
+            12 => Self::Corrupted,
+            13 => Self::Unchecked,
+            _ => Self::Stored,
+        }
+    }
 }
 
 /// What a run of bytes holds. Neighbouring parts of one thing compare equal, so that runs merge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Content {
+    /// The kind, the stamp and the count. Fields that are stored apart and then loaded together stall the processor.
+    head: u64,
     pub mark: u64,
-    pub count: u32,
-    pub stamp: Stamp,
-    pub kind: Kind,
-    /// Where a byte belongs in its vector or block, less where it lies now. It wraps. It is changed alone, and
-    /// stands last so that the rest is still copied in one piece.
+    /// Where a byte belongs in its vector or block, less where it lies now. It wraps.
     pub shift: u64,
 }
 
@@ -91,32 +87,64 @@ impl Content {
     /// Up to this many ranks each has a bit of its own as its weight, so that sums are exact sets.
     pub const EXACT_CONTRIBUTORS: u32 = 56;
 
+    #[inline(always)]
+    pub const fn new(kind: Kind, stamp: Stamp, count: u32) -> Self {
+        Self { head: kind as u64 | (stamp.0 as u64) << 16 | (count as u64) << 32, mark: 0, shift: 0 }
+    }
+
+    #[inline(always)]
     pub const fn plain(kind: Kind) -> Self {
-        Self { shift: 0, mark: 0, count: 0, stamp: Stamp(0), kind }
+        Self::new(kind, Stamp(0), 0)
     }
 
     pub(super) const fn unchecked(level: u32) -> Self {
-        Self { count: level, ..Self::plain(Kind::Unchecked) }
+        Self::new(Kind::Unchecked, Stamp(0), level)
+    }
+
+    #[inline(always)]
+    pub const fn kind(&self) -> Kind {
+        Kind::with_number(self.head as u8)
+    }
+
+    #[inline(always)]
+    pub const fn stamp(&self) -> Stamp {
+        Stamp((self.head >> 16) as u16)
+    }
+
+    /// Its meaning depends on the kind.
+    #[inline(always)]
+    pub const fn count(&self) -> u32 {
+        (self.head >> 32) as u32
+    }
+
+    #[inline(always)]
+    pub const fn with(self, mark: u64, shift: u64) -> Self {
+        Self { mark, shift, ..self }
+    }
+
+    /// The same data from another call.
+    pub const fn restamped(self, stamp: Stamp) -> Self {
+        Self::new(self.kind(), stamp, self.count()).with(self.mark, self.shift)
     }
 
     /// Whether it is what a rank has heard in a barrier, and no data.
     pub(super) fn is_signal(&self) -> bool {
-        matches!(self.kind, Kind::Dependencies | Kind::Witnessed)
+        matches!(self.kind(), Kind::Dependencies | Kind::Witnessed)
     }
 
     /// Whether something has gone wrong with it.
     pub(super) fn is_spoilt(&self) -> bool {
-        matches!(self.kind, Kind::Garbled | Kind::Disordered | Kind::Corrupted)
+        matches!(self.kind(), Kind::Garbled | Kind::Disordered | Kind::Corrupted)
     }
 
     /// The moved vector from `address` on.
     pub fn moved(stamp: Stamp, address: Bytes) -> Self {
-        Self { shift: address.0, stamp, ..Self::plain(Kind::Moved) }
+        Self::of_root(stamp, 0, address)
     }
 
     /// The vector that `root` gives out in a bcast or scatter, from `address` on. `count` holds the root.
     pub fn of_root(stamp: Stamp, root: u32, address: Bytes) -> Self {
-        Self { count: root, ..Self::moved(stamp, address) }
+        Self::new(Kind::Moved, stamp, root).with(0, address.0)
     }
 
     /// From `address` on, the reduction of what `count` ranks from `first` on contribute, of `ranks` in all.
@@ -132,7 +160,7 @@ impl Content {
             true => (Kind::Sum, Self::weight(first, count, ranks)),
             false => (Kind::Product, first.into()),
         };
-        Self { shift: address.0, mark, count, stamp, kind }
+        Self::new(kind, stamp, count).with(mark, address.0)
     }
 
     /// The summed weights of consecutive ranks. They telescope, so that any range takes constant time.
@@ -152,7 +180,7 @@ impl Content {
     /// The same in place.
     #[inline(always)]
     pub(super) fn carry(&mut self, from: u64, to: u64) {
-        if matches!(self.kind, Kind::Moved | Kind::Sum | Kind::Product | Kind::Pair) {
+        if matches!(self.kind(), Kind::Moved | Kind::Sum | Kind::Product | Kind::Pair) {
             self.shift = self.shift.wrapping_add(from).wrapping_sub(to);
         }
     }
@@ -160,22 +188,38 @@ impl Content {
     /// The reduction of two operands that lie at the same offset.
     #[inline]
     pub fn combine(left: Self, right: Self) -> Self {
-        let aligned = left.shift == right.shift && left.stamp == right.stamp;
-        let count = left.count.saturating_add(right.count);
-        match (left.kind, right.kind) {
-            (Kind::Sum, Kind::Sum) if aligned => {
-                Self { mark: left.mark.wrapping_add(right.mark), count, ..left }
-            }
-            (Kind::Product, Kind::Product) if aligned && left.mark + u64::from(left.count) == right.mark => {
-                Self { count, ..left }
+        let aligned = left.shift == right.shift && left.stamp() == right.stamp();
+        let both = Self::new(left.kind(), left.stamp(), left.count().saturating_add(right.count()));
+        match (left.kind(), right.kind()) {
+            (Kind::Sum, Kind::Sum) if aligned => both.with(left.mark.wrapping_add(right.mark), left.shift),
+            (Kind::Product, Kind::Product)
+                if aligned && left.mark + u64::from(left.count()) == right.mark =>
+            {
+                both.with(left.mark, left.shift)
             }
             (Kind::Product, Kind::Product) if aligned => Self::plain(Kind::Disordered),
             (Kind::Corrupted, _) | (_, Kind::Corrupted) => Self::plain(Kind::Corrupted),
             (Kind::Disordered, _) | (_, Kind::Disordered) => Self::plain(Kind::Disordered),
-            (Kind::Unchecked, Kind::Unchecked) => Self::unchecked(left.count.max(right.count)),
+            (Kind::Unchecked, Kind::Unchecked) => Self::unchecked(left.count().max(right.count())),
             (Kind::Unchecked, Kind::Sum | Kind::Product) => left,
             (Kind::Sum | Kind::Product, Kind::Unchecked) => right,
             _ => Self::plain(Kind::Garbled),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_content_gives_back_its_kind_stamp_and_count() {
+        for number in 0..=Kind::Stored as u8 {
+            let content = Content::new(Kind::with_number(number), Stamp(u16::MAX - 3), u32::MAX - 2);
+            assert_eq!(
+                (content.kind() as u8, content.stamp().0, content.count()),
+                (number, u16::MAX - 3, u32::MAX - 2)
+            );
         }
     }
 }

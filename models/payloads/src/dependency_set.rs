@@ -61,7 +61,7 @@ impl DependencySet {
     #[inline]
     pub fn of_itself(rank: u32, ranks: u32, stamp: Stamp) -> Self {
         let mark = Stretch::new(rank..rank + 1).0;
-        Self::from_brief(Content { mark, count: ranks, stamp, ..Content::plain(Kind::Dependencies) })
+        Self::from_brief(Content::new(Kind::Dependencies, stamp, ranks).with(mark, 0))
     }
 
     pub(super) fn from_brief(brief: Content) -> Self {
@@ -75,14 +75,14 @@ impl DependencySet {
     }
 
     pub fn is_exact(&self) -> bool {
-        self.brief.kind == Kind::Dependencies
+        self.brief.kind() == Kind::Dependencies
     }
 
     /// Adds what a message has brought, if that is brief too and the result stays so. False otherwise.
     #[inline(always)]
     pub(super) fn merge_briefly(&mut self, news: &Content) -> bool {
         let own = &mut self.brief;
-        if (own.kind, news.kind, own.stamp) != (Kind::Dependencies, Kind::Dependencies, news.stamp)
+        if (own.kind(), news.kind(), own.stamp()) != (Kind::Dependencies, Kind::Dependencies, news.stamp())
             || self.many.is_some()
         {
             return false;
@@ -105,7 +105,7 @@ impl DependencySet {
 
     /// Adds what a message has brought, and keeps at most `most` stretches beside its allowance.
     pub(super) fn merge(&mut self, news: &Self, most: usize) {
-        if !news.brief.is_signal() || news.brief.stamp != self.brief.stamp || self.is_everyone() {
+        if !news.brief.is_signal() || news.brief.stamp() != self.brief.stamp() || self.is_everyone() {
             return;
         }
         if news.is_everyone() {
@@ -113,8 +113,8 @@ impl DependencySet {
         }
         if !(self.is_exact() && news.is_exact()) {
             let (own, other) = (self.witnessed(), news.witnessed());
-            let shift = (own.shift + other.shift).min(own.count.into());
-            return *self = Self::from_brief(Content { mark: own.mark | other.mark, shift, ..own });
+            let shift = (own.shift + other.shift).min(own.count().into());
+            return *self = Self::from_brief(own.with(own.mark | other.mark, shift));
         }
         let mut all = self.many.take().map_or_else(|| self.stretches().into_vec(), Arc::unwrap_or_clone);
         match *news.stretches() {
@@ -137,7 +137,7 @@ impl DependencySet {
 
     #[inline]
     fn is_everyone(&self) -> bool {
-        self.is_exact() && self.brief.mark == Stretch::new(0..self.brief.count).0
+        self.is_exact() && self.brief.mark == Stretch::new(0..self.brief.count()).0
     }
 
     fn stretches(&self) -> SmallVec<[Stretch; 2]> {
@@ -148,7 +148,7 @@ impl DependencySet {
 
     /// The witnesses, which are spread evenly from the first rank to the last.
     fn witnesses(&self) -> impl Iterator<Item = (u32, u32)> + use<> {
-        let last = u64::from(self.brief.count - 1);
+        let last = u64::from(self.brief.count() - 1);
         (0..WITNESSES).map(move |bit| (bit, (u64::from(bit) * last / u64::from(WITNESSES - 1)) as u32))
     }
 
@@ -161,12 +161,10 @@ impl DependencySet {
             let next = stretches.get(stretches.partition_point(|stretch| stretch.end() <= rank));
             next.is_some_and(|stretch| stretch.start() <= rank)
         };
-        Content {
-            mark: self.witnesses().map(|(bit, rank)| u64::from(holds(rank)) << bit).sum(),
-            shift: stretches.iter().map(|stretch| u64::from(stretch.end() - stretch.start())).sum(),
-            kind: Kind::Witnessed,
-            ..self.brief
-        }
+        Content::new(Kind::Witnessed, self.brief.stamp(), self.brief.count()).with(
+            self.witnesses().map(|(bit, rank)| u64::from(holds(rank)) << bit).sum(),
+            stretches.iter().map(|stretch| u64::from(stretch.end() - stretch.start())).sum(),
+        )
     }
 
     /// Those who are known to be missing, if any.
@@ -176,7 +174,7 @@ impl DependencySet {
     }
 
     fn find_unheard(&self) -> Option<Missing> {
-        let Content { mark, shift, count: ranks, .. } = self.brief;
+        let (Content { mark, shift, .. }, ranks) = (self.brief, self.brief.count());
         if self.is_exact() {
             let stretches = self.stretches();
             let starts = [0].into_iter().chain(stretches.iter().map(|stretch| stretch.end()));

@@ -1,5 +1,7 @@
 //! Describes how a rank's buffers are cut in an alltoall, so that their contents can be stored briefly.
 
+use std::ops::Range;
+
 use collsim_sim_core::Bytes;
 
 use super::{Content, Kind, Layout, Stamp};
@@ -22,7 +24,7 @@ impl Exchange {
 
     /// What `from` sends to `to`, from its start.
     pub fn block(stamp: Stamp, from: u32, to: u32) -> Content {
-        Content { mark: u64::from(from) << 32 | u64::from(to), stamp, ..Content::plain(Kind::Pair) }
+        Content::new(Kind::Pair, stamp, 0).with(u64::from(from) << 32 | u64::from(to), 0)
     }
 
     fn pair(&self, from: u32, to: u32, lies_at: Bytes) -> Content {
@@ -37,7 +39,7 @@ impl Exchange {
         start: u64,
         end: u64,
     ) -> impl Iterator<Item = (u64, u64, Content)> {
-        let is_outgoing = content.kind == Kind::Outgoing;
+        let is_outgoing = content.kind() == Kind::Outgoing;
         let layout = if is_outgoing { &self.sends } else { &self.receives };
         let places =
             (layout.block_at(Bytes(start))..layout.blocks()).map(|peer| (peer, layout.place_of(peer)));
@@ -50,7 +52,7 @@ impl Exchange {
 
     /// The size of the blocks of a run of [`Kind::Outgoing`] or [`Kind::Incoming`], if all have one.
     pub(super) fn even_size(&self, content: Content) -> Option<u64> {
-        let layout = match content.kind {
+        let layout = match content.kind() {
             Kind::Outgoing => &self.sends,
             Kind::Incoming => &self.receives,
             _ => return None,
@@ -58,11 +60,16 @@ impl Exchange {
         Some(layout.largest().0).filter(|&size| size > 0 && layout.is_even())
     }
 
-    /// The mark of the block of such a run that is for `peer`, or from it.
-    #[inline]
-    pub(super) fn mark(&self, content: Content, peer: u32) -> u64 {
-        let (from, to) = if content.kind == Kind::Outgoing { (self.rank, peer) } else { (peer, self.rank) };
-        Self::block(self.stamp, from, to).mark
+    /// The marks of the blocks of such a run that are for these `peers`, or from them.
+    #[inline(always)]
+    pub(super) fn marks(&self, content: Content, peers: Range<u32>) -> impl ExactSizeIterator<Item = u64> {
+        let mark = |from, to| Self::block(self.stamp, from, to).mark;
+        let (own, unit) = if content.kind() == Kind::Outgoing {
+            (mark(self.rank, 0), mark(0, 1))
+        } else {
+            (mark(0, self.rank), mark(1, 0))
+        };
+        peers.map(move |peer| own.wrapping_add(unit.wrapping_mul(peer.into())))
     }
 
     /// What any run holds in `start..end`, in a buffer that is `cut` or not.
@@ -73,7 +80,7 @@ impl Exchange {
         start: u64,
         end: u64,
     ) -> impl Iterator<Item = (u64, u64, Content)> {
-        let cut = cut.filter(|_| matches!(content.kind, Kind::Outgoing | Kind::Incoming));
+        let cut = cut.filter(|_| matches!(content.kind(), Kind::Outgoing | Kind::Incoming));
         let whole = cut.is_none().then_some((start, end, content));
         whole.into_iter().chain(cut.into_iter().flat_map(move |cut| cut.blocks(content, start, end)))
     }

@@ -23,7 +23,7 @@ impl Buffers {
     /// Whether some of the buffer of `span` is no longer followed.
     pub fn has_gaps(&self, span: Span) -> bool {
         let runs = self.runs_of(span.buffer).map_or(&[][..], |(runs, _)| runs.all());
-        runs.iter().any(|run| run.content.kind == Kind::Unchecked)
+        runs.iter().any(|run| run.content.kind() == Kind::Unchecked)
     }
 
     fn inspect_runs(&self, span: Span, expected: Content) -> Result<Verification, Flaw> {
@@ -37,7 +37,8 @@ impl Buffers {
             end: end - offset,
             content: content.carried(offset, 0),
         };
-        for (start, end, held) in within().filter(|run| run.2 != expected && run.2.kind != Kind::Unchecked) {
+        for (start, end, held) in within().filter(|run| run.2 != expected && run.2.kind() != Kind::Unchecked)
+        {
             // In an alltoall in place, a rank's block for itself is right without having moved.
             let is_wrong = |&(start, end, content): &(u64, u64, Content)| {
                 cut.is_none_or(|cut| cut.recognise(content, start, end) != expected)
@@ -47,9 +48,9 @@ impl Buffers {
             }
         }
         let mut level = Verification::Exact;
-        for (start, end, gap) in within().filter(|run| run.2.kind == Kind::Unchecked) {
+        for (start, end, gap) in within().filter(|run| run.2.kind() == Kind::Unchecked) {
             level = Verification::Sampled;
-            if let Some(byte) = self.sample.first_followed((start, end), gap.count, expected, cut) {
+            if let Some(byte) = self.sample.first_followed((start, end), gap.count(), expected, cut) {
                 return Err(flaw(byte, byte + 1, gap));
             }
         }

@@ -94,6 +94,7 @@ impl Layout {
     }
 
     /// The mean size, rounded down.
+    #[inline]
     pub fn mean(&self) -> Bytes {
         match &self.0 {
             Sizes::Even { size, .. } => *size,

@@ -26,11 +26,10 @@ impl Payload {
                 (Some(Run { end: len.0, content: Content::plain(Kind::Dependencies) }), &[][..])
             }
         };
-        let mut start = 0;
-        whole.into_iter().chain(runs.iter().copied()).map_while(move |run| {
-            let piece = (start, run.end.min(len.0), run.content);
-            start = run.end;
-            (piece.0 < len.0).then_some(piece)
+        let (mut start, mut runs) = (0, runs.iter());
+        std::iter::from_fn(move || {
+            let run = runs.next().or(whole.as_ref()).filter(|_| start < len.0)?;
+            Some((std::mem::replace(&mut start, run.end), run.end.min(len.0), run.content))
         })
     }
 }
@@ -38,54 +37,26 @@ impl Payload {
 /// A payload on its way. It owns nothing, so that events and messages are plain values, which move much faster.
 /// It must be unpacked at most once.
 #[derive(Clone, Copy, Debug)]
-pub struct PackedPayload {
-    mark: u64,
-    /// The count, the stamp and the kind. Fields that are stored apart and then loaded together stall the processor.
-    head: u64,
-    shift: u64,
-}
+pub struct PackedPayload(pub(super) Content);
 
 impl PackedPayload {
-    pub const EMPTY: Self = Self::of(&Content::UNWRITTEN);
-    pub const CORRUPTED: Self = Self::of(&Content::plain(Kind::Corrupted));
-
-    #[inline(always)]
-    pub(super) const fn of(content: &Content) -> Self {
-        let head = content.count as u64 | (content.stamp.0 as u64) << 32 | (content.kind as u64) << 48;
-        Self { mark: content.mark, head, shift: content.shift }
-    }
-
-    #[inline(always)]
-    pub(super) fn content(&self) -> Content {
-        let Self { mark, head, shift } = *self;
-        Content {
-            mark,
-            count: head as u32,
-            stamp: Stamp((head >> 32) as u16),
-            kind: Kind::ALL[(head >> 48) as usize],
-            shift,
-        }
-    }
-
-    #[inline(always)]
-    fn is(&self, kind: Kind) -> bool {
-        self.head >> 48 == kind as u64
-    }
+    pub const EMPTY: Self = Self(Content::UNWRITTEN);
+    pub const CORRUPTED: Self = Self(Content::plain(Kind::Corrupted));
 
     #[inline(always)]
     pub fn is_corrupted(&self) -> bool {
-        self.is(Kind::Corrupted)
+        self.0.kind() == Kind::Corrupted
     }
 
     /// Whether it is what a rank has heard in a barrier, and no data.
     pub fn is_signal(self) -> bool {
-        self.content().is_signal() || self.is_stored() && self.content().count == 1
+        self.0.is_signal() || self.is_stored() && self.0.count() == 1
     }
 
     /// Whether its pieces are in [`PayloadStore`].
     #[inline(always)]
     pub fn is_stored(&self) -> bool {
-        self.is(Kind::Stored)
+        self.0.kind() == Kind::Stored
     }
 }
 
@@ -95,22 +66,18 @@ pub struct PayloadStore(Slab<Payload>);
 
 impl PayloadStore {
     pub fn pack(&mut self, payload: Payload) -> PackedPayload {
-        PackedPayload::of(&match payload {
+        PackedPayload(match payload {
             Payload::Uniform(content) => content,
             Payload::Pieces(_) | Payload::Dependencies(_) | Payload::WithBytes(_) => {
                 let count = matches!(payload, Payload::Dependencies(_)).into();
-                Content { mark: self.0.insert(payload).into(), count, ..Content::plain(Kind::Stored) }
+                Content::new(Kind::Stored, Stamp(0), count).with(self.0.insert(payload).into(), 0)
             }
         })
     }
 
     #[inline]
     pub fn unpack(&mut self, packed: PackedPayload) -> Payload {
-        if packed.is_stored() {
-            self.0.remove(packed.mark as u32)
-        } else {
-            Payload::Uniform(packed.content())
-        }
+        if packed.is_stored() { self.0.remove(packed.0.mark as u32) } else { Payload::Uniform(packed.0) }
     }
 
     /// Another copy of a payload on its way.
@@ -120,35 +87,12 @@ impl PayloadStore {
 
     /// The payload that `packed` holds, which stays packed.
     pub fn inspect(&self, packed: PackedPayload) -> Payload {
-        if packed.is_stored() {
-            self.0[packed.mark as u32].clone()
-        } else {
-            Payload::Uniform(packed.content())
-        }
+        if packed.is_stored() { self.0[packed.0.mark as u32].clone() } else { Payload::Uniform(packed.0) }
     }
 }
 
 impl DependencySet {
     pub(super) fn payload(&self) -> Payload {
         self.brief().map_or_else(|| Payload::Dependencies(self.clone()), |&brief| Payload::Uniform(brief))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_kind_of_content_survives_packing() {
-        for kind in Kind::ALL {
-            let content = Content {
-                mark: u64::MAX - 1,
-                count: u32::MAX - 2,
-                stamp: Stamp(u16::MAX - 3),
-                kind,
-                shift: 4,
-            };
-            assert_eq!(PackedPayload::of(&content).content(), content);
-        }
     }
 }

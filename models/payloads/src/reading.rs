@@ -35,7 +35,7 @@ impl Buffers {
         if self.real.is_empty()
             && let Some(held) = self.run_under(span)
         {
-            return Ok(PackedPayload::of(&held.carried(span.offset.0, 0)));
+            return Ok(PackedPayload(held.carried(span.offset.0, 0)));
         }
         self.load_pieces(span.buffer, span.offset, span.len)
     }
@@ -51,7 +51,7 @@ impl Buffers {
         if self.real.is_empty()
             && let Some(block) = self.outgoing_block(span)
         {
-            return Ok(PackedPayload::of(&block));
+            return Ok(PackedPayload(block));
         }
         self.read_with_bytes(span).map(|payload| self.in_flight.pack(payload))
     }
@@ -69,11 +69,13 @@ impl Buffers {
             cold_path();
             return (span.buffer == BufferId::UNTRACKED).then_some(&Content::UNWRITTEN);
         };
-        match &found.store {
-            Store::Runs(runs, None) => runs.uniform(span.offset.0, span.len.0),
-            Store::Dependencies(known) => known.brief(),
-            _ => None,
+        if let Store::Runs(runs, notes) = &found.store {
+            return notes.is_none().then(|| runs.uniform(span.offset.0, span.len.0))?;
         }
+        // Without this hint, each message jumps through a table.
+        cold_path();
+        let Store::Dependencies(known) = &found.store else { return None };
+        known.brief()
     }
 
     fn read_pieces(&self, span: Span) -> Result<Payload, BadAccess> {
@@ -125,7 +127,7 @@ impl Buffers {
                     give(Run { end: at + end - span.offset.0, content: content.carried(span.offset.0, at) });
                 };
                 for run @ (start, end, held) in runs.within(span.offset.0, (span.offset + span.len).0) {
-                    let Some(cut) = cut.filter(|_| matches!(held.kind, Kind::Outgoing | Kind::Incoming))
+                    let Some(cut) = cut.filter(|_| matches!(held.kind(), Kind::Outgoing | Kind::Incoming))
                     else {
                         give(end, held);
                         continue;
@@ -144,7 +146,7 @@ impl Buffers {
     #[inline]
     fn outgoing_block(&self, span: Span) -> Option<Content> {
         let (runs, notes) = self.runs_of(span.buffer)?;
-        let held = runs.uniform(span.offset.0, span.len.0).filter(|held| held.kind == Kind::Outgoing)?;
+        let held = runs.uniform(span.offset.0, span.len.0).filter(|held| held.kind() == Kind::Outgoing)?;
         let end = (span.offset + span.len).0;
         let (_, block_end, block) = notes?.exchange.as_ref()?.blocks(*held, span.offset.0, end).next()?;
         (block_end == end).then(|| block.carried(span.offset.0, 0))

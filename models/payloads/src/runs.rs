@@ -1,8 +1,8 @@
 //! Stores the contents of a buffer as runs of bytes that are alike.
 
-use std::ops::Range;
+use std::{cell::Cell, ops::Range};
 
-use smallvec::SmallVec;
+use collsim_sim_core::cache;
 
 use super::Content;
 
@@ -15,31 +15,61 @@ pub struct Run {
 
 /// The contents of a buffer as runs that cover it, no two neighbours alike.
 #[derive(Clone, Debug)]
-pub(super) struct Runs(SmallVec<[Run; 1]>);
+pub(super) enum Runs {
+    One(Run),
+    /// With the index that was last searched for. The next is mostly near it.
+    Many(Vec<Run>, Cell<usize>),
+}
 
 impl Runs {
     #[inline]
     pub(super) fn filled(len: u64, content: Content) -> Self {
-        Self(SmallVec::from_buf([Run { end: len, content }]))
+        Self::One(Run { end: len, content })
+    }
+
+    #[inline(always)]
+    pub(super) fn all(&self) -> &[Run] {
+        match self {
+            Self::One(run) => std::slice::from_ref(run),
+            Self::Many(runs, _) => runs,
+        }
+    }
+
+    /// The index of the run that holds `offset`, or the number of runs.
+    #[inline(always)]
+    fn index_at(&self, offset: u64) -> usize {
+        match self {
+            Self::One(run) => usize::from(run.end <= offset),
+            Self::Many(runs, last) => index_near(runs, last, offset),
+        }
     }
 
     #[inline]
     pub(super) fn count(&self) -> usize {
-        self.0.len()
+        self.all().len()
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        if let Self::Many(runs, last) = self {
+            let near = [0, last.get().wrapping_sub(1), last.get().wrapping_add(1)];
+            near.into_iter().for_each(|index| cache::prefetch_in(runs, index));
+        }
     }
 
     /// The content of the `len` bytes from `start` on, if there are any and they lie in one run.
     #[inline(always)]
     pub(super) fn uniform(&self, start: u64, len: u64) -> Option<&Content> {
-        let runs = self.0.as_slice();
-        let run = runs.get(index_at(runs, start))?;
+        let run = match self {
+            Self::One(run) => Some(run).filter(|run| start < run.end),
+            Self::Many(runs, last) => runs.get(index_near(runs, last, start)),
+        }?;
         (len.wrapping_sub(1) < run.end.wrapping_sub(start)).then_some(&run.content)
     }
 
     /// The runs in `start..end`, which is not empty, as (start, end, content).
     pub(super) fn within(&self, mut start: u64, end: u64) -> impl Iterator<Item = (u64, u64, Content)> {
-        let runs = self.0.as_slice();
-        runs[index_at(runs, start)..].iter().map_while(move |run| {
+        self.all()[self.index_at(start)..].iter().map_while(move |run| {
             let piece = (start, run.end.min(end), run.content);
             start = run.end;
             (piece.0 < end).then_some(piece)
@@ -49,18 +79,19 @@ impl Runs {
     /// Overwrites `start..end`, which is not empty.
     #[inline(always)]
     pub(super) fn set(&mut self, start: u64, end: u64, content: Content) {
-        let runs = self.0.as_mut_slice();
-        let first = index_at(runs, start);
+        let (first, runs) = match self {
+            Self::One(run) if start == 0 && end == run.end => return run.content = content,
+            Self::One(_) => return self.replace(0, start > 0, start, Run { end, content }),
+            Self::Many(runs, last) => (index_near(runs, last, start), runs.as_mut_slice()),
+        };
         let (this_start, this_end) = (runs[..first].last().map_or(0, |before| before.end), runs[first].end);
-        // Most writes only let a run grow into its neighbour, or fill the buffer.
+        // Most writes only let a run grow into its neighbour.
         if this_start < start {
             if end == this_end && runs.get(first + 1).is_some_and(|next| next.content == content) {
                 return runs[first].end = start;
             }
         } else if first > 0 && end < this_end && runs[first - 1].content == content {
             return runs[first - 1].end = end;
-        } else if runs.len() == 1 && end == this_end {
-            return runs[0].content = content;
         }
         self.replace(first, this_start < start, start, Run { end, content });
     }
@@ -68,64 +99,69 @@ impl Runs {
     /// The same for any write, from `start` to the end of `new`. It begins in run `first`, of which it may leave a head.
     #[inline(never)]
     fn replace(&mut self, first: usize, leaves_head: bool, start: u64, mut new: Run) {
-        let runs = self.0.as_mut_slice();
-        let last =
-            if new.end <= runs[first].end { first } else { first + search(&runs[first..], new.end - 1) };
-        if runs[last].content == new.content {
-            new.end = runs[last].end;
+        if let Self::One(run) = *self {
+            let mut runs = Vec::with_capacity(4);
+            runs.push(run);
+            *self = Self::Many(runs, Cell::new(0));
         }
-        let mut gone = first..last + usize::from(runs[last].end == new.end);
-        let joins_next =
-            gone.end > last && runs.get(gone.end).is_some_and(|next| next.content == new.content);
-        if !leaves_head {
-            gone.start -= usize::from(first > 0 && runs[first - 1].content == new.content);
-        } else if runs[first].content != new.content {
-            if gone.is_empty() {
-                let head = runs[first];
-                self.0.insert(first, head);
-                gone.end += 1;
-            }
-            self.0[first].end = start;
-            gone.start += 1;
+        let Self::Many(runs, _) = self else { unreachable!("there is room for more runs") };
+        // The runs before `place` stay, and those from `rest` on follow the new one.
+        let mut place = first + usize::from(leaves_head);
+        if place > 0 && runs[place - 1].content == new.content {
+            place -= 1;
         }
-        if !joins_next {
-            let Some(place) = gone.next() else { return self.0.insert(gone.start, new) };
-            self.0[place] = new;
+        let mut rest = first + runs[first..].iter().take_while(|run| run.end <= new.end).count();
+        if let Some(next) = runs.get(rest).filter(|next| next.content == new.content) {
+            (new.end, rest) = (next.end, rest + 1);
         }
-        if !gone.is_empty() {
-            self.0.copy_within(gone.end.., gone.start);
-            self.0.truncate(self.count() - gone.len());
+        if rest < place {
+            // One run is both before and after it.
+            runs.insert(first, runs[first]);
+        }
+        if place > first {
+            runs[first].end = start;
+        }
+        if rest <= place {
+            return runs.insert(place, new);
+        }
+        runs[place] = new;
+        if rest > place + 1 {
+            let count = runs.len();
+            runs.copy_within(rest.., place + 1);
+            runs.truncate(count - (rest - place - 1));
         }
     }
 
     /// Overwrites all from `start` to the end of the last of the `new` runs, in one pass.
     pub(super) fn set_all(&mut self, start: u64, new: &[Run]) {
         let Some(&Run { end, .. }) = new.last() else { return };
-        let (first, after) = (index_at(&self.0, start), self.0.partition_point(|run| run.end <= end));
+        let old = self.all();
+        let (first, after) = (self.index_at(start), old.partition_point(|run| run.end <= end));
         let head = self
             .around(start)
             .filter(|run| run.0.start < start)
             .map(|(_, content)| Run { end: start, content });
-        let mut all = Vec::with_capacity(first + 1 + new.len() + self.count() - after);
-        for part in [&self.0[..first], head.as_slice(), new, &self.0[after..]] {
-            all.extend_from_slice(part);
-        }
-        self.join_alike(all);
+        self.join_alike([&old[..first], head.as_slice(), new, &old[after..]].concat());
     }
 
     /// Overwrites each of `parts`, which are in order and apart, in one pass.
     pub(super) fn set_each(&mut self, parts: &[(u64, Run)]) {
-        let (mut old, mut all) =
-            (self.0.iter().copied().peekable(), Vec::with_capacity(self.count() + 2 * parts.len()));
+        let mut old = self.all();
+        let mut all = Vec::with_capacity(old.len() + 2 * parts.len());
         for &(start, run) in parts {
-            all.extend(std::iter::from_fn(|| old.next_if(|old| old.end <= start)));
-            if all.last().map_or(0, |last: &Run| last.end) < start {
-                all.extend(old.peek().map(|&old| Run { end: start, ..old }));
+            while let [next, later @ ..] = old
+                && next.end <= start
+            {
+                all.push(*next);
+                old = later;
+            }
+            if all.last().map_or(0, |last| last.end) < start {
+                all.extend(old.first().map(|&old| Run { end: start, ..old }));
             }
             all.push(run);
-            while old.next_if(|old| old.end <= run.end).is_some() {}
+            old = &old[old.iter().take_while(|old| old.end <= run.end).count()..];
         }
-        all.extend(old);
+        all.extend_from_slice(old);
         self.join_alike(all);
     }
 
@@ -136,44 +172,50 @@ impl Runs {
 
     /// The size of the buffer.
     pub(super) fn len(&self) -> u64 {
-        self.0.last().map_or(0, |last| last.end)
-    }
-
-    pub(super) fn all(&self) -> &[Run] {
-        &self.0
+        self.all().last().map_or(0, |last| last.end)
     }
 
     pub(super) fn replace_all(&mut self, mut runs: Vec<Run>) {
         runs.shrink_to_fit();
-        self.0 = SmallVec::from_vec(runs);
+        *self = Self::Many(runs, Cell::new(0));
     }
 
     /// The run that holds `offset`, if any.
     #[inline]
     pub(super) fn around(&self, offset: u64) -> Option<(Range<u64>, Content)> {
-        let index = index_at(&self.0, offset);
-        let run = self.0.get(index)?;
-        Some((index.checked_sub(1).map_or(0, |before| self.0[before].end)..run.end, run.content))
+        let index = self.index_at(offset);
+        let run = self.all().get(index)?;
+        Some((index.checked_sub(1).map_or(0, |before| self.all()[before].end)..run.end, run.content))
     }
 }
 
-/// The index of the run that holds `offset`.
+/// The index of the run that holds `offset`, which is mostly one of the first two, the `last` other one that was asked for or its neighbour.
 #[inline(always)]
-fn index_at(runs: &[Run], offset: u64) -> usize {
+fn index_near(runs: &[Run], last: &Cell<usize>, offset: u64) -> usize {
     match runs {
-        [first, ..] if offset < first.end => 0,
-        [_, second, ..] if offset < second.end => 1,
-        [_, _, third, ..] if offset < third.end => 2,
-        _ => search(runs, offset),
+        [first, ..] if offset < first.end => return 0,
+        [_, second, ..] if offset < second.end => return 1,
+        _ => {}
     }
+    let ends_after = |index: usize| runs.get(index).map(|run| offset < run.end);
+    let near = last.get();
+    let (before, after) = (near.wrapping_sub(1), near.wrapping_add(1));
+    let index = match ends_after(near) {
+        Some(true) if ends_after(before) != Some(true) => return near,
+        Some(true) if ends_after(before.wrapping_sub(1)) != Some(true) => before,
+        Some(false) if ends_after(after) == Some(true) => after,
+        _ => search(runs, offset),
+    };
+    last.set(index);
+    index
 }
 
 /// Many runs are mostly blocks of one size, so it first looks where such a block would be.
 #[inline(never)]
 fn search(runs: &[Run], offset: u64) -> usize {
-    const SHORT: usize = 32;
+    const SHORT: usize = 16;
     if runs.len() <= SHORT {
-        return runs.partition_point(|run| run.end <= offset);
+        return runs.iter().take_while(|run| run.end <= offset).count();
     }
     let guess = runs.first().and_then(|first| offset.checked_div(first.end)).unwrap_or(0) as usize;
     match runs.get(guess.wrapping_sub(1)..=guess) {
@@ -197,7 +239,7 @@ mod tests {
         for write in 0..5000 {
             let start = draws.below(24, write, 0);
             let end = start + 1 + draws.below((24 - start).min(1 + write % 9), write, 1);
-            let content = Content { mark: draws.below(3, write, 2), ..Content::plain(Kind::Moved) };
+            let content = Content::plain(Kind::Moved).with(draws.below(3, write, 2), 0);
             bytes[start as usize..end as usize].fill(content);
             if write % 3 == 0 {
                 bytes[start as usize].mark = draws.below(3, write, 3);

@@ -37,7 +37,7 @@ impl Sample {
     /// The highest level in `start..end` of a run. `None` if it holds no data that a result could need.
     #[inline]
     pub(super) fn level(self, start: u64, end: u64, content: Content, cut: Option<&Exchange>) -> Option<u32> {
-        match content.kind {
+        match content.kind() {
             Kind::Pair => Some(self.level_of_pair(content.mark)),
             Kind::Moved | Kind::Sum | Kind::Product => {
                 let address = content.shift.wrapping_add(start);
@@ -49,7 +49,12 @@ impl Sample {
             Kind::Outgoing | Kind::Incoming => match cut?.even_size(content) {
                 Some(size) => {
                     let (cut, peers) = (cut?, (start / size) as u32..end.div_ceil(size) as u32);
-                    peers.map(|peer| self.level_of_pair(cut.mark(content, peer))).max()
+                    // The lowest bit of each draw stands for its level.
+                    let lowest_bits = cut
+                        .marks(content, peers)
+                        .map(|mark| self.draw(mark))
+                        .map(|draw| draw & draw.wrapping_neg());
+                    lowest_bits.max().map(|bit| (bit | 1 << TOP_LEVEL).trailing_zeros())
                 }
                 None => {
                     cut?.blocks(content, start, end).map(|(_, _, pair)| self.level_of_pair(pair.mark)).max()
@@ -59,9 +64,15 @@ impl Sample {
         }
     }
 
+    /// For the block of an alltoall with this mark. Its level is the number of zeros at the end.
+    #[inline(always)]
+    fn draw(self, mark: u64) -> u64 {
+        mix(self.0 ^ mark)
+    }
+
     #[inline]
     fn level_of_pair(self, mark: u64) -> u32 {
-        (mix(self.0 ^ mark) | 1 << TOP_LEVEL).trailing_zeros()
+        (self.draw(mark) | 1 << TOP_LEVEL).trailing_zeros()
     }
 
     /// Gives the sample of the blocks in `start..end` of a run of an alltoall whose blocks have `size`, with gaps for
@@ -74,8 +85,9 @@ impl Sample {
     ) {
         let level = cut.sends.blocks().div_ceil(MOST_PAIRS as u32).next_power_of_two().ilog2();
         let peers = (start / size) as u32..end.div_ceil(size) as u32;
-        for peer in peers.filter(|&peer| self.level_of_pair(cut.mark(content, peer)) >= level) {
-            let place = u64::from(peer) * size;
+        let (mut marks, below) = (cut.marks(content, peers.clone()), (1 << level) - 1);
+        while marks.any(|mark| self.draw(mark) & below == 0) {
+            let place = (u64::from(peers.end) - 1 - marks.len() as u64) * size;
             for (from, to, block) in cut.blocks(content, place.max(start), end.min(place + size)) {
                 if from > start {
                     give(from, Content::unchecked(level));
@@ -143,11 +155,11 @@ impl Sample {
             level.into_iter().for_each(|level| census[level as usize] += 1);
             levels.push(level);
             let note = (run.content.is_spoilt(), run.end - start_of(index));
-            if note > notable[0].0 && run.content.kind != Kind::Unchecked {
+            if note > notable[0].0 && run.content.kind() != Kind::Unchecked {
                 notable[0] = (note, index);
                 notable.sort_unstable();
             }
-            if matches!(run.content.kind, Kind::Pair | Kind::Incoming) {
+            if matches!(run.content.kind(), Kind::Pair | Kind::Incoming) {
                 room = room.min(MOST_PAIRS);
             }
         }
@@ -160,8 +172,8 @@ impl Sample {
         for (index, (&run, level)) in runs.iter().zip(levels).enumerate() {
             if level.is_some_and(|level| level >= least) {
                 thinned.runs.push(run);
-            } else if run.content.kind == Kind::Unchecked {
-                thinned.add_gap(run.end, run.content.count);
+            } else if run.content.kind() == Kind::Unchecked {
+                thinned.add_gap(run.end, run.content.count());
             } else {
                 thinned.forgotten.extend(lists_losses.then(|| (run.end - start_of(index), run.content)));
                 thinned.add_gap(run.end, least);
@@ -174,8 +186,8 @@ impl Sample {
 impl Thinned {
     #[inline]
     fn add_gap(&mut self, end: u64, level: u32) {
-        match self.runs.last_mut().filter(|last| last.content.kind == Kind::Unchecked) {
-            Some(last) => (last.end, last.content.count) = (end, level.max(last.content.count)),
+        match self.runs.last_mut().filter(|last| last.content.kind() == Kind::Unchecked) {
+            Some(last) => *last = Run { end, content: Content::unchecked(level.max(last.content.count())) },
             None => self.runs.push(Run { end, content: Content::unchecked(level) }),
         }
     }
@@ -185,7 +197,7 @@ impl Thinned {
     pub(super) fn bytes_owed(&self) -> u64 {
         let (mut alike, mut total, mut most) = (Lookup::<_, u64>::default(), 0, 0);
         for &(len, content) in &self.forgotten {
-            match content.kind {
+            match content.kind() {
                 // In an alltoall in place, a rank's block for itself is right without having moved.
                 Kind::Incoming | Kind::Outgoing => continue,
                 Kind::Moved | Kind::Sum | Kind::Product => {

@@ -70,7 +70,7 @@ impl Buffers {
     /// Overwrites `span` with the start of what a message has brought.
     #[inline(always)]
     pub fn unload(&mut self, span: Span, packed: &PackedPayload) -> Result<(), BadAccess> {
-        if !packed.is_stored() && self.copy_in(span.buffer, span.offset, span.len, &packed.content()) {
+        if !packed.is_stored() && self.copy_in(span.buffer, span.offset, span.len, &packed.0) {
             return Ok(());
         }
         self.unload_pieces(span.buffer, span.offset, span.len, packed)
@@ -111,18 +111,16 @@ impl Buffers {
             cold_path();
             return buffer == BufferId::UNTRACKED;
         };
-        if let Store::Runs(runs, None) = &mut found.store {
+        if let Store::Runs(runs, notes) = &mut found.store {
             let (start, end) = (offset.0, offset.0.wrapping_add(len.0));
-            let fits = start < end && end <= found.len.0 && runs.count() < self.most_runs;
+            let fits = notes.is_none() && start < end && end <= found.len.0 && runs.count() < self.most_runs;
             if fits {
                 runs.set(start, end, content.carried(0, start));
             }
             return fits;
         }
-        let Store::Dependencies(known) = &mut found.store else {
-            cold_path();
-            return false;
-        };
+        cold_path();
+        let Store::Dependencies(known) = &mut found.store else { return false };
         known.merge_briefly(content)
     }
 
@@ -147,7 +145,7 @@ impl Buffers {
         }
         if let Some(notes) = notes.as_mut().filter(|notes| notes.owed > 0) {
             let gaps = runs.within(span.offset.0, (span.offset + span.len).0);
-            let gaps = gaps.filter(|run| run.2.kind == Kind::Unchecked).map(|(start, end, _)| end - start);
+            let gaps = gaps.filter(|run| run.2.kind() == Kind::Unchecked).map(|(start, end, _)| end - start);
             notes.owed = notes.owed.saturating_sub(gaps.sum());
         }
         let cut = notes.as_ref().and_then(|notes| notes.exchange.as_deref());
@@ -179,13 +177,18 @@ impl Buffers {
                 let follows = |(last, _): &(Span, Content)| {
                     last.buffer == part.rest.buffer && last.offset + last.len <= part.rest.offset
                 };
-                if content.kind == Kind::Unchecked || !batch.last().is_none_or(follows) {
+                if !batch.last().is_none_or(follows) {
                     self.write_batch(&mut batch)?;
                 }
-                let gap = if content.kind == Kind::Unchecked { self.gap_under(part) } else { None };
+                let mut gap = if content.kind() == Kind::Unchecked { self.gap_under(part) } else { None };
+                // A gap that gets a higher level must not reach back over the batch.
+                if !batch.is_empty() && gap.as_ref().is_some_and(|gap| content.count() > gap.2.count()) {
+                    self.write_batch(&mut batch)?;
+                    gap = self.gap_under(part);
+                }
                 if let Some((bytes, stretch, held)) = gap {
                     let bytes = bytes.min(end - start);
-                    self.refill_gap(part.rest.buffer, stretch, bytes, (held.count, content.count));
+                    self.refill_gap(part.rest.buffer, stretch, bytes, (held.count(), content.count()));
                     start += bytes;
                 } else {
                     let target = part.rest.take(Bytes(end - start));

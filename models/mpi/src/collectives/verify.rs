@@ -12,14 +12,14 @@ const INDICES: &str = "check the block index and the peer of each step";
 pub(super) fn check(call: &Call, stamp: Stamp) {
     let Some(expected) = expected(call, stamp) else { return check_barrier(call) };
     let mut kernel = call.comm.kernel();
-    if expected.kind == Kind::Sum && call.ranks() > Content::EXACT_CONTRIBUTORS {
+    if expected.kind() == Kind::Sum && call.ranks() > Content::EXACT_CONTRIBUTORS {
         kernel.observer.note_verification(Verification::Hashed);
     }
     match kernel.payloads.inspect(call.recv, expected) {
         Ok(level) => kernel.observer.note_verification(level),
         Err(flaw) => {
             drop(kernel);
-            report(call, Content { stamp, ..expected }, flaw);
+            report(call, expected.restamped(stamp), flaw);
         }
     }
 }
@@ -110,7 +110,7 @@ fn explain(
     found: Content,
 ) -> (&'static str, String, &'static str) {
     let address = found.shift.wrapping_add(start);
-    match found.kind {
+    match found.kind() {
         Kind::Unwritten => (
             "lost_block",
             "never arrived".into(),
@@ -133,7 +133,7 @@ fn explain(
             "combine parts that do not belong together".into(),
             "check the offsets of the operands",
         ),
-        _ if found.stamp != expected.stamp => (
+        _ if found.stamp() != expected.stamp() => (
             "stale_data",
             "come from another call".into(),
             "make sure that each call receives all that is sent in it",
@@ -146,24 +146,24 @@ fn explain(
                 INDICES,
             )
         }
-        Kind::Sum | Kind::Product if (found.kind, found.shift) == (expected.kind, expected.shift) => (
+        Kind::Sum | Kind::Product if (found.kind(), found.shift) == (expected.kind(), expected.shift) => (
             "wrong_contributions",
             contributions(call.ranks(), expected, found),
             "each contribution must be combined exactly once",
         ),
         Kind::Moved
             if matches!(call.collective, Collective::Bcast | Collective::Scatter)
-                && found.count != call.root =>
+                && found.count() != call.root =>
         {
-            let fault = format!("hold the data of rank {}, and not of the root {}", found.count, call.root);
+            let fault = format!("hold the data of rank {}, and not of the root {}", found.count(), call.root);
             ("misplaced_block", fault, "pass the same root on all ranks")
         }
-        Kind::Moved if call.collective != Collective::Bcast && expected.kind == Kind::Moved => {
+        Kind::Moved if call.collective != Collective::Bcast && expected.kind() == Kind::Moved => {
             let block = call.layout.block_at(Bytes(address));
             let within = address.wrapping_sub(call.layout.offset(block).0);
             ("misplaced_block", format!("hold the block of rank {block}, from its byte {within} on"), INDICES)
         }
-        _ if found.kind == expected.kind => {
+        _ if found.kind() == expected.kind() => {
             ("misplaced_block", format!("hold the vector from byte {address} on"), INDICES)
         }
         _ => (
@@ -176,15 +176,15 @@ fn explain(
 
 /// Names the contributions that are missing or doubled, where the sum of their weights tells.
 fn contributions(ranks: u32, expected: Content, found: Content) -> String {
-    if found.kind == Kind::Product {
-        let held = RangeSet::from_ranges([found.mark as u32..=found.mark as u32 + found.count - 1]);
-        return format!("combine {} and not ranks 0-{}", held.as_ranks(), expected.count - 1);
+    if found.kind() == Kind::Product {
+        let held = RangeSet::from_ranges([found.mark as u32..=found.mark as u32 + found.count() - 1]);
+        return format!("combine {} and not ranks 0-{}", held.as_ranks(), expected.count() - 1);
     }
-    let (verb, weight) = match found.count < expected.count {
+    let (verb, weight) = match found.count() < expected.count() {
         true => ("lack", expected.mark.wrapping_sub(found.mark)),
         false => ("hold one time too many", found.mark.wrapping_sub(expected.mark)),
     };
-    let count = found.count.abs_diff(expected.count);
+    let count = found.count().abs_diff(expected.count());
     let consecutive = || {
         let first =
             (0..=ranks.checked_sub(count)?).find(|&first| Content::weight(first, count, ranks) == weight)?;
@@ -199,7 +199,8 @@ fn contributions(ranks: u32, expected: Content, found: Content) -> String {
         Some(culprits) => format!("{verb} the contribution of {}", culprits.as_ranks()),
         None => format!(
             "combine {} contributions, which are not those of {} ranks once each",
-            found.count, expected.count
+            found.count(),
+            expected.count()
         ),
     }
 }

@@ -17,7 +17,7 @@ impl Comm {
 
     /// A buffer of `len` bytes that carries `label` wherever it is sent, so that a receiver can tell where they came from.
     pub fn labelled_buffer(&self, len: Bytes, label: u64) -> Buffer {
-        let content = Content { mark: label, ..Content::plain(Kind::Moved) };
+        let content = Content::plain(Kind::Moved).with(label, 0);
         let span = self.kernel().payloads.allocate(len, content, None);
         self.own(span, None)
     }
@@ -25,7 +25,7 @@ impl Comm {
     /// The label that `span` has got, unless it is empty or was damaged on its way.
     pub fn label_in(&self, span: Span) -> Option<u64> {
         match self.kernel().payloads.read(span.take(Bytes(1))) {
-            Ok(Payload::Uniform(Content { kind: Kind::Moved, mark, .. })) if !span.is_empty() => Some(mark),
+            Ok(Payload::Uniform(held)) if held.kind() == Kind::Moved && !span.is_empty() => Some(held.mark),
             _ => None,
         }
     }
