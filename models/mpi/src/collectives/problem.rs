@@ -107,6 +107,7 @@ impl Problem {
 
     /// One rank's block, or the whole vector of a bcast, reduce, allreduce or scan. For uneven blocks it is their
     /// mean, rounded down. The OSU benchmarks count the same, except in a reduce_scatter, where they add up all blocks.
+    #[inline]
     pub fn size(&self) -> Bytes {
         self.layout.mean()
     }

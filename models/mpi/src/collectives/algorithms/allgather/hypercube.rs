@@ -7,7 +7,7 @@ use collsim_spec::Parameters;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{
-        GADGET_PARAMETERS, limited_cost, limited_messages, limited_pieces, xor_partners,
+        GADGET_PARAMETERS, Trade, limited_cost, limited_messages, size_limit, xor_partners,
     },
 };
 
@@ -37,10 +37,14 @@ impl Algorithm for Hypercube {
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
         Box::pin(async move {
-            let (comm, limit) = (call.comm.with_tag(TAG), call.parameters().segment.unwrap_or_default());
+            let (comm, limit) = (call.comm.with_tag(TAG), size_limit(call));
             for (_, peer) in xor_partners(&comm) {
-                for (send, recv) in limited_pieces(call.send, call.recv_block(peer), limit) {
-                    comm.sendrecv(send, peer, recv, peer).await;
+                let mut left = Trade { send: call.send, recv: call.recv_block(peer) };
+                loop {
+                    comm.sendrecv(left.send.take(limit), peer, left.recv.take(limit), peer).await;
+                    if !left.goes_on_after(limit) {
+                        break;
+                    }
                 }
             }
             comm.copy(call.send, call.recv_block(comm.rank())).await;

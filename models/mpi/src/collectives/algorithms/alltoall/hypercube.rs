@@ -8,7 +8,7 @@ use super::blocks::{copy_own_block, outgoing};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{
-        GADGET_PARAMETERS, limited_cost, limited_messages, limited_pieces, xor_partners,
+        GADGET_PARAMETERS, Trade, limited_cost, limited_messages, size_limit, xor_partners,
     },
 };
 
@@ -39,20 +39,19 @@ impl Algorithm for Hypercube {
     }
 
     fn run<'a>(&'a self, call: &'a Call) -> Steps<'a> {
-        let (has_counts, limit) =
-            (call.collective.takes_counts(), call.parameters().segment.unwrap_or_default());
+        let (has_counts, limit) = (call.collective.takes_counts(), size_limit(call));
         Box::pin(async move {
             let blocks = outgoing(call).await;
             if has_counts {
                 copy_own_block(call, *blocks).await;
             }
             for (round, peer) in xor_partners(&call.comm) {
-                let (send, recv) = (blocks.block(&call.layout, peer), call.recv_block(peer));
-                if !(has_counts && send.is_empty() && recv.is_empty()) {
-                    let comm = call.comm.with_tag(FIRST_TAG + round as i32);
-                    for (send, recv) in limited_pieces(send, recv, limit) {
-                        comm.sendrecv(send, peer, recv, peer).await;
-                    }
+                let mut left = Trade { send: blocks.block(&call.layout, peer), recv: call.recv_block(peer) };
+                let comm = call.comm.with_tag(FIRST_TAG + round as i32);
+                let mut goes_on = !(has_counts && left.send.is_empty() && left.recv.is_empty());
+                while goes_on {
+                    comm.sendrecv(left.send.take(limit), peer, left.recv.take(limit), peer).await;
+                    goes_on = left.goes_on_after(limit);
                 }
             }
             if !has_counts {

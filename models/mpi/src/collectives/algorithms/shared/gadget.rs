@@ -5,7 +5,7 @@ use collsim_sim_core::Bytes;
 use collsim_spec::Parameters;
 
 use super::Segments;
-use crate::{Comm, Cost, Plan};
+use crate::{Call, Comm, Cost, Plan};
 
 /// The default of its `MPI_MESSAGE_SIZELIMIT_IN_MB`.
 pub(crate) const GADGET_PARAMETERS: Parameters =
@@ -22,17 +22,31 @@ pub(crate) fn xor_partners(comm: &Comm) -> impl Iterator<Item = (u32, u32)> + us
     (1..xor_rounds(size) + 1).map(move |round| (round, rank ^ round)).filter(move |&(_, peer)| peer < size)
 }
 
-/// The spans of each sendrecv with a partner: up to `limit` bytes each way until both directions are done. The one that
-/// is done first goes on with empty messages. A limit of zero is none.
-#[inline]
-pub(crate) fn limited_pieces(send: Span, recv: Span, limit: Bytes) -> impl Iterator<Item = (Span, Span)> {
-    let limit = if limit == Bytes::ZERO { Bytes(u64::MAX) } else { limit };
-    let longest = send.len().max(recv.len());
-    let count = if longest <= limit { 1 } else { longest.0.div_ceil(limit.0) };
-    (0..count).map(move |index| (send.skip(limit * index).take(limit), recv.skip(limit * index).take(limit)))
+/// What two partners have yet to trade. Each sendrecv takes up to a limit each way, and the direction that is done first goes
+/// on with empty messages.
+pub(crate) struct Trade {
+    pub(crate) send: Span,
+    pub(crate) recv: Span,
 }
 
-/// The messages of the [`limited_pieces`] between all pairs, each of which exchanges the blocks of its two
+impl Trade {
+    /// Passes over one sendrecv of up to `limit`. False if that was the last.
+    #[inline]
+    pub(crate) fn goes_on_after(&mut self, limit: Bytes) -> bool {
+        let goes_on = self.send.len() > limit || self.recv.len() > limit;
+        if goes_on {
+            (self.send, self.recv) = (self.send.skip(limit), self.recv.skip(limit));
+        }
+        goes_on
+    }
+}
+
+/// The most that one sendrecv of `call` takes each way. A segment of zero is no limit.
+pub(crate) fn size_limit(call: &Call) -> Bytes {
+    call.parameters().segment.filter(|&limit| limit > Bytes::ZERO).unwrap_or(Bytes(u64::MAX))
+}
+
+/// The messages of the [`Trade`]s between all pairs, each of which exchanges the blocks of its two
 /// ranks and sends at least `least` messages each way.
 pub(crate) fn limited_messages(plan: &Plan, least: u64) -> u64 {
     let limit = plan.parameters.segment.unwrap_or_default();
@@ -45,7 +59,7 @@ pub(crate) fn limited_messages(plan: &Plan, least: u64) -> u64 {
         .fold(0, |sum: u64, (smaller, count)| sum.saturating_add(count.saturating_mul(2 * smaller)))
 }
 
-/// The cost of the [`limited_pieces`] of the largest block in every round.
+/// The cost of a [`Trade`] of the largest block in every round.
 pub(crate) fn limited_cost(plan: &Plan) -> Cost {
     let pieces = Segments::new(plan.layout.largest(), plan.parameters.segment.unwrap_or_default());
     (Cost::latencies(pieces.count().max(1) as f64) + Cost::transfer(pieces.total()))

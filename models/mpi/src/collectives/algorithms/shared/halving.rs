@@ -45,21 +45,20 @@ impl Halving {
         let whole = if self.split == Split::Halves { count } else { core.into() };
         // A round keeps the upper half, which is the longer one, if the newrank has its bit. After k rounds, what is left
         // is thus `(whole + newrank % 2^k) / 2^k` long.
-        let bits = u64::from(newrank) & !(u64::MAX << round);
-        let (mut start, mut later) = (0_u64, bits);
+        let (mut start, mut before, mut later) = (0_u64, whole, newrank & !(u32::MAX << round));
         while later != 0 {
-            start += (whole + (bits ^ later)) >> later.trailing_zeros() >> 1;
+            start = start.wrapping_add(before >> later.trailing_zeros() >> 1);
+            before = before.wrapping_add((later & later.wrapping_neg()).into());
             later &= later - 1;
         }
-        let length = (whole + bits) >> round;
-        let [start, middle, end] = [start, start + length / 2, start + length].map(|place| {
-            problem.element
-                * match self.split {
-                    Split::Halves => place,
-                    Split::RestLast => Shares::with_rest_last(count, core, place..place).start,
-                    Split::EvenShares => Shares::new(count, core.into()).start(place),
-                }
-        });
+        let length = before >> round;
+        let places = [start, start + length / 2, start + length];
+        let [start, middle, end] = match self.split {
+            Split::Halves => places,
+            Split::RestLast => places.map(|place| Shares::with_rest_last(count, core, place..place).start),
+            Split::EvenShares => places.map(|place| Shares::new(count, core.into()).start(place)),
+        }
+        .map(|place| problem.element * place);
         if newrank >> round & 1 == 0 { (start..middle, middle..end) } else { (middle..end, start..middle) }
     }
 
@@ -93,11 +92,24 @@ impl Halving {
     }
 
     /// Gives `peer` the half that `newrank` drops in `round`, and reduces the half that it keeps.
-    async fn trade(self, call: &Call, vector: Span, inbox: Span, newrank: u32, round: u32, peer: u32) {
+    #[inline(always)]
+    fn trade(
+        self,
+        call: &Call,
+        vector: Span,
+        inbox: Span,
+        newrank: u32,
+        round: u32,
+        peer: u32,
+    ) -> impl Future<Output = ()> {
         let (kept, given) = self.halves(call, newrank, round);
         let (kept, given) = (part(vector, kept), part(vector, given));
-        call.comm.sendrecv(given, peer, inbox.take(kept.len()), peer).await;
-        absorb(&call.comm, inbox.take(kept.len()), kept, peer).await;
+        let arriving = inbox.take(kept.len());
+        let exchange = call.comm.sendrecv(given, peer, arriving, peer);
+        async move {
+            exchange.await;
+            absorb(&call.comm, arriving, kept, peer).await;
+        }
     }
 
     pub(crate) fn messages(self) -> u64 {

@@ -25,7 +25,7 @@ pub(super) use exchange::Exchange;
 pub(super) use fold::{Fold, Role, Survivor};
 pub(super) use formulas::{filled_pairs, flat_cost, flat_messages, others_blocks};
 pub(super) use gadget::{
-    GADGET_PARAMETERS, limited_cost, limited_messages, limited_pieces, xor_partners, xor_rounds,
+    GADGET_PARAMETERS, Trade, limited_cost, limited_messages, size_limit, xor_partners, xor_rounds,
 };
 pub(super) use halving::{Halving, Split};
 pub(super) use inner::{Composed, Inner, Nodes, Parts, bcast_step, members, part_of, reduce_step, then};
