@@ -42,7 +42,7 @@ struct Report {
 }
 
 /// The outcome, if the run can be divided, gains by that, and completes without any finding. It will send about so many
-/// `messages`.
+/// `messages`, or an unknown number if that is 0.
 pub(crate) fn try_run(
     job: &Job,
     cluster: &Arc<Cluster>,
@@ -61,6 +61,11 @@ pub(crate) fn try_run(
         && cluster.ranks.is_block()
         && job.faults.is_empty();
     if count < 2 || needs_the_whole || !is_divisible {
+        return None;
+    }
+    let worth_dividing =
+        fewest_rounds(job, cluster, workload).saturating_mul(EVENTS_A_THREAD * u64::from(count));
+    if (1..worth_dividing).contains(&messages) {
         return None;
     }
     let partition = |index| {
@@ -90,6 +95,13 @@ pub(crate) fn try_run(
         (summary.are_in_order() && outcome.time.is_some() && outcome.end <= engine.time_limit)
             .then_some(outcome)
     })
+}
+
+/// The lookahead rounds that the NICs need for the payload. Where they are many, few messages begin or end in each.
+fn fewest_rounds(job: &Job, cluster: &Cluster, workload: &dyn Workload) -> u64 {
+    let (nodes, link) = (cluster.ranks.nodes(), job.fabric.link);
+    link.node_rate().time_for(workload.bytes_between_nodes(nodes) / nodes.into()).as_ps()
+        / link.latency.as_ps()
 }
 
 /// Runs the first partition and the network model, and tells the other partitions what to do.

@@ -5,7 +5,7 @@ use collsim_sim_core::Bytes;
 use collsim_spec::Collective;
 
 use super::{Plainly, job};
-use crate::{Benchmark, Job, Verdict, simulate};
+use crate::{Benchmark, Job, Launch, Progress, Verdict, Workload, simulate};
 
 #[test]
 fn a_divided_run_gives_the_outcome_of_one_thread() {
@@ -32,17 +32,38 @@ fn a_divided_run_gives_the_outcome_of_one_thread() {
     }
 }
 
+/// A workload that may be divided, and does not tell how much it sends between nodes.
+struct Unforeseen(Benchmark);
+
+impl Workload for Unforeseen {
+    fn may_run_twice(&self) -> bool {
+        true
+    }
+
+    fn is_divisible(&self) -> bool {
+        true
+    }
+
+    fn launch(&self) -> Box<dyn Launch + '_> {
+        self.0.launch()
+    }
+}
+
 #[test]
-fn a_run_whose_rounds_are_nearly_empty_is_left_to_one_thread_though_it_has_posted_all() {
+fn a_run_whose_rounds_are_nearly_empty_is_left_to_one_thread_and_from_the_start_if_that_is_foreseen() {
     let mut job = Job { ranks_per_node: Some(32), threads: 2, ranks_an_exchange: 4, ..job(256) };
     job.model = NetworkModel::Flow;
     job.force(Collective::Alltoall, "linear".parse().unwrap());
-    let stays_divided = |size| {
-        let benchmark = Benchmark::even(Collective::Alltoall, 256, Bytes(size));
-        crate::run::try_in_parallel(&job, &job.cluster().unwrap().into(), &benchmark, 256 * 255).is_some()
+    // Whether it stays divided, and whether it has sent anything so.
+    let attempt = |workload: &dyn Workload| {
+        let job = Job { progress: Progress::counting(), ..job.clone() };
+        let outcome = crate::run::try_in_parallel(&job, &job.cluster().unwrap().into(), workload, 256 * 255);
+        (outcome.is_some(), job.progress.messages() > 0)
     };
-    assert!(stays_divided(1 << 10));
-    assert!(!stays_divided(1 << 20));
+    let alltoall = |size| Benchmark::even(Collective::Alltoall, 256, Bytes(size));
+    assert_eq!(attempt(&alltoall(1 << 10)), (true, true));
+    assert_eq!(attempt(&Unforeseen(alltoall(1 << 20))), (false, true));
+    assert_eq!(attempt(&alltoall(1 << 20)), (false, false));
 }
 
 #[test]

@@ -151,6 +151,16 @@ impl Workload for Benchmark {
         Ok(Demand { messages, bytes, cost: call.cost, bundled })
     }
 
+    fn bytes_between_nodes(&self, nodes: u32) -> Bytes {
+        let of_a_rank =
+            self.layouts().map(Layout::total).min().filter(|_| self.problem.collective.is_all_to_all());
+        let calls = self.iterations.map_or(1, |iterations| u64::from(iterations) + 1);
+        of_a_rank.unwrap_or_default() / nodes.into()
+            * (nodes - 1).into()
+            * self.problem.ranks().into()
+            * calls
+    }
+
     fn timed_calls(&self) -> Option<u32> {
         self.iterations
     }

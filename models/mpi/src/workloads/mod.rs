@@ -26,6 +26,11 @@ pub trait Workload: Send + Sync {
         false
     }
 
+    /// The payload that must go from one node to another on so many `nodes`, or less.
+    fn bytes_between_nodes(&self, _nodes: u32) -> Bytes {
+        Bytes::ZERO
+    }
+
     /// How often it times its call, if it does so after a warm-up and reports the mean.
     fn timed_calls(&self) -> Option<u32> {
         None
