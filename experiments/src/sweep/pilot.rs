@@ -15,6 +15,9 @@ const BUDGET: f64 = 2.0;
 const MOST_KINDS: usize = 32;
 const MOST_MESSAGES: u64 = 1_000_000;
 const FEWEST_RANKS: u32 = 16;
+/// A message gets dearer by this power of the run's memory, which outgrows the processor's caches. That is 1.5 times for 16
+/// times the memory, as in the large jobs of `docs/speed.md`.
+const DEARER_BY: f64 = 0.15;
 /// What the process holds without any run.
 const AT_REST: Bytes = Bytes::mib(20);
 
@@ -27,6 +30,7 @@ struct Trial {
     work: f64,
     /// The most requests that a rank had open, as a share of the ranks.
     open_share: f64,
+    memory: Bytes,
 }
 
 /// What the time of a run grows with: its messages, or the runs of data in them if they carry many.
@@ -83,8 +87,8 @@ impl Sweep {
         let scaled = |(scenario, &(_, repeats)): (&Scenario, &(usize, u32))| {
             let run = self.prepare(scenario).ok()?;
             let demand = run.estimate().ok()?;
-            let seconds = scale(&trials, run.job.ranks.into(), work(&demand))?;
-            Some((seconds * f64::from(repeats), host_memory(&run, &demand, trials.last()?.open_share)))
+            let memory = host_memory(&run, &demand, trials.last()?.open_share);
+            Some((scale(&trials, run.job.ranks.into(), work(&demand), memory)? * f64::from(repeats), memory))
         };
         scenarios.iter().zip(points).map(scaled).collect()
     }
@@ -92,7 +96,7 @@ impl Sweep {
     fn trial(&self, scenario: &Scenario) -> Option<Trial> {
         let mut run = self.prepare(scenario).ok()?;
         run.job.limits.messages = run.job.limits.messages.min(MOST_MESSAGES);
-        let (work, start) = (work(&run.estimate().ok()?), Instant::now());
+        let (demand, start) = (run.estimate().ok()?, Instant::now());
         let outcome = run.simulate().ok()?;
         let (ranks, seconds) = (f64::from(run.job.ranks), start.elapsed().as_secs_f64());
         let requests =
@@ -100,17 +104,24 @@ impl Sweep {
         // The few requests of an algorithm that goes step by step do not grow with the ranks.
         let open_share =
             if requests.0 as f64 > ranks / 2.0 { (requests.0 as f64 / ranks).min(1.0) } else { 0.0 };
-        let trial = Trial { ranks, seconds, work, open_share };
+        let trial = Trial {
+            ranks,
+            seconds,
+            work: work(&demand),
+            open_share,
+            memory: host_memory(&run, &demand, open_share),
+        };
         (outcome.verdict != Verdict::BudgetExceeded).then_some(trial)
     }
 }
 
-/// The time of a run, from `trials` in the order of their ranks. It grows with the work where that is known,
-/// and else by the power of the ranks that the last trials show.
-fn scale(trials: &[Trial], ranks: f64, work: f64) -> Option<f64> {
+/// The time of a run, from `trials` in the order of their ranks. It grows with the work and the memory where the work is
+/// known, and else by the power of the ranks that the last trials show.
+fn scale(trials: &[Trial], ranks: f64, work: f64, memory: Bytes) -> Option<f64> {
     let near = trials.iter().find(|trial| trial.ranks >= ranks).or(trials.last())?;
     if work > 0.0 && near.work > 0.0 {
-        return Some(near.seconds * (work / near.work).max(ranks / near.ranks));
+        let dearer = libm::pow((memory.0 as f64 / near.memory.0.max(1) as f64).max(1.0), DEARER_BY);
+        return Some(near.seconds * (work / near.work).max(ranks / near.ranks) * dearer);
     }
     let power = match trials {
         [.., before, last] => libm::log(last.seconds / before.seconds) / libm::log(last.ranks / before.ranks),
@@ -126,11 +137,18 @@ mod tests {
     #[test]
     fn a_time_grows_with_the_messages_or_as_the_trials_did() {
         let trials = |work| {
-            [(16.0, 1.0), (32.0, 4.0)].map(|(ranks, seconds)| Trial { ranks, seconds, work, open_share: 0.0 })
+            [(16.0, 1.0), (32.0, 4.0)].map(|(ranks, seconds)| Trial {
+                ranks,
+                seconds,
+                work,
+                open_share: 0.0,
+                memory: Bytes(1),
+            })
         };
-        assert_eq!(scale(&trials(10.0), 64.0, 50.0), Some(20.0));
-        assert_eq!(scale(&trials(0.0), 128.0, 0.0), Some(64.0));
-        assert_eq!(scale(&trials(0.0), 16.0, 0.0), Some(1.0));
-        assert_eq!(scale(&[], 16.0, 0.0), None);
+        assert_eq!(scale(&trials(10.0), 64.0, 50.0, Bytes(1)), Some(20.0));
+        assert_eq!(scale(&trials(10.0), 64.0, 50.0, Bytes(16)).map(f64::round), Some(30.0));
+        assert_eq!(scale(&trials(0.0), 128.0, 0.0, Bytes(1)), Some(64.0));
+        assert_eq!(scale(&trials(0.0), 16.0, 0.0, Bytes(1)), Some(1.0));
+        assert_eq!(scale(&[], 16.0, 0.0, Bytes(1)), None);
     }
 }
