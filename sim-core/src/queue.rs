@@ -32,6 +32,9 @@ const LIST: usize = 4096;
 /// A round begins with a list for this many, and keeps that, since most rounds of a job with long messages have no more.
 const SHORT: usize = 16;
 
+/// No more empty long lists are kept, so that a burst of events does not hold its memory for the rest of the run.
+const MOST_SPARE: usize = 256;
+
 /// An event within its round. The key is packed, so that comparing two takes no branch.
 #[derive(Clone, Copy)]
 struct Entry<E> {
@@ -110,6 +113,8 @@ pub struct EventQueue<E> {
     /// The events that it had when it was opened, in order.
     open: Vec<Entry<E>>,
     taken: usize,
+    /// How many of them have been previewed, or `usize::MAX` if no more are to be.
+    previewed: usize,
     /// Room for sorting them.
     buckets: Vec<u32>,
     /// Those that it has got since.
@@ -136,6 +141,7 @@ impl<E: Copy> EventQueue<E> {
             start: 0,
             open: Vec::new(),
             taken: 0,
+            previewed: usize::MAX,
             buckets: Vec::new(),
             added: BinaryHeap::new(),
             owner: 0,
@@ -236,7 +242,7 @@ impl<E: Copy> EventQueue<E> {
             self.near_filled[word] ^= bit;
             self.words_filled ^= u32::from(self.near_filled[word] == 0) << word;
             self.take_in(round);
-            self.taken = 0;
+            (self.taken, self.previewed) = (0, 0);
         }
         (self.start, self.upcoming) = (round.wrapping_shl(self.shift), round.saturating_add(1));
         self.near_rounds -= 1;
@@ -277,20 +283,17 @@ impl<E: Copy> EventQueue<E> {
         let (entries, count) = (lists.as_ref().iter().flatten(), lists.as_ref().iter().map(Vec::len).sum());
         let widen =
             |(least, most): (u64, u64), entry: &Entry<E>| (least.min(entry.place), most.max(entry.place));
-        let (least, most) = entries.clone().fold((u64::MAX, 0), widen);
+        let (least, most) = entries.fold((u64::MAX, 0), widen);
         let coarseness = ((most - least) / count as u64).checked_ilog2().map_or(0, |bits| bits + 1);
-        let bucket = |entry: &Entry<E>| entry.place.wrapping_sub(least).wrapping_shr(coarseness) as usize;
+        let bucket =
+            move |entry: &Entry<E>| entry.place.wrapping_sub(least).wrapping_shr(coarseness) as usize;
         self.buckets.clear();
         self.buckets.resize((most - least).wrapping_shr(coarseness) as usize + 1, 0);
         self.open.resize(count, lists.as_ref()[0][0]);
         let (open, ends) = (self.open.as_mut_slice(), self.buckets.as_mut_slice());
-        entries.clone().for_each(|entry| ends[bucket(entry)] = ends[bucket(entry)].wrapping_add(1));
+        lists.as_ref().iter().for_each(|list| tally(list, bucket, ends));
         ends.iter_mut().fold(0, |start: u32, size| start.wrapping_add(std::mem::replace(size, start)));
-        entries.for_each(|entry| {
-            let next = &mut ends[bucket(entry)];
-            open[*next as usize] = *entry;
-            *next = next.wrapping_add(1);
-        });
+        lists.as_ref().iter().for_each(|list| deal(list, bucket, ends, open));
         let mut done = 0;
         while let Some(pair) = open[done..].array_windows().position(|[one, next]| one.turn() > next.turn()) {
             let bucket = bucket(&open[done + pair]);
@@ -300,7 +303,11 @@ impl<E: Copy> EventQueue<E> {
         }
         for mut list in lists {
             list.clear();
-            if list.capacity() > SHORT { &mut self.spare_long } else { &mut self.spare_short }.push(list);
+            if list.capacity() <= SHORT {
+                self.spare_short.push(list);
+            } else if self.spare_long.len() < MOST_SPARE {
+                self.spare_long.push(list);
+            }
         }
     }
 
@@ -308,6 +315,40 @@ impl<E: Copy> EventQueue<E> {
     #[inline]
     pub fn open_until(&self) -> Time {
         Time::from_ps(self.upcoming.saturating_mul(1_u64.wrapping_shl(self.shift)))
+    }
+
+    /// The number of events that the open round began with.
+    #[inline]
+    pub fn opened_with(&self) -> usize {
+        self.open.len()
+    }
+
+    /// Whether all the events that [`Self::preview`] has shown are taken, and the round has more.
+    #[inline(always)]
+    pub fn needs_preview(&self) -> bool {
+        self.taken >= self.previewed
+    }
+
+    /// Marks the next `count` events that the open round began with as those that [`Self::preview`] shows.
+    #[inline]
+    pub fn advance_preview(&mut self, count: usize) {
+        let end = self.taken.saturating_add(count);
+        self.previewed = if end < self.open.len() { end } else { usize::MAX };
+    }
+
+    /// Those events, each with its source. They stay in the queue.
+    #[inline(always)]
+    pub fn preview(&self) -> impl Iterator<Item = (u32, E)> {
+        self.open[self.taken..self.previewed.min(self.open.len())]
+            .iter()
+            .map(|entry| ((entry.cause >> 32) as u32, entry.event))
+    }
+
+    /// Some of the events that the next round has so far, in no order.
+    #[inline(always)]
+    pub fn preview_next_round(&self) -> impl Iterator<Item = E> {
+        let round = self.next_round().map_or(0, |time| time.as_ps().wrapping_shr(self.shift));
+        self.near[(round % NEAR) as usize].iter().map(|entry| entry.event)
     }
 
     /// The next event of the open round.
@@ -338,6 +379,22 @@ impl<E: Copy> EventQueue<E> {
     #[inline(never)]
     fn drop_added(&mut self) {
         self.added.pop();
+    }
+}
+
+/// Adds each of `entries` to the size of its bucket. Inlined, this loop and the next run out of registers.
+#[inline(never)]
+fn tally<T>(entries: &[T], bucket: impl Fn(&T) -> usize, sizes: &mut [u32]) {
+    entries.iter().for_each(|entry| sizes[bucket(entry)] = sizes[bucket(entry)].wrapping_add(1));
+}
+
+/// Puts each of `entries` at the `next` place of its bucket in `sorted`.
+#[inline(never)]
+fn deal<T: Copy>(entries: &[T], bucket: impl Fn(&T) -> usize, next: &mut [u32], sorted: &mut [T]) {
+    for entry in entries {
+        let place = &mut next[bucket(entry)];
+        sorted[*place as usize] = *entry;
+        *place = place.wrapping_add(1);
     }
 }
 

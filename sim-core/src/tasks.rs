@@ -5,6 +5,8 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
+use crate::cache::{self, Lines};
+
 /// A simulated process, or a part of one that runs beside the rest.
 pub type Task = Pin<Box<dyn Future<Output = ()>>>;
 
@@ -31,6 +33,20 @@ impl Tasks {
         } else {
             self.slots.resize_with(index, || None);
             self.slots.push(Some(task));
+        }
+    }
+
+    /// Starts to load where the task at `index` is.
+    #[inline(always)]
+    pub fn prefetch_place(&self, index: u32) {
+        cache::prefetch_in(&self.slots, index as usize);
+    }
+
+    /// Starts to load that task.
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        if let Some(Some(task)) = self.slots.get(index as usize) {
+            Lines::of(&**task).prefetch();
         }
     }
 

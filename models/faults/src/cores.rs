@@ -1,5 +1,7 @@
 //! Computes how long work takes on cores that are slow, shared or interrupted.
 
+use std::ops::Range;
+
 use std::{rc::Rc, sync::Arc};
 
 use collsim_sim_core::{InputError, Lookup, RangeSet, Time, random::Stream};
@@ -61,10 +63,19 @@ impl Cores {
     /// When `rank` is done with `work` that it begins at `start`.
     #[inline]
     pub fn finish(&mut self, rank: Rank, start: Time, work: Time) -> Time {
-        match self.quiet.get(rank.0 as usize) {
-            Some(&[from, until]) if from <= start.as_ps() && (start + work).as_ps() <= until => start + work,
-            _ => self.finish_disturbed(rank, start, work),
+        if self.is_quiet(rank, start..start + work) {
+            start + work
+        } else {
+            self.finish_disturbed(rank, start, work)
         }
+    }
+
+    /// Whether it is known that nothing disturbs `rank` in that time.
+    #[inline(always)]
+    pub fn is_quiet(&self, rank: Rank, time: Range<Time>) -> bool {
+        self.quiet
+            .get(rank.0 as usize)
+            .is_some_and(|&[from, until]| from <= time.start.as_ps() && time.end.as_ps() <= until)
     }
 
     #[inline(never)]

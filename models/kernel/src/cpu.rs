@@ -19,7 +19,7 @@ pub fn busy_until(kernel: &mut Kernel, rank: Rank, work: Time) -> Time {
 /// When `rank` is done with `work` that it does begin at `start`. Its clock is yet to follow.
 #[inline(always)]
 pub(crate) fn finish(kernel: &mut Kernel, rank: Rank, start: Time, work: Time, usage: Use) -> Time {
-    if kernel.faults.is_work_plain() {
+    if kernel.faults.is_work_plain(rank, start..start + work) {
         start + work
     } else {
         finish_watched(kernel, rank, start, work, usage)
@@ -71,7 +71,7 @@ pub(crate) fn spend_on(kernel: &mut Kernel, rank: Rank, work: Time, usage: Use) 
 pub(crate) fn spend_from(kernel: &mut Kernel, rank: Rank, earliest: Time, work: Time, usage: Use) -> Time {
     let clock = kernel.scheduler.clock_mut(rank);
     let start = earliest.max(*clock);
-    if kernel.faults.is_work_plain() {
+    if kernel.faults.is_work_plain(rank, start..start + work) {
         *clock = start + work;
         return *clock;
     }

@@ -1,19 +1,22 @@
 //! Hands each event to the part that it concerns, and marks the start and the end of a rank's program.
 
-use collsim_sim_core::{Bytes, EventKey, Time};
+use collsim_sim_core::{Bytes, EventKey, Tasks, Time};
 use collsim_spec::{MemoryCause, Rank};
 
 use crate::{
-    event::Event, faults, kernel::Kernel, memory, message::TaskId, observer::Timeline, protocol, record,
-    scheduler::Turn,
+    event::Event, faults, kernel::Kernel, memory, message::TaskId, observer::Timeline, prefetch, protocol,
+    record, scheduler::Turn,
 };
 
 /// Handles the events of the open lookahead round until a task can run. `None` once the round is over.
 #[inline(always)]
-pub fn next_turn(kernel: &mut Kernel) -> Option<Turn> {
+pub fn next_turn(kernel: &mut Kernel, tasks: &Tasks) -> Option<Turn> {
     loop {
         if let Some(turn) = kernel.scheduler.next_turn() {
             return Some(turn);
+        }
+        if kernel.scheduler.needs_preview() {
+            prefetch::next_batch(kernel, tasks);
         }
         let (key, event) = kernel.scheduler.next_event()?;
         handle(kernel, key, event);

@@ -59,6 +59,13 @@ impl<T: Copy> Pool<T> {
         value
     }
 
+    /// Gives back its memory if no list has a link.
+    pub(crate) fn shrink_if_unused(&mut self) {
+        if self.links.is_empty() {
+            *self = Self::default();
+        }
+    }
+
     /// Removes the value at `position`, which exists.
     pub(crate) fn remove(&mut self, list: &mut Fifo, position: usize) -> T {
         if position == 0 {

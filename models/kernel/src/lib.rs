@@ -22,6 +22,7 @@ pub mod memory;
 mod message;
 mod nodes;
 mod observer;
+mod prefetch;
 pub mod protocol;
 pub mod record;
 mod scheduler;

@@ -8,6 +8,29 @@ use collsim_spec::{Rank, fabric::Distance};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TaskId(pub u32);
 
+/// A task or none, in four bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct MaybeTask(u32);
+
+impl MaybeTask {
+    pub(crate) const NONE: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    pub(crate) fn of(task: TaskId) -> Self {
+        Self(task.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self) -> Option<TaskId> {
+        (self != Self::NONE).then_some(TaskId(self.0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn take(&mut self) -> Option<TaskId> {
+        std::mem::replace(self, Self::NONE).get()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RequestId(pub(crate) u32);
 

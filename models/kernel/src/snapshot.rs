@@ -103,8 +103,9 @@ impl<'a> Snapshot<'a> {
     fn request(self, id: RequestId) -> RequestState {
         let Kernel { matcher, scheduler, protocol, .. } = self.0;
         let request = matcher.request(id);
-        let is_awaited =
-            |task| scheduler.side_task(task).is_none_or(|(_, outer)| matcher.request(outer).waiter.is_some());
+        let is_awaited = |task| {
+            scheduler.side_task(task).is_none_or(|(_, outer)| matcher.request(outer).waiter.get().is_some())
+        };
         RequestState {
             id,
             owner: request.owner,
@@ -112,7 +113,7 @@ impl<'a> Snapshot<'a> {
             envelope: request.envelope,
             bytes: request.span.len(),
             has_ended: request.stage.has_ended(),
-            holds_up_program: request.waiter.is_some_and(is_awaited),
+            holds_up_program: request.waiter.get().is_some_and(is_awaited),
             number: if let Stage::Sent(number) = request.stage { Some(number) } else { None },
             matched: match request.stage {
                 Stage::Matched(id) | Stage::Received(id) => {

@@ -16,6 +16,10 @@ use super::{
     model::{Delivery, EagerPath, Network, PacketCounts, Transfer, Wires},
 };
 
+/// More transfers than this outgrow the processor's cache, and are prefetched in batches.
+const CACHED_TRANSFERS: usize = 4096;
+const BATCH: usize = 32;
+
 /// What a fault does to the links from some time on.
 #[derive(Clone, Debug)]
 pub enum LinkChange {
@@ -60,6 +64,11 @@ pub enum News {
     /// It is not awaited, but comes later than on an idle path: at this time, or else at one that is still open. This
     /// is known in the round in which it starts, and so before its envelope arrives.
     Late(Option<Time>),
+}
+
+#[inline(always)]
+fn earlier(one: Option<Time>, other: Option<Time>) -> Option<Time> {
+    one.zip(other).map(|(one, other)| one.min(other)).or(one).or(other)
 }
 
 pub struct NetworkDriver {
@@ -125,14 +134,20 @@ impl NetworkDriver {
         let key =
             EventKey { time: transfer.start, owner: 0, source: transfer.sender.0, counter: transfer.number };
         self.starts.push(key, self.transfers.insert(*transfer));
+        if self.transfers.len() > CACHED_TRANSFERS {
+            self.transfers.prefetch_vacancy();
+        }
         Ok(())
     }
 
     /// A time in the next lookahead round in which it has work.
     #[inline]
     pub fn next_event(&mut self) -> Option<Time> {
-        let change = self.changes.last().filter(|_| !self.transfers.is_empty()).map(|change| change.0);
-        [self.starts.next_round(), self.model.next_event(), change].into_iter().flatten().min()
+        let next = earlier(self.starts.next_round(), self.model.next_event());
+        match self.changes.last() {
+            Some(change) if !self.transfers.is_empty() => earlier(next, Some(change.0)),
+            _ => next,
+        }
     }
 
     /// Runs up to `until`, which ends a lookahead round, and tells the news of each transfer.
@@ -149,6 +164,7 @@ impl NetworkDriver {
             self.begin_transfers(&mut tell);
         }
         self.advance(until, |time| time < until);
+        self.deliveries.iter().for_each(|delivery| self.transfers.prefetch(delivery.id));
         for Delivery { id, at } in self.deliveries.drain(..) {
             tell(&self.transfers[id], News::Through(at));
             self.transfers.discard(id);
@@ -158,10 +174,16 @@ impl NetworkDriver {
     /// Those of the open round.
     #[inline]
     fn begin_transfers(&mut self, tell: &mut impl FnMut(&PayloadTransfer, News)) {
-        let mut reached = Time::NEVER;
+        // Transfers that start up to then need not advance the model.
+        let mut idle_until = None;
         while let Some((EventKey { time: start, .. }, id)) = self.starts.pop() {
-            if std::mem::replace(&mut reached, start) != start {
+            if self.starts.needs_preview() {
+                self.prefetch_starts();
+            }
+            if idle_until < Some(start) {
                 self.advance(start, |time| time <= start);
+                let is_idle = self.changes.is_empty() && self.model.next_event().is_none();
+                idle_until = Some(if is_idle { Time::NEVER } else { start });
             }
             let transfer @ &PayloadTransfer { from, to, bytes, rate_limit, is_eager, .. } =
                 &self.transfers[id];
@@ -174,10 +196,20 @@ impl NetworkDriver {
                 None if transfer.is_awaited => {}
                 _ => tell(transfer, News::Late(end)),
             }
-            if end.is_some() {
-                self.transfers.discard(id);
+            match end {
+                Some(_) => self.transfers.discard(id),
+                None => idle_until = Some(start),
             }
         }
+    }
+
+    #[inline(never)]
+    fn prefetch_starts(&mut self) {
+        if self.transfers.len() <= CACHED_TRANSFERS {
+            return self.starts.advance_preview(usize::MAX);
+        }
+        self.starts.advance_preview(BATCH);
+        self.starts.preview().for_each(|(_, id)| self.transfers.prefetch(id));
     }
 
     pub fn link_loads(&self) -> Vec<(LinkId, Bytes)> {

@@ -74,7 +74,7 @@ pub(crate) trait Network: Send {
     /// A hint that this many transfers may soon be under way together.
     fn reserve(&mut self, _transfers: usize) {}
 
-    /// Gives the end of the transfer if that is known already. No delivery follows then.
+    /// Gives the end of the transfer if that is known already. No delivery follows then, nor any other work.
     fn begin(&mut self, now: Time, transfer: Transfer) -> Option<Time>;
 
     /// When `advance` next has work, or `None` if nothing can move.

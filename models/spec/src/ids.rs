@@ -55,10 +55,10 @@ impl<Id, T> Table<Id, T> {
 }
 
 impl<T> Table<Rank, T> {
-    /// The rank whose value has this place, if any.
+    /// The rank whose value has this place, if any, and that value.
     #[inline(always)]
-    pub fn id_at(&self, place: u32) -> Option<Rank> {
-        ((place as usize) < self.values.len()).then(|| Rank(self.first.wrapping_add(place)))
+    pub fn at_mut(&mut self, place: u32) -> Option<(Rank, &mut T)> {
+        Some((Rank(self.first.wrapping_add(place)), self.values.get_mut(place as usize)?))
     }
 }
 
@@ -67,6 +67,12 @@ impl<Id: Into<u32>, T> Table<Id, T> {
     #[inline(always)]
     pub fn get(&self, id: Id) -> Option<&T> {
         self.values.get(id.into().wrapping_sub(self.first) as usize)
+    }
+
+    /// Starts to load the value of `id`, which need not lie in the range.
+    #[inline(always)]
+    pub fn prefetch(&self, id: Id) {
+        collsim_sim_core::cache::prefetch_in(&self.values, id.into().wrapping_sub(self.first) as usize);
     }
 }
 

@@ -16,7 +16,13 @@ macro_rules! arithmetic {
             type Output = Self;
             #[inline]
             fn add(self, other: Self) -> Self {
-                Self(self.0.saturating_add(other.0))
+                // This branch is half the instructions of `saturating_add`.
+                let (mut sum, overflows) = self.0.overflowing_add(other.0);
+                if overflows {
+                    std::hint::cold_path();
+                    sum = u64::MAX;
+                }
+                Self(sum)
             }
         }
         impl std::ops::AddAssign for $unit {

@@ -1,5 +1,7 @@
 //! The faults and the noise of a run, and what they remember.
 
+use std::ops::Range;
+
 use collsim_faults::{Cores, Injector};
 use collsim_sim_core::{Bytes, Lookup, Slab, Time, random::Stream};
 use collsim_spec::{ErrorClass, Finding, Rank, fabric::Stalls};
@@ -17,6 +19,7 @@ pub struct Faults {
     pub(super) injector: Option<Box<Injector>>,
     cores: Option<Box<Cores>>,
     is_work_plain: bool,
+    is_recorded: bool,
     stalls: Option<(Stalls, Stream)>,
     /// The destination of each rank's last send, and what the rank called it.
     pub(super) peer_names: Lookup<Rank, (Rank, u32)>,
@@ -33,6 +36,7 @@ impl Faults {
     ) -> Self {
         Self {
             is_work_plain: cores.is_none() && !is_recorded,
+            is_recorded,
             injector: injector.map(Box::new),
             cores: cores.map(Box::new),
             stalls: stalls.are_possible().then(|| (stalls, Stream::new(seed, "stalls"))),
@@ -53,10 +57,12 @@ impl Faults {
         self.injector().is_some_and(|injector| injector.reorders)
     }
 
-    /// Whether work takes just its time, and nobody records it. One test thus serves for both.
+    /// Whether the work of `rank` in that `time` takes just as long, and nobody records it. In most runs one test serves
+    /// for both.
     #[inline(always)]
-    pub(crate) fn is_work_plain(&self) -> bool {
+    pub(crate) fn is_work_plain(&self, rank: Rank, time: Range<Time>) -> bool {
         self.is_work_plain
+            || !self.is_recorded && self.cores.as_ref().is_some_and(|cores| cores.is_quiet(rank, time))
     }
 
     /// When `rank` is done with `work` that it begins at `start`.

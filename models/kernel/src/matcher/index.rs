@@ -1,11 +1,9 @@
 //! Finds a match in a long queue without a search, which keeps matching from going quadratic.
 
-use std::{collections::VecDeque, hash::BuildHasher};
+use std::collections::VecDeque;
 
-use collsim_sim_core::Lookup;
+use collsim_sim_core::{Lookup, random::mix};
 use collsim_spec::Rank;
-use foldhash::fast::FixedState;
-use hashbrown::HashTable;
 
 use crate::message::Envelope;
 
@@ -26,53 +24,31 @@ pub struct Found {
 struct Entry {
     envelope: Envelope,
     id: u32,
-    /// The number of the next newer one with the same envelope. The newest has that of the oldest here.
-    next_alike: u32,
+    /// The number of the next newer one in its bucket. The newest has that of the oldest here.
+    next: u32,
 }
 
-/// Entries by age, each under a number that stays while older ones go. The first and the last have not been taken.
-struct Entries {
-    all: VecDeque<Entry>,
-    /// The number of the first. Numbers wrap.
-    first: u32,
-}
-
-impl Entries {
-    fn place(&self, number: u32) -> usize {
-        number.wrapping_sub(self.first) as usize
-    }
-
-    fn get(&self, number: u32) -> &Entry {
-        &self.all[self.place(number)]
-    }
-
-    fn get_mut(&mut self, number: u32) -> &mut Entry {
-        let place = self.place(number);
-        &mut self.all[place]
-    }
-}
-
-/// The entries of one queue, by age and in a ring for each envelope.
+/// The entries of one queue, by age and in a hash table whose buckets are rings.
 pub(super) struct Index {
-    entries: Entries,
+    /// The first and the last have not been taken.
+    entries: VecDeque<Entry>,
+    /// The number of the first. An entry keeps its number while older ones go.
+    first: u32,
     len: usize,
-    /// The number of the newest entry with each envelope.
-    newest_alike: HashTable<u32>,
+    /// The number of the newest entry in each bucket, or `GONE`. There is a power of two of them.
+    newest: Vec<u32>,
     /// How many entries each source has, if that is counted.
     of_source: Option<Lookup<Rank, u32>>,
     has_wildcards: bool,
 }
 
-fn hash(envelope: Envelope) -> u64 {
-    FixedState::default().hash_one(envelope)
-}
-
 impl Index {
     pub(super) fn new(room: usize, counts_sources: bool) -> Self {
         Self {
-            entries: Entries { all: VecDeque::with_capacity(room), first: 0 },
+            entries: VecDeque::with_capacity(room),
+            first: 0,
             len: 0,
-            newest_alike: HashTable::with_capacity(room),
+            newest: vec![GONE; room.next_power_of_two()],
             of_source: counts_sources.then(Lookup::default),
             has_wildcards: false,
         }
@@ -82,20 +58,31 @@ impl Index {
         self.len == 0
     }
 
+    /// Neighbouring sources mostly come one after the other, so they get neighbouring buckets.
+    #[inline]
+    fn bucket(&self, Envelope { source: Rank(source), context, tag }: Envelope) -> usize {
+        let rest = u64::from(source / 64) << 32 ^ u64::from(context) << 20 ^ u64::from(tag.cast_unsigned());
+        (mix(rest) as usize).wrapping_add(source as usize) & (self.newest.len() - 1)
+    }
+
+    #[inline]
+    fn entry(&self, number: u32) -> &Entry {
+        &self.entries[(number - self.first) as usize]
+    }
+
+    #[inline]
+    fn entry_mut(&mut self, number: u32) -> &mut Entry {
+        &mut self.entries[(number - self.first) as usize]
+    }
+
     pub(super) fn push(&mut self, envelope: Envelope, id: u32) {
         self.close_up_if_sparse();
-        let entries = &mut self.entries;
-        let number = entries.first.wrapping_add(entries.all.len() as u32);
-        let envelope_of = |number: &u32| entries.get(*number).envelope;
-        let alike = self.newest_alike.entry(
-            hash(envelope),
-            |number| envelope_of(number) == envelope,
-            |number| hash(envelope_of(number)),
-        );
-        let before = std::mem::replace(alike.or_insert(number).into_mut(), number);
-        entries.all.push_back(Entry { envelope, id, next_alike: number });
-        let oldest = std::mem::replace(&mut entries.get_mut(before).next_alike, number);
-        entries.get_mut(number).next_alike = oldest;
+        if self.len == self.newest.len() || self.first > u32::MAX / 2 {
+            self.rehash();
+        }
+        let number = self.first + self.entries.len() as u32;
+        self.entries.push_back(Entry { envelope, id, next: number });
+        self.link(number, envelope);
         if let Some(counts) = &mut self.of_source {
             *counts.entry(envelope.source).or_default() += 1;
         }
@@ -103,18 +90,41 @@ impl Index {
         self.has_wildcards |= envelope.has_wildcard();
     }
 
+    /// Makes an entry that is a ring of its own the newest of its bucket.
+    #[inline]
+    fn link(&mut self, number: u32, envelope: Envelope) {
+        let bucket = self.bucket(envelope);
+        let before = std::mem::replace(&mut self.newest[bucket], number);
+        if before != GONE {
+            self.entry_mut(number).next = std::mem::replace(&mut self.entry_mut(before).next, number);
+        }
+    }
+
+    /// Numbers the entries from 0, and makes room for more.
+    #[cold]
+    fn rehash(&mut self) {
+        (self.first, self.newest) = (0, vec![GONE; (2 * self.len).next_power_of_two()]);
+        for number in 0..self.entries.len() as u32 {
+            let Entry { envelope, id, .. } = *self.entry(number);
+            if id != GONE {
+                self.entry_mut(number).next = number;
+                self.link(number, envelope);
+            }
+        }
+    }
+
     /// An old entry that stays would else keep the places of all that have come and gone since.
+    #[inline]
     fn close_up_if_sparse(&mut self) {
-        if self.entries.all.len() > 4 * self.len {
-            let mut dense = Self::new(self.len, self.of_source.is_some());
-            self.iter().for_each(|(envelope, id)| dense.push(envelope, id));
-            *self = dense;
+        if self.entries.len() > 4 * self.len {
+            self.entries.retain(|entry| entry.id != GONE);
+            self.rehash();
         }
     }
 
     /// Oldest first.
     pub(super) fn iter(&self) -> impl Iterator<Item = (Envelope, u32)> {
-        self.entries.all.iter().filter(|entry| entry.id != GONE).map(|entry| (entry.envelope, entry.id))
+        self.entries.iter().filter(|entry| entry.id != GONE).map(|entry| (entry.envelope, entry.id))
     }
 
     /// Removes the oldest entry that fits.
@@ -128,9 +138,9 @@ impl Index {
             let any_source = Envelope { source: Envelope::ANY_SOURCE, ..wanted };
             let any_tag = |envelope| Envelope { tag: Envelope::ANY_TAG, ..envelope };
             let forms = [wanted, any_source, any_tag(wanted), any_tag(any_source)];
-            (_, envelope) = forms.into_iter().filter_map(|form| Some((self.place_of(form)?, form))).min()?;
+            (_, envelope) = forms.into_iter().filter_map(|form| Some((self.number_of(form)?, form))).min()?;
         }
-        let places = self.entries.all.len();
+        let places = self.entries.len();
         let (place, id) = self.remove_oldest(envelope)?;
         // As if those that have gone were spread evenly. To count would be the very search that the index saves.
         let passed = counted.unwrap_or(place * self.len / (places - 1).max(1));
@@ -142,30 +152,42 @@ impl Index {
         Some(Found { id, passed, passed_of_source })
     }
 
-    /// Where the oldest entry with `envelope` is.
-    fn place_of(&self, envelope: Envelope) -> Option<usize> {
-        let is_alike = |number: &u32| self.entries.get(*number).envelope == envelope;
-        let newest = *self.newest_alike.find(hash(envelope), is_alike)?;
-        Some(self.entries.place(self.entries.get(newest).next_alike))
+    /// The numbers of the oldest entry with `envelope`, and of the one before it in the ring of their `bucket`.
+    #[inline]
+    fn find(&self, bucket: usize, envelope: Envelope) -> Option<(u32, u32)> {
+        let newest = Some(self.newest[bucket]).filter(|&newest| newest != GONE)?;
+        let (mut number, mut before) = (self.entry(newest).next, newest);
+        while self.entry(number).envelope != envelope {
+            if number == newest {
+                return None;
+            }
+            (number, before) = (self.entry(number).next, number);
+        }
+        Some((number, before))
+    }
+
+    fn number_of(&self, envelope: Envelope) -> Option<u32> {
+        self.find(self.bucket(envelope), envelope).map(|(number, _)| number)
+    }
+
+    /// The id of the oldest entry with `envelope`.
+    pub(super) fn oldest_with(&self, envelope: Envelope) -> Option<u32> {
+        self.number_of(envelope).map(|number| self.entry(number).id)
     }
 
     /// Takes out the oldest entry with `envelope`, and gives its place and its id.
     fn remove_oldest(&mut self, envelope: Envelope) -> Option<(usize, u32)> {
-        let entries = &mut self.entries;
-        let is_alike = |number: &u32| entries.get(*number).envelope == envelope;
-        let alike = self.newest_alike.find_entry(hash(envelope), is_alike).ok()?;
-        let newest = *alike.get();
-        let oldest = entries.get(newest).next_alike;
-        if oldest == newest {
-            alike.remove();
-        } else {
-            entries.get_mut(newest).next_alike = entries.get(oldest).next_alike;
+        let bucket = self.bucket(envelope);
+        let (number, before) = self.find(bucket, envelope)?;
+        self.entry_mut(before).next = self.entry(number).next;
+        if self.newest[bucket] == number {
+            self.newest[bucket] = if before == number { GONE } else { before };
         }
-        let found = (entries.place(oldest), std::mem::replace(&mut entries.get_mut(oldest).id, GONE));
-        while entries.all.pop_front_if(|entry| entry.id == GONE).is_some() {
-            entries.first = entries.first.wrapping_add(1);
+        let found = ((number - self.first) as usize, std::mem::replace(&mut self.entry_mut(number).id, GONE));
+        while self.entries.pop_front_if(|entry| entry.id == GONE).is_some() {
+            self.first += 1;
         }
-        while entries.all.pop_back_if(|entry| entry.id == GONE).is_some() {}
+        while self.entries.pop_back_if(|entry| entry.id == GONE).is_some() {}
         self.len -= 1;
         Some(found)
     }
@@ -184,7 +206,7 @@ mod tests {
         for id in 2..1000 {
             index.push(from(id), id);
             assert_eq!(index.take(from(id - 1)).map(|found| found.id), Some(id - 1));
-            assert!(index.entries.all.len() < 16);
+            assert!(index.entries.len() < 16);
         }
         assert!(index.iter().eq([(from(0), 0), (from(999), 999)]));
     }

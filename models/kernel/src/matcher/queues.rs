@@ -98,12 +98,24 @@ impl Queues {
             let (envelope, id) = self.pool.pop(&mut queue.recent);
             index.push(envelope, id);
         }
+        if !queue.indexed {
+            self.pool.shrink_if_unused();
+        }
         let found = index.take(wanted);
         queue.indexed = !index.is_empty();
         if !queue.indexed {
             self.indexes.remove(&owner);
         }
         found
+    }
+
+    /// The id of an entry that [`Self::take`] may well find.
+    #[inline(always)]
+    pub(super) fn guess(&self, owner: Rank, queue: &Queue, wanted: Envelope) -> Option<u32> {
+        if queue.indexed {
+            return self.indexes.get(&owner)?.oldest_with(wanted);
+        }
+        queue.has_first.then_some(queue.first.1)
     }
 
     /// The entries of `owner`'s queue, oldest first.

@@ -4,7 +4,7 @@ use collsim_payloads::Span;
 use collsim_sim_core::RangeSet;
 use collsim_spec::{Finding, Rank};
 
-use crate::message::{Envelope, MessageId, RequestId, TaskId};
+use crate::message::{Envelope, MaybeTask, MessageId, RequestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RequestKind {
@@ -16,13 +16,15 @@ pub enum RequestKind {
     Other,
 }
 
+/// It fills one cache line.
+#[repr(align(64))]
 pub(crate) struct Request {
     pub owner: Rank,
     pub kind: RequestKind,
     /// Orders the requests of a rank as they were opened, which their ids do not.
     pub serial: u32,
     /// The task that is blocked on it.
-    pub waiter: Option<TaskId>,
+    pub waiter: MaybeTask,
     /// Another request that the same task must see end before it can go on.
     pub beside: RequestId,
     /// For a send, `source` holds the destination.

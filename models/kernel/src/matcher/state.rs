@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use collsim_payloads::Span;
+use collsim_payloads::{BufferId, Span};
 use collsim_sim_core::{Lookup, Slab};
 use collsim_spec::{Rank, Table};
 
@@ -11,7 +11,7 @@ use super::{
     queues::{Queue, Queues},
     request::{Awaiting, Request, RequestKind, Stage},
 };
-use crate::message::{Envelope, MessageId, RequestId, TaskId};
+use crate::message::{Envelope, MaybeTask, MessageId, RequestId, TaskId};
 
 struct Ends {
     posted: Queue,
@@ -69,7 +69,7 @@ impl Matcher {
         stage: Stage,
     ) -> RequestId {
         self.opened = self.opened.wrapping_add(1);
-        let (serial, waiter, beside) = (self.opened, None, RequestId::NONE);
+        let (serial, waiter, beside) = (self.opened, MaybeTask::NONE, RequestId::NONE);
         RequestId(self.requests.insert(Request {
             owner,
             kind,
@@ -93,6 +93,36 @@ impl Matcher {
     #[inline(always)]
     pub(crate) fn request(&self, id: RequestId) -> &Request {
         &self.requests[id.0]
+    }
+
+    #[inline(always)]
+    pub(crate) fn owner_of(&self, id: RequestId) -> Option<Rank> {
+        self.requests.get(id.0).map(|request| request.owner)
+    }
+
+    /// The buffer of `id`, if that is an open request for which a task waits.
+    #[inline(always)]
+    pub(crate) fn awaited_buffer(&self, id: RequestId) -> Option<BufferId> {
+        self.requests
+            .get(id.0)
+            .filter(|request| request.waiter != MaybeTask::NONE)
+            .map(|request| request.span.buffer)
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_request(&self, id: RequestId) {
+        self.requests.prefetch(id.0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_queues(&self, rank: Rank) {
+        self.ends.prefetch(rank);
+    }
+
+    /// The receive of `rank` that a message will probably match, if that is quick to tell.
+    #[inline(always)]
+    pub(crate) fn likely_match(&self, rank: Rank, envelope: Envelope) -> RequestId {
+        self.posted.guess(rank, &self.ends[rank].posted, envelope).map_or(RequestId::NONE, RequestId)
     }
 
     pub(crate) fn requests(&self) -> impl Iterator<Item = (RequestId, &Request)> {
@@ -131,12 +161,12 @@ impl Matcher {
     /// Has `waiter` woken when the request ends.
     #[inline(always)]
     pub fn set_waiter(&mut self, id: RequestId, waiter: Option<TaskId>) {
-        self.requests[id.0].waiter = waiter;
+        self.requests[id.0].waiter = waiter.map_or(MaybeTask::NONE, MaybeTask::of);
     }
 
     /// Whether the request has ended. If not, `waiter` is woken once it has, and `beside` too.
     #[inline(always)]
-    pub(crate) fn poll(&mut self, id: RequestId, beside: RequestId, waiter: Option<TaskId>) -> bool {
+    pub(crate) fn poll(&mut self, id: RequestId, beside: RequestId, waiter: MaybeTask) -> bool {
         let Some(request) = self.requests.get_mut(id.0).filter(|request| !request.stage.has_ended()) else {
             return true;
         };

@@ -3,33 +3,39 @@
 //! A NIC caches those contexts, and fetches the others from the host's memory (Kalia, Kaminsky and Andersen, 2016).
 //! The cache is direct-mapped here, and is followed only once the NIC has more connections than it holds.
 
-use collsim_sim_core::Time;
+use std::num::NonZeroUsize;
+
+use collsim_sim_core::{Time, cache};
 use collsim_spec::{Rank, fabric::Connections};
 
 /// The connections of one NIC.
 #[derive(Default)]
 pub(super) struct Contexts {
     connections: u32,
-    /// The hash of the connection in each slot.
-    #[expect(clippy::box_collection, reason = "most NICs have none, and a job can have a million NICs")]
-    slots: Option<Box<Vec<u32>>>,
+    /// Where its slots end among those of all NICs, once it is followed.
+    end: Option<NonZeroUsize>,
 }
 
-/// What all NICs of a job have in common.
-#[derive(Clone, Copy)]
-pub(super) struct ContextCache {
+/// The caches of all NICs of a job.
+pub(super) struct ContextCaches {
     /// 0 is no limit.
     size: u32,
     miss_gap: Time,
+    /// The hash of the connection in each slot, for one NIC after the other.
+    slots: Vec<u32>,
 }
 
-impl ContextCache {
+impl ContextCaches {
     pub(super) fn new(connections: &Connections) -> Self {
-        Self { size: connections.cached_connections.into(), miss_gap: connections.miss_gap }
+        Self {
+            size: connections.cached_connections.into(),
+            miss_gap: connections.miss_gap,
+            slots: Vec::new(),
+        }
     }
 
     #[inline(always)]
-    pub(super) fn connect(self, contexts: &mut Contexts) {
+    pub(super) fn connect(&mut self, contexts: &mut Contexts) {
         if contexts.connections == self.size && self.size > 0 {
             self.begin_to_follow(contexts);
         }
@@ -37,17 +43,37 @@ impl ContextCache {
     }
 
     #[cold]
-    fn begin_to_follow(self, contexts: &mut Contexts) {
-        contexts.slots = Some(Box::new(vec![0; self.size as usize]));
+    fn begin_to_follow(&mut self, contexts: &mut Contexts) {
+        self.slots.resize(self.slots.len() + self.size as usize, 0);
+        contexts.end = NonZeroUsize::new(self.slots.len());
+    }
+
+    #[inline(always)]
+    fn slot_of(&self, end: NonZeroUsize, hash: u32) -> usize {
+        // They are counted from the end.
+        end.get().wrapping_add(!((u64::from(hash) * u64::from(self.size)) >> 32) as usize)
     }
 
     /// How long a packet between `rank` and `peer` holds the NIC, if that is `usual` without a miss.
     #[inline(always)]
-    pub(super) fn occupancy(self, contexts: &mut Contexts, (rank, peer): (Rank, Rank), usual: Time) -> Time {
-        let Some(slots) = &mut contexts.slots else { return usual };
+    pub(super) fn occupancy(&mut self, contexts: &Contexts, (rank, peer): (Rank, Rank), usual: Time) -> Time {
+        let Some(end) = contexts.end else { return usual };
         let hash = mix(rank, peer);
-        let slot = &mut slots[((u64::from(hash) * u64::from(self.size)) >> 32) as usize];
-        if std::mem::replace(slot, hash) == hash { usual } else { usual.max(self.miss_gap) }
+        let slot = self.slot_of(end, hash);
+        if std::mem::replace(&mut self.slots[slot], hash) == hash { usual } else { usual.max(self.miss_gap) }
+    }
+
+    /// Whether any NIC is followed.
+    #[inline(always)]
+    pub(super) fn are_in_use(&self) -> bool {
+        !self.slots.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, contexts: &Contexts, (rank, peer): (Rank, Rank)) {
+        if let Some(end) = contexts.end {
+            cache::prefetch_in(&self.slots, self.slot_of(end, mix(rank, peer)));
+        }
     }
 }
 

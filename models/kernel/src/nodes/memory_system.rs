@@ -82,6 +82,16 @@ fn as_float(bytes: Bytes) -> f64 {
     bytes.0.min(i64::MAX as u64).cast_signed() as f64
 }
 
+/// When `server` is next free, after so many `picoseconds` of work have been `queued_from` a time on, if they are.
+#[inline(always)]
+fn serve(free: &mut [Time], server: u32, queued_from: Option<Time>, picoseconds: f64) -> Time {
+    let free = &mut free[server as usize];
+    if let Some(start) = queued_from {
+        *free = start.max(*free) + Time::from_ps_f64(picoseconds);
+    }
+    *free
+}
+
 /// One page table of a rank.
 type PageTable = (BufferId, u64);
 
@@ -131,43 +141,37 @@ impl MemorySystem {
         Self { cores, servers: kinds.concat(), free: vec![Time::ZERO; all as usize] }
     }
 
-    /// Visits the free time of each server that `copy` needs, with how long it needs that. Only the memory can hold up a
-    /// copy that is alone, since the ping-pong behind its own pace went through all the others.
+    /// When the servers that `copy` needs are next free, after it has been `queued_from` a time on, if it is. Only the memory
+    /// can hold up a copy that is alone, since the ping-pong behind its own pace went through all the others.
     #[inline(always)]
-    fn demands(&mut self, copy: &Reading, mut visit: impl FnMut(&mut Time, Time)) {
+    fn visit(&mut self, copy: &Reading, queued_from: Option<Time>) -> Time {
         let reader = &self.cores[copy.rank];
         let Servers { cache, memory, room, .. } = self.servers[reader.servers as usize];
-        let mut visit = |server: u32, time| {
-            visit(&mut self.free[reader.first_free.wrapping_add(server) as usize], Time::from_ps_f64(time));
-        };
+        let free = &mut self.free[reader.first_free as usize..];
         let (bytes, held, alone) = (as_float(copy.bytes), as_float(copy.held), copy.alone.as_ps_f64());
         let unless_alone = |pace: f64| if pace * bytes < alone { pace * bytes } else { alone };
-        let mut in_cache = unless_alone(cache.1);
+        let (mut in_cache, mut end) = (unless_alone(cache.1), Time::ZERO);
         if held > room {
             let hits = room / held;
             let misses = (1.0 - hits) * memory.1 * bytes;
             in_cache = hits * in_cache + misses;
-            visit(memory.0, misses);
+            end = serve(free, memory.0, queued_from, misses);
         }
-        visit(cache.0, in_cache);
+        end = end.max(serve(free, cache.0, queued_from, in_cache));
         if copy.distance != Distance::SameCache {
             let Servers { remote, socket, .. } = self.servers[self.cores[copy.source].servers as usize];
-            visit(remote.0, unless_alone(remote.1));
+            end = end.max(serve(free, remote.0, queued_from, unless_alone(remote.1)));
             if copy.distance == Distance::AcrossSockets {
-                visit(socket.0, unless_alone(socket.1));
+                end = end.max(serve(free, socket.0, queued_from, unless_alone(socket.1)));
             }
         }
+        end
     }
 
     /// Queues `copy` from `start` on, and gives when all servers are done with it.
     #[inline(always)]
     pub(crate) fn queue(&mut self, copy: &Reading, start: Time) -> Time {
-        let mut end = start;
-        self.demands(copy, |free, time| {
-            *free = start.max(*free) + time;
-            end = end.max(*free);
-        });
-        end
+        self.visit(copy, Some(start))
     }
 
     /// Whether `rank`, which shares its node, is halfway through a copy out of another rank.
@@ -197,8 +201,6 @@ impl MemorySystem {
     pub(crate) fn end_read(&mut self, copy: &Reading) -> Time {
         let (alone, table) = self.cores[copy.rank].reading.take().expect("the rank has begun to read");
         let pinned = self.cores[copy.source].pinned.iter().filter(|(own, _)| *own == table);
-        let mut end = pinned.map(|&(_, done)| done).fold(alone, Time::max);
-        self.demands(copy, |free, _| end = end.max(*free));
-        end
+        pinned.map(|&(_, done)| done).fold(alone, Time::max).max(self.visit(copy, None))
     }
 }

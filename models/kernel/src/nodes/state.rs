@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use collsim_network::EagerPath;
-use collsim_sim_core::{Bytes, Memo, Time};
+use collsim_sim_core::{Bytes, Memo, Time, cache};
 use collsim_spec::{
     ConnectionKind, ConnectionMemory, EagerLimits, Fabric, Library, Node, Rank, Reach, Table, Transport,
     fabric::{Distance, FabricKind},
@@ -11,7 +11,7 @@ use collsim_spec::{
 use collsim_topologies::{Cluster, HostId, Nesting};
 
 use super::{
-    contexts::ContextCache,
+    contexts::ContextCaches,
     costs::{NetworkCosts, NicCosts, NodeCosts, PieceCosts, SharedMemoryCosts},
     inbox::Inbox,
     kinds::NodeKind,
@@ -28,8 +28,8 @@ struct Core {
     node: Node,
     /// Its node's place among the `kinds`.
     kind: u16,
-    /// Which of its node's NICs it uses.
-    adapter: u8,
+    /// Its NIC's place among the `nics`.
+    nic: u32,
     /// Whether other ranks use its NIC and its memory.
     is_shared: bool,
 }
@@ -38,6 +38,8 @@ pub struct Nodes {
     cluster: Arc<Cluster>,
     /// Whether each rank is the node of its own number.
     one_rank_a_node: bool,
+    /// Whether no rank has a node to itself.
+    all_are_shared: bool,
     cores: Table<Rank, Core>,
     /// Empty with one rank a node.
     seats: Table<Rank, Seat>,
@@ -58,10 +60,8 @@ pub struct Nodes {
     streams_done: Table<Rank, Time>,
     nic_costs: NicCosts,
     reads: Reads,
-    /// By the node times `nics_a_node`, and the adapter.
-    nics: Table<u32, Nic>,
-    context_cache: ContextCache,
-    nics_a_node: u32,
+    nics: Vec<Nic>,
+    context_caches: ContextCaches,
     /// The worst that the transmit queues have seen, and the receive queues.
     worst: [QueueUse; 2],
     wire_latency: Time,
@@ -82,6 +82,8 @@ impl Nodes {
         let transport = transport.resolve(library, link.kind, map.nodes());
         let limits_of = |transport| EagerLimits::new(transport, library, fabric, map.ranks());
         let (limits, mut kinds) = (limits_of(transport), Vec::<NodeKind>::new());
+        let one_rank_a_node = map.max_ranks_per_node() == 1;
+        let nics_a_node = if one_rank_a_node { 1 } else { link.rails };
         let cores = Table::new(ranks.clone(), |rank| {
             let node = map.node_of(rank);
             let key = (cluster.class_of(node), map.ranks_on(node));
@@ -95,19 +97,32 @@ impl Nodes {
                 kinds.len() - 1
             });
             let adapter = kinds[kind].adapters[map.slot_of(rank) as usize];
-            Core { node: Node(node), kind: kind as u16, adapter, is_shared: key.1 > 1 }
+            Core {
+                node: Node(node),
+                kind: kind as u16,
+                nic: (node - nodes.start) * nics_a_node + u32::from(adapter),
+                is_shared: key.1 > 1,
+            }
         });
-        let one_rank_a_node = map.max_ranks_per_node() == 1;
         let kind_of = |rank: u32| &kinds[usize::from(cores[Rank(rank)].kind)];
-        let nics_a_node = if one_rank_a_node { 1 } else { link.rails };
         let sharing = if one_rank_a_node { 0..0 } else { ranks.clone() };
         let servers: Vec<_> = kinds.iter().map(|kind| kind.servers.as_slice()).collect();
         let place_of = |rank| (cores[Rank(rank)].node, cores[Rank(rank)].kind.into(), map.slot_of(rank));
+        let nic_costs = NicCosts::new(fabric, eager_path);
+        // A partition may have no rank, and then no kind of node.
+        let any_costs = NodeCosts::new(fabric, &fabric.node, limits, 1);
         Self {
-            network_costs: Memo::default(),
-            piece_costs: Memo::default(),
-            shared_memory_costs: Memo::default(),
+            network_costs: Memo::new(
+                any_costs.of_network(Bytes::ZERO, nic_costs.carriage(Bytes::ZERO, true)),
+            ),
+            piece_costs: Memo::new(any_costs.of_pieces(Bytes::ZERO, Time::ZERO)),
+            shared_memory_costs: Memo::new(any_costs.of_shared_memory(
+                Distance::SameCache,
+                Bytes::ZERO,
+                Copying::ByStep,
+            )),
             one_rank_a_node,
+            all_are_shared: kinds.iter().all(|kind| kind.key.1 > 1),
             seats: Table::new(sharing.clone(), |rank| kind_of(rank).seats[map.slot_of(rank) as usize]),
             inboxes: Table::new(sharing.clone(), |_| Inbox::default()),
             reads: Reads::new(fabric, nodes.clone()),
@@ -120,10 +135,9 @@ impl Nodes {
             fabric_kind: link.kind,
             has_rdma: link.kind.has_rdma(),
             streams_done: Table::new(ranks, |_| Time::ZERO),
-            nic_costs: NicCosts::new(fabric, eager_path),
-            nics: Table::new(nodes.start * nics_a_node..nodes.end * nics_a_node, |_| Nic::default()),
-            context_cache: ContextCache::new(&fabric.connections),
-            nics_a_node,
+            nic_costs,
+            nics: (0..nodes.len() * nics_a_node as usize).map(|_| Nic::default()).collect(),
+            context_caches: ContextCaches::new(&fabric.connections),
             worst: Default::default(),
             wire_latency: link.latency,
             hop_latency: link.hop_latency,
@@ -165,10 +179,15 @@ impl Nodes {
         (0..map.ranks_on(node.0)).map(move |slot| Rank(map.rank_at(node.0, slot)))
     }
 
+    #[inline(always)]
+    pub(crate) fn have_one_rank_each(&self) -> bool {
+        self.one_rank_a_node
+    }
+
     /// Whether other ranks use the NIC and the memory of `rank`.
     #[inline(always)]
     pub(crate) fn is_shared(&self, rank: Rank) -> bool {
-        !self.one_rank_a_node && self.cores[rank].is_shared
+        self.all_are_shared || !self.one_rank_a_node && self.cores[rank].is_shared
     }
 
     #[inline(always)]
@@ -332,16 +351,30 @@ impl Nodes {
     // NICs.
 
     #[inline(always)]
-    fn nic_of(&self, rank: Rank) -> u32 {
-        let Core { node, adapter, .. } = self.cores[rank];
-        node.0.wrapping_mul(self.nics_a_node).wrapping_add(adapter.into())
+    fn nic_of(&self, rank: Rank) -> usize {
+        self.cores[rank].nic as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_core(&self, rank: Rank) {
+        self.cores.prefetch(rank);
+    }
+
+    /// Starts to load what a packet between `rank` and `peer` needs of the NIC.
+    #[inline(always)]
+    pub(crate) fn prefetch_nic(&self, rank: Rank, peer: Rank) {
+        if self.context_caches.are_in_use() {
+            self.context_caches.prefetch(&self.nics[self.nic_of(rank)].contexts, (rank, peer));
+        } else {
+            cache::prefetch_in(&self.nics, self.nic_of(rank));
+        }
     }
 
     /// The NIC of `rank` has one more connection.
     #[inline(always)]
     pub(crate) fn connect(&mut self, rank: Rank) {
         let nic = self.nic_of(rank);
-        self.context_cache.connect(&mut self.nics[nic].contexts);
+        self.context_caches.connect(&mut self.nics[nic].contexts);
     }
 
     /// When a packet for `peer` that comes to the NIC of `rank` at `time` starts to leave.
@@ -349,7 +382,7 @@ impl Nodes {
     pub(crate) fn transmit(&mut self, (rank, peer): (Rank, Rank), time: Time, occupancy: Time) -> Time {
         let nic = self.nic_of(rank);
         let nic = &mut self.nics[nic];
-        let occupancy = self.context_cache.occupancy(&mut nic.contexts, (rank, peer), occupancy);
+        let occupancy = self.context_caches.occupancy(&nic.contexts, (rank, peer), occupancy);
         nic::enqueue(&mut nic.transmit, time, occupancy, &mut self.worst[0])
     }
 
@@ -358,7 +391,7 @@ impl Nodes {
     pub(crate) fn receive(&mut self, (rank, peer): (Rank, Rank), time: Time, occupancy: Time) -> Time {
         let nic = self.nic_of(rank);
         let nic = &mut self.nics[nic];
-        let occupancy = self.context_cache.occupancy(&mut nic.contexts, (rank, peer), occupancy);
+        let occupancy = self.context_caches.occupancy(&nic.contexts, (rank, peer), occupancy);
         nic::enqueue(&mut nic.receive, time, occupancy, &mut self.worst[1])
     }
 

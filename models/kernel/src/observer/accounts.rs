@@ -8,6 +8,8 @@ use collsim_topologies::RankMap;
 
 use super::history::{History, MemorySample};
 
+/// It fills one cache line.
+#[repr(align(64))]
 struct Account {
     by_cause: Footprint,
     total: Bytes,
@@ -121,6 +123,16 @@ impl MemoryAccounts {
         for held in [&mut account.by_cause[cause], &mut account.total, &mut self.nodes[account.node]] {
             held.0 = held.0.wrapping_sub(bytes.0);
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, rank: Rank) {
+        self.ranks.prefetch(rank);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_node(&self, node: Node) {
+        self.nodes.prefetch(node);
     }
 
     /// What `rank` holds now.

@@ -10,7 +10,7 @@ use crate::{
     kernel::Kernel,
     matcher::{Awaiting, Ending, RequestKind, Stage},
     memory,
-    message::{Envelope, RequestId, TaskId},
+    message::{Envelope, MaybeTask, RequestId, TaskId},
 };
 
 #[inline(always)]
@@ -65,7 +65,7 @@ pub(super) fn wake(kernel: &mut Kernel, rank: Rank, task: TaskId) {
     if kernel.scheduler.is_away(rank) {
         let protocol = &mut kernel.protocol;
         protocol.work.push(&mut protocol.endpoints[rank].work, Work::Resume(task));
-    } else if kernel.scheduler.running() != Some(task) {
+    } else if kernel.scheduler.maybe_running() != MaybeTask::of(task) {
         kernel.scheduler.make_runnable(task);
     }
 }

@@ -15,7 +15,8 @@ use crate::{
     kernel::{Arrival, Kernel},
     matcher::{RequestKind, Stage},
     message::{
-        ActiveHeader, Copying, Envelope, Message, MessageId, Outgoing, Packet, RequestId, Route, SendMode,
+        ActiveHeader, Copying, Envelope, MaybeTask, Message, MessageId, Outgoing, Packet, RequestId, Route,
+        SendMode,
     },
     nodes::{NetworkCosts, SHARED_COPY},
     observer::{FailureKind, Part, Purpose, TraceEvent},
@@ -94,8 +95,8 @@ fn protocol_of_long(
 ) -> (bool, Copying) {
     let (limits, within_node) = (kernel.nodes.eager_limits(), reach != Reach::BetweenNodes);
     // A nonblocking collective runs beside the program, and none of its sends blocks.
-    let blocks =
-        mode == SendMode::Blocking && kernel.scheduler.running() == Some(kernel.scheduler.program_of(from));
+    let blocks = mode == SendMode::Blocking
+        && kernel.scheduler.maybe_running() == MaybeTask::of(kernel.scheduler.program_of(from));
     let eager = blocks && Some(bytes) <= limits.of(reach, true);
     // UCX is handed every derived datatype as one to pack, unless it starts at the buffer (pml_ucx_datatype.c).
     let is_packed = || kernel.payloads.is_view(buffer) || has_datatype && limits.transport == Transport::Ucx;

@@ -6,7 +6,7 @@ use collsim_network::PayloadTransfer;
 use collsim_sim_core::{Lookup, Slab, Time};
 use collsim_spec::{Library, LibraryProfile, Rank, Table, fabric::Software};
 
-use super::peers::Peers;
+use super::peers::{PeerSets, Peers};
 use crate::{
     fifo::{Fifo, Pool},
     message::{Message, MessageId, MessageName, RequestId, TaskId},
@@ -62,7 +62,7 @@ pub struct Protocol {
     library: Library,
     pub(super) profile: LibraryProfile,
     pub(super) endpoints: Table<Rank, Endpoint>,
-    pub(super) job_size: u32,
+    pub(super) peer_sets: PeerSets,
     pub(super) software: Software,
     /// Half the number of peers that a rank can have messages under way to, if that is limited.
     pub(super) half_window: Option<NonZeroU16>,
@@ -105,7 +105,7 @@ impl Protocol {
             profile: library.profile(),
             messages: Slab::with_capacity(2 * ranks.len()),
             endpoints: Table::new(ranks, endpoint),
-            job_size,
+            peer_sets: PeerSets::new(job_size),
             software,
             half_window: NonZeroU16::new(software.initiators.div_ceil(2)).filter(|_| !is_connected),
             held: Lookup::default(),
@@ -174,6 +174,21 @@ impl Protocol {
     #[inline(always)]
     pub(crate) fn message(&self, id: MessageId) -> &Message {
         &self.messages[id.0]
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_message(&self, id: MessageId) {
+        self.messages.prefetch(id.0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_endpoint(&self, rank: Rank) {
+        self.endpoints.prefetch(rank);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_peer(&self, rank: Rank, peer: Rank) {
+        self.peer_sets.prefetch(&self.endpoints[rank].peers, peer);
     }
 
     pub(crate) fn messages(&self) -> impl Iterator<Item = &Message> {

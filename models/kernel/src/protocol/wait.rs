@@ -43,7 +43,7 @@ pub fn have_ended(kernel: &mut Kernel, rank: Rank, one: RequestId, other: Reques
     if kernel.scheduler.is_halted(rank) {
         return false;
     }
-    let task = kernel.scheduler.running();
+    let task = kernel.scheduler.maybe_running();
     let has_one = one == RequestId::NONE || kernel.matcher.poll(one, other, task);
     kernel.matcher.poll(other, one, task) && has_one
 }

@@ -114,7 +114,8 @@ pub(crate) fn acknowledged(kernel: &mut Kernel, key: EventKey) {
 /// A packet's turn at the NIC of its sender has come.
 #[inline(never)]
 pub(crate) fn leave_shared_nic(kernel: &mut Kernel, key: EventKey, id: MessageId) {
-    transmit(kernel, key, id, Heading::of(kernel, id));
+    let &Message { packet: Packet { to, bytes, .. }, route, .. } = kernel.protocol.message(id);
+    transmit(kernel, key, id, Heading { to, node: kernel.nodes.node_of(to), bytes, route, passage: None });
 }
 
 /// Passes a packet through the NIC of the key's owner, and on to the node of its receiver.
@@ -179,7 +180,7 @@ pub fn accept_remote(kernel: &mut Kernel, remote: RemoteEvents) {
 #[inline(always)]
 pub(super) fn connect(kernel: &mut Kernel, rank: Rank, peer: Rank) -> bool {
     let protocol = &mut kernel.protocol;
-    let is_new = protocol.endpoints[rank].peers.insert(rank, peer, protocol.job_size);
+    let is_new = protocol.peer_sets.insert(&mut protocol.endpoints[rank].peers, rank, peer);
     if is_new {
         memory::hold(kernel, rank, MemoryCause::Connections, kernel.nodes.connections().per_peer);
         kernel.nodes.connect(rank);

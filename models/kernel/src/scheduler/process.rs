@@ -1,9 +1,10 @@
 //! What the scheduler knows of one rank.
 
-use collsim_sim_core::{EventKey, Time};
+use collsim_sim_core::{EventKey, Time, cache::Lines};
 use collsim_spec::{Node, Rank};
 
-/// A million of these must stay small.
+/// A million of these must stay small. Each fills one cache line.
+#[repr(align(64))]
 pub(super) struct Process {
     /// When its CPU is next free.
     pub clock: Time,
@@ -16,6 +17,8 @@ pub(super) struct Process {
     pub activity: Activity,
     /// The receives that have ended in its current call.
     pub received: u32,
+    /// Where the algorithm of its last collective keeps its state, which is only prefetched.
+    pub algorithm_state: Lines,
     pub has_begun: bool,
     /// Outside MPI, where it makes no progress.
     pub away: bool,
@@ -35,6 +38,7 @@ impl Process {
             counter,
             activity,
             received,
+            algorithm_state: Lines::default(),
             has_begun,
             away,
             halted,

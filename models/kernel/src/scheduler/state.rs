@@ -3,7 +3,7 @@
 
 use std::{collections::VecDeque, ops::Range, task::Poll};
 
-use collsim_sim_core::{EventKey, EventQueue, Slab, Task, Time};
+use collsim_sim_core::{EventKey, EventQueue, Slab, Task, Time, cache::Lines};
 use collsim_spec::{Node, Rank, Table};
 use collsim_topologies::RankMap;
 
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     event::Event,
-    message::{RequestId, TaskId},
+    message::{MaybeTask, RequestId, TaskId},
 };
 
 /// What the owner of the tasks must do next.
@@ -33,14 +33,17 @@ pub struct Scheduler {
     own_ranks: Range<u32>,
     own_nodes: Range<u32>,
     processes: Table<Rank, Process>,
-    running: Option<TaskId>,
+    running: MaybeTask,
     /// The first task that can run, and those after it. Mostly an event wakes just one.
-    next: Option<TaskId>,
+    next: MaybeTask,
     runnable: VecDeque<TaskId>,
     spawned: Vec<(TaskId, Task)>,
     /// The tasks beside the programs: the rank of each, and the request that ends with it.
     side_tasks: Slab<(Rank, RequestId)>,
+    /// Whether any rank may be watching, halted or away, which spares most runs a look at the rank.
     any_watching: bool,
+    any_halted: bool,
+    any_away: bool,
     quiescences: u64,
     nodes_a_partition: u32,
     remote: Vec<RemoteEvents>,
@@ -57,12 +60,14 @@ impl Scheduler {
             processes: Table::new(own_ranks.clone(), |rank| Process::new(Node(map.node_of(rank)))),
             own_ranks,
             own_nodes,
-            running: None,
-            next: None,
+            running: MaybeTask::NONE,
+            next: MaybeTask::NONE,
             runnable: VecDeque::new(),
             spawned: Vec::new(),
             side_tasks: Slab::default(),
             any_watching: false,
+            any_halted: false,
+            any_away: false,
             quiescences: 0,
             nodes_a_partition: map.nodes().div_ceil(partition.count),
             remote: (0..partition.count).map(|_| RemoteEvents::default()).collect(),
@@ -110,10 +115,36 @@ impl Scheduler {
     /// Takes the next event of the open round.
     #[inline(always)]
     pub(crate) fn next_event(&mut self) -> Option<(EventKey, Event)> {
-        self.running = None;
+        self.running = MaybeTask::NONE;
         let due = self.queue.pop()?;
         (self.now, self.handled) = (due.0.time, self.handled.wrapping_add(1));
         Some(due)
+    }
+
+    /// The number of events that the open round began with.
+    #[inline]
+    pub(crate) fn events_of_round(&self) -> usize {
+        self.queue.opened_with()
+    }
+
+    #[inline(always)]
+    pub(crate) fn needs_preview(&self) -> bool {
+        self.queue.needs_preview()
+    }
+
+    #[inline]
+    pub(crate) fn advance_preview(&mut self, count: usize) {
+        self.queue.advance_preview(count);
+    }
+
+    #[inline(always)]
+    pub(crate) fn preview(&self) -> impl Iterator<Item = (Rank, Event)> {
+        self.queue.preview().map(|(source, event)| (Rank(source), event))
+    }
+
+    #[inline(always)]
+    pub(crate) fn preview_next_round(&self) -> impl Iterator<Item = Event> {
+        self.queue.preview_next_round()
     }
 
     /// Adds an event at any node.
@@ -177,6 +208,22 @@ impl Scheduler {
 
     // Clocks, and the state of each rank.
 
+    #[inline(always)]
+    pub(crate) fn prefetch_process(&self, rank: Rank) {
+        self.processes.prefetch(rank);
+    }
+
+    #[inline(always)]
+    pub(crate) fn algorithm_state(&self, rank: Rank) -> Lines {
+        self.processes[rank].algorithm_state
+    }
+
+    /// Notes where the algorithm that `rank` now runs keeps its state, so that it can be prefetched.
+    #[inline(always)]
+    pub fn set_algorithm_state(&mut self, rank: Rank, lines: Lines) {
+        self.processes[rank].algorithm_state = lines;
+    }
+
     /// When the CPU of `rank` is next free.
     #[inline(always)]
     pub fn clock(&self, rank: Rank) -> Time {
@@ -209,11 +256,12 @@ impl Scheduler {
     /// Whether `rank` has failed, and never runs again.
     #[inline(always)]
     pub fn is_halted(&self, rank: Rank) -> bool {
-        self.processes[rank].halted
+        self.any_halted && self.processes[rank].halted
     }
 
     /// Stops `rank` for good. False if it was stopped already.
     pub(crate) fn halt(&mut self, rank: Rank) -> bool {
+        self.any_halted = true;
         !std::mem::replace(&mut self.processes[rank].halted, true)
     }
 
@@ -226,19 +274,18 @@ impl Scheduler {
     /// Whether `rank` is outside MPI.
     #[inline(always)]
     pub(crate) fn is_away(&self, rank: Rank) -> bool {
-        self.processes[rank].away
+        self.any_away && self.processes[rank].away
     }
 
     #[inline]
     pub fn set_away(&mut self, rank: Rank, away: bool) {
-        self.processes[rank].away = away;
+        (self.processes[rank].away, self.any_away) = (away, true);
     }
 
     /// Whether `rank` is inside MPI and alive, and so can move its messages along.
     #[inline(always)]
     pub(crate) fn is_attentive(&self, rank: Rank) -> bool {
-        let process = &self.processes[rank];
-        !process.away && !process.halted
+        !self.is_away(rank) && !self.is_halted(rank)
     }
 
     #[inline(always)]
@@ -274,6 +321,11 @@ impl Scheduler {
 
     #[inline(always)]
     pub fn running(&self) -> Option<TaskId> {
+        self.running.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn maybe_running(&self) -> MaybeTask {
         self.running
     }
 
@@ -288,12 +340,6 @@ impl Scheduler {
         self.side_tasks.get(task.0.checked_sub(self.own_ranks.len() as u32)?).copied()
     }
 
-    /// The rank that `task` runs on, unless it was a side task and has ended.
-    #[inline(always)]
-    fn rank_of(&self, task: TaskId) -> Option<Rank> {
-        self.processes.id_at(task.0).or_else(|| Some(self.side_task(task)?.0))
-    }
-
     /// Runs `task` beside the program of `rank`. `request` is to end with it.
     pub(crate) fn spawn(&mut self, rank: Rank, request: RequestId, task: Task) {
         let id = TaskId(self.own_ranks.len() as u32 + self.side_tasks.insert((rank, request)));
@@ -303,8 +349,8 @@ impl Scheduler {
 
     #[inline(always)]
     pub fn make_runnable(&mut self, task: TaskId) {
-        match self.next {
-            None => self.next = Some(task),
+        match self.next.get() {
+            None => self.next = MaybeTask::of(task),
             Some(_) => self.runnable.push_back(task),
         }
     }
@@ -313,15 +359,20 @@ impl Scheduler {
     #[inline(always)]
     pub fn next_turn(&mut self) -> Option<Turn> {
         loop {
-            let task = self.next?;
+            let task = self.next.get()?;
             if let Some((id, task)) = self.spawned.pop() {
                 return Some(Turn::Adopt(id, task));
             }
-            self.next = self.runnable.pop_front();
-            let Some(rank) = self.rank_of(task) else { continue };
-            let process = &mut self.processes[rank];
+            self.next = self.runnable.pop_front().map_or(MaybeTask::NONE, MaybeTask::of);
+            let (rank, process) = match self.processes.at_mut(task.0) {
+                Some(program) => program,
+                None => {
+                    let Some((rank, _)) = self.side_task(task) else { continue };
+                    (rank, &mut self.processes[rank])
+                }
+            };
             if !process.halted {
-                (process.clock, self.running) = (process.clock.max(self.now), Some(task));
+                (process.clock, self.running) = (process.clock.max(self.now), MaybeTask::of(task));
                 let has_begun = std::mem::replace(&mut process.has_begun, true);
                 return Some(if has_begun { Turn::Resume(task) } else { Turn::Begin(rank, task) });
             }
@@ -332,13 +383,12 @@ impl Scheduler {
     /// failed does not finish.
     #[inline]
     pub(crate) fn end_task(&mut self, task: TaskId) -> Option<(Rank, Option<RequestId>)> {
-        self.running = None;
+        self.running = MaybeTask::NONE;
         if let Some((rank, request)) = self.side_task(task) {
             self.side_tasks.remove(task.0 - self.own_ranks.len() as u32);
             return Some((rank, Some(request)));
         }
-        let rank = self.rank_of(task)?;
-        let process = Some(&mut self.processes[rank]).filter(|process| !process.halted)?;
+        let (rank, process) = self.processes.at_mut(task.0).filter(|(_, process)| !process.halted)?;
         process.finished = process.clock;
         Some((rank, None))
     }
@@ -359,7 +409,7 @@ impl Scheduler {
 
     /// Has the running task, which is of `rank`, resumed at `time`.
     pub(crate) fn resume_at(&mut self, rank: Rank, time: Time) {
-        self.schedule(rank, time, Event::Resume(self.running.expect("a task is running")));
+        self.schedule(rank, time, Event::Resume(self.running().expect("a task is running")));
     }
 
     /// Has the program of `rank` woken when anything happens to the rank, or at quiescence.

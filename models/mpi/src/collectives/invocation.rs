@@ -8,7 +8,7 @@ use std::{
 
 use collsim_kernel::{call, failure, faults, memory};
 use collsim_payloads::{BufferId, Content, DependencySet, Exchange, Kind, Layout, Span, Stamp};
-use collsim_sim_core::{Bytes, Task};
+use collsim_sim_core::{Bytes, Task, cache::Lines};
 use collsim_spec::{Collective, ErrorClass, MemoryCause};
 
 use super::{Call, Instance, Instances, Problem, Steps, planner::Asker, signature::Turn, tampering, verify};
@@ -169,7 +169,9 @@ impl Invocation {
                 call.steps().await;
             });
         }
-        call.steps()
+        let steps = call.steps();
+        call.comm.kernel().scheduler.set_algorithm_state(call.comm.world_rank(), Lines::of(&*steps));
+        steps
     }
 
     #[inline(never)]

@@ -46,7 +46,10 @@ impl Group {
             Self::Stride { first, step, size } => {
                 (position < *size).then(|| Rank(first.wrapping_add(position.wrapping_mul(*step))))
             }
-            Self::Table { members, .. } => members.get(position as usize).copied(),
+            Self::Table { members, .. } => {
+                std::hint::cold_path();
+                members.get(position as usize).copied()
+            }
         }
     }
 

@@ -144,7 +144,7 @@ impl<'a> Engine<'a> {
     /// Runs tasks and events until the open round has no more.
     fn run_tasks(&mut self) {
         loop {
-            let turn = dispatch::next_turn(&mut self.kernel());
+            let turn = dispatch::next_turn(&mut self.kernel(), &self.tasks);
             let task = match turn {
                 Some(Turn::Resume(task)) => task,
                 Some(Turn::Begin(rank, task)) => {
