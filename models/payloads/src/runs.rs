@@ -189,7 +189,7 @@ impl Runs {
     }
 }
 
-/// The index of the run that holds `offset`, which is mostly one of the first two, the `last` other one that was asked for or its neighbour.
+/// The index of the run that holds `offset`. It is mostly one of the first two, or near the `last` other one.
 #[inline(always)]
 fn index_near(runs: &[Run], last: &Cell<usize>, offset: u64) -> usize {
     match runs {

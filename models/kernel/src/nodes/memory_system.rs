@@ -82,7 +82,7 @@ fn as_float(bytes: Bytes) -> f64 {
     bytes.0.min(i64::MAX as u64).cast_signed() as f64
 }
 
-/// When `server` is next free, after so many `picoseconds` of work have been `queued_from` a time on, if they are.
+/// When `server` is next free. Given `queued_from`, it first takes on so many `picoseconds` of work from then on.
 #[inline(always)]
 fn serve(free: &mut [Time], server: u32, queued_from: Option<Time>, picoseconds: f64) -> Time {
     let free = &mut free[server as usize];
@@ -141,7 +141,7 @@ impl MemorySystem {
         Self { cores, servers: kinds.concat(), free: vec![Time::ZERO; all as usize] }
     }
 
-    /// When the servers that `copy` needs are next free, after it has been `queued_from` a time on, if it is. Only the memory
+    /// When the servers that `copy` needs are next free. Given `queued_from`, they first take it on. Only the memory
     /// can hold up a copy that is alone, since the ping-pong behind its own pace went through all the others.
     #[inline(always)]
     fn visit(&mut self, copy: &Reading, queued_from: Option<Time>) -> Time {
