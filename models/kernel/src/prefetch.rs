@@ -15,11 +15,11 @@ use crate::{
 
 const BATCH: usize = 16;
 /// The state of fewer ranks, with fewer messages under way than this, stays in the processor's caches.
-const FEWEST_RANKS: usize = 2048;
+const FEWEST_RANKS: usize = 4096;
 const FEWEST_MESSAGES: usize = 16_384;
 /// A round is run node by node. With an event for one in so many ranks, and one rank a node, it walks their memory in
 /// order, which the processor foresees.
-const DENSE: usize = 4;
+const DENSE: usize = 8;
 
 /// Prefetches for the next batch of the open round, or for none of its events if that would not pay.
 #[inline(always)]

@@ -2,7 +2,11 @@
 
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+use collsim_sim_core::cache;
 use collsim_topologies::LinkId;
+
+/// So many steps of a short loop take about as long as a load from memory.
+pub(super) const PREFETCH_DISTANCE: usize = 16;
 
 /// An index or none, in four bytes.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -76,6 +80,12 @@ impl<T> Table<T> {
     #[inline]
     pub(super) fn get(&self, index: u32) -> Option<&T> {
         self.0.get(index as usize)
+    }
+
+    /// Starts to load a record that a loop will come to in [`PREFETCH_DISTANCE`] steps.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, index: u32) {
+        cache::prefetch_in(&self.0, index as usize);
     }
 
     pub(super) fn len(&self) -> usize {

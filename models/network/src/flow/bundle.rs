@@ -21,8 +21,9 @@ type End = (u64, u32);
 /// Flows that move at one rate, such as those of all ranks of a node to another node.
 ///
 /// One odometer runs for all of them, and each ends at its own reading, so a new rate costs the same
-/// however many they are.
+/// however many they are. All that it needs is in the first cache line.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub(super) struct Bundle {
     /// Whether the solver has yet to hear of flows that came or went.
     pub stale: bool,
@@ -31,11 +32,11 @@ pub(super) struct Bundle {
     flows: u32,
     /// The flow that ends first, if there is any. Most bundles have no others.
     first: End,
-    others: NearlySorted<End>,
     odometer: f64,
     read_at: Time,
     /// Bytes per picosecond.
     rate: f64,
+    others: NearlySorted<End>,
 }
 
 impl Bundle {

@@ -111,6 +111,12 @@ impl Bundles {
         &mut self.sharing
     }
 
+    /// Takes one of the bundles that a solve has given another rate.
+    #[inline]
+    pub(super) fn next_moved(&mut self) -> Option<u32> {
+        self.sharing.next_moved(|later| self.bundles.prefetch(later))
+    }
+
     #[inline]
     pub(super) fn with_sharing(&mut self, id: u32) -> (&mut Bundle, &mut Sharing) {
         (&mut self.bundles[id], &mut self.sharing)

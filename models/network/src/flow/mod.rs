@@ -195,7 +195,7 @@ impl FlowModel {
         self.batching.take_due(self.now, |id| self.bundles.recount(id));
         let work = self.bundles.sharing().solve(self.batching.slack());
         self.batching.spend(work);
-        while let Some(id) = self.bundles.sharing().next_moved() {
+        while let Some(id) = self.bundles.next_moved() {
             self.schedule(id);
         }
     }

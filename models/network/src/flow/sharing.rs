@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::floats::{greater, lesser};
-use crate::pool::Table;
+use crate::pool::{PREFETCH_DISTANCE, Table};
 
 mod levels;
 
@@ -35,8 +35,9 @@ struct Link {
     is_disturbed: bool,
 }
 
-/// Flows with one route and one limit: they all get the same rate.
+/// Flows with one route and one limit: they all get the same rate. It fills one cache line.
 #[derive(Default)]
+#[repr(align(64))]
 struct Claim {
     route: Hops,
     /// The rate of a flow that is alone: the least of the limit and the capacities.
@@ -195,9 +196,13 @@ impl Sharing {
         }
     }
 
-    /// Takes one of the claims whose flows have got another rate.
+    /// Takes one of the claims whose flows have got another rate. `prefetch` is told of one that will come soon.
     #[inline]
-    pub(super) fn next_moved(&mut self) -> Option<u32> {
+    pub(super) fn next_moved(&mut self, prefetch: impl FnOnce(u32)) -> Option<u32> {
+        if let Some(&[later, ..]) = self.moved.last_chunk::<PREFETCH_DISTANCE>() {
+            self.claims.prefetch(later);
+            prefetch(later);
+        }
         self.moved.pop().inspect(|&id| self.claims[id].has_moved = false)
     }
 

@@ -6,6 +6,7 @@
 //! links fixes at least the lowest level that was wrong.
 
 use super::{Claim, Link, ROUNDING, Sharing, greater, lesser};
+use crate::pool::PREFETCH_DISTANCE;
 
 /// So many claims without a share may stay on a link: to pass over them is cheaper than to take them off.
 const SHORT_LIST: usize = 4;
@@ -84,7 +85,9 @@ impl Sharing {
     fn gather_demands(&mut self, index: u32, before: f64, may_rise: bool) -> f64 {
         let mut wanted = 0.0;
         self.demands.clear();
-        for (place, &id) in self.links[index].claims.iter().enumerate() {
+        let listed = self.links[index].claims.as_slice();
+        for (place, &id) in listed.iter().enumerate() {
+            listed.get(place + PREFETCH_DISTANCE).into_iter().for_each(|&later| self.claims.prefetch(later));
             let claim @ &Claim { shares, rate, .. } = &self.claims[id];
             if shares > 0 {
                 let most = match rate < before {
