@@ -26,7 +26,7 @@ pub trait Workload: Send + Sync {
         false
     }
 
-    /// The payload that must go from one node to another on so many `nodes`, or less.
+    /// The payload that must go from one node to another on so many `nodes`, or less. It tells whether threads can gain.
     fn bytes_between_nodes(&self, _nodes: u32) -> Bytes {
         Bytes::ZERO
     }
