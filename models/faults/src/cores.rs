@@ -1,8 +1,6 @@
 //! Computes how long work takes on cores that are slow, shared or interrupted.
 
-use std::ops::Range;
-
-use std::{rc::Rc, sync::Arc};
+use std::{ops::Range, rc::Rc, sync::Arc};
 
 use collsim_sim_core::{InputError, Lookup, RangeSet, Time, random::Stream};
 use collsim_spec::Rank;

@@ -27,11 +27,18 @@ impl<K: Ord + Copy> NearlySorted<K> {
         }
     }
 
+    /// `precedes` tells whether the first key that went in in order comes out before the least of the others.
     #[inline]
-    pub(super) fn pop(&mut self) -> Option<K> {
-        let in_order =
-            self.in_order.pop_front_if(|key| self.others.peek().is_none_or(|other| *key < other.0));
+    pub(super) fn pop(&mut self, precedes: impl FnOnce(K, K) -> bool) -> Option<K> {
+        let other = self.others.peek();
+        let in_order = self.in_order.pop_front_if(|key| other.is_none_or(|other| precedes(*key, other.0)));
         in_order.or_else(|| Some(self.others.pop()?.0))
+    }
+
+    /// The two keys that may come out next.
+    #[inline]
+    fn candidates(&self) -> [Option<K>; 2] {
+        [self.in_order.front().copied(), self.others.peek().map(|key| key.0)]
     }
 
     /// In no order.
@@ -74,11 +81,9 @@ impl Queue {
     /// Takes a number that is due at `first`.
     #[inline]
     pub(super) fn pop(&mut self) -> u64 {
-        let NearlySorted { in_order, others } = &mut self.keys;
-        let key = in_order.pop_front_if(|key| time_of(*key) == self.first);
-        let key = key.unwrap_or_else(|| others.pop().expect("the queue is not empty").0);
-        let in_order = in_order.front().map_or(Time::NEVER, |&key| time_of(key));
-        self.first = others.peek().map_or(in_order, |&Reverse(key)| in_order.min(time_of(key)));
+        let key = self.keys.pop(|key, _| time_of(key) == self.first).expect("the queue is not empty");
+        let [one, other] = self.keys.candidates().map(|key| key.map_or(Time::NEVER, time_of));
+        self.first = one.min(other);
         key as u64
     }
 }

@@ -68,7 +68,7 @@ impl Bundle {
         let (_, flow) = self.first;
         self.flows -= 1;
         if self.flows > 0 {
-            self.first = self.others.pop().expect("the flows are counted");
+            self.first = self.others.pop(|end, other| end < other).expect("the flows are counted");
         }
         flow
     }

@@ -1,11 +1,18 @@
 //! Orders the events of a run, and hands them out one lookahead round at a time.
 
-use std::{
-    cmp::Ordering,
-    collections::{BTreeMap, BinaryHeap},
-};
+use std::collections::{BTreeMap, BinaryHeap};
 
+use self::{
+    entry::Entry,
+    epochs::{EPOCH, Epochs},
+};
 use crate::Time;
+
+mod entry;
+mod epochs;
+mod sorting;
+#[cfg(test)]
+mod tests;
 
 /// The place of an event in the order of a run. No global counter takes part, so the order is the same
 /// however the owners are spread over threads.
@@ -21,10 +28,9 @@ pub struct EventKey {
     pub counter: u32,
 }
 
-/// The rounds of this epoch and the next are kept in an array, and later ones by their epochs in a tree.
-const EPOCH: u64 = NEAR / 2;
-const NEAR: u64 = 64 * WORDS as u64;
-const WORDS: usize = 16;
+/// The rounds of this epoch and the next are near, and kept in an array.
+const NEAR: u64 = 2 * EPOCH;
+const WORDS: usize = NEAR as usize / 64;
 
 /// A near round is filled in lists of this many events. Were they of any length, a small round could hold the list
 /// that a large one has left, and the next large one would need another.
@@ -34,57 +40,6 @@ const SHORT: usize = 16;
 
 /// No more empty long lists are kept, so that a burst of events does not hold its memory for the rest of the run.
 const MOST_SPARE: usize = 256;
-
-/// An event within its round. The key is packed, so that comparing two takes no branch.
-#[derive(Clone, Copy)]
-struct Entry<E> {
-    /// The owner, and then the picoseconds since the start of the round.
-    place: u64,
-    /// The source, and then its counter.
-    cause: u64,
-    event: E,
-}
-
-impl<E> Entry<E> {
-    #[inline(always)]
-    fn turn(&self) -> u128 {
-        u128::from(self.place) << 64 | u128::from(self.cause)
-    }
-}
-
-/// The greatest comes first, as a heap wants it.
-impl<E> Ord for Entry<E> {
-    #[inline(always)]
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.turn().cmp(&self.turn())
-    }
-}
-
-impl<E> PartialOrd for Entry<E> {
-    #[inline(always)]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-
-    #[inline(always)]
-    fn le(&self, other: &Self) -> bool {
-        other.turn() <= self.turn()
-    }
-}
-
-impl<E> PartialEq for Entry<E> {
-    fn eq(&self, other: &Self) -> bool {
-        self.turn() == other.turn()
-    }
-}
-
-impl<E> Eq for Entry<E> {}
-
-/// The events of a later epoch, each with its round, and the first of those rounds.
-struct Epoch<E> {
-    first: u64,
-    events: Vec<(u64, Entry<E>)>,
-}
 
 /// An event queue that runs time in lookahead rounds, no longer than the least delay between two owners.
 ///
@@ -103,7 +58,7 @@ pub struct EventQueue<E> {
     words_filled: u32,
     /// How many rounds are near, from `upcoming` on.
     near_rounds: u64,
-    far: BTreeMap<u64, Epoch<E>>,
+    far: Epochs<E>,
     spare_short: Vec<Vec<Entry<E>>>,
     spare_long: Vec<Vec<Entry<E>>>,
     /// The first round that has not been opened.
@@ -134,7 +89,7 @@ impl<E: Copy> EventQueue<E> {
             near_filled: [0; WORDS],
             words_filled: 0,
             near_rounds: NEAR,
-            far: BTreeMap::new(),
+            far: Epochs::new(),
             spare_short: Vec::new(),
             spare_long: Vec::new(),
             upcoming: 0,
@@ -187,9 +142,7 @@ impl<E: Copy> EventQueue<E> {
         } else if round - self.upcoming < self.near_rounds {
             self.file_near(round, entry);
         } else {
-            let epoch = self.far.entry(round / EPOCH).or_insert(Epoch { first: round, events: Vec::new() });
-            epoch.first = epoch.first.min(round);
-            epoch.events.push((round, entry));
+            self.far.push(round, entry);
         }
     }
 
@@ -222,7 +175,7 @@ impl<E: Copy> EventQueue<E> {
             let within = self.near_filled[(word + ahead as usize) % WORDS].trailing_zeros();
             self.upcoming - bit + u64::from(64 * ahead + within)
         } else {
-            self.far.first_key_value()?.1.first
+            self.far.first_round()?
         };
         Some(Time::from_ps(round.wrapping_shl(self.shift)))
     }
@@ -253,8 +206,8 @@ impl<E: Copy> EventQueue<E> {
     #[cold]
     fn begin_epoch(&mut self, round: u64) {
         self.near_rounds = NEAR - round % EPOCH;
-        while let Some(epoch) = self.far.first_entry().filter(|epoch| epoch.key() - round / EPOCH < 2) {
-            epoch.remove().events.into_iter().for_each(|(round, entry)| self.file_near(round, entry));
+        while let Some(events) = self.far.pop_before(round / EPOCH + 2) {
+            events.into_iter().for_each(|(round, entry)| self.file_near(round, entry));
         }
     }
 
@@ -277,30 +230,10 @@ impl<E: Copy> EventQueue<E> {
         }
     }
 
-    /// The same for any number of `lists`. A counting sort by owner and time leaves only a few events each to compare.
+    /// The same for any number of `lists`.
     #[inline(never)]
     fn sort_in(&mut self, lists: impl AsRef<[Vec<Entry<E>>]> + IntoIterator<Item = Vec<Entry<E>>>) {
-        let (entries, count) = (lists.as_ref().iter().flatten(), lists.as_ref().iter().map(Vec::len).sum());
-        let widen =
-            |(least, most): (u64, u64), entry: &Entry<E>| (least.min(entry.place), most.max(entry.place));
-        let (least, most) = entries.fold((u64::MAX, 0), widen);
-        let coarseness = ((most - least) / count as u64).checked_ilog2().map_or(0, |bits| bits + 1);
-        let bucket =
-            move |entry: &Entry<E>| entry.place.wrapping_sub(least).wrapping_shr(coarseness) as usize;
-        self.buckets.clear();
-        self.buckets.resize((most - least).wrapping_shr(coarseness) as usize + 1, 0);
-        self.open.resize(count, lists.as_ref()[0][0]);
-        let (open, ends) = (self.open.as_mut_slice(), self.buckets.as_mut_slice());
-        lists.as_ref().iter().for_each(|list| tally(list, bucket, ends));
-        ends.iter_mut().fold(0, |start: u32, size| start.wrapping_add(std::mem::replace(size, start)));
-        lists.as_ref().iter().for_each(|list| deal(list, bucket, ends, open));
-        let mut done = 0;
-        while let Some(pair) = open[done..].array_windows().position(|[one, next]| one.turn() > next.turn()) {
-            let bucket = bucket(&open[done + pair]);
-            let start = bucket.checked_sub(1).map_or(0, |before| ends[before] as usize);
-            done = ends[bucket] as usize;
-            open[start..done].sort_unstable_by_key(Entry::turn);
-        }
+        sorting::sort(lists.as_ref(), &mut self.buckets, &mut self.open);
         for mut list in lists {
             list.clear();
             if list.capacity() <= SHORT {
@@ -379,131 +312,5 @@ impl<E: Copy> EventQueue<E> {
     #[inline(never)]
     fn drop_added(&mut self) {
         self.added.pop();
-    }
-}
-
-/// Adds each of `entries` to the size of its bucket. Inlined, this loop and the next run out of registers.
-#[inline(never)]
-fn tally<T>(entries: &[T], bucket: impl Fn(&T) -> usize, sizes: &mut [u32]) {
-    entries.iter().for_each(|entry| sizes[bucket(entry)] = sizes[bucket(entry)].wrapping_add(1));
-}
-
-/// Puts each of `entries` at the `next` place of its bucket in `sorted`.
-#[inline(never)]
-fn deal<T: Copy>(entries: &[T], bucket: impl Fn(&T) -> usize, next: &mut [u32], sorted: &mut [T]) {
-    for entry in entries {
-        let place = &mut next[bucket(entry)];
-        sorted[*place as usize] = *entry;
-        *place = place.wrapping_add(1);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::cmp::Reverse;
-
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::random::Stream;
-
-    const OWNERS: u32 = 7;
-
-    /// A toy system in which what an event causes depends on all that its owner has met before.
-    struct Gossip {
-        draws: Stream,
-        lookahead: u64,
-        met: Vec<Vec<EventKey>>,
-    }
-
-    impl Gossip {
-        fn new(seed: u64, lookahead: u64) -> Self {
-            Self { draws: Stream::new(seed, "gossip"), lookahead, met: vec![Vec::new(); OWNERS as usize] }
-        }
-
-        fn handle(&mut self, key: EventKey) -> Vec<EventKey> {
-            let met = &mut self.met[key.owner as usize];
-            met.push(key);
-            let count = met.len() as u32;
-            let caused = |counter: u32| {
-                let draw =
-                    |bound, which| self.draws.below(bound, u64::from(key.source * 4 + which), counter.into());
-                let owner = draw(OWNERS.into(), 0) as u32;
-                let least = if owner == key.owner { 0 } else { self.lookahead };
-                let delay = least + draw([1, 40, 100_000][draw(3, 1) as usize], 2);
-                EventKey { time: key.time + Time::from_ps(delay), owner, source: key.owner, counter }
-            };
-            if count < 200 { vec![caused(2 * count), caused(2 * count + 1)] } else { Vec::new() }
-        }
-    }
-
-    fn start() -> impl Iterator<Item = EventKey> {
-        (0..OWNERS).map(|owner| EventKey { time: Time::ZERO, owner, source: owner, counter: 0 })
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn each_owner_meets_its_events_as_from_a_plain_heap(seed: u64, lookahead in 0..50u64) {
-            let mut plain = Gossip::new(seed, lookahead);
-            let mut heap: BinaryHeap<_> = start().map(Reverse).collect();
-            while let Some(Reverse(key)) = heap.pop() {
-                heap.extend(plain.handle(key).into_iter().map(Reverse));
-            }
-
-            let mut in_rounds = Gossip::new(seed, lookahead);
-            let mut queue = EventQueue::new(Time::from_ps(lookahead));
-            start().for_each(|key| queue.push(key, ()));
-            while let Some(time) = queue.next_round() {
-                queue.open(time);
-                while let Some((key, ())) = queue.pop() {
-                    in_rounds.handle(key).into_iter().for_each(|caused| queue.push(caused, ()));
-                }
-            }
-            prop_assert_eq!(plain.met, in_rounds.met);
-        }
-    }
-
-    #[test]
-    fn a_crowded_round_comes_out_in_the_order_of_its_keys() {
-        let draws = Stream::new(1, "crowd");
-        for (owners, times) in [(1, 1), (3, 1000), (1 << 24, 2), (40, 1024)] {
-            let key = |counter: u32| {
-                let [time, owner, source] = [(times, 0), (owners, 1), (9, 2)]
-                    .map(|(bound, which)| draws.below(bound, which, counter.into()));
-                EventKey { time: Time::from_ps(time), owner: owner as u32, source: source as u32, counter }
-            };
-            let (mut queue, mut keys) =
-                (EventQueue::new(Time::from_ps(1024)), Vec::from_iter((0..500).map(key)));
-            keys.iter().for_each(|&key| queue.push(key, ()));
-            keys.sort_by_key(|key| (key.owner, *key));
-            queue.open(Time::ZERO);
-            assert!(std::iter::from_fn(|| queue.pop()).map(|(key, ())| key).eq(keys));
-        }
-    }
-
-    #[test]
-    #[should_panic(expected = "sooner than the lookahead")]
-    fn reaching_another_owner_within_the_round_is_a_bug() {
-        let mut queue = EventQueue::new(Time::from_ns(1));
-        start().for_each(|key| queue.push(key, ()));
-        queue.open(Time::ZERO);
-        let (key, ()) = queue.pop().unwrap();
-        queue.push(EventKey { owner: key.owner + 1, ..key }, ());
-    }
-
-    #[test]
-    fn a_round_of_many_lists_comes_out_whole_and_in_order() {
-        let mut queue = EventQueue::new(Time::from_ps(64));
-        let owners = 0..3 * LIST as u32 + 5;
-        for time in [Time::ZERO, Time::from_ps(64)] {
-            for owner in owners.clone().rev() {
-                queue.push(EventKey { time, owner, source: 0, counter: 0 }, owner);
-            }
-            queue.open(time);
-            assert!(std::iter::from_fn(|| queue.pop()).map(|(_, event)| event).eq(owners.clone()));
-        }
-        assert_eq!((queue.next_round(), queue.spare_long.len()), (None, 3));
     }
 }
