@@ -136,7 +136,7 @@ impl Runs {
     pub(super) fn set_all(&mut self, start: u64, new: &[Run]) {
         let Some(&Run { end, .. }) = new.last() else { return };
         let old = self.all();
-        let (first, after) = (self.index_at(start), old.partition_point(|run| run.end <= end));
+        let (first, after) = (self.index_at(start), self.index_at(end));
         let head = self
             .around(start)
             .filter(|run| run.0.start < start)
@@ -204,23 +204,27 @@ fn index_near(runs: &[Run], last: &Cell<usize>, offset: u64) -> usize {
         Some(true) if ends_after(before) != Some(true) => return near,
         Some(true) if ends_after(before.wrapping_sub(1)) != Some(true) => before,
         Some(false) if ends_after(after) == Some(true) => after,
-        _ => search(runs, offset),
+        _ => search(runs, near, offset),
     };
     last.set(index);
     index
 }
 
-/// Many runs are mostly blocks of one size, so it first looks where such a block would be.
+/// Many runs are mostly blocks of one size, or are gone through in order. A binary search would wait for memory at each step.
 #[inline(never)]
-fn search(runs: &[Run], offset: u64) -> usize {
+fn search(runs: &[Run], near: usize, offset: u64) -> usize {
     const SHORT: usize = 16;
-    if runs.len() <= SHORT {
-        return runs.iter().take_while(|run| run.end <= offset).count();
-    }
+    let is_before = |run: &Run| run.end <= offset;
     let guess = runs.first().and_then(|first| offset.checked_div(first.end)).unwrap_or(0) as usize;
-    match runs.get(guess.wrapping_sub(1)..=guess) {
-        Some([before, run]) if (before.end..run.end).contains(&offset) => guess,
-        _ => runs.partition_point(|run| run.end <= offset),
+    if let Some([before, run]) = runs.get(guess.wrapping_sub(1)..=guess)
+        && (before.end..run.end).contains(&offset)
+    {
+        return guess;
+    }
+    let from = if runs.get(near).is_some_and(is_before) { near } else { 0 };
+    match runs[from..].iter().take(SHORT).position(|run| !is_before(run)) {
+        Some(steps) => from + steps,
+        None => from + runs[from..].partition_point(is_before),
     }
 }
 

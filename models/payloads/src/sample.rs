@@ -48,13 +48,8 @@ impl Sample {
             }
             Kind::Outgoing | Kind::Incoming => match cut?.even_size(content) {
                 Some(size) => {
-                    let (cut, peers) = (cut?, (start / size) as u32..end.div_ceil(size) as u32);
-                    // The lowest bit of each draw stands for its level.
-                    let lowest_bits = cut
-                        .marks(content, peers)
-                        .map(|mark| self.draw(mark))
-                        .map(|draw| draw & draw.wrapping_neg());
-                    lowest_bits.max().map(|bit| (bit | 1 << TOP_LEVEL).trailing_zeros())
+                    let marks = cut?.marks(content, (start / size) as u32..end.div_ceil(size) as u32);
+                    marks.map(|mark| self.draw(mark)).min().map(level_of_draw)
                 }
                 None => {
                     cut?.blocks(content, start, end).map(|(_, _, pair)| self.level_of_pair(pair.mark)).max()
@@ -64,15 +59,16 @@ impl Sample {
         }
     }
 
-    /// For the block of an alltoall with this mark. Its level is the number of zeros at the end.
+    /// For the block of an alltoall with this mark. The sender and the receiver each step it by one half of the factor. Those are
+    /// the steps of Roberts's R2 sequence (2018), which spreads the low draws evenly, for much less work than a hash.
     #[inline(always)]
     fn draw(self, mark: u64) -> u64 {
-        mix(self.0 ^ mark)
+        self.0.wrapping_add(mark.wrapping_mul(0xc13f_a9a9_91e1_0da5))
     }
 
     #[inline]
     fn level_of_pair(self, mark: u64) -> u32 {
-        (self.draw(mark) | 1 << TOP_LEVEL).trailing_zeros()
+        level_of_draw(self.draw(mark))
     }
 
     /// Gives the sample of the blocks in `start..end` of a run of an alltoall whose blocks have `size`, with gaps for
@@ -85,8 +81,8 @@ impl Sample {
     ) {
         let level = cut.sends.blocks().div_ceil(MOST_PAIRS as u32).next_power_of_two().ilog2();
         let peers = (start / size) as u32..end.div_ceil(size) as u32;
-        let (mut marks, below) = (cut.marks(content, peers.clone()), (1 << level) - 1);
-        while marks.any(|mark| self.draw(mark) & below == 0) {
+        let mut marks = cut.marks(content, peers.clone());
+        while marks.any(|mark| self.draw(mark) <= u64::MAX >> level) {
             let place = (u64::from(peers.end) - 1 - marks.len() as u64) * size;
             for (from, to, block) in cut.blocks(content, place.max(start), end.min(place + size)) {
                 if from > start {
@@ -181,6 +177,12 @@ impl Sample {
         }
         thinned
     }
+}
+
+/// The number of zeros that it begins with.
+#[inline]
+fn level_of_draw(draw: u64) -> u32 {
+    draw.leading_zeros().min(TOP_LEVEL)
 }
 
 impl Thinned {
