@@ -111,7 +111,30 @@ fn no_link_exceeds_its_rate_and_flows_stay_near_packets() {
         ratios.push(ratio);
     }
     ratios.sort_by(f64::total_cmp);
+    println!(
+        "RATIOS {} {} {}",
+        ratios[0],
+        ratios[149],
+        ratios.iter().filter(|r| (0.9..=1.1).contains(*r)).count()
+    );
     assert!(ratios[ratios.len() / 10] > 0.9 && ratios[ratios.len() * 9 / 10] < 1.1, "{ratios:.2?}");
+}
+
+#[test]
+fn ranks_that_fall_out_of_step_keep_the_links_as_busy_as_under_the_packet_model() {
+    for (ranks, size) in [(65, Bytes::kib(8)), (80, Bytes::kib(16)), (80, Bytes::kib(64))] {
+        let shifts = Program(move |world: Comm| async move {
+            for step in 1..ranks {
+                let block = Span::untracked(size);
+                world.sendrecv(block, world.ahead(step), block, world.behind(step)).await;
+            }
+        });
+        let [flow, packet] = [NetworkModel::Flow, NetworkModel::Packet].map(|model| {
+            let job = Job { ranks_per_node: Some(32), model, ..Job::new(ranks) };
+            simulate(&job, &shifts).unwrap().end.as_secs_f64()
+        });
+        assert!((flow / packet - 1.0).abs() < 0.12, "{ranks} ranks, {size}: {flow} s and {packet} s");
+    }
 }
 
 #[test]

@@ -137,7 +137,8 @@ impl Bundles {
         id
     }
 
-    /// Sends `payload` of a transfer as one packet, and gives its end. `None` if there is no route.
+    /// Sends `payload` of a transfer as one packet, and gives its end. `None` if there is no route, or if it is
+    /// the first of several and would meet flows.
     #[inline]
     pub(super) fn send_packet(&mut self, now: Time, transfer: &Transfer, payload: Bytes) -> Option<Time> {
         let (Transfer { from, to, .. }, rail) = (*transfer, self.router.rail(transfer));
@@ -148,6 +149,10 @@ impl Bundles {
         } else if !self.packets.knows_route(place, to, rail) {
             self.router.fixed(from, to, rail, &mut self.path);
             self.packets.set_route(place, Some((to, rail)), &self.path, self.router.topology());
+        }
+        // A packet goes ahead of flows. If young messages passed old ones so, ranks would fall ever further out of step.
+        if payload < transfer.bytes && self.packets.wires(place).any(|wire| self.sharing.is_used(wire)) {
+            return None;
         }
         // The packets of the flows on a link take their turns too.
         let mut rate = f64::INFINITY;

@@ -1,7 +1,7 @@
 //! The flow model: transfers are fluids that share the links max-min fairly.
 //!
-//! The first packet of an eager message is no fluid. It [queues](packet_queues) at each link, and the rest follows it
-//! as a flow.
+//! An eager message of one packet is no fluid, and [queues](packet_queues) at each link. So does the first packet of a longer
+//! one on a route without flows, and the rest follows it as a flow.
 
 use collsim_sim_core::{Bytes, Lookup, Rate, Time};
 use collsim_topologies::{LinkId, LinkMask};

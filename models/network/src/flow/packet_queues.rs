@@ -163,6 +163,12 @@ impl PacketQueues {
         self.routes.clear();
     }
 
+    /// The links of the route at `place` that have had a flow.
+    #[inline]
+    pub(super) fn wires(&self, place: RoutePlace) -> impl Iterator<Item = u32> {
+        self.routes[place.0].queues.iter().filter_map(|&index| self.links.queues[index].wire.get())
+    }
+
     /// Queues a packet at each link of the route at `place`, and gives the time at which the slowest of them has carried it.
     /// `None` if the route has no links. `meet` is told of each link that flows use too.
     #[inline]

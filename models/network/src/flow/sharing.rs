@@ -131,6 +131,11 @@ impl Sharing {
         self.route(claim).map(|link| on_link(&self.links[link])).fold(self.listings[claim].limit, lesser)
     }
 
+    #[inline]
+    pub(super) fn is_used(&self, link: u32) -> bool {
+        self.links[link].used > 0.0
+    }
+
     /// The share of `link` that its flows use.
     #[inline]
     pub(super) fn utilisation(&self, link: u32) -> f64 {
