@@ -3,6 +3,7 @@
 //! The tests that need more than a C compiler are ignored here; `.ci/programs` runs them.
 
 mod library;
+mod waiting;
 
 use std::{
     fs,
@@ -209,43 +210,6 @@ fn each_way_to_fail_names_its_line_and_keeps_the_output() {
         assert_cause(&outcome, verdict, kind, 1);
         assert_eq!(printed(&outcome), ["so far"], "{mistake}");
     }
-}
-
-#[test]
-fn endless_polling_is_a_hang_even_if_its_polls_outlast_the_watchdog() {
-    let desk =
-        Desk::with_program("for (int found = rank; !found;) MPI_Iprobe(1, 0, W, &found, MPI_STATUS_IGNORE);");
-    assert_eq!(desk.outcome("run t.c --ranks 2 --max-compute 500ms")["verdict"], "hang");
-}
-
-/// Rank 1 spins on a lock in the window of rank 0, which holds it and does `owner`.
-fn spin_on_a_lock(owner: &str) -> Value {
-    let desk = Desk::with_program(&format!(
-        "int *lock, held = 1, unheld = 0, old; MPI_Win w;
-         MPI_Win_allocate(4, 4, MPI_INFO_NULL, W, &lock, &w); *lock = held; MPI_Barrier(W); MPI_Win_lock_all(0, w);
-         if (!rank) {{ {owner} }}
-         else do {{ MPI_Fetch_and_op(&held, &old, MPI_INT, 0, 0, MPI_REPLACE, w); MPI_Win_flush(0, w); }} while (old);
-         if (rank) printf(\"%.0f\", MPI_Wtime());
-         MPI_Win_unlock_all(w); MPI_Win_free(&w);"
-    ));
-    desk.outcome("run t.c --ranks 2")
-}
-
-#[test]
-fn a_spin_on_a_lock_that_is_never_released_is_a_hang() {
-    let outcome = spin_on_a_lock("");
-    assert_eq!(outcome["verdict"], "hang", "{outcome}");
-    assert!(
-        outcome["blocked"].to_string().contains("to change the 1 at offset 0 of rank 0's window"),
-        "{outcome}"
-    );
-}
-
-#[test]
-fn a_long_spin_ends_when_the_lock_is_released() {
-    let release = "MPI_Fetch_and_op(&unheld, &old, MPI_INT, 0, 0, MPI_REPLACE, w); MPI_Win_flush(0, w);";
-    let outcome = spin_on_a_lock(&format!("sleep(3600); {release} sleep(3600);"));
-    assert!(outcome["verdict"] == "completed" && printed(&outcome) == ["3600"], "{outcome}");
 }
 
 #[test]

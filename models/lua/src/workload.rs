@@ -145,7 +145,7 @@ impl Launch for Run<'_> {
             outcome.warnings.push(Finding::new("unused_parameter", RangeSet::default(), text).fix(fix));
         }
         let place = |line| self.program.script.place(line);
-        Pollers::of(world).conclude(world, outcome, place, "; mpi.raise_budget multiplies that");
+        Pollers::of(world).conclude(world, outcome, place, "; mpi.raise_budget follows it for longer");
         Ok(())
     }
 }

@@ -29,6 +29,7 @@ enum Form {
         name: String,
         class: Class,
     },
+    Pointer,
     Array(Rc<Shape>),
     Struct(Vec<Member>),
     /// It may hold anything, as a union or an array of characters does.
@@ -71,6 +72,9 @@ impl Shape {
     ) -> Option<String> {
         match &self.form {
             Form::Opaque => None,
+            // An address may travel as an integer.
+            Form::Pointer => (wanted.0 == Class::Float || wanted.1 != self.size)
+                .then(|| format!("`{}` is a pointer, and", path())),
             Form::Number { name, class } if (*class, self.size) != wanted => {
                 Some(format!("`{}` is of type {name}, and", path()))
             }
@@ -149,6 +153,8 @@ impl<'a, R: Reader> Shapes<'a, R> {
         let size = number(kind, DW_AT_byte_size)?;
         let form = if [DW_TAG_structure_type, DW_TAG_class_type].contains(&kind.tag()) {
             self.members(kind, depth).map(Form::Struct)
+        } else if kind.tag() == DW_TAG_pointer_type {
+            Some(Form::Pointer)
         } else {
             class_of(kind).zip(name_of(self.unit, kind)).map(|(class, name)| Form::Number { name, class })
         };

@@ -74,7 +74,7 @@ impl Launch for Processes {
         }
         outcome.profile = run.profile.take().into_rows(&run.sites);
         let place = |site| run.sites.place(site).map_or("an unknown place".into(), |place| place.to_string());
-        Pollers::of(world).conclude(world, outcome, place, "; a larger --max-compute multiplies that");
+        Pollers::of(world).conclude(world, outcome, place, "; a larger --max-compute follows it for longer");
         add_remarks(run, outcome);
         save_output(run, outcome)?;
         run.stopwatch.borrow().save()

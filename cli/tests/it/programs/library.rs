@@ -113,6 +113,9 @@ fn what_a_real_library_lets_pass_is_a_warning_with_its_line() {
         ("buffer_freed", format!("int *p = malloc(4); MPI_Isend(p, 1, MPI_INT, rank, 0, W, &r);\nfree(p); {}", "MPI_Recv(b, 1, MPI_INT, rank, 0, W, MPI_STATUS_IGNORE); MPI_Wait(&r, MPI_STATUS_IGNORE);")),
         ("buffer_freed", "MPI_Win v; int *p = malloc(4); MPI_Win_create(p, 4, 4, MPI_INFO_NULL, W, &v);\nfree(p); MPI_Win_fence(0, v); MPI_Get(b, 1, MPI_INT, rank, 0, 1, MPI_INT, v); MPI_Win_fence(0, v); MPI_Win_free(&v);".into()),
         ("buffer_overrun", "MPI_Bcast(calloc(3, 4), 4, MPI_INT, 0, W);".into()),
+        ("buffer_overrun", "MPI_Scatterv(calloc(3, 4), (int[]){2, 2}, (int[]){0, 2}, MPI_INT, b, 2, MPI_INT, 0, W);".into()),
+        ("buffer_freed", "int *p = malloc(64); MPI_Send_init(p, 1, MPI_INT, MPI_PROC_NULL, 0, W, &r);\nfree(p); MPI_Start(&r); MPI_Wait(&r, MPI_STATUS_IGNORE); MPI_Request_free(&r);".into()),
+        ("type_mismatch", "static double *p; MPI_Bcast(&p, 1, MPI_DOUBLE, 0, W);".into()),
         ("type_mismatch", "float *p = calloc(3, 4); MPI_Bcast(p, 3, MPI_INT, 0, W); free(p);".into()),
         ("type_mismatch", format!("{} MPI_Bcast(s, 1, t, 0, W); MPI_Type_free(&t);", pair(4))),
         ("type_mismatch", format!("{} MPI_Bcast(p, 1, t, 0, W); MPI_Type_free(&t); free(p);", pair(4))),
@@ -129,6 +132,18 @@ fn what_a_real_library_lets_pass_is_a_warning_with_its_line() {
             outcome["verdict"] == "completed" && warning["kind"] == kind && has_line,
             "{calls}\n{outcome}"
         );
+    }
+}
+
+#[test]
+fn a_put_reaches_a_rank_that_has_not_yet_returned_from_making_the_window() {
+    let desk = Desk::with_program(&format!(
+        "{WINDOW} int left = (rank + size - 1) % size; MPI_Win_lock(MPI_LOCK_EXCLUSIVE, left, 0, w);
+         MPI_Put(&size, 1, MPI_INT, left, 2, 1, MPI_INT, w); MPI_Win_unlock(left, w); MPI_Win_free(&w);
+         printf(\"%d\", a[2]);"
+    ));
+    for options in ["--ranks-per-node 2", "--fabric tcp"] {
+        assert_eq!(printed(&desk.json(&format!("run t.c --ranks 3 {options}"))), ["3"; 3], "{options}");
     }
 }
 

@@ -210,8 +210,11 @@ pub(super) fn take_active(kernel: &mut Kernel, id: MessageId) {
 }
 
 fn run_handler(kernel: &mut Kernel, id: MessageId) {
-    let packet = kernel.protocol.messages.remove(id.0).packet;
+    let Message { packet, source, .. } = kernel.protocol.messages.remove(id.0);
     let header = packet.active_header().expect("only an active message has a handler");
     kernel.handlers.remove(header.handler())(kernel, Arrival { corrupted: packet.payload.is_corrupted() });
-    requests::notice(kernel, packet.to);
+    // What a rank sends itself, such as the release of its own lock, is no news to it.
+    if source != packet.to {
+        requests::notice(kernel, packet.to);
+    }
 }

@@ -201,6 +201,9 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
         kernel.observer.note_purpose((from, key.counter), active.purpose);
     }
     if active.sent_by == Agent::Cpu {
+        // A sender that reaches into shared memory has paid for its copy already.
+        let bytes =
+            if route.within_node() && active.handled_by == Agent::Hardware { Bytes::ZERO } else { bytes };
         let (first, rest) = send_cost(kernel, from, route, bytes);
         let cost = first + rest;
         // The node's memory serves in time order, so a rank that has run ahead must not queue for it.

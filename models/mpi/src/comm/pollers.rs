@@ -20,6 +20,8 @@ pub(super) struct Site {
     pub(super) scouted_at: u64,
     /// The ranks that skip rounds here.
     pub(super) waiters: BTreeSet<Rank>,
+    /// Whether the program's variables change from round to round, so that its loop may end by itself.
+    pub(super) counts: bool,
     /// Whether a rank has left one with rounds skipped.
     pub(super) skipped: bool,
 }

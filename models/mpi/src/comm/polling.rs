@@ -31,6 +31,8 @@ const LONGEST_LOOP: Time = Time::from_ms(25 * 86_400_000);
 const BEFORE_SLEEP: u64 = 32;
 /// What a call costs beside one that the program [repeats](Repeats) by itself.
 const EFFORT_OF_A_CALL: u64 = 4;
+/// A loop that may end by itself is replayed for so many times longer, since to skip its rounds can change what it does.
+const PATIENCE_WITH_COUNTERS: u64 = 20;
 /// The most rounds that a program repeats by itself before it asks again.
 const MOST_REPEATS: u64 = 4096;
 
@@ -45,7 +47,10 @@ impl Pollers {
     pub fn conclude(&self, comm: &Comm, outcome: &mut Outcome, place: impl Fn(u32) -> String, remedy: &str) {
         let assumptions = &mut outcome.machine.assumptions;
         assumptions.extend(self.shortened_sites().into_iter().map(place).map(|place| {
-            format!("the loop at {place} slept through some of its polls: if it counts them, it has too few")
+            format!(
+                "the loop at {place} was too long to follow, and slept through some of its polls: a count of them is \
+                 wrong, and an end after so many comes late{remedy}"
+            )
         }));
         if outcome.verdict != Verdict::Hang {
             return;
@@ -149,6 +154,8 @@ pub struct Streak<Subject> {
     /// The last work between polls, and the time that this took.
     work: (Time, Time),
     repeatable: Option<(Time, bool)>,
+    /// The first place at which it has told of its variables, and their hash.
+    state: Option<(u32, u64)>,
     reads_clock: bool,
     has_succeeded: bool,
 }
@@ -177,6 +184,7 @@ impl<Subject: Ord> Streak<Subject> {
             poll_began: now,
             work: (Time::ZERO, Time::ZERO),
             repeatable: None,
+            state: None,
             reads_clock: false,
             has_succeeded: false,
         }
@@ -265,6 +273,17 @@ impl<Subject: Ord> Streak<Subject> {
         self.count(polls, polls);
     }
 
+    /// Whether [`Self::note_state`] could tell it anything new. A time that it has read is no counter.
+    pub fn asks_for_state(&self) -> bool {
+        !self.reads_clock && !self.site().counts
+    }
+
+    /// Notes a hash of the program's variables in the poll at `site`.
+    pub fn note_state(&mut self, site: u32, fingerprint: u64) {
+        let first = *self.state.get_or_insert((site, fingerprint));
+        self.site().counts |= first.0 == site && first.1 != fingerprint;
+    }
+
     /// Whether the loop is not known to end by itself, so that following it may be all in vain.
     pub fn is_on_trial(&self) -> bool {
         self.failures > 2 * self.site().given_up_after
@@ -328,7 +347,8 @@ impl<Subject: Ord> Streak<Subject> {
 
     fn may_replay(&self) -> bool {
         let (most, site) = (self.pollers.limits().replayed, self.site());
-        let is_cheap = self.pollers.effort.get() <= most
+        let is_cheap = self.pollers.effort.get()
+            <= most * if site.counts { PATIENCE_WITH_COUNTERS } else { 1 }
             || site.scout == Some(self.comm.world_rank()) && site.effort <= most;
         (is_cheap || self.failures < self.granted || self.failures <= 2 * site.given_up_after)
             && self.comm.now() - self.began < LONGEST_LOOP

@@ -170,7 +170,15 @@ impl Window {
             }
         }
         match transfer.action {
-            Action::Get if direct && is_near() => work(LocalWork::Copy(bytes)).await,
+            Action::Put(_) | Action::Get if direct && is_near() => work(LocalWork::Copy(bytes)).await,
+            Action::FetchAndOp(op, _) if direct && bytes > INTEGER => {
+                if is_near() {
+                    work(LocalWork::Copy(bytes)).await;
+                }
+                if op != Op::Keep {
+                    work(LocalWork::Reduce(bytes)).await;
+                }
+            }
             // No NIC reduces a vector: the origin fetches it, reduces, and writes the result back.
             Action::Accumulate(..) if direct && bytes > INTEGER => {
                 if !is_near() {

@@ -45,6 +45,12 @@ impl Window {
         let what = format!("to change the {value} at offset {offset} of rank {owner}'s window");
         Awaiting { ranks: self.shared.everyone.clone(), any: true, what, cause: None }
     }
+
+    /// What a loop waits for that reads the memory by itself.
+    pub fn store_awaiting(&self) -> Awaiting {
+        let what = "to change the memory of the window, which it reads in a loop".to_owned();
+        Awaiting { ranks: self.shared.everyone.clone(), any: true, what, cause: None }
+    }
 }
 
 impl Shared {

@@ -61,6 +61,7 @@ impl Transfer {
     pub(super) fn outbound(self) -> Bytes {
         match self.action {
             Action::Get => Bytes::ZERO,
+            Action::FetchAndOp(Op::Keep, _) => self.bytes.min(INTEGER),
             Action::CompareAndSwap { .. } => self.bytes * 2,
             _ => self.bytes,
         }

@@ -74,11 +74,17 @@ impl Windows {
 impl Comm {
     /// `MPI_Win_allocate`. All members call it, each with a size of its own. The memory holds zeros.
     pub async fn win_allocate(&self, size: Bytes) -> Result<Window> {
-        self.win_create("MPI_Win_allocate", Some(size)).await
+        self.win_create("MPI_Win_allocate", Some(size), drop).await
     }
 
-    /// The same under the name of any `call` that makes a window. A dynamic one has no size.
-    pub async fn win_create(&self, call: &'static str, size: Option<Bytes>) -> Result<Window> {
+    /// The same under the name of any `call` that makes a window. A dynamic one has no size. Other ranks may reach the
+    /// window before this returns, so `expose` is told its number before they can.
+    pub async fn win_create(
+        &self,
+        call: &'static str,
+        size: Option<Bytes>,
+        expose: impl FnOnce(u32),
+    ) -> Result<Window> {
         self.enter(call);
         let (is_dynamic, size) = (size.is_none(), size.unwrap_or_default());
         if size > Problem::MOST_DATA {
@@ -97,6 +103,7 @@ impl Comm {
         window.shared.joined.set(window.shared.order.now());
         window.me().size = size;
         window.me().is_dynamic = is_dynamic;
+        expose(window.number());
         // The libraries agree on the window's parameters, and then wait until all have set it up.
         window.collective(Collective::Allreduce, Bytes(8)).await;
         window.barrier().await;

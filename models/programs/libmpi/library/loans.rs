@@ -37,7 +37,7 @@ struct Lent {
     usage: Use,
     function: &'static str,
     site: u32,
-    /// For a window: whether its memory has been freed, and no access has found that yet.
+    /// Whether the memory of a window or a persistent request has been freed, and no use has found that yet.
     is_freed: bool,
 }
 
@@ -48,6 +48,8 @@ struct Loans {
     open: BTreeMap<Key, Lent>,
     /// The memory of windows, which operations may use too.
     exposed: BTreeMap<Key, Lent>,
+    /// The buffers of persistent requests, which the program may use as long as those are not active.
+    reserved: BTreeMap<Key, Lent>,
     count: u64,
     /// How many calls from each site have been watched.
     watched: BTreeMap<u32, u8>,
@@ -58,6 +60,7 @@ struct Loans {
 static LOANS: Global<Loans> = Global::new(Loans {
     open: BTreeMap::new(),
     exposed: BTreeMap::new(),
+    reserved: BTreeMap::new(),
     count: 0,
     watched: BTreeMap::new(),
     has_found_misuse: false,
@@ -73,12 +76,7 @@ pub struct Loan {
 impl Loan {
     /// `None` for an empty buffer. An operation that `blocks` leaves the program no chance to change it.
     pub fn new(region: &Region, usage: Use, blocks: bool) -> Option<Self> {
-        let mut first = None;
-        region.visit(|address, length| {
-            first = Some((address, length));
-            ControlFlow::Break(())
-        });
-        let (start, length) = first?;
+        let (start, length) = first_stretch(region)?;
         let lent = Lent::now(start.plus(length as i64), usage);
         crate::declarations::tell_of(region, usage == Use::Write, lent.site);
         let (key, rival, earlier_calls) = LOANS.with(|loans| loans.add(start, lent));
@@ -103,6 +101,30 @@ impl Loan {
         })
     }
 
+    /// That of the buffer which a persistent request will use at each start.
+    pub fn for_request(region: &Region) -> Option<Self> {
+        let (start, length) = first_stretch(region)?;
+        let lent = Lent::now(start.plus(length as i64), Use::Read);
+        LOANS.with(|loans| {
+            loans.count += 1;
+            loans.reserved.insert((start, loans.count), lent);
+            Some(Self { key: (start, loans.count), copy: None })
+        })
+    }
+
+    /// For a persistent request: it starts.
+    pub fn check_start(&self) {
+        if let Some(site) = LOANS.with(|loans| loans.reserved.get_mut(&self.key)?.site_if_freed()) {
+            let text = "its buffer is freed, and then the request is started".into();
+            warn_at(
+                site,
+                "buffer_freed",
+                text,
+                "free the request with its buffer, and make another for the new one",
+            );
+        }
+    }
+
     /// For a window: whether another has some of its memory.
     pub fn is_shared(&self) -> bool {
         LOANS.with(|loans| {
@@ -113,11 +135,7 @@ impl Loan {
 
     /// For a window: an access has arrived.
     pub fn check_access(&self) {
-        let freed = LOANS.with(|loans| {
-            let window = loans.exposed.get_mut(&self.key)?;
-            std::mem::take(&mut window.is_freed).then_some(window.site)
-        });
-        if let Some(site) = freed {
+        if let Some(site) = LOANS.with(|loans| loans.exposed.get_mut(&self.key)?.site_if_freed()) {
             let text = "the memory of its window is freed, and then accessed".into();
             warn_at(site, "buffer_freed", text, "free it after MPI_Win_free");
         }
@@ -158,6 +176,20 @@ impl Lent {
         heap::ON_FREE.get_or_init(|| check_free);
         Self { end, usage, function: turn::current().function, site: channel::site(), is_freed: false }
     }
+
+    /// It tells so once.
+    fn site_if_freed(&mut self) -> Option<u32> {
+        std::mem::take(&mut self.is_freed).then_some(self.site)
+    }
+}
+
+fn first_stretch(region: &Region) -> Option<(Address, usize)> {
+    let mut first = None;
+    region.visit(|address, length| {
+        first = Some((address, length));
+        ControlFlow::Break(())
+    });
+    first
 }
 
 fn overlapping(loans: &BTreeMap<Key, Lent>, range: Range<Address>) -> impl Iterator<Item = &Lent> {
@@ -177,9 +209,11 @@ fn check_free(block: Range<usize>) {
     }
     let range = Address(block.start)..Address(block.end);
     let site = LOANS.with(|loans| {
-        // Many programs free the memory of a window just before the window. Only an access then does harm.
-        let windows = loans.exposed.range_mut(..(range.end, 0)).rev().take(NEIGHBOURS);
-        windows.for_each(|(_, window)| window.is_freed |= window.end > range.start);
+        // Many programs free the memory just before its window or request. Only a use then does harm.
+        for idle in [&mut loans.exposed, &mut loans.reserved] {
+            let before = idle.range_mut(..(range.end, 0)).rev().take(NEIGHBOURS);
+            before.for_each(|(_, lent)| lent.is_freed |= lent.end > range.start);
+        }
         let site = overlapping(&loans.open, range).next().map(|lent| lent.site);
         loans.has_found_misuse |= site.is_some();
         site
@@ -206,6 +240,8 @@ impl Loans {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        LOANS.with(|loans| loans.open.remove(&self.key).or_else(|| loans.exposed.remove(&self.key)));
+        LOANS.with(|Loans { open, exposed, reserved, .. }| {
+            [open, exposed, reserved].into_iter().find_map(|loans| loans.remove(&self.key))
+        });
     }
 }

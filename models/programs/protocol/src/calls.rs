@@ -97,6 +97,8 @@ wire! {
         Synchronous,
         /// `MPI_Rsend`: a standard send, which promises that its receive is posted.
         Ready,
+        /// `MPI_Bsend`: a standard send from a copy.
+        Buffered,
     }
 
     /// The messages that a receive or probe matches. `None` is a wildcard.

@@ -16,6 +16,8 @@ wire! {
         Repeated { time: u64, polls: u64, read_clock: bool },
         /// A call, or one step of it: `MPI_Sendrecv` is a receive, a send and a wait at one site.
         Call { site: u32, call: Call },
+        /// A hash of the program's local variables in the call that has had the last reply, if that asked for it.
+        State { fingerprint: u64 },
         /// Asks only for the time.
         Sync,
         /// The answer to [`Order::Combine`] or [`Order::Access`], alone in its frame.
@@ -65,6 +67,8 @@ wire! {
         pub answer: Answer,
         /// Given only after a failed poll.
         pub repeats: Option<Repeats>,
+        /// Whether the next batch is to begin with an [`Item::State`].
+        pub asks_for_state: bool,
     }
 
     /// What a call gives beside its requests.

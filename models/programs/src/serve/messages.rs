@@ -1,6 +1,6 @@
 //! Serves a rank's sends, receives and probes.
 
-use collsim_mpi::{Comm, ErrorClass, Status};
+use collsim_mpi::{Comm, ErrorClass, Span, Status};
 use collsim_protocol::{Answer, BLOCKING, Done, Mode, Pattern};
 use collsim_sim_core::Bytes;
 
@@ -54,10 +54,15 @@ impl Session {
             (self.peer.borrow().signature(signature)?, (mode == Mode::Ready).then(|| self.clock()));
         let label = self.run.types.borrow_mut().label(Origin { site: self.site.number, signature, ready_at });
         let comm = self.comm_on(route)?;
-        self.record(Step::Send { route, start, bytes, request: number });
-        let memory = comm.message_buffer(bytes);
         // The message takes its bytes along at once, so the buffer need not last.
         let buffer = comm.labelled_buffer(bytes, label);
+        if mode == Mode::Buffered {
+            let began = comm.now();
+            comm.copy(*buffer, Span::untracked(bytes)).await;
+            self.record(Step::Compute(comm.now() - began));
+        }
+        self.record(Step::Send { route, start, bytes, request: number });
+        let memory = comm.message_buffer(bytes);
         comm.store(*buffer, &data);
         let request = start.send(&comm, *buffer, peer);
         drop((buffer, data));

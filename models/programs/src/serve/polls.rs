@@ -3,16 +3,17 @@
 use std::{future::pending, time::Duration};
 
 use collsim_mpi::{
-    front_end::{FailedPoll, RequestId, Streak},
+    front_end::{Awaiting, FailedPoll, RequestId, Streak},
     rma::Window,
 };
-use collsim_protocol::{Repeats, WindowCall};
+use collsim_protocol::{Call, Repeats};
 use collsim_sim_core::Time;
 
 use super::{
     Session,
+    ending::Ending,
     session::Subject,
-    spin::{Fetch, Next, Spin, integer},
+    spin::{Spin, integer},
 };
 use crate::{profile::Visit, recording::Step};
 
@@ -21,6 +22,10 @@ use crate::{profile::Visit, recording::Step};
 const POLL_ALLOWANCE: Duration = Duration::from_micros(10);
 /// About how many polls in C take as long on the host as a round of a spin.
 const ROUND_WEIGHT: u32 = 20;
+
+fn subject_of(spin: &Spin) -> Subject {
+    spin.fetch().map_or(Subject::Memory(spin.window), Subject::Integer)
+}
 
 impl Session {
     /// Gives what `look` finds after one turn of the progress engine. If that `is_used_up`, the rank has got further. A
@@ -48,6 +53,8 @@ impl Session {
         }
         let repeats = self.streak.as_mut().and_then(|streak| streak.repeats());
         self.leave = repeats.map_or(Time::ZERO, |repeats| repeats.time);
+        self.reply.asks_for_state =
+            repeats.is_some() && self.streak.as_ref().is_some_and(|streak| streak.asks_for_state());
         self.reply.repeats = repeats.map(|repeats| {
             let cost = repeats.last.filter(|&(_, is_poll)| is_poll).map(|(cost, _)| cost.as_ps());
             Repeats { lull: repeats.lull, time: repeats.time.as_ps(), cost }
@@ -55,37 +62,68 @@ impl Session {
         None
     }
 
-    /// Notes an access, which may be a `fetch`. Gives the result of one that is known to change nothing, and is not sent.
-    pub(super) fn begin_round(&mut self, window: &Window, fetch: Option<Fetch>) -> Option<Vec<u8>> {
-        let Some(spin) = self.spin.as_mut().filter(|spin| Some(spin.fetch) == fetch) else {
-            self.end_streak();
-            self.spin = fetch.map(Spin::new);
-            return None;
+    /// Notes a call that is about to be made, which may go on with a spin, end it or begin one.
+    pub(super) async fn follow_spin(&mut self, call: &Call) -> Result<(), Ending> {
+        let mut next = match call {
+            Call::ErrorsReturn { .. } | Call::Warn { .. } | Call::Buffer { .. } => return Ok(()),
+            Call::Window { window, call } => self.move_of(*window, call).map(|next| (*window, next)),
+            _ => None,
         };
-        let value = self.streak.as_mut().and_then(|streak| streak.replay(&Subject::Integer(spin.fetch)));
-        spin.next = if value.is_some() { Next::IdleFlush } else { Next::Flush };
-        if value.is_some() {
-            window.note_unsent_round();
-        } else if spin.is_long() {
-            window.watch(spin.fetch.place());
+        if let Some(spin) = &mut self.spin
+            && let Some((window, one)) = next.take()
+        {
+            match spin.advance(window, one) {
+                Err(one) => next = Some((window, one)),
+                Ok(()) => {
+                    self.begin_round();
+                    return Ok(());
+                }
+            }
         }
-        value.map(|value| spin.fetch.bytes_of(value))
+        if let Some(spin) = self.spin.take() {
+            let window = spin.window;
+            if let Some(lock) = spin.into_unsent_lock() {
+                self.use_window(window, lock).await?;
+            }
+        }
+        self.spin = next.and_then(|(window, first)| Spin::new(window, first));
+        Ok(())
     }
 
-    /// Notes a `flush`. In a long spin it ends a failed poll, and a loop that can never end hangs here.
-    pub(super) async fn end_round(&mut self, flush: WindowCall) {
+    /// Decides whether a round is sent, if the call at hand begins one.
+    fn begin_round(&mut self) {
+        let Some(spin) = self.spin.as_mut().filter(|spin| spin.is_in_first_call()) else { return };
+        let Some(window) = self.windows.get(&spin.window) else { return };
+        spin.is_idle = self.streak.as_mut().and_then(|streak| streak.replay(&subject_of(spin))).is_some();
+        if spin.is_idle {
+            window.note_unsent_round();
+        } else if let Some(fetch) = spin.fetch().filter(|_| spin.is_long()) {
+            window.watch(fetch.place());
+        }
+    }
+
+    /// A call on a window has been made. If it ends a round of a long spin, that is a failed poll, and a loop that can never
+    /// end hangs here.
+    pub(super) async fn end_move(&mut self) {
         let Some(spin) = &mut self.spin else { return };
-        let (answer, was_sent) = (integer(&self.peer.borrow().fetched), spin.next == Next::Flush);
-        if !spin.count(flush, answer) {
+        if !spin.ends_round() {
+            return;
+        }
+        if spin.fetch().is_some() && !spin.finds(integer(&self.peer.borrow().fetched)) {
             self.spin = None;
             return self.end_streak();
         }
+        self.reply.asks_for_state = spin.needs_state();
         if !spin.is_long() {
             return;
         }
-        let poll = FailedPoll { subject: Subject::Integer(spin.fetch), answer, is_remote: true };
+        let poll = FailedPoll { subject: subject_of(spin), answer: spin.finding(), is_remote: true };
         let streak = self.streak.get_or_insert_with(|| Box::new(Streak::new(&self.world, self.site.number)));
-        if was_sent && !streak.goes_on(poll).await {
+        if spin.fetch().is_none() {
+            // Another rank's store is no news, so the loop must look again now and then, as one with a timeout does.
+            streak.read_clock();
+        }
+        if !spin.is_idle && !streak.goes_on(poll).await {
             return self.hang().await;
         }
         // The limits are lowered already for a program whose polls are slow.
@@ -96,25 +134,33 @@ impl Session {
         self.peer.borrow_mut().process.excuse(POLL_ALLOWANCE * ROUND_WEIGHT);
     }
 
+    /// The process has told of its variables in its last call.
+    pub(super) fn note_state(&mut self, fingerprint: u64) {
+        if let Some(spin) = &mut self.spin {
+            if !spin.finds(fingerprint.cast_signed()) {
+                self.spin = None;
+                self.end_streak();
+            }
+        } else if let Some(streak) = &mut self.streak {
+            streak.note_state(self.site.number, fingerprint);
+        }
+    }
+
     /// Waits for all that the loop has polled for, which shows it to the report.
     async fn hang<T>(&self) -> T {
+        let in_window = |number, awaiting: &dyn Fn(&Window) -> Awaiting| {
+            Vec::from_iter(self.windows.get(&number).map(|window| self.world.stand_in(awaiting(window))))
+        };
         let stand_ins = |(subject, answer): (&Subject, _)| match subject {
             Subject::Requests { numbers, .. } => numbers
                 .iter()
                 .map(|number| self.open.get(number).map_or(RequestId::NONE, |open| open.id()))
                 .collect(),
-            Subject::Exposure(window) => self
-                .windows
-                .get(window)
-                .map(|window| self.world.stand_in(window.exposure_awaiting()))
-                .into_iter()
-                .collect(),
-            Subject::Integer(fetch) => self
-                .windows
-                .get(&fetch.window)
-                .map(|window| self.world.stand_in(window.change_awaiting(fetch.place(), answer)))
-                .into_iter()
-                .collect(),
+            &Subject::Exposure(window) => in_window(window, &Window::exposure_awaiting),
+            Subject::Integer(fetch) => {
+                in_window(fetch.window, &|window| window.change_awaiting(fetch.place(), answer))
+            }
+            &Subject::Memory(window) => in_window(window, &Window::store_awaiting),
             Subject::Message(envelope) => vec![self.world.stand_in_receive(*envelope)],
         };
         let mut ids: Vec<_> =

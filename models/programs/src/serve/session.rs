@@ -65,6 +65,8 @@ pub(super) enum Subject {
     Exposure(u32),
     /// An integer in a window.
     Integer(Fetch),
+    /// The memory of this window, which the program reads by itself.
+    Memory(u32),
 }
 
 /// A request that the program has not waited for.

@@ -1,13 +1,16 @@
-//! Recognises a loop that fetches one integer and flushes, again and again, without anything changing.
+//! Recognises a loop that makes the same calls on a window again and again, without anything changing. A round is a fetch of
+//! one integer and a flush, or `MPI_Win_sync` alone, or a lock and an unlock with such calls or none between them.
 //!
-//! The simulation does not hold the memory of a window, so it goes by the accesses and what they find.
+//! The simulation does not hold the memory of a window. So it goes by what the fetch finds or, if the program reads the
+//! memory by itself, by the program's variables.
 
 use collsim_mpi::rma::Place;
-use collsim_protocol::{Access, Action, Call, Operator, Stretch, WindowCall};
+use collsim_protocol::{Access, Action, Operator, Stretch, WindowCall};
 use collsim_sim_core::Bytes;
 
-/// So many rounds are always sent. Each later one counts as a failed poll.
-const SENT_ROUNDS: u32 = 100_000;
+/// So many rounds are always sent. Each later one counts as a failed poll. Benchmarks fetch in a loop too, so those get more.
+const SENT_ROUNDS: u32 = 1000;
+const SENT_FETCHES: u32 = 100_000;
 
 /// What an access does to the integer that it fetches.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,50 +78,120 @@ impl Fetch {
     }
 }
 
-/// The rounds that a rank has made in a row, each of the same fetch and the same flush.
-pub(super) struct Spin {
-    pub fetch: Fetch,
-    pub next: Next,
-    /// The flush of each round, and the integer that it has brought.
-    round: Option<(WindowCall, i64)>,
-    rounds: u32,
+/// A call on a window, as far as it must be the same in each round.
+#[derive(PartialEq, Eq)]
+pub(super) enum Move {
+    Fetch(Fetch),
+    Call(WindowCall),
 }
 
-/// The call that goes on with a spin.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Next {
-    Fetch,
-    Flush,
-    /// A flush that has nothing to do, since the fetch was not sent.
-    IdleFlush,
+impl Move {
+    fn locks(&self) -> bool {
+        matches!(self, Self::Call(WindowCall::Lock { .. } | WindowCall::LockAll { .. }))
+    }
+
+    /// Whether it is the last of a round that `first` has begun.
+    fn closes(&self, first: &Self) -> bool {
+        match (first, self) {
+            (Self::Fetch(fetch), Self::Call(WindowCall::Flush { target, .. })) => {
+                target.is_none_or(|target| target == fetch.target)
+            }
+            (_, Self::Call(WindowCall::Unlock { .. })) => first.locks(),
+            (_, Self::Call(WindowCall::Sync)) => first == self,
+            _ => false,
+        }
+    }
+}
+
+/// The rounds that a rank has made in a row, each of the same calls on one window.
+pub(super) struct Spin {
+    pub window: u32,
+    round: Vec<Move>,
+    /// How many calls of the round at hand have begun.
+    begun: usize,
+    rounds: u32,
+    /// What each round has found: the integer that it fetches, or else the hash of the program's variables.
+    finding: Option<i64>,
+    /// Whether the round at hand is known to change nothing, and is not sent.
+    pub is_idle: bool,
 }
 
 impl Spin {
-    pub(super) fn new(fetch: Fetch) -> Self {
-        Self { fetch, next: Next::Flush, round: None, rounds: 0 }
+    /// `None` if no round begins with `first`.
+    pub(super) fn new(window: u32, first: Move) -> Option<Self> {
+        let begins = first.locks() || matches!(first, Move::Fetch(_) | Move::Call(WindowCall::Sync));
+        begins.then(|| Self {
+            window,
+            round: vec![first],
+            begun: 1,
+            rounds: 0,
+            finding: None,
+            is_idle: false,
+        })
+    }
+
+    pub(super) fn fetch(&self) -> Option<Fetch> {
+        self.round.iter().find_map(|one| if let Move::Fetch(fetch) = one { Some(*fetch) } else { None })
     }
 
     /// Whether its rounds count as polls.
     pub(super) fn is_long(&self) -> bool {
-        self.rounds > SENT_ROUNDS
+        self.rounds > if self.fetch().is_some() { SENT_FETCHES } else { SENT_ROUNDS }
     }
 
-    /// Whether `call` may go on with it. Of an access, it remains to be seen whether it is the same fetch.
-    pub(super) fn admits(&self, call: &Call) -> bool {
-        match call {
-            Call::Window { call: WindowCall::Access { .. }, .. } => self.next == Next::Fetch,
-            Call::Window { window, call: flush @ WindowCall::Flush { target, .. } } => {
-                (self.next != Next::Fetch && *window == self.fetch.window)
-                    && target.is_none_or(|target| target == self.fetch.target)
-                    && self.round.as_ref().is_none_or(|round| round.0 == *flush)
-            }
-            _ => false,
+    /// Whether only the program's variables can tell that the round which has just ended got no further.
+    pub(super) fn needs_state(&self) -> bool {
+        self.fetch().is_none() && self.rounds >= SENT_ROUNDS / 2
+    }
+
+    /// Goes on with `next`, or gives that back if it is no part of the round.
+    pub(super) fn advance(&mut self, window: u32, next: Move) -> Result<(), Move> {
+        let is_inside_lock = || match next {
+            Move::Fetch(_) => self.fetch().is_none(),
+            Move::Call(WindowCall::Flush { .. } | WindowCall::Sync) => !self.round.contains(&next),
+            Move::Call(_) => false,
+        };
+        let fits = match self.round.get(self.begun) {
+            Some(expected) => *expected == next,
+            None => next.closes(&self.round[0]) || self.round[0].locks() && is_inside_lock(),
+        };
+        if !fits || window != self.window {
+            return Err(next);
         }
+        self.round.extend((self.begun == self.round.len()).then_some(next));
+        self.begun += 1;
+        Ok(())
     }
 
-    /// Counts a round whose `flush` has brought `value`. False if that ends the spin.
-    pub(super) fn count(&mut self, flush: WindowCall, value: i64) -> bool {
-        (self.next, self.rounds) = (Next::Fetch, self.rounds.saturating_add(1));
-        self.round.get_or_insert((flush, value)).1 == value && self.fetch.keeps(value)
+    pub(super) fn is_in_first_call(&self) -> bool {
+        self.begun == 1
+    }
+
+    /// Counts a round if the call at hand has ended one.
+    pub(super) fn ends_round(&mut self) -> bool {
+        let ends = self.round[..self.begun].last().is_some_and(|last| last.closes(&self.round[0]));
+        if ends {
+            (self.begun, self.rounds) = (0, self.rounds.saturating_add(1));
+        }
+        ends
+    }
+
+    /// Notes what a round has found. False if that ends the spin.
+    pub(super) fn finds(&mut self, value: i64) -> bool {
+        *self.finding.get_or_insert(value) == value && self.fetch().is_none_or(|fetch| fetch.keeps(value))
+    }
+
+    /// What a round that is not sent finds.
+    pub(super) fn finding(&self) -> i64 {
+        self.finding.unwrap_or_default()
+    }
+
+    /// The lock that the program holds, and the simulation has not heard of.
+    pub(super) fn into_unsent_lock(mut self) -> Option<WindowCall> {
+        let first = self.round.swap_remove(0);
+        match (self.is_idle && self.begun > 0 && first.locks(), first) {
+            (true, Move::Call(lock)) => Some(lock),
+            _ => None,
+        }
     }
 }

@@ -107,13 +107,16 @@ impl Session {
             Item::Call { site, call } => {
                 let site = self.peer.borrow_mut().site(site)?;
                 self.peer.borrow().check(&call, site)?;
+                self.follow_spin(&call).await?;
                 self.enter(site, &call);
                 let began = self.clock();
-                (self.reply.answer, self.reply.repeats) = (Answer::Nothing, None);
+                (self.reply.answer, self.reply.repeats, self.reply.asks_for_state) =
+                    (Answer::Nothing, None, false);
                 self.make(call).await?;
                 let time = self.clock().saturating_sub(began);
                 self.visit.iter_mut().for_each(|(visit, _)| visit.time += time);
             }
+            Item::State { fingerprint } => self.note_state(fingerprint),
             Item::Sync => {}
             _ => return Err(self.peer.borrow().nonsense()),
         }
@@ -142,7 +145,6 @@ impl Session {
                 | Call::Complete { blocks: false, .. }
                 | Call::Window { call: WindowCall::Test, .. }
         );
-        self.spin.take_if(|spin| !spin.admits(call));
         if !is_poll && !self.spin.as_ref().is_some_and(Spin::is_long) {
             self.end_streak();
         }

@@ -11,7 +11,7 @@ use super::{
     ending::Ending,
     peer::Target,
     session::Subject,
-    spin::{Fetch, Next, integer},
+    spin::{Fetch, Move, integer},
 };
 
 fn asserts_of(given: protocol::Asserts) -> Asserts {
@@ -49,11 +49,14 @@ impl Session {
         let result = match (self.windows.get(&number).cloned(), call) {
             (None, WindowCall::Create { comm, size, unit }) => {
                 let comm = self.communicators.get(comm).ok_or_else(|| self.peer.borrow().nonsense())?;
-                comm.win_create(self.site.function, size.map(Bytes)).await.map(|window| {
-                    let target = Target { peer: Rc::downgrade(&self.peer), window: number, unit };
-                    self.targets.borrow_mut().insert((window.number(), comm.rank()), target);
-                    self.windows.insert(number, window);
-                })
+                let target = Target { peer: Rc::downgrade(&self.peer), window: number, unit };
+                let expose = |shared| _ = self.targets.borrow_mut().insert((shared, comm.rank()), target);
+                let window = comm.win_create(self.site.function, size.map(Bytes), expose).await;
+                window.map(|window| _ = self.windows.insert(number, window))
+            }
+            (Some(_), call) if self.spin.as_ref().is_some_and(|spin| spin.is_idle) => {
+                self.skip(&call);
+                Ok(())
             }
             (Some(window), call) => self.call_on(number, &window, call).await,
             (None, _) => return Err(self.peer.borrow().nonsense()),
@@ -63,7 +66,40 @@ impl Session {
             self.spin = None;
             self.reply.answer = Answer::Failed { error: protocol::Error { class: class.0.into(), text } };
         }
+        self.end_move().await;
         Ok(())
+    }
+
+    /// What `call` would be in a spin, if it can be in one.
+    pub(super) fn move_of(&self, number: u32, call: &WindowCall) -> Option<Move> {
+        use WindowCall::{Flush, Lock, LockAll, Sync, Unlock};
+        match call {
+            WindowCall::Access { target, displacement, access, callback: Some(_) } => {
+                let (_, offset) = self.locate(self.windows.get(&number)?, *target, *displacement);
+                Fetch::of(number, *target, offset, access).map(Move::Fetch)
+            }
+            Lock { .. } | LockAll { .. } | Unlock { .. } | Flush { .. } | Sync => {
+                Some(Move::Call(call.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Answers a call of a round that is not sent.
+    fn skip(&self, call: &WindowCall) {
+        if let (Some(spin), &WindowCall::Access { callback: Some(callback), .. }) = (&self.spin, call) {
+            let left = spin.fetch().map(|fetch| fetch.bytes_of(spin.finding())).unwrap_or_default();
+            self.peer
+                .borrow_mut()
+                .access(&Order::Combine { callback, left, right: Vec::new() }, self.clock());
+        }
+    }
+
+    /// The member at `position`, if there is one, and the offset that `displacement` stands for there.
+    fn locate(&self, window: &Window, position: u32, displacement: i64) -> (Option<Target>, i64) {
+        let target = self.targets.borrow().get(&(window.number(), position)).cloned();
+        let unit = target.as_ref().map_or(1, |target| target.unit.into());
+        (target, displacement.saturating_mul(unit))
     }
 
     async fn call_on(&mut self, number: u32, window: &Window, call: WindowCall) -> rma::Result<()> {
@@ -91,16 +127,10 @@ impl Session {
             WindowCall::LockAll { asserts } => window.lock_all(asserts_of(asserts)).await?,
             WindowCall::Unlock { target: Some(target) } => window.unlock(target).await?,
             WindowCall::Unlock { target: None } => window.unlock_all().await?,
-            WindowCall::Flush { target, is_local } => {
-                match (target, is_local) {
-                    _ if self.spin.as_ref().is_some_and(|spin| spin.next == Next::IdleFlush) => {}
-                    (Some(target), false) => window.flush(target).await?,
-                    (Some(target), true) => window.flush_local(target).await?,
-                    (None, false) => window.flush_all().await?,
-                    (None, true) => window.flush_local_all().await?,
-                }
-                self.end_round(call).await;
-            }
+            WindowCall::Flush { target: Some(target), is_local: false } => window.flush(target).await?,
+            WindowCall::Flush { target: Some(target), is_local: true } => window.flush_local(target).await?,
+            WindowCall::Flush { target: None, is_local: false } => window.flush_all().await?,
+            WindowCall::Flush { target: None, is_local: true } => window.flush_local_all().await?,
             WindowCall::Sync => {
                 window.note_unseen_store();
                 self.world.make_progress().await;
@@ -132,8 +162,7 @@ impl Session {
         callback: Option<u32>,
     ) -> rma::Result<()> {
         const FAR_AWAY: u64 = 1 << 60;
-        let target = self.targets.borrow().get(&(window.number(), position)).cloned();
-        let offset = displacement.saturating_mul(target.as_ref().map_or(1, |target| target.unit.into()));
+        let (target, offset) = self.locate(window, position, displacement);
         let ranges = access.stretches.iter().filter(|stretch| stretch.length > 0).map(|stretch| {
             let start =
                 u64::try_from(offset.saturating_add(stretch.offset)).unwrap_or(FAR_AWAY).min(FAR_AWAY);
@@ -142,12 +171,6 @@ impl Session {
         let (ranges, fetches): (Vec<_>, _) = (ranges.collect(), callback.is_some());
         self.count_bytes(ranges.iter().map(|range| range.end - range.start).sum());
         let fetch = Fetch::of(number, position, offset, &access).filter(|_| fetches);
-        if let Some((left, callback)) = self.begin_round(window, fetch).zip(callback) {
-            self.peer
-                .borrow_mut()
-                .access(&Order::Combine { callback, left, right: Vec::new() }, self.clock());
-            return Ok(());
-        }
         let (effect, origin, now) =
             (effect_of(&access.action, fetches), Rc::downgrade(&self.peer), self.clock());
         // The result goes to the origin's process at once. Here the results of a long epoch would pile up.

@@ -55,6 +55,16 @@ fn an_operation_with_a_flush_takes_one_round_trip_and_a_lock_another() {
 }
 
 #[test]
+fn within_a_node_a_put_is_a_copy_as_a_get_is() {
+    let job = Job { ranks_per_node: Some(2), ..job(2) };
+    for size in [Bytes::kib(4), Bytes::kib(64), Bytes::mib(8)] {
+        let [put, get] = [BenchmarkKind::PutLatency, BenchmarkKind::GetLatency]
+            .map(|kind| reported(&measure(&job, kind, Synchronisation::Flush, size)));
+        assert!(put == get && put > job.fabric.node.copy_rate.time_for(size), "{size}: {put} and {get}");
+    }
+}
+
+#[test]
 fn large_operations_fill_the_link_in_each_direction() {
     use BenchmarkKind::*;
     let job = job(2);

@@ -8,6 +8,7 @@ use super::{direct::Direct, side::Side, start::Start};
 use crate::{
     communicators::{Communicator, PROC_NULL},
     datatypes::{BYTE, Region},
+    declarations,
     error::Result,
     handles::Handle,
     loans::{Loan, Use},
@@ -71,18 +72,18 @@ impl Plan {
     }
 
     /// The loans of its buffers. Of one with many blocks only the first few are watched.
-    fn lend(&self, written: &[Region], blocks: bool) -> Vec<Loan> {
+    fn lend(&self, written: Option<&Side>, blocks: bool) -> Vec<Loan> {
         const MOST: usize = 16;
-        let read = self
-            .sends
-            .as_ref()
-            .filter(|_| !self.in_place || written.is_empty())
-            .map(Side::regions)
-            .unwrap_or_default();
-        let lend = |regions: &[Region], usage| -> Vec<_> {
-            regions.iter().take(MOST).filter_map(|region| Loan::new(region, usage, blocks)).collect()
-        };
-        lend(&read, Use::Read).into_iter().chain(lend(written, Use::Write)).collect()
+        let read = self.sends.as_ref().filter(|_| !self.in_place || written.is_none());
+        let mut loans = Vec::new();
+        for (side, usage) in [(read, Use::Read), (written, Use::Write)] {
+            let Some(side) = side else { continue };
+            side.hull().iter().for_each(|hull| declarations::tell_of(hull, false, channel::site()));
+            loans.extend(
+                side.regions().iter().take(MOST).filter_map(|region| Loan::new(region, usage, blocks)),
+            );
+        }
+        loans
     }
 
     /// Ends the checks, with that of the rank's own two blocks.
@@ -115,8 +116,8 @@ impl Start for Plan {
             CollectiveKind::Scatter | CollectiveKind::Scatterv => !self.in_place,
             _ => true,
         };
-        let regions = self.receives.as_ref().filter(|_| is_written).map(Side::regions).unwrap_or_default();
-        let loans = self.lend(&regions, blocks);
+        let written = self.receives.as_ref().filter(|_| is_written);
+        let (regions, loans) = (written.map(Side::regions).unwrap_or_default(), self.lend(written, blocks));
         let (mut data, mut callback) = (Vec::new(), 0);
         self.sends.iter().flat_map(Side::regions).for_each(|region| region.pack_into(&mut data));
         let part = messages::start(blocks, |request| {

@@ -82,6 +82,23 @@ impl Side {
         }
     }
 
+    /// From its lowest block to its highest, if it has blocks of one datatype.
+    pub fn hull(&self) -> Option<Region> {
+        let Self::Each(regions) = self else { return None };
+        let filled = regions.iter().filter(|region| region.size() > 0);
+        let (first, last) = (
+            filled.clone().min_by_key(|region| region.address)?,
+            filled.clone().max_by_key(|region| region.address)?,
+        );
+        let before = last
+            .address
+            .0
+            .checked_sub(first.address.0)?
+            .checked_div(first.datatype.extent().try_into().ok()?)?;
+        let is_alike = filled.into_iter().all(|region| region.datatype.handle == first.datatype.handle);
+        is_alike.then(|| first.slice(0, before as i64 + last.count))
+    }
+
     pub fn describe(&self) -> Blocks {
         let (sizes, regions) = match self {
             Self::One(region) => (Sizes::One { bytes: region.size() }, std::slice::from_ref(region)),

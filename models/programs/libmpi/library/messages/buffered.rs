@@ -33,7 +33,7 @@ pub(super) fn start(send: &Send) -> Result<Work> {
             BUFFER,
             "the message needs {needed} B of the buffer from MPI_Buffer_attach, and {free} B are free"
         );
-        let work = send.start_from_copy(Mode::Standard, false)?;
+        let work = send.start_from_copy(Mode::Buffered, false)?;
         SENDS.with(|sends| sends.push((work, needed)));
         USED.with(|used| *used += needed);
     }

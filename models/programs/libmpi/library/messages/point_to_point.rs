@@ -14,6 +14,7 @@ use crate::{
     datatypes::Region,
     error::Result,
     handles::Handle,
+    loans::Loan,
     pointers::{Address, Count, Pointer},
 };
 
@@ -38,6 +39,20 @@ fn start(send: &Send, mode: Option<Mode>, blocks: bool) -> Result<Work> {
     mode.map_or_else(|| buffered::start(send), |mode| send.start(mode, blocks))
 }
 
+/// Gives the program a persistent request that uses `buffer`.
+fn persist(
+    comm: &Communicator,
+    buffer: &Region,
+    request: Pointer<Handle>,
+    start: impl Fn() -> Result<Work> + 'static,
+) -> Result {
+    let loan = Loan::for_request(buffer);
+    Request::persistent(comm, request, move || {
+        loan.iter().for_each(Loan::check_start);
+        start()
+    })
+}
+
 /// It `replaces` the data that it sends, or has two buffers.
 fn exchange(out: Side, back: Side, replaces: bool, comm: Handle) -> Result<Work> {
     let (send, receive) = (send(out, comm)?, receive(back, comm)?);
@@ -58,7 +73,7 @@ macro_rules! sends {
 
             fn $persistent + c(buffer: Address, count: Count, datatype: Handle, to: i32, tag: i32, comm: Handle, request: Pointer<Handle>) {
                 let send = send((buffer, count, datatype, to, tag), comm)?;
-                Request::persistent(&send.comm.clone(), request, move || start(&send, $mode, false))
+                persist(&send.comm.clone(), &send.region.clone(), request, move || start(&send, $mode, false))
             }
         }
     )*};
@@ -84,7 +99,7 @@ mpi! {
 
     fn MPI_Recv_init + c(buffer: Address, count: Count, datatype: Handle, from: i32, tag: i32, comm: Handle, request: Pointer<Handle>) {
         let receive = receive((buffer, count, datatype, from, tag), comm)?;
-        Request::persistent(&receive.comm.clone(), request, move || receive.start(false))
+        persist(&receive.comm.clone(), &receive.region.clone(), request, move || receive.start(false))
     }
 
     fn MPI_Sendrecv + c(

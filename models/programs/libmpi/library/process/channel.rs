@@ -109,6 +109,10 @@ fn exchange() -> (Answer, Option<Repeats>) {
             Order::Resume { mut reply } => {
                 NOW.fetch_max(reply.now, Ordering::Relaxed);
                 STATE.with(|channel| channel.done.append(&mut reply.done));
+                if reply.asks_for_state {
+                    let state = Item::State { fingerprint: sites::fingerprint() };
+                    STATE.with(|channel| channel.outbox.push(&state));
+                }
                 return (reply.answer, reply.repeats);
             }
             Order::Combine { callback, left, mut right } => {

@@ -8,6 +8,8 @@ use super::{
 
 /// What one reading of the clock takes, in picoseconds. Programs loop on the clock, and divide by intervals.
 pub const TICK: u64 = 10_000;
+/// The function that the C library's clocks count as.
+pub(super) const READING: &str = "clock_gettime";
 /// After so many readings without a call, the other ranks get to run.
 const READINGS_IN_A_TURN: u64 = 1000;
 /// A loop that only reads the clock takes ever longer steps: this part of its time so far, up to a microsecond.
@@ -90,7 +92,6 @@ pub fn unmeasured<R>(action: impl FnOnce() -> R) -> R {
 /// In nanoseconds.
 fn cpu_time() -> u64 {
     let mut time = sys::TimeSpec::default();
-    // SAFETY: The call writes one `timespec`.
-    unsafe { sys::syscall(sys::SYS_CLOCK_GETTIME, sys::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
-    (time.seconds * 1_000_000_000 + time.fraction) as u64
+    sys::read_host_clock(sys::CLOCK_THREAD_CPUTIME_ID, &mut time);
+    time.nanoseconds() as u64
 }

@@ -3,15 +3,18 @@
 //! Blocks are noted in a small table, where a new one may push out an old one. That takes no lock and no memory.
 
 use std::{
-    ffi::{CStr, c_int},
+    ffi::c_int,
     ops::Range,
     sync::{
         OnceLock,
-        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
 };
 
-use super::{sys, turn};
+use super::{
+    next::{IS_LOOKING_UP, call_next},
+    turn,
+};
 
 const ALIGNMENT: usize = 16;
 const SLOT_BITS: u32 = 10;
@@ -47,34 +50,18 @@ fn forget(address: usize) -> Option<usize> {
     size_of_block(address).inspect(|_| slot_and_tag(address).0.store(0, Relaxed))
 }
 
+fn freed(address: usize, size: Option<usize>) {
+    if let Some((size, tell)) = size.zip(ON_FREE.get()) {
+        tell(address..address + size);
+    }
+}
+
 /// The library's own blocks would only push out those of the program.
 fn allocated(address: usize, size: usize) -> usize {
     if address != 0 && !turn::is_mine() {
         note(address, size);
     }
     address
-}
-
-static IS_LOOKING_UP: AtomicBool = AtomicBool::new(false);
-
-/// The function of that name which the program would have had without this library.
-fn next(known: &AtomicUsize, name: &CStr) -> usize {
-    if known.load(Relaxed) == 0 {
-        IS_LOOKING_UP.store(true, Relaxed);
-        // SAFETY: The name is a C string.
-        known.store(unsafe { sys::dlsym(sys::RTLD_NEXT, name.as_ptr()) }.expose_provenance(), Relaxed);
-        IS_LOOKING_UP.store(false, Relaxed);
-    }
-    known.load(Relaxed)
-}
-
-macro_rules! call_next {
-    ($name:literal($($argument:ident: $kind:ty),*) -> $result:ty) => {{
-        static KNOWN: AtomicUsize = AtomicUsize::new(0);
-        let address = next(&KNOWN, $name);
-        // SAFETY: The C library has the function, with this type. The promises of the caller are passed on.
-        unsafe { std::mem::transmute::<usize, unsafe extern "C" fn($($kind),*) -> $result>(address)($($argument),*) }
-    }};
 }
 
 #[unsafe(no_mangle)]
@@ -96,8 +83,12 @@ extern "C" fn calloc(count: usize, size: usize) -> usize {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn realloc(address: usize, size: usize) -> usize {
-    forget(address);
-    allocated(call_next!(c"realloc"(address: usize, size: usize) -> usize), size)
+    let old_size = forget(address);
+    let new = call_next!(c"realloc"(address: usize, size: usize) -> usize);
+    if new != address && new != 0 {
+        freed(address, old_size);
+    }
+    allocated(new, size)
 }
 
 #[unsafe(no_mangle)]
@@ -114,10 +105,6 @@ pub extern "C" fn posix_memalign(result: &mut usize, alignment: usize, size: usi
 /// `address` is null, or a block that is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn free(address: usize) {
-    if let Some(size) = forget(address)
-        && let Some(tell) = ON_FREE.get()
-    {
-        tell(address..address + size);
-    }
+    freed(address, forget(address));
     call_next!(c"free"(address: usize) -> ());
 }

@@ -1,12 +1,16 @@
 //! Takes the place of the C library's clocks and sleeps. Each needs its own wrapper, since glibc's inner calls bypass them.
 //!
-//! Only the rank's main thread spends simulated time. Other threads read its clock, and sleep for real.
+//! Only the rank's main thread spends simulated time. Other threads sleep for real. The clock of such a thread shows the rank's
+//! time, unless its own sleeps and readings have taken it further.
 
-use std::ffi::{c_int, c_uint, c_void};
+use std::{
+    cell::Cell,
+    ffi::{c_int, c_uint, c_void},
+};
 
 use super::{
     channel, clock, life,
-    sys::{self, TimeSpec},
+    sys::{self, TimeSpec, with_errno},
     turn::Turn,
 };
 
@@ -14,8 +18,30 @@ const SECOND: u64 = 1_000_000_000_000;
 const MICROSECOND: u64 = 1_000_000;
 const NANOSECOND: u64 = 1000;
 /// Every job starts on 1 January 2025.
-const START_OF_JOB: i64 = 1_735_689_600;
+pub(super) const START_OF_JOB: i64 = 1_735_689_600;
 const TIMER_ABSTIME: c_int = 1;
+
+#[expect(
+    clippy::disallowed_macros,
+    reason = "a process is one rank, and this is the clock of one of its threads"
+)]
+thread_local! {
+    /// How far a thread other than the main one has got.
+    static OWN_TIME: Cell<u64> = const { Cell::new(0) };
+}
+
+/// What the thread's clock shows, in picoseconds.
+pub(super) fn now() -> u64 {
+    channel::now().max(OWN_TIME.get())
+}
+
+/// Moves the clock of any thread but the main one on to `time`, and gives what it shows.
+fn run_ahead(time: u64) -> u64 {
+    if !life::is_main_thread() {
+        OWN_TIME.set(time);
+    }
+    now()
+}
 
 /// Runs `action` if this thread may spend the rank's time now.
 #[inline(never)]
@@ -34,15 +60,15 @@ fn start_of(clock: c_int) -> i64 {
 
 /// The time since `start`, with its fraction in units of `unit`.
 fn read(start: i64, unit: u64) -> TimeSpec {
-    let now = in_turn("clock_gettime", clock::read).unwrap_or_else(channel::now);
+    let now =
+        in_turn(clock::READING, clock::read).unwrap_or_else(|| run_ahead(now().saturating_add(clock::TICK)));
     TimeSpec { seconds: start + (now / SECOND) as i64, fraction: (now % SECOND / unit) as i64 }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn clock_gettime(clock: c_int, time: &mut TimeSpec) -> c_int {
+pub(super) extern "C" fn clock_gettime(clock: c_int, time: &mut TimeSpec) -> c_int {
     if life::is_forked() {
-        // SAFETY: The call writes one `timespec`.
-        return unsafe { sys::syscall(sys::SYS_CLOCK_GETTIME, clock, time) } as c_int;
+        return sys::read_host_clock(clock, time);
     }
     *time = read(start_of(clock), NANOSECOND);
     0
@@ -90,7 +116,7 @@ extern "C" fn times(times: Option<&mut [i64; 4]>) -> i64 {
 unsafe extern "C" fn getrusage(who: c_int, usage: *mut c_void) -> c_int {
     // SAFETY: The caller passes a `struct rusage`, which begins with the user's and the system's time.
     unsafe {
-        let result = sys::syscall(sys::SYS_GETRUSAGE, who, usage);
+        let result = sys::system_call(sys::SYS_GETRUSAGE, [who as usize, usage.expose_provenance()]);
         if result == 0 && who >= 0 {
             usage.cast::<[TimeSpec; 2]>().write([read(0, MICROSECOND), TimeSpec::default()]);
         }
@@ -98,29 +124,46 @@ unsafe extern "C" fn getrusage(who: c_int, usage: *mut c_void) -> c_int {
     }
 }
 
-/// Gives 0 or the number of an error.
-fn sleep_for(function: &'static str, time: TimeSpec, rest: Option<&mut TimeSpec>) -> c_int {
-    let Ok(seconds) = u64::try_from(time.seconds) else { return sys::EINVAL };
-    let Ok(fraction @ ..1_000_000_000) = u64::try_from(time.fraction) else { return sys::EINVAL };
-    let duration = seconds.saturating_mul(SECOND).saturating_add(fraction * NANOSECOND);
-    if in_turn(function, || clock::sleep(duration)).is_some() {
-        return 0;
-    }
-    let rest = rest.map_or(std::ptr::null_mut(), std::ptr::from_mut);
-    // SAFETY: The call reads one `timespec`, and may write another. Each thread has its `errno`.
-    unsafe {
-        let result = sys::syscall(sys::SYS_CLOCK_NANOSLEEP, sys::CLOCK_REALTIME, 0, &raw const time, rest);
-        if result == 0 { 0 } else { *sys::__errno_location() }
+/// In picoseconds.
+fn duration(time: TimeSpec) -> u64 {
+    (time.nanoseconds() * i128::from(NANOSECOND)).clamp(0, u64::MAX.into()) as u64
+}
+
+/// The thread has waited for `time` on the host, since its clock showed `began`.
+pub(super) fn catch_up(function: &'static str, began: u64, time: TimeSpec) {
+    if in_turn(function, || clock::sleep(duration(time))).is_none() {
+        run_ahead(began.saturating_add(duration(time)));
     }
 }
 
-/// Turns the number of an error into -1 and `errno`.
-fn with_errno(error: c_int) -> c_int {
-    if error != 0 {
-        // SAFETY: Each thread has its `errno`.
-        unsafe { *sys::__errno_location() = error };
+/// Gives 0 or the number of an error.
+pub(super) fn sleep_for(function: &'static str, time: TimeSpec, rest: Option<&mut TimeSpec>) -> c_int {
+    if time.seconds < 0 || !(0..1_000_000_000).contains(&time.fraction) {
+        return sys::EINVAL;
     }
-    -c_int::from(error != 0)
+    if in_turn(function, || clock::sleep(duration(time))).is_some() {
+        return 0;
+    }
+    let (began, wanted) = (now(), (&raw const time).expose_provenance());
+    let rest = rest.map_or(0, |rest| std::ptr::from_mut(rest).expose_provenance());
+    // SAFETY: The call reads one `timespec`, and may write another.
+    if unsafe { sys::system_call(sys::SYS_CLOCK_NANOSLEEP, [sys::CLOCK_REALTIME as usize, 0, wanted, rest]) }
+        != 0
+    {
+        return sys::errno();
+    }
+    catch_up(function, began, time);
+    0
+}
+
+/// How long it is until `clock` shows `deadline`. To ask takes no time.
+pub(super) fn time_until(clock: c_int, deadline: TimeSpec) -> TimeSpec {
+    let mut shown = TimeSpec::from_nanoseconds((now() / NANOSECOND).into());
+    shown.seconds += start_of(clock);
+    if life::is_forked() {
+        sys::read_host_clock(clock, &mut shown);
+    }
+    TimeSpec::from_nanoseconds((deadline.nanoseconds() - shown.nanoseconds()).max(0))
 }
 
 #[unsafe(no_mangle)]
@@ -131,15 +174,8 @@ unsafe extern "C" fn clock_nanosleep(
     rest: *mut TimeSpec,
 ) -> c_int {
     // SAFETY: The caller passes a `timespec` and perhaps room for one, which may be the same.
-    let (mut time, rest) = unsafe { (time.read(), rest.as_mut()) };
-    if flags & TIMER_ABSTIME != 0 {
-        let mut now = TimeSpec::default();
-        clock_gettime(clock, &mut now);
-        let nanoseconds =
-            |time: TimeSpec| i128::from(time.seconds) * 1_000_000_000 + i128::from(time.fraction);
-        let left = (nanoseconds(time) - nanoseconds(now)).max(0);
-        time = TimeSpec { seconds: (left / 1_000_000_000) as i64, fraction: (left % 1_000_000_000) as i64 };
-    }
+    let (time, rest) = unsafe { (time.read(), rest.as_mut()) };
+    let time = if flags & TIMER_ABSTIME == 0 { time } else { time_until(clock, time) };
     sleep_for("clock_nanosleep", time, rest)
 }
 

@@ -7,12 +7,14 @@ pub mod heap;
 mod leave;
 mod libc_time;
 pub mod life;
+mod next;
 mod output;
 mod python;
 pub mod shared_memory;
 pub mod sites;
 mod stack;
 mod sys;
+mod timeouts;
 pub mod turn;
 
 pub use global::Global;

@@ -3,12 +3,16 @@
 //! To unwind the stack takes microseconds. So a site remembers where on the stack its return addresses lay, and a later
 //! call from the same depth only compares those.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::BTreeMap,
+    hash::{DefaultHasher, Hash, Hasher},
+    ops::Range,
+};
 
 use collsim_protocol::{Frame, Home, Item};
 
 use super::{
-    Global, heap, python,
+    Global, clock, heap, python,
     stack::{self, Return},
     sys, turn,
 };
@@ -39,8 +43,10 @@ pub(super) fn current() -> (u32, Option<Item>) {
     if let Some(site) = entry.site {
         return (site, None);
     }
+    // Python reads the clock while it waits for its lock, where to ask for that lock would be a deadlock.
+    let may_ask = entry.function != clock::READING || python::is_running_here();
     // Python may run the program's finalizers here, and they may call MPI.
-    let script = python::frames();
+    let script = may_ask.then(python::frames).flatten();
     let (site, item) = SITES.with(|sites| match script {
         Some(frames) => sites.number(entry.function, Place::Lines(frames.clone()), || frames),
         None => sites.native(entry),
@@ -124,17 +130,34 @@ pub fn home_of(address: usize) -> Option<(Frame, Home)> {
     is_its_own.then_some((caller, Home::Static { address: (address - base) as u64 }))
 }
 
-/// The places of `frame` that hold `value`, counted from its end. Compilers keep pointers at the two ends of a large one.
+/// The places of `frame` that hold `value`, counted from its end.
 fn slots_with(value: usize, frame: Range<usize>) -> Vec<i64> {
+    let holders = words_of(&frame).into_iter().filter(|&(_, word)| word == value);
+    holders.map(|(place, _)| place as i64 - frame.end as i64).collect()
+}
+
+/// The words of `frame` with their addresses. Of a large one it gives the two ends, where compilers keep pointers and numbers.
+fn words_of(frame: &Range<usize>) -> Vec<(usize, usize)> {
     const WORD: usize = size_of::<usize>();
-    let mut bytes = vec![0; frame.len().min(2048)];
-    let mut slots = Vec::new();
+    let (mut bytes, mut words) = (vec![0; frame.len().min(2048)], Vec::new());
     for start in [frame.start, frame.end - bytes.len()] {
         if sys::read_own_memory(start, &mut bytes) {
-            let words = bytes.as_chunks::<WORD>().0.iter().zip((start..).step_by(WORD));
-            let holders = words.filter(|(word, _)| usize::from_ne_bytes(**word) == value);
-            slots.extend(holders.map(|(_, place)| place as i64 - frame.end as i64));
+            let values = bytes.as_chunks::<WORD>().0.iter().map(|word| usize::from_ne_bytes(*word));
+            words.extend((start..).step_by(WORD).zip(values));
         }
     }
-    slots
+    words
+}
+
+/// A hash of the callers' local variables. A loop that only waits leaves it as it is.
+pub(super) fn fingerprint() -> u64 {
+    let mut hasher = DefaultHasher::new();
+    if let Some(variables) = python::variables() {
+        variables.hash(&mut hasher);
+    } else {
+        for [own, caller] in stack::walk().array_windows() {
+            (own.address, own.registers, words_of(&(own.top()..caller.top()))).hash(&mut hasher);
+        }
+    }
+    hasher.finish()
 }

@@ -5,9 +5,12 @@ use std::ffi::{c_char, c_int, c_long, c_void};
 pub const SYS_CLOCK_GETTIME: c_long = 228;
 pub const SYS_CLOCK_NANOSLEEP: c_long = 230;
 pub const SYS_GETRUSAGE: c_long = 98;
+pub const SYS_FUTEX: c_long = 202;
 pub const CLOCK_REALTIME: c_int = 0;
+pub const CLOCK_MONOTONIC: c_int = 1;
 pub const CLOCK_THREAD_CPUTIME_ID: c_int = 3;
 pub const EINVAL: c_int = 22;
+pub const ETIMEDOUT: c_int = 110;
 pub const F_SETFD: c_int = 2;
 pub const FD_CLOEXEC: c_int = 1;
 pub const PR_SET_PDEATHSIG: c_int = 1;
@@ -29,6 +32,19 @@ pub const RTLD_NEXT: *mut c_void = std::ptr::without_provenance_mut(usize::MAX);
 pub struct TimeSpec {
     pub seconds: i64,
     pub fraction: i64,
+}
+
+impl TimeSpec {
+    const SECOND: i128 = 1_000_000_000;
+
+    pub fn from_nanoseconds(count: i128) -> Self {
+        let seconds = (count / Self::SECOND).try_into().unwrap_or(i64::MAX);
+        Self { seconds, fraction: (count % Self::SECOND) as i64 }
+    }
+
+    pub fn nanoseconds(self) -> i128 {
+        i128::from(self.seconds) * Self::SECOND + i128::from(self.fraction)
+    }
 }
 
 #[repr(C)]
@@ -86,14 +102,13 @@ unsafe extern "C" {
     pub safe fn _exit(status: c_int) -> !;
     pub safe fn pthread_self() -> usize;
     pub safe fn raise(signal: c_int) -> c_int;
-    pub safe fn __errno_location() -> *mut c_int;
+    safe fn __errno_location() -> *mut c_int;
     pub safe fn pthread_atfork(
         before: Option<extern "C" fn()>,
         parent: Option<extern "C" fn()>,
         child: extern "C" fn(),
     ) -> c_int;
     pub safe fn on_exit(function: extern "C" fn(c_int, usize), argument: usize) -> c_int;
-    pub fn syscall(number: c_long, ...) -> c_long;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn fcntl(descriptor: c_int, command: c_int, ...) -> c_int;
     pub fn sigaction(signal: c_int, new: Option<&SignalAction>, old: Option<&mut SignalAction>) -> c_int;
@@ -120,6 +135,7 @@ unsafe extern "C" {
         flags: usize,
     ) -> isize;
     pub fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+    pub fn dlvsym(library: *mut c_void, name: *const c_char, version: *const c_char) -> *mut c_void;
     pub fn dl_iterate_phdr(
         visit: extern "C" fn(&LoadedFile, usize, *mut c_void) -> c_int,
         data: *mut c_void,
@@ -131,6 +147,44 @@ unsafe extern "C" {
     pub fn _Unwind_GetIPInfo(context: *mut c_void, is_exact: &mut c_int) -> usize;
     pub fn _Unwind_GetGR(context: *mut c_void, register: c_int) -> usize;
     pub fn _Unwind_GetCFA(context: *mut c_void) -> usize;
+}
+
+/// Makes a call of the kernel as `syscall` does, whose name this library has taken.
+///
+/// # Safety
+/// The `arguments` must be right for the call of that `number`.
+pub unsafe fn system_call<const N: usize>(number: c_long, arguments: [usize; N]) -> c_long {
+    let [a, b, c, d, e, f] = std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
+    let result: c_long;
+    // SAFETY: The caller says so, and these are the kernel's registers.
+    unsafe {
+        std::arch::asm!(
+            "syscall", inlateout("rax") number => result, in("rdi") a, in("rsi") b, in("rdx") c, in("r10") d,
+            in("r8") e, in("r9") f, lateout("rcx") _, lateout("r11") _, options(nostack),
+        );
+    }
+    if (-4095..0).contains(&result) { with_errno(-result as c_int).into() } else { result }
+}
+
+pub fn errno() -> c_int {
+    // SAFETY: Each thread has its `errno`.
+    unsafe { *__errno_location() }
+}
+
+/// Turns the number of an error into -1 and `errno`.
+pub fn with_errno(error: c_int) -> c_int {
+    if error != 0 {
+        // SAFETY: Each thread has its `errno`.
+        unsafe { *__errno_location() = error };
+    }
+    -c_int::from(error != 0)
+}
+
+/// Reads a clock of the host. It gives 0, or -1 and `errno`.
+pub fn read_host_clock(clock: c_int, time: &mut TimeSpec) -> c_int {
+    let place = std::ptr::from_mut(time).expose_provenance();
+    // SAFETY: The call writes one `timespec`.
+    unsafe { system_call(SYS_CLOCK_GETTIME, [clock as usize, place]) as c_int }
 }
 
 /// The address of a symbol in any loaded file.

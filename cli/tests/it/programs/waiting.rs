@@ -1,0 +1,130 @@
+//! Programs that wait in a loop of their own, or with a timeout of the C library.
+
+use serde_json::Value;
+
+use super::{Desk, printed};
+
+#[test]
+fn endless_polling_is_a_hang_even_if_its_polls_outlast_the_watchdog() {
+    let desk =
+        Desk::with_program("for (int found = rank; !found;) MPI_Iprobe(1, 0, W, &found, MPI_STATUS_IGNORE);");
+    assert_eq!(desk.outcome("run t.c --ranks 2 --max-compute 500ms")["verdict"], "hang");
+}
+
+/// Rank 1 spins on a lock in the window of rank 0, which holds it and does `owner`.
+fn spin_on_a_lock(owner: &str) -> Value {
+    let desk = Desk::with_program(&format!(
+        "int *lock, held = 1, unheld = 0, old; MPI_Win w;
+         MPI_Win_allocate(4, 4, MPI_INFO_NULL, W, &lock, &w); *lock = held; MPI_Barrier(W); MPI_Win_lock_all(0, w);
+         if (!rank) {{ {owner} }}
+         else do {{ MPI_Fetch_and_op(&held, &old, MPI_INT, 0, 0, MPI_REPLACE, w); MPI_Win_flush(0, w); }} while (old);
+         if (rank) printf(\"%.0f\", MPI_Wtime());
+         MPI_Win_unlock_all(w); MPI_Win_free(&w);"
+    ));
+    desk.outcome("run t.c --ranks 2")
+}
+
+#[test]
+fn a_spin_on_a_lock_that_is_never_released_is_a_hang() {
+    let outcome = spin_on_a_lock("");
+    assert_eq!(outcome["verdict"], "hang", "{outcome}");
+    assert!(
+        outcome["blocked"].to_string().contains("to change the 1 at offset 0 of rank 0's window"),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn a_long_spin_ends_when_the_lock_is_released() {
+    let release = "MPI_Fetch_and_op(&unheld, &old, MPI_INT, 0, 0, MPI_REPLACE, w); MPI_Win_flush(0, w);";
+    let outcome = spin_on_a_lock(&format!("sleep(3600); {release} sleep(3600);"));
+    assert!(outcome["verdict"] == "completed" && printed(&outcome) == ["3600"], "{outcome}");
+}
+
+#[test]
+fn a_long_search_hears_its_stop_message_when_it_is_sent() {
+    let desk = Desk::with_program(
+        r#"int told = 0, tried;
+           for (tried = 0; tried < 1000000 && !told && (rank != 1 || tried < 900000); tried++)
+             MPI_Iprobe(1, 0, W, &told, MPI_STATUS_IGNORE);
+           if (rank == 1) for (int to = 0; to < size; to++) MPI_Send(0, 0, MPI_INT, to, 0, W);
+           MPI_Recv(0, 0, MPI_INT, 1, 0, W, MPI_STATUS_IGNORE);
+           printf("%d\n", tried / 10000);"#,
+    );
+    assert_eq!(printed(&desk.json("run t.c --ranks 4")), ["90"; 4]);
+}
+
+/// Rank 1 makes `round` until `seen` is set. Rank 0 does `writer`. The window is shared, and rank 1 has its `flag`.
+fn wait_for_a_flag(round: &str, writer: &str) -> Value {
+    let desk = Desk::with_program(&format!(
+        "volatile int *flag; int seen = 0, one = 1, unit; MPI_Aint length; MPI_Win w;
+         MPI_Win_allocate_shared(4 * rank, 4, MPI_INFO_NULL, W, &flag, &w); MPI_Win_shared_query(w, 1, &length, &unit, &flag);
+         if (rank) {{ while (!seen) {{ {round} }} printf(\"%.0f\", MPI_Wtime()); }} else {{ {writer} }}
+         MPI_Win_free(&w);"
+    ));
+    desk.outcome("run t.c --ranks 2 --ranks-per-node 2")
+}
+
+#[test]
+fn a_loop_that_reads_a_window_ends_with_the_write_and_hangs_without_it() {
+    let locked = |calls| format!("MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, w); {calls} MPI_Win_unlock(1, w);");
+    let put = locked("MPI_Put(&one, 1, MPI_INT, 1, 0, 1, MPI_INT, w);");
+    for (round, write) in [
+        ("MPI_Win_sync(w); seen = *flag;".into(), "*flag = 1;"),
+        (locked("seen = *flag;"), &put),
+        (locked("MPI_Get(&seen, 1, MPI_INT, 1, 0, 1, MPI_INT, w);"), &put),
+    ] {
+        let outcome = wait_for_a_flag(&round, &format!("sleep(60); {write} sleep(3600);"));
+        assert!(outcome["verdict"] == "completed" && printed(&outcome) == ["60"], "{round}\n{outcome}");
+        let outcome = wait_for_a_flag(&round, "");
+        let is_explained = outcome["blocked"].to_string().contains("to change the");
+        assert!(outcome["verdict"] == "hang" && is_explained, "{round}\n{outcome}");
+    }
+}
+
+#[test]
+fn a_loop_that_counts_its_calls_on_a_window_makes_them_all() {
+    let time = |rounds| {
+        let outcome = wait_for_a_flag(&format!("MPI_Win_sync(w); seen = ++one > {rounds};"), "");
+        assert!(!outcome["machine"]["assumptions"].to_string().contains("not sent"), "{outcome}");
+        outcome["time_ns"]["max"].as_f64().unwrap()
+    };
+    let (short, long) = (time(200) - time(100), time(20_100) - time(100));
+    assert!((long / short - 200.0).abs() < 1e-6, "{short} {long}");
+}
+
+#[test]
+fn a_timeout_is_reckoned_by_the_simulated_clock() {
+    let desk = Desk::with_program(
+        r#"sem_t done; pthread_t helper; struct timespec end; sem_init(&done, 0, 0);
+           pthread_create(&helper, 0, post_soon, &done);
+           clock_gettime(CLOCK_REALTIME, &end); end.tv_sec += 20;
+           int result = sem_timedwait(&done, &end); printf("%d %.2f\n", result, MPI_Wtime());
+           clock_gettime(CLOCK_REALTIME, &end); end.tv_nsec += 50000000;
+           result = sem_timedwait(&done, &end); printf("%d %.2f\n", result, MPI_Wtime());
+           select(0, 0, 0, 0, &(struct timeval){3600, 0}); printf("%.2f\n", MPI_Wtime());"#,
+    );
+    let helper = "#include <pthread.h>\n#include <semaphore.h>\n#include <time.h>
+        void *post_soon(void *done) { usleep(50000); sem_post(done); return 0; }\nint main";
+    desk.write("t.c", desk.read("t.c").replace("int main", helper));
+    assert_eq!(printed(&desk.json("run t.c --ranks 1")), ["0 0.00", "-1 0.05", "3600.05"]);
+}
+
+#[test]
+#[ignore = "needs mpi4py"]
+fn python_has_threads_pools_and_timeouts() {
+    let desk = Desk::new();
+    desk.write(
+        "t.py",
+        "from mpi4py import MPI
+import asyncio, concurrent.futures, multiprocessing, threading
+with concurrent.futures.ThreadPoolExecutor(2) as pool:
+    print(sum(pool.map(lambda n: sum(range(n)), [300000] * 4)))
+with multiprocessing.get_context('fork').Pool(2) as pool:
+    print(pool.map(abs, [-1, 2]))
+threading.Event().wait(0.1)
+asyncio.run(asyncio.sleep(0.1))
+print(round(MPI.Wtime(), 1))",
+    );
+    assert_eq!(printed(&desk.json("run t.py --ranks 1")), ["179999400000", "[1, 2]", "0.2"]);
+}
