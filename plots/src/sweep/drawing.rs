@@ -181,6 +181,9 @@ impl<'a> Drawing<'a> {
             None => Vec::new(),
         };
         let y = match size {
+            Some(_) if self.table.setting("total_size").is_ok() => {
+                self.y_axis("Bandwidth (a rank's share / time)".into(), Unit::BytesPerSecond)
+            }
             Some(_) => self.y_axis("Bandwidth (size / time)".into(), Unit::BytesPerSecond),
             None => self.y_axis(measure.label(), measure.unit),
         };

@@ -10,8 +10,16 @@ use super::setting::{Setting, label_of, means, split_unit};
 use crate::{Unit, charts::Failure};
 
 /// The settings that a title names if they are the same in all runs.
-const TITLED: [&str; 7] =
-    ["collective", "algorithm", "ranks", "size_bytes", "total_size_bytes", "fabric", "library"];
+const TITLED: [&str; 8] = [
+    "collective",
+    "algorithm",
+    "ranks",
+    "ranks_per_node",
+    "size_bytes",
+    "total_size_bytes",
+    "fabric",
+    "library",
+];
 
 /// Runs that differ only in this are repeats, unless it is given a place in the figure.
 const SEED: &str = "base_seed";
@@ -208,7 +216,8 @@ impl<'a> Table<'a> {
         let own = self.results.origin().title.clone().filter(|title| !title.is_empty());
         let main = TITLED.iter().filter(|_| own.is_none()).filter_map(|name| self.setting(name).ok());
         let main = main.filter(|setting| {
-            setting.levels.first().is_some_and(|level| !["", "0"].contains(&level.text.as_str()))
+            let unsaid = if setting.name == "ranks_per_node" { "1" } else { "0" };
+            setting.levels.first().is_some_and(|level| !["", unsaid].contains(&level.text.as_str()))
         });
         let mut named: Vec<&Setting> = main.collect();
         for setting in self.settings.iter().filter(|setting| self.is_axis(setting)) {
