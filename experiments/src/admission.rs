@@ -2,7 +2,7 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use collsim_models::{Collective, Demand, Limits, NetworkModel, Outcome};
+use collsim_models::{Demand, Limits, NetworkModel, Outcome};
 use collsim_sim_core::{Bytes, InputError};
 
 use crate::{Run, host::free_memory};
@@ -35,14 +35,14 @@ impl Admission {
 
     /// Simulates `run` once the memory that it is guessed to need is free.
     pub(crate) fn simulate(&self, run: &Run) -> Result<Outcome, InputError> {
-        self.admit(host_memory(run, &run.estimate()?, 1.0), || run.simulate())
+        self.admit(host_memory(run, &run.estimate()?, None), || run.simulate())
     }
 }
 
-/// A guess at the host memory of a run, if that share of an alltoall's messages is open at once. Runs that together
-/// outgrow the host all the same are made again one by one.
-pub(crate) fn host_memory(run: &Run, demand: &Demand, open_share: f64) -> Bytes {
-    const OPEN_MESSAGE: Bytes = Bytes(640);
+/// A guess at the host memory of a run, with so many messages and requests `open` at once. If that is not known, all of
+/// an alltoall's are. Runs that together outgrow the host all the same are made again one by one.
+pub(crate) fn host_memory(run: &Run, demand: &Demand, open: Option<u64>) -> Bytes {
+    const MESSAGE_OR_REQUEST: Bytes = Bytes(150);
     const RUN_OF_DATA: Bytes = Bytes(100);
     let collective = run.problem.as_ref().map(|problem| problem.collective);
     let is_lua = collective.is_none() || run.job.algorithms.iter().any(|(_, spec)| spec.is_script());
@@ -56,15 +56,13 @@ pub(crate) fn host_memory(run: &Run, demand: &Demand, open_share: f64) -> Bytes 
     } else {
         Bytes(2560)
     };
-    let blocks = match demand.bundled {
-        Some(bundled) => RUN_OF_DATA * bundled.runs_a_rank * run.job.ranks.into(),
-        None if collective.is_some_and(Collective::is_all_to_all) => {
-            let pairs = u64::from(run.job.ranks).pow(2).min(demand.messages);
-            OPEN_MESSAGE * ((pairs as f64 * open_share) as u64).min(Limits::OPEN_AT_ONCE as u64)
-        }
-        None => Bytes::ZERO,
-    };
-    each * run.job.ranks.into() + blocks + Bytes::mib(4)
+    let (ranks, runs) = (u64::from(run.job.ranks), demand.bundled.map_or(0, |bundled| bundled.runs_a_rank));
+    let pairs = if demand.bundled.is_none() { demand.blocks.min(ranks * ranks) } else { 0 };
+    // What each rank takes includes a message and its two requests.
+    let open = open.map_or(3 * pairs, |open| open.saturating_sub(3 * ranks));
+    (each + RUN_OF_DATA * runs) * ranks
+        + MESSAGE_OR_REQUEST * open.min(2 * Limits::OPEN_AT_ONCE as u64)
+        + Bytes::mib(4)
 }
 
 /// Gives its memory back even if the run panics, so that the other threads do not wait for ever.

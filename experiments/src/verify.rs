@@ -209,9 +209,9 @@ fn try_call(scenario: Scenario, registry: &Arc<Registry>, runner: &Runner) -> Re
     {
         return Ok(Finding::Failed(Box::new(Counterexample { scenario, outcome })));
     }
-    // An alltoall's estimate counts its blocks, and an algorithm may leave its messages undeclared.
+    // The estimate goes by the counts of one rank, and an algorithm may leave its messages undeclared.
     let is_comparable =
-        declared > 0 && scenario.collective().is_some_and(|collective| !collective.is_all_to_all());
+        declared > 0 && scenario.collective().is_some_and(|collective| !collective.counts_by_pair());
     let is_miscounted = is_comparable && outcome.messages != declared;
     Ok(Finding::Passed(
         scenario.size.unwrap_or_default(),

@@ -102,6 +102,11 @@ impl<T> Slab<T> {
         self.len as usize
     }
 
+    /// About the most values that it has held at once.
+    pub fn peak(&self) -> usize {
+        self.slots.len()
+    }
+
     /// Whether there are no values.
     pub fn is_empty(&self) -> bool {
         self.len == 0

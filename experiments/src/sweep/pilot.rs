@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, time::Instant};
 
-use collsim_models::{Demand, MemoryCause, Verdict};
+use collsim_models::{Demand, Progress, Verdict};
 use collsim_sim_core::Bytes;
 
 use super::{Forecast, Sweep};
@@ -28,14 +28,14 @@ struct Trial {
     seconds: f64,
     /// Its [`work`], or 0.
     work: f64,
-    /// The most requests that a rank had open, as a share of the ranks.
-    open_share: f64,
+    /// The most messages and requests that were open at once.
+    open: f64,
     memory: Bytes,
 }
 
 /// What the time of a run grows with: its messages, or the runs of data in them if they carry many.
 fn work(demand: &Demand) -> f64 {
-    demand.bundled.map_or(demand.messages, |bundled| bundled.runs_sent) as f64
+    demand.bundled.map_or(demand.size(), |bundled| bundled.runs_sent) as f64
 }
 
 impl Sweep {
@@ -87,8 +87,9 @@ impl Sweep {
         let scaled = |(scenario, &(_, repeats)): (&Scenario, &(usize, u32))| {
             let run = self.prepare(scenario).ok()?;
             let demand = run.estimate().ok()?;
-            let memory = host_memory(&run, &demand, trials.last()?.open_share);
-            Some((scale(&trials, run.job.ranks.into(), work(&demand), memory)? * f64::from(repeats), memory))
+            let ranks = run.job.ranks.into();
+            let memory = host_memory(&run, &demand, Some(open_at(&trials, ranks)? as u64));
+            Some((scale(&trials, ranks, work(&demand), memory)? * f64::from(repeats), memory))
         };
         scenarios.iter().zip(points).map(scaled).collect()
     }
@@ -96,38 +97,45 @@ impl Sweep {
     fn trial(&self, scenario: &Scenario) -> Option<Trial> {
         let mut run = self.prepare(scenario).ok()?;
         run.job.limits.messages = run.job.limits.messages.min(MOST_MESSAGES);
+        (run.job.progress, run.job.threads) = (Progress::counting(), 1);
         let (demand, start) = (run.estimate().ok()?, Instant::now());
         let outcome = run.simulate().ok()?;
         let (ranks, seconds) = (f64::from(run.job.ranks), start.elapsed().as_secs_f64());
-        let requests =
-            outcome.memory.by_cause[MemoryCause::Requests] / run.job.library.profile().request_size.0;
-        // The few requests of an algorithm that goes step by step do not grow with the ranks.
-        let open_share =
-            if requests.0 as f64 > ranks / 2.0 { (requests.0 as f64 / ranks).min(1.0) } else { 0.0 };
-        let trial = Trial {
-            ranks,
-            seconds,
-            work: work(&demand),
-            open_share,
-            memory: host_memory(&run, &demand, open_share),
-        };
+        let open = run.job.progress.most_open();
+        let memory = host_memory(&run, &demand, Some(open));
+        let trial = Trial { ranks, seconds, work: work(&demand), open: open as f64, memory };
         (outcome.verdict != Verdict::BudgetExceeded).then_some(trial)
     }
 }
 
-/// The time of a run, from `trials` in the order of their ranks. It grows with the work and the memory where the work is
-/// known, and else by the power of the ranks that the last trials show.
+/// The first of `trials`, which are in the order of their ranks, that has so many, or else the last.
+fn nearest(trials: &[Trial], ranks: f64) -> Option<&Trial> {
+    trials.iter().find(|trial| trial.ranks >= ranks).or(trials.last())
+}
+
+/// A `figure` on so many `ranks`, if it grows by the power of the ranks that the last trials show, up to the `highest`.
+fn extrapolate(trials: &[Trial], ranks: f64, figure: fn(&Trial) -> f64, highest: f64) -> Option<f64> {
+    let near = nearest(trials, ranks)?;
+    let power = match trials {
+        [.., before, last] => libm::log(figure(last) / figure(before)) / libm::log(last.ranks / before.ranks),
+        _ => 1.0,
+    };
+    Some(figure(near) * libm::pow(ranks / near.ranks, power.clamp(1.0, highest)))
+}
+
+/// The most messages and requests that a run has open at once.
+fn open_at(trials: &[Trial], ranks: f64) -> Option<f64> {
+    extrapolate(trials, ranks, |trial| trial.open.max(1.0), 2.0)
+}
+
+/// The time of a run. It grows with the work and the memory where the work is known, and else as the trials did.
 fn scale(trials: &[Trial], ranks: f64, work: f64, memory: Bytes) -> Option<f64> {
-    let near = trials.iter().find(|trial| trial.ranks >= ranks).or(trials.last())?;
+    let near = nearest(trials, ranks)?;
     if work > 0.0 && near.work > 0.0 {
         let dearer = libm::pow((memory.0 as f64 / near.memory.0.max(1) as f64).max(1.0), DEARER_BY);
         return Some(near.seconds * (work / near.work).max(ranks / near.ranks) * dearer);
     }
-    let power = match trials {
-        [.., before, last] => libm::log(last.seconds / before.seconds) / libm::log(last.ranks / before.ranks),
-        _ => 1.0,
-    };
-    Some(near.seconds * libm::pow(ranks / near.ranks, power.clamp(1.0, 2.5)))
+    extrapolate(trials, ranks, |trial| trial.seconds, 2.5)
 }
 
 #[cfg(test)]
@@ -135,13 +143,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_time_grows_with_the_messages_or_as_the_trials_did() {
+    fn costs_grow_with_the_messages_or_as_the_trials_did() {
         let trials = |work| {
             [(16.0, 1.0), (32.0, 4.0)].map(|(ranks, seconds)| Trial {
                 ranks,
                 seconds,
                 work,
-                open_share: 0.0,
+                open: ranks * ranks,
                 memory: Bytes(1),
             })
         };
@@ -149,6 +157,7 @@ mod tests {
         assert_eq!(scale(&trials(10.0), 64.0, 50.0, Bytes(16)).map(f64::round), Some(30.0));
         assert_eq!(scale(&trials(0.0), 128.0, 0.0, Bytes(1)), Some(64.0));
         assert_eq!(scale(&trials(0.0), 16.0, 0.0, Bytes(1)), Some(1.0));
+        assert_eq!(open_at(&trials(0.0), 128.0).map(f64::round), Some(128.0 * 128.0));
         assert_eq!(scale(&[], 16.0, 0.0, Bytes(1)), None);
     }
 }

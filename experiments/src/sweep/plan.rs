@@ -37,7 +37,7 @@ pub struct Forecast {
 }
 
 pub(super) struct Point {
-    messages: u64,
+    demand: Demand,
     pub(super) memory: Bytes,
     pub(super) files: Vec<PathBuf>,
     is_random: bool,
@@ -95,8 +95,8 @@ impl Sweep {
         };
         let warnings = run.idle_warnings().map(|warning| warning.text);
         Ok(Point {
-            messages: demand.messages,
-            memory: crate::admission::host_memory(&run, &demand, 1.0),
+            demand,
+            memory: crate::admission::host_memory(&run, &demand, None),
             files: scenario.files(),
             is_random: run.is_random(),
             warnings: warnings.chain(refusal.iter().map(reason)).collect(),
@@ -165,7 +165,7 @@ impl Sweep {
     /// What a run weighs in a progress bar.
     pub fn weight(&self, run: usize) -> u64 {
         const SET_UP: u64 = 5000;
-        self.points[self.point_of(run)].messages + SET_UP
+        self.points[self.point_of(run)].demand.size() + SET_UP
     }
 
     /// How many of `runs` each point has, if it has any.
@@ -178,14 +178,14 @@ impl Sweep {
     /// What these of its runs will cost.
     pub fn forecast(&self, runs: &[usize]) -> Forecast {
         let points: Vec<_> = self.runs_by_point(runs).into_keys().map(|point| &self.points[point]).collect();
-        let messages = runs.iter().map(|&run| self.points[self.point_of(run)].messages);
+        let messages = runs.iter().map(|&run| self.points[self.point_of(run)].demand.messages);
         Forecast {
             points: points.len(),
             runs: runs.len(),
             messages: messages.fold(0, u64::saturating_add),
             uncounted_points: points
                 .iter()
-                .filter(|point| point.messages == 0 && point.refusal.is_none())
+                .filter(|point| point.demand.messages == 0 && point.refusal.is_none())
                 .count(),
             largest_run_bytes: points.iter().map(|point| point.memory.0).max().unwrap_or(0),
             seconds: None,

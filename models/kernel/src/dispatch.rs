@@ -33,6 +33,7 @@ fn handle(kernel: &mut Kernel, key: EventKey, event: Event) {
         Event::Landed(message) => protocol::landed(kernel, message),
         Event::Acknowledged => protocol::acknowledged(kernel, key),
         Event::ClearToSend(send) => protocol::clear_to_send(kernel, send),
+        Event::Read(message) => protocol::read_payload(kernel, key.time, message),
         Event::Complete(request) => protocol::complete(kernel, request),
         Event::Post(receive) => protocol::steering::post(kernel, rank, receive),
         Event::Progress => protocol::resume_progress(kernel, rank),
@@ -85,6 +86,11 @@ pub fn end_task(kernel: &mut Kernel, task: TaskId) {
 pub fn largest_table(kernel: &Kernel) -> Bytes {
     let open = kernel.matcher.open_requests().max(kernel.protocol.open_messages());
     Bytes(128) * open.saturating_sub(2 * kernel.scheduler.ranks().len()) as u64
+}
+
+/// About the most messages and requests that have been open at once.
+pub fn most_open(kernel: &Kernel) -> u64 {
+    (kernel.matcher.peak_requests() + kernel.protocol.peak_messages()) as u64
 }
 
 /// The calls and messages of a run that has ended, if they were recorded.

@@ -17,6 +17,8 @@ pub(crate) enum Event {
     Acknowledged,
     /// The receiver of a rendezvous is ready for the payload.
     ClearToSend(RequestId),
+    /// The receiver's NIC has room for the RDMA read of a payload.
+    Read(MessageId),
     Complete(RequestId),
     /// The key's rank posts a receive that was held back.
     Post(RequestId),

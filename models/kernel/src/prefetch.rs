@@ -39,7 +39,9 @@ pub(crate) fn next_batch(kernel: &mut Kernel, tasks: &Tasks) {
 fn follow_chains(kernel: &Kernel, tasks: &Tasks) {
     let Kernel { scheduler, matcher, protocol, nodes, payloads, observer, .. } = kernel;
     let prefetch_record = |event| match event {
-        Event::Departure(id) | Event::Arrival(id) | Event::Landed(id) => protocol.prefetch_message(id),
+        Event::Departure(id) | Event::Arrival(id) | Event::Read(id) | Event::Landed(id) => {
+            protocol.prefetch_message(id)
+        }
         Event::Complete(id) => matcher.prefetch_request(id),
         _ => {}
     };

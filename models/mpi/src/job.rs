@@ -80,9 +80,15 @@ pub struct Job {
     pub host: HostMemory,
 }
 
-/// The messages that a run has sent so far. Its clones show the same number.
+/// What a run has asked of the simulator so far. Its clones show the same numbers.
 #[derive(Clone, Debug, Default)]
-pub struct Progress(Option<Arc<AtomicU64>>);
+pub struct Progress(Option<Arc<Counters>>);
+
+#[derive(Debug, Default)]
+struct Counters {
+    messages: AtomicU64,
+    most_open: AtomicU64,
+}
 
 impl Progress {
     /// One that counts; the default does not.
@@ -92,12 +98,21 @@ impl Progress {
 
     /// The number of messages.
     pub fn messages(&self) -> u64 {
-        self.0.as_ref().map_or(0, |count| count.load(Relaxed))
+        self.0.as_ref().map_or(0, |counters| counters.messages.load(Relaxed))
     }
 
     /// Tells how many messages the run has sent.
     pub fn set(&self, messages: u64) {
-        self.0.iter().for_each(|count| count.store(messages, Relaxed));
+        self.0.iter().for_each(|counters| counters.messages.store(messages, Relaxed));
+    }
+
+    /// After a run on one thread: about the most messages and requests that were open at once.
+    pub fn most_open(&self) -> u64 {
+        self.0.as_ref().map_or(0, |counters| counters.most_open.load(Relaxed))
+    }
+
+    pub(crate) fn note_open(&self, count: u64) {
+        self.0.iter().for_each(|counters| _ = counters.most_open.fetch_max(count, Relaxed));
     }
 }
 
@@ -252,6 +267,14 @@ impl Job {
         if let Some((ranks, cores)) = overfull {
             cluster.assume(&format!(
                 "{ranks} ranks outnumber their node's cores ({cores}), and run on hardware threads at full speed"
+            ));
+        }
+        let (node, ranks) = (&self.fabric.node, cluster.ranks.max_ranks_per_node());
+        if node.sockets > 1 && node.holding(ranks).cores < node.cores {
+            cluster.assume(&format!(
+                "{ranks} ranks fill a node and lie on all its {} sockets, where {} would lie on one; give its cores with --node",
+                node.sockets,
+                node.cores / node.sockets
             ));
         }
         Ok(cluster)

@@ -59,6 +59,10 @@ impl Matcher {
         self.requests.len()
     }
 
+    pub(crate) fn peak_requests(&self) -> usize {
+        self.requests.peak()
+    }
+
     #[inline(always)]
     pub(crate) fn open(
         &mut self,

@@ -35,4 +35,4 @@ pub use send::{Active, Agent, send, send_active};
 pub use steering::cancel;
 pub use wait::{have_ended, poll_any, poll_request, poll_sendrecv};
 pub use wire::{accept_remote, hear_from_network};
-pub(crate) use wire::{acknowledged, leave_shared_nic};
+pub(crate) use wire::{acknowledged, leave_shared_nic, read_payload};

@@ -171,6 +171,10 @@ impl Protocol {
         self.messages.len()
     }
 
+    pub(crate) fn peak_messages(&self) -> usize {
+        self.messages.peak()
+    }
+
     #[inline(always)]
     pub(crate) fn message(&self, id: MessageId) -> &Message {
         &self.messages[id.0]

@@ -271,30 +271,43 @@ fn copy_in_pieces(nodes: &mut Nodes, rank: Rank, transfer: &mut PayloadTransfer)
     (transfer.rate_limit, transfer.idle_time) = (costs.stream, costs.stream_time);
 }
 
-/// The receiver of a rendezvous asks for its payload. With RDMA the sender has no part in that, and so no event.
+/// The receiver of a rendezvous asks for its payload. With RDMA the sender has no part in that.
 #[inline(always)]
 pub(super) fn ask_for_payload(kernel: &mut Kernel, id: MessageId) {
-    let message = kernel.protocol.message(id);
-    let (name @ (sender, _), Packet { to: receiver, bytes, answer_to, .. }) =
-        (message.name(), message.packet);
-    let copying = message.route.copying;
+    let &Message { source, number, packet: Packet { to: receiver, bytes, answer_to, .. }, .. } =
+        kernel.protocol.message(id);
     if !kernel.nodes.has_rdma() {
-        return send_control(kernel, receiver, sender, Event::ClearToSend(answer_to));
+        return send_control(kernel, receiver, source, Event::ClearToSend(answer_to));
     }
-    if let Some(leaves) = control_departure(kernel, receiver, sender) {
-        let ends @ (from, to, _) = ends(kernel, sender, receiver);
-        let start = kernel.nodes.admit_read(to, leaves, bytes) + kernel.nodes.latency(to, from);
-        let costs = *kernel.nodes.network_costs(receiver, bytes);
-        let mut transfer = transfer(&kernel.nodes, &costs, start, name, (receiver, bytes), ends);
-        if copying == Copying::InPieces {
-            copy_in_pieces(&mut kernel.nodes, receiver, &mut transfer);
+    let Some(asked) = control_departure(kernel, receiver, source) else { return };
+    let node = kernel.nodes.node_of(receiver);
+    match kernel.nodes.admit_read(node, asked, bytes) {
+        // In an alltoall most reads wait, and an event takes far less room than a transfer.
+        time if time > asked => {
+            let key = EventKey { time, owner: node.0, source: source.0, counter: number };
+            kernel.scheduler.post_here(key, Event::Read(id));
         }
-        kernel.protocol.transfers.push(PayloadTransfer {
-            send: Some(answer_to.0),
-            message: Some(id.0),
-            ..transfer
-        });
+        time => read_payload(kernel, time, id),
     }
+}
+
+/// The receiver's NIC sends the request of an RDMA read at `time`.
+#[inline(never)]
+pub(crate) fn read_payload(kernel: &mut Kernel, time: Time, id: MessageId) {
+    let &Message { source, number, route, packet: Packet { to: receiver, bytes, answer_to, .. }, .. } =
+        kernel.protocol.message(id);
+    let ends @ (from, to, _) = ends(kernel, source, receiver);
+    let (start, costs) =
+        (time + kernel.nodes.latency(to, from), *kernel.nodes.network_costs(receiver, bytes));
+    let mut transfer = transfer(&kernel.nodes, &costs, start, (source, number), (receiver, bytes), ends);
+    if route.copying == Copying::InPieces {
+        copy_in_pieces(&mut kernel.nodes, receiver, &mut transfer);
+    }
+    kernel.protocol.transfers.push(PayloadTransfer {
+        send: Some(answer_to.0),
+        message: Some(id.0),
+        ..transfer
+    });
 }
 
 /// Without RDMA, the sender's CPU begins to write the payload of a rendezvous.

@@ -119,6 +119,7 @@ impl<'a> Engine<'a> {
             let end = self.run_round(time);
             self.run_network(end, &[]);
         }
+        self.progress.note_open(dispatch::most_open(&self.kernel()));
     }
 
     /// Runs each program up to its first wait.

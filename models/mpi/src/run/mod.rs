@@ -34,7 +34,7 @@ pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputErro
 fn run_over_mpi(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
     let cluster = Arc::new(job.cluster()?);
     let demand = admit(job, &cluster, workload)?;
-    if let Some(outcome) = try_in_parallel(job, &cluster, workload, demand.messages) {
+    if let Some(outcome) = try_in_parallel(job, &cluster, workload, demand.size()) {
         return unbuffered::check(job, &cluster, workload, outcome);
     }
     let mut engine = Engine::new(job, &cluster, workload, Partition::WHOLE)?;
@@ -110,7 +110,7 @@ fn admit(job: &Job, cluster: &Cluster, workload: &dyn Workload) -> Result<Demand
 }
 
 fn check_budget(job: &Job, nodes: u32, demand: &Demand) -> Result<(), InputError> {
-    if demand.messages <= job.limits.messages {
+    if demand.size() <= job.limits.messages {
         // Even if the ranks of a node pass everything on among themselves, one of them has to get it.
         let between_nodes = demand.bytes / job.ranks.into() * (nodes - 1).into();
         return match job.model {
@@ -120,7 +120,8 @@ fn check_budget(job: &Job, nodes: u32, demand: &Demand) -> Result<(), InputError
     }
     let mut cause = format!(
         "this run would simulate {:.2e} messages (or blocks of an alltoall), and the limit is {:.2e}",
-        demand.messages as f64, job.limits.messages as f64
+        demand.size() as f64,
+        job.limits.messages as f64
     );
     if let Some(cost) = demand.cost {
         cause += &format!(

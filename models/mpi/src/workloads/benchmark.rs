@@ -126,17 +126,15 @@ impl Workload for Benchmark {
         self.check(job.ranks)?;
         let call = planner.program_call(&Problem { nodes, ..self.problem.clone() })?;
         let (mut messages, mut bytes) = (call.messages, self.problem.layout.total());
-        let mut bundled = None;
+        let (mut blocks, mut bundled) = (0, None);
         if self.problem.collective.is_all_to_all() {
-            // Even an algorithm that bundles the blocks has to look at each of them.
-            let blocks = u64::from(job.ranks) * u64::from(job.ranks - 1);
+            blocks = u64::from(job.ranks) * u64::from(job.ranks - 1);
             let calls = self.iterations.map_or(1, |iterations| u64::from(iterations) + 1);
             let runs = Buffers::runs_of_alltoall(job.ranks);
             bundled = (messages < blocks / 4 && self.problem.layout.is_even()).then_some(Bundling {
                 runs_a_rank: runs,
                 runs_sent: messages.saturating_mul(runs / 2 * calls),
             });
-            messages = messages.max(blocks);
             bytes = bytes * job.ranks.into();
         }
         if matches!(self.problem.collective, Collective::Allgather | Collective::Allgatherv) {
@@ -145,10 +143,10 @@ impl Workload for Benchmark {
         if let Some(iterations) = self.iterations {
             let between = planner.program_call(&Problem { nodes, ..Problem::barrier(job.ranks) })?.messages;
             let calls = u64::from(iterations) + 1;
-            (messages, bytes) =
-                (messages.saturating_add(between).max(1).saturating_mul(calls), bytes * calls);
+            messages = messages.saturating_add(between).max(1).saturating_mul(calls);
+            (blocks, bytes) = (blocks.saturating_mul(calls), bytes * calls);
         }
-        Ok(Demand { messages, bytes, cost: call.cost, bundled })
+        Ok(Demand { messages, blocks, bytes, cost: call.cost, bundled })
     }
 
     fn bytes_between_nodes(&self, nodes: u32) -> Bytes {

@@ -89,12 +89,21 @@ impl<T: Launch> Launch for &T {
 pub struct Demand {
     /// The messages to simulate, or 0 if that is not known.
     pub messages: u64,
+    /// The blocks of an alltoall. Even an algorithm that bundles them has to look at each.
+    pub blocks: u64,
     /// The payload that the ranks give or get, or 0 if that is not known.
     pub bytes: Bytes,
     /// The closed form of its time, if it has one.
     pub cost: Option<Cost>,
     /// Set for an alltoall that sends many blocks in one message.
     pub bundled: Option<Bundling>,
+}
+
+impl Demand {
+    /// What counts against the limit on messages.
+    pub fn size(&self) -> u64 {
+        self.messages.max(self.blocks)
+    }
 }
 
 /// The work of checking the data of an alltoall whose messages carry many blocks, in runs of bytes that are alike.
