@@ -10,7 +10,7 @@ pub(super) const QUANTUM: f64 = 0.01;
 /// slack and the flows that then meet in another order.
 pub const BATCHING_ERROR: f64 = 3.0 * QUANTUM;
 /// The solver's work, in visits to claims, that each start or end pays for.
-pub(super) const WAGE: i64 = 8;
+pub(super) const WAGE: i64 = 1;
 /// The work that can be saved up. A run starts with this much, so small runs are exact.
 const SAVINGS: i64 = 200_000;
 /// Changes whose waits are within a factor of four wait together.
