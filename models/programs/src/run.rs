@@ -1,6 +1,10 @@
 //! Holds what the ranks of one run share.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::Duration,
+};
 
 use collsim_mpi::Layout;
 use collsim_sim_core::InputError;
@@ -22,13 +26,15 @@ pub(crate) struct Run {
     pub last_layout: RefCell<Option<Layout>>,
     /// Why this is no program to run, if the run has shown that.
     pub refusal: RefCell<Option<InputError>>,
+    /// How long the ranks' threads have had on the host to end a loop that seems endless.
+    pub waited_for_threads: Cell<Duration>,
 }
 
 impl Run {
     pub(crate) fn new(program: &MpiProgram) -> Result<Self, InputError> {
         let starter = Starter::new(program)
             .map_err(|error| InputError::new(format!("cannot prepare the run: {error}")))?;
-        let (sites, types, profile, recording, last_layout, refusal) = Default::default();
+        let (sites, types, profile, recording, last_layout, refusal, waited_for_threads) = Default::default();
         let stopwatch = Stopwatch::new(program.computing.clone()).into();
         Ok(Self {
             program: program.clone(),
@@ -40,6 +46,7 @@ impl Run {
             recording,
             last_layout,
             refusal,
+            waited_for_threads,
         })
     }
 }

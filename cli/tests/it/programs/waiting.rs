@@ -72,6 +72,7 @@ fn a_loop_that_reads_a_window_ends_with_the_write_and_hangs_without_it() {
     for (round, write) in [
         ("MPI_Win_sync(w); seen = *flag;".into(), "*flag = 1;"),
         (locked("seen = *flag;"), &put),
+        ("if (one) MPI_Win_lock_all(0, w); one = 0; MPI_Win_flush(0, w); if ((seen = *flag)) MPI_Win_unlock_all(w);".into(), "*flag = 1;"),
         (locked("MPI_Get(&seen, 1, MPI_INT, 1, 0, 1, MPI_INT, w);"), &put),
     ] {
         let outcome = wait_for_a_flag(&round, &format!("sleep(60); {write} sleep(3600);"));
@@ -84,13 +85,50 @@ fn a_loop_that_reads_a_window_ends_with_the_write_and_hangs_without_it() {
 
 #[test]
 fn a_loop_that_counts_its_calls_on_a_window_makes_them_all() {
-    let time = |rounds| {
-        let outcome = wait_for_a_flag(&format!("MPI_Win_sync(w); seen = ++one > {rounds};"), "");
+    let time = |counter: &str, rounds| {
+        let round = format!(
+            "static int *heap, global; if (!heap) heap = calloc(1, 4); MPI_Win_sync(w); seen = ++{counter} > {rounds};"
+        );
+        let outcome = wait_for_a_flag(&round, "");
         assert!(!outcome["machine"]["assumptions"].to_string().contains("not sent"), "{outcome}");
         outcome["time_ns"]["max"].as_f64().unwrap()
     };
-    let (short, long) = (time(200) - time(100), time(20_100) - time(100));
-    assert!((long / short - 200.0).abs() < 1e-6, "{short} {long}");
+    for counter in ["one", "global", "*heap"] {
+        let [short, long] = [200, 20_100].map(|rounds| time(counter, rounds) - time(counter, 100));
+        assert!((long / short - 200.0).abs() < 1e-6, "{counter}: {short} {long}");
+    }
+}
+
+#[test]
+fn a_loop_that_another_thread_ends_is_no_hang_and_meets_no_timeout() {
+    let poll = "MPI_Iprobe(0, 0, W, &size, MPI_STATUS_IGNORE);";
+    for (pause, round) in [(3_000_000, poll), (100_000, "usleep(10000); if (MPI_Wtime() > 60) abort();")] {
+        let desk = Desk::with_program(&format!(
+            "pthread_t helper; pthread_create(&helper, 0, work, 0); while (!done) {{ {round} }}"
+        ));
+        let helper = format!(
+            "#include <pthread.h>\nvolatile int done; void *work(void *none) {{ usleep({pause}); done = 1; return none; }}\nint main"
+        );
+        desk.write("t.c", desk.read("t.c").replace("int main", &helper));
+        desk.succeed("run t.c --ranks 1 --max-compute 59s");
+    }
+}
+
+#[test]
+fn the_request_of_a_put_ends_when_a_local_flush_would() {
+    let desk = Desk::with_program(
+        r#"static char out[1 << 22]; char *in; MPI_Win w; MPI_Request r;
+           MPI_Win_allocate(sizeof out, 1, MPI_INFO_NULL, W, &in, &w); MPI_Win_lock_all(0, w);
+           for (int has_request = 0; rank && has_request < 2; has_request++) {
+             double start = MPI_Wtime();
+             if (has_request) MPI_Rput(out, sizeof out, MPI_CHAR, 0, 0, sizeof out, MPI_CHAR, w, &r), MPI_Wait(&r, MPI_STATUS_IGNORE);
+             else MPI_Put(out, sizeof out, MPI_CHAR, 0, 0, sizeof out, MPI_CHAR, w), MPI_Win_flush_local(0, w);
+             printf("%.5f\n", MPI_Wtime() - start); MPI_Win_flush(0, w);
+           }
+           MPI_Win_unlock_all(w); MPI_Win_free(&w);"#,
+    );
+    let outcome = desk.json("run t.c --ranks 2");
+    assert!(printed(&outcome)[0] == printed(&outcome)[1] && printed(&outcome)[0] > "0.0003", "{outcome}");
 }
 
 #[test]
@@ -117,14 +155,15 @@ fn python_has_threads_pools_and_timeouts() {
     desk.write(
         "t.py",
         "from mpi4py import MPI
-import asyncio, concurrent.futures, multiprocessing, threading
+import asyncio, concurrent.futures, multiprocessing, subprocess, threading
 with concurrent.futures.ThreadPoolExecutor(2) as pool:
     print(sum(pool.map(lambda n: sum(range(n)), [300000] * 4)))
 with multiprocessing.get_context('fork').Pool(2) as pool:
     print(pool.map(abs, [-1, 2]))
 threading.Event().wait(0.1)
 asyncio.run(asyncio.sleep(0.1))
-print(round(MPI.Wtime(), 1))",
+print(round(MPI.Wtime(), 1))
+subprocess.run(['sleep', '0.2'], timeout=60)",
     );
     assert_eq!(printed(&desk.json("run t.py --ranks 1")), ["179999400000", "[1, 2]", "0.2"]);
 }

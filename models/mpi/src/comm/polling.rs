@@ -33,6 +33,9 @@ const BEFORE_SLEEP: u64 = 32;
 const EFFORT_OF_A_CALL: u64 = 4;
 /// A loop that may end by itself is replayed for so many times longer, since to skip its rounds can change what it does.
 const PATIENCE_WITH_COUNTERS: u64 = 20;
+/// After so many failures a loop is asked for the hash of its variables, so many times.
+const BEFORE_STATES: u64 = 5000;
+const MOST_STATES: usize = 12;
 /// The most rounds that a program repeats by itself before it asks again.
 const MOST_REPEATS: u64 = 4096;
 
@@ -154,8 +157,8 @@ pub struct Streak<Subject> {
     /// The last work between polls, and the time that this took.
     work: (Time, Time),
     repeatable: Option<(Time, bool)>,
-    /// The first place at which it has told of its variables, and their hash.
-    state: Option<(u32, u64)>,
+    /// The places at which it has told of its variables, and their hashes.
+    states: Vec<(u32, u64)>,
     reads_clock: bool,
     has_succeeded: bool,
 }
@@ -184,7 +187,7 @@ impl<Subject: Ord> Streak<Subject> {
             poll_began: now,
             work: (Time::ZERO, Time::ZERO),
             repeatable: None,
-            state: None,
+            states: Vec::new(),
             reads_clock: false,
             has_succeeded: false,
         }
@@ -275,13 +278,21 @@ impl<Subject: Ord> Streak<Subject> {
 
     /// Whether [`Self::note_state`] could tell it anything new. A time that it has read is no counter.
     pub fn asks_for_state(&self) -> bool {
-        !self.reads_clock && !self.site().counts
+        !self.reads_clock
+            && self.failures > BEFORE_STATES
+            && self.states.len() < MOST_STATES
+            && !self.site().counts
     }
 
     /// Notes a hash of the program's variables in the poll at `site`.
     pub fn note_state(&mut self, site: u32, fingerprint: u64) {
-        let first = *self.state.get_or_insert((site, fingerprint));
-        self.site().counts |= first.0 == site && first.1 != fingerprint;
+        self.site().counts |= self.states.iter().any(|&(place, other)| place == site && other != fingerprint);
+        self.states.push((site, fingerprint));
+    }
+
+    /// Whether it goes on only because nothing else can move, and may soon be found endless.
+    pub fn is_on_last_chance(&self) -> bool {
+        self.last_chance.is_some()
     }
 
     /// Whether the loop is not known to end by itself, so that following it may be all in vain.

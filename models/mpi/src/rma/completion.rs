@@ -24,8 +24,8 @@ impl Window {
     /// Sends a signal that ends the operations so far, and acts once they have all reached `target`.
     pub(super) fn signal(&self, target: u32, signal: Signal) {
         self.me().outstanding.reading.remove(&target);
-        let unflushed = self.me().outstanding.unflushed.remove(&target).unwrap_or_default();
-        self.send(target, Message::After(unflushed.unacknowledged, signal));
+        let unacknowledged = self.me().outstanding.unflushed.remove(&target).unwrap_or_default();
+        self.send(target, Message::After(unacknowledged, signal));
     }
 
     /// Completes the operations to `targets` at both ends.
@@ -33,9 +33,9 @@ impl Window {
         self.await_admission(targets).await;
         let unflushed: Vec<_> =
             self.me().outstanding.unflushed.extract_if(targets.positions(), |_, _| true).collect();
-        for &(target, sent) in unflushed.iter().filter(|(_, sent)| sent.unacknowledged > 0) {
+        for &(target, unacknowledged) in unflushed.iter().filter(|sent| sent.1 > 0) {
             let id = self.expect_answer(target, None);
-            self.send(target, Message::After(sent.unacknowledged, Signal::Flush { id }));
+            self.send(target, Message::After(unacknowledged, Signal::Flush { id }));
         }
         self.await_answers(targets).await;
         for (target, _) in unflushed {

@@ -5,9 +5,25 @@ use collsim_sim_core::Bytes;
 
 use super::{
     LockKind,
+    in_order::Lane,
     lock_queue::Level,
     transfer::{Action, INTEGER, Transfer},
 };
+
+/// Between which members a message goes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leg {
+    pub from: u32,
+    pub to: u32,
+    /// Whether the sends of the rank that began the exchange count in the result.
+    pub counted: bool,
+}
+
+impl Leg {
+    pub(super) fn back(self) -> Self {
+        Self { from: self.to, to: self.from, ..self }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Message {
@@ -66,6 +82,14 @@ impl Message {
         match self {
             Self::Transfer(_) | Self::Answer { .. } | Self::SlotFreed | Self::IntegerChanged => self.data(),
             _ => INTEGER,
+        }
+    }
+
+    pub(super) fn lane(self) -> Option<Lane> {
+        match self {
+            Self::Transfer(transfer) if transfer.is_atomic() => Some(Lane::Atomics),
+            Self::Lock(..) | Self::After(_, Signal::Unlock { .. }) => Some(Lane::Locks),
+            _ => None,
         }
     }
 

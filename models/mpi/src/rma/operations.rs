@@ -12,7 +12,7 @@ use collsim_spec::ErrorClass;
 
 use super::{
     Error, Op, Payload, Place, Result, Window,
-    awaited::Targets,
+    awaited::Awaited,
     conflicts::{MemoryAccess, Use},
     message::Message,
     state::{AccessEpoch, Member, Reply},
@@ -26,10 +26,18 @@ pub struct Fetched {
     reply: Reply,
 }
 
+/// An operation with real bytes that has begun.
+#[derive(Debug)]
+pub struct Started {
+    target: u32,
+    id: u64,
+    reply: Option<Reply>,
+}
+
 impl Window {
     /// `MPI_Put`. The bytes are zeros, apart from `value` at their start.
     pub async fn put(&self, at: Place, bytes: Bytes, value: Option<i64>) -> Result<()> {
-        self.issue(at, bytes, Action::Put(value.unwrap_or(0)), None, None).await
+        self.issue(at, bytes, Action::Put(value.unwrap_or(0)), None, None).await.map(drop)
     }
 
     /// `MPI_Get`.
@@ -39,7 +47,7 @@ impl Window {
 
     /// `MPI_Accumulate`. All of `bytes` take time, and the integer at their start changes.
     pub async fn accumulate(&self, at: Place, bytes: Bytes, op: Op, operand: i64) -> Result<()> {
-        self.issue(at, bytes, Action::Accumulate(op, operand), None, None).await
+        self.issue(at, bytes, Action::Accumulate(op, operand), None, None).await.map(drop)
     }
 
     /// `MPI_Fetch_and_op` on an integer of 8 bytes.
@@ -52,13 +60,24 @@ impl Window {
         self.fetch(at, INTEGER, Action::CompareAndSwap { expected, new }).await
     }
 
-    /// Starts an operation with real bytes. For one that reads, [`Self::value_of`] waits until they are back.
-    pub async fn transfer(&self, target: u32, payload: Payload) -> Result<Option<Fetched>> {
+    /// Starts an operation with real bytes.
+    pub async fn transfer(&self, target: u32, payload: Payload) -> Result<Started> {
         let action = payload.effect.action();
         let bytes = payload.ranges.iter().map(|range| range.end - range.start).sum();
         let reply = action.fetches().then(Reply::default);
-        self.issue(Place::new(target, Bytes::ZERO), bytes, action, reply.clone(), Some(payload)).await?;
-        Ok(reply.map(|reply| Fetched { target, reply }))
+        let id =
+            self.issue(Place::new(target, Bytes::ZERO), bytes, action, reply.clone(), Some(payload)).await?;
+        Ok(Started { target, id, reply })
+    }
+
+    /// Waits until the buffers of such an operation are free, as `MPI_Wait` does after `MPI_Rput` or `MPI_Rget`.
+    pub async fn wait_for(&self, Started { target, id, reply }: Started) {
+        match reply {
+            Some(reply) => _ = self.value_of(&Fetched { target, reply }).await,
+            None => {
+                self.until(Awaited::Answers, |me| !me.outstanding.borrowing.contains(&(target, id))).await
+            }
+        }
     }
 
     /// The integer that an operation on this window found at its target. If no flush or end of an epoch has
@@ -110,6 +129,7 @@ impl Window {
         Ok(Fetched { target: at.target, reply })
     }
 
+    /// Gives the id of the operation.
     async fn issue(
         &self,
         at: Place,
@@ -117,7 +137,7 @@ impl Window {
         action: Action,
         reply: Option<Reply>,
         payload: Option<Payload>,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         let Place { target, offset } = at;
         self.enter(payload.as_ref().map_or(action.call(), |payload| payload.call), |me| {
             self.check_peer(target)?;
@@ -153,48 +173,26 @@ impl Window {
             drop(me);
             self.shared.launch(&mut self.comm.kernel(), self.position(), target, transfer);
         }
-        Ok(())
+        Ok(transfer.id)
     }
 
     /// What the origin must do before it sends an operation.
     async fn prepare(&self, target: u32, transfer: Transfer) {
-        let (bytes, me, direct) =
-            (transfer.bytes, self.comm.world_rank(), self.agent(target) == Agent::Hardware);
+        let Transfer { bytes, action, .. } = transfer;
+        // No NIC reduces a vector: the origin fetches it, reduces, and writes the result back.
+        let reduces = bytes > INTEGER && action.usage() == Use::AtomicWrite;
+        if self.agent(target) == Agent::Cpu || transfer.is_atomic() && bytes <= INTEGER {
+            return;
+        }
+        let me = self.comm.world_rank();
         let work = |work| poll_fn(move |_| shared_memory::poll_local_work(&mut self.comm.kernel(), me, work));
-        let is_near = || self.shared.share_a_node(&self.comm.kernel(), self.position(), target);
-        if transfer.is_atomic() {
-            // Atomics act in the order of their calls, and a small message could overtake a large one.
-            let unflushed = self.me().outstanding.unflushed.get(&target).copied().unwrap_or_default();
-            if unflushed.largest_accumulate > bytes {
-                self.finish_transfers(Targets::One(target)).await;
-            }
+        if self.shared.share_a_node(&self.comm.kernel(), self.position(), target) {
+            work(LocalWork::Copy(bytes)).await;
+        } else if reduces && !action.fetches() {
+            self.ask(target, |id| Message::Transfer(Transfer { id, action: Action::Get, ..transfer })).await;
         }
-        match transfer.action {
-            Action::Put(_) | Action::Get if direct && is_near() => work(LocalWork::Copy(bytes)).await,
-            Action::FetchAndOp(op, _) if direct && bytes > INTEGER => {
-                if is_near() {
-                    work(LocalWork::Copy(bytes)).await;
-                }
-                if op != Op::Keep {
-                    work(LocalWork::Reduce(bytes)).await;
-                }
-            }
-            // No NIC reduces a vector: the origin fetches it, reduces, and writes the result back.
-            Action::Accumulate(..) if direct && bytes > INTEGER => {
-                if !is_near() {
-                    self.ask(target, |id| {
-                        Message::Transfer(Transfer { id, action: Action::Get, ..transfer })
-                    })
-                    .await;
-                }
-                work(LocalWork::Reduce(bytes)).await;
-            }
-            _ => {}
-        }
-        if transfer.is_atomic() {
-            let mut me = self.me();
-            let largest = &mut me.outstanding.unflushed.entry(target).or_default().largest_accumulate;
-            *largest = bytes.max(*largest);
+        if reduces {
+            work(LocalWork::Reduce(bytes)).await;
         }
     }
 

@@ -14,25 +14,10 @@ use super::{
     component::TargetCpu,
     conflicts::MemoryAccess,
     lock_queue::Level,
-    message::{Message, Signal},
+    message::{Leg, Message, Signal},
     state::{Shared, Slot},
     transfer::Transfer,
 };
-
-/// Between which members a message goes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Leg {
-    pub from: u32,
-    pub to: u32,
-    /// Whether the sends of the rank that began the exchange count in the result.
-    counted: bool,
-}
-
-impl Leg {
-    fn back(self) -> Self {
-        Self { from: self.to, to: self.from, ..self }
-    }
-}
 
 impl Shared {
     pub(super) fn share_a_node(&self, kernel: &Kernel, one: u32, other: u32) -> bool {
@@ -88,11 +73,17 @@ impl Shared {
         // A passive target does not know which of the origin's calls are being measured.
         let own_setting = kernel.observer.counts_sends_of(from);
         kernel.observer.count_sends_of(from, leg.counted);
+        let ticket = message.lane().map(|lane| self.in_order.borrow_mut().send(leg.from, leg.to, lane));
         let shared = self.clone();
         protocol::send_active(kernel, active, move |kernel, arrival| {
             let message = if arrival.corrupted { shared.damage(kernel, leg, message) } else { Some(message) };
-            if let Some(message) = message {
-                shared.deliver(kernel, leg, message);
+            match (message, ticket) {
+                (None, _) => {}
+                (Some(message), None) => shared.deliver(kernel, leg, message),
+                (Some(message), Some(ticket)) => {
+                    let due = shared.in_order.borrow_mut().arrive(ticket, (leg, message));
+                    due.into_iter().for_each(|(leg, message)| shared.deliver(kernel, leg, message));
+                }
             }
         });
         kernel.observer.count_sends_of(from, own_setting);
@@ -274,7 +265,7 @@ impl Shared {
         let is_copied = !is_answered || within_node || bytes <= kernel.nodes.eager_limit(false);
         let mut member = self.member(origin);
         let outstanding = &mut member.outstanding;
-        outstanding.unflushed.entry(target).or_default().unacknowledged += u64::from(!is_answered);
+        *outstanding.unflushed.entry(target).or_default() += u64::from(!is_answered);
         if !is_answered {
             outstanding.unanswered.remove(&(target, id));
         }

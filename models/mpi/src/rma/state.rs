@@ -14,8 +14,9 @@ use super::{
     Asserts, Error, LockKind, Payload, Result,
     component::Profile,
     conflicts::{AccessLog, Scope},
+    in_order::InOrder,
     lock_queue::{Level, LockQueue},
-    message::Signal,
+    message::{Leg, Message, Signal},
     order::{LogicalTime, Order},
     transfer::{Action, Transfer},
 };
@@ -50,6 +51,7 @@ pub(super) struct Shared {
     pub idle_spins: Cell<u32>,
     /// The real bytes of the operations on their way, by origin and id.
     pub payloads: RefCell<BTreeMap<(u32, u64), Payload>>,
+    pub in_order: RefCell<InOrder<(Leg, Message)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -226,19 +228,13 @@ pub(super) struct Outstanding {
     pub unanswered: BTreeMap<(u32, u64), Option<Reply>>,
     /// The operations that still need the origin's buffer.
     pub borrowing: BTreeSet<(u32, u64)>,
-    /// The targets that it has sent operations to since they were last flushed.
-    pub unflushed: BTreeMap<u32, Unflushed>,
+    /// The targets that it has sent operations to since they were last flushed, each with the writes that its CPU takes
+    /// without an answer.
+    pub unflushed: BTreeMap<u32, u64>,
     /// Those of them that it has read from since the last local flush.
     pub reading: BTreeSet<u32>,
     /// Whether the slot that its post found taken has been emptied since.
     pub slot_freed: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Unflushed {
-    /// The writes that the target's CPU takes without an answer.
-    pub unacknowledged: u64,
-    pub largest_accumulate: Bytes,
 }
 
 /// The unacknowledged writes that a target has taken from one origin, and the signal that waits for the rest.

@@ -65,6 +65,7 @@ impl Windows {
             freed: Cell::new(0),
             idle_spins: Cell::new(0),
             payloads: RefCell::default(),
+            in_order: RefCell::default(),
         };
         self.alive.borrow_mut().insert(number, Rc::new(shared));
         number

@@ -5,7 +5,7 @@
 //! one process is one rank. The program's memory is touched only through [`pointers`].
 
 #![cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
-#![allow(unsafe_code)]
+#![allow(unsafe_code, clippy::disallowed_macros)]
 
 #[macro_use]
 mod error;

@@ -103,6 +103,19 @@ impl Process {
         self.batches.get_mut().watchdog.excuse(time);
     }
 
+    /// Lets its further threads run until they have ended, for at most `patience`. Gives how long that took.
+    pub(crate) fn wait_for_threads(&mut self, patience: Duration) -> Duration {
+        const STEP: Duration = Duration::from_millis(10);
+        let listener = self.batches.get_mut();
+        let (tasks, mut waited) = (format!("/proc/{}/task", listener.child.id()), Duration::ZERO);
+        while waited < patience && std::fs::read_dir(&tasks).is_ok_and(|threads| threads.count() > 1) {
+            listener.watchdog.reset();
+            listener.wait(STEP, PollFlags::empty()).ok();
+            waited += STEP;
+        }
+        waited
+    }
+
     pub(crate) fn was_told_to_stop(&self) -> bool {
         self.batches.get_ref().was_told_to_stop
     }

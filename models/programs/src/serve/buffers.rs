@@ -92,10 +92,14 @@ impl Session {
                     let registers = registers.iter().map(|&register| Start::Register(register));
                     let holders: Vec<_> =
                         registers.chain(slots.iter().map(|&slot| Start::InFrame(slot))).collect();
-                    // A cast in the call says that the block is meant to hold something else.
-                    let has_cast = || {
-                        self.run.sites.place(self.site.number).is_some_and(|place| place.code.contains("*)"))
+                    // A cast says that the block is meant to hold something else. It may be on a further line of the call.
+                    let may_cast = |code: &str| {
+                        code.contains("*)")
+                            || code.contains("_cast<")
+                            || code.matches('(').count() != code.matches(')').count()
                     };
+                    let has_cast =
+                        || self.run.sites.place(self.site.number).is_some_and(|place| may_cast(&place.code));
                     check_pointers(&argument.values, &variables(), &holders, *size).filter(|_| !has_cast())
                 }),
         };

@@ -50,6 +50,12 @@ impl Session {
             if !streak.goes_on(FailedPoll { subject, answer: 0, is_remote: false }).await {
                 return self.hang().await;
             }
+            if streak.is_on_last_chance() {
+                // What ends the loop may be another thread, which takes real time.
+                let (waited, patience) = (&self.run.waited_for_threads, self.run.program.patience / 3);
+                let left = patience.saturating_sub(waited.get());
+                waited.set(waited.get() + self.peer.borrow_mut().process.wait_for_threads(left));
+            }
         }
         let repeats = self.streak.as_mut().and_then(|streak| streak.repeats());
         self.leave = repeats.map_or(Time::ZERO, |repeats| repeats.time);
@@ -194,6 +200,9 @@ impl Session {
 
     pub(super) fn end_streak(&mut self) {
         if let Some(streak) = self.streak.take() {
+            if streak.is_on_last_chance() {
+                self.run.waited_for_threads.take();
+            }
             streak.end();
             self.peer.borrow_mut().process.note_progress();
         }

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use collsim_mpi::{
     Buffer, Comm, MessageBuffer, Rank, Request,
     front_end::{Envelope, RequestId, Streak},
-    rma::{Fetched, Window},
+    rma::{Started, Window},
 };
 use collsim_protocol::{Done, Reply};
 use collsim_sim_core::{Bytes, Time};
@@ -27,8 +27,8 @@ pub(crate) struct Session {
     /// The open requests that nobody will wait for.
     pub(super) forgotten: Vec<u32>,
     pub(super) windows: BTreeMap<u32, Window>,
-    /// The accesses that a request of the program may still wait for, by their callbacks.
-    pub(super) awaitable: BTreeMap<u32, Fetched>,
+    /// The accesses that a request of the program may still wait for, by those requests.
+    pub(super) awaitable: BTreeMap<u32, Started>,
     /// Those of all ranks.
     pub(super) targets: Targets,
     pub(super) errors_return: bool,

@@ -1,5 +1,5 @@
 //! Recognises a loop that makes the same calls on a window again and again, without anything changing. A round is a fetch of
-//! one integer and a flush, or `MPI_Win_sync` alone, or a lock and an unlock with such calls or none between them.
+//! one integer and a flush, or a flush or `MPI_Win_sync` alone, or a lock and an unlock with such calls or none between.
 //!
 //! The simulation does not hold the memory of a window. So it goes by what the fetch finds or, if the program reads the
 //! memory by itself, by the program's variables.
@@ -11,6 +11,8 @@ use collsim_sim_core::Bytes;
 /// So many rounds are always sent. Each later one counts as a failed poll. Benchmarks fetch in a loop too, so those get more.
 const SENT_ROUNDS: u32 = 1000;
 const SENT_FETCHES: u32 = 100_000;
+/// To hash a program's variables takes a while. The number is odd, since Python's counters take turns at two addresses.
+const ROUNDS_A_STATE: u32 = 251;
 
 /// What an access does to the integer that it fetches.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,7 +99,7 @@ impl Move {
                 target.is_none_or(|target| target == fetch.target)
             }
             (_, Self::Call(WindowCall::Unlock { .. })) => first.locks(),
-            (_, Self::Call(WindowCall::Sync)) => first == self,
+            (_, Self::Call(WindowCall::Sync | WindowCall::Flush { .. })) => first == self,
             _ => false,
         }
     }
@@ -119,7 +121,7 @@ pub(super) struct Spin {
 impl Spin {
     /// `None` if no round begins with `first`.
     pub(super) fn new(window: u32, first: Move) -> Option<Self> {
-        let begins = first.locks() || matches!(first, Move::Fetch(_) | Move::Call(WindowCall::Sync));
+        let begins = first.locks() || matches!(first, Move::Fetch(_)) || first.closes(&first);
         begins.then(|| Self {
             window,
             round: vec![first],
@@ -141,7 +143,7 @@ impl Spin {
 
     /// Whether only the program's variables can tell that the round which has just ended got no further.
     pub(super) fn needs_state(&self) -> bool {
-        self.fetch().is_none() && self.rounds >= SENT_ROUNDS / 2
+        self.fetch().is_none() && self.rounds.is_multiple_of(ROUNDS_A_STATE)
     }
 
     /// Goes on with `next`, or gives that back if it is no part of the round.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use collsim_mpi::rma::{self, Asserts, Effect, LockKind, Payload, Window};
+use collsim_mpi::rma::{self, Asserts, Effect, LockKind, Payload, Started, Window};
 use collsim_protocol::{self as protocol, Access, Action, Answer, Operator, Order, Stretch, WindowCall};
 use collsim_sim_core::Bytes;
 
@@ -74,7 +74,7 @@ impl Session {
     pub(super) fn move_of(&self, number: u32, call: &WindowCall) -> Option<Move> {
         use WindowCall::{Flush, Lock, LockAll, Sync, Unlock};
         match call {
-            WindowCall::Access { target, displacement, access, callback: Some(_) } => {
+            WindowCall::Access { target, displacement, access, callback: Some(_), request: None } => {
                 let (_, offset) = self.locate(self.windows.get(&number)?, *target, *displacement);
                 Fetch::of(number, *target, offset, access).map(Move::Fetch)
             }
@@ -127,10 +127,19 @@ impl Session {
             WindowCall::LockAll { asserts } => window.lock_all(asserts_of(asserts)).await?,
             WindowCall::Unlock { target: Some(target) } => window.unlock(target).await?,
             WindowCall::Unlock { target: None } => window.unlock_all().await?,
-            WindowCall::Flush { target: Some(target), is_local: false } => window.flush(target).await?,
-            WindowCall::Flush { target: Some(target), is_local: true } => window.flush_local(target).await?,
-            WindowCall::Flush { target: None, is_local: false } => window.flush_all().await?,
-            WindowCall::Flush { target: None, is_local: true } => window.flush_local_all().await?,
+            WindowCall::Flush { target, is_local } => {
+                let began = self.world.now();
+                match (target, is_local) {
+                    (Some(target), false) => window.flush(target).await?,
+                    (Some(target), true) => window.flush_local(target).await?,
+                    (None, false) => window.flush_all().await?,
+                    (None, true) => window.flush_local_all().await?,
+                }
+                // Programs also flush in a loop, just to make progress.
+                if self.world.now() == began {
+                    self.world.make_progress().await;
+                }
+            }
             WindowCall::Sync => {
                 window.note_unseen_store();
                 self.world.make_progress().await;
@@ -142,12 +151,13 @@ impl Session {
                     window.note_store(Bytes(start)..Bytes(start.saturating_add(length)));
                 }
             }
-            WindowCall::Access { target, displacement, access, callback } => {
-                self.access((number, window), (target, displacement), access, callback).await?;
+            WindowCall::Access { target, displacement, access, callback, request } => {
+                let started = self.access((number, window), (target, displacement), access, callback).await?;
+                self.awaitable.extend(request.map(|request| (request, started)));
             }
-            WindowCall::Await { callback } => {
-                if let Some(fetched) = self.awaitable.remove(&callback) {
-                    window.value_of(&fetched).await;
+            WindowCall::Await { request } => {
+                if let Some(started) = self.awaitable.remove(&request) {
+                    window.wait_for(started).await;
                 }
             }
         }
@@ -160,7 +170,7 @@ impl Session {
         (position, displacement): (u32, i64),
         access: Access,
         callback: Option<u32>,
-    ) -> rma::Result<()> {
+    ) -> rma::Result<Started> {
         const FAR_AWAY: u64 = 1 << 60;
         let (target, offset) = self.locate(window, position, displacement);
         let ranges = access.stretches.iter().filter(|stretch| stretch.length > 0).map(|stretch| {
@@ -187,10 +197,6 @@ impl Session {
             }
             !is_kept
         });
-        let fetched =
-            window.transfer(position, Payload { call: self.site.function, effect, ranges, arrive }).await?;
-        let has_request = self.site.function.starts_with("MPI_R");
-        self.awaitable.extend(callback.zip(fetched).filter(|_| has_request));
-        Ok(())
+        window.transfer(position, Payload { call: self.site.function, effect, ranges, arrive }).await
     }
 }

@@ -65,6 +65,14 @@ fn within_a_node_a_put_is_a_copy_as_a_get_is() {
 }
 
 #[test]
+fn operations_of_one_packet_do_not_beat_the_driver_that_emulates_them() {
+    let job = on_fabric(2, "opa");
+    let (size, rate) = (job.fabric.link.mtu, job.fabric.software.emulation_rate.unwrap());
+    let time = reported(&measure(&job, BenchmarkKind::GetBandwidth, Synchronisation::Flush, size));
+    assert!(time >= rate.time_for(size), "{time}");
+}
+
+#[test]
 fn large_operations_fill_the_link_in_each_direction() {
     use BenchmarkKind::*;
     let job = job(2);

@@ -40,6 +40,20 @@ fn fetch_and_op_counts_every_rank() {
 }
 
 #[test]
+fn atomics_act_in_order_even_if_messages_stall() {
+    assert_clean(&run(&on_fabric(2, "tcp-cloud"), |world, window| async move {
+        window.lock_all(Asserts::NONE).await?;
+        for value in (1..500).filter(|_| world.rank() == 1) {
+            window.accumulate(COUNTER, Bytes(8), Op::Replace, value).await?;
+            let read = window.fetch_and_op(COUNTER, Op::Keep, 0).await?;
+            window.flush(0).await?;
+            assert_eq!(window.value_of(&read).await, value);
+        }
+        window.unlock_all().await
+    }));
+}
+
+#[test]
 fn an_exclusive_lock_excludes_and_a_shared_one_does_not() {
     for job in all_jobs(7) {
         assert_clean(&run(&job, |world, window| async move {

@@ -46,6 +46,17 @@ pub fn size_of_block(address: usize) -> Option<usize> {
     is_known.then_some((entry % (1 << SIZE_BITS)) as usize)
 }
 
+/// The blocks that are known.
+pub fn blocks() -> impl Iterator<Item = Range<usize>> {
+    BLOCKS.iter().map(|slot| slot.load(Relaxed) as usize).enumerate().filter(|&(_, entry)| entry != 0).map(
+        |(slot, entry)| {
+            let tag = entry >> SIZE_BITS;
+            let start = (tag << SLOT_BITS | ((slot ^ tag ^ (tag >> SLOT_BITS)) % BLOCKS.len())) * ALIGNMENT;
+            start..start + entry % (1 << SIZE_BITS)
+        },
+    )
+}
+
 fn forget(address: usize) -> Option<usize> {
     size_of_block(address).inspect(|_| slot_and_tag(address).0.store(0, Relaxed))
 }

@@ -21,10 +21,6 @@ const NANOSECOND: u64 = 1000;
 pub(super) const START_OF_JOB: i64 = 1_735_689_600;
 const TIMER_ABSTIME: c_int = 1;
 
-#[expect(
-    clippy::disallowed_macros,
-    reason = "a process is one rank, and this is the clock of one of its threads"
-)]
 thread_local! {
     /// How far a thread other than the main one has got.
     static OWN_TIME: Cell<u64> = const { Cell::new(0) };
@@ -129,28 +125,35 @@ fn duration(time: TimeSpec) -> u64 {
     (time.nanoseconds() * i128::from(NANOSECOND)).clamp(0, u64::MAX.into()) as u64
 }
 
-/// The thread has waited for `time` on the host, since its clock showed `began`.
+/// Brings the thread's clock to `time` after it showed `began`. Another thread's calls may have moved it meanwhile.
 pub(super) fn catch_up(function: &'static str, began: u64, time: TimeSpec) {
-    if in_turn(function, || clock::sleep(duration(time))).is_none() {
-        run_ahead(began.saturating_add(duration(time)));
+    let end = began.saturating_add(duration(time));
+    if in_turn(function, || clock::sleep(end.saturating_sub(now()))).is_none() {
+        run_ahead(end);
     }
 }
 
 /// Gives 0 or the number of an error.
 pub(super) fn sleep_for(function: &'static str, time: TimeSpec, rest: Option<&mut TimeSpec>) -> c_int {
+    /// A program that waits for its threads or children sleeps in shorter steps than this.
+    const LONGEST_ON_HOST: i128 = 1_000_000_000;
     if time.seconds < 0 || !(0..1_000_000_000).contains(&time.fraction) {
         return sys::EINVAL;
     }
-    if in_turn(function, || clock::sleep(duration(time))).is_some() {
-        return 0;
-    }
-    let (began, wanted) = (now(), (&raw const time).expose_provenance());
-    let rest = rest.map_or(0, |rest| std::ptr::from_mut(rest).expose_provenance());
-    // SAFETY: The call reads one `timespec`, and may write another.
-    if unsafe { sys::system_call(sys::SYS_CLOCK_NANOSLEEP, [sys::CLOCK_REALTIME as usize, 0, wanted, rest]) }
-        != 0
-    {
-        return sys::errno();
+    let began = now();
+    let on_host = match life::is_main_thread() {
+        true => {
+            life::has_company().then(|| TimeSpec::from_nanoseconds(time.nanoseconds().min(LONGEST_ON_HOST)))
+        }
+        false => Some(time),
+    };
+    if let Some(on_host) = on_host {
+        let rest = rest.map_or(0, |rest| std::ptr::from_mut(rest).expose_provenance());
+        let arguments = [sys::CLOCK_REALTIME as usize, 0, (&raw const on_host).expose_provenance(), rest];
+        // SAFETY: The call reads one `timespec`, and may write another.
+        if unsafe { sys::system_call(sys::SYS_CLOCK_NANOSLEEP, arguments) } != 0 {
+            return sys::errno();
+        }
     }
     catch_up(function, began, time);
     0

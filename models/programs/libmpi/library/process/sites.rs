@@ -149,7 +149,8 @@ fn words_of(frame: &Range<usize>) -> Vec<(usize, usize)> {
     words
 }
 
-/// A hash of the callers' local variables. A loop that only waits leaves it as it is.
+/// A hash of the program's variables: the callers' own, the static ones, and the start of each known block. A loop
+/// that only waits leaves it as it is.
 pub(super) fn fingerprint() -> u64 {
     let mut hasher = DefaultHasher::new();
     if let Some(variables) = python::variables() {
@@ -158,6 +159,9 @@ pub(super) fn fingerprint() -> u64 {
         for [own, caller] in stack::walk().array_windows() {
             (own.address, own.registers, words_of(&(own.top()..caller.top()))).hash(&mut hasher);
         }
+        let starts =
+            heap::blocks().map(|block| block.start..block.start + block.len().next_multiple_of(8).min(256));
+        starts.chain(stack::static_variables()).for_each(|memory| words_of(&memory).hash(&mut hasher));
     }
     hasher.finish()
 }

@@ -81,6 +81,20 @@ pub fn file_at(address: usize) -> Option<(String, usize)> {
     Some((if name.is_empty() { EXECUTABLE.clone() } else { name.to_string_lossy().into_owned() }, base))
 }
 
+/// The last segment of the executable, which holds its variables.
+pub fn static_variables() -> Option<Range<usize>> {
+    extern "C" fn visit(file: &sys::LoadedFile, _: usize, data: *mut c_void) -> c_int {
+        // SAFETY: The loader passes what `static_variables` gave it.
+        unsafe { data.cast::<Option<Range<usize>>>().write(file.loaded().last()) };
+        // The executable comes first.
+        1
+    }
+    let mut last: Option<Range<usize>> = None;
+    // SAFETY: `visit` takes its data for this.
+    unsafe { sys::dl_iterate_phdr(visit, (&raw mut last).cast()) };
+    last
+}
+
 /// What is loaded at an address: the file's name, where the file begins, and the segment.
 type Loaded = (&'static CStr, usize, Range<usize>);
 
@@ -90,18 +104,9 @@ static OWN_CODE: LazyLock<Range<usize>> =
 fn find(address: usize) -> Option<Loaded> {
     type Search = (usize, Option<Loaded>);
     extern "C" fn visit(file: &sys::LoadedFile, _: usize, data: *mut c_void) -> c_int {
-        // SAFETY: The loader describes a loaded file, and passes the search that `find` gave it.
-        let ((address, found), segments) = unsafe {
-            (
-                &mut *data.cast::<Search>(),
-                std::slice::from_raw_parts(file.segments, file.segment_count.into()),
-            )
-        };
-        let loaded = segments.iter().filter(|part| part.kind == sys::PT_LOAD);
-        let mut ranges = loaded
-            .map(|part| (file.base.wrapping_add(part.address), part.size))
-            .map(|(start, size)| start..start.saturating_add(size));
-        if let Some(segment) = ranges.find(|range| range.contains(address)) {
+        // SAFETY: The loader passes the search that `find` gave it.
+        let (address, found) = unsafe { &mut *data.cast::<Search>() };
+        if let Some(segment) = file.loaded().find(|range| range.contains(address)) {
             // SAFETY: The name lives as long as the file is loaded, which is while its code is on the stack.
             *found = Some((unsafe { CStr::from_ptr(file.name) }, file.base, segment));
         }

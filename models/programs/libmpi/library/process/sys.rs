@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int, c_long, c_void};
 pub const SYS_CLOCK_GETTIME: c_long = 228;
 pub const SYS_CLOCK_NANOSLEEP: c_long = 230;
 pub const SYS_GETRUSAGE: c_long = 98;
+pub const SYS_WAITID: c_long = 247;
 pub const SYS_FUTEX: c_long = 202;
 pub const CLOCK_REALTIME: c_int = 0;
 pub const CLOCK_MONOTONIC: c_int = 1;
@@ -14,7 +15,7 @@ pub const ETIMEDOUT: c_int = 110;
 pub const F_SETFD: c_int = 2;
 pub const FD_CLOEXEC: c_int = 1;
 pub const PR_SET_PDEATHSIG: c_int = 1;
-pub const PT_LOAD: u32 = 1;
+const PT_LOAD: u32 = 1;
 pub const SIGKILL: c_int = 9;
 pub const SIG_DFL: usize = 0;
 pub const SA_SIGINFO: c_int = 4;
@@ -78,8 +79,21 @@ pub struct SignalStack {
 pub struct LoadedFile {
     pub base: usize,
     pub name: *const c_char,
-    pub segments: *const Segment,
-    pub segment_count: u16,
+    segments: *const Segment,
+    segment_count: u16,
+}
+
+impl LoadedFile {
+    /// Where its segments lie in memory.
+    pub fn loaded(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        // SAFETY: Only the loader makes one of these.
+        let segments = unsafe { std::slice::from_raw_parts(self.segments, self.segment_count.into()) };
+        let places = segments
+            .iter()
+            .filter(|part| part.kind == PT_LOAD)
+            .map(|part| (self.base.wrapping_add(part.address), part.size));
+        places.map(|(start, size)| start..start.saturating_add(size))
+    }
 }
 
 /// `Elf64_Phdr`.

@@ -137,21 +137,24 @@ impl Order {
         let mut lent: Vec<_> =
             operands.iter().filter_map(|operand| Loan::new(operand, Use::Read, false)).collect();
         let fetch = result.map(|region| expect_result(region, &mut lent));
+        let request = request.map(|place| (messages::fresh_number(), place));
         window.tell(WindowCall::Access {
             target: rank,
             displacement: target.displacement,
             access,
             callback: fetch,
+            request: request.as_ref().map(|request| request.0),
         })?;
-        let Some(request) = request else {
+        let Some((request, place)) = request else {
             window.loans.borrow_mut().extend(lent.into_iter().map(|loan| (rank, loan)));
             return Ok(());
         };
-        let fetched = Work::ended(&window.subject, Outcome::EMPTY).owning(lent).then(move |outcome| {
-            let wait = fetch.map_or(Ok(()), |callback| window.ask(WindowCall::Await { callback }).map(drop));
-            Outcome { error: wait.err(), ..outcome }
-        });
-        fetched.publish(request)
+        let work = Work::ended(&window.subject, Outcome::EMPTY).owning(lent);
+        work.then(move |outcome| Outcome {
+            error: window.ask(WindowCall::Await { request }).err(),
+            ..outcome
+        })
+        .publish(place)
     }
 }
 
