@@ -119,7 +119,7 @@ fn begin_read(kernel: &mut Kernel, id: MessageId, distance: Distance) -> Time {
     let (mut work, start) = (costs.receive_copy, (ready + costs.delay).max(kernel.scheduler.now()));
     // Ping-pong sends the same bytes again and again, so the reader has them in its cache. What a rank
     // passes on in a collective it has just written.
-    if kernel.scheduler.received(source) > 0 {
+    if kernel.scheduler.received(source).has_data() {
         let near =
             kernel.nodes.shared_memory_costs(rank, Distance::SameCache, bytes, route.copying).receive_copy;
         let slowdown = (work.as_ps_f64() / near.as_ps_f64().max(1.0)).max(1.0);

@@ -82,7 +82,7 @@ impl<'a> Snapshot<'a> {
             has_finished: scheduler.finish_time(rank).is_some(),
             halted: scheduler.is_halted(rank),
             activity: scheduler.activity(rank),
-            received: scheduler.received(rank),
+            received: scheduler.received(rank).count(),
             waits_for_any: self.0.matcher.waits_for_any(rank),
         }
     }

@@ -215,6 +215,9 @@ fn index_near(runs: &[Run], last: &Cell<usize>, offset: u64) -> usize {
 fn search(runs: &[Run], near: usize, offset: u64) -> usize {
     const SHORT: usize = 16;
     let is_before = |run: &Run| run.end <= offset;
+    if runs.len() <= SHORT {
+        return runs.iter().take_while(|run| is_before(run)).count();
+    }
     let guess = runs.first().and_then(|first| offset.checked_div(first.end)).unwrap_or(0) as usize;
     if let Some([before, run]) = runs.get(guess.wrapping_sub(1)..=guess)
         && (before.end..run.end).contains(&offset)
@@ -222,10 +225,8 @@ fn search(runs: &[Run], near: usize, offset: u64) -> usize {
         return guess;
     }
     let from = if runs.get(near).is_some_and(is_before) { near } else { 0 };
-    match runs[from..].iter().take(SHORT).position(|run| !is_before(run)) {
-        Some(steps) => from + steps,
-        None => from + runs[from..].partition_point(is_before),
-    }
+    let steps = runs[from..].iter().take(SHORT).position(|run| !is_before(run));
+    from + steps.unwrap_or_else(|| runs[from..].partition_point(is_before))
 }
 
 #[cfg(test)]

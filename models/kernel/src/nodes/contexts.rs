@@ -18,7 +18,7 @@ pub(super) struct Contexts {
 
 /// The caches of all NICs of a job.
 pub(super) struct ContextCaches {
-    /// 0 is no limit.
+    /// No NIC has so many connections if there is no limit.
     size: u32,
     miss_gap: Time,
     /// The hash of the connection in each slot, for one NIC after the other.
@@ -28,7 +28,7 @@ pub(super) struct ContextCaches {
 impl ContextCaches {
     pub(super) fn new(connections: &Connections) -> Self {
         Self {
-            size: connections.cached_connections.into(),
+            size: Some(connections.cached_connections.into()).filter(|&size| size > 0).unwrap_or(u32::MAX),
             miss_gap: connections.miss_gap,
             slots: Vec::new(),
         }
@@ -36,10 +36,10 @@ impl ContextCaches {
 
     #[inline(always)]
     pub(super) fn connect(&mut self, contexts: &mut Contexts) {
-        if contexts.connections == self.size && self.size > 0 {
+        if contexts.connections == self.size {
             self.begin_to_follow(contexts);
         }
-        contexts.connections = contexts.connections.saturating_add(1);
+        contexts.connections = contexts.connections.wrapping_add(1);
     }
 
     #[cold]

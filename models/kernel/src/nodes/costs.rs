@@ -216,9 +216,9 @@ pub(crate) struct Carriage {
 }
 
 impl NicCosts {
-    pub(super) fn new(fabric: &Fabric, path: EagerPath) -> Self {
+    pub(super) fn new(fabric: &Fabric, node: &NodeSpec, path: EagerPath) -> Self {
         let link = &fabric.link;
-        let chiplet_gap = if fabric.node.has_chiplets() { link.chiplet_gap } else { Time::ZERO };
+        let chiplet_gap = if node.has_chiplets() { link.chiplet_gap } else { Time::ZERO };
         let (rate, most_held, most_unawaited) = match path {
             EagerPath::NicsOnly => (link.node_rate(), Bytes(u64::MAX), Some(Bytes(u64::MAX))),
             // Without latency an envelope arrives before the network could say that its payload is late.

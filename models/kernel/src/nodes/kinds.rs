@@ -1,11 +1,12 @@
 //! Works out, once for all nodes of one class and number of ranks, where the ranks sit and what their work costs.
 
+use collsim_network::EagerPath;
 use collsim_sim_core::{Pace, Time};
 use collsim_spec::{EagerLimits, Fabric, fabric::Distance};
 use collsim_topologies::MapBy;
 
 use super::{
-    costs::NodeCosts,
+    costs::{NicCosts, NodeCosts},
     memory_system::Servers,
     seats::{self, Seat},
 };
@@ -16,6 +17,7 @@ pub(super) type KindKey = (Option<usize>, u32);
 pub(super) struct NodeKind {
     pub key: KindKey,
     pub costs: NodeCosts,
+    pub nic: NicCosts,
     pub copy: Pace,
     pub reduce: Pace,
     /// From core to core, by distance.
@@ -31,7 +33,7 @@ impl NodeKind {
     pub(super) fn new(
         fabric: &Fabric,
         (limits, reduce_speed): (EagerLimits, f64),
-        map_by: MapBy,
+        (map_by, eager_path): (MapBy, EagerPath),
         key: KindKey,
     ) -> Self {
         let (spec, ranks) = (fabric.node_in(key.0), key.1);
@@ -41,6 +43,7 @@ impl NodeKind {
         Self {
             key,
             costs: NodeCosts::new(fabric, &spec, limits, ranks),
+            nic: NicCosts::new(fabric, &spec, eager_path),
             copy: node.copy_rate.scaled(node.speed).pace(),
             reduce: node.reduce_rate.scaled(node.speed * reduce_speed).pace(),
             latencies: Distance::ALL.map(|distance| spec.latency.scaled(spec.slowdown(distance))),

@@ -2,7 +2,7 @@
 //!
 //! Each is a server that works off its queue of copies one after the other. A long copy looks again when it is half done,
 //! and ends with all that has been queued by then. Copies that overlap thus end together, as they do when they share
-//! the bandwidth, at the price of one event.
+//! the bandwidth, at the price of one event. A short copy does not wait for long ones: it gets at least a rank's share.
 
 use std::ops::Range;
 
@@ -31,6 +31,8 @@ pub(super) struct Servers {
     /// The bytes of that cache for each of its ranks.
     room: f64,
     pin: f64,
+    /// The ranks of its node.
+    ranks: f64,
 }
 
 impl Servers {
@@ -57,6 +59,7 @@ impl Servers {
                 socket: (slices + 2 * domains + u32::from(seat.socket), pace(node.socket_rate)),
                 room: node.cache.0 as f64 * share / ranks_of[slice],
                 pin: pace(node.pin_rate),
+                ranks: seats.len() as f64,
             }
         };
         seats.iter().map(servers).collect()
@@ -82,16 +85,6 @@ fn as_float(bytes: Bytes) -> f64 {
     bytes.0.min(i64::MAX as u64).cast_signed() as f64
 }
 
-/// When `server` is next free. Given `queued_from`, it first takes on so many `picoseconds` of work from then on.
-#[inline(always)]
-fn serve(free: &mut [Time], server: u32, queued_from: Option<Time>, picoseconds: f64) -> Time {
-    let free = &mut free[server as usize];
-    if let Some(start) = queued_from {
-        *free = start.max(*free) + Time::from_ps_f64(picoseconds);
-    }
-    *free
-}
-
 /// One page table of a rank.
 type PageTable = (BufferId, u64);
 
@@ -101,8 +94,8 @@ struct Core {
     first_free: u32,
     /// The page tables through which others read its memory, and when each is done with them.
     pinned: Vec<(PageTable, Time)>,
-    /// Its own copy out of another rank, while there is one: when that would end undisturbed, and through which table.
-    reading: Option<(Time, PageTable)>,
+    /// Its own copy out of another rank, while there is one: when that would begin and end undisturbed, and through which table.
+    reading: Option<(Range<Time>, PageTable)>,
 }
 
 /// Empty in a job with one rank a node.
@@ -141,37 +134,44 @@ impl MemorySystem {
         Self { cores, servers: kinds.concat(), free: vec![Time::ZERO; all as usize] }
     }
 
-    /// When the servers that `copy` needs are next free. Given `queued_from`, they first take it on. Only the memory
+    /// When the servers are done with a `copy` that began at `start`. If it `is_new`, they first take it on. Only the memory
     /// can hold up a copy that is alone, since the ping-pong behind its own pace went through all the others.
     #[inline(always)]
-    fn visit(&mut self, copy: &Reading, queued_from: Option<Time>) -> Time {
+    fn visit(&mut self, copy: &Reading, start: Time, is_new: bool) -> Time {
         let reader = &self.cores[copy.rank];
-        let Servers { cache, memory, room, .. } = self.servers[reader.servers as usize];
-        let free = &mut self.free[reader.first_free as usize..];
+        let Servers { cache, memory, room, ranks, .. } = self.servers[reader.servers as usize];
+        let (free, mut end, mut longest) = (&mut self.free[reader.first_free as usize..], Time::ZERO, 0.0);
+        let mut serve = |server: u32, picoseconds: f64| {
+            let free = &mut free[server as usize];
+            if is_new {
+                *free = start.max(*free) + Time::from_ps_f64(picoseconds);
+            }
+            (end, longest) = (end.max(*free), if picoseconds > longest { picoseconds } else { longest });
+        };
         let (bytes, held, alone) = (as_float(copy.bytes), as_float(copy.held), copy.alone.as_ps_f64());
         let unless_alone = |pace: f64| if pace * bytes < alone { pace * bytes } else { alone };
-        let (mut in_cache, mut end) = (unless_alone(cache.1), Time::ZERO);
+        let mut in_cache = unless_alone(cache.1);
         if held > room {
             let hits = room / held;
             let misses = (1.0 - hits) * memory.1 * bytes;
             in_cache = hits * in_cache + misses;
-            end = serve(free, memory.0, queued_from, misses);
+            serve(memory.0, misses);
         }
-        end = end.max(serve(free, cache.0, queued_from, in_cache));
+        serve(cache.0, in_cache);
         if copy.distance != Distance::SameCache {
             let Servers { remote, socket, .. } = self.servers[self.cores[copy.source].servers as usize];
-            end = end.max(serve(free, remote.0, queued_from, unless_alone(remote.1)));
+            serve(remote.0, unless_alone(remote.1));
             if copy.distance == Distance::AcrossSockets {
-                end = end.max(serve(free, socket.0, queued_from, unless_alone(socket.1)));
+                serve(socket.0, unless_alone(socket.1));
             }
         }
-        end
+        end.min(start + Time::from_ps_f64(longest * ranks))
     }
 
     /// Queues `copy` from `start` on, and gives when all servers are done with it.
     #[inline(always)]
     pub(crate) fn queue(&mut self, copy: &Reading, start: Time) -> Time {
-        self.visit(copy, Some(start))
+        self.visit(copy, start, true)
     }
 
     /// Whether `rank`, which shares its node, is halfway through a copy out of another rank.
@@ -194,13 +194,13 @@ impl MemorySystem {
             Some((_, done)) => *done += pin,
             None => pinned.push((table, alone.start + pin)),
         }
-        self.cores[copy.rank].reading = Some((alone.end, table));
+        self.cores[copy.rank].reading = Some((alone, table));
     }
 
     /// When that copy ends, among all that have been queued meanwhile.
     pub(crate) fn end_read(&mut self, copy: &Reading) -> Time {
         let (alone, table) = self.cores[copy.rank].reading.take().expect("the rank has begun to read");
         let pinned = self.cores[copy.source].pinned.iter().filter(|(own, _)| *own == table);
-        pinned.map(|&(_, done)| done).fold(alone, Time::max).max(self.visit(copy, None))
+        pinned.map(|&(_, done)| done).fold(alone.end, Time::max).max(self.visit(copy, alone.start, false))
     }
 }

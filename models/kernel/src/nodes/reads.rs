@@ -14,8 +14,17 @@ pub(super) struct Reads {
     cached: u64,
     hit: Pace,
     miss: Pace,
-    /// When each node will have read all that it has been asked for.
-    done: Table<Node, Time>,
+    backlogs: Table<Node, Backlog>,
+}
+
+/// The reads that a node has been asked for since it last had none open.
+#[derive(Default)]
+struct Backlog {
+    /// When it will have done them all.
+    done: Time,
+    /// How many of the last ones its NICs keep, and about how long those take together.
+    kept: u64,
+    time_of_kept: Time,
 }
 
 impl Reads {
@@ -25,7 +34,9 @@ impl Reads {
             cached: connections.cached_reads.into(),
             hit: rate.pace(),
             miss: rate.scaled(1.0 / (1.0 + connections.miss_cost)).pace(),
-            done: Table::new(if connections.cached_reads > 0 { nodes } else { 0..0 }, |_| Time::ZERO),
+            backlogs: Table::new(if connections.cached_reads > 0 { nodes } else { 0..0 }, |_| {
+                Backlog::default()
+            }),
         }
     }
 
@@ -35,14 +46,19 @@ impl Reads {
         if self.cached == 0 {
             return time;
         }
-        let (done, each) = (&mut self.done[node], self.hit.time_for(bytes));
-        let room = time + each * self.cached;
-        if *done <= room {
-            *done = time.max(*done) + each;
-            return time;
+        let (backlog, each) = (&mut self.backlogs[node], self.hit.time_for(bytes));
+        if backlog.done <= time {
+            *backlog = Backlog { done: time, ..Backlog::default() };
         }
-        let start = time + (*done - room);
-        *done += self.miss.time_for(bytes);
-        start
+        let mut wait = Time::ZERO;
+        if backlog.kept < self.cached {
+            backlog.kept += 1;
+        } else {
+            wait = backlog.done.saturating_sub(time + backlog.time_of_kept);
+            backlog.time_of_kept -= backlog.time_of_kept / self.cached;
+        }
+        backlog.time_of_kept += each;
+        backlog.done += if wait > Time::ZERO { self.miss.time_for(bytes) } else { each };
+        time + wait
     }
 }

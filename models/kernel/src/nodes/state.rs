@@ -58,7 +58,6 @@ pub struct Nodes {
     has_rdma: bool,
     /// When each rank's CPU is done with the payloads that it moves while they are on the wire.
     streams_done: Table<Rank, Time>,
-    nic_costs: NicCosts,
     reads: Reads,
     nics: Vec<Nic>,
     context_caches: ContextCaches,
@@ -91,7 +90,7 @@ impl Nodes {
                 kinds.push(NodeKind::new(
                     fabric,
                     (limits, library.profile().reduce_speed),
-                    cluster.map_by,
+                    (cluster.map_by, eager_path),
                     key,
                 ));
                 kinds.len() - 1
@@ -108,13 +107,11 @@ impl Nodes {
         let sharing = if one_rank_a_node { 0..0 } else { ranks.clone() };
         let servers: Vec<_> = kinds.iter().map(|kind| kind.servers.as_slice()).collect();
         let place_of = |rank| (cores[Rank(rank)].node, cores[Rank(rank)].kind.into(), map.slot_of(rank));
-        let nic_costs = NicCosts::new(fabric, eager_path);
         // A partition may have no rank, and then no kind of node.
         let any_costs = NodeCosts::new(fabric, &fabric.node, limits, 1);
+        let any_nic = NicCosts::new(fabric, &fabric.node, eager_path);
         Self {
-            network_costs: Memo::new(
-                any_costs.of_network(Bytes::ZERO, nic_costs.carriage(Bytes::ZERO, true)),
-            ),
+            network_costs: Memo::new(any_costs.of_network(Bytes::ZERO, any_nic.carriage(Bytes::ZERO, true))),
             piece_costs: Memo::new(any_costs.of_pieces(Bytes::ZERO, Time::ZERO)),
             shared_memory_costs: Memo::new(any_costs.of_shared_memory(
                 Distance::SameCache,
@@ -135,7 +132,6 @@ impl Nodes {
             fabric_kind: link.kind,
             has_rdma: link.kind.has_rdma(),
             streams_done: Table::new(ranks, |_| Time::ZERO),
-            nic_costs,
             nics: (0..nodes.len() * nics_a_node as usize).map(|_| Nic::default()).collect(),
             context_caches: ContextCaches::new(&fabric.connections),
             worst: Default::default(),
@@ -217,11 +213,11 @@ impl Nodes {
     #[inline(always)]
     pub(crate) fn network_costs(&mut self, rank: Rank, bytes: Bytes) -> &NetworkCosts {
         let kind = self.kind_of(rank);
-        let Self { network_costs, nic_costs, limits, kinds, .. } = self;
+        let Self { network_costs, limits, kinds, .. } = self;
         network_costs.get((bytes.0, kind.into()), move || {
-            let carriage =
-                nic_costs.carriage(bytes, bytes <= limits.of(Reach::BetweenNodes, false).unwrap_or_default());
-            kinds[usize::from(kind)].costs.of_network(bytes, carriage)
+            let NodeKind { costs, nic, .. } = &kinds[usize::from(kind)];
+            let fits_limit = bytes <= limits.of(Reach::BetweenNodes, false).unwrap_or_default();
+            costs.of_network(bytes, nic.carriage(bytes, fits_limit))
         })
     }
 

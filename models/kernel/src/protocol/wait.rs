@@ -87,7 +87,7 @@ fn close(kernel: &mut Kernel, id: RequestId) -> Poll<Status> {
     let &Message { source, packet: Packet { tag, bytes, ref payload, .. }, .. } =
         &kernel.protocol.messages[message.0];
     kernel.observer.trace(&kernel.scheduler, owner, || TraceEvent::Waited(id, Some(bytes)));
-    kernel.scheduler.count_receive(owner);
+    kernel.scheduler.count_receive(owner, bytes);
     let truncated = bytes > span.len();
     if truncated && !kernel.protocol.errors_return(owner) {
         abort_truncated(kernel, owner, source, bytes, span.len());

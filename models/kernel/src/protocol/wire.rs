@@ -131,7 +131,7 @@ fn transmit(kernel: &mut Kernel, key: EventKey, id: MessageId, heading: Heading)
         let transfer = transfer(&kernel.nodes, &costs, start, name, (heading.to, heading.bytes), ends);
         let (is_awaited, message) = (carriage.is_awaited, stays.then_some(id.0));
         kernel.protocol.transfers.push(PayloadTransfer { is_eager: true, is_awaited, message, ..transfer });
-        if is_awaited {
+        if is_awaited || heading.route.copying == Copying::Emulated {
             adapt_eager(kernel, heading.route.copying);
         }
     }
@@ -256,7 +256,10 @@ fn adapt_eager(Kernel { protocol, nodes, .. }: &mut Kernel, copying: Copying) {
         copy_in_pieces(nodes, transfer.sender, transfer);
     } else if let (Copying::Emulated, Some(rate)) = (copying, protocol.software.emulation_rate) {
         transfer.rate_limit = transfer.rate_limit.min(rate);
-        transfer.idle_time = transfer.rate_limit.time_for(bytes);
+        // A receiver that does not wait for the network reckons with the fabric's own time, and is told if it comes later.
+        if transfer.is_awaited {
+            transfer.idle_time = transfer.rate_limit.time_for(bytes);
+        }
     }
     // Where a ping-pong is eager, what its step counts as the handshake is the time to fill and drain the pipeline.
     if bytes > nodes.eager_limit(false) && Some(bytes) <= nodes.eager_limits().of(Reach::BetweenNodes, true) {

@@ -1,6 +1,6 @@
 //! What the scheduler knows of one rank.
 
-use collsim_sim_core::{EventKey, Time, cache::Lines};
+use collsim_sim_core::{Bytes, EventKey, Time, cache::Lines};
 use collsim_spec::{Node, Rank};
 
 /// A million of these must stay small. Each fills one cache line.
@@ -15,8 +15,7 @@ pub(super) struct Process {
     /// Numbers the events and messages that it causes.
     pub counter: u32,
     pub activity: Activity,
-    /// The receives that have ended in its current call.
-    pub received: u32,
+    pub received: Received,
     /// Where the algorithm of its last collective keeps its state, which is only prefetched.
     pub algorithm_state: Lines,
     pub has_begun: bool,
@@ -50,6 +49,28 @@ impl Process {
     pub(super) fn next_key(&mut self, rank: Rank, time: Time) -> EventKey {
         self.counter = self.counter.wrapping_add(1);
         EventKey { time, owner: self.node.0, source: rank.0, counter: self.counter }
+    }
+}
+
+/// The receives that have ended in a rank's current call. The top bit says whether any has brought data.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Received(u32);
+
+impl Received {
+    const DATA: u32 = 1 << 31;
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, bytes: Bytes) {
+        self.0 = self.0.wrapping_add(1) | if bytes > Bytes::ZERO { Self::DATA } else { 0 };
+    }
+
+    pub(crate) fn count(self) -> u32 {
+        self.0 & !Self::DATA
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_data(self) -> bool {
+        self.0 & Self::DATA != 0
     }
 }
 

@@ -3,13 +3,13 @@
 
 use std::{collections::VecDeque, ops::Range, task::Poll};
 
-use collsim_sim_core::{EventKey, EventQueue, Slab, Task, Time, cache::Lines};
+use collsim_sim_core::{Bytes, EventKey, EventQueue, Slab, Task, Time, cache::Lines};
 use collsim_spec::{Node, Rank, Table};
 use collsim_topologies::RankMap;
 
 use super::{
     partition::{Partition, RemoteEvents},
-    process::{Activity, Process},
+    process::{Activity, Process, Received},
 };
 use crate::{
     event::Event,
@@ -302,19 +302,19 @@ impl Scheduler {
     #[inline(always)]
     pub(crate) fn enter(&mut self, rank: Rank, call: &'static str) {
         let process = &mut self.processes[rank];
-        (process.activity.call, process.activity.algorithm, process.received) = (call, None, 0);
+        (process.activity.call, process.activity.algorithm, process.received) =
+            (call, None, Received::default());
     }
 
     /// The receives that `rank` has ended in its current call.
     #[inline(always)]
-    pub fn received(&self, rank: Rank) -> u32 {
+    pub(crate) fn received(&self, rank: Rank) -> Received {
         self.processes[rank].received
     }
 
     #[inline(always)]
-    pub(crate) fn count_receive(&mut self, rank: Rank) {
-        let received = &mut self.processes[rank].received;
-        *received = received.wrapping_add(1);
+    pub(crate) fn count_receive(&mut self, rank: Rank, bytes: Bytes) {
+        self.processes[rank].received.add(bytes);
     }
 
     // Tasks.

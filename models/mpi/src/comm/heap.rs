@@ -33,6 +33,8 @@ pub(crate) struct Heaps {
     held: Lookup<Rank, SmallVec<[Scratch; 2]>>,
     /// The number of ranks that hold any which is fresh.
     fresh: usize,
+    /// Whether any rank has paid for such memory.
+    pub has_cost: bool,
 }
 
 impl Heaps {
@@ -85,6 +87,7 @@ impl Heaps {
                 time += software.registration_time(whole);
             }
         }
+        self.has_cost |= time > Time::ZERO;
         time
     }
 }

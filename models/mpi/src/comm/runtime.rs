@@ -33,7 +33,7 @@ pub(crate) struct Runtime {
     pub one_sided: Component,
     pub barriers: Barriers,
     pub software: Software,
-    pub(super) heaps: RefCell<Heaps>,
+    pub heaps: RefCell<Heaps>,
     /// What `heaps` said of that last, which each message asks.
     pub(super) has_fresh_scratch: Cell<bool>,
     pub pollers: Rc<Pollers>,

@@ -11,6 +11,8 @@ use crate::{AlgorithmUse, Job, Machine, Memory, NetworkUse, Outcome, Times, Traf
 
 const SHUFFLED: &str = "`shuffle` makes ranks and messages late by up to 16 ms, so the times measure nothing";
 
+const FRESH_SCRATCH: &str = "large scratch memory is mapped, and registered with the NIC, anew in each call, which counts as overhead";
+
 /// Times over some ranks.
 #[derive(Clone, Copy)]
 struct Spread {
@@ -63,6 +65,7 @@ pub(super) struct Tally {
     messages: u64,
     bytes: Bytes,
     events: u64,
+    has_fresh_scratch: bool,
     memory: Memory,
     verification: Verification,
     queues: [QueueUse; 2],
@@ -89,6 +92,7 @@ impl Tally {
             messages: measured.messages,
             bytes: measured.bytes,
             events: scheduler.events_handled(),
+            has_fresh_scratch: engine.runtime.heaps.borrow().has_cost,
             memory: Memory { peak_rank, peak_node, by_cause, ..Memory::default() },
             verification: measured.verification,
             queues: kernel.nodes.queue_use(),
@@ -109,6 +113,7 @@ impl Tally {
         self.messages += other.messages;
         self.bytes += other.bytes;
         self.events += other.events;
+        self.has_fresh_scratch |= other.has_fresh_scratch;
         let Memory { peak_rank, peak_node, by_cause, .. } = &mut self.memory;
         (*peak_rank, *peak_node) =
             (other.memory.peak_rank.max(*peak_rank), other.memory.peak_node.max(*peak_node));
@@ -163,6 +168,7 @@ impl Tally {
                     .iter()
                     .cloned()
                     .chain(stalls(job, cluster.ranks.nodes()))
+                    .chain(self.has_fresh_scratch.then(|| FRESH_SCRATCH.to_owned()))
                     .chain(job.shuffle.then(|| SHUFFLED.to_owned()))
                     .collect(),
             },

@@ -51,6 +51,42 @@ fn at(rate: &str, mebibytes: u64) -> Time {
 }
 
 #[test]
+fn an_empty_handshake_writes_nothing_that_would_slow_the_copy_after_it() {
+    let time = |has_handshake| {
+        longest(&program(&one_node(2), move |comm: Comm| async move {
+            let peer = 1 - comm.rank();
+            if has_handshake {
+                comm.sendrecv(bytes(0), peer, bytes(0), peer).await;
+            }
+            match comm.rank() {
+                0 => comm.send(bytes(MEBIBYTE), 1).await,
+                _ => comm.recv(bytes(MEBIBYTE), 0).await,
+            };
+        }))
+    };
+    assert_near(time(true), time(false));
+}
+
+#[test]
+fn a_short_message_does_not_wait_for_the_long_one_of_another_pair() {
+    for (ranks_per_node, short) in [(4, 4096), (2, 16_384)] {
+        let mut job = Job { ranks_per_node: Some(ranks_per_node), ..job(4) };
+        job.detail.ranks = true;
+        let time_of_short = |long| {
+            let outcome = program(&job, move |comm: Comm| async move {
+                let (data, peer) = (bytes([long, short][comm.rank() as usize % 2]), comm.rank() ^ 2);
+                comm.compute(Time::from_us(100) * u64::from(comm.rank() % 2)).await;
+                comm.wait(if comm.rank() < 2 { comm.isend(data, peer) } else { comm.irecv(data, peer) })
+                    .await;
+            });
+            outcome.finish.unwrap()[3].unwrap() - Time::from_us(100)
+        };
+        let (beside, alone) = (time_of_short(64 * MEBIBYTE), time_of_short(0));
+        assert!(beside < alone * 3, "{ranks_per_node} a node: {beside} against {alone}");
+    }
+}
+
+#[test]
 fn readers_share_a_page_table_only_if_they_read_through_the_same() {
     let job = node_of(9, r#"pin_rate: "20GB/s""#);
     assert_near(fan_out(&job, 1..9, 0), at("20GB/s", 8));

@@ -226,4 +226,10 @@ fn a_nic_among_chiplets_has_their_gap() {
     };
     assert_near(fan_out(Some(4)), gap * 100);
     assert!(fan_out(None) < gap * 5);
+
+    let mut job = job(101);
+    let nodes = r#"[Node(cores: 32), Node(hosts: "host0", cores_per_l3: 4)]"#;
+    job.fabric.change_nodes(&collsim_input::from_ron::<Vec<_>>(nodes, "node").unwrap()).unwrap();
+    job.fabric.link.chiplet_gap = gap;
+    assert_near(longest(&collective(job, Collective::Bcast, "linear", 8)), gap * 100);
 }
