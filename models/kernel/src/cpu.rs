@@ -22,7 +22,7 @@ pub(crate) fn finish(kernel: &mut Kernel, rank: Rank, start: Time, work: Time, u
     if kernel.faults.is_work_plain(rank, start..start + work) {
         start + work
     } else {
-        finish_watched(kernel, rank, start, work, usage)
+        finish_watched(kernel, rank, start, work, &{ usage })
     }
 }
 
@@ -32,11 +32,12 @@ pub fn begin_computing(kernel: &mut Kernel, rank: Rank, work: Time) -> Time {
     finish(kernel, rank, kernel.scheduler.clock(rank), work, Use::Compute)
 }
 
-/// When work ends that noise and faults may stretch, or that is recorded.
+/// When work ends that noise and faults may stretch, or that is recorded. Callers pass a copy of `usage`, so that only this
+/// rare way stores it.
 #[inline(never)]
-fn finish_watched(kernel: &mut Kernel, rank: Rank, start: Time, work: Time, usage: Use) -> Time {
+fn finish_watched(kernel: &mut Kernel, rank: Rank, start: Time, work: Time, usage: &Use) -> Time {
     if kernel.observer.records() {
-        return finish_recorded(kernel, rank, start, work, usage);
+        return finish_recorded(kernel, rank, start, work, *usage);
     }
     kernel.faults.on_work(rank, start, work)
 }
@@ -75,7 +76,7 @@ pub(crate) fn spend_from(kernel: &mut Kernel, rank: Rank, earliest: Time, work: 
         *clock = start + work;
         return *clock;
     }
-    let end = finish_watched(kernel, rank, start, work, usage);
+    let end = finish_watched(kernel, rank, start, work, &{ usage });
     *kernel.scheduler.clock_mut(rank) = end;
     end
 }

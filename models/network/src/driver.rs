@@ -174,16 +174,16 @@ impl NetworkDriver {
     /// Those of the open round.
     #[inline]
     fn begin_transfers(&mut self, tell: &mut impl FnMut(&PayloadTransfer, News)) {
-        // Transfers that start up to then need not advance the model.
-        let mut idle_until = None;
+        // Transfers that start before then need not advance the model.
+        let mut idle_before = Time::ZERO;
         while let Some((EventKey { time: start, .. }, id)) = self.starts.pop() {
             if self.starts.needs_preview() {
                 self.prefetch_starts();
             }
-            if idle_until < Some(start) {
+            if idle_before <= start {
                 self.advance(start, |time| time <= start);
                 let is_idle = self.changes.is_empty() && self.model.next_event().is_none();
-                idle_until = Some(if is_idle { Time::NEVER } else { start });
+                idle_before = if is_idle { Time::NEVER } else { start + Time::from_ps(1) };
             }
             let transfer @ &PayloadTransfer { from, to, bytes, rate_limit, is_eager, .. } =
                 &self.transfers[id];
@@ -198,7 +198,7 @@ impl NetworkDriver {
             }
             match end {
                 Some(_) => self.transfers.discard(id),
-                None => idle_until = Some(start),
+                None => idle_before = start + Time::from_ps(1),
             }
         }
     }

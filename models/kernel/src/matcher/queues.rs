@@ -33,7 +33,7 @@ impl Queue {
 
     #[inline(always)]
     fn is_empty(&self) -> bool {
-        !self.has_first && !self.has_others()
+        !(self.has_first | self.indexed) && self.recent.is_empty()
     }
 
     #[inline(always)]

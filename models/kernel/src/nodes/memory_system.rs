@@ -32,7 +32,7 @@ pub(super) struct Servers {
     room: f64,
     pin: f64,
     /// The ranks of its node.
-    ranks: f64,
+    ranks: u64,
 }
 
 impl Servers {
@@ -59,7 +59,7 @@ impl Servers {
                 socket: (slices + 2 * domains + u32::from(seat.socket), pace(node.socket_rate)),
                 room: node.cache.0 as f64 * share / ranks_of[slice],
                 pin: pace(node.pin_rate),
-                ranks: seats.len() as f64,
+                ranks: seats.len() as u64,
             }
         };
         seats.iter().map(servers).collect()
@@ -79,10 +79,10 @@ pub(crate) struct Reading {
     pub held: Bytes,
 }
 
-/// The processor converts only signed numbers.
+/// The processor converts only signed numbers, and no rank holds 2^63 bytes.
 #[inline(always)]
 fn as_float(bytes: Bytes) -> f64 {
-    bytes.0.min(i64::MAX as u64).cast_signed() as f64
+    bytes.0.cast_signed() as f64
 }
 
 /// One page table of a rank.
@@ -140,13 +140,13 @@ impl MemorySystem {
     fn visit(&mut self, copy: &Reading, start: Time, is_new: bool) -> Time {
         let reader = &self.cores[copy.rank];
         let Servers { cache, memory, room, ranks, .. } = self.servers[reader.servers as usize];
-        let (free, mut end, mut longest) = (&mut self.free[reader.first_free as usize..], Time::ZERO, 0.0);
+        let (free, [mut end, mut longest]) = (&mut self.free[reader.first_free as usize..], [Time::ZERO; 2]);
         let mut serve = |server: u32, picoseconds: f64| {
-            let free = &mut free[server as usize];
+            let (free, service) = (&mut free[server as usize], Time::from_ps_f64(picoseconds));
             if is_new {
-                *free = start.max(*free) + Time::from_ps_f64(picoseconds);
+                *free = start.max(*free) + service;
             }
-            (end, longest) = (end.max(*free), if picoseconds > longest { picoseconds } else { longest });
+            (end, longest) = (end.max(*free), longest.max(service));
         };
         let (bytes, held, alone) = (as_float(copy.bytes), as_float(copy.held), copy.alone.as_ps_f64());
         let unless_alone = |pace: f64| if pace * bytes < alone { pace * bytes } else { alone };
@@ -165,7 +165,7 @@ impl MemorySystem {
                 serve(socket.0, unless_alone(socket.1));
             }
         }
-        end.min(start + Time::from_ps_f64(longest * ranks))
+        end.min(start + longest * ranks)
     }
 
     /// Queues `copy` from `start` on, and gives when all servers are done with it.

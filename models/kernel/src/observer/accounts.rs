@@ -63,11 +63,12 @@ impl MemoryAccounts {
     /// Counts a request in the place of one that `rank` has just closed. False if there is none.
     #[inline(always)]
     pub(crate) fn reopen_request(&mut self, rank: Rank, size: Bytes) -> bool {
-        let has_room = self.closed.0 == rank && self.closed.1 >= size;
-        if has_room {
-            self.closed.1 -= size;
+        if self.closed.0 != rank || self.closed.1 < size {
+            cold_path();
+            return false;
         }
-        has_room
+        self.closed.1 -= size;
+        true
     }
 
     /// Not for accounts that are watched.

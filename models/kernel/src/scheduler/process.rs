@@ -61,7 +61,7 @@ impl Received {
 
     #[inline(always)]
     pub(super) fn add(&mut self, bytes: Bytes) {
-        self.0 = self.0.wrapping_add(1) | if bytes > Bytes::ZERO { Self::DATA } else { 0 };
+        self.0 = self.0.wrapping_add(1) | u32::from(bytes > Bytes::ZERO) << Self::DATA.ilog2();
     }
 
     pub(crate) fn count(self) -> u32 {
