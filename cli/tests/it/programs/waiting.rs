@@ -84,6 +84,36 @@ fn a_loop_that_reads_a_window_ends_with_the_write_and_hangs_without_it() {
 }
 
 #[test]
+fn a_loop_that_reads_under_a_lock_never_sees_half_of_a_change() {
+    let [lock, unlock] = ["MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, w);", "MPI_Win_unlock(1, w);"];
+    let round = format!("{lock} seen = *flag; {unlock} if (seen == 1) abort();");
+    let outcome =
+        wait_for_a_flag(&round, &format!("sleep(2); {lock} *flag = 1; sleep(1); *flag = 2; {unlock}"));
+    assert!(outcome["verdict"] == "completed" && printed(&outcome) == ["3"], "{outcome}");
+}
+
+#[test]
+fn sleeps_beside_threads_and_children_behave_as_on_linux() {
+    let desk = Desk::with_program(
+        r#"pthread_t helper; pthread_create(&helper, 0, doze, 0); usleep(1000); usleep(1000);
+           pthread_cancel(helper); pthread_join(helper, 0);
+           pthread_create(&helper, 0, park, 0); for (int i = 0; i < 50; i++) sleep(1);
+           struct timeval left = {0, 1000}; errno = EDOM; select(0, 0, 0, 0, &left);
+           printf("%d %ld\n", errno == EDOM, left.tv_usec);
+           sem_t never; sem_init(&never, 0, 0); sem_timedwait(&never, &(struct timespec){0, 1000000000});
+           printf("%d\n", errno == EINVAL);
+           signal(SIGCHLD, ignore); if (!fork()) usleep(100000), _exit(0);
+           for (int i = 0; i < 2; i++) for (struct timespec time = {100, 0}; nanosleep(&time, &time););
+           printf("%.0f\n", MPI_Wtime());"#,
+    );
+    let helpers = "#include <errno.h>\n#include <pthread.h>\n#include <semaphore.h>\n#include <signal.h>\n#include <time.h>
+        void *doze(void *none) { for (;;) select(0, 0, 0, 0, &(struct timeval){0, 10000}); }
+        void *park(void *none) { for (;;) pause(); }\nvoid ignore(int number) {}\nint main";
+    desk.write("t.c", desk.read("t.c").replace("int main", helpers));
+    assert_eq!(printed(&desk.json("run t.c --ranks 1 --max-compute 6s")), ["1 0", "1", "250"]);
+}
+
+#[test]
 fn a_loop_that_counts_its_calls_on_a_window_makes_them_all() {
     let time = |counter: &str, rounds| {
         let round = format!(

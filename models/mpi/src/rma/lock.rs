@@ -76,6 +76,13 @@ impl Window {
         Ok(())
     }
 
+    /// Whether a lock of this `kind` on `target`, or else on all, would have to wait.
+    pub fn is_locked_against(&self, target: Option<u32>, kind: LockKind) -> bool {
+        let refuses = |member, level| !self.shared.member(member).lock_queue(level).admits(level, kind);
+        let mut targets = target.map_or(0..self.shared.size(), |target| target..target + 1);
+        refuses(LEADER, Level::Window) || targets.any(|target| refuses(target, Level::Member))
+    }
+
     fn needs_window_lock(&self, held: Held) -> bool {
         held.requested && held.kind == LockKind::Exclusive && self.shared.profile.has_global_lock()
     }

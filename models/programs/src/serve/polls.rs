@@ -100,7 +100,10 @@ impl Session {
     fn begin_round(&mut self) {
         let Some(spin) = self.spin.as_mut().filter(|spin| spin.is_in_first_call()) else { return };
         let Some(window) = self.windows.get(&spin.window) else { return };
-        spin.is_idle = self.streak.as_mut().and_then(|streak| streak.replay(&subject_of(spin))).is_some();
+        // A lock that is not sent would let the program see another holder's stores half done.
+        let must_wait = spin.guard().is_some_and(|(target, kind)| window.is_locked_against(target, kind));
+        spin.is_idle =
+            !must_wait && self.streak.as_mut().and_then(|streak| streak.replay(&subject_of(spin))).is_some();
         if spin.is_idle {
             window.note_unsent_round();
         } else if let Some(fetch) = spin.fetch().filter(|_| spin.is_long()) {

@@ -4,13 +4,14 @@
 //! The simulation does not hold the memory of a window. So it goes by what the fetch finds or, if the program reads the
 //! memory by itself, by the program's variables.
 
-use collsim_mpi::rma::Place;
+use collsim_mpi::rma::{LockKind, Place};
 use collsim_protocol::{Access, Action, Operator, Stretch, WindowCall};
 use collsim_sim_core::Bytes;
 
-/// So many rounds are always sent. Each later one counts as a failed poll. Benchmarks fetch in a loop too, so those get more.
+/// So many rounds are always sent. Each later one counts as a failed poll.
 const SENT_ROUNDS: u32 = 1000;
-const SENT_FETCHES: u32 = 100_000;
+/// The same for rounds that fetch or lock. Benchmarks make those too, and their counter may be out of sight.
+const SENT_BENCHMARK_ROUNDS: u32 = 100_000;
 /// To hash a program's variables takes a while. The number is odd, since Python's counters take turns at two addresses.
 const ROUNDS_A_STATE: u32 = 251;
 
@@ -138,7 +139,21 @@ impl Spin {
 
     /// Whether its rounds count as polls.
     pub(super) fn is_long(&self) -> bool {
-        self.rounds > if self.fetch().is_some() { SENT_FETCHES } else { SENT_ROUNDS }
+        let may_be_benchmark = self.fetch().is_some() || self.round[0].locks();
+        self.rounds > if may_be_benchmark { SENT_BENCHMARK_ROUNDS } else { SENT_ROUNDS }
+    }
+
+    /// The target and kind of the lock under which the program reads the memory by itself. No target means all.
+    pub(super) fn guard(&self) -> Option<(Option<u32>, LockKind)> {
+        match self.round[0] {
+            _ if self.fetch().is_some() => None,
+            Move::Call(WindowCall::Lock { target, is_exclusive: true, .. }) => {
+                Some((Some(target), LockKind::Exclusive))
+            }
+            Move::Call(WindowCall::Lock { target, .. }) => Some((Some(target), LockKind::Shared)),
+            Move::Call(WindowCall::LockAll { .. }) => Some((None, LockKind::Shared)),
+            _ => None,
+        }
     }
 
     /// Whether only the program's variables can tell that the round which has just ended got no further.

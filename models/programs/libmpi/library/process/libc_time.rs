@@ -9,7 +9,8 @@ use std::{
 };
 
 use super::{
-    channel, clock, life,
+    channel, clock, company, life,
+    next::call_next,
     sys::{self, TimeSpec, with_errno},
     turn::Turn,
 };
@@ -19,7 +20,6 @@ const MICROSECOND: u64 = 1_000_000;
 const NANOSECOND: u64 = 1000;
 /// Every job starts on 1 January 2025.
 pub(super) const START_OF_JOB: i64 = 1_735_689_600;
-const TIMER_ABSTIME: c_int = 1;
 
 thread_local! {
     /// How far a thread other than the main one has got.
@@ -135,24 +135,18 @@ pub(super) fn catch_up(function: &'static str, began: u64, time: TimeSpec) {
 
 /// Gives 0 or the number of an error.
 pub(super) fn sleep_for(function: &'static str, time: TimeSpec, rest: Option<&mut TimeSpec>) -> c_int {
-    /// A program that waits for its threads or children sleeps in shorter steps than this.
-    const LONGEST_ON_HOST: i128 = 1_000_000_000;
-    if time.seconds < 0 || !(0..1_000_000_000).contains(&time.fraction) {
+    if time.seconds < 0 || !time.has_valid_fraction() {
         return sys::EINVAL;
     }
     let began = now();
-    let on_host = match life::is_main_thread() {
-        true => {
-            life::has_company().then(|| TimeSpec::from_nanoseconds(time.nanoseconds().min(LONGEST_ON_HOST)))
-        }
-        false => Some(time),
-    };
-    if let Some(on_host) = on_host {
-        let rest = rest.map_or(0, |rest| std::ptr::from_mut(rest).expose_provenance());
-        let arguments = [sys::CLOCK_REALTIME as usize, 0, (&raw const on_host).expose_provenance(), rest];
-        // SAFETY: The call reads one `timespec`, and may write another.
-        if unsafe { sys::system_call(sys::SYS_CLOCK_NANOSLEEP, arguments) } != 0 {
-            return sys::errno();
+    if life::is_main_thread() {
+        company::give_time(time);
+    } else {
+        // Unlike the bare system call, this lets the thread be cancelled.
+        let (clock, flags, time) = (sys::CLOCK_REALTIME, 0, &time);
+        let error = call_next!(c"clock_nanosleep"(clock: c_int, flags: c_int, time: &TimeSpec, rest: Option<&mut TimeSpec>) -> c_int);
+        if error != 0 {
+            return error;
         }
     }
     catch_up(function, began, time);
@@ -178,7 +172,7 @@ unsafe extern "C" fn clock_nanosleep(
 ) -> c_int {
     // SAFETY: The caller passes a `timespec` and perhaps room for one, which may be the same.
     let (time, rest) = unsafe { (time.read(), rest.as_mut()) };
-    let time = if flags & TIMER_ABSTIME == 0 { time } else { time_until(clock, time) };
+    let time = if flags & sys::TIMER_ABSTIME == 0 { time } else { time_until(clock, time) };
     sleep_for("clock_nanosleep", time, rest)
 }
 

@@ -4,10 +4,7 @@ use std::{
     alloc::{GlobalAlloc, Layout, System},
     env,
     ffi::c_int,
-    sync::{
-        LazyLock,
-        atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed},
 };
 
 use collsim_protocol::{CHANNEL, Call, Error};
@@ -80,23 +77,6 @@ pub fn is_main_thread() -> bool {
 
 pub(super) fn is_forked() -> bool {
     IS_FORKED.load(Relaxed)
-}
-
-/// Whether the process has further threads or children, which get on while it sleeps.
-pub(super) fn has_company() -> bool {
-    const ENDED_WITHOUT_WAITING: usize = 0x0100_0005;
-    static SINGLE_THREADED: LazyLock<Option<usize>> = LazyLock::new(|| {
-        sys::symbol(c"__libc_single_threaded").map(|flag| flag.as_ptr().expose_provenance())
-    });
-    let mut child = [0_u64; 16];
-    // SAFETY: The call writes one `siginfo_t`, and leaves the child to the program. The flag is a byte of glibc's.
-    let (has_child, never_had_threads) = unsafe {
-        let arguments = [0, 0, child.as_mut_ptr().expose_provenance(), ENDED_WITHOUT_WAITING];
-        let is_set = |flag| std::ptr::with_exposed_provenance::<u8>(flag).read_volatile() != 0;
-        (sys::system_call(sys::SYS_WAITID, arguments) == 0, SINGLE_THREADED.is_some_and(is_set))
-    };
-    has_child
-        || !never_had_threads && std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() > 1)
 }
 
 /// This process is the rank. What it starts from now on runs without the library.

@@ -2,6 +2,7 @@
 
 pub mod channel;
 pub mod clock;
+mod company;
 mod global;
 pub mod heap;
 mod leave;

@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_int, c_long, c_void};
 
 pub const SYS_CLOCK_GETTIME: c_long = 228;
+pub const TIMER_ABSTIME: c_int = 1;
 pub const SYS_CLOCK_NANOSLEEP: c_long = 230;
 pub const SYS_GETRUSAGE: c_long = 98;
 pub const SYS_WAITID: c_long = 247;
@@ -36,6 +37,10 @@ pub struct TimeSpec {
 }
 
 impl TimeSpec {
+    pub fn has_valid_fraction(self) -> bool {
+        (0..1_000_000_000).contains(&self.fraction)
+    }
+
     const SECOND: i128 = 1_000_000_000;
 
     pub fn from_nanoseconds(count: i128) -> Self {
@@ -185,11 +190,15 @@ pub fn errno() -> c_int {
     unsafe { *__errno_location() }
 }
 
+pub fn set_errno(error: c_int) {
+    // SAFETY: Each thread has its `errno`.
+    unsafe { *__errno_location() = error };
+}
+
 /// Turns the number of an error into -1 and `errno`.
 pub fn with_errno(error: c_int) -> c_int {
     if error != 0 {
-        // SAFETY: Each thread has its `errno`.
-        unsafe { *__errno_location() = error };
+        set_errno(error);
     }
     -c_int::from(error != 0)
 }

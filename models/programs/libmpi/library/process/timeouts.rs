@@ -25,7 +25,9 @@ impl Deadline {
         let (began, left, mut now) =
             (libc_time::now(), libc_time::time_until(clock, deadline), TimeSpec::default());
         sys::read_host_clock(clock, &mut now);
-        Self { began, left, on_host: TimeSpec::from_nanoseconds(now.nanoseconds() + left.nanoseconds()) }
+        let end = TimeSpec::from_nanoseconds(now.nanoseconds() + left.nanoseconds());
+        // The host refuses a wrong one.
+        Self { began, left, on_host: if deadline.has_valid_fraction() { end } else { deadline } }
     }
 
     /// Passes on the `result` of the wait, which is the number of an error, or -1 with `errno`.
@@ -135,17 +137,18 @@ extern "C" fn select(
     reads: usize,
     writes: usize,
     errors: usize,
-    time: Option<&mut TimeSpec>,
+    mut time: Option<&mut TimeSpec>,
 ) -> c_int {
     let timeout = time
         .as_ref()
         .map(|time| TimeSpec { fraction: 0, ..**time }.nanoseconds() + i128::from(time.fraction) * 1000);
-    for_files(
-        "select",
-        count > 0,
-        timeout.map(TimeSpec::from_nanoseconds),
-        || call_next!(c"select"(count: c_int, reads: usize, writes: usize, errors: usize, time: Option<&mut TimeSpec>) -> c_int),
-    )
+    let ready = for_files("select", count > 0, timeout.map(TimeSpec::from_nanoseconds), || {
+        let time = time.as_deref_mut();
+        call_next!(c"select"(count: c_int, reads: usize, writes: usize, errors: usize, time: Option<&mut TimeSpec>) -> c_int)
+    });
+    // Linux leaves the rest of the time there.
+    time.into_iter().filter(|_| ready == 0).for_each(|time| *time = TimeSpec::default());
+    ready
 }
 
 #[unsafe(no_mangle)]
