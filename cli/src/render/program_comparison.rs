@@ -59,8 +59,10 @@ pub(crate) fn program_comparison(name: &str, comparison: &ProgramComparison) -> 
 pub(crate) fn program_gains(gains: &[ProgramGain]) -> String {
     let line = |gain: &ProgramGain| {
         let [before, after] = [gain.before_ns, gain.after_ns].map(nanoseconds);
+        let is_slower = gain.after_ns > gain.before_ns && after != before;
+        let advice = if is_slower { " That is slower, so do not use it there." } else { "" };
         format!(
-            "\nOn {}, the program's calls take {before} without the file and {after} with it.",
+            "\nOn {}, the program's calls take {before} without the file and {after} with it.{advice}",
             count(gain.ranks, "rank")
         )
     };

@@ -451,3 +451,18 @@ fn nothing_outlives_a_killed_collsim() {
     let lives = |pid: &str| Path::new("/proc").join(pid).join("exe").read_link().is_ok();
     assert!(has_started && eventually(|| files() == 0 && !pids().lines().any(lives)));
 }
+
+#[test]
+fn one_odd_call_does_not_decide_the_rule_for_the_many_beside_it() {
+    let desk = Desk::with_program(
+        "static char out[1 << 20], in[1 << 20]; int counts[16], starts[16];
+         for (int call = 0; call < 20; call++) {
+           for (int i = 0, end = 0; i < size; end += counts[i++])
+             starts[i] = end, counts[i] = call ? 6000 : i == 3 ? 100000 : 16;
+           MPI_Allgatherv(out, counts[rank], MPI_BYTE, in, counts, starts, MPI_BYTE, W);
+           MPI_Bcast(out, call ? 264000 : 520000, MPI_BYTE, 0, W);
+         }",
+    );
+    let gain = &desk.json("tune t.c --ranks 16 --ranks-per-node 4 --out rules.conf")["program"][0];
+    assert!(gain["before_ns"].as_f64().unwrap() > 1.3 * gain["after_ns"].as_f64().unwrap(), "{gain}");
+}

@@ -10,7 +10,7 @@ use collsim_sim_core::{Bytes, InputError, Time};
 use super::{Case, time_of};
 use crate::{Run, Scenario};
 
-/// The calls of one collective on communicators of one shape, whose sizes lie within a factor of two.
+/// The calls of one collective on communicators of one shape, whose sizes and counts are alike.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct CallGroup {
@@ -66,13 +66,14 @@ impl Survey {
                 .fix("see why with `collsim run`; name the files that it reads with --input"));
         }
         let mut by_kind = BTreeMap::<_, Vec<(&ProfileRow, &CollectiveSample)>>::new();
-        for (row, sample) in outcome.profile.iter().filter_map(|row| Some((row, row.sample.as_ref()?))) {
+        let samples =
+            outcome.profile.iter().flat_map(|row| row.samples.iter().map(move |sample| (row, sample)));
+        for (row, sample) in samples {
             let call = &sample.problem;
             let has_work =
                 call.ranks() > 1 && (call.collective == Collective::Barrier || call.size() > Bytes::ZERO);
             if sample.is_blocking && has_work && !scenario.force.contains_key(&call.collective) {
-                let size = call.size().0.checked_ilog2();
-                let kind = (call.collective, call.ranks(), sample.nodes, size, call.commutative);
+                let kind = (call.collective, call.ranks(), sample.nodes, sample.shape(), call.commutative);
                 by_kind.entry(kind).or_default().push((row, sample));
             }
         }
@@ -84,12 +85,8 @@ impl Survey {
                 .expect("it has a row");
             Ok(CallGroup {
                 case: Case::new(&on_its_own(&scenario, largest)?, registry)?,
-                calls: rows
-                    .iter()
-                    .map(|row| row.0.calls)
-                    .sum::<u64>()
-                    .div_ceil(largest.problem.ranks().into()),
-                time: rows.iter().map(|row| row.0.time).sum(),
+                calls: rows.iter().map(|row| row.1.calls).sum(),
+                time: rows.iter().map(|&(row, sample)| share_of_time(row, sample)).sum(),
                 places: rows.iter().map(|row| row.0.place.clone()).collect(),
             })
         };
@@ -125,6 +122,12 @@ impl Survey {
         };
         Ok(time(None)?.zip(time(Some(file))?).map(gain))
     }
+}
+
+/// The calls of a row are taken to last equally long.
+fn share_of_time(row: &ProfileRow, sample: &CollectiveSample) -> Time {
+    let all: u64 = row.samples.iter().map(|sample| sample.calls).sum();
+    Time::from_ps((u128::from(row.time.as_ps()) * u128::from(sample.calls) / u128::from(all)) as u64)
 }
 
 /// The scenario of one call of `program`, on the same machine.

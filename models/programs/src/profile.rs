@@ -1,6 +1,9 @@
 //! Adds up the time that the ranks spend in their calls, by place and size.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::{Reverse, max_by_key},
+    collections::BTreeMap,
+};
 
 use collsim_mpi::{CollectiveSample, ProfileRow};
 use collsim_sim_core::{Bytes, Lookup, Time};
@@ -31,13 +34,18 @@ struct Sum {
     first: Visit,
     calls: u64,
     bytes: u128,
+    samples: BTreeMap<(Option<u32>, Option<u32>), CollectiveSample>,
 }
 
 impl Sum {
     fn absorb(&mut self, other: Self) {
-        let size = |sum: &Self| sum.first.sample.as_ref().map(|sample| sample.problem.layout.total());
-        if size(&other) > size(self) {
-            self.first.sample = other.first.sample;
+        for (shape, mut sample) in other.samples {
+            if let Some(known) = self.samples.remove(&shape) {
+                let calls = known.calls + sample.calls;
+                let largest = max_by_key(sample, known, |sample| sample.problem.layout.total());
+                sample = CollectiveSample { calls, ..largest };
+            }
+            self.samples.insert(shape, sample);
         }
         self.first.time += other.first.time;
         self.calls += other.calls;
@@ -52,10 +60,12 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub(crate) fn add(&mut self, visit: Visit) {
+    pub(crate) fn add(&mut self, mut visit: Visit) {
         let key = (visit.site.number, visit.ranks, class_of(visit.bytes));
         let calls = 1 + visit.repeats;
-        let sum = Sum { calls, bytes: u128::from(visit.bytes.0) * u128::from(calls), first: visit };
+        let mut samples = BTreeMap::new();
+        samples.extend(visit.sample.take().map(|sample| (sample.shape(), sample)));
+        let sum = Sum { calls, bytes: u128::from(visit.bytes.0) * u128::from(calls), samples, first: visit };
         let place = *self.places.entry(key).or_insert(self.sums.len());
         match self.sums.get_mut(place) {
             Some(known) => known.absorb(sum),
@@ -75,9 +85,17 @@ impl Profile {
                 None => _ = by_place.insert(key, sum),
             }
         }
-        let row = |((place, call, ranks, _), Sum { first, calls, bytes }): (_, Sum)| {
+        let row = |((place, call, ranks, _), Sum { first, calls, bytes, samples }): (_, Sum)| {
             let size_bytes = (bytes / u128::from(calls)) as u64;
-            ProfileRow { call, place, ranks, size_bytes, calls, time: first.time, sample: first.sample }
+            ProfileRow {
+                call,
+                place,
+                ranks,
+                size_bytes,
+                calls,
+                time: first.time,
+                samples: samples.into_values().collect(),
+            }
         };
         let mut rows: Vec<_> = by_place.into_iter().map(row).collect();
         rows.sort_by_key(|row| Reverse(row.time));

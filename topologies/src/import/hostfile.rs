@@ -126,6 +126,11 @@ impl Hostfile {
     /// As Hydra takes the file: it starts again from the top until all `ranks` have a slot.
     pub(crate) fn follow_hydra(&mut self, ranks: u32) {
         self.bare.clear();
+        if self.form != Form::Exact && self.runs.len() > self.names.len() {
+            let note =
+                "a host that is listed again further down is one node, but Hydra would take it for two";
+            self.assumptions.push(note.to_owned());
+        }
         if self.form == Form::Exact || self.slots() >= u64::from(ranks) {
             return;
         }

@@ -247,8 +247,12 @@ impl Session {
         let Some((visit, _)) = &mut self.visit else { return };
         visit.ranks = Some(comm.size());
         if comm.rank() == problem.root {
-            visit.sample =
-                Some(CollectiveSample { problem: problem.clone(), nodes: comm.nodes(), is_blocking });
+            visit.sample = Some(CollectiveSample {
+                problem: problem.clone(),
+                nodes: comm.nodes(),
+                is_blocking,
+                calls: 1,
+            });
         }
     }
 
