@@ -7,7 +7,7 @@ use collsim_sim_core::Time;
 pub(crate) use scope::{merge_notes, note_if_unvalidated};
 
 /// The share of measured pairs from which a lead is worth acting on.
-const ENOUGH: f64 = 0.75;
+const ENOUGH: f64 = 0.8;
 /// No smaller lead is ever acted on.
 const LEAST_LEAD: f64 = 1.02;
 
@@ -20,7 +20,7 @@ pub fn held(lead: f64) -> f64 {
     record::LEADS.iter().rfind(|&&(least, _)| lead > least).map_or(0.5, |&(_, share)| share)
 }
 
-/// The least lead from which on leads have held in three of four measured pairs.
+/// The least lead from which on leads have held in four of five measured pairs.
 pub fn trusted_lead() -> f64 {
     let trusted = record::LEADS.iter().rev().take_while(|&&(_, share)| share >= ENOUGH);
     trusted.last().map_or(f64::INFINITY, |&(least, _)| least.max(LEAST_LEAD))

@@ -61,7 +61,11 @@ impl Received {
 
     #[inline(always)]
     pub(super) fn add(&mut self, bytes: Bytes) {
-        self.0 = self.0.wrapping_add(1) | u32::from(bytes > Bytes::ZERO) << Self::DATA.ilog2();
+        self.0 = self.0.wrapping_add(1);
+        if bytes == Bytes::ZERO {
+            return std::hint::cold_path();
+        }
+        self.0 |= Self::DATA;
     }
 
     pub(crate) fn count(self) -> u32 {

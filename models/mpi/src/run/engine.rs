@@ -91,7 +91,7 @@ impl<'a> Engine<'a> {
             // Clocks saturate near twice this, and a saturated one would no longer keep the lookahead.
             time_limit: job.limits.time.min(Limits::default().time),
             progress: job.progress.clone(),
-            host: HostWatch::new(job.host.clone()),
+            host: HostWatch::new(job.host.clone(), job.ranks),
             out_of_time: false,
         })
     }

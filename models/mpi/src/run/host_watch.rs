@@ -4,14 +4,17 @@ use collsim_sim_core::Bytes;
 
 use crate::{Growth, HostMemory};
 
-/// So many tasks run between two looks at the tables. Each may post a request for every rank.
-const POLLS_UNWATCHED: u32 = 7;
-/// The host is asked at every so many looks, and whenever a table has grown by this much.
-const LOOKS_UNASKED: u32 = 8;
+/// Each task may post a request for every rank. So the tables are looked at before that could add so many, but not more often
+/// than at every eighth task.
+const REQUESTS_UNWATCHED: u32 = 1 << 16;
+const FEWEST_POLLS: u32 = 8;
+/// The host is asked after so many tasks, and whenever a table has grown by this much.
+const POLLS_UNASKED: u32 = 64;
 const GROWTH_UNASKED: Bytes = Bytes::mib(1);
 
 pub(super) struct HostWatch {
     host: HostMemory,
+    polls_a_look: u32,
     polls_unwatched: u32,
     looks_unasked: u32,
     /// The size of the largest table when the host was last asked.
@@ -19,8 +22,9 @@ pub(super) struct HostWatch {
 }
 
 impl HostWatch {
-    pub(super) fn new(host: HostMemory) -> Self {
-        Self { host, polls_unwatched: 0, looks_unasked: 0, table_asked_for: Bytes::ZERO }
+    pub(super) fn new(host: HostMemory, ranks: u32) -> Self {
+        let polls_a_look = (REQUESTS_UNWATCHED / ranks.max(1)).clamp(FEWEST_POLLS, POLLS_UNASKED);
+        Self { host, polls_a_look, polls_unwatched: 0, looks_unasked: 0, table_asked_for: Bytes::ZERO }
     }
 
     /// Whether one more task may run. `largest_table` gives the size of the table that may double next.
@@ -39,9 +43,9 @@ impl HostWatch {
             if !self.host.allows(Growth::doubling(table)) {
                 return false;
             }
-            (self.looks_unasked, self.table_asked_for) = (LOOKS_UNASKED, table);
+            (self.looks_unasked, self.table_asked_for) = (POLLS_UNASKED / self.polls_a_look, table);
         }
-        (self.polls_unwatched, self.looks_unasked) = (POLLS_UNWATCHED, self.looks_unasked - 1);
+        (self.polls_unwatched, self.looks_unasked) = (self.polls_a_look - 1, self.looks_unasked - 1);
         true
     }
 }
