@@ -148,7 +148,7 @@ fn on_its_own(program: &Scenario, sample: &CollectiveSample) -> Result<Scenario,
     scenario.in_place = call.in_place.then_some(true);
     scenario.commutative = (!call.commutative).then_some(false);
     // Of an exchange between all pairs, the sample has the counts of only one rank.
-    if call.layout.is_even() || matches!(collective, Collective::Alltoallv | Collective::Alltoallw) {
+    if call.layout.is_even() || collective.counts_by_pair() {
         scenario.size = Some(call.element * call.size().0.div_ceil(call.element.0));
     } else {
         let counts: Vec<_> = (0..ranks).map(|rank| call.layout.size(rank).0.to_string()).collect();

@@ -4,7 +4,7 @@ use collsim_sim_core::Time;
 use collsim_spec::nanoseconds;
 use serde::Serialize;
 
-use crate::{Collective, Problem};
+use crate::Problem;
 
 /// The calls from one place of a program, on communicators of one size, whose sizes lie within a factor of two.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -48,7 +48,7 @@ impl CollectiveSample {
         let Problem { layout, collective, .. } = &self.problem;
         let ranks = self.problem.ranks();
         // Of an exchange between all pairs, the sample has the counts of only one rank.
-        let is_even = layout.is_even() || matches!(collective, Collective::Alltoallv | Collective::Alltoallw);
+        let is_even = layout.is_even() || collective.counts_by_pair();
         let largest = (0..ranks).take_while(|_| !is_even).map(|rank| layout.size(rank).0).max();
         let skew = largest.and_then(|size| size.saturating_mul(ranks.into()).checked_div(layout.total().0));
         (u128::from(self.problem.size().0).pow(2).checked_ilog2(), skew.and_then(u64::checked_ilog2))

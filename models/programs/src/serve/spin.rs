@@ -8,6 +8,8 @@ use collsim_mpi::rma::{LockKind, Place};
 use collsim_protocol::{Access, Action, Operator, Stretch, WindowCall};
 use collsim_sim_core::Bytes;
 
+use super::windows::lock_kind;
+
 /// So many rounds are always sent. Each later one counts as a failed poll.
 const SENT_ROUNDS: u32 = 1000;
 /// The same for rounds that fetch or lock. Benchmarks make those too, and their counter may be out of sight.
@@ -147,10 +149,9 @@ impl Spin {
     pub(super) fn guard(&self) -> Option<(Option<u32>, LockKind)> {
         match self.round[0] {
             _ if self.fetch().is_some() => None,
-            Move::Call(WindowCall::Lock { target, is_exclusive: true, .. }) => {
-                Some((Some(target), LockKind::Exclusive))
+            Move::Call(WindowCall::Lock { target, is_exclusive, .. }) => {
+                Some((Some(target), lock_kind(is_exclusive)))
             }
-            Move::Call(WindowCall::Lock { target, .. }) => Some((Some(target), LockKind::Shared)),
             Move::Call(WindowCall::LockAll { .. }) => Some((None, LockKind::Shared)),
             _ => None,
         }

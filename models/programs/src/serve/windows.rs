@@ -36,6 +36,10 @@ fn effect_of(action: &Action, fetches: bool) -> Effect {
     }
 }
 
+pub(super) fn lock_kind(is_exclusive: bool) -> LockKind {
+    if is_exclusive { LockKind::Exclusive } else { LockKind::Shared }
+}
+
 impl Session {
     pub(super) async fn use_window(&mut self, number: u32, call: WindowCall) -> Result<(), Ending> {
         if matches!(
@@ -121,8 +125,7 @@ impl Session {
                 }
             }
             WindowCall::Lock { target, is_exclusive, asserts } => {
-                let kind = if is_exclusive { LockKind::Exclusive } else { LockKind::Shared };
-                window.lock(target, kind, asserts_of(asserts)).await?;
+                window.lock(target, lock_kind(is_exclusive), asserts_of(asserts)).await?;
             }
             WindowCall::LockAll { asserts } => window.lock_all(asserts_of(asserts)).await?,
             WindowCall::Unlock { target: Some(target) } => window.unlock(target).await?,

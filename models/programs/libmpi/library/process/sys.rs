@@ -3,7 +3,6 @@
 use std::ffi::{c_char, c_int, c_long, c_void};
 
 pub const SYS_CLOCK_GETTIME: c_long = 228;
-pub const TIMER_ABSTIME: c_int = 1;
 pub const SYS_CLOCK_NANOSLEEP: c_long = 230;
 pub const SYS_GETRUSAGE: c_long = 98;
 pub const SYS_WAITID: c_long = 247;
@@ -11,6 +10,7 @@ pub const SYS_FUTEX: c_long = 202;
 pub const CLOCK_REALTIME: c_int = 0;
 pub const CLOCK_MONOTONIC: c_int = 1;
 pub const CLOCK_THREAD_CPUTIME_ID: c_int = 3;
+pub const TIMER_ABSTIME: c_int = 1;
 pub const EINVAL: c_int = 22;
 pub const ETIMEDOUT: c_int = 110;
 pub const F_SETFD: c_int = 2;
@@ -37,11 +37,11 @@ pub struct TimeSpec {
 }
 
 impl TimeSpec {
-    pub fn has_valid_fraction(self) -> bool {
-        (0..1_000_000_000).contains(&self.fraction)
-    }
-
     const SECOND: i128 = 1_000_000_000;
+
+    pub fn has_valid_fraction(self) -> bool {
+        (0..Self::SECOND).contains(&self.fraction.into())
+    }
 
     pub fn from_nanoseconds(count: i128) -> Self {
         let seconds = (count / Self::SECOND).try_into().unwrap_or(i64::MAX);
