@@ -28,6 +28,8 @@ struct Trial {
     seconds: f64,
     /// Its [`work`], or 0.
     work: f64,
+    /// Whether that is runs of data. They are gone through in order, so they do not get dearer with the memory.
+    is_bundled: bool,
     /// The most messages and requests that were open at once.
     open: f64,
     memory: Bytes,
@@ -103,7 +105,8 @@ impl Sweep {
         let (ranks, seconds) = (f64::from(run.job.ranks), start.elapsed().as_secs_f64());
         let open = run.job.progress.most_open();
         let memory = host_memory(&run, &demand, Some(open));
-        let trial = Trial { ranks, seconds, work: work(&demand), open: open as f64, memory };
+        let is_bundled = demand.bundled.is_some();
+        let trial = Trial { ranks, seconds, work: work(&demand), is_bundled, open: open as f64, memory };
         (outcome.verdict != Verdict::BudgetExceeded).then_some(trial)
     }
 }
@@ -132,7 +135,8 @@ fn open_at(trials: &[Trial], ranks: f64) -> Option<f64> {
 fn scale(trials: &[Trial], ranks: f64, work: f64, memory: Bytes) -> Option<f64> {
     let near = nearest(trials, ranks)?;
     if work > 0.0 && near.work > 0.0 {
-        let dearer = libm::pow((memory.0 as f64 / near.memory.0.max(1) as f64).max(1.0), DEARER_BY);
+        let growth = if near.is_bundled { 1.0 } else { memory.0 as f64 / near.memory.0.max(1) as f64 };
+        let dearer = libm::pow(growth.max(1.0), DEARER_BY);
         return Some(near.seconds * (work / near.work).max(ranks / near.ranks) * dearer);
     }
     extrapolate(trials, ranks, |trial| trial.seconds, 2.5)
@@ -149,6 +153,7 @@ mod tests {
                 ranks,
                 seconds,
                 work,
+                is_bundled: false,
                 open: ranks * ranks,
                 memory: Bytes(1),
             })
