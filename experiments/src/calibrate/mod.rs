@@ -35,6 +35,8 @@ use crate::{
 /// Published ping-pongs start at 0.98 us or more between nodes, and at 0.62 us or less within one.
 const FASTEST_NETWORK: f64 = 0.65e-6;
 const SLOWEST_SHARED_MEMORY: f64 = 0.95e-6;
+/// Assumed: what one pair's stream of large messages gets, over the rate of its ping-pong.
+const STREAM_OVER_PING_PONG: std::ops::Range<f64> = 0.6..2.5;
 
 /// What is known of the machine. All of it is optional.
 #[derive(Clone, Debug, Default)]
@@ -261,6 +263,18 @@ fn suspicions(measured: &Measurements) -> Vec<String> {
                 rounding::time(least)
             ));
         }
+    }
+    if let (Some(ping_pong), Some(stream)) = (latency, bandwidth)
+        && stream.pairs == 1
+        && ping_pong.largest().min(stream.largest()) >= link::LARGE
+        && let (one, many) = (link::rate_of_ping_pong(ping_pong), stream.peak_rate())
+        && !STREAM_OVER_PING_PONG.contains(&(many / one))
+    {
+        warnings.push(format!(
+            "the bandwidth curve reaches {} and the latency curve {}: measure both between the same two nodes",
+            rounding::rate(many),
+            rounding::rate(one)
+        ));
     }
     if let Some(least) = within.filter(|&least| least > SLOWEST_SHARED_MEMORY) {
         let least = rounding::time(least);

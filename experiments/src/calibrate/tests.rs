@@ -111,6 +111,18 @@ fn pairs_that_share_a_link_give_its_rate() {
 }
 
 #[test]
+fn a_stream_that_contradicts_the_ping_pong_is_noticed() {
+    for (rate, warnings) in [(1.2, 1), (12.0, 0), (48.0, 1)] {
+        let bandwidth = Some(curve(|bytes| 0.3 + bytes / rate / 1e3));
+        let calibration = fit("edr", &Measurements { bandwidth, ..network(8192.0, 12.0) });
+        assert_eq!(
+            calibration.warnings.iter().filter(|text| text.contains("same two nodes")).count(),
+            warnings
+        );
+    }
+}
+
+#[test]
 fn shared_memory_given_as_a_network_is_noticed() {
     let measured =
         Measurements { latency: Some(curve(|bytes| 0.25 + bytes / 1e4)), ..Measurements::default() };
