@@ -21,10 +21,11 @@ struct Deadline {
 }
 
 impl Deadline {
-    fn new(clock: c_int, deadline: TimeSpec) -> Self {
+    /// The program goes by `clock`, and the wait by `host_clock`.
+    fn new(clock: c_int, deadline: TimeSpec, host_clock: c_int) -> Self {
         let (began, left, mut now) =
             (libc_time::now(), libc_time::time_until(clock, deadline), TimeSpec::default());
-        sys::read_host_clock(clock, &mut now);
+        sys::read_host_clock(host_clock, &mut now);
         let end = TimeSpec::from_nanoseconds(now.nanoseconds() + left.nanoseconds());
         // The host refuses a wrong one.
         Self { began, left, on_host: if deadline.has_valid_fraction() { end } else { deadline } }
@@ -40,34 +41,47 @@ impl Deadline {
     }
 }
 
-/// Wraps functions whose last argument is a deadline, by the real-time clock or by the one that is named before it.
+/// Wraps functions whose last argument is a deadline, by the real-time clock or by the one that is named before it. Each
+/// passes on to a real-time one, since glibc has the others only from 2.30 on, and a program may look for them.
 macro_rules! until_deadline {
     ($($name:ident $text:literal ($($argument:ident),*) $([$clock:ident])?;)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name($($argument: usize,)* $($clock: c_int,)? deadline: Option<&TimeSpec>) -> c_int {
             let clock = None$(.or(Some($clock)))?.unwrap_or(sys::CLOCK_REALTIME);
-            let wait = deadline.map(|deadline| Deadline::new(clock, *deadline));
+            let wait = deadline.map(|deadline| Deadline::new(clock, *deadline, sys::CLOCK_REALTIME));
             let on_host = wait.as_ref().map(|wait| &wait.on_host);
-            let result = call_next!($text($($argument: usize,)* $($clock: c_int,)? on_host: Option<&TimeSpec>) -> c_int);
+            let result = call_next!($text($($argument: usize,)* on_host: Option<&TimeSpec>) -> c_int);
             wait.map_or(result, |wait| wait.ended(stringify!($name), result))
         }
     )*};
 }
 
 until_deadline! {
-    pthread_cond_clockwait c"pthread_cond_clockwait" (condition, mutex) [clock];
     pthread_mutex_timedlock c"pthread_mutex_timedlock" (mutex);
-    pthread_mutex_clocklock c"pthread_mutex_clocklock" (mutex) [clock];
+    pthread_mutex_clocklock c"pthread_mutex_timedlock" (mutex) [clock];
     pthread_timedjoin_np c"pthread_timedjoin_np" (thread, value);
     sem_timedwait c"sem_timedwait" (semaphore);
-    sem_clockwait c"sem_clockwait" (semaphore) [clock];
+    sem_clockwait c"sem_timedwait" (semaphore) [clock];
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn pthread_cond_clockwait(
+    condition: usize,
+    mutex: usize,
+    clock: c_int,
+    deadline: &TimeSpec,
+) -> c_int {
+    let wait = Deadline::new(clock, *deadline, clock);
+    let on_host = &wait.on_host;
+    let result = call_next!(c"pthread_cond_clockwait"(condition: usize, mutex: usize, clock: c_int, on_host: &TimeSpec) -> c_int);
+    wait.ended("pthread_cond_clockwait", result)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn pthread_cond_timedwait(condition: usize, mutex: usize, deadline: &TimeSpec) -> c_int {
     // The condition keeps its clock to itself, but only the real-time one shows a date.
     let clock = if deadline.seconds > START_OF_JOB / 2 { sys::CLOCK_REALTIME } else { sys::CLOCK_MONOTONIC };
-    let wait = Deadline::new(clock, *deadline);
+    let wait = Deadline::new(clock, *deadline, clock);
     let on_host = &wait.on_host;
     let result = call_next!(c"pthread_cond_timedwait" @ c"GLIBC_2.3.2"(condition: usize, mutex: usize, on_host: &TimeSpec) -> c_int);
     // Python waits like this for its global lock, while another thread computes.
@@ -101,7 +115,7 @@ unsafe extern "C" fn syscall(
             return sys::system_call(number, [a, b, c, d, e, f]);
         }
         let clock = if b as u32 & REAL_TIME == 0 { sys::CLOCK_MONOTONIC } else { sys::CLOCK_REALTIME };
-        let wait = Deadline::new(clock, *std::ptr::with_exposed_provenance(d));
+        let wait = Deadline::new(clock, *std::ptr::with_exposed_provenance(d), clock);
         let result = sys::system_call(number, [a, b, c, (&raw const wait.on_host).expose_provenance(), e, f]);
         wait.ended("futex", result as c_int).into()
     }
