@@ -7,6 +7,7 @@ use collsim_payloads::Span;
 use collsim_sim_core::{Bytes, Time};
 use collsim_spec::{MemoryCause, Rank, fabric::Distance};
 
+pub use crate::nodes::Reuse;
 use crate::{
     cpu,
     kernel::Kernel,
@@ -47,6 +48,13 @@ pub fn poll_local_work(kernel: &mut Kernel, rank: Rank, work: LocalWork) -> Poll
     Poll::Ready(())
 }
 
+/// Notes what the open messages of the program of `rank` do to its cache, from now on.
+pub fn set_reuse(kernel: &mut Kernel, rank: Rank, reuse: Reuse) {
+    if kernel.nodes.is_shared(rank) {
+        *kernel.nodes.memory().reuse(rank) = reuse;
+    }
+}
+
 /// Who has written the bytes of a copy, who reads them, and how far apart the two are.
 type Ends = (Rank, Rank, Distance);
 
@@ -59,7 +67,8 @@ fn reading(kernel: &Kernel, (source, rank, distance): Ends, bytes: Bytes, alone:
         distance,
         bytes,
         alone,
-        held: held[MemoryCause::Buffers] + held[MemoryCause::Scratch],
+        // Both are parts of one total.
+        held: Bytes(held[MemoryCause::Buffers].0.wrapping_add(held[MemoryCause::Scratch].0)),
     }
 }
 
@@ -118,8 +127,8 @@ fn begin_read(kernel: &mut Kernel, id: MessageId, distance: Distance) -> Time {
     let costs = kernel.nodes.shared_memory_costs(rank, distance, bytes, route.copying);
     let (mut work, start) = (costs.receive_copy, (ready + costs.delay).max(kernel.scheduler.now()));
     // Ping-pong sends the same bytes again and again, so the reader has them in its cache. What a rank
-    // passes on in a collective it has just written.
-    if kernel.scheduler.received(source).has_data() {
+    // passes on it has just written.
+    if kernel.scheduler.received(source).has_data() || kernel.nodes.memory().reuse(source).forwards {
         let near =
             kernel.nodes.shared_memory_costs(rank, Distance::SameCache, bytes, route.copying).receive_copy;
         let slowdown = (work.as_ps_f64() / near.as_ps_f64().max(1.0)).max(1.0);

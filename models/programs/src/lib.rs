@@ -12,6 +12,7 @@
 //! | `communicators.rs` | a rank's communicators, in its run and in the replay |
 //! | `sites.rs`, `symbols.rs`, `variables.rs`, `shapes.rs` | turn addresses into files, lines, variables and their types |
 //! | `recording.rs`, `replay.rs` | keep the calls, and repeat them where another workload would be run twice |
+//! | `working_set.rs` | what the addresses of a rank's buffers tell of its cache |
 //! | `computing.rs`, `profile.rs` | the time between the calls, and the time in them |
 
 mod communicators;
@@ -30,6 +31,7 @@ mod shapes;
 mod sites;
 mod symbols;
 mod variables;
+mod working_set;
 mod workload;
 
 pub use compiler::{Language, compiler_for_makefiles, mpi_functions};

@@ -1,7 +1,9 @@
 //! Keeps the calls of a run without their data, so that they can be repeated without the program.
 
 use collsim_mpi::{Comm, Layout, Problem, Rank, Request, Span};
-use collsim_sim_core::{Bytes, Time};
+use collsim_sim_core::Time;
+
+use crate::working_set::Region;
 
 /// A longer run is not kept. It would take a hundred megabytes, and be too long to be checked.
 const MOST_STEPS: usize = 2_000_000;
@@ -16,13 +18,13 @@ pub(crate) enum Step {
     Send {
         route: Route,
         start: Start,
-        bytes: Bytes,
+        region: Region,
         request: u32,
     },
     /// Where the program left the source or the tag open, `route` has what came, and it is `by_chance`.
     Receive {
         route: Route,
-        bytes: Bytes,
+        region: Region,
         request: u32,
         by_chance: bool,
     },
@@ -47,6 +49,10 @@ pub(crate) enum Step {
     },
     Free {
         comm: u32,
+    },
+    ReduceLocal {
+        from: Region,
+        into: Region,
     },
     Compute(Time),
     /// A receive that was cancelled.

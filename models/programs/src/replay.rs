@@ -10,11 +10,16 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use collsim_mpi::{Comm, Launch, MessageBuffer, Request, Span, Workload};
+use collsim_mpi::{Comm, Launch, Request, Span, Workload};
 use collsim_protocol::{BLOCKING, Frame};
 use collsim_sim_core::{RangeSet, Task};
 
-use crate::{communicators::Communicators, recording::Step, sites::Sites};
+use crate::{
+    communicators::Communicators,
+    recording::Step,
+    sites::Sites,
+    working_set::{Access, InUse, WorkingSet},
+};
 
 /// A place where a run of a program leaves its calls. Its clones are the same place.
 #[derive(Clone, Default)]
@@ -75,8 +80,8 @@ impl Launch for Performance<'_> {
         let (ranks, chances) = (self.replay.ranks.clone(), self.chances.clone());
         Box::pin(async move {
             let steps = ranks.get(world.rank() as usize);
-            let mut player =
-                Player { communicators: Communicators::new(&world), world, open: BTreeMap::new(), chances };
+            let (communicators, working_set) = (Communicators::new(&world), WorkingSet::new(&world));
+            let mut player = Player { world, communicators, working_set, open: BTreeMap::new(), chances };
             for step in steps.into_iter().flatten() {
                 player.take(step).await;
             }
@@ -100,7 +105,8 @@ impl Drop for Chance {
 struct Player {
     world: Comm,
     communicators: Communicators,
-    open: BTreeMap<u32, (Request, Option<MessageBuffer>, Option<Chance>)>,
+    working_set: WorkingSet,
+    open: BTreeMap<u32, (Request, Option<InUse>, Option<Chance>)>,
     chances: Chances,
 }
 
@@ -121,14 +127,15 @@ impl Player {
                     self.world.enter(function);
                 }
             }
-            Step::Send { route, start, bytes, request } => {
-                let buffer = self.world.message_buffer(bytes);
-                let sending = start.send(&self.communicators.on(route)?, Span::untracked(bytes), route.peer);
+            Step::Send { route, start, region, request } => {
+                let buffer = self.working_set.open(region, Access::Read);
+                let sending =
+                    start.send(&self.communicators.on(route)?, Span::untracked(region.len), route.peer);
                 self.open.insert(request, (sending, Some(buffer), None));
             }
-            Step::Receive { route, bytes, request, by_chance } => {
-                let buffer = self.world.message_buffer(bytes);
-                let receiving = self.communicators.on(route)?.irecv(Span::untracked(bytes), route.peer);
+            Step::Receive { route, region, request, by_chance } => {
+                let buffer = self.working_set.open(region, Access::Write);
+                let receiving = self.communicators.on(route)?.irecv(Span::untracked(region.len), route.peer);
                 self.open.insert(request, (receiving, Some(buffer), self.chance(by_chance)));
             }
             Step::Probe { route, by_chance } => {
@@ -156,6 +163,7 @@ impl Player {
                 self.open.insert(number, (request, None, None));
             }
             Step::Free { comm } => self.communicators.free(comm)?,
+            Step::ReduceLocal { from, into } => self.working_set.reduce(from, into).await,
             Step::Compute(time) => self.world.compute(time).await,
             Step::Nothing => {}
         }

@@ -79,6 +79,15 @@ pub(crate) struct Reading {
     pub held: Bytes,
 }
 
+/// What the addresses of a program's open messages tell of its cache. The buffers of a collective tell that by their size.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reuse {
+    /// The most bytes that the rank has gone through since it last used one of those buffers (Mattson and others, 1970).
+    pub distance: Bytes,
+    /// Whether it sends what it has received or reduced.
+    pub forwards: bool,
+}
+
 /// The processor converts only signed numbers, and no rank holds 2^63 bytes.
 #[inline(always)]
 fn as_float(bytes: Bytes) -> f64 {
@@ -92,6 +101,7 @@ struct Core {
     /// Its place among the `servers`, and that of its node's first server among the `free` times.
     servers: u32,
     first_free: u32,
+    reuse: Reuse,
     /// The page tables through which others read its memory, and when each is done with them.
     pinned: Vec<(PageTable, Time)>,
     /// Its own copy out of another rank, while there is one: when that would begin and end undisturbed, and through which table.
@@ -129,7 +139,8 @@ impl MemorySystem {
                 all += count;
                 all - count
             });
-            Core { servers: first_seat + slot, first_free, pinned: Vec::new(), reading: None }
+            let (reuse, pinned, reading) = Default::default();
+            Core { servers: first_seat + slot, first_free, reuse, pinned, reading }
         });
         Self { cores, servers: kinds.concat(), free: vec![Time::ZERO; all as usize] }
     }
@@ -148,7 +159,8 @@ impl MemorySystem {
             }
             (end, longest) = (end.max(*free), longest.max(service));
         };
-        let (bytes, held, alone) = (as_float(copy.bytes), as_float(copy.held), copy.alone.as_ps_f64());
+        let (bytes, alone) = (as_float(copy.bytes), copy.alone.as_ps_f64());
+        let held = as_float(copy.held.max(reader.reuse.distance));
         let unless_alone = |pace: f64| if pace * bytes < alone { pace * bytes } else { alone };
         let mut in_cache = unless_alone(cache.1);
         if held > room {
@@ -172,6 +184,10 @@ impl MemorySystem {
     #[inline(always)]
     pub(crate) fn queue(&mut self, copy: &Reading, start: Time) -> Time {
         self.visit(copy, start, true)
+    }
+
+    pub(crate) fn reuse(&mut self, rank: Rank) -> &mut Reuse {
+        &mut self.cores[rank].reuse
     }
 
     /// Whether `rank`, which shares its node, is halfway through a copy out of another rank.

@@ -13,5 +13,6 @@ mod state;
 
 pub(crate) use costs::{NetworkCosts, SHARED_COPY, SharedMemoryCosts};
 pub(crate) use memory_system::Reading;
+pub use memory_system::Reuse;
 pub use nic::QueueUse;
 pub use state::Nodes;

@@ -4,7 +4,7 @@ use std::{future::poll_fn, ops::Deref, rc::Rc};
 
 use collsim_kernel::{
     cpu, failure, memory,
-    shared_memory::{self, LocalWork},
+    shared_memory::{self, LocalWork, Reuse},
 };
 use collsim_payloads::{BadAccess, BufferId, Content, Kind, Operand, Payload, Span, View};
 use collsim_sim_core::Bytes;
@@ -61,6 +61,11 @@ impl Comm {
     pub fn message_buffer(&self, len: Bytes) -> MessageBuffer {
         memory::hold(&mut self.kernel(), self.world_rank(), MemoryCause::Buffers, len);
         MessageBuffer { runtime: self.runtime.clone(), owner: self.world_rank(), len }
+    }
+
+    /// Says how the program uses those buffers, for a front end that knows their addresses.
+    pub fn set_reuse(&self, reuse: Reuse) {
+        shared_memory::set_reuse(&mut self.kernel(), self.world_rank(), reuse);
     }
 
     pub(super) fn own(&self, span: Span, cause: Option<MemoryCause>) -> Buffer {

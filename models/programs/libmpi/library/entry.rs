@@ -6,7 +6,7 @@ use crate::{
     process::{
         clock,
         life::{self, Phase},
-        turn::Turn,
+        turn::{self, Turn},
     },
 };
 
@@ -28,9 +28,9 @@ const AT_ANY_TIME: [&str; 10] = [
 #[inline(never)]
 pub fn enter(function: &'static str, body: &mut dyn FnMut() -> Result) -> i32 {
     let anchor = 0;
-    let turn = Turn::take(function, &anchor);
+    let _turn = Turn::take(function, &anchor);
     let mut run = || handlers::guard(&mut || check_phase(function).and_then(|()| body()));
-    if turn.is_outermost() { clock::unmeasured(run) } else { run() }
+    if turn::current().is_nested { run() } else { clock::unmeasured(run) }
 }
 
 fn check_phase(function: &str) -> Result {

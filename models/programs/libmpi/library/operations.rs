@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, rc::Rc};
 
-use collsim_protocol::{Operation, Operator};
+use collsim_protocol::{Call, Operation, Operator};
 
 use crate::{
     datatypes::{Arithmetic, Basic, Datatype, Family, Region},
@@ -10,7 +10,10 @@ use crate::{
     handles::{self, Handle, Object, object},
     long_double,
     pointers::{Address, Count, Function, Pointer, by_reference},
-    process::channel::{self, Combine},
+    process::{
+        channel::{self, Combine},
+        turn,
+    },
 };
 
 const FIRST_OPERATOR: Handle = 0x5800_0001;
@@ -180,6 +183,10 @@ mpi! {
         let mut result = into.pack();
         (reduction.combine)(&from.pack(), &mut result);
         into.unpack(&result);
+        // Inside an operation of the program, the collective has paid for it.
+        if !turn::current().is_nested {
+            channel::queue(Call::ReduceLocal { from: from.start(), into: into.start(), bytes: into.size() });
+        }
         Ok(())
     }
 }

@@ -10,10 +10,10 @@ wire! {
         Init,
         /// `MPI_Finalize`. After the reply the program runs to its end, and may still sleep, fail or crash.
         Finalize,
-        /// Starts a send.
-        Send { comm: u32, to: u32, tag: i32, mode: Mode, signature: u32, data: Vec<u8>, request: u32 },
+        /// Starts a send. An `address` tells only which buffers are the same.
+        Send { comm: u32, to: u32, tag: i32, mode: Mode, signature: u32, address: u64, data: Vec<u8>, request: u32 },
         /// Starts a receive of at most `bytes`.
-        Receive { pattern: Pattern, signature: u32, bytes: u64, request: u32 },
+        Receive { pattern: Pattern, signature: u32, address: u64, bytes: u64, request: u32 },
         /// Looks for a message. With `claim`, a receive of exactly that message is started under that request.
         Probe { pattern: Pattern, blocks: bool, claim: Option<u32> },
         /// Closes requests: a wait if it `blocks`, and otherwise a test. There is at least one.
@@ -24,6 +24,8 @@ wire! {
         Forget { request: u32 },
         /// Starts a collective.
         Collective { collective: Collective, request: u32 },
+        /// Takes the time to reduce so many `bytes` at two addresses.
+        ReduceLocal { from: u64, into: u64, bytes: u64 },
         /// Makes the communicator `new`, and answers with its members.
         Split { comm: u32, colour: Option<u32>, key: i32, new: u32 },
         /// Makes `new` a copy of `comm`.

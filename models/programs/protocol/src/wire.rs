@@ -230,7 +230,7 @@ mod tests {
     fn batch() -> Vec<Item> {
         let frames = vec![Frame::Native { module: "/bin/ring".into(), offset: 77 }];
         let (mode, data) = (Mode::Ready, vec![1, 2, 3]);
-        let call = Call::Send { comm: 2, to: 3, tag: -4, mode, signature: 0, data, request: 9 };
+        let call = Call::Send { comm: 2, to: 3, tag: -4, mode, signature: 0, address: 8, data, request: 9 };
         vec![Item::Site { function: "MPI_Irsend".into(), frames }, Item::Call { site: 0, call }, Item::Sync]
     }
 

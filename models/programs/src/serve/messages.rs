@@ -13,6 +13,7 @@ use super::{
 use crate::{
     recording::{Route, Start, Step},
     sites::Site,
+    working_set::{Access, Region},
 };
 
 /// A receive may have more room than any message needs.
@@ -41,7 +42,7 @@ impl Session {
         &mut self,
         (comm, peer, tag): (u32, u32, i32),
         mode: Mode,
-        (signature, data): (u32, Vec<u8>),
+        (signature, address, data): (u32, u64, Vec<u8>),
         number: u32,
     ) -> Result<(), Ending> {
         let (route, bytes) = (Route { comm, peer, tag }, Bytes(data.len() as u64));
@@ -61,8 +62,9 @@ impl Session {
             comm.copy(*buffer, Span::untracked(bytes)).await;
             self.record(Step::Compute(comm.now() - began));
         }
-        self.record(Step::Send { route, start, bytes, request: number });
-        let memory = comm.message_buffer(bytes);
+        let region = Region { address, len: bytes };
+        self.record(Step::Send { route, start, region, request: number });
+        let memory = self.working_set.open(region, Access::Read);
         comm.store(*buffer, &data);
         let request = start.send(&comm, *buffer, peer);
         drop((buffer, data));
@@ -73,12 +75,12 @@ impl Session {
         &mut self,
         pattern: Pattern,
         signature: u32,
-        room: u64,
+        (address, room): (u64, u64),
         number: u32,
     ) -> Result<(), Ending> {
         let signature = self.peer.borrow().signature(signature)?;
-        self.post(route_of(pattern), is_open(pattern), Some(signature), Bytes(room.min(MOST_ROOM)), number)
-            .await
+        let region = Region { address, len: Bytes(room.min(MOST_ROOM)) };
+        self.post(route_of(pattern), is_open(pattern), Some(signature), region, number).await
     }
 
     async fn post(
@@ -86,13 +88,13 @@ impl Session {
         route: Route,
         by_chance: bool,
         signature: Option<u32>,
-        bytes: Bytes,
+        region: Region,
         number: u32,
     ) -> Result<(), Ending> {
         let comm = self.comm_on(route)?;
-        let posted = self.clock();
-        let step = self.record(Step::Receive { route, bytes, request: number, by_chance });
-        let (memory, buffer) = (comm.message_buffer(bytes), comm.labelled_buffer(bytes, 0));
+        let (posted, bytes) = (self.clock(), region.len);
+        let step = self.record(Step::Receive { route, region, request: number, by_chance });
+        let (memory, buffer) = (self.working_set.open(region, Access::Write), comm.labelled_buffer(bytes, 0));
         let request = comm.irecv(*buffer, route.peer);
         self.keep(
             number,
@@ -127,7 +129,9 @@ impl Session {
         self.record(Step::Probe { route, by_chance: !blocks || is_open(pattern) });
         self.count_bytes(status.bytes);
         if let Some(number) = claim {
-            self.post(route, false, None, status.bytes, number).await?;
+            // The program has yet to name the buffer, so each claim has one of its own.
+            let region = Region { address: number.into(), len: status.bytes };
+            self.post(route, false, None, region, number).await?;
         }
         self.reply.answer = Answer::Found { status: found };
         Ok(())

@@ -1,6 +1,6 @@
 //! Keeps a rank's requests, and serves the calls that end them.
 
-use collsim_mpi::{ErrorClass, MessageBuffer, Request};
+use collsim_mpi::{ErrorClass, Request};
 use collsim_protocol::{BLOCKING, Done, Quorum};
 use collsim_sim_core::Bytes;
 
@@ -9,7 +9,7 @@ use super::{
     ending::{Ending, Reason},
     session::{Open, Purpose, State, Subject},
 };
-use crate::{recording::Step, sites::Site};
+use crate::{recording::Step, sites::Site, working_set::InUse};
 
 /// With more open requests, looking through them costs more than the round trips that it saves.
 const MOST_TOLD_EARLY: usize = 256;
@@ -22,7 +22,7 @@ impl Session {
         bytes: Bytes,
         request: Request,
         purpose: Purpose,
-        memory: Option<MessageBuffer>,
+        memory: Option<InUse>,
     ) -> Result<(), Ending> {
         self.peer.borrow_mut().process.note_progress();
         let open = Open { site: self.site, bytes, state: State::Running(request, purpose), _memory: memory };

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use collsim_mpi::{
-    Buffer, Comm, MessageBuffer, Rank, Request,
+    Buffer, Comm, Rank, Request,
     front_end::{Envelope, RequestId, Streak},
     rma::{Started, Window},
 };
@@ -15,7 +15,14 @@ use super::{
     peer::{Peer, Targets},
     spin::{Fetch, Spin},
 };
-use crate::{communicators::Communicators, profile::Visit, recording::Step, run::Run, sites::Site};
+use crate::{
+    communicators::Communicators,
+    profile::Visit,
+    recording::Step,
+    run::Run,
+    sites::Site,
+    working_set::{InUse, WorkingSet},
+};
 
 pub(crate) struct Session {
     pub(super) run: Rc<Run>,
@@ -23,6 +30,7 @@ pub(crate) struct Session {
     /// A reduction that calls back holds it too.
     pub(super) peer: Rc<RefCell<Peer>>,
     pub(super) communicators: Communicators,
+    pub(super) working_set: WorkingSet,
     pub(super) open: BTreeMap<u32, Open>,
     /// The open requests that nobody will wait for.
     pub(super) forgotten: Vec<u32>,
@@ -75,7 +83,7 @@ pub(super) struct Open {
     pub site: Site,
     pub bytes: Bytes,
     pub state: State,
-    pub _memory: Option<MessageBuffer>,
+    pub _memory: Option<InUse>,
 }
 
 pub(super) enum State {

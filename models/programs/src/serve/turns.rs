@@ -4,7 +4,7 @@ use std::{cell::RefCell, future::pending, rc::Rc};
 
 use collsim_mpi::Comm;
 use collsim_protocol::{Answer, Call, Cause, Item, Order, Reply, Welcome, WindowCall};
-use collsim_sim_core::{InputError, Time};
+use collsim_sim_core::{Bytes, InputError, Time};
 
 use super::{
     Session,
@@ -21,6 +21,7 @@ use crate::{
     recording::{Creation, Step},
     run::Run,
     sites::Site,
+    working_set::{Region, WorkingSet},
 };
 
 impl Session {
@@ -44,12 +45,13 @@ impl Session {
         let peer = Rc::new(RefCell::new(Peer::new(process, run.clone(), world.clone())));
         let (open, windows, awaitable, forgotten, errors_return, reply, site, visit, streak, leave) =
             Default::default();
-        let communicators = Communicators::new(&world);
+        let (communicators, working_set) = (Communicators::new(&world), WorkingSet::new(&world));
         Some(Self {
             run,
             world,
             peer,
             communicators,
+            working_set,
             open,
             windows,
             awaitable,
@@ -176,12 +178,13 @@ impl Session {
     async fn make(&mut self, call: Call) -> Result<(), Ending> {
         match call {
             Call::Init => self.welcome(),
-            Call::Send { comm, to, tag, mode, signature, data, request } => {
-                self.send((comm, to, tag), mode, (signature, data), request).await?;
+            Call::Send { comm, to, tag, mode, signature, address, data, request } => {
+                self.send((comm, to, tag), mode, (signature, address, data), request).await?;
             }
-            Call::Receive { pattern, signature, bytes, request } => {
-                self.receive(pattern, signature, bytes, request).await?
+            Call::Receive { pattern, signature, address, bytes, request } => {
+                self.receive(pattern, signature, (address, bytes), request).await?
             }
+            Call::ReduceLocal { from, into, bytes } => self.reduce_locally([from, into], Bytes(bytes)).await,
             Call::Probe { pattern, blocks, claim } => self.probe(pattern, blocks, claim).await?,
             Call::Complete { requests, quorum, blocks: true } => self.wait(requests, quorum).await?,
             Call::Complete { requests, quorum, blocks: false } => self.test(requests, quorum).await?,
@@ -210,6 +213,13 @@ impl Session {
             _ => {}
         }
         Ok(())
+    }
+
+    async fn reduce_locally(&mut self, addresses: [u64; 2], len: Bytes) {
+        let [from, into] = addresses.map(|address| Region { address, len });
+        self.record(Step::ReduceLocal { from, into });
+        self.count_bytes(len);
+        self.working_set.reduce(from, into).await;
     }
 
     fn welcome(&mut self) {

@@ -57,6 +57,11 @@ impl Region {
         (self.count * self.datatype.size) as u64
     }
 
+    /// The address of the first byte of its first element.
+    pub fn start(&self) -> u64 {
+        self.address.plus(self.datatype.true_bounds.start).0 as u64
+    }
+
     /// The `count` elements that begin `index` elements in.
     pub fn slice(&self, index: i64, count: i64) -> Self {
         Self {

@@ -57,8 +57,17 @@ impl Send {
         let Some(to) = self.to else { return Ok(Work::ended(&self.comm.subject, Outcome::EMPTY)) };
         let (comm, tag, signature, data) =
             (self.comm.number, self.tag, self.region.datatype.signature_number(), self.region.pack());
-        let part =
-            work::start(blocks, |request| Call::Send { comm, to, tag, mode, signature, data, request })?;
+        let address = self.region.start();
+        let part = work::start(blocks, |request| Call::Send {
+            comm,
+            to,
+            tag,
+            mode,
+            signature,
+            address,
+            data,
+            request,
+        })?;
         Ok(Work::new(&self.comm.subject, vec![part], |_| Outcome::EMPTY))
     }
 }
@@ -80,9 +89,11 @@ impl Receive {
             return Ok(Work::ended(&self.comm.subject, Outcome::FROM_NOBODY));
         };
         let pattern = Pattern { comm: self.comm.number, ..pattern };
-        let (signature, bytes) = (self.region.datatype.signature_number(), self.region.size());
+        let (signature, address, bytes) =
+            (self.region.datatype.signature_number(), self.region.start(), self.region.size());
         let loan = Loan::new(&self.region, Use::Write, blocks);
-        let part = work::start(blocks, |request| Call::Receive { pattern, signature, bytes, request })?;
+        let part =
+            work::start(blocks, |request| Call::Receive { pattern, signature, address, bytes, request })?;
         Ok(receiving(&self.comm, part, self.region.clone()).owning(loan))
     }
 }

@@ -6,7 +6,7 @@ use super::{Global, sys};
 
 /// The thread that has the turn, or 0.
 static OWNER: AtomicUsize = AtomicUsize::new(0);
-static CURRENT: Global<Entry> = Global::new(Entry { function: "", anchor: 0, site: None });
+static CURRENT: Global<Entry> = Global::new(Entry { function: "", anchor: 0, site: None, is_nested: false });
 
 /// A call of the program into the library.
 #[derive(Clone, Copy)]
@@ -16,6 +16,8 @@ pub struct Entry {
     pub anchor: usize,
     /// Its site, once that has been looked up.
     pub site: Option<u32>,
+    /// Whether it comes from a callback.
+    pub is_nested: bool,
 }
 
 /// The right to use the library's state. A callback of the program may take it again.
@@ -27,7 +29,7 @@ impl Turn {
     /// Waits for the turn.
     pub fn take(function: &'static str, anchor: &u8) -> Self {
         if is_mine() {
-            return Self { outer: Some(begin(function, anchor)) };
+            return Self { outer: Some(begin(function, anchor, true)) };
         }
         loop {
             match Self::try_take(function, anchor) {
@@ -40,13 +42,8 @@ impl Turn {
     /// The turn, unless any thread is in the library.
     pub fn try_take(function: &'static str, anchor: &u8) -> Option<Self> {
         OWNER.compare_exchange(0, sys::pthread_self(), Ordering::Acquire, Ordering::Relaxed).ok()?;
-        begin(function, anchor);
+        begin(function, anchor, false);
         Some(Self { outer: None })
-    }
-
-    /// Whether the call comes from the program's own flow, not from a callback.
-    pub fn is_outermost(&self) -> bool {
-        self.outer.is_none()
     }
 }
 
@@ -59,8 +56,8 @@ impl Drop for Turn {
     }
 }
 
-fn begin(function: &'static str, anchor: &u8) -> Entry {
-    CURRENT.replace(Entry { function, anchor: std::ptr::from_ref(anchor).addr(), site: None })
+fn begin(function: &'static str, anchor: &u8, is_nested: bool) -> Entry {
+    CURRENT.replace(Entry { function, anchor: std::ptr::from_ref(anchor).addr(), site: None, is_nested })
 }
 
 /// Whether this thread is in the library.
