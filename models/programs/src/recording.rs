@@ -68,7 +68,14 @@ pub(crate) struct Route {
 
 /// How a send is started.
 #[derive(Clone, Copy)]
-pub(crate) enum Start {
+pub(crate) struct Start {
+    pub kind: SendKind,
+    /// Whether its datatype has gaps, so that the library must pack it.
+    pub is_scattered: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum SendKind {
     Blocking,
     Nonblocking,
     Synchronous,
@@ -76,10 +83,12 @@ pub(crate) enum Start {
 
 impl Start {
     pub(crate) fn send(self, comm: &Comm, span: Span, to: u32) -> Request {
-        match self {
-            Self::Blocking => comm.begin_send(span, to),
-            Self::Nonblocking => comm.isend(span, to),
-            Self::Synchronous => comm.issend(span, to),
+        let view = self.is_scattered.then(|| comm.view([span]));
+        let span = view.as_deref().map_or(span, |view| *view);
+        match self.kind {
+            SendKind::Blocking => comm.begin_send(span, to),
+            SendKind::Nonblocking => comm.isend(span, to),
+            SendKind::Synchronous => comm.issend(span, to),
         }
     }
 }

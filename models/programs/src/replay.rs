@@ -18,7 +18,7 @@ use crate::{
     communicators::Communicators,
     recording::Step,
     sites::Sites,
-    working_set::{Access, InUse, WorkingSet},
+    working_set::{InUse, WorkingSet},
 };
 
 /// A place where a run of a program leaves its calls. Its clones are the same place.
@@ -128,13 +128,13 @@ impl Player {
                 }
             }
             Step::Send { route, start, region, request } => {
-                let buffer = self.working_set.open(region, Access::Read);
+                let buffer = self.working_set.read(region);
                 let sending =
                     start.send(&self.communicators.on(route)?, Span::untracked(region.len), route.peer);
                 self.open.insert(request, (sending, Some(buffer), None));
             }
             Step::Receive { route, region, request, by_chance } => {
-                let buffer = self.working_set.open(region, Access::Write);
+                let buffer = self.working_set.write(region);
                 let receiving = self.communicators.on(route)?.irecv(Span::untracked(region.len), route.peer);
                 self.open.insert(request, (receiving, Some(buffer), self.chance(by_chance)));
             }
@@ -146,8 +146,9 @@ impl Player {
                 let _chance = self.chance(by_chance);
                 let open: Vec<_> = requests.iter().filter_map(|request| self.open.remove(request)).collect();
                 open.iter().for_each(|(request, ..)| self.world.await_too(request));
-                for (request, _buffer, _chance) in open {
-                    self.world.wait_unchecked(request).await;
+                for (request, buffer, _chance) in open {
+                    let status = self.world.wait_unchecked(request).await;
+                    buffer.iter().for_each(|buffer| buffer.written(status.bytes));
                 }
             }
             Step::Collective { comm, ref call, request } => {

@@ -35,99 +35,127 @@ impl Region {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
-    Read,
-    Write,
-}
-
 /// The buffers in the order of their last use, the latest first, each with whether a call has written to it.
 #[derive(Default)]
 struct History(VecDeque<(Region, bool)>);
 
 impl History {
-    /// Notes a use. A buffer that is not remembered lies further back than all that are.
-    fn touch(&mut self, region: Region, access: Access) -> Reuse {
-        if region.len < SMALLEST {
-            return Reuse::default();
+    /// The bytes that were used since `region` last was, and whether it was written. One that is not remembered lies further
+    /// back than all that are.
+    fn look_up(&self, region: Region) -> (Bytes, bool) {
+        let mut distance = Bytes::ZERO;
+        for &(earlier, is_written) in self.0.iter().take_while(|_| region.len >= SMALLEST) {
+            if earlier.overlaps(region) {
+                return (distance, is_written);
+            }
+            distance += earlier.len;
         }
-        let last = self.0.iter().position(|(earlier, _)| earlier.overlaps(region));
-        let since: Bytes = self.0.iter().take(last.unwrap_or(usize::MAX)).map(|(other, _)| other.len).sum();
-        let forwards = access == Access::Read && last.is_some_and(|last| self.0[last].1);
-        self.0.retain(|&(earlier, _)| !region.covers(earlier));
-        self.0.push_front((region, forwards || access == Access::Write));
-        self.0.truncate(MOST_BUFFERS);
-        Reuse { distance: since + region.len, forwards }
+        (distance, false)
+    }
+
+    fn note(&mut self, region: Region, is_written: bool) {
+        if region.len >= SMALLEST {
+            self.0.retain(|&(earlier, _)| !region.covers(earlier));
+            self.0.push_front((region, is_written));
+            self.0.truncate(MOST_BUFFERS);
+        }
     }
 }
 
-struct Open {
+struct State {
     world: Comm,
     history: History,
-    /// Each buffer counts once in the rank's memory, however many messages use it.
+    /// Each open buffer counts once in the rank's memory, however many uses it has.
     buffers: BTreeMap<Region, (u32, MessageBuffer)>,
+    open: Bytes,
     /// How many uses have each distance.
     distances: BTreeMap<Bytes, u32>,
     forwarding: u32,
 }
 
-impl Open {
+impl State {
     fn tell(&self) {
         let distance = self.distances.last_key_value().map_or(Bytes::ZERO, |(&distance, _)| distance);
-        self.world.set_reuse(Reuse { distance, forwards: self.forwarding > 0 });
+        self.world.set_reuse(Reuse { open: self.open, distance, forwards: self.forwarding > 0 });
     }
 }
 
-pub(crate) struct WorkingSet(Rc<RefCell<Open>>);
+pub(crate) struct WorkingSet(Rc<RefCell<State>>);
 
 impl WorkingSet {
     pub(crate) fn new(world: &Comm) -> Self {
-        let (history, buffers, distances, forwarding) = Default::default();
-        Self(Rc::new(RefCell::new(Open { world: world.clone(), history, buffers, distances, forwarding })))
+        let (history, buffers, open, distances, forwarding) = Default::default();
+        let state = State { world: world.clone(), history, buffers, open, distances, forwarding };
+        Self(Rc::new(RefCell::new(state)))
     }
 
-    pub(crate) fn open(&self, region: Region, access: Access) -> InUse {
-        let open = &mut *self.0.borrow_mut();
-        let reuse = open.history.touch(region, access);
-        open.buffers.entry(region).or_insert_with(|| (0, open.world.message_buffer(region.len))).0 += 1;
-        *open.distances.entry(reuse.distance).or_default() += 1;
-        open.forwarding += u32::from(reuse.forwards);
-        open.tell();
-        InUse { open: self.0.clone(), region, reuse }
+    /// Begins to send `region`, or to copy from it.
+    pub(crate) fn read(&self, region: Region) -> InUse {
+        let (distance, is_written) = self.0.borrow().history.look_up(region);
+        self.0.borrow_mut().history.note(region, is_written);
+        self.open(region, distance, is_written)
+    }
+
+    /// Begins to receive into `region`. Only [`InUse::written`] tells how much of it is used.
+    pub(crate) fn write(&self, region: Region) -> InUse {
+        let (distance, _) = self.0.borrow().history.look_up(region);
+        self.open(region, distance, false)
     }
 
     /// Takes the time of `MPI_Reduce_local`.
     pub(crate) async fn reduce(&self, from: Region, into: Region) {
-        let _operands = (self.open(from, Access::Read), self.open(into, Access::Write));
+        let (_operand, result) = (self.read(from), self.write(into));
         let world = self.0.borrow().world.clone();
         world.reduce(Span::untracked(from.len), Span::untracked(into.len)).await;
+        result.written(into.len);
+    }
+
+    fn open(&self, region: Region, distance: Bytes, forwards: bool) -> InUse {
+        let state = &mut *self.0.borrow_mut();
+        let hold = || {
+            state.open += region.len;
+            (0, state.world.message_buffer(region.len))
+        };
+        state.buffers.entry(region).or_insert_with(hold).0 += 1;
+        *state.distances.entry(distance).or_default() += 1;
+        state.forwarding += u32::from(forwards);
+        state.tell();
+        InUse { state: self.0.clone(), region, distance, forwards }
     }
 }
 
 /// The use of a buffer, which lasts until this is dropped.
 pub(crate) struct InUse {
-    open: Rc<RefCell<Open>>,
+    state: Rc<RefCell<State>>,
     region: Region,
-    reuse: Reuse,
+    distance: Bytes,
+    forwards: bool,
+}
+
+impl InUse {
+    /// Notes that the first `bytes` of the buffer have been written.
+    pub(crate) fn written(&self, bytes: Bytes) {
+        self.state.borrow_mut().history.note(Region { len: bytes.min(self.region.len), ..self.region }, true);
+    }
 }
 
 impl Drop for InUse {
     fn drop(&mut self) {
-        let open = &mut *self.open.borrow_mut();
-        count_down(&mut open.buffers, self.region, |(uses, _)| uses);
-        count_down(&mut open.distances, self.reuse.distance, |uses| uses);
-        open.forwarding -= u32::from(self.reuse.forwards);
-        open.tell();
+        let state = &mut *self.state.borrow_mut();
+        if count_down(&mut state.buffers, self.region, |(uses, _)| uses) {
+            state.open = state.open.saturating_sub(self.region.len);
+        }
+        count_down(&mut state.distances, self.distance, |uses| uses);
+        state.forwarding -= u32::from(self.forwards);
+        state.tell();
     }
 }
 
-/// Takes one from the `uses` of an entry, which goes with the last.
-fn count_down<K: Ord, V>(entries: &mut BTreeMap<K, V>, key: K, uses: impl Fn(&mut V) -> &mut u32) {
+/// Takes one from the `uses` of an entry. True if that was the last, and the entry is gone.
+fn count_down<K: Ord, V>(entries: &mut BTreeMap<K, V>, key: K, uses: impl Fn(&mut V) -> &mut u32) -> bool {
     let uses = uses(entries.get_mut(&key).expect("the use was counted"));
     *uses -= 1;
-    if *uses == 0 {
-        entries.remove(&key);
-    }
+    *uses == 0 && entries.remove(&key).is_some()
 }
 
 #[cfg(test)]
@@ -137,14 +165,15 @@ mod tests {
     #[test]
     fn the_distance_of_a_buffer_is_what_was_used_since() {
         let mut history = History::default();
-        let mut touch = |first: u64, blocks: u64, access| {
-            let reuse = history.touch(Region { address: first << 12, len: Bytes(blocks << 12) }, access);
-            (reuse.distance.0 >> 12, reuse.forwards)
+        let mut touch = |first: u64, pages: u64| {
+            let region = Region { address: first << 12, len: Bytes(pages << 12) };
+            let (distance, _) = history.look_up(region);
+            history.note(region, false);
+            distance.0 >> 12
         };
-        let round = [0, 1, 2, 0, 1, 2].map(|block| touch(block, 1, Access::Write).0);
-        assert_eq!(round, [1, 2, 3, 3, 3, 3]);
-        assert_eq!([2, 2, 7].map(|block| touch(block, 1, Access::Read)), [(1, true), (1, true), (4, false)]);
+        assert_eq!([0, 1, 2, 0, 1, 2, 2, 7].map(|page| touch(page, 1)), [0, 1, 2, 2, 2, 2, 0, 3]);
         // A small message in the buffer of a large one stays in the cache.
-        assert_eq!([100, 1, 1].map(|blocks| touch(10, blocks, Access::Read).0), [104, 1, 1]);
+        assert_eq!([100, 1, 1].map(|pages| touch(10, pages)), [4, 0, 0]);
+        assert_eq!(touch(7, 1), 101);
     }
 }

@@ -28,6 +28,37 @@ fn a_ring_through_a_large_array_misses_the_cache_as_the_library_does() {
 }
 
 #[test]
+fn puts_through_a_large_array_miss_the_cache_too() {
+    let own = "static MPI_Win w; if (!round) MPI_Win_create(b, size * n * 8, 8, MPI_INFO_NULL, W, &w); MPI_Win_fence(0, w);
+               for (int to = 0; to < size; to++) MPI_Put(a + to * n, n, MPI_DOUBLE, (rank + to) % size, rank * n, n, MPI_DOUBLE, w);
+               MPI_Win_fence(0, w);";
+    let ratio = ratio(own, "MPI_Alltoall(a, n, MPI_DOUBLE, b, n, MPI_DOUBLE, W);", "");
+    assert!((0.7..1.15).contains(&ratio), "{ratio}");
+}
+
+/// An exchange between neighbours of `sent`, a count and a datatype, into room for so many doubles.
+fn exchange(sent: &str, room: &str) -> String {
+    format!("MPI_Sendrecv(a, {sent}, rank ^ 1, 0, b, {room}, MPI_DOUBLE, rank ^ 1, 0, W, MPI_STATUS_IGNORE);")
+}
+
+#[test]
+fn room_that_a_message_leaves_empty_costs_nothing() {
+    let ratio = ratio(&exchange("n, MPI_DOUBLE", "size * n"), &exchange("n, MPI_DOUBLE", "n"), "");
+    assert!((0.98..1.02).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn a_datatype_with_gaps_is_packed() {
+    let of_stride = |stride: u32| {
+        let datatype =
+            format!("MPI_Datatype t; MPI_Type_vector(n, 1, {stride}, MPI_DOUBLE, &t); MPI_Type_commit(&t);");
+        ratio(&(datatype + &exchange("1, t", "n")), &exchange("n, MPI_DOUBLE", "n"), "")
+    };
+    let (dense, scattered) = (of_stride(1), of_stride(2));
+    assert!((0.98..1.02).contains(&dense) && scattered > 1.2, "{dense} {scattered}");
+}
+
+#[test]
 fn a_local_reduction_takes_its_time_but_not_again_inside_an_operation() {
     let desk = Desk::with_program(
         r#"void add(void *from, void *into, int *n, MPI_Datatype *type) { MPI_Reduce_local(from, into, *n, *type, MPI_SUM); }

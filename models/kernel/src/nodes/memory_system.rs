@@ -79,13 +79,27 @@ pub(crate) struct Reading {
     pub held: Bytes,
 }
 
-/// What the addresses of a program's open messages tell of its cache. The buffers of a collective tell that by their size.
+/// What the addresses of a program's open messages tell of its cache, in place of the size of their buffers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reuse {
-    /// The most bytes that the rank has gone through since it last used one of those buffers (Mattson and others, 1970).
+    /// That size.
+    pub open: Bytes,
+    /// The most bytes that the rank has gone through since it last used one of them (Mattson and others, 1970).
     pub distance: Bytes,
     /// Whether it sends what it has received or reduced.
     pub forwards: bool,
+}
+
+impl Reuse {
+    /// What the cache must hold for `copy` to find its bytes there.
+    #[inline(always)]
+    fn working_set(&self, copy: &Reading) -> Bytes {
+        if self.open == Bytes::ZERO {
+            return copy.held;
+        }
+        std::hint::cold_path();
+        copy.held.saturating_sub(self.open).max(self.distance + copy.bytes)
+    }
 }
 
 /// The processor converts only signed numbers, and no rank holds 2^63 bytes.
@@ -160,7 +174,7 @@ impl MemorySystem {
             (end, longest) = (end.max(*free), longest.max(service));
         };
         let (bytes, alone) = (as_float(copy.bytes), copy.alone.as_ps_f64());
-        let held = as_float(copy.held.max(reader.reuse.distance));
+        let held = as_float(reader.reuse.working_set(copy));
         let unless_alone = |pace: f64| if pace * bytes < alone { pace * bytes } else { alone };
         let mut in_cache = unless_alone(cache.1);
         if held > room {

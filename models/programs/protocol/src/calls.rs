@@ -10,8 +10,8 @@ wire! {
         Init,
         /// `MPI_Finalize`. After the reply the program runs to its end, and may still sleep, fail or crash.
         Finalize,
-        /// Starts a send. An `address` tells only which buffers are the same.
-        Send { comm: u32, to: u32, tag: i32, mode: Mode, signature: u32, address: u64, data: Vec<u8>, request: u32 },
+        /// Starts a send.
+        Send { comm: u32, to: u32, tag: i32, mode: Mode, signature: u32, source: Source, data: Vec<u8>, request: u32 },
         /// Starts a receive of at most `bytes`.
         Receive { pattern: Pattern, signature: u32, address: u64, bytes: u64, request: u32 },
         /// Looks for a message. With `claim`, a receive of exactly that message is started under that request.
@@ -53,6 +53,15 @@ wire! {
         Signal { name: String, address: Option<u64> },
         /// The process exits without `MPI_Finalize`.
         Exit { status: i32 },
+    }
+
+    /// Where the data of a send lies in the process. Here and elsewhere an address tells only which buffers are the same.
+    #[derive(Copy)]
+    pub struct Source {
+        /// That of its first byte.
+        pub address: u64,
+        /// Whether its datatype has gaps.
+        pub is_scattered: bool,
     }
 
     /// A buffer whose memory is known.

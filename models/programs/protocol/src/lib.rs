@@ -20,7 +20,8 @@ mod windows;
 mod wire;
 
 pub use calls::{
-    Argument, Blocks, Call, Collective, CollectiveKind, Home, Mode, Operation, Pattern, Quorum, Sizes, Values,
+    Argument, Blocks, Call, Collective, CollectiveKind, Home, Mode, Operation, Pattern, Quorum, Sizes,
+    Source, Values,
 };
 pub use messages::{Answer, Cause, Done, Error, Frame, Item, Order, Repeats, Reply, Status, Welcome};
 pub use reduction::{Element, Number, Operator};

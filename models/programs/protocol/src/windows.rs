@@ -23,8 +23,10 @@ wire! {
         Sync,
         /// The rank has stored to these bytes of its own memory, in the epoch that its next call is to end.
         Stored { stretches: Vec<Stretch> },
-        /// Starts an access. What it fetches comes as the left operand of a [`Combine`](crate::Order::Combine) for `callback`.
-        Access { target: u32, displacement: i64, access: Access, callback: Option<u32>, request: Option<u32> },
+        /// Starts an access with the buffer at the address `origin`.
+        ///
+        /// What it fetches comes as the left operand of a [`Combine`](crate::Order::Combine) for `callback`.
+        Access { target: u32, displacement: i64, origin: u64, access: Access, callback: Option<u32>, request: Option<u32> },
         /// Waits until the buffers of the access with that request are free.
         Await { request: u32 },
     }

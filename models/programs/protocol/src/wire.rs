@@ -225,12 +225,12 @@ pub fn decode_all<T: Wire>(mut frame: &[u8]) -> Option<Vec<T>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Call, Frame, Item, Mode, Order};
+    use crate::{Call, Frame, Item, Mode, Order, Source};
 
     fn batch() -> Vec<Item> {
         let frames = vec![Frame::Native { module: "/bin/ring".into(), offset: 77 }];
-        let (mode, data) = (Mode::Ready, vec![1, 2, 3]);
-        let call = Call::Send { comm: 2, to: 3, tag: -4, mode, signature: 0, address: 8, data, request: 9 };
+        let (mode, source, data) = (Mode::Ready, Source { address: 8, is_scattered: true }, vec![1, 2, 3]);
+        let call = Call::Send { comm: 2, to: 3, tag: -4, mode, signature: 0, source, data, request: 9 };
         vec![Item::Site { function: "MPI_Irsend".into(), frames }, Item::Call { site: 0, call }, Item::Sync]
     }
 

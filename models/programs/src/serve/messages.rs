@@ -1,7 +1,7 @@
 //! Serves a rank's sends, receives and probes.
 
 use collsim_mpi::{Comm, ErrorClass, Span, Status};
-use collsim_protocol::{Answer, BLOCKING, Done, Mode, Pattern};
+use collsim_protocol::{Answer, BLOCKING, Done, Mode, Pattern, Source};
 use collsim_sim_core::Bytes;
 
 use super::{
@@ -11,9 +11,9 @@ use super::{
     types::Origin,
 };
 use crate::{
-    recording::{Route, Start, Step},
+    recording::{Route, SendKind, Start, Step},
     sites::Site,
-    working_set::{Access, Region},
+    working_set::Region,
 };
 
 /// A receive may have more room than any message needs.
@@ -42,14 +42,14 @@ impl Session {
         &mut self,
         (comm, peer, tag): (u32, u32, i32),
         mode: Mode,
-        (signature, address, data): (u32, u64, Vec<u8>),
+        (signature, Source { address, is_scattered }, data): (u32, Source, Vec<u8>),
         number: u32,
     ) -> Result<(), Ending> {
         let (route, bytes) = (Route { comm, peer, tag }, Bytes(data.len() as u64));
-        let start = match mode {
-            Mode::Synchronous => Start::Synchronous,
-            _ if number == BLOCKING || self.site.function.starts_with("MPI_Sendrecv") => Start::Blocking,
-            _ => Start::Nonblocking,
+        let kind = match mode {
+            Mode::Synchronous => SendKind::Synchronous,
+            _ if number == BLOCKING || self.site.function.starts_with("MPI_Sendrecv") => SendKind::Blocking,
+            _ => SendKind::Nonblocking,
         };
         let (signature, ready_at) =
             (self.peer.borrow().signature(signature)?, (mode == Mode::Ready).then(|| self.clock()));
@@ -62,9 +62,9 @@ impl Session {
             comm.copy(*buffer, Span::untracked(bytes)).await;
             self.record(Step::Compute(comm.now() - began));
         }
-        let region = Region { address, len: bytes };
+        let (start, region) = (Start { kind, is_scattered }, Region { address, len: bytes });
         self.record(Step::Send { route, start, region, request: number });
-        let memory = self.working_set.open(region, Access::Read);
+        let memory = self.working_set.read(region);
         comm.store(*buffer, &data);
         let request = start.send(&comm, *buffer, peer);
         drop((buffer, data));
@@ -94,7 +94,7 @@ impl Session {
         let comm = self.comm_on(route)?;
         let (posted, bytes) = (self.clock(), region.len);
         let step = self.record(Step::Receive { route, region, request: number, by_chance });
-        let (memory, buffer) = (self.working_set.open(region, Access::Write), comm.labelled_buffer(bytes, 0));
+        let (memory, buffer) = (self.working_set.write(region), comm.labelled_buffer(bytes, 0));
         let request = comm.irecv(*buffer, route.peer);
         self.keep(
             number,

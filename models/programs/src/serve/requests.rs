@@ -25,7 +25,7 @@ impl Session {
         memory: Option<InUse>,
     ) -> Result<(), Ending> {
         self.peer.borrow_mut().process.note_progress();
-        let open = Open { site: self.site, bytes, state: State::Running(request, purpose), _memory: memory };
+        let open = Open { site: self.site, bytes, state: State::Running(request, purpose), memory };
         if self.open.insert(number, open).is_some() {
             return Err(self.peer.borrow().nonsense());
         }
@@ -108,6 +108,7 @@ impl Session {
             }
         };
         let open = self.open.get_mut(&number).expect("only this task closes requests");
+        open.memory.iter().zip(got).for_each(|(buffer, got)| buffer.written(got));
         (open.state, open.bytes) = (State::Ended(done), got.unwrap_or(open.bytes));
     }
 

@@ -83,7 +83,7 @@ pub(super) struct Open {
     pub site: Site,
     pub bytes: Bytes,
     pub state: State,
-    pub _memory: Option<InUse>,
+    pub memory: Option<InUse>,
 }
 
 pub(super) enum State {

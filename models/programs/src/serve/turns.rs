@@ -178,8 +178,8 @@ impl Session {
     async fn make(&mut self, call: Call) -> Result<(), Ending> {
         match call {
             Call::Init => self.welcome(),
-            Call::Send { comm, to, tag, mode, signature, address, data, request } => {
-                self.send((comm, to, tag), mode, (signature, address, data), request).await?;
+            Call::Send { comm, to, tag, mode, signature, source, data, request } => {
+                self.send((comm, to, tag), mode, (signature, source, data), request).await?;
             }
             Call::Receive { pattern, signature, address, bytes, request } => {
                 self.receive(pattern, signature, (address, bytes), request).await?

@@ -13,6 +13,7 @@ use super::{
     session::Subject,
     spin::{Fetch, Move, integer},
 };
+use crate::working_set::Region;
 
 fn asserts_of(given: protocol::Asserts) -> Asserts {
     let flags = [
@@ -78,7 +79,7 @@ impl Session {
     pub(super) fn move_of(&self, number: u32, call: &WindowCall) -> Option<Move> {
         use WindowCall::{Flush, Lock, LockAll, Sync, Unlock};
         match call {
-            WindowCall::Access { target, displacement, access, callback: Some(_), request: None } => {
+            WindowCall::Access { target, displacement, access, callback: Some(_), request: None, .. } => {
                 let (_, offset) = self.locate(self.windows.get(&number)?, *target, *displacement);
                 Fetch::of(number, *target, offset, access).map(Move::Fetch)
             }
@@ -154,7 +155,10 @@ impl Session {
                     window.note_store(Bytes(start)..Bytes(start.saturating_add(length)));
                 }
             }
-            WindowCall::Access { target, displacement, access, callback, request } => {
+            WindowCall::Access { target, displacement, origin, access, callback, request } => {
+                let len =
+                    access.stretches.iter().fold(Bytes::ZERO, |sum, stretch| sum + Bytes(stretch.length));
+                let _origin = self.working_set.read(Region { address: origin, len });
                 let started = self.access((number, window), (target, displacement), access, callback).await?;
                 self.awaitable.extend(request.map(|request| (request, started)));
             }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use collsim_protocol::{Call, Done, Mode, Pattern};
+use collsim_protocol::{Call, Done, Mode, Pattern, Source};
 
 use super::{
     status::{ANY_TAG, Outcome},
@@ -57,14 +57,15 @@ impl Send {
         let Some(to) = self.to else { return Ok(Work::ended(&self.comm.subject, Outcome::EMPTY)) };
         let (comm, tag, signature, data) =
             (self.comm.number, self.tag, self.region.datatype.signature_number(), self.region.pack());
-        let address = self.region.start();
+        let is_scattered = !self.region.datatype.is_dense_for(self.region.count);
+        let source = Source { address: self.region.start(), is_scattered };
         let part = work::start(blocks, |request| Call::Send {
             comm,
             to,
             tag,
             mode,
             signature,
-            address,
+            source,
             data,
             request,
         })?;

@@ -136,11 +136,13 @@ impl Order {
         let access = Access { stretches: target.stretches(bytes), action, data };
         let mut lent: Vec<_> =
             operands.iter().filter_map(|operand| Loan::new(operand, Use::Read, false)).collect();
+        let origin = operands.first().or(result.as_ref()).map_or(0, Region::start);
         let fetch = result.map(|region| expect_result(region, &mut lent));
         let request = request.map(|place| (messages::fresh_number(), place));
         window.tell(WindowCall::Access {
             target: rank,
             displacement: target.displacement,
+            origin,
             access,
             callback: fetch,
             request: request.as_ref().map(|request| request.0),
