@@ -2,7 +2,7 @@
 
 use collsim_models::{
     Benchmark, CallerBuffers, Collective, Comm, Datatype, ErrorClass, Job, Layout, Library, NetworkModel,
-    Operation, Problem, Program, Span, Verdict, estimate, simulate,
+    Operation, Problem, Program, Span, Verdict, Verification, estimate, simulate,
 };
 use collsim_sim_core::Bytes;
 
@@ -117,6 +117,18 @@ fn every_built_in_algorithm_gives_the_bytes_of_the_definition() {
         }
     }
     assert!(checked > 2 * plain.registry.entries().len(), "{checked}");
+}
+
+#[test]
+fn mirrored_blocks_come_out_right_and_are_all_followed_at_scale() {
+    let (collective, mut job) = (Collective::ReduceScatterBlock, Job::new(64));
+    job.force(collective, "openmpi:butterfly".parse().unwrap());
+    let mut problem = Benchmark::even(collective, 64, Bytes(3 * ELEMENT as u64)).problem;
+    problem.commutative = false;
+    let outcome = simulate(&job, &Program(|world| check(world, problem.clone(), 3))).unwrap();
+    assert_eq!(outcome.verdict, Verdict::Completed, "{:?}", outcome.causes);
+    let large = simulate(&Job { ranks: 4096, ..job }, &Benchmark::even(collective, 4096, Bytes(8))).unwrap();
+    assert_eq!((large.verdict, large.verification), (Verdict::Completed, Verification::Hashed));
 }
 
 #[test]

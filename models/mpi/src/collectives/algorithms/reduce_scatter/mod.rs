@@ -3,6 +3,7 @@
 
 mod block_butterfly;
 mod butterfly;
+mod mirror;
 mod noncommutative;
 mod pairwise;
 mod recursive_doubling;

@@ -1,7 +1,7 @@
 //! MPICH's butterfly (Träff, 2005): the blocks are first put in mirrored order, so that each rank ends with its
 //! own and no last exchange is needed.
 
-use super::workspace::halving_cost;
+use super::{mirror, workspace::halving_cost};
 use crate::{
     About, Algorithm, Call, Cost, Plan, Steps,
     collectives::algorithms::shared::{Fold, Operands, Restriction, Survivor},
@@ -35,10 +35,9 @@ impl Algorithm for Noncommutative {
         Box::pin(async move {
             let (len, scratch) = (call.send.len(), comm.scratch(call.send.len() * 2));
             let mut operands = Operands { mine: scratch.take(len), inbox: scratch.skip(len) };
-            let mirrored = (0..comm.size()).map(|block| call.send_block(fold.mirror(block)));
-            comm.copy(*comm.view(mirrored), operands.mine).await;
+            mirror::copy_in(call, fold, operands.mine).await;
             super::butterfly::halve(call, fold, &mut operands).await;
-            comm.copy(operands.mine.block(&call.layout, fold.mirror(comm.rank())), call.recv).await;
+            mirror::copy_out(call, fold, operands.mine).await;
         })
     }
 }
