@@ -144,9 +144,7 @@ fn memory(Outcome { memory, machine, .. }: &Outcome) -> String {
 }
 
 fn queue((direction, queue): (&str, QueueUse)) -> Option<String> {
-    (queue.longest_wait > Time::ZERO).then(|| {
-        format!("{direction} queue up to {} deep, longest wait {}", queue.deepest, queue.longest_wait)
-    })
+    (queue.longest_wait > Time::ZERO).then(|| format!("longest wait to {direction} {}", queue.longest_wait))
 }
 
 /// The tables that `--detail` asks for.

@@ -9,9 +9,7 @@ use super::contexts::Contexts;
 /// The worst of one kind of queue over all NICs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct QueueUse {
-    /// The longest wait of a message, in units of its own time in the NIC.
-    pub deepest: u64,
-    /// The longest that one stood in it.
+    /// The longest that a message stood in it.
     #[serde(rename = "longest_wait_ns", serialize_with = "nanoseconds")]
     pub longest_wait: Time,
 }
@@ -29,14 +27,6 @@ pub(super) struct Nic {
 pub(super) fn enqueue(free: &mut Time, time: Time, occupancy: Time, worst: &mut QueueUse) -> Time {
     let start = time.max(*free);
     *free = start + occupancy;
-    if start > time {
-        let wait = start - time;
-        worst.longest_wait = worst.longest_wait.max(wait);
-        // The queue is a time and no list, so its depth is counted in messages like this one.
-        let each = occupancy.as_ps().max(1);
-        if wait.as_ps() > worst.deepest.saturating_mul(each) {
-            worst.deepest = wait.as_ps().div_ceil(each);
-        }
-    }
+    worst.longest_wait = worst.longest_wait.max(start - time);
     start
 }

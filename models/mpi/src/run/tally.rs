@@ -119,10 +119,7 @@ impl Tally {
             (other.memory.peak_rank.max(*peak_rank), other.memory.peak_node.max(*peak_node));
         other.memory.by_cause.iter().for_each(|(cause, bytes)| by_cause[cause] = bytes.max(by_cause[cause]));
         for (queue, other) in self.queues.iter_mut().zip(other.queues) {
-            *queue = QueueUse {
-                deepest: queue.deepest.max(other.deepest),
-                longest_wait: queue.longest_wait.max(other.longest_wait),
-            };
+            queue.longest_wait = queue.longest_wait.max(other.longest_wait);
         }
         self.algorithms.extend(other.algorithms);
         self.finish.iter_mut().zip(other.finish).for_each(|(finish, other)| finish.extend(other));
