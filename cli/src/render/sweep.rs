@@ -3,7 +3,9 @@
 use std::{path::Path, time::Duration};
 
 use collsim_experiments::{
-    results::{Lead, Results, Row, Summary, algorithms_run, checks, fallback, fastest, native_choice},
+    results::{
+        Lead, Results, Row, Summary, algorithms_run, checks, fallback, fastest, native_choice, stand_in,
+    },
     sweep::{Forecast, RIVALS},
 };
 use collsim_models::Verdict;
@@ -95,7 +97,7 @@ pub(crate) fn sweep(results: &Results) -> String {
     format!("{}\n{table}{more}\n{}{}", heading(results, &points[0]), basis(results), warnings(results))
 }
 
-/// How closely the data was checked, and what the runs assumed.
+/// The further settings of all runs, how closely their data was checked, and what they assumed.
 fn basis(results: &Results) -> String {
     let runs: Vec<_> = results.rows().collect();
     let levels = Some(checks(&runs)).filter(|levels| !levels.is_empty());
@@ -104,7 +106,9 @@ fn basis(results: &Results) -> String {
         all => fact("assumed", &format!("in {given} of {all} runs: {text}")),
     });
     let more = (assumed.len() > MOST_ASSUMPTIONS).then(|| fact("", "results.csv has further assumptions"));
-    fact("data check", levels.as_deref().unwrap_or("none"))
+    let conditions = results.origin().describe_conditions().map(|text| fact("with", &text));
+    conditions.unwrap_or_default()
+        + &fact("data check", levels.as_deref().unwrap_or("none"))
         + &assumed.take(MOST_ASSUMPTIONS).chain(more).collect::<String>()
 }
 
@@ -200,7 +204,13 @@ fn time(point: &Summary) -> String {
 /// The fastest of those that always completed, and by how much it beats the next.
 fn winner(results: &Results, line: &[&Summary], rival: &str) -> String {
     let rivals: Vec<_> = line.iter().map(|point| &point.runs[..]).collect();
-    let name = |best: usize| format!("{GOOD}{}{GOOD:#}", value(results, rival, rivals[best][0].text(rival)));
+    let name = |best: usize| {
+        let ran = stand_in(rivals[best]).filter(|_| rival == "algorithm");
+        format!(
+            "{GOOD}{}{GOOD:#}",
+            value(results, rival, ran.as_deref().unwrap_or(rivals[best][0].text(rival)))
+        )
+    };
     match fastest(&rivals) {
         Some((best, Lead::By(lead))) => format!("{} by {lead:.2}x", name(best)),
         Some((best, Lead::Alone)) => name(best),

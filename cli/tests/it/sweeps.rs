@@ -93,6 +93,22 @@ fn strong_scaling_shares_the_size_out() {
     desk.succeed("sweep allreduce --ranks 2,3 --size 80 --scaling strong --out strong");
     let results = Results::read(&desk.path("strong")).unwrap();
     assert_eq!(results.rows().map(|row| row.text("size_bytes")).collect::<Vec<_>>(), ["40", "32"]);
+    desk.succeed("sweep alltoall --ranks 4,8 --size 6400 --scaling strong --out pairs");
+    let results = Results::read(&desk.path("pairs")).unwrap();
+    assert_eq!(results.rows().map(|row| row.text("size_bytes")).collect::<Vec<_>>(), ["400", "100"]);
+}
+
+#[test]
+fn a_sweep_names_its_conditions_its_single_seed_and_the_winner_that_ran() {
+    let desk = Desk::new();
+    let output = desk.run(
+        "sweep allreduce --ranks 16,32 --size 8,16 --algorithm linear,openmpi:ring --topology Torus --placement random --out s",
+    );
+    let [table, notes] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(table.contains("recursive_doubling by") && table.contains("topology Torus"), "{table}");
+    assert!(notes.contains("add --repeats"), "{notes}");
+    let map = std::fs::read_to_string(desk.path("s/best.svg")).unwrap();
+    assert!(map.contains("openmpi:ring as openmpi:recursive_doubling") && map.contains("placement random"));
 }
 
 #[test]

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use collsim_models::Verdict;
 pub use figure_options::FigureOptions;
 pub use origin::Origin;
-pub use remarks::{algorithms_run, checks, fallback, native_choice};
+pub use remarks::{algorithms_run, checks, fallback, native_choice, stand_in};
 pub use standing::{Lead, fastest, pairs};
 pub(crate) use statistics::geometric_mean;
 pub use statistics::{Interval, mean, median, share};

@@ -20,4 +20,20 @@ pub struct Origin {
     pub missing: usize,
     /// The columns of the settings that it varies.
     pub axes: Vec<String>,
+    /// The settings of machine and traffic that all its runs were given, such as a topology or a fault, by name.
+    pub conditions: Vec<(String, String)>,
+}
+
+impl Origin {
+    /// Those settings in words, if there are any. Long values are cut.
+    pub fn describe_conditions(&self) -> Option<String> {
+        const LONGEST: usize = 80;
+        let phrase = |(name, value): &(String, String)| {
+            let name = if name == "faults" { "fault" } else { name }.replace('_', " ");
+            let ellipsis = if value.chars().count() > LONGEST { "…" } else { "" };
+            format!("{name} {value:.LONGEST$}{ellipsis}")
+        };
+        let phrases: Vec<_> = self.conditions.iter().map(phrase).collect();
+        (!phrases.is_empty()).then(|| phrases.join("; "))
+    }
 }

@@ -49,6 +49,11 @@ pub fn fallback(run: Row<'_>) -> Option<&str> {
     (!["", "native"].contains(&asked) && !ran.is_empty() && ran != asked).then_some(ran)
 }
 
+/// What ran instead, if none of `runs` ran the algorithm that was asked for.
+pub fn stand_in(runs: &[Row]) -> Option<String> {
+    runs.iter().all(|&run| fallback(run).is_some()).then(|| algorithms_run(runs))
+}
+
 /// The levels at which the data of `runs` was checked, in words. Runs that did not finish have none.
 pub fn checks(runs: &[Row]) -> String {
     let finished =

@@ -23,6 +23,19 @@ use crate::{
 };
 
 const FORMAT: u32 = 1;
+/// The settings that have no column, and that a reader of the results would miss.
+const CONDITIONS: [&str; 10] = [
+    "counts",
+    "transport",
+    "tuning",
+    "node",
+    "topology",
+    "routing",
+    "placement",
+    "map_by",
+    "faults",
+    "noise",
+];
 
 /// All that a sweep's results depend on. `manifest.json` is this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -177,6 +190,10 @@ impl Manifest {
             "size" if self.scaling == Scaling::Strong => TOTAL_SIZE.to_owned(),
             axis => column_of(axis).to_owned(),
         };
+        let is_condition = |name: &str| {
+            let is_varied = self.vary.keys().any(|axis| axis.split('.').next() == Some(name));
+            CONDITIONS.contains(&name) && !is_varied
+        };
         Origin {
             folder: folder.to_owned(),
             title: self.settings.iter().find(|(name, _)| name == "title").map(|(_, title)| title.clone()),
@@ -184,6 +201,7 @@ impl Manifest {
             figures: self.figures.clone(),
             missing,
             axes: self.vary.keys().map(column).collect(),
+            conditions: self.settings.iter().filter(|(name, _)| is_condition(name)).cloned().collect(),
         }
     }
 

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use collsim_models::{Demand, Registry};
+use collsim_models::{Collective, Demand, Registry};
 use collsim_sim_core::{Bytes, InputError, random::Stream};
 use rayon::prelude::*;
 
@@ -41,6 +41,8 @@ pub(super) struct Point {
     pub(super) memory: Bytes,
     pub(super) files: Vec<PathBuf>,
     is_random: bool,
+    /// Whether the seed draws much of its time.
+    depends_on_seed: bool,
     warnings: Vec<String>,
     /// Why its algorithm cannot run its first repeat, if it cannot.
     pub(super) refusal: Option<InputError>,
@@ -78,6 +80,12 @@ impl Sweep {
         {
             sweep.notes.push(format!("`{name}` has no effect: nothing in these runs is random; add --noise"));
         }
+        let has_one_seed = sweep.experiment.repeats == 1 && sweep.axes.iter().all(|axis| axis.name != "seed");
+        if has_one_seed && sweep.points.iter().any(|point| point.depends_on_seed) {
+            sweep.notes.push(
+                "these runs are random, and another seed may have another winner; add --repeats".into(),
+            );
+        }
         Ok(sweep)
     }
 
@@ -99,6 +107,7 @@ impl Sweep {
             memory: crate::admission::host_memory(&run, &demand, None),
             files: scenario.files(),
             is_random: run.is_random(),
+            depends_on_seed: crate::compare::depends_on_seed(&scenario, &run.job),
             warnings: warnings.chain(refusal.iter().map(reason)).collect(),
             refusal,
         })
@@ -138,7 +147,10 @@ impl Sweep {
             };
             let (total, ranks) = scenario.size.zip(scenario.ranks).ok_or_else(missing)?;
             let element = scenario.element_size().0;
-            scenario.size = Some(Bytes(element) * total.0.div_ceil(ranks.max(1).into()).div_ceil(element));
+            // The size of an alltoall is that of a pair.
+            let power = if scenario.collective().is_some_and(Collective::is_all_to_all) { 2 } else { 1 };
+            let shares = u64::from(ranks.max(1)).pow(power);
+            scenario.size = Some(Bytes(element) * total.0.div_ceil(shares).div_ceil(element));
         }
         Ok(scenario)
     }
@@ -148,7 +160,7 @@ impl Sweep {
         self.points.iter().flat_map(|point| &point.warnings).map(String::as_str).collect()
     }
 
-    /// What was left out of the grid, and what is repeated in vain, in words.
+    /// What was left out of the grid, and what is repeated in vain or too seldom, in words.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

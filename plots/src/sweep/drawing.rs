@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collsim_experiments::results::{FigureOptions, Interval, Lead, Results, fastest, median, pairs, share};
+use collsim_experiments::results::{
+    FigureOptions, Interval, Lead, Results, fastest, median, pairs, share, stand_in,
+};
 use collsim_models::MemoryCause;
 use collsim_sim_core::InputError;
 
@@ -116,9 +118,11 @@ impl<'a> Drawing<'a> {
         })
     }
 
-    /// The user's footnote, or else `remark` and what is left out.
+    /// The user's footnote, or else the runs' further settings, `remark` and what is left out.
     fn note(&self, remark: Option<String>) -> String {
-        let usual = || remark.iter().chain(&self.caveats).cloned().collect::<Vec<_>>().join(" ");
+        let conditions = self.table.conditions();
+        let usual =
+            || conditions.iter().chain(&remark).chain(&self.caveats).cloned().collect::<Vec<_>>().join(" ");
         self.choice.options.note.clone().unwrap_or_else(usual)
     }
 
@@ -277,7 +281,7 @@ impl<'a> Drawing<'a> {
         self.table.measure(TIME)?;
         let cells: Vec<_> = self.cells.iter().collect();
         let names = self.series_among(self.cells.keys());
-        let mut maps: BTreeMap<&Levels, Vec<Cell>> = BTreeMap::new();
+        let (mut maps, mut stand_ins) = (BTreeMap::<&Levels, Vec<Cell>>::new(), BTreeSet::new());
         for rivals in cells.chunk_by(|(a, _), (b, _)| (&a.panel, a.x, a.y) == (&b.panel, b.x, b.y)) {
             // A rival that has not had its turn may yet win.
             if self.table.missing() > 0 && rivals.len() < names.len() {
@@ -285,10 +289,16 @@ impl<'a> Drawing<'a> {
             }
             let runs: Vec<_> = rivals.iter().map(|(_, rows)| self.table.runs(rows)).collect();
             let (best, place) = (fastest(&runs), rivals[0].0);
+            let winner = best.map(|(best, _)| {
+                let name = describe(series, &rivals[best].0.series);
+                let as_other = stand_in(&runs[best]).map(|ran| format!("{name} as {ran}"));
+                stand_ins.extend(as_other.clone());
+                as_other.unwrap_or(name)
+            });
             maps.entry(&place.panel).or_default().push(Cell {
                 x: x.levels[place.x].place,
                 y: y.levels[place.y].place,
-                winner: best.map(|(best, _)| describe(series, &rivals[best].0.series)),
+                winner,
                 lead: best.map_or(Lead::Alone, |(_, lead)| lead),
                 some_failed: rivals.iter().flat_map(|(_, rows)| *rows).any(|&row| self.table.has_failed(row)),
             });
@@ -306,7 +316,7 @@ impl<'a> Drawing<'a> {
                 .note(Some(format!("The fastest{measure}, and where there is room its lead over the next."))),
             x: self.x_axis()?,
             y: self.chosen_y(y.axis(false))?,
-            rivals: names,
+            rivals: names.into_iter().chain(stand_ins).collect(),
             panels: maps.into_iter().map(|(panel, cells)| (describe(panels, panel), cells)).collect(),
         })
     }

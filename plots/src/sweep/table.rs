@@ -206,6 +206,11 @@ impl<'a> Table<'a> {
             .then(|| format!("The sweep is unfinished, with {done} of its {} runs done.", done + missing))
     }
 
+    /// A sentence with the further settings that all runs were given.
+    pub(super) fn conditions(&self) -> Option<String> {
+        Some(format!("With {}.", self.results.origin().describe_conditions()?))
+    }
+
     fn is_axis(&self, setting: &Setting) -> bool {
         self.results.origin().axes.contains(&setting.name)
     }
