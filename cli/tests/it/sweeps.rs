@@ -134,6 +134,14 @@ fn the_ready_experiments_run() {
 }
 
 #[test]
+fn a_dry_run_tries_the_algorithm_that_the_library_takes_at_full_size() {
+    let (desk, sweep) = (Desk::new(), "sweep alltoallv --ranks 1024 --size 64KiB --model loggp --dry-run");
+    let [native, chosen] = ["native", "openmpi:basic_linear"]
+        .map(|name| desk.json(&format!("{sweep} --algorithm {name}"))["largest_run_bytes"].as_f64().unwrap());
+    assert!((0.5..2.0).contains(&(native / chosen)), "{native} {chosen}");
+}
+
+#[test]
 fn sizes_below_one_element_are_left_out() {
     let desk = Desk::new();
     let output = desk.run("sweep allreduce --ranks 2 --size 1..32 --out small");

@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, time::Instant};
 
-use collsim_models::{Demand, Progress, Verdict};
+use collsim_models::{AlgorithmSpec, Demand, Progress, Verdict, algorithm_for};
 use collsim_sim_core::Bytes;
 
 use super::{Forecast, Sweep};
@@ -44,12 +44,16 @@ impl Sweep {
     /// The forecast with its time. This simulates for a few seconds.
     pub fn timed_forecast(&self, runs: &[usize]) -> Forecast {
         let (forecast, repeats) = (self.forecast(runs), self.runs_by_point(runs));
-        // The points of a kind differ only in their ranks.
-        let mut kinds = BTreeMap::<Vec<_>, Vec<(usize, u32)>>::new();
+        // The points of a kind differ only in their ranks, and run the same algorithm.
+        let mut kinds = BTreeMap::<(Vec<_>, _), Vec<(usize, u32)>>::new();
         for (point, repeats) in repeats.into_iter().filter(|&(point, _)| self.points[point].refusal.is_none())
         {
             let kind = self.coordinates(point).filter(|(name, _)| *name != "ranks").collect();
-            kinds.entry(kind).or_default().push((point, repeats));
+            let algorithm = self.scenario(point, 0).ok().and_then(|scenario| self.native_choice(&scenario));
+            kinds
+                .entry((kind, algorithm.map(|algorithm| algorithm.name)))
+                .or_default()
+                .push((point, repeats));
         }
         let kinds: Vec<_> = kinds.into_values().collect();
         let count = kinds.len().min(MOST_KINDS);
@@ -79,10 +83,17 @@ impl Sweep {
         let halves = std::iter::successors(Some(largest.ranks), |ranks| {
             ranks.filter(|&ranks| ranks >= 2 * FEWEST_RANKS).map(|ranks| Some(ranks / 2))
         });
-        let mut trials = Vec::new();
+        let (mut trials, algorithm) = (Vec::new(), self.native_choice(largest));
         for ranks in halves.collect::<Vec<_>>().into_iter().rev() {
-            trials.extend(self.trial(&Scenario { ranks, ..largest.clone() }));
-            if trials.len() > 1 && trials.last().is_some_and(|last: &Trial| last.seconds > budget / 4.0) {
+            // On fewer ranks the library may choose an algorithm with other costs.
+            let smaller = Scenario { ranks, ..largest.clone() };
+            let alike =
+                algorithm.clone().map(|chosen| Scenario { algorithm: Some(chosen), ..smaller.clone() });
+            trials.extend(alike.and_then(|alike| self.trial(&alike)).or_else(|| self.trial(&smaller)));
+            // The first is nearly all setting up, which takes long for a large topology file.
+            if let [first, .., last] = &trials[..]
+                && last.seconds > (budget / 4.0).max(2.0 * first.seconds)
+            {
                 break;
             }
         }
@@ -94,6 +105,13 @@ impl Sweep {
             Some((scale(&trials, ranks, work(&demand), memory)? * f64::from(repeats), memory))
         };
         scenarios.iter().zip(points).map(scaled).collect()
+    }
+
+    /// The library's algorithm for a collective that leaves the choice to it.
+    fn native_choice(&self, scenario: &Scenario) -> Option<AlgorithmSpec> {
+        let run = self.prepare(scenario).ok()?;
+        let is_native = run.job.algorithms.iter().all(|(_, spec)| spec.is_native());
+        algorithm_for(&run.job, run.problem.as_ref().filter(|_| is_native)?)
     }
 
     fn trial(&self, scenario: &Scenario) -> Option<Trial> {

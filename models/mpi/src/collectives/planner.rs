@@ -122,6 +122,13 @@ impl Planner {
         self.estimate(&placed, self.forced_for(problem.collective))
     }
 
+    /// The algorithm that would run a call of the program, unless it would fail.
+    pub(crate) fn choice(&self, problem: &Problem) -> Option<AlgorithmSpec> {
+        let placed = problem.on_nodes(problem.nodes, self.ranks_per_node);
+        let chosen = self.resolve(&placed, self.forced_for(problem.collective)).ok()?;
+        Some(AlgorithmSpec::new(chosen.entry.name(), chosen.parameters))
+    }
+
     fn estimate(&self, problem: &Problem, spec: Option<&AlgorithmSpec>) -> Result<Estimate, InputError> {
         if self.skips(problem, spec) {
             return Ok(Estimate { messages: 0, cost: Some(super::Cost::default()) });

@@ -19,7 +19,10 @@ use collsim_topologies::Cluster;
 use engine::Engine;
 pub(crate) use parallel::try_run as try_in_parallel;
 
-use crate::{Demand, Detail, Job, Outcome, Planner, Verdict, Workload, collectives::Overrides, diagnosis};
+use crate::{
+    AlgorithmSpec, Demand, Detail, Job, Outcome, Planner, Problem, Verdict, Workload, collectives::Overrides,
+    diagnosis,
+};
 
 /// Simulates `workload` on `job`. A hang or an MPI error is an outcome; only bad input is an error.
 pub fn simulate(job: &Job, workload: &dyn Workload) -> Result<Outcome, InputError> {
@@ -101,6 +104,13 @@ pub fn estimate(job: &Job, workload: &dyn Workload) -> Result<Demand, InputError
     Injector::build(&job.conditions(&cluster))?;
     Overrides::new(job, cluster.ranks.max_ranks_per_node())?;
     admit(job, &cluster, workload)
+}
+
+/// The algorithm that `job` would run for `problem` on all its ranks, unless that would be refused.
+pub fn algorithm_for(job: &Job, problem: &Problem) -> Option<AlgorithmSpec> {
+    let ranks = job.cluster().ok()?.ranks;
+    let planner = Planner::new(job, ranks.max_ranks_per_node()).ok()?;
+    planner.choice(&Problem { nodes: ranks.nodes(), ..problem.clone() })
 }
 
 fn admit(job: &Job, cluster: &Cluster, workload: &dyn Workload) -> Result<Demand, InputError> {
