@@ -102,10 +102,10 @@ impl Reuse {
     }
 }
 
-/// The processor converts only signed numbers, and no rank holds 2^63 bytes.
+/// The processor converts only signed numbers, and neither a rank's bytes nor a copy's picoseconds reach 2^63 in a run that ends.
 #[inline(always)]
-fn as_float(bytes: Bytes) -> f64 {
-    bytes.0.cast_signed() as f64
+fn as_float(count: u64) -> f64 {
+    count.cast_signed() as f64
 }
 
 /// One page table of a rank.
@@ -173,8 +173,8 @@ impl MemorySystem {
             }
             (end, longest) = (end.max(*free), longest.max(service));
         };
-        let (bytes, alone) = (as_float(copy.bytes), copy.alone.as_ps_f64());
-        let held = as_float(reader.reuse.working_set(copy));
+        let (bytes, alone) = (as_float(copy.bytes.0), as_float(copy.alone.as_ps()));
+        let held = as_float(reader.reuse.working_set(copy).0);
         let unless_alone = |pace: f64| if pace * bytes < alone { pace * bytes } else { alone };
         let mut in_cache = unless_alone(cache.1);
         if held > room {
@@ -216,7 +216,7 @@ impl MemorySystem {
         let slowdown = if copy.distance == Distance::AcrossSockets { REMOTE_PIN } else { 1.0 };
         let pace = self.servers[self.cores[copy.rank].servers as usize].pin * slowdown;
         // Pinning is a part of the copy, so one reader is never held up by it.
-        let pin = Time::from_ps_f64(as_float(copy.bytes) * pace).min(copy.alone);
+        let pin = Time::from_ps_f64(as_float(copy.bytes.0) * pace).min(copy.alone);
         let (table, pinned) =
             ((span.buffer, span.offset.0 / PAGE_TABLE.0), &mut self.cores[copy.source].pinned);
         pinned.retain(|&(_, done)| done > alone.start);

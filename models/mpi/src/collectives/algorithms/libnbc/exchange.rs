@@ -14,7 +14,7 @@ use crate::{
 pub(super) struct Exchange;
 
 pub(super) fn skips_empty_blocks(problem: &Problem) -> bool {
-    matches!(problem.collective, Collective::Alltoallv | Collective::Alltoallw)
+    problem.collective.counts_by_pair()
 }
 
 pub(super) fn messages(problem: &Problem) -> u64 {
