@@ -47,6 +47,7 @@ pub use spec::{SlurmSpec, TopologySpec};
 pub use summary::{SlowLink, Summary};
 pub use survey::Oversubscription;
 pub use topology::Topology;
+pub use wiring::Trip;
 
 /// The most hosts that a job can have on a generated topology.
 pub const MAX_HOSTS: u32 = 1 << 24;

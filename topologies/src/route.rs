@@ -67,12 +67,11 @@ impl Topology {
     }
 
     /// Replaces `out` with the links from `at` that start a minimal route with no dead link, the static
-    /// choice first. If there is none it gets the first link of the shortest detour. It is empty at `to`,
-    /// and where `to` cannot be reached.
-    pub fn next_links(&self, at: Device, from: HostId, to: HostId, dead: &LinkMask, out: &mut Vec<LinkId>) {
+    /// choice first. If there is none it gets the first link of the shortest detour. It is empty at the
+    /// destination, and where that cannot be reached.
+    pub fn next_links(&self, at: Device, trip: Trip, dead: &LinkMask, out: &mut Vec<LinkId>) {
         out.clear();
-        let trip = Trip { from, to, rail: 0 };
-        if at == Device::Host(to) {
+        if at == Device::Host(trip.to) {
             return;
         }
         if dead.is_empty() || self.is_lost_by_tables(at, trip, dead) {

@@ -10,8 +10,10 @@ pub(crate) type Links = SmallVec<[LinkId; 32]>;
 
 /// What a route is asked for. The two hosts differ.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Trip {
+pub struct Trip {
+    /// The sending host.
     pub from: HostId,
+    /// The receiving host.
     pub to: HostId,
     /// Which port to use at hosts that have several.
     pub rail: u32,

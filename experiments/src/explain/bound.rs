@@ -88,13 +88,13 @@ fn busiest_node(call: &Problem, cluster: &Cluster, blocks: &[Bytes]) -> Bytes {
 
 /// The most payload that any node can send.
 fn fastest_node(Fabric { link, .. }: &Fabric, cluster: &Cluster) -> Rate {
-    let Cluster { topology, ranks, .. } = cluster;
+    let (Cluster { topology, ranks, .. }, rails) = (cluster, link.of_one_port(cluster.ports_in_use()).rails);
     let rate_of = |node| {
         let host = Device::Host(ranks.host_of(node));
         let links = topology.links_of(host).into_iter().filter(|&id| topology.link_ends(id).0 == host);
         let rates =
             links.map(|id| link.payload_rate(topology.link_rate(id).unwrap_or(link.rate)).bytes_per_sec());
-        Rate::from_bytes_per_sec(rates.sum::<u64>() * u64::from(link.rails))
+        Rate::from_bytes_per_sec(rates.sum::<u64>() * u64::from(rails))
     };
     (0..ranks.nodes()).map(rate_of).fold(link.node_rate(), Rate::max)
 }

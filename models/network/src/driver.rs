@@ -87,6 +87,8 @@ pub struct NetworkDriver {
 impl NetworkDriver {
     /// The packet model may simulate `most_packets`.
     pub fn new(model: NetworkModel, cluster: Arc<Cluster>, link: Link, seed: u64, most_packets: u64) -> Self {
+        // LogGP has no cables.
+        let link = if model == NetworkModel::LogGp { link } else { link.of_one_port(cluster.ports_in_use()) };
         Self {
             model: model.build(Wires { cluster, link, seed }),
             budget: (model == NetworkModel::Packet).then(|| PacketBudget::new(link.mtu, most_packets)),

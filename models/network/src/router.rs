@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use collsim_topologies::{Cluster, Device, HostId, LinkId, LinkMask, Topology};
+use collsim_topologies::{Cluster, Device, HostId, LinkId, LinkMask, Topology, Trip};
 
 use super::model::Transfer;
 
@@ -18,9 +18,7 @@ pub(super) struct Router {
 
 impl Router {
     pub(super) fn new(cluster: Arc<Cluster>) -> Self {
-        let Cluster { topology, ranks, .. } = &*cluster;
-        let has_rails = ranks.max_ranks_per_node() > 1
-            && (0..ranks.nodes()).any(|node| topology.rails(ranks.host_of(node)) > 1);
+        let has_rails = cluster.ports_in_use() > 1;
         Self { cluster, has_rails, dead: LinkMask::new(), choices: Vec::new(), onward: Vec::new() }
     }
 
@@ -54,6 +52,10 @@ impl Router {
         self.rail_of(transfer.connection.0, transfer.from, transfer.to)
     }
 
+    pub(super) fn trip(&self, transfer: &Transfer) -> Trip {
+        Trip { from: transfer.from, to: transfer.to, rail: self.rail(transfer) }
+    }
+
     #[inline(always)]
     pub(super) fn rail_of(&self, sender: u32, from: HostId, to: HostId) -> u32 {
         if !self.has_rails {
@@ -76,36 +78,30 @@ impl Router {
     }
 
     /// Replaces `links` with those that lead on from `at`, the static choice first.
-    pub(super) fn choices(&self, at: Device, from: HostId, to: HostId, links: &mut Vec<LinkId>) {
-        self.topology().next_links(at, from, to, &self.dead, links);
+    pub(super) fn choices(&self, at: Device, trip: Trip, links: &mut Vec<LinkId>) {
+        self.topology().next_links(at, trip, &self.dead, links);
     }
 
     /// Replaces `path` with a minimal route of little `load`, or empties it if there is none.
     ///
     /// Each switch takes the link with the least load, counting the links after it up to the next choice.
     /// Among equals it takes the static one.
-    pub(super) fn least_loaded(
-        &mut self,
-        from: HostId,
-        to: HostId,
-        load: impl Fn(LinkId) -> f64,
-        path: &mut Vec<LinkId>,
-    ) {
+    pub(super) fn least_loaded(&mut self, trip: Trip, load: impl Fn(LinkId) -> f64, path: &mut Vec<LinkId>) {
         let Self { cluster, dead, choices, onward, .. } = self;
         let topology = &cluster.topology;
         let mut stretch = |mut link| {
             let mut total = 0.0;
             loop {
                 total += load(link);
-                topology.next_links(topology.link_ends(link).1, from, to, dead, onward);
+                topology.next_links(topology.link_ends(link).1, trip, dead, onward);
                 let &[only] = onward.as_slice() else { return total };
                 link = only;
             }
         };
         path.clear();
-        let mut at = Device::Host(from);
-        while at != Device::Host(to) {
-            topology.next_links(at, from, to, dead, choices);
+        let mut at = Device::Host(trip.from);
+        while at != Device::Host(trip.to) {
+            topology.next_links(at, trip, dead, choices);
             let best = match choices.as_slice() {
                 &[only] => Some((0.0, only)),
                 several => {

@@ -79,8 +79,8 @@ impl LinkWatch {
         let has_links = model != NetworkModel::LogGp;
         Self {
             knows_routes: has_links && !cluster.topology.is_adaptive(),
+            link: link.of_one_port(cluster.ports_in_use()),
             router: Router::new(cluster),
-            link,
             changes: changes.into_iter().rev().filter(|_| has_links).collect(),
             shares: Lookup::default(),
             done: Lookup::default(),

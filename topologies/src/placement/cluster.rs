@@ -57,6 +57,13 @@ impl Cluster {
         Ok(cluster)
     }
 
+    /// The most ports that the ranks of one node use. They take those of their host in turn.
+    pub fn ports_in_use(&self) -> u32 {
+        let nodes = if self.topology.graph().is_some() { self.ranks.nodes() } else { 0 };
+        let ports = |node| self.topology.rails(self.ranks.host_of(node)).min(self.ranks.ranks_on(node));
+        (0..nodes).map(ports).fold(1, u32::max)
+    }
+
     fn check_connected(&self) -> Result<(), InputError> {
         let hosts = (0..self.ranks.nodes()).map(|node| self.ranks.host_of(node));
         let Some((a, b)) = self.topology.graph().and_then(|graph| graph.separated(hosts)) else {

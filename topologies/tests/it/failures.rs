@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use collsim_sim_core::random::Stream;
-use collsim_topologies::{LinkMask, RouteFaultKind};
+use collsim_topologies::{LinkMask, RouteFaultKind, Trip};
 
 use super::*;
 
@@ -11,7 +11,7 @@ use super::*;
 fn arrives_hop_by_hop(topology: &Topology, from: HostId, to: HostId, dead: &LinkMask) -> bool {
     let (mut at, mut choices) = (Device::Host(from), Vec::new());
     for _ in 0..topology.link_count() {
-        topology.next_links(at, from, to, dead, &mut choices);
+        topology.next_links(at, Trip { from, to, rail: 0 }, dead, &mut choices);
         let Some(&link) = choices.last() else { return at == Device::Host(to) };
         assert!(!choices.iter().any(|&link| dead.contains(link)));
         at = topology.link_ends(link).1;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use collsim_topologies::{LinkMask, MAX_HOSTS, SwitchId};
+use collsim_topologies::{LinkMask, MAX_HOSTS, SwitchId, Trip};
 use petgraph::{algo, graph::DiGraph};
 
 use super::*;
@@ -64,13 +64,14 @@ fn hop_by_hop_choices_start_with_the_static_route_and_all_arrive() {
         let topology = generate(spec, hosts);
         let (mut choices, none) = (Vec::new(), LinkMask::new());
         for (from, to) in pairs(&topology) {
+            let trip = Trip { from, to, rail: 0 };
             for link in route(&topology, from, to) {
-                topology.next_links(topology.link_ends(link).0, from, to, &none, &mut choices);
+                topology.next_links(topology.link_ends(link).0, trip, &none, &mut choices);
                 assert_eq!(choices[0], link, "{spec}");
             }
             let (mut at, mut path) = (Device::Host(from), Vec::new());
             while at != Device::Host(to) {
-                topology.next_links(at, from, to, &none, &mut choices);
+                topology.next_links(at, trip, &none, &mut choices);
                 path.push(*choices.last().unwrap());
                 at = topology.link_ends(path[path.len() - 1]).1;
                 assert!(path.len() <= 10, "{spec}");

@@ -108,8 +108,9 @@ fn credit_loop(engine: &Engine) -> Option<Finding> {
 }
 
 fn busiest_links(job: &Job, engine: &Engine, end: Time) -> Vec<LinkUse> {
-    let (kernel, link) = (engine.kernel(), job.fabric.link);
-    let topology = &kernel.nodes.cluster().topology;
+    let kernel = engine.kernel();
+    let cluster = kernel.nodes.cluster();
+    let (topology, link) = (&cluster.topology, job.fabric.link.of_one_port(cluster.ports_in_use()));
     let load = |(id, bytes)| {
         let rate = link.payload_rate(topology.link_rate(id).unwrap_or(link.rate)).scaled(link.rails.into());
         let rate = kernel.faults.injector().map_or(rate, |faults| rate.scaled(faults.share_of(id, end / 2)));

@@ -63,14 +63,19 @@ fn a_taper_divides_the_rate_where_links_are_modelled() {
 }
 
 #[test]
-fn the_ranks_of_a_node_take_its_ports_in_turn() {
-    for model in [Flow, Packet] {
-        let [one, two] = [1, 2].map(|ports| {
+fn the_ranks_of_a_node_take_its_ports_in_turn_and_those_are_the_rails() {
+    for (model, routing) in
+        [Flow, Packet].into_iter().flat_map(|m| [None, Some(Routing::Adaptive)].map(|r| (m, r)))
+    {
+        let [one, two, also_in_fabric] = [(1, 1), (2, 1), (2, 2)].map(|(ports, rails)| {
             let cables = format!(r#"[(from: "n[1-2]", to: "s", count: {ports})]"#);
             let graph = format!(r#"Graph(hosts: ["n[1-2]"], switches: ["s"], cables: {cables})"#);
-            shift(&Job { ranks_per_node: Some(4), ..job(8, model, "opa", &graph) }, 4, Bytes::mib(16))
+            let mut job = Job { ranks_per_node: Some(4), routing, ..job(8, model, "opa", &graph) };
+            job.fabric.link.rails = rails;
+            shift(&job, 4, Bytes::mib(16))
         });
         assert_ratio(&one, &two, 2.0, 0.03);
+        assert_ratio(&two, &also_in_fabric, 1.0, 0.03);
     }
 }
 

@@ -344,7 +344,7 @@ impl Bundles {
             });
             by_flows + self.packets.backlog(link, now).as_ps() as f64 / transfer.bytes.0.max(1) as f64
         };
-        self.router.least_loaded(transfer.from, transfer.to, load, &mut self.path);
+        self.router.least_loaded(self.router.trip(transfer), load, &mut self.path);
         self.path.iter().fold(0, |print, link| mix(print ^ u64::from(link.0)))
     }
 

@@ -2,7 +2,7 @@
 
 use collsim_sim_core::{Bytes, Lookup, Time, random::Stream};
 use collsim_spec::fabric;
-use collsim_topologies::{HostId, LinkId, LinkMask};
+use collsim_topologies::{LinkId, LinkMask, Trip};
 
 use self::{
     segments::Segments,
@@ -26,8 +26,7 @@ mod tests;
 /// The transfers from one rank to another, and the state of both ends.
 struct Connection {
     ranks: (u32, u32),
-    hosts: (HostId, HostId),
-    rail: u32,
+    trip: Trip,
     route: Route,
     /// The epoch for which `route` was planned.
     planned: u32,

@@ -28,9 +28,8 @@ impl PacketModel {
     }
 
     fn open(&mut self, transfer: &Transfer) -> u32 {
-        let (hosts, mut route) = ((transfer.from, transfer.to), Route::new());
-        let rail = self.switches.rail(transfer);
-        self.switches.plan(hosts, rail, &mut route);
+        let (trip, mut route) = (self.switches.trip(transfer), Route::new());
+        self.switches.plan(trip, &mut route);
         let tcp = (self.fabric.kind == FabricKind::Tcp).then(|| {
             let fabric = &self.fabric;
             let round_trip = (fabric.latency + fabric.hop_latency * route.len().saturating_sub(1) as u64) * 2;
@@ -41,8 +40,7 @@ impl PacketModel {
         });
         let connection = Connection {
             ranks: transfer.connection,
-            hosts,
-            rail,
+            trip,
             route,
             planned: self.epoch,
             segments: Segments::default(),
@@ -87,7 +85,7 @@ impl PacketModel {
     fn send(&mut self, id: u32) {
         let connection = &mut self.connections[id];
         if std::mem::replace(&mut connection.planned, self.epoch) != self.epoch {
-            self.switches.plan(connection.hosts, connection.rail, &mut connection.route);
+            self.switches.plan(connection.trip, &mut connection.route);
         }
         let segment = connection.segments.take(self.fabric.mtu);
         let label = Label {
@@ -101,7 +99,7 @@ impl PacketModel {
         connection.paced_until = (self.now + segment.pace.time_for(Bytes(segment.payload))).min(LAST_MOMENT);
         connection.under_way += 1;
         self.counts.packets += 1;
-        self.switches.inject(label, connection.hosts, &connection.route, connection.paced_until);
+        self.switches.inject(label, connection.trip, &connection.route, connection.paced_until);
         if connection.tcp.as_ref().is_some_and(|sender| sender.in_flight() == 1) {
             self.restart_timer(id);
         }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use collsim_sim_core::{Bytes, Lookup, Pace, Rate, Time};
 use collsim_spec::fabric::{self, FabricKind};
-use collsim_topologies::{Device, HostId, LinkId, LinkMask};
+use collsim_topologies::{Device, LinkId, LinkMask, Trip};
 use smallvec::SmallVec;
 
 use crate::{
@@ -48,7 +48,7 @@ struct Packet {
     route: Route,
     hop: u32,
     /// Its source and destination, if it chooses its links as it goes.
-    adapts: Option<(HostId, HostId)>,
+    adapts: Option<Trip>,
     /// The lane by which it came. `None` in the sender's NIC.
     input: Option<u32>,
     /// The next packet from the same input to the same output.
@@ -144,16 +144,16 @@ impl Switches {
         }
     }
 
-    /// Queues a packet in the NIC of `hosts.0`. Its last byte is there at `tail`.
-    pub(super) fn inject(&mut self, label: Label, hosts: (HostId, HostId), route: &Route, tail: Time) {
+    /// Queues a packet in the NIC of its sender. Its last byte is there at `tail`.
+    pub(super) fn inject(&mut self, label: Label, trip: Trip, route: &Route, tail: Time) {
         let id = self.packets.take();
         let packet = &mut self.packets[id];
         packet.route.clear();
         packet.route.extend_from_slice(route);
         (packet.label, packet.tail) = (label, tail);
         packet.size = label.payload.saturating_add(self.fabric.header.0);
-        (packet.hop, packet.input, packet.adapts) = (0, None, self.adaptive.then_some(hosts));
-        let port = self.forward(label.sent, id, Device::Host(hosts.0));
+        (packet.hop, packet.input, packet.adapts) = (0, None, self.adaptive.then_some(trip));
+        let port = self.forward(label.sent, id, Device::Host(trip.from));
         self.serve_from(label.sent, port);
     }
 

@@ -139,6 +139,11 @@ impl Link {
     pub fn node_rate(&self) -> Rate {
         self.payload_rate(self.rate).scaled(self.rails.into())
     }
+
+    /// What one cable stands for if a node uses so many `ports` of the topology: its share of the rails.
+    pub fn of_one_port(self, ports: u32) -> Self {
+        Self { rails: self.rails.div_ceil(ports), ..self }
+    }
 }
 
 /// What messages cost on one transport.

@@ -1,19 +1,19 @@
 //! Which lane a packet takes next.
 
 use collsim_sim_core::Bytes;
-use collsim_topologies::{Device, HostId};
+use collsim_topologies::{Device, Trip};
 
 use super::{Route, Switches};
 use crate::model::Transfer;
 
 impl Switches {
-    pub(in super::super) fn rail(&self, transfer: &Transfer) -> u32 {
-        self.router.rail(transfer)
+    pub(in super::super) fn trip(&self, transfer: &Transfer) -> Trip {
+        self.router.trip(transfer)
     }
 
     /// Replaces `route` with the lanes for a connection. It stays empty if each packet chooses its own, or
     /// if there is no way.
-    pub(in super::super) fn plan(&mut self, (from, to): (HostId, HostId), rail: u32, route: &mut Route) {
+    pub(in super::super) fn plan(&mut self, trip: Trip, route: &mut Route) {
         route.clear();
         if self.adaptive {
             return;
@@ -25,9 +25,9 @@ impl Switches {
                 let bytes = Bytes(port.queued + port.sending.map_or(0, |(_, size)| size));
                 port.pace.time_for(bytes).as_ns_f64()
             };
-            self.router.least_loaded(from, to, backlog, &mut self.path);
+            self.router.least_loaded(trip, backlog, &mut self.path);
         } else {
-            self.router.fixed(from, to, rail, &mut self.path);
+            self.router.fixed(trip.from, trip.to, trip.rail, &mut self.path);
         }
         for hop in 0..self.path.len() {
             route.push(self.static_lane(hop));
@@ -46,15 +46,15 @@ impl Switches {
         packet.hop += 1;
         match packet.adapts {
             None => packet.route.get(packet.hop as usize - 1).copied(),
-            Some(hosts) => self.adapt(id, at, hosts),
+            Some(trip) => self.adapt(id, at, trip),
         }
     }
 
     /// Duato's rule, which adds no credit loop to those of the static routes: a packet takes the adaptive
     /// lane of the least loaded link only if it is sure of room there. If not, it escapes to the static
     /// route and its lanes for good.
-    fn adapt(&mut self, id: u32, at: Device, (from, to): (HostId, HostId)) -> Option<u32> {
-        self.router.choices(at, from, to, &mut self.path);
+    fn adapt(&mut self, id: u32, at: Device, trip: Trip) -> Option<u32> {
+        self.router.choices(at, trip, &mut self.path);
         self.open_ports.clear();
         for choice in 0..self.path.len() {
             let port = self.port(self.path[choice]);
