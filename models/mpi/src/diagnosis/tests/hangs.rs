@@ -27,6 +27,20 @@ fn a_cycle_comes_before_its_victims() {
 }
 
 #[test]
+fn a_wildcard_of_a_barrier_waits_for_the_rank_that_has_not_come() {
+    let mut job = job(4);
+    job.force(Barrier, "openmpi:linear".parse().unwrap());
+    let program = crate::Program(|world: Comm| async move {
+        if world.rank() == 2 {
+            world.recv(crate::Span::EMPTY, 3).await;
+        }
+        world.collective(crate::Problem::barrier(4)).await;
+    });
+    let causes = crate::simulate(&job, &program).unwrap().causes;
+    assert!(causes[0].text.contains("0 -> 2 -> 3 -> 0"), "{causes:?}");
+}
+
+#[test]
 fn a_send_above_the_eager_limit_names_size_and_limit() {
     let outcome = run_on(&job(6), |rank| vec![Send((rank + 1) % 6, 4041, 0), Recv((rank + 5) % 6, 0)]);
     assert_eq!(
