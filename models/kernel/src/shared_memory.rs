@@ -124,6 +124,9 @@ fn begin_read(kernel: &mut Kernel, id: MessageId, distance: Distance) -> Time {
     let message @ &Message { source, ready, route, packet: Packet { to: rank, bytes, .. }, .. } =
         kernel.protocol.message(id);
     let origin = origin(kernel, message);
+    if kernel.observer.records() && kernel.scheduler.clock(rank) <= ready {
+        kernel.observer.awaited(message.name());
+    }
     let costs = kernel.nodes.shared_memory_costs(rank, distance, bytes, route.copying);
     let (mut work, start) = (costs.receive_copy, (ready + costs.delay).max(kernel.scheduler.now()));
     // Ping-pong sends the same bytes again and again, so the reader has them in its cache. What a rank

@@ -205,6 +205,11 @@ impl Observer {
         self.recorder.as_deref_mut()
     }
 
+    /// The receiver was idle until the message came, and takes it in by several steps.
+    pub(crate) fn awaited(&mut self, message: MessageName) {
+        self.tracer.iter_mut().for_each(|tracer| tracer.awaited(message));
+    }
+
     /// The receiver has taken `message` in at `time`. `awaited` says whether it was idle until that came.
     pub(crate) fn received(&mut self, message: &Message, time: Time, awaited: bool) {
         if let Some(tracer) = &mut self.tracer {

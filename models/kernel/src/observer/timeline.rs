@@ -194,12 +194,19 @@ impl Tracer {
     }
 
     #[cold]
+    pub(super) fn awaited(&mut self, name: MessageName) {
+        if let Some(&index) = self.open_messages.get(&name) {
+            self.timeline.messages[index].awaited = true;
+        }
+    }
+
+    #[cold]
     pub(super) fn received(&mut self, message: &Message, time: Time, awaited: bool) {
         self.note_activity(message.packet.to, time);
         if let Some(index) = self.open_messages.remove(&message.name()) {
             let span = &mut self.timeline.messages[index];
             (span.received, span.awaited, span.by_hardware) =
-                (Some(time), awaited, message.is_for_hardware());
+                (Some(time), span.awaited || awaited, message.is_for_hardware());
         }
     }
 

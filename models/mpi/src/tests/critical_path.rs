@@ -222,3 +222,14 @@ fn timed_calls_leave_out_the_barriers_between_them() {
     benchmark.iterations = Some(3);
     assert_eq!(path(&simulate(&job, &benchmark).unwrap()).steps, path(&once).steps);
 }
+
+#[test]
+fn a_timeline_knows_that_a_single_copy_within_a_node_was_awaited() {
+    let mut job = Job { ranks_per_node: Some(2), ..Job::new(2) };
+    job.detail.timeline = true;
+    let gather = simulate(&job, &Benchmark::even(Collective::Gather, 2, Bytes::mib(1))).unwrap();
+    let bcast = simulate(&job, &Benchmark::even(Collective::Bcast, 2, Bytes::mib(1))).unwrap();
+    let awaited = |outcome: Outcome| outcome.timeline.unwrap().messages.last().unwrap().awaited;
+    // The root of the gather first copies its own block.
+    assert_eq!((awaited(bcast), awaited(gather)), (true, false));
+}
