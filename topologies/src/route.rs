@@ -110,6 +110,15 @@ impl Topology {
         Ok(())
     }
 
+    /// As [`route_avoiding`](Self::route_avoiding), on the rail of `trip`. If that does not work, the first stands in.
+    #[inline]
+    pub fn route_trip(&self, trip: Trip, dead: &LinkMask, path: &mut Vec<LinkId>) -> Result<(), RouteFault> {
+        let works = trip.rail > 0
+            && self.route_on_rail(trip.from, trip.to, trip.rail, path).is_ok()
+            && !path.iter().any(|&link| dead.contains(link));
+        if works { Ok(()) } else { self.route_avoiding(trip.from, trip.to, dead, path) }
+    }
+
     /// How many virtual lanes [`virtual_lane`](Self::virtual_lane) uses.
     pub fn virtual_lanes(&self) -> u8 {
         self.wiring().virtual_lanes()

@@ -113,7 +113,7 @@ impl Topology {
         let name = format!("{} -> {}", self.device_name(from), self.device_name(to));
         match self.links_between(from, to).as_slice() {
             [_] => name,
-            parallel => format!("{name} (cable {})", parallel.partition_point(|&other| other <= link)),
+            parallel => format!("{name} (cable {})", parallel.partition_point(|&other| other < link)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use collsim_sim_core::Time;
 use collsim_spec::Rank;
-use collsim_topologies::{LinkId, RouteFault};
+use collsim_topologies::{LinkId, RouteFault, Trip};
 
 use super::{
     Injector, Spec,
@@ -52,11 +52,12 @@ impl Injector {
         }
         let (host, peer_host) = (self.cluster.ranks.host_of(node), self.cluster.ranks.host_of(peer_node));
         let (topology, avoided) = (&self.cluster.topology, self.avoided(time));
-        match topology.route_avoiding(host, peer_host, &avoided, &mut path) {
+        let trip = Trip { from: host, to: peer_host, rail: self.cluster.rail(from.0, host, peer_host) };
+        match topology.route_trip(trip, &avoided, &mut path) {
             Ok(()) => {}
             Err(flaw) if avoided.is_empty() => return Err(flaw),
             // No way leads round, so the old route is tried, and names the dead link.
-            Err(_) => drop(topology.route(host, peer_host, &mut path)),
+            Err(_) => drop(topology.route_on_rail(host, peer_host, trip.rail, &mut path)),
         }
         Ok(path)
     }

@@ -58,21 +58,13 @@ impl Router {
 
     #[inline(always)]
     pub(super) fn rail_of(&self, sender: u32, from: HostId, to: HostId) -> u32 {
-        if !self.has_rails {
-            return 0;
-        }
-        let rails = self.topology().rails(from).max(self.topology().rails(to));
-        self.cluster.ranks.slot_of(sender) % rails.max(1)
+        if self.has_rails { self.cluster.rail(sender, from, to) } else { 0 }
     }
 
-    /// Replaces `path` with the static route, which is empty if there is none. If that of a later rail does not
-    /// work, the first rail stands in.
+    /// Replaces `path` with the static route, which is empty if there is none.
     #[inline]
     pub(super) fn fixed(&self, from: HostId, to: HostId, rail: u32, path: &mut Vec<LinkId>) {
-        let works = rail > 0
-            && self.topology().route_on_rail(from, to, rail, path).is_ok()
-            && !path.iter().any(|&link| self.dead.contains(link));
-        if !works && self.topology().route_avoiding(from, to, &self.dead, path).is_err() {
+        if self.topology().route_trip(Trip { from, to, rail }, &self.dead, path).is_err() {
             path.clear();
         }
     }

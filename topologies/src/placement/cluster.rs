@@ -64,6 +64,11 @@ impl Cluster {
         (0..nodes).map(ports).fold(1, u32::max)
     }
 
+    /// The port by which `sender`, on the host `from`, reaches `to`.
+    pub fn rail(&self, sender: u32, from: HostId, to: HostId) -> u32 {
+        self.ranks.slot_of(sender) % self.topology.rails(from).max(self.topology.rails(to)).max(1)
+    }
+
     fn check_connected(&self) -> Result<(), InputError> {
         let hosts = (0..self.ranks.nodes()).map(|node| self.ranks.host_of(node));
         let Some((a, b)) = self.topology.graph().and_then(|graph| graph.separated(hosts)) else {

@@ -80,6 +80,16 @@ fn the_ranks_of_a_node_take_its_ports_in_turn_and_those_are_the_rails() {
 }
 
 #[test]
+fn a_dead_second_port_stops_the_ranks_that_use_it() {
+    let graph = r#"Graph(hosts: ["n[1-2]"], switches: ["s"], cables: [(from: "n[1-2]", to: "s", count: 2)])"#;
+    for (per_node, verdict) in [(1, Verdict::Completed), (2, Verdict::Abort)] {
+        let mut job = Job { ranks_per_node: Some(per_node), ..job(2 * per_node, Flow, "edr", graph) };
+        job.faults.push(r#"LinkDown(from: "n1", cable: 1)"#.parse().unwrap());
+        assert_eq!(shift(&job, per_node, Bytes::mib(1)).verdict, verdict);
+    }
+}
+
+#[test]
 fn min_hop_on_a_ring_hangs_in_a_named_credit_loop() {
     let ring = |model| Job { routing: Some(Routing::MinHop), ..job(8, model, "edr", "Torus(dims: [8])") };
     assert_eq!(shift(&ring(Flow), 3, Bytes::mib(1)).verdict, Verdict::Completed);

@@ -142,7 +142,7 @@ impl Link {
 
     /// What one cable stands for if a node uses so many `ports` of the topology: its share of the rails.
     pub fn of_one_port(self, ports: u32) -> Self {
-        Self { rails: self.rails.div_ceil(ports), ..self }
+        Self { rails: (self.rails / ports).max(1), ..self }
     }
 }
 
