@@ -1,7 +1,7 @@
 //! Keeps the calls of a run without their data, so that they can be repeated without the program.
 
 use collsim_mpi::{Comm, Layout, Problem, Rank, Request, Span};
-use collsim_sim_core::Time;
+use collsim_sim_core::{Bytes, Time};
 
 use crate::working_set::Region;
 
@@ -54,6 +54,8 @@ pub(crate) enum Step {
         from: Region,
         into: Region,
     },
+    /// Into the buffer of `MPI_Bsend`.
+    Copy(Bytes),
     Compute(Time),
     /// A receive that was cancelled.
     Nothing,

@@ -165,6 +165,9 @@ impl Player {
             }
             Step::Free { comm } => self.communicators.free(comm)?,
             Step::ReduceLocal { from, into } => self.working_set.reduce(from, into).await,
+            Step::Copy(bytes) => {
+                self.world.copy(*self.world.labelled_buffer(bytes, 0), Span::untracked(bytes)).await
+            }
             Step::Compute(time) => self.world.compute(time).await,
             Step::Nothing => {}
         }

@@ -68,15 +68,20 @@ struct State {
     /// Each open buffer counts once in the rank's memory, however many uses it has.
     buffers: BTreeMap<Region, (u32, MessageBuffer)>,
     open: Bytes,
-    /// How many uses have each distance.
-    distances: BTreeMap<Bytes, u32>,
+    /// The longest distance among the uses that began together. A receive that stays open for long then stops counting.
+    distance: Bytes,
+    /// Whether a use has ended since the last began.
+    has_ended_one: bool,
     forwarding: u32,
 }
 
 impl State {
     fn tell(&self) {
-        let distance = self.distances.last_key_value().map_or(Bytes::ZERO, |(&distance, _)| distance);
-        self.world.set_reuse(Reuse { open: self.open, distance, forwards: self.forwarding > 0 });
+        self.world.set_reuse(Reuse {
+            open: self.open,
+            distance: self.distance,
+            forwards: self.forwarding > 0,
+        });
     }
 }
 
@@ -84,8 +89,9 @@ pub(crate) struct WorkingSet(Rc<RefCell<State>>);
 
 impl WorkingSet {
     pub(crate) fn new(world: &Comm) -> Self {
-        let (history, buffers, open, distances, forwarding) = Default::default();
-        let state = State { world: world.clone(), history, buffers, open, distances, forwarding };
+        let (history, buffers, open, distance, has_ended_one, forwarding) = Default::default();
+        let state =
+            State { world: world.clone(), history, buffers, open, distance, has_ended_one, forwarding };
         Self(Rc::new(RefCell::new(state)))
     }
 
@@ -117,10 +123,11 @@ impl WorkingSet {
             (0, state.world.message_buffer(region.len))
         };
         state.buffers.entry(region).or_insert_with(hold).0 += 1;
-        *state.distances.entry(distance).or_default() += 1;
+        state.distance =
+            if std::mem::take(&mut state.has_ended_one) { distance } else { distance.max(state.distance) };
         state.forwarding += u32::from(forwards);
         state.tell();
-        InUse { state: self.0.clone(), region, distance, forwards }
+        InUse { state: self.0.clone(), region, forwards }
     }
 }
 
@@ -128,7 +135,6 @@ impl WorkingSet {
 pub(crate) struct InUse {
     state: Rc<RefCell<State>>,
     region: Region,
-    distance: Bytes,
     forwards: bool,
 }
 
@@ -142,20 +148,16 @@ impl InUse {
 impl Drop for InUse {
     fn drop(&mut self) {
         let state = &mut *self.state.borrow_mut();
-        if count_down(&mut state.buffers, self.region, |(uses, _)| uses) {
+        let (uses, _) = state.buffers.get_mut(&self.region).expect("the use was counted");
+        *uses -= 1;
+        if *uses == 0 {
+            state.buffers.remove(&self.region);
             state.open = state.open.saturating_sub(self.region.len);
         }
-        count_down(&mut state.distances, self.distance, |uses| uses);
+        state.has_ended_one = true;
         state.forwarding -= u32::from(self.forwards);
         state.tell();
     }
-}
-
-/// Takes one from the `uses` of an entry. True if that was the last, and the entry is gone.
-fn count_down<K: Ord, V>(entries: &mut BTreeMap<K, V>, key: K, uses: impl Fn(&mut V) -> &mut u32) -> bool {
-    let uses = uses(entries.get_mut(&key).expect("the use was counted"));
-    *uses -= 1;
-    *uses == 0 && entries.remove(&key).is_some()
 }
 
 #[cfg(test)]

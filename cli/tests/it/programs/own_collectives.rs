@@ -48,6 +48,18 @@ fn room_that_a_message_leaves_empty_costs_nothing() {
 }
 
 #[test]
+fn a_receive_that_stays_open_slows_no_other_message() {
+    let warm = exchange("n, MPI_DOUBLE", "n").repeat(20);
+    let idle = format!(
+        "for (int i = 1; i < size && !round; i++) MPI_Sendrecv(a + i * n, n, MPI_DOUBLE, rank, 0, b + i * n, n, MPI_DOUBLE, rank, 0, W, MPI_STATUS_IGNORE);
+         static char note[2][2048]; MPI_Request r; MPI_Irecv(note[round], 2048, MPI_CHAR, 0, 7, W, &r);
+         {warm} MPI_Cancel(&r); MPI_Wait(&r, MPI_STATUS_IGNORE);"
+    );
+    let ratio = ratio(&idle, &warm, "");
+    assert!(ratio < 1.15, "{ratio}");
+}
+
+#[test]
 fn a_datatype_with_gaps_is_packed() {
     let of_stride = |stride: u32| {
         let datatype =

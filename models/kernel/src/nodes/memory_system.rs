@@ -84,7 +84,7 @@ pub(crate) struct Reading {
 pub struct Reuse {
     /// That size.
     pub open: Bytes,
-    /// The most bytes that the rank has gone through since it last used one of them (Mattson and others, 1970).
+    /// The most bytes that the rank has gone through since it last used one of the latest (Mattson and others, 1970).
     pub distance: Bytes,
     /// Whether it sends what it has received or reduced.
     pub forwards: bool,

@@ -58,9 +58,8 @@ impl Session {
         // The message takes its bytes along at once, so the buffer need not last.
         let buffer = comm.labelled_buffer(bytes, label);
         if mode == Mode::Buffered {
-            let began = comm.now();
+            self.record(Step::Copy(bytes));
             comm.copy(*buffer, Span::untracked(bytes)).await;
-            self.record(Step::Compute(comm.now() - began));
         }
         let (start, region) = (Start { kind, is_scattered }, Region { address, len: bytes });
         self.record(Step::Send { route, start, region, request: number });
@@ -129,8 +128,8 @@ impl Session {
         self.record(Step::Probe { route, by_chance: !blocks || is_open(pattern) });
         self.count_bytes(status.bytes);
         if let Some(number) = claim {
-            // The program has yet to name the buffer, so each claim has one of its own.
-            let region = Region { address: number.into(), len: status.bytes };
+            // The program has yet to name the buffer, which is taken to be the same each time.
+            let region = Region { address: 0, len: status.bytes };
             self.post(route, false, None, region, number).await?;
         }
         self.reply.answer = Answer::Found { status: found };
