@@ -110,8 +110,13 @@ pub(crate) fn spend_on_stream(kernel: &mut Kernel, rank: Rank, work: Time) {
 
 fn spend_beside_wire(kernel: &mut Kernel, rank: Rank, work: Time) {
     let done = kernel.nodes.streams_done(rank);
-    *done = kernel.faults.on_work(rank, *done, work);
-    kernel.scheduler.idle_until(rank, *done);
+    let start = *done;
+    let end = kernel.faults.on_work(rank, start, work);
+    *done = end;
+    kernel.scheduler.idle_until(rank, end);
+    if kernel.observer.records() {
+        record::stretched(kernel, rank, start + work..end);
+    }
 }
 
 /// From now on `rank` can copy the pieces of a message as they come.

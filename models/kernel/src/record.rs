@@ -101,6 +101,16 @@ pub(crate) fn work(kernel: &mut Kernel, rank: Rank, span: Range<Time>, work: Tim
     }
 }
 
+/// Noise or a fault has made the work of `rank` on a stream last through `extra` as well.
+#[cold]
+pub(crate) fn stretched(kernel: &mut Kernel, rank: Rank, extra: Range<Time>) {
+    if !extra.is_empty() {
+        let recorder = recorder(kernel);
+        recorder.stay_busy(rank, extra.start);
+        recorder.path(rank).spend_until(extra.end, Part::Noise);
+    }
+}
+
 /// What sending the message would cost if it had no bytes to copy.
 fn send_overhead(kernel: &mut Kernel, id: MessageId) -> Time {
     let &Message { source, route, packet: Packet { to, bytes, .. }, .. } = kernel.protocol.message(id);
@@ -166,11 +176,13 @@ pub(crate) fn probed(kernel: &mut Kernel, id: MessageId) {
     tell_of_envelope(kernel, id, clock, false);
 }
 
-/// Tells `to` of an answer of the protocol that `from` gives now.
-fn answer(kernel: &mut Kernel, from: Rank, to: Rank) {
+/// Tells `to` of an answer of the protocol that `from` gives now. A fault may keep it back until `leaves`.
+#[cold]
+pub(crate) fn answer(kernel: &mut Kernel, (from, to): (Rank, Rank), leaves: Time) {
     let (now, latency, recorder) =
         (kernel.scheduler.now(), latency(&kernel.nodes, from, to), recorder(kernel));
     let mut path = recorder.path(from).clone();
+    path.spend_until(leaves, Part::Noise);
     path.spend(latency, Part::Latency, Time::NEVER);
     recorder.tell(to, path, now);
 }
@@ -187,7 +199,7 @@ fn clear(kernel: &mut Kernel, id: MessageId) {
     let message = *kernel.protocol.message(id);
     match kernel.nodes.has_rdma() {
         true => hand_over(kernel, message.packet.to, message.name(), message.packet.bytes),
-        false => answer(kernel, message.packet.to, message.source),
+        false => answer(kernel, (message.packet.to, message.source), Time::ZERO),
     }
 }
 
@@ -310,7 +322,7 @@ pub(crate) fn end_receive(kernel: &mut Kernel, message: &Message) {
         && packet.active_header().is_none()
         && (route.eager || route.within_node())
     {
-        answer(kernel, to, source);
+        answer(kernel, (to, source), Time::ZERO);
     }
 }
 

@@ -13,6 +13,8 @@ use crate::{
     memory,
     message::{ActiveHeader, Copying, Message, MessageId, MessageName, Packet, RequestId, Route},
     nodes::{NetworkCosts, Nodes},
+    observer::Part,
+    record,
     scheduler::RemoteEvents,
 };
 
@@ -193,6 +195,9 @@ pub(super) fn connect(kernel: &mut Kernel, rank: Rank, peer: Rank) -> bool {
 #[inline(always)]
 pub(super) fn send_control(kernel: &mut Kernel, from: Rank, to: Rank, event: Event) {
     let Some(leaves) = control_departure(kernel, from, to) else { return };
+    if leaves > kernel.scheduler.clock(from) && kernel.observer.records() {
+        record::answer(kernel, (from, to), leaves);
+    }
     let (key, node) = (kernel.scheduler.next_key(from, leaves), kernel.nodes.node_of(to));
     let latency = match node.0 == key.owner {
         true => kernel.nodes.shared_memory_latency(from, to),
@@ -283,6 +288,9 @@ pub(super) fn ask_for_payload(kernel: &mut Kernel, id: MessageId) {
         return send_control(kernel, receiver, source, Event::ClearToSend(answer_to));
     }
     let Some(asked) = control_departure(kernel, receiver, source) else { return };
+    if asked > kernel.scheduler.clock(receiver) {
+        record::delay(kernel, (source, number), asked, Part::Noise);
+    }
     let node = kernel.nodes.node_of(receiver);
     match kernel.nodes.admit_read(node, asked, bytes) {
         // In an alltoall most reads wait, and an event takes far less room than a transfer.

@@ -233,3 +233,18 @@ fn a_timeline_knows_that_a_single_copy_within_a_node_was_awaited() {
     // The root of the gather first copies its own block.
     assert_eq!((awaited(bcast), awaited(gather)), (true, false));
 }
+
+#[test]
+fn what_a_fault_adds_to_a_rendezvous_is_noise() {
+    for (fabric, fault) in [
+        ("edr", r#"DropRoute(from: 0, to: 1, until: "1ms")"#),
+        ("tcp", r#"DropRoute(from: 0, to: 1, until: "1ms")"#),
+        ("tcp", r#"SlowCores(ranks: "0-1", factor: 100)"#),
+    ] {
+        let job = Job { fabric: Fabric::load(fabric).unwrap(), library: Library::Mpich40, ..Job::new(2) };
+        let outcome =
+            collective(recording(with_faults(job, &[fault])), Collective::Gather, "binomial", 1 << 20);
+        let causes = &path(&outcome).by_cause;
+        assert!(causes[Cause::Noise] > causes.total().scaled(0.9), "{fabric} {fault}: {causes:?}");
+    }
+}
