@@ -13,12 +13,25 @@ impl Injector {
     /// The links that the subnet manager routes round at `time`.
     pub(super) fn avoided(&self, time: Time) -> LinkMask {
         let mut mask = LinkMask::new();
-        for (rule, _) in self.rules() {
-            if rerouted(rule).is_some_and(|from| from <= time) && rule.holds(time, WHOLE_RUN) {
-                rule.links.iter().for_each(|&link| mask.insert(link));
-            }
+        for (rule, _) in self.rules().filter(|(rule, _)| is_avoided(rule, time)) {
+            rule.links.iter().for_each(|&link| mask.insert(link));
         }
         mask
+    }
+
+    /// Under adaptive routing, only the links that were `loaded` by the `end` show whether a slow one has struck.
+    pub fn note_loads(&self, loaded: impl FnOnce() -> Vec<LinkId>, end: Time) {
+        if !self.cluster.topology.is_adaptive() {
+            return;
+        }
+        let loaded = loaded();
+        for (rule, spec) in self.rules() {
+            let is_slow =
+                matches!(spec, Spec::SlowLink { .. }) && rule.when.at < end && rule.picks(WHOLE_RUN);
+            if is_slow && loaded.iter().any(|&link| rule.has_link(link)) {
+                rule.fire();
+            }
+        }
     }
 
     /// What is left of the rate of `link` at `time`.
@@ -49,6 +62,10 @@ impl Injector {
         changes.sort_by_key(|change| change.0);
         changes
     }
+}
+
+pub(super) fn is_avoided(rule: &Rule, time: Time) -> bool {
+    rerouted(rule).is_some_and(|from| from <= time) && rule.holds(time, WHOLE_RUN)
 }
 
 /// When the subnet manager has found a way round the rule's links, if it looks for one.

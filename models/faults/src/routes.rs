@@ -7,7 +7,7 @@ use collsim_topologies::{LinkId, RouteFault, Trip};
 use super::{
     Injector, Spec,
     catalogue::Mode,
-    links::rerouted,
+    links::{is_avoided, rerouted},
     rule::{Rule, WHOLE_RUN, pair, within},
 };
 
@@ -54,12 +54,24 @@ impl Injector {
         let (topology, avoided) = (&self.cluster.topology, self.avoided(time));
         let trip = Trip { from: host, to: peer_host, rail: self.cluster.rail(from.0, host, peer_host) };
         match topology.route_trip(trip, &avoided, &mut path) {
-            Ok(()) => {}
+            Ok(()) if avoided.is_empty() => {}
+            Ok(()) => self.note_detour(trip, time),
             Err(flaw) if avoided.is_empty() => return Err(flaw),
             // No way leads round, so the old route is tried, and names the dead link.
             Err(_) => drop(topology.route_on_rail(host, peer_host, trip.rail, &mut path)),
         }
         Ok(path)
+    }
+
+    /// A fault has struck if a message goes round its links.
+    fn note_detour(&self, Trip { from, to, rail }: Trip, time: Time) {
+        let mut usual = Vec::new();
+        self.cluster.topology.route_on_rail(from, to, rail, &mut usual).ok();
+        for (rule, _) in self.rules().filter(|(rule, _)| is_avoided(rule, time)) {
+            if usual.iter().any(|&link| rule.has_link(link)) {
+                rule.fire();
+            }
+        }
     }
 
     /// How and why a fault that is in force stops a message, if it does. `crossed` is a link of its own on the path.

@@ -19,6 +19,10 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     let (failure, all_finished) = (kernel.observer.failure().cloned(), outcome.time.is_some());
     outcome.warnings = kernel.observer.take_warnings();
     if let Some(faults) = kernel.faults.injector() {
+        faults.note_loads(
+            || engine.network.link_loads().into_iter().map(|(link, _)| link).collect(),
+            outcome.end,
+        );
         outcome.faults = faults.fired();
         outcome.warnings.extend(faults.idle_faults());
     }
