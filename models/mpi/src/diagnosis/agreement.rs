@@ -9,6 +9,7 @@ use super::{
     mismatches::{self, instance_name},
     waits::{Awaited, Wait},
     words::{agree, set_of},
+    wrong_communicator::Gatherings,
 };
 use crate::{
     Instance, Source,
@@ -125,15 +126,15 @@ fn report_mistakes(
 /// In a hang, a mistake on a communicator is a cause if some member is stuck in a collective on it. Otherwise
 /// it is only a warning.
 pub(super) fn blame_collectives(quiescence: &mut Quiescence, causes: &mut Causes, warnings: &mut Causes) {
-    let runtime = quiescence.runtime;
+    let (runtime, gatherings) = (quiescence.runtime, Gatherings::of(quiescence.runtime));
     runtime.instances.by_communicator(|instances| {
         let comm = &instances[0].comm;
         let waits = comm.group.members().flat_map(|member| quiescence.waits_of(member));
         let inside: Vec<_> =
             waits.filter(|&place| quiescence.waits[place].need.collective() == Some(comm.id)).collect();
-        let Some(mistake) = report_mistakes(runtime, instances, !inside.is_empty(), causes, warnings) else {
-            return;
-        };
+        let has_strays = gatherings.blame_strays(quiescence, instances, causes);
+        let other_mistake = || report_mistakes(runtime, instances, !inside.is_empty(), causes, warnings);
+        let Some(mistake) = has_strays.then_some(Mistake::Absence).or_else(other_mistake) else { return };
         // Where unlike algorithms meet, the cycle that they form shows how they fail to fit.
         let keeps_cycles = matches!(
             mistake,

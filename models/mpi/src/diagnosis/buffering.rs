@@ -102,7 +102,7 @@ pub(crate) fn warn_of_buffering(runtime: &Runtime, doubtful: &RangeSet, outcome:
         limits.map(eager_limits::Limits::contrast).unwrap_or_default()
     );
     let ranks = RangeSet::from_ranges(forced.iter().flat_map(|cycle| cycle.ranks.ranges()));
-    outcome.warnings.push(Finding::new("eager_dependent", ranks, text).fix(cycles::fix(&hops)));
+    outcome.warnings.push(Finding::new("eager_dependent", ranks, text).fix(cycles::fix(&quiescence, &hops)));
 }
 
 /// From what size the waits that were forced would be real.

@@ -24,7 +24,10 @@ pub(super) fn blame(quiescence: &Quiescence, cycles: &[Cycle], causes: &mut Caus
             let remark = too_large.map(|remark| format!(". {remark}")).unwrap_or_default();
             // A protocol that has named its own cause has given a better fix with it.
             let is_mended = hops.iter().any(|hop| matches!(hop.need, Awaited::Other { cause: Some(_), .. }));
-            (format!("{}{remark}", describe(quiescence, &hops)), (!is_mended).then(|| fix(&hops).to_owned()))
+            (
+                format!("{}{remark}", describe(quiescence, &hops)),
+                (!is_mended).then(|| fix(quiescence, &hops).to_owned()),
+            )
         });
     }
 }
@@ -33,7 +36,7 @@ pub(super) fn hops<'a>(quiescence: &'a Quiescence, cycle: &Cycle) -> Vec<&'a Wai
     cycle.path.iter().map(|&place| &quiescence.waits[place]).collect()
 }
 
-/// The way round, and what each rank on it does. On a long one, ranks in the same call are told together.
+/// The way round, and what each rank on it does. On a long one, ranks at the same call and line are told together.
 pub(super) fn describe(quiescence: &Quiescence, hops: &[&Wait]) -> String {
     const MOST_TOLD: usize = 3;
     const MOST_SHOWN: usize = 8;
@@ -49,9 +52,10 @@ pub(super) fn describe(quiescence: &Quiescence, hops: &[&Wait]) -> String {
         return format!("{way}: {}", listed(hops.iter().map(|hop| quiescence.tell(hop))));
     }
     let mut by_call = hops.to_vec();
-    by_call.sort_by_key(|hop| quiescence.call_of(hop.rank));
-    let calls: Vec<_> =
-        by_call.chunk_by(|a, b| quiescence.call_of(a.rank) == quiescence.call_of(b.rank)).collect();
+    let place =
+        |hop: &&Wait| (quiescence.call_of(hop.rank), quiescence.snapshot.rank(hop.rank).activity.line);
+    by_call.sort_by_key(place);
+    let calls: Vec<_> = by_call.chunk_by(|a, b| place(a) == place(b)).collect();
     let clauses = calls.into_iter().map(|alike| {
         let (first, others) = (quiescence.tell(alike[0]), set_of(alike[1..].iter().map(|hop| hop.rank)));
         if others.is_empty() {
@@ -63,7 +67,7 @@ pub(super) fn describe(quiescence: &Quiescence, hops: &[&Wait]) -> String {
     format!("{way}: {}", listed(clauses))
 }
 
-pub(super) fn fix(hops: &[&Wait]) -> &'static str {
+pub(super) fn fix(quiescence: &Quiescence, hops: &[&Wait]) -> &'static str {
     let communicators: BTreeSet<_> = hops.iter().filter_map(|hop| hop.need.collective()).collect();
     let in_program = || hops.iter().filter(|hop| hop.need.collective().is_none());
     let sends = in_program().any(|hop| hop.need.is_for_receive());
@@ -83,6 +87,9 @@ pub(super) fn fix(hops: &[&Wait]) -> &'static str {
         }
         (1, ..) => {
             "check the order of sends and receives in the algorithm, and that all ranks run the same one"
+        }
+        _ if hops.iter().any(|hop| quiescence.call_of(hop.rank).starts_with("MPI_Win_")) => {
+            "make the window's fences and the collectives equally often on all ranks, and in one order"
         }
         _ => {
             "call the collectives of overlapping communicators in one order on all ranks, or use nonblocking ones"

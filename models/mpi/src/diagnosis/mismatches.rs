@@ -19,13 +19,16 @@ use crate::{
 /// Ranks that agree with each other, and what they do, to follow their name.
 type Party = (RangeSet, String);
 
-/// `collective 3 on MPI_COMM_WORLD`.
-pub(super) fn instance_name(instance: &Instance) -> String {
-    let communicator = match instance.comm.id {
+pub(super) fn communicator_name(instance: &Instance) -> String {
+    match instance.comm.id {
         0 => "MPI_COMM_WORLD".to_owned(),
         _ => format!("the communicator of {}", set_of(instance.comm.group.members()).as_ranks()),
-    };
-    format!("collective {} on {communicator}", u64::from(instance.sequence) + 1)
+    }
+}
+
+/// `collective 3 on MPI_COMM_WORLD`.
+pub(super) fn instance_name(instance: &Instance) -> String {
+    format!("collective {} on {}", u64::from(instance.sequence) + 1, communicator_name(instance))
 }
 
 /// Reports that the ranks in `instance` disagree on `aspect`.

@@ -23,6 +23,7 @@ mod tests;
 mod wait_graph;
 mod waits;
 mod words;
+mod wrong_communicator;
 
 pub(crate) use buffering::{job_without_buffering, warn_of_buffering};
 use causes::Causes;

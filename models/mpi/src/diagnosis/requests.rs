@@ -9,6 +9,7 @@ use collsim_spec::Rank;
 use super::{
     waits::{Awaited, Peers, Wait},
     words::set_of,
+    wrong_communicator::first_unfinished,
 };
 use crate::{
     comm::{Context, Runtime},
@@ -104,8 +105,7 @@ impl<'a> Reader<'a> {
         let unfinished = self.unfinished.get_or_insert_with(|| {
             let mut all = Vec::new();
             self.runtime.instances.by_communicator(|instances| {
-                let lacking = instances.iter().find(|instance| instance.members(false).next().is_some());
-                all.extend(lacking.map(|instance| Unfinished {
+                all.extend(first_unfinished(instances).map(|instance| Unfinished {
                     communicator: instance.comm.id,
                     entered: set_of(instance.members(true)),
                     absent: peers_of(set_of(instance.members(false)), sets),

@@ -41,6 +41,16 @@ fn a_wildcard_of_a_barrier_waits_for_the_rank_that_has_not_come() {
 }
 
 #[test]
+fn a_collective_on_the_wrong_communicator_is_blamed_on_its_caller() {
+    let program = crate::Program(|world: Comm| async move {
+        let half = world.split(Some(world.rank() % 2), 0).await.ok().flatten().unwrap();
+        let comm = if world.rank() == 2 { &world } else { &half };
+        comm.collective(crate::Problem::barrier(comm.size())).await;
+    });
+    assert_eq!(kinds(&crate::simulate(&job(6), &program).unwrap().causes), ["collective_mismatch [2]"]);
+}
+
+#[test]
 fn a_send_above_the_eager_limit_names_size_and_limit() {
     let outcome = run_on(&job(6), |rank| vec![Send((rank + 1) % 6, 4041, 0), Recv((rank + 5) % 6, 0)]);
     assert_eq!(
