@@ -31,7 +31,10 @@ impl Marked {
         };
         let found = match outcome.verdict {
             Verdict::Completed => named(&outcome.warnings, "a rank that a warning names").or_else(|| {
-                Some(Self { ranks: [slowest(outcome)?.0].into_iter().collect(), reason: "the slowest rank" })
+                Some(Self {
+                    ranks: [slowest(outcome)?.0].into_iter().collect(),
+                    reason: "the rank that finished last",
+                })
             }),
             _ => named(&outcome.causes, "a rank that the verdict names"),
         };
