@@ -49,9 +49,9 @@ pub fn poll_local_work(kernel: &mut Kernel, rank: Rank, work: LocalWork) -> Poll
 }
 
 /// Notes what the open messages of the program of `rank` do to its cache, from now on.
-pub fn set_reuse(kernel: &mut Kernel, rank: Rank, reuse: Reuse) {
+pub fn change_reuse(kernel: &mut Kernel, rank: Rank, change: impl FnOnce(&mut Reuse)) {
     if kernel.nodes.is_shared(rank) {
-        *kernel.nodes.memory().reuse(rank) = reuse;
+        change(kernel.nodes.memory().reuse(rank));
     }
 }
 

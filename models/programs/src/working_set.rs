@@ -81,6 +81,7 @@ impl State {
             open: self.open,
             distance: self.distance,
             forwards: self.forwarding > 0,
+            receives: 0,
         });
     }
 }

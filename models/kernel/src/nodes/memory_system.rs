@@ -88,6 +88,9 @@ pub struct Reuse {
     pub distance: Bytes,
     /// Whether it sends what it has received or reduced.
     pub forwards: bool,
+    /// How many receives `open` is the room of, in a program without addresses. Room that no message fills is never in the
+    /// cache, so each is taken to bring at most as much as the copy at hand.
+    pub receives: u32,
 }
 
 impl Reuse {
@@ -98,7 +101,8 @@ impl Reuse {
             return copy.held;
         }
         std::hint::cold_path();
-        copy.held.saturating_sub(self.open).max(self.distance + copy.bytes)
+        let filled = self.open.min(Bytes(copy.bytes.0.saturating_mul(self.receives.into())));
+        (copy.held.saturating_sub(self.open) + filled).max(self.distance + copy.bytes)
     }
 }
 

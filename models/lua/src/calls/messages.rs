@@ -68,6 +68,10 @@ impl Session {
         (self.spans.is_none() && peer.is_some()).then(|| self.world.message_buffer(span.len()))
     }
 
+    fn room_for(&self, span: Span, peer: Option<u32>) -> Option<MessageBuffer> {
+        (self.spans.is_none() && peer.is_some()).then(|| self.world.receive_buffer(span.len()))
+    }
+
     fn start_receive(&self, comm: Comm, span: Span, from: Option<u32>) -> Open {
         let holder = self.holder(span);
         let open = match from {
@@ -94,7 +98,7 @@ impl Session {
         let from = source(arguments.next("the source"), &arguments.comm)?;
         let span = self.payload(arguments.next("the size"))?;
         let tag = arguments.options(&["tag"])?.get("tag", receive_tag)?;
-        let buffer = self.buffer_for(span, from);
+        let buffer = self.room_for(span, from);
         self.wait_or_keep(self.start_receive(tagged(&arguments.comm, tag), span, from).using(buffer), blocks)
             .await
     }
@@ -109,7 +113,7 @@ impl Session {
         let holder = self.filled_holder(sent, &mut options)?;
         let sent = holder.as_deref().copied().unwrap_or(sent);
         let (sends_with, receives_with) = both_tags(options)?;
-        let _buffers = (self.buffer_for(sent, to), self.buffer_for(room, from));
+        let _buffers = (self.buffer_for(sent, to), self.room_for(room, from));
         let receiving = self.start_receive(tagged(&arguments.comm, receives_with), room, from);
         let sending =
             to.map_or(Request::ENDED, |to| tagged(&arguments.comm, sends_with).begin_send(sent, to));

@@ -199,3 +199,16 @@ fn the_example_programs_do_what_they_say() {
     assert_eq!(taken.sum::<u32>(), 100);
     assert_eq!(run(4, include_str!("../../../../examples/send_first.lua")).warnings.len(), 1);
 }
+
+#[test]
+fn room_that_no_message_fills_slows_no_copy() {
+    let time = |room: &str| {
+        let ring = format!(
+            "for i = 1, 20 do mpi.sendrecv((rank + 1) % size, '64KiB', (rank - 1) % size, '{room}') end"
+        );
+        let outcome = run_on(&Job { ranks_per_node: Some(32), ..Job::new(32) }, &ring);
+        assert_eq!(outcome.verdict, Verdict::Completed);
+        outcome.end
+    };
+    assert_eq!(time("1GiB"), time("64KiB"));
+}

@@ -48,11 +48,18 @@ pub struct MessageBuffer {
     runtime: Rc<Runtime>,
     owner: Rank,
     len: Bytes,
+    is_room: bool,
 }
 
 impl Drop for MessageBuffer {
     fn drop(&mut self) {
-        memory::release(&mut self.runtime.kernel.borrow_mut(), self.owner, MemoryCause::Buffers, self.len);
+        let kernel = &mut *self.runtime.kernel.borrow_mut();
+        memory::release(kernel, self.owner, MemoryCause::Buffers, self.len);
+        if self.is_room {
+            shared_memory::change_reuse(kernel, self.owner, |reuse| {
+                (reuse.open, reuse.receives) = (reuse.open.saturating_sub(self.len), reuse.receives - 1);
+            });
+        }
     }
 }
 
@@ -60,12 +67,22 @@ impl Comm {
     /// Counts `len` bytes among the buffers of this rank.
     pub fn message_buffer(&self, len: Bytes) -> MessageBuffer {
         memory::hold(&mut self.kernel(), self.world_rank(), MemoryCause::Buffers, len);
-        MessageBuffer { runtime: self.runtime.clone(), owner: self.world_rank(), len }
+        MessageBuffer { runtime: self.runtime.clone(), owner: self.world_rank(), len, is_room: false }
+    }
+
+    /// The same for the room of a receive, which its message need not fill.
+    pub fn receive_buffer(&self, len: Bytes) -> MessageBuffer {
+        shared_memory::change_reuse(&mut self.kernel(), self.world_rank(), |reuse| {
+            (reuse.open, reuse.receives) = (Bytes(reuse.open.0.saturating_add(len.0)), reuse.receives + 1);
+        });
+        let mut buffer = self.message_buffer(len);
+        buffer.is_room = true;
+        buffer
     }
 
     /// Says how the program uses those buffers, for a front end that knows their addresses.
     pub fn set_reuse(&self, reuse: Reuse) {
-        shared_memory::set_reuse(&mut self.kernel(), self.world_rank(), reuse);
+        shared_memory::change_reuse(&mut self.kernel(), self.world_rank(), |old| *old = reuse);
     }
 
     pub(super) fn own(&self, span: Span, cause: Option<MemoryCause>) -> Buffer {

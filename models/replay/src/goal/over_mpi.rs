@@ -109,7 +109,7 @@ impl Program {
             Kind::Receive => {
                 // In GOAL a receive takes a message of any size.
                 self.comm.enter("MPI_Irecv");
-                self.buffers.insert(id, self.comm.message_buffer(Bytes(amount)));
+                self.buffers.insert(id, self.comm.receive_buffer(Bytes(amount)));
                 self.comm.irecv(Span::untracked(Problem::MOST_DATA), peer)
             }
             Kind::Calc => self.work_aside(cpu, Time::from_ns(amount)),

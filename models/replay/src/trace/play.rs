@@ -92,7 +92,10 @@ impl Player {
     }
 
     fn buffer_for(&self, transfer: Transfer) -> Option<MessageBuffer> {
-        transfer.peer.map(|_| self.comm.message_buffer(transfer.bytes))
+        transfer.peer.map(|_| match transfer.mode {
+            Mode::Receive => self.comm.receive_buffer(transfer.bytes),
+            _ => self.comm.message_buffer(transfer.bytes),
+        })
     }
 
     fn start(&mut self, Transfer { mode, peer, tag, bytes, .. }: Transfer, blocks: bool) -> Request {
