@@ -7,7 +7,7 @@ use collsim_spec::{Finding, Rank};
 use crate::{
     kernel::Kernel,
     matcher::{Awaiting, RequestKind, Stage},
-    message::{Envelope, Message, RequestId},
+    message::{Envelope, Message, MessageId, RequestId},
     nodes::Nodes,
     observer::FailureKind,
     scheduler::Activity,
@@ -131,17 +131,24 @@ impl<'a> Snapshot<'a> {
 
     /// The messages that `rank` has got and not matched, oldest first.
     pub fn unexpected_of(self, rank: Rank) -> impl Iterator<Item = MessageState> {
-        self.0.matcher.unexpected_of(rank).map(move |(envelope, id)| {
-            let &Message { packet, number, .. } = self.0.protocol.message(id);
-            let holds_up_sender = packet.answer_to != RequestId::NONE;
-            MessageState { envelope, receiver: packet.to, bytes: packet.bytes, number, holds_up_sender }
-        })
+        self.0.matcher.unexpected_of(rank).map(move |(_, id)| self.message(id))
     }
 
     /// The same for all ranks in turn.
     pub fn unexpected(self) -> impl Iterator<Item = MessageState> {
         let any = self.0.protocol.open_messages() > 0;
         self.ranks().take_while(move |_| any).flat_map(move |rank| self.unexpected_of(rank))
+    }
+
+    /// The messages that `MPI_Mprobe` has found, and no `MPI_Mrecv` has begun to receive.
+    pub fn set_aside(self) -> impl Iterator<Item = MessageState> {
+        self.0.matcher.all_set_aside().map(move |id| self.message(id))
+    }
+
+    fn message(self, id: MessageId) -> MessageState {
+        let message @ &Message { packet, number, .. } = self.0.protocol.message(id);
+        let (envelope, holds_up_sender) = (message.envelope(), packet.answer_to != RequestId::NONE);
+        MessageState { envelope, receiver: packet.to, bytes: packet.bytes, number, holds_up_sender }
     }
 
     /// The ranks' places, and their transport.

@@ -55,7 +55,9 @@ pub const MODEL_VERSION: u32 = 3;
 
 /// What only the front ends of collsim need beside a [`Comm`].
 pub mod front_end {
-    pub use collsim_kernel::{Awaiting, Envelope, RequestId, TraceEvent, shared_memory::Reuse};
+    pub use collsim_kernel::{
+        Awaiting, Envelope, RequestId, TraceEvent, protocol::Probed, shared_memory::Reuse,
+    };
     pub use collsim_spec::Findings;
 
     pub use crate::{

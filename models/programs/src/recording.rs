@@ -28,10 +28,16 @@ pub(crate) enum Step {
         request: u32,
         by_chance: bool,
     },
-    /// A probe that has found this message.
+    /// A probe that has found this message. `MPI_Mprobe` sets it aside under the number `claim`.
     Probe {
         route: Route,
+        claim: Option<u32>,
         by_chance: bool,
+    },
+    ReceiveClaimed {
+        claim: u32,
+        region: Region,
+        request: u32,
     },
     /// It is `by_chance` if the program only tested, or would have taken other requests as well.
     Wait {

@@ -10,7 +10,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use collsim_mpi::{Comm, Launch, Request, Span, Workload};
+use collsim_mpi::{Comm, Launch, Request, Span, Status, Workload, front_end::Probed};
 use collsim_protocol::{BLOCKING, Frame};
 use collsim_sim_core::{RangeSet, Task};
 
@@ -81,7 +81,8 @@ impl Launch for Performance<'_> {
         Box::pin(async move {
             let steps = ranks.get(world.rank() as usize);
             let (communicators, working_set) = (Communicators::new(&world), WorkingSet::new(&world));
-            let mut player = Player { world, communicators, working_set, open: BTreeMap::new(), chances };
+            let (open, claims) = Default::default();
+            let mut player = Player { world, communicators, working_set, open, claims, chances };
             for step in steps.into_iter().flatten() {
                 player.take(step).await;
             }
@@ -107,6 +108,7 @@ struct Player {
     communicators: Communicators,
     working_set: WorkingSet,
     open: BTreeMap<u32, (Request, Option<InUse>, Option<Chance>)>,
+    claims: BTreeMap<u32, (Probed, Status)>,
     chances: Chances,
 }
 
@@ -138,9 +140,18 @@ impl Player {
                 let receiving = self.communicators.on(route)?.irecv(Span::untracked(region.len), route.peer);
                 self.open.insert(request, (receiving, Some(buffer), self.chance(by_chance)));
             }
-            Step::Probe { route, by_chance } => {
-                let _chance = self.chance(by_chance);
-                self.communicators.on(route)?.probe(route.peer).await;
+            Step::Probe { route, claim, by_chance } => {
+                let (_chance, comm) = (self.chance(by_chance), self.communicators.on(route)?);
+                let status = comm.probe(route.peer).await;
+                if let Some(claim) = claim {
+                    self.claims.insert(claim, (comm.set_aside(status)?, status));
+                }
+            }
+            Step::ReceiveClaimed { claim, region, request } => {
+                let (message, status) = self.claims.remove(&claim)?;
+                let buffer = self.working_set.write(region);
+                let receiving = self.world.imrecv(Span::untracked(region.len), message, status);
+                self.open.insert(request, (receiving, Some(buffer), None));
             }
             Step::Wait { ref requests, by_chance } => {
                 let _chance = self.chance(by_chance);

@@ -1,6 +1,6 @@
 //! The open requests of all ranks, and the two queues of each.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use collsim_payloads::{BufferId, Span};
 use collsim_sim_core::{Lookup, Slab};
@@ -28,6 +28,8 @@ pub struct Matcher {
     ends: Table<Rank, Ends>,
     posted: Queues,
     unexpected: Queues,
+    /// The ids of the messages that `MPI_Mprobe` has taken out of their queues, until they are received.
+    set_aside: BTreeSet<u32>,
 }
 
 /// What the end of a request means for its rank.
@@ -51,6 +53,7 @@ impl Matcher {
             ends: Table::new(ranks, |_| Ends { posted: Queue::EMPTY, unexpected: Queue::EMPTY }),
             posted: Queues::new(counts_sources),
             unexpected: Queues::new(counts_sources),
+            set_aside: BTreeSet::new(),
         }
     }
 
@@ -213,6 +216,21 @@ impl Matcher {
             self.posted.push(&mut ends.posted, wanted, id.0);
         }
         found
+    }
+
+    /// Keeps the oldest unexpected message of `rank` that fits from all receives, until it is taken up.
+    pub(crate) fn set_aside(&mut self, rank: Rank, wanted: Envelope) -> Option<Found> {
+        let found = self.unexpected.take(rank, &mut self.ends[rank].unexpected, wanted)?;
+        self.set_aside.insert(found.id);
+        Some(found)
+    }
+
+    pub(crate) fn take_up(&mut self, found: Found) {
+        self.set_aside.remove(&found.id);
+    }
+
+    pub(crate) fn all_set_aside(&self) -> impl Iterator<Item = MessageId> {
+        self.set_aside.iter().copied().map(MessageId)
     }
 
     /// Takes the receive `id` out of its queue. False if it is not posted.

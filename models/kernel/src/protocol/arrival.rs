@@ -232,3 +232,24 @@ pub(super) fn probe(kernel: &mut Kernel, rank: Rank, wanted: Envelope) -> Option
     }
     Some(Status { source, tag, bytes: kernel.protocol.message(id).packet.bytes, truncated: false })
 }
+
+/// A message that `MPI_Mprobe` has taken out of its queue, so that no other receive matches it.
+pub struct Probed(Found);
+
+/// Takes the message that a probe has just found out of its queue. Its sender learns nothing of that.
+pub fn set_aside(kernel: &mut Kernel, rank: Rank, envelope: Envelope) -> Option<Probed> {
+    kernel.matcher.set_aside(rank, envelope).map(Probed)
+}
+
+/// `MPI_Imrecv`.
+pub fn receive_probed(kernel: &mut Kernel, rank: Rank, Probed(found): Probed, span: Span) -> RequestId {
+    if kernel.scheduler.is_halted(rank) {
+        return RequestId::NONE;
+    }
+    let envelope = kernel.protocol.message(MessageId(found.id)).envelope();
+    let id = requests::open(kernel, rank, RequestKind::Receive, (envelope, span), Stage::Open);
+    kernel.observer.trace(&kernel.scheduler, rank, || TraceEvent::Receive(envelope, span.len(), id));
+    kernel.matcher.take_up(found);
+    claim(kernel, id, found, false);
+    id
+}

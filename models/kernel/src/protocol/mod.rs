@@ -26,7 +26,7 @@ pub mod steering;
 mod wait;
 mod wire;
 
-pub use arrival::receive;
+pub use arrival::{Probed, receive, receive_probed, set_aside};
 pub(crate) use arrival::{arrive, landed, payload_arrived};
 pub use progress::progress;
 pub(crate) use progress::{clear_to_send, resume_progress};

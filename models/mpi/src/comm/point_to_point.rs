@@ -129,12 +129,10 @@ impl Comm {
 
     #[cold]
     fn start_watched_receive(&self, buffer: BufferId, offset: Bytes, len: Bytes, source: Rank) -> Request {
-        let (span, me, mut kernel) = (Span { buffer, offset, len }, self.world_rank(), self.kernel());
-        let skips =
-            |(faults, caller): (&Injector, _)| !self.context.is_collective() && faults.skips(caller, false);
-        if faults::on_call(&kernel, me).is_some_and(skips) {
+        if self.skips_receive() {
             return Request::ENDED;
         }
+        let (span, me, mut kernel) = (Span { buffer, offset, len }, self.world_rank(), self.kernel());
         let envelope = Envelope { source, context: self.context.0, tag: self.tag };
         let carrier = self.carrier(span);
         let held = (!self.context.is_collective())
@@ -142,6 +140,12 @@ impl Comm {
         let id = held.flatten().unwrap_or_else(|| protocol::receive(&mut kernel, me, envelope, carrier));
         drop(kernel);
         self.lend(id, span, Access::Write, source)
+    }
+
+    /// Whether a fault makes the rank leave out the receive at hand.
+    pub(super) fn skips_receive(&self) -> bool {
+        let skips = |(faults, caller): (&Injector, _)| faults.skips(caller, false);
+        !self.context.is_collective() && faults::on_call(&self.kernel(), self.world_rank()).is_some_and(skips)
     }
 
     /// What a receive from position `from` matches. `None` if there is no such rank, which ends the job.

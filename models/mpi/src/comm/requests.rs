@@ -2,8 +2,8 @@
 
 use std::{future::poll_fn, task::Poll};
 
-use collsim_kernel::{Awaiting, Envelope, RequestId, Status, protocol};
-use collsim_payloads::Span;
+use collsim_kernel::{Awaiting, Envelope, RequestId, Status, protocol, protocol::Probed};
+use collsim_payloads::{Access, Span};
 
 use super::{Comm, Request};
 
@@ -61,6 +61,21 @@ impl Comm {
     /// The message that a receive of `wanted` would match now. It makes no progress and takes no time.
     pub fn peek(&self, wanted: Envelope) -> Option<Status> {
         protocol::steering::probe(&mut self.kernel(), self.world_rank(), wanted)
+    }
+
+    /// What `MPI_Mprobe` does with the message that a probe has just `found`: it keeps it from all other receives.
+    pub fn set_aside(&self, found: Status) -> Option<Probed> {
+        let envelope = Envelope { source: found.source, context: self.context.0, tag: found.tag };
+        protocol::set_aside(&mut self.kernel(), self.world_rank(), envelope)
+    }
+
+    /// `MPI_Imrecv` of the `message` that has been set aside with the status `found`.
+    pub fn imrecv(&self, span: Span, message: Probed, found: Status) -> Request {
+        if self.skips_receive() {
+            return Request::ENDED;
+        }
+        let id = protocol::receive_probed(&mut self.kernel(), self.world_rank(), message, span);
+        self.lend(id, span, Access::Write, found.source)
     }
 
     /// A receive that shows a hang report which message an endless loop has probed for.

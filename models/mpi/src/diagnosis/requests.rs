@@ -51,7 +51,9 @@ fn peers_of(ranks: RangeSet, sets: &mut Vec<RangeSet>) -> Peers {
 impl<'a> Reader<'a> {
     pub(super) fn new(runtime: &'a Runtime, snapshot: Snapshot<'a>) -> Self {
         let mut unmatched = Lookup::default();
-        for message in snapshot.unexpected().filter(|message| message.holds_up_sender) {
+        for message in
+            snapshot.unexpected().chain(snapshot.set_aside()).filter(|message| message.holds_up_sender)
+        {
             unmatched.insert((message.envelope.source, message.number), ());
         }
         let (mut members, mut groups) = (Lookup::default(), vec![everyone(snapshot.size())]);

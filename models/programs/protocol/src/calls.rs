@@ -14,8 +14,10 @@ wire! {
         Send { comm: u32, to: u32, tag: i32, mode: Mode, signature: u32, source: Source, data: Vec<u8>, request: u32 },
         /// Starts a receive of at most `bytes`.
         Receive { pattern: Pattern, signature: u32, address: u64, bytes: u64, request: u32 },
-        /// Looks for a message. With `claim`, a receive of exactly that message is started under that request.
+        /// Looks for a message. With `claim`, the message is set aside under that number.
         Probe { pattern: Pattern, blocks: bool, claim: Option<u32> },
+        /// Starts the receive of a message that a probe has claimed.
+        ReceiveClaimed { claim: u32, signature: u32, address: u64, bytes: u64, request: u32 },
         /// Closes requests: a wait if it `blocks`, and otherwise a test. There is at least one.
         Complete { requests: Vec<u32>, quorum: Quorum, blocks: bool },
         /// Cancels a receive that has not been matched. The request stays open.

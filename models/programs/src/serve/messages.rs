@@ -1,13 +1,13 @@
 //! Serves a rank's sends, receives and probes.
 
-use collsim_mpi::{Comm, ErrorClass, Span, Status};
+use collsim_mpi::{Comm, ErrorClass, Request, Span, Status};
 use collsim_protocol::{Answer, BLOCKING, Done, Mode, Pattern, Source};
 use collsim_sim_core::Bytes;
 
 use super::{
     Session,
     ending::{Ending, Reason},
-    session::{Purpose, Receive, Subject},
+    session::{Claim, Purpose, Receive, Subject},
     types::Origin,
 };
 use crate::{
@@ -16,8 +16,11 @@ use crate::{
     working_set::Region,
 };
 
-/// A receive may have more room than any message needs.
-const MOST_ROOM: u64 = 1 << 50;
+fn room_at(address: u64, room: u64) -> Region {
+    /// A receive may have more room than any message needs.
+    const MOST_ROOM: u64 = 1 << 50;
+    Region { address, len: Bytes(room.min(MOST_ROOM)) }
+}
 
 fn route_of(Pattern { comm, from, tag }: Pattern) -> Route {
     Route { comm, peer: from.unwrap_or(Comm::ANY_SOURCE), tag: tag.unwrap_or(Comm::ANY_TAG) }
@@ -77,32 +80,41 @@ impl Session {
         (address, room): (u64, u64),
         number: u32,
     ) -> Result<(), Ending> {
-        let signature = self.peer.borrow().signature(signature)?;
-        let region = Region { address, len: Bytes(room.min(MOST_ROOM)) };
-        self.post(route_of(pattern), is_open(pattern), Some(signature), region, number).await
+        let (route, region) = (route_of(pattern), room_at(address, room));
+        let comm = self.comm_on(route)?;
+        let step = Step::Receive { route, region, request: number, by_chance: is_open(pattern) };
+        self.post(comm, step, (signature, region), number, |comm, span| comm.irecv(span, route.peer)).await
+    }
+
+    pub(super) async fn receive_claimed(
+        &mut self,
+        claim: u32,
+        signature: u32,
+        (address, room): (u64, u64),
+        number: u32,
+    ) -> Result<(), Ending> {
+        let Claim { comm, message, status, .. } =
+            self.claims.remove(&claim).ok_or_else(|| self.peer.borrow().nonsense())?;
+        let region = room_at(address, room);
+        let step = Step::ReceiveClaimed { claim, region, request: number };
+        self.post(comm, step, (signature, region), number, |comm, span| comm.imrecv(span, message, status))
+            .await
     }
 
     async fn post(
         &mut self,
-        route: Route,
-        by_chance: bool,
-        signature: Option<u32>,
-        region: Region,
+        comm: Comm,
+        step: Step,
+        (signature, region): (u32, Region),
         number: u32,
+        start: impl FnOnce(&Comm, Span) -> Request,
     ) -> Result<(), Ending> {
-        let comm = self.comm_on(route)?;
-        let (posted, bytes) = (self.clock(), region.len);
-        let step = self.record(Step::Receive { route, region, request: number, by_chance });
-        let (memory, buffer) = (self.working_set.write(region), comm.labelled_buffer(bytes, 0));
-        let request = comm.irecv(*buffer, route.peer);
-        self.keep(
-            number,
-            bytes,
-            request,
-            Purpose::Receive(Receive { comm, buffer, signature, step, posted }),
-            Some(memory),
-        )
-        .await
+        let signature = self.peer.borrow().signature(signature)?;
+        let (posted, step) = (self.clock(), self.record(step));
+        let (memory, buffer) = (self.working_set.write(region), comm.labelled_buffer(region.len, 0));
+        let request = start(&comm, *buffer);
+        let receive = Receive { comm, buffer, signature, step, posted };
+        self.keep(number, region.len, request, Purpose::Receive(receive), Some(memory)).await
     }
 
     pub(super) async fn probe(
@@ -125,15 +137,29 @@ impl Session {
         };
         let found = envelope(&comm, status);
         let route = Route { peer: found.source, tag: found.tag, ..asked };
-        self.record(Step::Probe { route, by_chance: !blocks || is_open(pattern) });
+        self.record(Step::Probe { route, claim, by_chance: !blocks || is_open(pattern) });
         self.count_bytes(status.bytes);
         if let Some(number) = claim {
-            // The program has yet to name the buffer, which is taken to be the same each time.
-            let region = Region { address: 0, len: status.bytes };
-            self.post(route, false, None, region, number).await?;
+            self.peer.borrow_mut().process.note_progress();
+            let message = comm.set_aside(status).expect("the probe has just found it");
+            self.claims.insert(number, Claim { site: self.site, comm, message, status });
         }
         self.reply.answer = Answer::Found { status: found };
         Ok(())
+    }
+
+    pub(super) fn warn_of_claims(&self) {
+        let Some(Claim { site, status, .. }) = self.claims.values().next() else { return };
+        self.world.warn("unreceived_message", || {
+            let text = format!(
+                "{} found {} B with tag {} from rank {}, and never received them",
+                self.describe(self.world.world_rank(), *site),
+                status.bytes.0,
+                status.tag,
+                status.source
+            );
+            (text, "pass the message to MPI_Mrecv; no other receive can match it".into())
+        });
     }
 
     /// What a receive has brought that was begun at `site`.
@@ -157,7 +183,7 @@ impl Session {
                 sites.aside(origin.map_or(0, |origin| origin.site))
             )
         };
-        if let Some((origin, signature)) = origin.zip(signature)
+        if let Some(origin) = origin
             && let Some(mismatch) = self.run.types.borrow().compare(origin.signature, signature, got.len())
         {
             self.world.warn("type_mismatch", || {

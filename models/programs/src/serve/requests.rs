@@ -179,13 +179,9 @@ impl Session {
                 more => format!(", nor for {more} more"),
             };
             let (me, place) = (self.world.world_rank(), self.run.sites.aside(number));
-            let fix = match function {
-                "MPI_Mprobe" | "MPI_Improbe" => "receive the message that it found, with MPI_Mrecv",
-                _ => "pass every request to MPI_Wait or MPI_Test; until then its buffer is in use",
-            };
             (
                 format!("rank {me} never waited for the request of its {function}{place}{others}"),
-                fix.to_owned(),
+                "pass every request to MPI_Wait or MPI_Test; until then its buffer is in use".to_owned(),
             )
         });
     }

@@ -3,8 +3,8 @@
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use collsim_mpi::{
-    Buffer, Comm, Rank, Request,
-    front_end::{Envelope, RequestId, Streak},
+    Buffer, Comm, Rank, Request, Status,
+    front_end::{Envelope, Probed, RequestId, Streak},
     rma::{Started, Window},
 };
 use collsim_protocol::{Done, Reply};
@@ -34,6 +34,8 @@ pub(crate) struct Session {
     pub(super) open: BTreeMap<u32, Open>,
     /// The open requests that nobody will wait for.
     pub(super) forgotten: Vec<u32>,
+    /// The messages that `MPI_Mprobe` has found and no `MPI_Mrecv` has taken yet, by their numbers.
+    pub(super) claims: BTreeMap<u32, Claim>,
     pub(super) windows: BTreeMap<u32, Window>,
     /// The accesses that a request of the program may still wait for, by those requests.
     pub(super) awaitable: BTreeMap<u32, Started>,
@@ -107,11 +109,18 @@ pub(super) enum Purpose {
 pub(super) struct Receive {
     pub comm: Comm,
     pub buffer: Buffer,
-    /// That of a matched probe is not known.
-    pub signature: Option<u32>,
+    pub signature: u32,
     /// Its place in the recording.
     pub step: usize,
     pub posted: Time,
+}
+
+pub(super) struct Claim {
+    /// That of the probe.
+    pub site: Site,
+    pub comm: Comm,
+    pub message: Probed,
+    pub status: Status,
 }
 
 impl Open {

@@ -43,8 +43,8 @@ impl Session {
         };
         let process = run.starter.start(&run.program, world.rank()).map_err(refusal).ok()?;
         let peer = Rc::new(RefCell::new(Peer::new(process, run.clone(), world.clone())));
-        let (open, windows, awaitable, forgotten, errors_return, reply, site, visit, streak, leave) =
-            Default::default();
+        let (open, claims, windows, awaitable, forgotten) = Default::default();
+        let (errors_return, reply, site, visit, streak, leave) = Default::default();
         let (communicators, working_set) = (Communicators::new(&world), WorkingSet::new(&world));
         Some(Self {
             run,
@@ -53,6 +53,7 @@ impl Session {
             communicators,
             working_set,
             open,
+            claims,
             windows,
             awaitable,
             targets,
@@ -72,7 +73,10 @@ impl Session {
         while !self.world.has_job_ended() {
             match self.take_turn().await {
                 Ok(false) => {}
-                Ok(true) => return self.warn_of_open_requests(),
+                Ok(true) => {
+                    self.warn_of_open_requests();
+                    return self.warn_of_claims();
+                }
                 Err(ending) => self.peer.borrow().end_job(*ending),
             }
         }
@@ -132,7 +136,7 @@ impl Session {
                 self.world.set_line(site.number);
                 return self.site = site;
             }
-            Call::Receive { .. } => (Phase::Receive, false),
+            Call::Receive { .. } | Call::ReceiveClaimed { .. } => (Phase::Receive, false),
             Call::Send { .. } => (Phase::Send, false),
             Call::Window { call: WindowCall::Stored { .. }, .. } => (Phase::Receive, true),
             Call::Window { call: WindowCall::Test | WindowCall::Sync | WindowCall::Await { .. }, .. } => {
@@ -183,6 +187,9 @@ impl Session {
             }
             Call::Receive { pattern, signature, address, bytes, request } => {
                 self.receive(pattern, signature, (address, bytes), request).await?
+            }
+            Call::ReceiveClaimed { claim, signature, address, bytes, request } => {
+                self.receive_claimed(claim, signature, (address, bytes), request).await?
             }
             Call::ReduceLocal { from, into, bytes } => self.reduce_locally([from, into], Bytes(bytes)).await,
             Call::Probe { pattern, blocks, claim } => self.probe(pattern, blocks, claim).await?,

@@ -20,15 +20,15 @@ use crate::{
 
 const MESSAGE_NO_PROC: Handle = 0x6c00_0000;
 
-/// A message that the simulator is already receiving as the request `part`.
+/// A message that the simulator has set aside.
 struct Message {
     comm: Rc<Communicator>,
-    part: u32,
+    claim: u32,
 }
 
 object!(Message, 0x2c00_0000, "MPI_MESSAGE_NULL", "message", REQUEST);
 
-/// The request under which the next message is claimed. It stays while probes fail, so that they are all the same poll.
+/// The number under which the next message is claimed. It stays while probes fail, so that they are all the same poll.
 static CLAIM: Global<Option<u32>> = Global::new(None);
 
 /// A probe that blocks has no `flag`, and only a matched one has a `message`.
@@ -52,14 +52,20 @@ fn probe(
     };
     let outcome =
         Outcome { source: comm.rank_at(found.source), tag: found.tag, bytes: found.bytes, ..Outcome::EMPTY };
-    if let Some((message, part)) = message.zip(claim) {
+    if let Some((message, claim)) = message.zip(claim) {
         CLAIM.replace(None);
-        message.set(handles::add(Message { comm, part }))?;
+        message.set(handles::add(Message { comm, claim }))?;
     }
     tell(true).and_then(|()| outcome.report(status))
 }
 
-fn receive(buffer: Address, count: Count, datatype: Handle, place: Pointer<Handle>) -> Result<Work> {
+fn receive(
+    buffer: Address,
+    count: Count,
+    datatype: Handle,
+    place: Pointer<Handle>,
+    blocks: bool,
+) -> Result<Work> {
     if place.get()? == MESSAGE_NO_PROC {
         place.set(Message::NULL)?;
         return Ok(Work::ended(&Communicator::world()?.subject, Outcome::FROM_NOBODY));
@@ -68,7 +74,10 @@ fn receive(buffer: Address, count: Count, datatype: Handle, place: Pointer<Handl
     message.comm.subject.blame();
     let region = Region::new(buffer, count, datatype)?;
     handles::free::<Message>(place)?;
-    Ok(transfer::receiving(&message.comm, message.part, region))
+    let claim = message.claim;
+    transfer::start_receive(&message.comm, region, blocks, |signature, address, bytes, request| {
+        Call::ReceiveClaimed { claim, signature, address, bytes, request }
+    })
 }
 
 mpi! {
@@ -89,10 +98,10 @@ mpi! {
     }
 
     fn MPI_Mrecv + c(buffer: Address, count: Count, datatype: Handle, message: Pointer<Handle>, status: Pointer<Status>) {
-        receive(buffer, count, datatype, message)?.wait().report(status)
+        receive(buffer, count, datatype, message, true)?.wait().report(status)
     }
 
     fn MPI_Imrecv + c(buffer: Address, count: Count, datatype: Handle, message: Pointer<Handle>, request: Pointer<Handle>) {
-        receive(buffer, count, datatype, message)?.publish(request)
+        receive(buffer, count, datatype, message, false)?.publish(request)
     }
 }

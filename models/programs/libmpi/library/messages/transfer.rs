@@ -90,17 +90,26 @@ impl Receive {
             return Ok(Work::ended(&self.comm.subject, Outcome::FROM_NOBODY));
         };
         let pattern = Pattern { comm: self.comm.number, ..pattern };
-        let (signature, address, bytes) =
-            (self.region.datatype.signature_number(), self.region.start(), self.region.size());
-        let loan = Loan::new(&self.region, Use::Write, blocks);
-        let part =
-            work::start(blocks, |request| Call::Receive { pattern, signature, address, bytes, request })?;
-        Ok(receiving(&self.comm, part, self.region.clone()).owning(loan))
+        start_receive(&self.comm, self.region.clone(), blocks, |signature, address, bytes, request| {
+            Call::Receive { pattern, signature, address, bytes, request }
+        })
     }
 }
 
+/// `call` gets the signature, address and size of `region`, and the number of the request.
+pub(super) fn start_receive(
+    comm: &Rc<Communicator>,
+    region: Region,
+    blocks: bool,
+    call: impl FnOnce(u32, u64, u64, u32) -> Call,
+) -> Result<Work> {
+    let (signature, loan) = (region.datatype.signature_number(), Loan::new(&region, Use::Write, blocks));
+    let part = work::start(blocks, |request| call(signature, region.start(), region.size(), request))?;
+    Ok(receiving(comm, part, region).owning(loan))
+}
+
 /// The work of a receive that the simulator knows as `part`.
-pub(super) fn receiving(comm: &Rc<Communicator>, part: u32, region: Region) -> Work {
+fn receiving(comm: &Rc<Communicator>, part: u32, region: Region) -> Work {
     let own = comm.clone();
     Work::new(&comm.subject, vec![part], move |ends| {
         let Done { status, ref data, cancelled, .. } = ends[0];
