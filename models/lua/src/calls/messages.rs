@@ -64,12 +64,13 @@ pub(super) fn tagged(comm: &Comm, tag: Option<i32>) -> Comm {
 
 impl Session {
     /// The memory of a program's message. An algorithm's lies in buffers that count already.
-    fn buffer_for(&self, span: Span, peer: Option<u32>) -> Option<MessageBuffer> {
-        (self.spans.is_none() && peer.is_some()).then(|| self.world.message_buffer(span.len()))
-    }
-
-    fn room_for(&self, span: Span, peer: Option<u32>) -> Option<MessageBuffer> {
-        (self.spans.is_none() && peer.is_some()).then(|| self.world.receive_buffer(span.len()))
+    fn buffer_for(
+        &self,
+        span: Span,
+        peer: Option<u32>,
+        hold: fn(&Comm, Bytes) -> MessageBuffer,
+    ) -> Option<MessageBuffer> {
+        (self.spans.is_none() && peer.is_some()).then(|| hold(&self.world, span.len()))
     }
 
     fn start_receive(&self, comm: Comm, span: Span, from: Option<u32>) -> Open {
@@ -89,7 +90,8 @@ impl Session {
         let mut options = arguments.options(self.known_options(&["tag", "value", "values"]))?;
         let (tag, holder) = (options.get("tag", send_tag)?, self.filled_holder(span, &mut options)?);
         // A message takes its bytes along at once, so their holder need not last.
-        let (buffer, span) = (self.buffer_for(span, to), holder.as_deref().copied().unwrap_or(span));
+        let (buffer, span) =
+            (self.buffer_for(span, to, Comm::message_buffer), holder.as_deref().copied().unwrap_or(span));
         let request = to.map_or(Request::ENDED, |to| start(&tagged(&arguments.comm, tag), span, to));
         self.wait_or_keep(Open::new(request).using(buffer), blocks).await
     }
@@ -98,7 +100,7 @@ impl Session {
         let from = source(arguments.next("the source"), &arguments.comm)?;
         let span = self.payload(arguments.next("the size"))?;
         let tag = arguments.options(&["tag"])?.get("tag", receive_tag)?;
-        let buffer = self.room_for(span, from);
+        let buffer = self.buffer_for(span, from, Comm::receive_buffer);
         self.wait_or_keep(self.start_receive(tagged(&arguments.comm, tag), span, from).using(buffer), blocks)
             .await
     }
@@ -113,7 +115,10 @@ impl Session {
         let holder = self.filled_holder(sent, &mut options)?;
         let sent = holder.as_deref().copied().unwrap_or(sent);
         let (sends_with, receives_with) = both_tags(options)?;
-        let _buffers = (self.buffer_for(sent, to), self.room_for(room, from));
+        let _buffers = (
+            self.buffer_for(sent, to, Comm::message_buffer),
+            self.buffer_for(room, from, Comm::receive_buffer),
+        );
         let receiving = self.start_receive(tagged(&arguments.comm, receives_with), room, from);
         let sending =
             to.map_or(Request::ENDED, |to| tagged(&arguments.comm, sends_with).begin_send(sent, to));
