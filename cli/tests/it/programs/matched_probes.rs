@@ -45,3 +45,10 @@ fn the_receive_of_a_probed_message_is_checked_as_any_other() {
         assert!(outcome.to_string().contains(finding), "{outcome}");
     }
 }
+
+#[test]
+fn a_fault_that_skips_calls_does_not_end_a_probe_for_a_message_that_never_comes() {
+    let desk = Desk::with_program("MPI_Message m; if (rank) MPI_Mprobe(0, 0, W, &m, MPI_STATUS_IGNORE);");
+    let outcome = desk.outcome(r#"run t.c --ranks 2 --fault 'SkipCall(ranks: 1, call: "MPI_Mprobe")'"#);
+    assert_eq!(outcome["verdict"], "hang", "{outcome}");
+}

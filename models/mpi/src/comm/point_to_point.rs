@@ -132,7 +132,12 @@ impl Comm {
         if self.skips_receive() {
             return Request::ENDED;
         }
-        let (span, me, mut kernel) = (Span { buffer, offset, len }, self.world_rank(), self.kernel());
+        self.post_receive(Span { buffer, offset, len }, source)
+    }
+
+    /// A receive that no fault leaves out.
+    pub(super) fn post_receive(&self, span: Span, source: Rank) -> Request {
+        let (me, mut kernel) = (self.world_rank(), self.kernel());
         let envelope = Envelope { source, context: self.context.0, tag: self.tag };
         let carrier = self.carrier(span);
         let held = (!self.context.is_collective())

@@ -74,7 +74,9 @@ impl Comm {
             }
             if !Pollers::of(self).sleep(self, |_| false).await {
                 // No message will come. A receive shows the hang report which one was wanted.
-                return self.recv(Span::EMPTY, from).await;
+                let stand_in =
+                    self.envelope_from(from).map(|wanted| self.post_receive(Span::EMPTY, wanted.source));
+                return self.wait(stand_in.unwrap_or(Request::ENDED)).await;
             }
         }
     }
