@@ -283,6 +283,24 @@ fn strict_fails_an_erroneous_program_that_completes() {
     for (body, kind) in [
         (&*exchange("", ""), "early_ready_send"),
         ("MPI_Allreduce(&rank, &size, 1, MPI_INT, rank ? MPI_SUM : MPI_MAX, W);", "operation_mismatch"),
+        (
+            "MPI_Comm c; MPI_Cart_create(W, 2, (int[]){1 + rank, 2 - rank}, (int[]){0, 0}, 0, &c); MPI_Comm_free(&c);",
+            "invalid_argument",
+        ),
+        (
+            "MPI_Comm c; MPI_Graph_create(W, 2, (int[]){1, 2}, (int[]){1, rank}, 0, &c); MPI_Comm_free(&c);",
+            "invalid_argument",
+        ),
+        (
+            "MPI_Comm c; MPI_Group all, g; MPI_Comm_group(W, &all); MPI_Group_incl(all, 2, (int[]){rank, !rank}, &g);
+             MPI_Comm_create(W, g, &c); MPI_Comm_free(&c); MPI_Group_free(&g); MPI_Group_free(&all);",
+            "invalid_argument",
+        ),
+        (
+            "MPI_Comm c; int a[2] = {0}, b[2]; MPI_Cart_create(W, 1, &size, (int[]){1}, 0, &c);
+             (rank ? MPI_Neighbor_alltoall : MPI_Neighbor_allgather)(a, 1, MPI_INT, b, 1, MPI_INT, c); MPI_Comm_free(&c);",
+            "collective_mismatch",
+        ),
         ("MPI_Bcast(malloc(4), 1, rank ? MPI_FLOAT : MPI_INT, 0, W);", "type_mismatch"),
         ("MPI_Bcast(&size, 1, MPI_FLOAT, 0, W);", "type_mismatch"),
         ("static int a[2][3], b[9]; MPI_Allreduce(a[1], b, 4, MPI_INT, MPI_SUM, W);", "buffer_overrun"),

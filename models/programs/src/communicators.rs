@@ -14,11 +14,18 @@ pub(crate) struct Communicators {
     made: BTreeMap<u32, Comm>,
     /// How many collectives the rank has called on each.
     calls: BTreeMap<u32, u64>,
+    /// The same for those that the library puts together.
+    agreements: BTreeMap<u32, u64>,
 }
 
 impl Communicators {
     pub(crate) fn new(world: &Comm) -> Self {
-        Self { world: world.clone(), made: BTreeMap::new(), calls: BTreeMap::new() }
+        Self {
+            world: world.clone(),
+            made: BTreeMap::new(),
+            calls: BTreeMap::new(),
+            agreements: BTreeMap::new(),
+        }
     }
 
     pub(crate) fn get(&self, number: u32) -> Option<Comm> {
@@ -38,9 +45,11 @@ impl Communicators {
 
     /// Counts a collective on a communicator, and gives its number there.
     pub(crate) fn count_call(&mut self, number: u32) -> u64 {
-        let calls = self.calls.entry(number).or_default();
-        *calls += 1;
-        *calls
+        count(&mut self.calls, number)
+    }
+
+    pub(crate) fn count_agreement(&mut self, number: u32) -> u64 {
+        count(&mut self.agreements, number)
     }
 
     /// A nonblocking creation gives its request, with the number of that.
@@ -76,6 +85,11 @@ impl Communicators {
 
     pub(crate) fn free(&mut self, number: u32) -> Option<()> {
         self.calls.remove(&number);
+        self.agreements.remove(&number);
         self.made.remove(&number).map(Comm::free)
     }
+}
+
+fn count(counts: &mut BTreeMap<u32, u64>, comm: u32) -> u64 {
+    *counts.entry(comm).and_modify(|count| *count += 1).or_insert(1)
 }

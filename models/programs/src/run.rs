@@ -10,7 +10,12 @@ use collsim_mpi::Layout;
 use collsim_sim_core::InputError;
 
 use crate::{
-    MpiProgram, computing::Stopwatch, host::Starter, profile::Profile, recording::Recording, serve::Types,
+    MpiProgram,
+    computing::Stopwatch,
+    host::Starter,
+    profile::Profile,
+    recording::Recording,
+    serve::{Agreements, Types},
     sites::Sites,
 };
 
@@ -19,6 +24,7 @@ pub(crate) struct Run {
     pub starter: Starter,
     pub sites: Rc<Sites>,
     pub types: RefCell<Types>,
+    pub agreements: RefCell<Agreements>,
     pub profile: RefCell<Profile>,
     pub stopwatch: RefCell<Stopwatch>,
     pub recording: RefCell<Recording>,
@@ -34,13 +40,15 @@ impl Run {
     pub(crate) fn new(program: &MpiProgram) -> Result<Self, InputError> {
         let starter = Starter::new(program)
             .map_err(|error| InputError::new(format!("cannot prepare the run: {error}")))?;
-        let (sites, types, profile, recording, last_layout, refusal, waited_for_threads) = Default::default();
+        let (sites, types, agreements, profile, recording, last_layout, refusal, waited_for_threads) =
+            Default::default();
         let stopwatch = Stopwatch::new(program.computing.clone()).into();
         Ok(Self {
             program: program.clone(),
             starter,
             sites,
             types,
+            agreements,
             profile,
             stopwatch,
             recording,

@@ -45,6 +45,8 @@ wire! {
         Warn { kind: String, text: String, fix: String },
         /// The call is about to use a buffer that may be a variable of the program.
         Buffer { argument: Argument },
+        /// The call is collective over `comm`, so all its ranks must make it, and with these `arguments`.
+        Agree { comm: u32, arguments: String },
         /// An error ends the job. This and the calls below get no reply.
         Fail { error: Error },
         /// `MPI_Abort`.

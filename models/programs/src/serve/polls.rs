@@ -71,7 +71,9 @@ impl Session {
     /// Notes a call that is about to be made, which may go on with a spin, end it or begin one.
     pub(super) async fn follow_spin(&mut self, call: &Call) -> Result<(), Ending> {
         let mut next = match call {
-            Call::ErrorsReturn { .. } | Call::Warn { .. } | Call::Buffer { .. } => return Ok(()),
+            Call::ErrorsReturn { .. } | Call::Warn { .. } | Call::Buffer { .. } | Call::Agree { .. } => {
+                return Ok(());
+            }
             Call::Window { window, call } => self.move_of(*window, call).map(|next| (*window, next)),
             _ => None,
         };

@@ -133,7 +133,7 @@ impl Session {
     fn enter(&mut self, site: Site, call: &Call) {
         let names_itself = match call {
             Call::Init | Call::ErrorsReturn { .. } => return self.site = site,
-            Call::Warn { .. } | Call::Buffer { .. } => {
+            Call::Warn { .. } | Call::Buffer { .. } | Call::Agree { .. } => {
                 self.world.set_line(site.number);
                 return self.site = site;
             }
@@ -211,6 +211,7 @@ impl Session {
                 self.communicators.free(comm).ok_or_else(|| self.peer.borrow().nonsense())?;
             }
             Call::Window { window, call } => self.use_window(window, call).await?,
+            Call::Agree { comm, arguments } => self.agree(comm, arguments)?,
             Call::Buffer { argument } => self.check_buffer(&argument),
             Call::ErrorsReturn { wanted } => self.errors_return = wanted,
             Call::Warn { kind, .. } if kind == NULL_RANK && !self.run.program.executable.lacks_null_rank => {}

@@ -19,6 +19,7 @@ fn exchange(
 ) -> Result<Direct> {
     let comm = Communicator::get(comm)?;
     let [sources, destinations] = comm.neighbours()?;
+    comm.agree_on(String::new());
     let (sends, receives) = (sends(destinations.len() as u32)?, receives(sources.len() as u32)?);
     for (side, peers) in [(&sends, &destinations), (&receives, &sources)] {
         side.declare((0..).zip(peers).filter(|&(_, &peer)| peer != PROC_NULL).map(|(index, _)| index));

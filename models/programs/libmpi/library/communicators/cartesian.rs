@@ -131,7 +131,8 @@ mpi! {
         let comm = Communicator::get_intra(comm)?;
         let (sides, is_inside) = read_sides(&comm, count, sides)?;
         let periods = read_flags(periods, sides.len())?;
-        comm.arrange(is_inside.then_some(0), Topology::Cartesian { sides, periods }, new)
+        let shared = format!("the sides {sides:?} and the periods {periods:?}");
+        comm.arrange(is_inside.then_some(0), Topology::Cartesian { sides, periods }, shared, new)
     }
 
     fn MPI_Cart_map(comm: Handle, count: i32, sides: Pointer<i32>, _periods: usize, rank: Pointer<i32>) {
@@ -147,7 +148,7 @@ mpi! {
         let colour: i32 = dropped.map(|(dimension, coordinate)| coordinate * grid.stride(dimension)).sum();
         let kept = (0..remains.len()).filter(|&dimension| remains[dimension]);
         let (sides, periods) = kept.map(|dimension| (grid.sides[dimension], grid.periods[dimension])).unzip();
-        comm.arrange(Some(colour as u32), Topology::Cartesian { sides, periods }, new)
+        comm.arrange(Some(colour as u32), Topology::Cartesian { sides, periods }, format!("{remains:?}"), new)
     }
 
     fn MPI_Cartdim_get(comm: Handle, count: Pointer<i32>) {

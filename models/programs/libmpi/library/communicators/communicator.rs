@@ -85,6 +85,11 @@ impl Communicator {
         Ok(comm)
     }
 
+    /// Has the simulator check that all ranks make the call that is under way, and with the same `arguments`.
+    pub fn agree_on(&self, arguments: String) {
+        channel::queue_at(channel::site(), Call::Agree { comm: self.number, arguments });
+    }
+
     /// One of `group`, which the simulator knows as `number`. It inherits the error handler.
     pub(super) fn child(&self, number: u32, group: Group) -> Self {
         Self::new(number, Subject::new(handles::fresh(Self::NULL), Some(&self.subject)), group)

@@ -39,8 +39,9 @@ fn publish_with(comm: Option<Communicator>, info: Handle, handler: Handle, place
 }
 
 impl Communicator {
-    /// Splits all the ranks that the simulator has in it.
-    fn split_whole(&self, colour: Option<u32>, key: i32) -> Result<Option<Self>> {
+    /// Splits all the ranks that the simulator has in it. They must agree on the `shared` arguments.
+    fn split_whole(&self, colour: Option<u32>, key: i32, shared: String) -> Result<Option<Self>> {
+        self.agree_on(shared);
         let new = fresh_number();
         Ok(match messages::ask(Call::Split { comm: self.number, colour, key, new })? {
             Answer::Members { ranks } if !ranks.is_empty() => {
@@ -51,7 +52,7 @@ impl Communicator {
     }
 
     fn split(&self, colour: Option<u32>, key: i32) -> Result<Option<Self>> {
-        let whole = self.split_whole(colour, key)?;
+        let whole = self.split_whole(colour, key, String::new())?;
         if !self.is_inter() {
             return Ok(whole);
         }
@@ -59,8 +60,14 @@ impl Communicator {
     }
 
     /// Gives the program a communicator of the ranks of its `colour`, in their order and with `topology`.
-    pub(super) fn arrange(&self, colour: Option<u32>, topology: Topology, new: Pointer<Handle>) -> Result {
-        let mut comm = self.split(colour, 0)?;
+    pub(super) fn arrange(
+        &self,
+        colour: Option<u32>,
+        topology: Topology,
+        shared: String,
+        new: Pointer<Handle>,
+    ) -> Result {
+        let mut comm = self.split_whole(colour, 0, shared)?;
         if let Some(comm) = &mut comm {
             comm.topology = Some(topology);
         }
@@ -205,7 +212,12 @@ mpi! {
         let comm = Communicator::get(comm)?;
         let group = comm.subgroup(group)?;
         let colour = group.my_rank().map(|_| if comm.is_inter() { 0 } else { group.member(0) });
-        publish(comm.split(colour, group.my_rank().unwrap_or(0) as i32)?, new)
+        let made = comm.split(colour, group.my_rank().unwrap_or(0) as i32)?;
+        if made.as_ref().is_some_and(|made| !made.group.members().eq(group.members())) {
+            let fix = "pass the same group, in the same order, on all of its members";
+            warn("invalid_argument", "another member of the group passes another group".into(), fix);
+        }
+        publish(made, new)
     }
 
     fn MPI_Comm_create_group(comm: Handle, group: Handle, tag: i32, new: Pointer<Handle>) {
@@ -238,7 +250,7 @@ mpi! {
     fn MPI_Intercomm_merge(comm: Handle, high: i32, new: Pointer<Handle>) {
         let comm = Communicator::get_inter(comm)?;
         let key = 2 * i32::from(high != 0) + i32::from(comm.group.member(0) > comm.peers().member(0));
-        publish(comm.split_whole(Some(0), key)?, new)
+        publish(comm.split_whole(Some(0), key, String::new())?, new)
     }
 
     fn MPI_Comm_free | MPI_Comm_disconnect(place: Pointer<Handle>) {

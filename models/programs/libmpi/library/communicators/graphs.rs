@@ -1,5 +1,7 @@
 //! Graph topologies, whole and distributed. Ranks are never reordered.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use super::{Communicator, Topology, cartesian::Grid};
 use crate::{UNDEFINED, collectives, error::Result, handles::Handle, infos, pointers::Pointer, variables};
 
@@ -81,7 +83,9 @@ mpi! {
         ensure!([0].iter().chain(&ends).is_sorted(), ARG, "the index of the graph falls");
         let edges = edges.read(ends.last().map_or(0, |&end| end as usize))?;
         ensure!(edges.iter().all(|edge| (0..count).contains(edge)), ARG, "an edge leads out of the graph");
-        comm.arrange(is_inside.then_some(0), Topology::Graph { ends, edges }, new)
+        let checksum = BuildHasherDefault::<DefaultHasher>::default().hash_one((&ends, &edges)) as u32;
+        let shared = format!("a graph of {count} ranks and {} edges (checksum {checksum:08x})", edges.len());
+        comm.arrange(is_inside.then_some(0), Topology::Graph { ends, edges }, shared, new)
     }
 
     fn MPI_Graph_map(comm: Handle, count: i32, _ends: usize, _edges: usize, rank: Pointer<i32>) {
@@ -116,7 +120,7 @@ mpi! {
         let comm = Communicator::get_intra(comm)?;
         infos::check(info)?;
         let (sources, destinations) = (comm.read_edges(ins, sources, in_weights)?, comm.read_edges(outs, destinations, out_weights)?);
-        comm.arrange(Some(0), Topology::Distributed { sources, destinations, is_weighted: has_weights(in_weights) }, new)
+        comm.arrange(Some(0), Topology::Distributed { sources, destinations, is_weighted: has_weights(in_weights) }, String::new(), new)
     }
 
     /// Any rank may give any edge, so each is sent to both its ends.
@@ -142,7 +146,7 @@ mpi! {
             ends[usize::from(side != 0)].push([rank, weight]);
         }
         let [sources, destinations] = ends;
-        comm.arrange(Some(0), Topology::Distributed { sources, destinations, is_weighted: has_weights(weights) }, new)
+        comm.arrange(Some(0), Topology::Distributed { sources, destinations, is_weighted: has_weights(weights) }, String::new(), new)
     }
 
     fn MPI_Dist_graph_neighbors_count(comm: Handle, ins: Pointer<i32>, outs: Pointer<i32>, weighted: Pointer<i32>) {
