@@ -12,6 +12,7 @@ use collsim_models::{
     AlgorithmSpec, Collective, Layout, NetworkModel, Outcome, Problem, Registry, Verdict, small_calls,
 };
 use collsim_sim_core::{Bytes, InputError};
+use collsim_topologies::Placement;
 use serde::Serialize;
 
 use crate::{
@@ -22,10 +23,11 @@ use crate::{
 
 /// Above the eager limits, and no multiple of a usual segment.
 const LARGE: Bytes = Bytes(66 * 1024 + 8);
-/// On more ranks, a large call may make too many segments to be quick.
-const MOST_RANKS_OF_LARGE_CALLS: u32 = 17;
-/// A power of two, and a number that leaves the last node part empty where that one does not.
-const RANKS_PER_NODE: [u32; 2] = [3, 4];
+/// On more ranks, a large call may make too many segments to be quick, and every call on every kind of node is too many.
+const MOST_RANKS_OF_DEAR_CALLS: u32 = 17;
+/// Ranks a node: a power of two, a number that leaves the last node part empty where that one does not, and ranks that
+/// are not consecutive.
+const NODES: [(u32, Option<Placement>); 3] = [(3, None), (4, None), (3, Some(Placement::Cyclic))];
 
 /// The calls to try.
 #[derive(Clone, Debug)]
@@ -158,15 +160,18 @@ fn calls(
 ) -> Result<Vec<Scenario>, InputError> {
     collsim_models::Job::check_ranks(ranks)?;
     let mut problems = small_calls(collective, ranks);
-    let on_nodes = problems[problems.len().min(3) - 1].clone();
+    let on_nodes = problems[problems.len().min(3) - 1..].to_vec();
     if collective != Collective::Barrier {
-        let sizes = (ranks <= MOST_RANKS_OF_LARGE_CALLS).then_some(&LARGE).into_iter().chain(sizes);
+        let sizes = (ranks <= MOST_RANKS_OF_DEAR_CALLS).then_some(&LARGE).into_iter().chain(sizes);
         problems.extend(sizes.map(|&size| Problem::new(collective, Layout::even(ranks, size))));
     }
     let mut calls =
         problems.iter().map(|problem| scenario_of(base, problem)).collect::<Result<Vec<_>, _>>()?;
-    for ranks_per_node in RANKS_PER_NODE.into_iter().filter(|&most| ranks + 1 >= most) {
-        calls.push(Scenario { ranks_per_node: Some(ranks_per_node), ..scenario_of(base, &on_nodes)? });
+    // The plainest of them is tried on all rank counts.
+    for problem in on_nodes.iter().take(if ranks <= MOST_RANKS_OF_DEAR_CALLS { usize::MAX } else { 1 }) {
+        for (most, placement) in NODES.into_iter().filter(|&(most, _)| ranks + 1 >= most) {
+            calls.push(Scenario { ranks_per_node: Some(most), placement, ..scenario_of(base, problem)? });
+        }
     }
     Ok(calls)
 }

@@ -43,7 +43,14 @@ fn verify_gives_a_command_that_fails_in_the_same_way() {
     assert!(larger.contains("calls of up to 1 MiB"), "{larger}");
     let (radix, ring) = (desk.read(RADIX), desk.read("examples/ring_allgather.lua"));
     let only_one_a_node = "function run(call)\n if mpi.node() ~= rank then return end";
+    let turned_to_the_root = "collectives = 'reduce' function run(call)
+        if rank ~= call.root then return mpi.send(call.root, call.send) end
+        local other = mpi.scratch(call.bytes) mpi.copy(call.send, call.recv)
+        for step = 1, size - 1 do mpi.recv((rank + step) % size, other) mpi.reduce_after(other, call.recv) end end";
+    let consecutive = "function run(call)\n if rank > 0 and mpi.node() < mpi.node(rank - 1) then return end";
     for (broken, status, setting) in [
+        (turned_to_the_root.into(), 5, "--root 1"),
+        (ring.replace("function run(call)", consecutive), 3, "--placement cyclic"),
         (radix.replace("requires = { \"commutative\" }", ""), 5, "--commutative=false"),
         (radix.replace("local rest = size", "local rest = size > 3 and size.odd or size"), 4, "--ranks 4"),
         (ring.replace("function run(call)", only_one_a_node), 3, "--ranks-per-node 3"),

@@ -119,7 +119,8 @@ pub(crate) fn describe(call: &Problem) -> Entries {
 impl Spans {
     /// The buffers of `call`, and the table that describes it to the script.
     pub(crate) fn of(call: &Call) -> (Self, Datum) {
-        let own = call.inner(&call.comm, call.collective, call.layout.clone(), call.send, call.recv);
+        let mut own = call.inner(&call.comm, call.collective, call.layout.clone(), call.send, call.recv);
+        own.recv_layout = call.recv_layout.clone();
         let mut spans = Self { buffers: Vec::new(), call: own };
         let mut table = describe(call);
         table.fields.extend([

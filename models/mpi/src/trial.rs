@@ -95,7 +95,7 @@ pub fn small_calls(collective: Collective, ranks: u32) -> Vec<Problem> {
     }
     // Enough elements to share among all ranks, and not evenly.
     let long = even(8 * (2 * u64::from(ranks) + 1));
-    let mut problems = vec![even(8), even(0), long.clone()];
+    let mut problems = vec![even(8), even(0), long];
     if collective.takes_counts() {
         let shapes: [fn(u32, u32) -> u32; 3] =
             [|rank, _| rank * 5 % 7, |rank, _| rank % 2, |rank, ranks| u32::from(rank == ranks / 2)];
@@ -104,11 +104,25 @@ pub fn small_calls(collective: Collective, ranks: u32) -> Vec<Problem> {
         };
         problems.extend(shapes.map(|shape| Problem::new(collective, Layout::from_sizes(&sizes(shape)))));
     }
-    if collective.has_root() {
-        let last = problems[problems.len() - 1].clone();
-        problems.extend([ranks / 2, ranks - 1].map(|root| Problem { root, ..last.clone() }));
+    // Mistakes hide where two of these meet, as in a tree that is turned to its root and so reorders the operands.
+    let mut hardest = problems[2..].to_vec();
+    let mut vary = |applies: bool, change: &dyn Fn(&mut Problem)| {
+        let changed = hardest.clone().into_iter().filter(|_| applies);
+        hardest.extend(changed.map(|mut problem| {
+            change(&mut problem);
+            problem
+        }));
+    };
+    vary(collective.has_root(), &|problem| problem.root = ranks / 2);
+    vary(collective.allows_in_place(), &|problem| problem.in_place = true);
+    vary(collective.reduces(), &|problem| problem.commutative = false);
+    hardest.extend(collective.has_root().then(|| Problem { root: ranks - 1, ..hardest[0].clone() }));
+    for problem in hardest {
+        // In place, a rank must get from each peer as much as it sends there.
+        let is_legal = !(problem.in_place && collective.counts_by_pair()) || problem.layout.is_even();
+        if is_legal && !problems.contains(&problem) {
+            problems.push(problem);
+        }
     }
-    problems.extend(collective.allows_in_place().then(|| Problem { in_place: true, ..long.clone() }));
-    problems.extend(collective.reduces().then_some(Problem { commutative: false, ..long }));
     problems
 }

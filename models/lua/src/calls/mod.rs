@@ -6,6 +6,7 @@ mod communicators;
 mod define;
 mod local;
 mod messages;
+mod native;
 mod polls;
 mod requests;
 mod spans;
@@ -31,7 +32,7 @@ pub(super) fn of(role: Role) -> Vec<Spec> {
             windows::calls(),
             barriers::calls(),
         ],
-        Role::Algorithm => vec![spans::calls()],
+        Role::Algorithm => vec![spans::calls(), native::calls()],
     };
     groups.into_iter().chain([local::of_all(), messages::calls(), requests::calls()]).flatten().collect()
 }

@@ -6,9 +6,12 @@ use crate::{
     session::{Session, Spec},
     value::{Class, Datum},
 };
-use collsim_mpi::{Collective, Comm, ErrorClass, Span};
+use collsim_mpi::{Comm, ErrorClass, Span};
 
-use super::define::{call, done};
+use super::{
+    define::{call, done},
+    native::whole_elements,
+};
 
 const LONGEST_PHASE: usize = 60;
 
@@ -19,10 +22,9 @@ pub(super) fn calls() -> Vec<Spec> {
         call!("slice", "", slice()).method_of(Class::Span),
         call!("scratch", "", scratch()),
         call!("join", "", join()),
-        call!("copy", "", local_work(Comm::copy)),
-        call!("reduce_local", "", local_work(Comm::reduce)),
-        call!("reduce_after", "", local_work(Comm::reduce_after)),
-        call!("native", "", native()),
+        call!("copy", "", copy()),
+        call!("reduce_local", "", reduce(Comm::reduce)),
+        call!("reduce_after", "", reduce(Comm::reduce_after)),
         call!("phase", "", phase()),
     ]
 }
@@ -60,7 +62,7 @@ impl Spans {
 }
 
 impl Session {
-    fn spans(&mut self) -> &mut Spans {
+    pub(super) fn spans(&mut self) -> &mut Spans {
         self.spans.as_mut().expect("only algorithms have these calls")
     }
 
@@ -135,29 +137,22 @@ impl Session {
         Ok(vec![joined.into()])
     }
 
-    async fn local_work(&mut self, mut arguments: Arguments, work: impl AsyncFn(&Comm, Span, Span)) -> Reply {
+    fn source_and_destination(&mut self, mut arguments: Arguments) -> Result<(Span, Span)> {
         let from = self.spans().span(arguments.next("the source"))?;
         let to = self.spans().span(arguments.next("the destination"))?;
-        arguments.end()?;
-        work(&self.world, from, to).await;
+        arguments.end().map(|()| (from, to))
+    }
+
+    async fn copy(&mut self, arguments: Arguments) -> Reply {
+        let (from, to) = self.source_and_destination(arguments)?;
+        self.world.copy(from, to).await;
         done()
     }
 
-    /// The library's own algorithm for a collective with the blocks of this call.
-    async fn native(&mut self, mut arguments: Arguments) -> Reply {
-        let (collective, spans) = (arguments.next("the collective").parse::<Collective>()?, self.spans());
-        let send = spans.span(arguments.next("the span to send"))?;
-        let recv = spans.span(arguments.next("the span to receive"))?;
-        let outer = &spans.call;
-        let root = arguments
-            .options(&["root"])?
-            .get("root", |root| root.position(outer.ranks(), ErrorClass::ROOT))?;
-        if !outer.layout.is_even() && !collective.takes_counts() && collective != Collective::Barrier {
-            return Err(Refusal::Script(format!("{collective} cannot take the unequal blocks of this call")));
-        }
-        let mut inner = outer.inner(&outer.comm, collective, outer.layout.clone(), send, recv);
-        inner.problem.root = root.unwrap_or(0);
-        inner.run_native().await;
+    async fn reduce(&mut self, arguments: Arguments, reduce: impl AsyncFn(&Comm, Span, Span)) -> Reply {
+        let (from, into) = self.source_and_destination(arguments)?;
+        whole_elements(&self.spans().call, from.len())?;
+        reduce(&self.world, from, into).await;
         done()
     }
 }

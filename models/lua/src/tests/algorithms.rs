@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::LuaAlgorithm;
 use collsim_mpi::{
-    Benchmark, Collective, Job, Layout, Limits, Outcome, Problem, Verdict, estimate, simulate,
+    Benchmark, Collective, ErrorClass, Job, Layout, Limits, Outcome, Problem, Verdict, estimate, simulate,
+    small_calls,
 };
 use collsim_sim_core::Bytes;
 
@@ -104,6 +105,51 @@ fn algorithms_can_reduce_join_and_call_the_library() {
     {
         let outcome = run(collective, 5, text);
         assert_eq!(outcome.verdict, Verdict::Completed, "{:?}", outcome.causes);
+    }
+}
+
+#[test]
+fn the_librarys_call_on_the_same_spans_is_that_call() {
+    let text =
+        "function run(call) mpi.native(call.collective, call.send, call.recv, { root = call.root }) end";
+    for (&collective, ranks) in
+        Collective::ALL.iter().flat_map(|collective| [1, 2, 6].map(|ranks| (collective, ranks)))
+    {
+        let job = job(collective, ranks, text);
+        for problem in small_calls(collective, ranks) {
+            let benchmark = Benchmark::new(problem.clone());
+            let [mine, native] = [&job, &Job::new(ranks)].map(|job| simulate(job, &benchmark).unwrap());
+            assert_eq!(mine.verdict, Verdict::Completed, "{problem:?}: {:?}", mine.causes);
+            assert_eq!((mine.messages, mine.bytes), (native.messages, native.bytes), "{problem:?}");
+        }
+    }
+}
+
+#[test]
+fn the_spans_give_the_size_of_the_librarys_call() {
+    let halves =
+        "for at = 0, 32, 32 do mpi.native('allreduce', call.send:slice(at, 32), call.recv:slice(at, 32)) end";
+    let gathered = "mpi.native('gather', call.send, call.recv) mpi.native('bcast', call.recv, call.recv)";
+    let scattered = "local mine = mpi.scratch(16) mpi.native('scatter', call.recv, mine) mpi.native('allgather', mine, call.recv)";
+    // Each tree of four ranks has three edges, and each exchange two rounds of four messages.
+    for (collective, body, messages) in [
+        (Collective::Allreduce, halves, 16),
+        (Collective::Allgather, gathered, 6),
+        (Collective::Bcast, scattered, 11),
+    ] {
+        let outcome = run(collective, 4, &format!("function run(call) {body} end"));
+        assert_eq!((outcome.verdict, outcome.messages), (Verdict::Completed, messages), "{body}");
+    }
+    let short =
+        run(Collective::Allgather, 4, "function run(call) mpi.native('allgather', call.send, call.send) end");
+    assert!(short.error.unwrap().text.contains("would receive 256 B, and that span has 64 B"));
+}
+
+#[test]
+fn a_reduction_cannot_cut_an_element() {
+    for call in ["mpi.reduce_local", "mpi.reduce_after", "(function(a, b) mpi.native('scan', a, b) end)"] {
+        let text = format!("function run(call) {call}(call.send:slice(0, 21), call.recv:slice(0, 21)) end");
+        assert_eq!(run(Collective::Allreduce, 3, &text).error.unwrap().class, ErrorClass::COUNT);
     }
 }
 
