@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use collsim_experiments::compare::{Axis, Comparison, Crossover, Draw, Measurement, Ranking, Refusal};
-use collsim_sim_core::Bytes;
+use collsim_sim_core::{Bytes, Time};
 
 use super::{
     Table, confidence, count, fact, facts, failure, grouped,
@@ -64,6 +64,7 @@ fn ranking(point: &Ranking) -> String {
         "memory/rank",
         "memory/node",
     ]);
+    let has_ratios = point.algorithms.iter().all(|measurement| measurement.time() != Some(Time::ZERO));
     let mut notes = Vec::new();
     for group in groups {
         let (first, others) = (group[0], &group[1..]);
@@ -76,7 +77,7 @@ fn ranking(point: &Ranking) -> String {
             if is_native { format!("{name}  <- native") } else { name },
             time(first) + if point.draws.is_empty() || first.over_seeds.is_some() { "" } else { " once" },
             confidence::likely(first),
-            point.slowdown_of(&first.algorithm).map(times).unwrap_or_default(),
+            point.slowdown_of(&first.algorithm).filter(|_| has_ratios).map(times).unwrap_or_default(),
             grouped(first.messages),
             Bytes(first.bytes).to_string(),
             Bytes(first.peak_rank_bytes).to_string(),

@@ -213,6 +213,7 @@ fn winner(results: &Results, line: &[&Summary], rival: &str) -> String {
     };
     match fastest(&rivals) {
         Some((best, Lead::By(lead))) => format!("{} by {lead:.2}x", name(best)),
+        Some((best, Lead::NoTime)) => format!("{} in no time", name(best)),
         Some((best, Lead::Alone)) => name(best),
         Some((best, Lead::Tie)) if line.len() > 2 => format!("{} in a tie", name(best)),
         Some((_, Lead::Tie)) => "a tie".to_owned(),

@@ -176,3 +176,19 @@ fn a_bad_figure_is_refused_before_any_run_and_replaces_no_file_of_the_users() {
     desk.write("study/paper.pdf", "%PDF the article itself");
     desk.assert_refused("sweep paper.ron --out study", "is no figure by collsim");
 }
+
+#[test]
+fn a_sweep_stops_if_an_input_changes_and_keeps_only_the_runs_from_before() {
+    let desk = Desk::with_program(
+        r#"if (size == 3 && getenv("EDIT") && !rank) fclose(fopen(getenv("EDIT"), "w"));"#,
+    );
+    desk.write("notes.txt", "first");
+    let sweep = "sweep t.c --ranks 2,3 --input notes.txt --threads 1 --out out";
+    let output = desk.command(sweep).env("EDIT", desk.path("notes.txt")).output().unwrap();
+    assert!(
+        String::from_utf8_lossy(&output.stderr).contains("notes.txt: the file has changed"),
+        "{output:?}"
+    );
+    desk.write("notes.txt", "first");
+    assert!(notes(&desk, sweep).contains("1 of 2 runs are done"));
+}

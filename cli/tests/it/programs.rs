@@ -27,7 +27,7 @@ const FIRST_LINE: usize = 7;
 
 impl Desk {
     /// Writes `t.c`, in which `body` has `rank`, `size` and `W`, the world.
-    fn with_program(body: &str) -> Self {
+    pub(super) fn with_program(body: &str) -> Self {
         let desk = Self::new();
         let headers =
             ["mpi", "stdio", "stdlib", "unistd"].map(|name| format!("#include <{name}.h>\n")).concat();

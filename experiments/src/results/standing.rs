@@ -9,6 +9,8 @@ use super::{Row, mean, statistics::lead};
 pub enum Lead {
     /// The next takes that many times as long.
     By(f64),
+    /// It takes no time, as a library's call without data, so there is no ratio.
+    NoTime,
     /// The repeats do not tell it from some other.
     Tie,
     /// No other completed all its runs.
@@ -31,6 +33,7 @@ pub fn fastest<'a>(rivals: &[impl AsRef<[Row<'a>]>]) -> Option<(usize, Lead)> {
         lead(&faster, &slower)
     });
     let lead = match leads.collect::<Option<Vec<f64>>>() {
+        Some(leads) if leads.first().is_some_and(|lead| lead.is_infinite()) => Lead::NoTime,
         Some(leads) => leads.first().map_or(Lead::Alone, |&nearest| Lead::By(nearest)),
         None => Lead::Tie,
     };

@@ -6,7 +6,7 @@ use collsim_models::compiled::WorkingFolder;
 use collsim_sim_core::InputError;
 use rayon::prelude::*;
 
-use super::{Admission, plan::Sweep, row};
+use super::{Admission, inputs::Inputs, plan::Sweep, row};
 
 impl Sweep {
     /// Does `runs` on rayon's threads, and hands each row to `save` as soon as it is there. A compiled program
@@ -14,6 +14,7 @@ impl Sweep {
     pub(super) fn execute<E: From<InputError> + Send>(
         &self,
         mut runs: Vec<usize>,
+        inputs: &Inputs,
         workplaces: &Path,
         admission: &Admission,
         save: impl Fn(usize, Vec<String>) -> Result<(), E> + Sync,
@@ -25,7 +26,9 @@ impl Sweep {
             let mut scenario = self.scenario(point, repeat)?;
             scenario.hosting.folder = WorkingFolder::Own(workplaces.join((run + 1).to_string()));
             let simulate = || self.prepare(&scenario)?.simulate();
-            let row = match admission.admit(self.points[point].memory, simulate) {
+            let outcome = admission.admit(self.points[point].memory, simulate);
+            self.points[point].files.iter().try_for_each(|file| inputs.check(file))?;
+            let row = match outcome {
                 Ok(outcome) => row::cells(self, point, repeat, &scenario, &outcome)?,
                 Err(error) => {
                     // Each repeat is asked anew, since random counts may meet a restriction in only some.

@@ -14,6 +14,7 @@ use super::{
     Admission, Error, Manifest, Shard, Sweep,
     experiment::describe,
     growth::Embedding,
+    inputs::Inputs,
     journal::{self, Entry, Journal},
     stored::{Stored, foreign_shard},
 };
@@ -186,14 +187,20 @@ impl Folder {
     ) -> Result<(), Error> {
         let (missing, identity) = (self.missing(shard), self.manifest.identity());
         let saved = Mutex::new((Journal::open(&self.path, shard)?, &mut self.rows));
-        sweep.execute(missing, &self.path.join(WORKPLACES), admission, |run, row| {
-            let entry = Entry { sweep: identity.clone(), run, row };
-            let mut saved = saved.lock().unwrap_or_else(PoisonError::into_inner);
-            saved.0.append(&entry)?;
-            saved.1.insert(run, entry.row);
-            done(run);
-            Ok(())
-        })
+        sweep.execute(
+            missing,
+            &Inputs::new(&self.manifest.inputs),
+            &self.path.join(WORKPLACES),
+            admission,
+            |run, row| {
+                let entry = Entry { sweep: identity.clone(), run, row };
+                let mut saved = saved.lock().unwrap_or_else(PoisonError::into_inner);
+                saved.0.append(&entry)?;
+                saved.1.insert(run, entry.row);
+                done(run);
+                Ok(())
+            },
+        )
     }
 
     fn check_whole(&self) -> Result<(), InputError> {

@@ -2,8 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::File,
-    io,
     path::{Path, PathBuf},
 };
 
@@ -13,7 +11,7 @@ use collsim_sim_core::{InputError, check_format};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Experiment, Scaling, Sweep, plan::seed_of, row};
+use super::{Experiment, Scaling, Sweep, inputs::hash_file, plan::seed_of, row};
 use crate::{
     Scenario,
     results::{
@@ -233,14 +231,6 @@ pub(super) fn defaults() -> BTreeMap<String, String> {
         ("seed", job.seed.to_string()),
     ];
     values.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
-}
-
-fn hash_file(path: &Path) -> Result<String, InputError> {
-    let mut hasher = Sha256::new();
-    match File::open(path).and_then(|mut file| io::copy(&mut file, &mut hasher)) {
-        Ok(_) => Ok(format!("{:x}", hasher.finalize())),
-        Err(error) => Err(InputError::unreadable(&error).at(path.display())),
-    }
 }
 
 impl Sweep {

@@ -8,6 +8,7 @@ mod execute;
 mod experiment;
 mod folder;
 mod growth;
+mod inputs;
 mod journal;
 mod manifest;
 mod pilot;

@@ -93,9 +93,7 @@ fn draw_cell(canvas: &mut Canvas, rect: Rect, cell: &Cell, winner: Option<usize>
     }
     let (font, (x, y), name) = (Font::NOTE.coloured(ink_on(colour)), rect.centre(), letter(winner));
     let lead = match cell.lead {
-        Lead::By(lead) if lead.is_finite() => {
-            Some(format!("{lead:.*}×", usize::from(lead < 9.995) + usize::from(lead < 99.95)))
-        }
+        Lead::By(lead) => Some(format!("{lead:.*}×", usize::from(lead < 9.995) + usize::from(lead < 99.95))),
         Lead::Tie => Some("tie".to_owned()),
         _ => None,
     };

@@ -255,7 +255,7 @@ impl Lines {
         let points = self.curves.values().flat_map(|curve| &curve.points);
         let failures: BTreeSet<_> = points.filter_map(|point| point.failure).collect();
         if !failures.is_empty() {
-            entries.push((Key::Area(SHADE), "missing runs of the series at left".into()));
+            entries.push((Key::Area(SHADE), "runs without a result, of the series at left".into()));
         }
         for failure in failures {
             let (glyph, name) = failure.look();

@@ -334,7 +334,7 @@ fn a_line_passes_over_what_cannot_run_and_breaks_at_a_hang() {
             _ => None,
         });
         assert_eq!(corners.collect::<Vec<_>>(), expected);
-        assert!(labels(&figure).iter().any(|label| label.0.starts_with("missing runs")));
+        assert!(labels(&figure).iter().any(|label| label.0.starts_with("runs without a result")));
     }
 }
 

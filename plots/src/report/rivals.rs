@@ -62,6 +62,7 @@ pub(super) fn add(page: &mut Html, table: &Table, varied: &[&Setting], most_rows
         cells.extend(timed.clone().map(|level| mean_time(&contest.runs[level])));
         cells.extend(match contest.winner {
             Some((winner, Lead::By(factor))) => [rival.value(winner), times(factor)],
+            Some((winner, Lead::NoTime)) => [rival.value(winner), "it takes no time".into()],
             Some((winner, Lead::Alone)) => [rival.value(winner), "no other completed".into()],
             Some((winner, Lead::Tie)) => [contest.tied_with(winner, rival), "a tie".into()],
             None => ["none".into(), String::new()],
@@ -117,7 +118,7 @@ fn tally(rival: &Setting, contests: &[Contest]) -> String {
             Some((least, most)) => format!(", by {least} to {most}"),
             None => String::new(),
         };
-        let alone = match wins.len() - factors.count() {
+        let alone = match wins.iter().filter(|win| win.1 == Lead::Alone).count() {
             0 => String::new(),
             alone if alone == wins.len() => ", where no other completed".to_owned(),
             alone => format!("; at {alone} of them no other completed"),

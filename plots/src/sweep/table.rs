@@ -178,7 +178,10 @@ impl<'a> Table<'a> {
             .ok_or_else(|| InputError::unknown("result", name, measures().map(|name| split_unit(name).0)))?;
         let bare = if column == "bytes" { Unit::Bytes } else { Unit::Count };
         let (unit, size) = split_unit(column).1.unwrap_or((bare, 1.0));
-        let values = self.rows.iter().map(|row| Some(row.number(column)? * size)).collect();
+        // A run that gives wrong data has a time, but not that of the collective.
+        let counts = |row: &Row| unit != Unit::Seconds || row.verdict() != Some(Verdict::WrongData);
+        let values =
+            self.rows.iter().map(|row| Some(row.number(column).filter(|_| counts(row))? * size)).collect();
         Ok(Measure { name: column.to_owned(), unit, values })
     }
 

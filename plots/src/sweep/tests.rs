@@ -277,3 +277,12 @@ fn the_name_of_an_algorithm_serves_for_each_choice_of_its_parameters() {
     let (figure, _) = stored_for(&read(rows).unwrap(), r#"(names: ["a.lua=Ours"])"#).unwrap();
     holds(&texts(&figure), &["Ours (k: 2)", "Ours (k: 4)"]);
 }
+
+#[test]
+fn a_run_with_wrong_data_has_no_time_to_draw() {
+    let results =
+        read("ranks,repeat,verdict,time_max_ns\n4,0,completed,2000\n8,0,wrong_data,1000\n").unwrap();
+    let table = Table::of_rows(&results, results.rows().collect());
+    let drawn: Vec<_> = table.measure("time").unwrap().values.iter().map(Option::is_some).collect();
+    assert_eq!(drawn, [true, false]);
+}
