@@ -12,6 +12,7 @@ use collsim_sim_core::Bytes;
 use super::{
     Calibration,
     calibration::Source,
+    link::FILLED,
     outliers::on_line,
     pieces::{self, Bounds, Piece, Point},
     rounding::{per_byte, rate, rate_of, time},
@@ -118,8 +119,12 @@ impl Calibration {
             let mut step = plain_step(from, floor.send, floor.receive);
             (step.delay, step.stream) = (time(piece.fixed - floor.rendezvous), rate_of(piece.per_byte));
             if !kind.has_rdma() {
-                // Assumed: a stream keeps a core at each end busy.
-                (step.send_copy, step.receive_copy) = (step.stream, step.stream);
+                // Assumed: a stream that does not fill the link keeps a core at each end busy.
+                let usual = step_at(&base, from as f64);
+                let copy = |usual: Option<_>| {
+                    step.stream.max(usual.filter(|_| floor.wire >= FILLED * piece.per_byte))
+                };
+                (step.send_copy, step.receive_copy) = (copy(usual.send_copy), copy(usual.receive_copy));
             }
             steps.push(step);
         }

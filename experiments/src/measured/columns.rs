@@ -23,13 +23,15 @@ pub(super) struct Column {
     pub unit: f64,
 }
 
-/// The first column of each kind.
+/// The best column of each kind.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Columns {
     pub size: Option<Column>,
     pub mean: Option<Column>,
     pub max: Option<Column>,
     pub rate: Option<Column>,
+    /// The place of a column that is as likely to hold the values as the one that is taken.
+    pub rival: Option<usize>,
 }
 
 impl Columns {
@@ -39,51 +41,28 @@ impl Columns {
         mean: Some(Column { index: 1, quantity: Quantity::Time, unit: MICROSECOND }),
         max: None,
         rate: None,
+        rival: None,
     };
 
     pub(super) fn new(headings: &[impl AsRef<str>]) -> Self {
-        let mut columns = Self::default();
-        for (index, heading) in headings.iter().map(AsRef::as_ref).enumerate() {
-            let lower = heading.to_lowercase().replace(['µ', 'μ'], "u");
-            let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).collect();
-            let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
-            let seconds = [
-                (&["ns", "nsec", "nanoseconds"][..], 1e-9),
-                (&["ms", "msec", "milliseconds"], 1e-3),
-                (&["s", "sec", "seconds"], 1.0),
-            ];
-            let is_time = has(&["t", "time", "lat", "avg", "mean", "overall", "us", "usec", "microseconds"])
-                || lower.contains("latency")
-                || seconds.iter().any(|unit| has(unit.0));
-            let (slot, quantity, unit) = if has(&["messages", "msg"]) && has(&["s", "sec"])
-                || lower.starts_with("min")
-                || has(&["min"])
-            {
-                continue;
-            } else if has(&["bandwidth", "bw", "mbytes", "throughput"]) || lower.contains("/s") {
-                (&mut columns.rate, Quantity::Rate, rate_unit(heading))
-            } else if lower.contains("size") || lower.contains("byte") || has(&["length"]) {
-                let named = words.iter().rev().find_map(|word| {
-                    format!("1{word}").parse().ok().filter(|_| word.starts_with(char::is_alphabetic))
-                });
-                (&mut columns.size, Quantity::Size, named.map_or(1.0, |size: Bytes| size.0 as f64))
-            } else if is_time {
-                let slot = if lower.starts_with("max") || has(&["max"]) {
-                    &mut columns.max
-                } else {
-                    &mut columns.mean
-                };
-                (
-                    slot,
-                    Quantity::Time,
-                    seconds.iter().find(|unit| has(unit.0)).map_or(MICROSECOND, |unit| unit.1),
-                )
-            } else {
-                continue;
-            };
-            slot.get_or_insert(Column { index, quantity, unit });
-        }
-        columns
+        let headings: Vec<_> = headings.iter().map(|text| Heading::new(text.as_ref())).collect();
+        let of = |quantity, is_max| {
+            let read = headings.iter().enumerate().filter(|(_, heading)| heading.is_max() == is_max);
+            let read = read.filter_map(|(index, heading)| Some((heading.doubt(), heading.column(index)?)));
+            let mut found: Vec<_> = read.filter(|(_, column)| column.quantity == quantity).collect();
+            found.sort_by_key(|&(doubt, _)| doubt);
+            found
+        };
+        let [sizes, means, rates] =
+            [Quantity::Size, Quantity::Time, Quantity::Rate].map(|kind| of(kind, false));
+        let first = |found: &[(u8, Column)]| found.first().map(|&(_, column)| column);
+        let rival = match if means.is_empty() { &rates[..] } else { &means[..] } {
+            [(least, _), (next, other), ..] if least == next => Some(other.index),
+            _ => None,
+        };
+        let [size, max, rate] =
+            [Quantity::Size, Quantity::Time, Quantity::Rate].map(|kind| first(&of(kind, true)));
+        Self { size: first(&sizes).or(size), mean: first(&means), max, rate: first(&rates).or(rate), rival }
     }
 
     pub(super) fn has_times(&self) -> bool {
@@ -122,6 +101,85 @@ impl Columns {
             return Err(error.fix("check its value and the column's unit, or delete the row"));
         }
         Ok(mean.or(max).map(|_| Row { bytes: Bytes(size.round() as u64), mean, max }))
+    }
+}
+
+/// The name of a column, also in lower case.
+struct Heading<'a> {
+    text: &'a str,
+    lower: String,
+}
+
+impl<'a> Heading<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, lower: text.to_lowercase().replace(['µ', 'μ'], "u") }
+    }
+
+    fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.lower.split(|c: char| !c.is_alphanumeric())
+    }
+
+    fn has(&self, names: &[&str]) -> bool {
+        self.words().any(|word| names.contains(&word))
+    }
+
+    fn is_max(&self) -> bool {
+        self.lower.starts_with("max") || self.has(&["max"])
+    }
+
+    /// Whether it is no size of a message, and no usual time or rate of one.
+    fn is_other(&self) -> bool {
+        let spread =
+            ["sd", "dev", "deviation", "var", "variance", "err", "error", "ci", "sem", "iqr", "jitter"];
+        self.has(&["messages", "msg"]) && self.has(&["s", "sec"])
+            || self.lower.starts_with("min")
+            || self.has(&["min"])
+            || self.has(&spread)
+            || self.words().any(|word| word.starts_with("std"))
+            || self.lower.contains("size") && self.has(&["comm", "world", "window"])
+    }
+
+    /// Of several columns of one kind, the one with the least is taken.
+    fn doubt(&self) -> u8 {
+        let is_percentile =
+            |word: &str| word != "p50" && word.strip_prefix('p').is_some_and(|n| n.parse::<u16>().is_ok());
+        if self.has(&["total", "sum", "wall", "elapsed", "tail"]) || self.words().any(is_percentile) {
+            4
+        } else if self.has(&["avg", "average", "mean", "overall"]) {
+            0
+        } else if self.has(&["median", "p50"]) {
+            1
+        } else if self.has(&["lat", "msg", "message"]) || self.lower.contains("latency") {
+            2
+        } else {
+            3
+        }
+    }
+
+    fn column(&self, index: usize) -> Option<Column> {
+        let seconds = [
+            (&["ns", "nsec", "nanoseconds"][..], 1e-9),
+            (&["ms", "msec", "milliseconds"], 1e-3),
+            (&["s", "sec", "seconds"], 1.0),
+        ];
+        let seconds = seconds.iter().find(|unit| self.has(unit.0)).map(|unit| unit.1);
+        let is_time = self.has(&["t", "time", "lat", "avg", "mean", "overall", "us", "usec", "microseconds"])
+            || self.lower.contains("latency")
+            || seconds.is_some();
+        let (quantity, unit) = if self.is_other() {
+            return None;
+        } else if self.has(&["bandwidth", "bw", "mbytes", "throughput"]) || self.lower.contains("/s") {
+            (Quantity::Rate, rate_unit(self.text))
+        } else if self.lower.contains("size") || self.lower.contains("byte") || self.has(&["length"]) {
+            let mut units = self.words().rev().filter(|word| word.starts_with(char::is_alphabetic));
+            let named = units.find_map(|word| format!("1{word}").parse().ok());
+            (Quantity::Size, named.map_or(1.0, |size: Bytes| size.0 as f64))
+        } else if is_time {
+            (Quantity::Time, seconds.unwrap_or(MICROSECOND))
+        } else {
+            return None;
+        };
+        Some(Column { index, quantity, unit })
     }
 }
 

@@ -8,8 +8,62 @@ use super::Launch;
 
 const LAUNCHERS: [&str; 6] = ["mpirun", "mpiexec", "mpiexec.hydra", "srun", "jsrun", "aprun"];
 
+/// Follows what a log says of the programs that it starts.
+#[derive(Default)]
+pub(super) struct Launches {
+    exported: BTreeMap<String, String>,
+    /// What `set -x` has shown of the variables before the next command.
+    assigned: BTreeMap<String, String>,
+    /// One whose program has printed nothing yet.
+    next: Option<Launch>,
+    running: Launch,
+}
+
+impl Launches {
+    /// Gives whether the line starts a job.
+    pub(super) fn read(&mut self, line: &str) -> bool {
+        if let Some(mut launch) = parse(line) {
+            let own = std::mem::replace(&mut launch.settings, std::mem::take(&mut self.assigned));
+            launch.settings.extend(own);
+            self.next = Some(launch);
+            return true;
+        }
+        let command = line.trim_start_matches(['+', '$', ' ']);
+        if let Some(names) = command.strip_prefix("unset ") {
+            for name in names.split_whitespace().filter_map(setting_name) {
+                self.exported.remove(&name);
+                self.assigned.remove(&name);
+            }
+        } else if command.starts_with("export ") || command.starts_with("setenv ") {
+            self.exported.extend(settings(command));
+        } else if command
+            .split_once('=')
+            .is_some_and(|(name, _)| setting_name(name).is_some() && !name.contains(' '))
+        {
+            // Without the shell's mark, it is a line of `env`.
+            if line.starts_with('+') { &mut self.assigned } else { &mut self.exported }
+                .extend(settings(command));
+        }
+        false
+    }
+
+    /// Another program begins, for which an earlier line does not hold.
+    pub(super) fn begin_program(&mut self) {
+        self.running = self.next.take().unwrap_or_default();
+    }
+
+    /// That of the table that begins.
+    pub(super) fn running(&mut self) -> Launch {
+        if self.next.is_some() {
+            self.begin_program();
+        }
+        let settings = self.exported.clone().into_iter().chain(self.running.settings.clone()).collect();
+        Launch { settings, ..self.running.clone() }
+    }
+}
+
 /// `None` unless the line starts a job.
-pub(super) fn parse(line: &str) -> Option<Launch> {
+fn parse(line: &str) -> Option<Launch> {
     let mut words = line.split([' ', '\t', '=']).filter(|word| !word.is_empty());
     let launcher = words.find_map(|word| word.rsplit('/').next().filter(|name| LAUNCHERS.contains(name)))?;
     let words = words.take_while(|word| !word.contains("osu_") && !word.contains("IMB-"));
@@ -29,12 +83,22 @@ pub(super) fn parse(line: &str) -> Option<Launch> {
         }
         "jsrun" => {
             let per_set = count(&["-a", "--tasks_per_rs"]).unwrap_or(1);
-            ranks = ranks.and_then(|sets| sets.checked_mul(per_set));
+            let tasks = count(&["-p", "--np"]);
+            let sets = count(&["-n", "--nrs"]).or(tasks);
+            let per_set = tasks.zip(sets).map_or(per_set, |(tasks, sets)| tasks.div_ceil(sets));
+            ranks = tasks.or_else(|| sets?.checked_mul(per_set));
             count(&["-r", "--rs_per_host"]).and_then(|sets| sets.checked_mul(per_set))
         }
         _ => per_node.or(count(&["-N"])),
     };
-    let mapping = map_by.filter(|by| !by.starts_with("ppr:")).map(str::to_owned);
+    let distribution = after(&["-m", "--distribution"]).filter(|_| launcher == "srun");
+    let over_nodes =
+        distribution.and_then(|levels| levels.split([':', ',']).next()).filter(|&way| way != "*");
+    let deals = over_nodes == Some("cyclic")
+        || words.iter().any(|word| ["--bynode", "-bynode", "-rr"].contains(word));
+    let mapping =
+        if deals { Some("node") } else { over_nodes.or(map_by.filter(|by| !by.starts_with("ppr:"))) };
+    let mapping = mapping.map(str::to_owned);
     let settings = settings(line);
     (ranks.or(ranks_per_node).is_some() || !settings.is_empty()).then_some(Launch {
         ranks,
@@ -57,16 +121,28 @@ fn option_and_value(word: &str) -> Vec<&str> {
 fn settings(line: &str) -> BTreeMap<String, String> {
     let words = line.split([' ', '\t', '=']).map(|word| word.trim_matches(['"', '\'']).to_lowercase());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    let setting = |pair: &[String]| {
-        let name = pair[0].trim_start_matches("ompi_mca_");
-        let is_known =
-            ["coll_tuned_", "mpir_cvar_", "i_mpi_adjust_"].iter().any(|start| name.starts_with(start));
-        is_known.then(|| (name.to_owned(), pair[1].clone()))
-    };
-    words.windows(2).filter_map(setting).collect()
+    // A script that is only shown has its variables in place of their values.
+    let pairs = words.windows(2).filter(|pair| !pair[1].contains('$'));
+    pairs.filter_map(|pair| Some((setting_name(&pair[0])?, pair[1].clone()))).collect()
+}
+
+/// The name of an option or variable that can force an algorithm.
+fn setting_name(word: &str) -> Option<String> {
+    let name = word.to_lowercase().replace("ompi_mca_", "");
+    ["coll_tuned_", "mpir_cvar_", "i_mpi_adjust_"].iter().any(|start| name.starts_with(start)).then_some(name)
 }
 
 impl Launch {
+    /// Only the first so many `ranks` of the job take part, as in most tables of the Intel benchmarks.
+    pub(super) fn take_first(&mut self, ranks: u32) {
+        if let (Some(all), Some(per_node), Some("node")) =
+            (self.ranks, self.ranks_per_node, self.mapping.as_deref())
+        {
+            self.ranks_per_node = Some(ranks.div_ceil(all.div_ceil(per_node)));
+        }
+        self.ranks = Some(ranks);
+    }
+
     /// The algorithm that the settings force on `collective`, as a name or a label, with its parameters in brackets.
     pub(crate) fn forced(&self, collective: Collective, library: Library) -> Option<(String, String)> {
         let setting = |name: String| {

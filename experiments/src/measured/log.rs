@@ -3,9 +3,9 @@
 use collsim_sim_core::{InputError, excerpt};
 
 use super::{
-    Launch, Table, Test,
+    Table, Test,
     columns::{Column, Columns},
-    launcher,
+    launcher::Launches,
     table::row_left_out,
 };
 
@@ -60,6 +60,12 @@ fn title(line: &str) -> Option<&str> {
     Some(family.map_or(name, |parts| parts.1))
 }
 
+/// The major version in the banner of the Intel MPI Benchmarks, such as 4 or 2021.
+fn intel_version(line: &str) -> Option<u32> {
+    let rest = line.strip_prefix('#')?.split_once("Intel")?.1.split_once("MPI Benchmark")?.1;
+    rest.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok())
+}
+
 /// The columns that the line names, and their number.
 fn heading(line: &str) -> Option<(Columns, usize)> {
     let mut names: Vec<String> = Vec::new();
@@ -93,29 +99,38 @@ struct Section {
 
 pub(super) fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> {
     let mut sections: Vec<Section> = Vec::new();
-    let (mut launch, mut open, mut datatype) = (Launch::default(), None, None);
+    let (mut launches, mut open, mut datatype, mut is_old_intel) = (Launches::default(), None, None, false);
     for (number, line) in (1..).zip(text.lines().map(unlabelled)) {
         let start = |test, launch| Table::new(test, format!("{origin}:{number}"), launch);
         if let Some(name) = title(line) {
-            let mut table = start(Test::named(name), std::mem::take(&mut launch));
+            let is_osu = line.contains("OSU ");
+            if is_osu {
+                launches.begin_program();
+            }
+            let mut table = start(Test::named(name), launches.running());
             if name.starts_with("Multi") {
                 table.pairs = table.launch.ranks.map_or(2, |ranks| (ranks / 2).max(1));
             }
-            table.is_osu = line.contains("OSU ");
+            table.counts_all_blocks = is_osu || is_old_intel;
             let is_on_device =
                 ["CUDA", "ROCM", "OPENACC", "SYCL"].iter().any(|kind| line.contains(&format!("MPI-{kind}")));
             sections.push(Section { table, datatype: None, is_on_device });
             (open, datatype) = (None, None);
         } else if let Some((columns, width)) = heading(line) {
             if sections.is_empty() {
-                let table =
-                    start(if columns.has_times() { Test::Times } else { Test::Bandwidth }, launch.clone());
+                let table = start(
+                    if columns.has_times() { Test::Times } else { Test::Bandwidth },
+                    launches.running(),
+                );
                 sections.push(Section { table, datatype: None, is_on_device: false });
             }
             begin_table(&mut sections, format!("{origin}:{number}"), &datatype);
             open = Some((columns, width));
-        } else if let Some(found) = launcher::parse(line) {
-            (launch, open) = (found, None);
+        } else if let Some(version) = intel_version(line) {
+            launches.begin_program();
+            is_old_intel = version < 2019;
+        } else if launches.read(line) {
+            open = None;
         } else if let Some(section) = sections.last_mut() {
             if let Some(name) = line.strip_prefix("# Datatype:") {
                 datatype = Some(name.trim().trim_end_matches('.').to_owned());
@@ -140,8 +155,8 @@ fn begin_table(sections: &mut Vec<Section>, place: String, datatype: &Option<Str
     if last.table.rows.is_empty() {
         return last.datatype.clone_from(datatype);
     }
-    let Table { test, launch, pairs, is_osu, .. } = last.table.clone();
-    let table = Table { pairs, is_osu, ..Table::new(test, place, launch) };
+    let Table { test, launch, pairs, counts_all_blocks, .. } = last.table.clone();
+    let table = Table { pairs, counts_all_blocks, ..Table::new(test, place, launch) };
     let is_on_device = last.is_on_device;
     sections.push(Section { table, datatype: datatype.clone(), is_on_device });
 }
@@ -175,7 +190,7 @@ fn comparable(mut sections: Vec<Section>) -> Vec<Table> {
 
 fn read_remark(line: &str, table: &mut Table) {
     if let Some(ranks) = number_after(line, "#processes =") {
-        table.launch.ranks = Some(ranks);
+        table.launch.take_first(ranks);
         if table.test == Test::Bandwidth {
             table.pairs = (ranks / 2).max(1);
         }

@@ -50,7 +50,10 @@ impl Labels {
     }
 
     fn launch(&self, cells: &[String]) -> Result<Launch, InputError> {
-        let ranks = self.count(cells, &["ranks", "active_ranks", "processes", "procs", "np"])?;
+        let ranks = self.count(
+            cells,
+            &["ranks", "active_ranks", "processes", "procs", "np", "comm_size", "world_size"],
+        )?;
         let spread = ranks
             .zip(self.count(cells, &["nodes", "job_nodes"])?)
             .map(|(ranks, nodes)| ranks.div_ceil(nodes));
@@ -108,6 +111,10 @@ pub(super) fn parse(text: &str, origin: &str) -> Result<Vec<Table>, InputError> 
         _ => Test::Bandwidth,
     };
     let (mut tables, mut machine, mut left_out) = (BTreeMap::new(), None, Vec::new());
+    if let Some((taken, rival)) = columns.mean.or(columns.rate).zip(columns.rival) {
+        let [taken, rival] = [taken.index, rival].map(|index| excerpt(&sheet.header().names[index]));
+        left_out.push(format!("{origin}: the column `{rival}` is left out, and `{taken}` is taken"));
+    }
     let mut add = |line: &Row| {
         let cells = &line.cells;
         let own = labels.get(cells, &["machine"]);

@@ -51,20 +51,29 @@ pub struct Table {
     /// The pairs of ranks that ran at once, in a point-to-point test.
     pub(crate) pairs: u32,
     pub(crate) rows: Vec<Row>,
-    /// Whether an OSU benchmark printed it.
-    pub(crate) is_osu: bool,
+    /// Whether its benchmark suite gives the whole vector of a reduce_scatter.
+    pub(crate) counts_all_blocks: bool,
     /// What of its file could not be used, each with its place.
     pub(crate) left_out: Vec<String>,
 }
 
 impl Table {
     pub(crate) fn new(test: Test, place: String, launch: Launch) -> Self {
-        Self { test, place, launch, pairs: 1, rows: Vec::new(), is_osu: false, left_out: Vec::new() }
+        Self {
+            test,
+            place,
+            launch,
+            pairs: 1,
+            rows: Vec::new(),
+            counts_all_blocks: false,
+            left_out: Vec::new(),
+        }
     }
 
     /// Whether its sizes are those of all ranks' blocks together, where collsim's are those of one block.
     pub(crate) fn gives_whole_vector(&self) -> bool {
-        self.is_osu && matches!(self.test, Test::Collective(collective) if collective.scatters_result())
+        self.counts_all_blocks
+            && matches!(self.test, Test::Collective(collective) if collective.scatters_result())
     }
 
     /// Says that this table is left out, and `why`.

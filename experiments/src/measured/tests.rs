@@ -169,3 +169,20 @@ fn a_dense_curve_loses_its_outliers() {
     assert!((60..=66).contains(&curve.points.len()));
     assert!(curve.points.iter().all(|&(bytes, time)| (time * 1e6 / latency(bytes) - 1.0).abs() < 0.01));
 }
+
+#[test]
+fn of_several_columns_the_usual_time_of_one_message_is_taken() {
+    for headings in [
+        "bytes,std_us,mean_us",
+        "bytes,stdev (us),latency (us)",
+        "bytes,total_time_s,latency_us",
+        "bytes,time_s,latency_us",
+        "bytes,p99_us,p50_us",
+    ] {
+        let read = tables(&format!("{headings}\n8,3,2"));
+        assert_eq!((rows(&read[0]), left_out(&read)), (vec![(8, 2000.0)], vec![]), "{headings}");
+    }
+    let by_ranks = tables("comm_size,msg_size,time_us\n64,8,2");
+    assert_eq!((rows(&by_ranks[0]), by_ranks[0].launch.ranks), (vec![(8, 2000.0)], Some(64)));
+    assert!(left_out(&tables("bytes,openmpi_us,mpich_us\n8,2,3"))[0].contains("`mpich_us` is left out"));
+}

@@ -126,10 +126,14 @@ impl Setup {
             // The benchmarks reduce floats.
             let element = [4, 1].map(Bytes).into_iter().find(|element| size.0.is_multiple_of(element.0));
             scenario.element = element.filter(|_| case.collective.reduces());
-            if case.is_whole_vector {
-                // OSU deals the elements out, and the first ranks get one more.
-                let (element, ranks) = (scenario.element_size(), u64::from(case.ranks));
-                let elements = size.0 / element.0;
+            let (element, ranks) = (scenario.element_size(), u64::from(case.ranks));
+            let elements = size.0 / element.0;
+            if case.is_whole_vector && !case.collective.takes_counts() {
+                let too_short = || InputError::new("the vector has fewer elements than there are ranks");
+                scenario.size =
+                    Some(element * Some(elements / ranks).filter(|&each| each > 0).ok_or_else(too_short)?);
+            } else if case.is_whole_vector {
+                // The benchmarks deal the elements out, and the first ranks get one more.
                 let block =
                     |rank| (element * (elements / ranks + u64::from(rank < elements % ranks))).0.to_string();
                 scenario.size = None;

@@ -37,7 +37,7 @@ pub struct Case {
     pub map_by: Option<String>,
     /// Which time was measured.
     pub statistic: Statistic,
-    /// Whether a size is that of all blocks together, as OSU counts a reduce_scatter.
+    /// Whether a size is that of all blocks together, as OSU and the older Intel benchmarks count a reduce_scatter.
     #[serde(skip)]
     pub(super) is_whole_vector: bool,
 }

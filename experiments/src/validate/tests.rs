@@ -136,3 +136,74 @@ fn a_launcher_s_line_gives_the_algorithm_that_it_forces_also_behind_time_stamps(
         }
     }
 }
+
+/// The algorithm, ranks, ranks a node and mapping of each table.
+fn cases(text: &str) -> Vec<String> {
+    let describe = |Point { case, .. }: Point| {
+        format!(
+            "{} {} {} {}",
+            case.algorithm,
+            case.ranks,
+            case.ranks_per_node,
+            case.map_by.unwrap_or_default()
+        )
+    };
+    points(text, &Selection::default()).unwrap().0.into_iter().map(describe).collect()
+}
+
+fn intel_table(name: &str, ranks: u32) -> String {
+    format!(
+        "# Benchmarking {name}\n# #processes = {ranks}\n#bytes #repetitions t_max[usec]\n1024 1000 9.00\n"
+    )
+}
+
+#[test]
+fn a_launch_holds_for_all_tables_of_its_intel_run() {
+    let [few, all] = [4, 64].map(|ranks| intel_table("Allreduce", ranks));
+    let run = format!("#    Intel(R) MPI Benchmarks 2021.7, MPI-1 part\n{few}{all}");
+    let forced =
+        "mpirun -np 64 -N 16 --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_allreduce_algorithm 4";
+    assert_eq!(cases(&format!("{forced} IMB-MPI1\n{run}")), ["openmpi:ring 4 4 ", "openmpi:ring 64 16 "]);
+    assert_eq!(
+        cases(&format!("mpirun -np 64 -N 16 --map-by node IMB-MPI1\n{run}")),
+        ["native 4 1 ", "native 64 16 node"]
+    );
+    assert!(points(&format!("{forced} IMB-MPI1\n{run}{run}"), &Selection::default()).is_err());
+}
+
+#[test]
+fn variables_and_distributions_are_read_as_a_shell_echoes_them() {
+    let table = "# OSU MPI Allreduce Latency Test v7.3\n# Size Avg Latency(us)\n1024 9.00\n";
+    let rules = "+ export OMPI_MCA_coll_tuned_use_dynamic_rules=1";
+    let ring = "OMPI_MCA_coll_tuned_allreduce_algorithm";
+    let twice = |first: &str, between: &str| {
+        cases(&format!(
+            "{rules}\n{first}\n+ srun -N 2 -n 8 x\n{table}{between}\n+ srun -N 4 -n 16 x\n{table}"
+        ))
+    };
+    assert_eq!(twice(&format!("+ export {ring}=4"), ""), ["openmpi:ring 8 4 ", "openmpi:ring 16 4 "]);
+    for (first, between) in
+        [(format!("+ {ring}=4"), String::new()), (format!("+ export {ring}=4"), format!("+ unset {ring}"))]
+    {
+        assert_eq!(twice(&first, &between), ["native 16 4 ", "openmpi:ring 8 4 "]);
+    }
+    assert_eq!(
+        cases(&format!("srun -N 2 -n 32 --distribution=cyclic:block x\n{table}")),
+        ["native 32 16 node"]
+    );
+    assert_eq!(cases(&format!("jsrun -p 64 -n 4 -r 1 x\n{table}")), ["native 64 16 "]);
+}
+
+#[test]
+fn a_whole_vector_is_simulated_as_its_blocks() {
+    let simulated = |text: &str| {
+        let points = points(&format!("mpirun -np 8 -N 1 x\n{text}"), &Selection::default()).unwrap().0;
+        setup().validate(&Fabric::default(), &points).unwrap().points[0].agreement.error
+    };
+    let intel =
+        |version, name| format!("# Intel (R) MPI Benchmarks {version}, MPI-1 part\n{}", intel_table(name, 8));
+    let by_block = |name| simulated(&intel("2019 Update 6", name).replace("1024", "128"));
+    assert_eq!(simulated(&intel("2018 Update 1", "Reduce_scatter")), by_block("Reduce_scatter"));
+    let osu = "# OSU MPI Reduce_scatter_block Latency Test v7.4\n# Size Max Latency(us)\n1024 9.00\n";
+    assert_eq!(simulated(osu), by_block("Reduce_scatter_block"));
+}
