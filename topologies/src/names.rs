@@ -52,6 +52,12 @@ impl Names {
         self.exact.get(name).is_some()
     }
 
+    /// Whether a host has this name in another letter case, or with or without a domain.
+    pub(crate) fn has_other_spelling(&self, name: &str) -> bool {
+        let lower = name.to_lowercase();
+        self.aliases.get(&lower).is_some() || without_domain(&lower).is_some_and(|short| self.is_taken(short))
+    }
+
     pub(crate) fn alias(&mut self, alias: &str, device: Device) {
         let meaning = self.aliases.entry(alias.to_lowercase()).or_insert(Some(device));
         *meaning = meaning.filter(|&known| known == device);

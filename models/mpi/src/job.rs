@@ -269,6 +269,13 @@ impl Job {
                 "{ranks} ranks outnumber their node's cores ({cores}), and run on hardware threads at full speed"
             ));
         }
+        let copies = self.fabric.link.of_one_port(cluster.ports_in_use()).rails;
+        if copies > 1 && matches!(self.topology, TopologySpec::File(_)) {
+            let rails = self.fabric.link.rails;
+            cluster.assume(&format!(
+                "each cable of the topology stands for {copies}, since the fabric has {rails} rails"
+            ));
+        }
         let (node, ranks) = (&self.fabric.node, cluster.ranks.max_ranks_per_node());
         if node.sockets > 1 && node.holding(ranks).cores < node.cores {
             let sockets = node.sockets;

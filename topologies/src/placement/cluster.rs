@@ -4,8 +4,11 @@ use collsim_input::read_text;
 use collsim_sim_core::{InputError, Lookup, random::Stream};
 
 use crate::{
-    Device, HostId, MAX_HOSTS, MapBy, Needs, Placement, RankMap, Topology, TopologySpec, import::Hostfile,
-    names::host_number, source::Source, words::counted,
+    Device, HostId, MAX_HOSTS, MapBy, Needs, Placement, RankMap, Topology, TopologySpec,
+    import::{Form, Hostfile},
+    names::host_number,
+    source::Source,
+    words::counted,
 };
 
 const MAX_RANKS: u32 = 1 << 30;
@@ -49,6 +52,14 @@ impl Cluster {
             Placement::Block => source.hostfile().cloned(),
             _ => None,
         };
+        let is_rankfile =
+            |listed: &Hostfile| listed.form == Form::Exact && !matches!(placement, Placement::Hosts(_));
+        if needs.map_by == Some(MapBy::Node) && listed.as_ref().is_some_and(is_rankfile) {
+            let error = InputError::new(
+                "the rankfile gives each rank its host, so the ranks cannot be mapped by node",
+            );
+            return Err(error.fix("leave --map-by node out, or give a hostfile"));
+        }
         let cluster = match listed {
             Some(listed) => Self::on_listed_hosts(source, needs, listed, ranks, ranks_per_node)?,
             None => Self::by_rule(source, needs, placement, ranks, ranks_per_node.unwrap_or(1))?,
@@ -146,7 +157,12 @@ impl Cluster {
             if map.nodes() > topology.hosts() {
                 return Err(too_few_hosts(ranks, map.nodes(), topology.hosts(), "the topology"));
             }
-            names.iter().for_each(|name| topology.names.push_host(name.clone()));
+            for name in names {
+                // Another spelling of a host finds that host below.
+                if !topology.names.has_other_spelling(name) {
+                    topology.names.push_host(name.clone());
+                }
+            }
             topology.assume("the listed hosts take the generated topology's places in their order");
         }
         let mut taken = Lookup::default();

@@ -150,3 +150,20 @@ fn a_hostfile_is_read_as_its_launcher_reads_it() {
     assert_refused(placed("rank 0=a slot=0\nrank 2=a slot=1", OpenMpi, None, 2), &[":2", "rank 1"]);
     assert_refused(placed("rank 0=a slot=0", Hydra, None, 2), &["do not fit"]);
 }
+
+#[test]
+fn two_spellings_of_a_host_are_not_two_nodes_of_a_generated_topology() {
+    for text in ["a.cluster.org\na\nb", "a\na.cluster.org\nb", "a\nA\nb"] {
+        assert_refused(with_hostfile(text, 3, None), &["same host"]);
+    }
+    assert_eq!(with_hostfile("a.east.org\na.west.org", 2, None).unwrap().ranks.nodes(), 2);
+}
+
+#[test]
+fn a_rankfile_is_not_mapped_by_node() {
+    let (file, mut needs) = (tempfile::NamedTempFile::new().unwrap(), Needs::default());
+    std::fs::write(&file, "rank 0=a slot=0\nrank 1=a slot=1\nrank 2=b slot=0").unwrap();
+    needs.map_by = Some(collsim_topologies::MapBy::Node);
+    let placement = Placement::Hostfile(file.path().into());
+    assert_refused(Cluster::build(&"Star".parse().unwrap(), &needs, &placement, 3, None), &["rankfile"]);
+}

@@ -4,7 +4,7 @@ use collsim_kernel::{Activity, Failure, FailureKind, dispatch, record};
 use collsim_network::{BATCHING_ERROR, NetworkDriver, NetworkModel, PacketCounts};
 use collsim_sim_core::{RangeSet, Time};
 use collsim_spec::Finding;
-use collsim_topologies::{Routing, TopologySpec};
+use collsim_topologies::{Device, Routing, TopologySpec};
 
 use super::{annotate::annotate, engine::Engine, tally::Tally};
 use crate::{Job, LinkUse, MpiError, Outcome, Source, Verdict, diagnosis};
@@ -67,6 +67,29 @@ pub(super) fn add_remarks(job: &Job, engine: &Engine, outcome: &mut Outcome) {
     outcome.tuned = planner.has_tuned.get();
     outcome.network.links = busiest_links(job, engine, outcome.end);
     report_network(job, &engine.network, outcome);
+    if job.topology == TopologySpec::default()
+        && job.routing.is_none()
+        && routes_collide(job, engine, outcome)
+    {
+        let text = "routes collide in the default fat tree, which may not be yours; give your --topology, or Star for none";
+        outcome.machine.assumptions.push(text.into());
+    }
+}
+
+/// Whether a link between switches was busy for much of the run, and clearly more so than that of any host.
+fn routes_collide(job: &Job, engine: &Engine, outcome: &Outcome) -> bool {
+    if job.model == NetworkModel::LogGp
+        || outcome.network.links.first().is_none_or(|link| link.utilisation < 0.5)
+    {
+        return false;
+    }
+    let (kernel, mut most) = (engine.kernel(), [0; 2]);
+    for (link, bytes) in engine.network.link_loads() {
+        let is_inner =
+            matches!(kernel.nodes.cluster().topology.link_ends(link), (Device::Switch(_), Device::Switch(_)));
+        most[usize::from(is_inner)] = most[usize::from(is_inner)].max(bytes.0);
+    }
+    most[1] > most[0] + most[0] / 5
 }
 
 /// A nonblocking collective goes on while its rank waits or tests.

@@ -6,10 +6,10 @@ use collsim_network::{
 };
 use collsim_payloads::Span;
 use collsim_sim_core::{Bytes, Time};
-use collsim_spec::Fabric;
+use collsim_spec::{Collective, Fabric};
 use collsim_topologies::Routing;
 
-use crate::{Comm, Job, Outcome, Program, Verdict, simulate};
+use crate::{Benchmark, Comm, Job, Outcome, Program, Verdict, simulate};
 
 fn job(ranks: u32, model: NetworkModel, fabric: &str, topology: &str) -> Job {
     Job {
@@ -178,4 +178,18 @@ fn spreading_load_under_loggp_is_reported() {
     let outcome =
         shift(&Job { routing: Some(Routing::Adaptive), ..job(2, LogGp, "edr", "Star") }, 1, Bytes(8));
     assert!(outcome.warnings.iter().any(|warning| warning.kind == "no_effect"));
+}
+
+#[test]
+fn a_result_says_if_routes_collide_in_the_default_tree() {
+    let allgather = |topology: Option<&str>, algorithm: &str| {
+        let mut job = topology.map_or(Job::new(128), |topology| job(128, Flow, "edr", topology));
+        job.force(Collective::Allgather, algorithm.parse().unwrap());
+        let outcome = simulate(&job, &Benchmark::even(Collective::Allgather, 128, Bytes::kib(256))).unwrap();
+        (outcome.end.as_secs_f64(), outcome.machine.assumptions.iter().any(|text| text.contains("collide")))
+    };
+    for (algorithm, collides) in [("recursive_doubling", true), ("ring", false)] {
+        let ((tree, says_so), (star, _)) = (allgather(None, algorithm), allgather(Some("Star"), algorithm));
+        assert_eq!((tree > 1.2 * star, says_so), (collides, collides), "{algorithm}");
+    }
 }

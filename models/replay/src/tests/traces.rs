@@ -162,3 +162,12 @@ fn a_damaged_trace_is_refused_or_gets_an_explained_verdict() {
     }
     assert!(refused > 100 && failed > 20, "{refused} refused, {failed} failed");
 }
+
+#[test]
+fn a_hang_beside_a_sendrecv_says_that_the_trace_may_lack_calls() {
+    for (middle, is_suspect) in [("sendRecv 8 2 8 0", true), ("recv 0 0 8", false)] {
+        let outcome = run(&from_text(&format!("0 init\n1 {middle}\n2 init")).unwrap());
+        let says_so = outcome.warnings.iter().any(|warning| warning.text.contains("MPI_PROC_NULL"));
+        assert_eq!((outcome.verdict, says_so), (Verdict::Hang, is_suspect));
+    }
+}

@@ -12,9 +12,10 @@ use std::{
     sync::Arc,
 };
 
+use action::Action;
 use collsim_input::read_text;
-use collsim_mpi::{Comm, Demand, Job, Launch, Outcome, Planner, Workload};
-use collsim_sim_core::{InputError, Task};
+use collsim_mpi::{Comm, Demand, Finding, Job, Launch, Outcome, Planner, Verdict, Workload};
+use collsim_sim_core::{InputError, RangeSet, Task};
 use program::Programs;
 pub(crate) use read::is_remark;
 
@@ -87,6 +88,17 @@ impl Launch for Trace {
                 .machine
                 .assumptions
                 .push("a rank does 1e9 flops a second; --param flops sets that".into());
+        }
+        let has_sendrecv = || {
+            ranks
+                .iter()
+                .flat_map(|rank| &rank.actions)
+                .any(|(_, action)| matches!(action, Action::SendRecv(_)))
+        };
+        if outcome.verdict == Verdict::Hang && has_sendrecv() {
+            let text = "the hang may be the trace's, since SimGrid leaves out an MPI_Sendrecv with MPI_PROC_NULL on one side";
+            let finding = Finding::new("trace", RangeSet::default(), text);
+            outcome.warnings.push(finding.fix("if the program has such calls, run it with collsim itself"));
         }
         outcome.warnings.extend(warnings.iter().cloned());
         name_places(outcome, |rank| &files[ranks[rank as usize].file]);

@@ -3,6 +3,8 @@
 use collsim_input::{Header, Row, Sheet, cells, check_item, in_unit, without_remarks};
 use collsim_sim_core::{Bytes, InputError, excerpt};
 
+use super::pairs;
+
 /// Sizes between commas, semicolons or blanks. A unit may stand apart from its number.
 pub(super) fn row(line: &str, unit: &str) -> Result<Vec<Bytes>, InputError> {
     let size = |cell: &String| check_item(cell).and_then(|()| in_unit(cell, unit));
@@ -10,13 +12,14 @@ pub(super) fn row(line: &str, unit: &str) -> Result<Vec<Bytes>, InputError> {
 }
 
 /// The sizes in a file. Comments and a title are passed over; a header may name the column and its unit.
-pub(super) fn read(text: &str, origin: &str) -> Result<Vec<Bytes>, InputError> {
+pub(super) fn read(text: &str, origin: &str, ranks: u32) -> Result<Vec<Bytes>, InputError> {
     let text = without_remarks(text);
     let is_table = |header: &Header| {
-        size_columns(header).len() == 1 && (header.separator.is_some() || rank_column(header).is_some())
+        let has_ranks = rank_column(header).is_some() || pairs::columns(header).is_some();
+        size_columns(header).len() == 1 && (header.separator.is_some() || has_ranks)
     };
     let sizes = match Sheet::with_header(&text, origin, is_table)? {
-        Some(sheet) => read_column(&sheet, origin)?,
+        Some(sheet) => read_column(&sheet, origin, ranks)?,
         None => read_rows(&text, origin)?,
     };
     if sizes.is_empty() {
@@ -44,24 +47,29 @@ fn out_of_order(rank: usize) -> InputError {
     InputError::new(format!("expected rank {rank} and its size")).fix("list the ranks in order, from 0")
 }
 
-fn read_column(sheet: &Sheet, origin: &str) -> Result<Vec<Bytes>, InputError> {
-    let (column, ranks) = (size_columns(sheet.header())[0], rank_column(sheet.header()));
+fn read_column(sheet: &Sheet, origin: &str, ranks: u32) -> Result<Vec<Bytes>, InputError> {
+    let column = size_columns(sheet.header())[0];
     let unit = sheet.header().unit_or::<Bytes>(column, "B").map_err(|error| error.at(origin))?;
     let notation = sheet.notation(&[column]);
     let in_bytes = in_unit("1", unit) == Ok(Bytes(1));
-    let size = |rank: usize, row: &Row| {
-        if ranks.is_some_and(|own| {
-            notation.whole(row.cell(own)).and_then(|cell| cell.parse()) != Ok(Bytes(rank as u64))
-        }) {
-            return Err(out_of_order(rank));
-        }
-        match row.cell(column) {
-            "" => Err(InputError::new("the row has no size").fix("give each rank a size, even if that is 0")),
-            cell => in_unit(&if in_bytes { notation.whole(cell) } else { notation.plain(cell) }?, unit),
+    let size = |row: &Row| match row.cell(column) {
+        "" => Err(InputError::new("the row has no size").fix("give each rank a size, even if that is 0")),
+        cell => in_unit(&if in_bytes { notation.whole(cell) } else { notation.plain(cell) }?, unit),
+    };
+    if let Some(ends) = pairs::columns(sheet.header()) {
+        return pairs::read(sheet, ends, ranks, size);
+    }
+    let numbers = rank_column(sheet.header());
+    let size_of = |rank: usize, row: &Row| {
+        let number = |own| notation.whole(row.cell(own)).and_then(|cell| cell.parse());
+        if numbers.is_some_and(|own| number(own) != Ok(Bytes(rank as u64))) {
+            Err(out_of_order(rank))
+        } else {
+            size(row)
         }
     };
     let rows = sheet.rows().enumerate();
-    rows.map(|(rank, row)| row.and_then(|row| size(rank, &row).map_err(|error| sheet.place(&row, error))))
+    rows.map(|(rank, row)| row.and_then(|row| size_of(rank, &row).map_err(|error| sheet.place(&row, error))))
         .collect()
 }
 
@@ -116,12 +124,27 @@ mod tests {
             "rank;bytes\n0;1.024\n1;0\n2;2.048",
             "rank,first (KiB),second (KiB),third (KiB)\n0,1,0,2",
         ] {
-            assert_eq!(read(text, "f"), Ok([1024, 0, 2048].map(Bytes).into()), "{text}");
+            assert_eq!(read(text, "f", 3), Ok([1024, 0, 2048].map(Bytes).into()), "{text}");
         }
         for text in ["rank,bytes\n0,8\n1,", "rank,bytes\n0,8\n2,8", "rank,bytes\n0,8\n1,1,024", "8\n8\n1,024"]
         {
-            assert!(read(text, "f").unwrap_err().to_string().starts_with("f:3"), "{text}");
+            assert!(read(text, "f", 3).unwrap_err().to_string().starts_with("f:3"), "{text}");
         }
-        assert!(read("rank,count (doubles)\n0,8", "f").unwrap_err().to_string().contains("no known unit"));
+        assert!(read("rank,count (doubles)\n0,8", "f", 3).unwrap_err().to_string().contains("no known unit"));
+    }
+
+    #[test]
+    fn a_table_of_pairs_gives_a_row_for_each_sender() {
+        for text in [
+            "src,dst,bytes\n1,0,7\n0,1,5",
+            "to from size\n1 0 5\n0 1 7",
+            "bytes;src_rank;dst_rank\n5;0;1\n7;1;0",
+        ] {
+            assert_eq!(read(text, "f", 2), Ok([0, 5, 7, 0].map(Bytes).into()), "{text}");
+        }
+        for last in ["0,1,6", "0,2,6"] {
+            let error = read(&format!("src,dst,bytes\n0,1,5\n{last}"), "f", 2).unwrap_err();
+            assert!(error.to_string().starts_with("f:3"), "{error}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Gives the block sizes of a v-collective, from a list or a distribution.
 
 mod list;
+mod pairs;
 
 use std::{
     fmt,
@@ -74,7 +75,7 @@ impl Counts {
         let in_elements = |share: f64| element * (share * size.0 as f64 / element.0 as f64).round() as u64;
         Ok(match self.0 {
             Source::List(ref sizes) => sizes.clone(),
-            Source::File(ref path) => list::read(&read_text(path)?, &path.display().to_string())?,
+            Source::File(ref path) => list::read(&read_text(path)?, &path.display().to_string(), ranks)?,
             Source::Drawn(Shape::LogNormal { sigma }) => {
                 let share = |normal: f64| libm::exp(sigma * normal - sigma * sigma / 2.0);
                 stratified_normals(ranks, seed).into_iter().map(share).map(in_elements).collect()
