@@ -26,6 +26,8 @@ RESULTS = (0, 3, 4, 5, 6, 7)
 # How a line begins that shows a result before the work has ended.
 EARLY_RESULT = "so far: "
 # Shorter work shows no progress.
+# Linux's limit on one argument.
+LONGEST_WORD = 128 * 1024
 PATIENCE_SECONDS = 1.0
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -130,6 +132,8 @@ def _run(arguments: list[str], printed: Path, summary: Path) -> tuple[int, str]:
 
 def execute(arguments: list[str], *, warns: bool = True) -> Output:
     """Runs the command to its end. Its warnings become Python's, and its errors exceptions."""
+    if too_long := [word for word in arguments if len(word) >= LONGEST_WORD]:
+        raise InputError(f"{too_long[0][:20]}... is too long for a command line\n  fix: give a file of the values")
     with TemporaryDirectory() as scratch:
         printed, summary = Path(scratch, "result.json"), Path(scratch, "summary.txt")
         status, notes = _run(arguments, printed, summary)

@@ -36,7 +36,15 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
 
 
+def _plain(value: Any) -> Any:
+    """Python's own form of a value from numpy or pandas. A table gives its rows, and not its headings."""
+    for method in ("to_numpy", "tolist"):
+        value = getattr(value, method)() if hasattr(value, method) else value
+    return value
+
+
 def _text(value: Any) -> str:
+    value = _plain(value)
     if _is_list(value):
         return ",".join(map(_text, value))
     if isinstance(value, bool):
@@ -45,13 +53,20 @@ def _text(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def _values(values: Any) -> str:
+    """A list for `--vary`, in which a value keeps its own commas."""
+    texts = map(_text, _plain(values)) if _is_list(values) else []
+    return ",".join(f'"{text}"' if re.fullmatch(r'[^(\[{"]*,[^"]*', text) else text for text in texts) or _text(values)
+
+
 def _words(name: str, value: Any, form: Form) -> list[str]:
     if isinstance(value, bool) and not form.takes_value:
         return [f"--{name}"] if value else []
     if isinstance(value, Mapping):
-        return [f"--{name}={key}={_text(item)}" for key, item in value.items()]
-    values = value if _is_list(value) and form.is_repeatable else [value]
-    return [f"--{name}={_text(item)}" for item in values]
+        return [f"--{name}={key}={(_values if name == 'vary' else _text)(item)}" for key, item in value.items()]
+    values = list(value) if _is_list(value) and form.is_repeatable else [value]
+    # An empty list replaces that of a scenario too.
+    return [f"--{name}={_text(item)}" for item in values or (["none"] if name in ("fault", "noise") else [])]
 
 
 def command_line(
@@ -65,7 +80,7 @@ def command_line(
         # A trailing underscore lets a word of Python's be a keyword, as in from_.
         name = keyword.rstrip("_").replace("_", "-")
         if value is not None:
-            words += _words(name, value, _forms(*whole_command).get(name, Form(True, False)))
+            words += _words(name, _plain(value), _forms(*whole_command).get(name, Form(True, False)))
     if isinstance(args, str):
         raise TypeError(f"args takes a list with an item for each argument, such as {args.split()}")
-    return [*words, "--", *map(_text, args)] if args else words
+    return [*words, "--", *map(_text, args)] if len(args) else words

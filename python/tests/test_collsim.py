@@ -9,6 +9,8 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import collsim
@@ -39,6 +41,21 @@ def test_keywords_give_what_the_options_give():
     assert result == json.loads(command(f"{line} --json").stdout)
     assert str(result) == command(line).stdout.rstrip() == command(result.command.partition(" ")[2]).stdout.rstrip()
     assert result.table["time_ns.max"][0] == result["time_ns"]["max"]
+
+
+def test_values_from_numpy_and_pandas_are_those_of_python():
+    counts = np.full((2, 2), 1000)
+    assert collsim.run("alltoallv", ranks=2, counts=pd.DataFrame(counts))["bytes"] == 2000
+    Path("p.lua").write_text("if params.slow then mpi.compute(1) end")
+    assert collsim.run("p.lua", ranks=np.int64(1), param={"slow": np.False_})["time_ns"]["max"] == 0
+    with pytest.raises(collsim.InputError, match="give a file"):
+        collsim.run("alltoallv", ranks=200, counts=np.full((200, 200), 1000))
+
+
+def test_a_list_keeps_its_items_whole_and_may_be_empty():
+    Path("s.ron").write_text('(workload: "barrier", ranks: 4, faults: [SlowCores(ranks: "0", factor: 4.0)])')
+    assert len(collsim.sweep("s.ron", vary={"faults.ranks": ["0,1", [2, 3]]}, out="out").table) == 2
+    assert collsim.run("s.ron", fault=[])["time_ns"] == collsim.run("barrier", ranks=4)["time_ns"]
 
 
 def test_a_subcommand_takes_flags_and_repeated_options():

@@ -179,9 +179,11 @@ fn experiment(args: &Args, earlier: Option<&Manifest>) -> Result<Experiment, Inp
     let mut experiment = earlier.map_or_else(|| Experiment::open(&args.workload), Manifest::experiment)?;
     args.options.check(&args.workload)?;
     args.options.make_room(&mut experiment.scenario)?;
-    args.options.entries().into_iter().try_for_each(|(name, text)| experiment.set(name, text))?;
     let mut given: Vec<_> =
         args.options.names()?.into_iter().filter(|name| name != "faults" && name != "noise").collect();
+    given.extend(args.options.has_arguments().then(|| "arguments".to_owned()));
+    given.iter().for_each(|name| experiment.fix(name));
+    args.options.entries().into_iter().try_for_each(|(name, text)| experiment.set(name, text))?;
     for entry in &args.vary {
         let malformed = || {
             InputError::new(format!("`{entry}` has no `=`"))
@@ -196,6 +198,7 @@ fn experiment(args: &Args, earlier: Option<&Manifest>) -> Result<Experiment, Inp
                 .fix("give one list, as an option or with --vary"));
         }
         given.push(setting);
+        experiment.fix(name);
         experiment.vary.insert(name.to_owned(), list.to_owned());
     }
     experiment.repeats = args.repeats.unwrap_or(experiment.repeats);

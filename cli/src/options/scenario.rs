@@ -202,6 +202,11 @@ impl ScenarioOptions {
         self.entries().into_iter().map(name).collect()
     }
 
+    /// Whether words follow `--`.
+    pub(crate) fn has_arguments(&self) -> bool {
+        !self.arguments.is_empty()
+    }
+
     /// Takes `--ranks` out, as a list.
     pub(crate) fn take_ranks(&mut self) -> Result<Option<Vec<u32>>, InputError> {
         self.ranks.take().map(|text| rank_list(&text).map_err(|error| error.at("ranks"))).transpose()

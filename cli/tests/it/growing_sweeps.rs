@@ -192,3 +192,66 @@ fn a_sweep_stops_if_an_input_changes_and_keeps_only_the_runs_from_before() {
     desk.write("notes.txt", "first");
     assert!(notes(&desk, sweep).contains("1 of 2 runs are done"));
 }
+
+/// The cells of a column of `results.csv`.
+fn column(desk: &Desk, folder: &str, name: &str) -> Vec<String> {
+    let results = collsim_experiments::results::Results::read(&desk.path(folder)).unwrap();
+    results.rows().map(|row| row.text(name).to_owned()).collect()
+}
+
+#[test]
+fn a_programs_output_stays_with_its_row_when_sweeps_grow_and_merge() {
+    let desk = Desk::with_program(r#"if (!rank) printf("size %d\n", size);"#);
+    for (ranks, folder) in [("3,4", "grown"), ("2,3,4", "grown"), ("5", "five"), ("6", "six")] {
+        desk.succeed(&format!("sweep t.c --ranks {ranks} --out {folder}"));
+    }
+    desk.succeed("merge five six grown --out all");
+    for (folder, runs) in [("grown", 3), ("five", 1), ("all", 5)] {
+        assert_eq!(fs::read_dir(desk.path(&format!("{folder}/runs"))).unwrap().count(), runs);
+        for (row, ranks) in (1..).zip(column(&desk, folder, "ranks")) {
+            assert!(
+                desk.read(&format!("{folder}/runs/{row}/printed.txt")).contains(&format!("size {ranks}"))
+            );
+        }
+    }
+}
+
+#[test]
+fn a_changed_header_is_another_program() {
+    let desk = Desk::with_program("\n#include \"n.h\"\n");
+    desk.write("n.h", "usleep(1);");
+    desk.succeed("sweep t.c --ranks 2,3 --out out");
+    desk.write("n.h", "usleep(2);");
+    desk.assert_refused("sweep t.c --ranks 2,3,4 --out out", "n.h has changed");
+}
+
+#[test]
+fn a_varied_fault_counts_once_beside_those_that_all_runs_have() {
+    let (desk, job) = (Desk::new(), "barrier --ranks 4");
+    let [first, second] = [0, 1].map(|rank| format!("SlowCores(ranks: {rank}, factor: 9.0)"));
+    let alone = |faults: &[&String]| {
+        let options: String = faults.iter().map(|fault| format!(" --fault '{fault}'")).collect();
+        desk.json(&format!("run {job}{options}"))["time_ns"]["max"].as_f64().unwrap().to_string()
+    };
+    desk.succeed(&format!("sweep {job} --fault '{first}' --vary 'faults=none,{first},{second}' --out own"));
+    assert_eq!(column(&desk, "own", "time_max_ns"), [alone(&[]), alone(&[&first]), alone(&[&second])]);
+    desk.succeed(&format!("sweep {job} --fault '{first}' --vary 'faults=none,{second}' --out beside"));
+    assert_eq!(column(&desk, "beside", "time_max_ns"), [alone(&[&first]), alone(&[&first, &second])]);
+}
+
+#[test]
+fn an_experiments_fields_find_their_files_and_give_way_to_options() {
+    let desk = Desk::new();
+    fs::create_dir(desk.path("x")).unwrap();
+    desk.write("x/p.lua", "mpi.compute(params.n) mpi.bcast(0, 8)");
+    desk.write("x/b.lua", "function run(call) mpi.native('bcast', call.recv, call.recv) end");
+    desk.write("x/n.csv", "start,length\n0us,1us\n100us,1us");
+    desk.write(
+        "x/e.ron",
+        r#"(scenario: (workload: "p.lua", ranks: 2, noise: [Trace(file: "n.csv")]),
+            vary: {"params.n": "1,2", "force.bcast": "linear,b.lua", "noise.file": "n.csv"})"#,
+    );
+    desk.succeed("sweep x/e.ron --param n=0 --out out");
+    let times = column(&desk, "out", "time_max_ns");
+    assert!(times.len() == 2 && times.iter().all(|time| time.parse::<f64>().unwrap() < 1e6), "{times:?}");
+}

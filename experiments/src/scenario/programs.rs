@@ -99,7 +99,8 @@ impl Scenario {
     /// The files that the program is known to read.
     pub(super) fn files_of_program(&self) -> Vec<PathBuf> {
         let named = self.argument_words().unwrap_or_default().into_iter().map(PathBuf::from);
-        self.inputs.iter().cloned().chain(named).filter(|path| path.is_file()).collect()
+        let included = self.workload.iter().flat_map(|source| Executable::included_files(source.as_ref()));
+        self.inputs.iter().cloned().chain(named).filter(|path| path.is_file()).chain(included).collect()
     }
 
     /// Refuses `inputs` that are not there.

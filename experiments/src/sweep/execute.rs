@@ -6,16 +6,16 @@ use collsim_models::compiled::WorkingFolder;
 use collsim_sim_core::InputError;
 use rayon::prelude::*;
 
-use super::{Admission, inputs::Inputs, plan::Sweep, row};
+use super::{Admission, inputs::Inputs, plan::Sweep, row, workplaces};
 
 impl Sweep {
     /// Does `runs` on rayon's threads, and hands each row to `save` as soon as it is there. A compiled program
-    /// runs in a folder under `workplaces`, which has the number of its row.
+    /// runs in its workplace in `folder`.
     pub(super) fn execute<E: From<InputError> + Send>(
         &self,
         mut runs: Vec<usize>,
         inputs: &Inputs,
-        workplaces: &Path,
+        folder: &Path,
         admission: &Admission,
         save: impl Fn(usize, Vec<String>) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
@@ -24,7 +24,7 @@ impl Sweep {
         runs.into_iter().par_bridge().try_for_each(|run| {
             let (point, repeat) = (self.point_of(run), (run % self.experiment.repeats as usize) as u32);
             let mut scenario = self.scenario(point, repeat)?;
-            scenario.hosting.folder = WorkingFolder::Own(workplaces.join((run + 1).to_string()));
+            scenario.hosting.folder = WorkingFolder::Own(workplaces::of_run(folder, run));
             let simulate = || self.prepare(&scenario)?.simulate();
             let outcome = admission.admit(self.points[point].memory, simulate);
             self.points[point].files.iter().try_for_each(|file| inputs.check(file))?;

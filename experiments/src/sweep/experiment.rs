@@ -125,8 +125,15 @@ impl Experiment {
         }
         for (name, list) in &mut self.vary {
             let rebased = |value: &str| {
+                let name = Self::setting_called(name);
+                if name.ends_with(".file") && !name.starts_with("params.") {
+                    return Some(folder.join(value.trim_matches('"')).display().to_string());
+                }
                 let mut alone = Scenario::default();
-                alone.set(name, value).ok().filter(|()| !alone.files().is_empty())?;
+                alone
+                    .set(if name.starts_with("force.") { "algorithm" } else { &name }, value)
+                    .ok()
+                    .filter(|()| !alone.files().is_empty())?;
                 alone.rebase(folder);
                 Some(alone.entries().pop()?.1)
             };
@@ -156,6 +163,12 @@ impl Experiment {
         Ok(())
     }
 
+    /// Stops varying the setting or field of that name, in any spelling.
+    pub fn fix(&mut self, name: &str) {
+        let setting = Self::setting_called(name);
+        self.vary.retain(|varied, _| Self::setting_called(varied) != setting);
+    }
+
     /// The one spelling of a name in [`Self::vary`], which may also be that of an option.
     pub fn setting_called(name: &str) -> String {
         let (setting, field) = name.trim().split_at(name.trim().find('.').unwrap_or(name.trim().len()));
@@ -183,9 +196,25 @@ impl Experiment {
         Ok(axes)
     }
 
+    /// The scenario without the faults and noise that are values of an axis, so that none of them counts twice.
+    pub(super) fn common(&self, axes: &[Axis]) -> Scenario {
+        fn leave_out<T: Value + PartialEq>(list: &mut Vec<T>, values: &[String]) {
+            list.retain(|item| !values.iter().any(|value| T::parse(value).is_ok_and(|value| value == *item)));
+        }
+        let mut scenario = self.scenario.clone();
+        for Axis { name, values } in axes {
+            match name.as_str() {
+                "faults" => leave_out(&mut scenario.faults, values),
+                "noise" => leave_out(&mut scenario.noise, values),
+                _ => {}
+            }
+        }
+        scenario
+    }
+
     /// The scenario at a point of the grid, as it was asked for.
     pub(super) fn at(&self, axes: &[Axis], point: usize) -> Result<Scenario, InputError> {
-        let mut scenario = self.scenario.clone();
+        let mut scenario = self.common(axes);
         coordinates(axes, point).try_for_each(|(name, value)| assign(&mut scenario, name, value))?;
         Ok(scenario)
     }
@@ -254,6 +283,7 @@ fn assign(scenario: &mut Scenario, name: &str, value: &str) -> Result<(), InputE
             set_field(&mut scenario.noise, field, value).map_err(|error| error.at(name))
         }
         Some((table @ ("params" | "force"), key)) => scenario.set(table, &format!("{key}={value}")),
+        None if matches!(name, "faults" | "noise") && value.eq_ignore_ascii_case("none") => Ok(()),
         _ => scenario.set(name, value),
     }
 }

@@ -17,14 +17,12 @@ use super::{
     inputs::Inputs,
     journal::{self, Entry, Journal},
     stored::{Stored, foreign_shard},
+    workplaces::{self, Arrivals},
 };
 use crate::{
     results::{self, Results},
     write_whole,
 };
-
-/// Holds the working folder of each run of a compiled program.
-const WORKPLACES: &str = "runs";
 
 /// The folder of one sweep, with the runs that are done.
 pub struct Folder {
@@ -35,6 +33,7 @@ pub struct Folder {
     shards: u32,
     /// Why the rows of a `results.csv` could not be taken in.
     damage: Option<InputError>,
+    arrivals: Arrivals,
 }
 
 impl Folder {
@@ -68,10 +67,10 @@ impl Folder {
 
     /// Takes in what is at `path` already, and gives that too. Nothing is written.
     fn read(path: &Path, manifest: Manifest) -> Result<(Self, Option<Stored>), Error> {
-        let mut folder =
-            Self { path: path.to_owned(), manifest, rows: BTreeMap::new(), shards: 1, damage: None };
+        let (rows, arrivals) = Default::default();
+        let mut folder = Self { path: path.to_owned(), manifest, rows, shards: 1, damage: None, arrivals };
         if !path.join(Manifest::FILE_NAME).exists() {
-            let has_workplaces = folder.manifest.starts_programs() && path.join(WORKPLACES).exists();
+            let has_workplaces = folder.manifest.starts_programs() && path.join(workplaces::NAME).exists();
             if path.is_file() || holds_results(path) || has_workplaces {
                 let error =
                     InputError::new("there are files here that are not of this sweep").at(path.display());
@@ -80,7 +79,7 @@ impl Folder {
             return Ok((folder, None));
         }
         let stored = Stored::read(path)?;
-        folder.take(&stored).map_err(|difference| {
+        folder.take(&stored, path).map_err(|difference| {
             InputError::new(format!("the folder holds another experiment: {difference}"))
                 .at(path.display())
                 .fix("a folder can only gain values and repeats; keep all that it has, or give another --out")
@@ -96,16 +95,20 @@ impl Folder {
     /// Takes in the runs that `folder` has of this sweep. A shard of another sweep is refused.
     fn gather(&mut self, folder: &Path) -> Result<(), Error> {
         let foreign = |difference| foreign_shard(folder, &format!(": {difference}")).into();
-        self.take(&Stored::read(folder)?).map_err(foreign)
+        self.take(&Stored::read(folder)?, folder).map_err(foreign)
     }
 
     /// Fails, and says why in words, if `stored` has runs that this sweep lacks.
-    fn take(&mut self, stored: &Stored) -> Result<(), String> {
+    fn take(&mut self, stored: &Stored, folder: &Path) -> Result<(), String> {
         let embedding = Embedding::new(&stored.manifest, &self.manifest)?;
+        let has_workplaces = folder.join(workplaces::NAME).is_dir() && stored.manifest.starts_programs();
         for (&run, row) in &stored.rows {
-            let (run, row) = embedding.carry(run, row.clone());
-            if !self.is_done(run) {
-                self.rows.insert(run, row);
+            let (new, row) = embedding.carry(run, row.clone());
+            if !self.is_done(new) {
+                self.rows.insert(new, row);
+                if has_workplaces && (new != run || folder != self.path) {
+                    self.arrivals.0.insert(new, workplaces::of_run(folder, run));
+                }
             }
         }
         if stored.manifest.identity() == self.manifest.identity() {
@@ -132,10 +135,13 @@ impl Folder {
             let directory = self.manifest.directory.clone();
             Manifest { directory, ..earlier.manifest.clone() } == self.manifest
         };
+        let identity = self.manifest.identity();
+        self.arrivals.collect(&self.path, &identity).map_err(Error::writing(&self.path))?;
         if !earlier.is_some_and(is_recorded) {
             let text = self.manifest.to_json();
             write_whole(&self.path.join(Manifest::FILE_NAME), text.as_bytes()).map_err(Error::unsaved)?;
         }
+        workplaces::settle(&self.path, &identity).map_err(Error::writing(&self.path))?;
         let outdated = narrower.map(|narrower| journal::kept(&self.path, &narrower.manifest.identity()));
         outdated.map_or(Ok(()), |path| fs::remove_file(&path).map_err(Error::writing(&path)))
     }
@@ -187,20 +193,14 @@ impl Folder {
     ) -> Result<(), Error> {
         let (missing, identity) = (self.missing(shard), self.manifest.identity());
         let saved = Mutex::new((Journal::open(&self.path, shard)?, &mut self.rows));
-        sweep.execute(
-            missing,
-            &Inputs::new(&self.manifest.inputs),
-            &self.path.join(WORKPLACES),
-            admission,
-            |run, row| {
-                let entry = Entry { sweep: identity.clone(), run, row };
-                let mut saved = saved.lock().unwrap_or_else(PoisonError::into_inner);
-                saved.0.append(&entry)?;
-                saved.1.insert(run, entry.row);
-                done(run);
-                Ok(())
-            },
-        )
+        sweep.execute(missing, &Inputs::new(&self.manifest.inputs), &self.path, admission, |run, row| {
+            let entry = Entry { sweep: identity.clone(), run, row };
+            let mut saved = saved.lock().unwrap_or_else(PoisonError::into_inner);
+            saved.0.append(&entry)?;
+            saved.1.insert(run, entry.row);
+            done(run);
+            Ok(())
+        })
     }
 
     fn check_whole(&self) -> Result<(), InputError> {

@@ -122,7 +122,7 @@ fn absence(settings: &Settings, all: &[Settings], narrow: &Manifest) -> String {
 }
 
 impl Manifest {
-    /// The sweep that has the repeats of both, and the values of both for each setting that either varies.
+    /// The sweep that has the repeats of both, and the values of both for each setting that either varies, and for ranks and size.
     pub(super) fn joined(self, other: Self) -> Result<Self, InputError> {
         if Embedding::new(&other, &self).is_ok() || self.other_maker(&other).is_some() {
             return Ok(self);
@@ -131,7 +131,10 @@ impl Manifest {
             return Ok(other);
         }
         let mut joint = self.clone();
-        for name in self.vary.keys().chain(other.vary.keys()) {
+        // A range may have just one value.
+        let single = ["ranks", "size"].map(String::from);
+        let single = single.iter().filter(|name| self.values_of(name) != other.values_of(name));
+        for name in self.vary.keys().chain(other.vary.keys()).chain(single) {
             let mut values = self.values_of(name);
             let further: Vec<_> =
                 other.values_of(name).into_iter().filter(|value| !values.contains(value)).collect();

@@ -97,11 +97,13 @@ impl Manifest {
         let mut defaults = defaults();
         defaults
             .retain(|name, _| !vary.contains_key(name) && settings.iter().all(|setting| setting.0 != *name));
-        let (mut inputs, mut directory) = (BTreeMap::new(), None);
+        let mut inputs = BTreeMap::new();
         for file in sweep.points.iter().flat_map(|point| &point.files).collect::<BTreeSet<_>>() {
             inputs.insert(file.display().to_string(), hash_file(file)?);
-            directory = directory.or_else(|| std::env::current_dir().ok().filter(|_| file.is_relative()));
         }
+        let overlays = sweep.experiment.figures.values().filter_map(|figure| figure.overlay.as_ref());
+        let has_relative_paths = inputs.keys().chain(overlays).any(|file| Path::new(file).is_relative());
+        let directory = std::env::current_dir().ok().filter(|_| has_relative_paths);
         let (version, scaling) = (env!("CARGO_PKG_VERSION").to_owned(), sweep.experiment.scaling);
         let (runs, columns) =
             (sweep.runs(), row::settings(&sweep.axes, scaling).chain(columns::results()).collect());
@@ -196,11 +198,17 @@ impl Manifest {
             let is_varied = self.vary.keys().any(|axis| axis.split('.').next() == Some(name));
             !NO_CONDITIONS.contains(&name) && !is_varied
         };
+        let mut figures = self.figures.clone();
+        for overlay in figures.values_mut().filter_map(|figure| figure.overlay.as_mut()) {
+            if let Some(directory) = self.directory.as_ref().filter(|_| !Path::new(overlay).exists()) {
+                *overlay = directory.join(&*overlay).display().to_string();
+            }
+        }
         Origin {
             folder: folder.to_owned(),
             title: self.settings.iter().find(|(name, _)| name == "title").map(|(_, title)| title.clone()),
             names: self.names.clone(),
-            figures: self.figures.clone(),
+            figures,
             missing,
             axes: self.vary.keys().map(column).collect(),
             conditions: self.settings.iter().filter(|(name, _)| is_condition(name)).cloned().collect(),

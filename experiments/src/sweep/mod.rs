@@ -17,6 +17,7 @@ mod row;
 mod shard;
 pub mod slurm;
 mod stored;
+mod workplaces;
 
 use std::{fmt, io, path::Path};
 

@@ -72,6 +72,14 @@ impl Sweep {
         {
             return Err(sweep.locate(0, refusal));
         }
+        let common = sweep.experiment.common(&sweep.axes);
+        for (name, count) in [("faults", common.faults.len()), ("noise", common.noise.len())] {
+            if count > 0 && sweep.axes.iter().any(|axis| axis.name == name) {
+                sweep.notes.push(format!(
+                    "every run also has the scenario's own `{name}`, beside the value that varies"
+                ));
+            }
+        }
         let has_seeds =
             sweep.experiment.scenario.seed.is_some() || sweep.axes.iter().any(|axis| axis.name == "seed");
         let idle = [("repeats", sweep.experiment.repeats > 1), ("seed", has_seeds)];
