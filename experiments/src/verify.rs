@@ -167,9 +167,12 @@ fn calls(
     }
     let mut calls =
         problems.iter().map(|problem| scenario_of(base, problem)).collect::<Result<Vec<_>, _>>()?;
-    // The plainest of them is tried on all rank counts.
-    for problem in on_nodes.iter().take(if ranks <= MOST_RANKS_OF_DEAR_CALLS { usize::MAX } else { 1 }) {
-        for (most, placement) in NODES.into_iter().filter(|&(most, _)| ranks + 1 >= most) {
+    let is_small = ranks <= MOST_RANKS_OF_DEAR_CALLS;
+    for problem in &on_nodes[..if is_small { on_nodes.len() } else { 1 }] {
+        let nodes = NODES
+            .into_iter()
+            .filter(|(most, placement)| ranks + 1 >= *most && (is_small || placement.is_none()));
+        for (most, placement) in nodes {
             calls.push(Scenario { ranks_per_node: Some(most), placement, ..scenario_of(base, problem)? });
         }
     }

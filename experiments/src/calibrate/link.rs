@@ -11,7 +11,7 @@ pub(super) const LARGE: f64 = 262_144.0;
 /// A pair may seem this much faster than its link, by the noise of the measurement.
 const TOLERANCE: f64 = 1.04;
 /// A pair that gets this share of the base's link is taken to have that link.
-pub(super) const FILLED: f64 = 0.8;
+const FILLED: f64 = 0.8;
 const MOST_RAILS: f64 = 8.0;
 
 /// The best rate of a ping-pong, without the three latencies of a large message's handshake.

@@ -12,12 +12,14 @@ use collsim_sim_core::Bytes;
 use super::{
     Calibration,
     calibration::Source,
-    link::FILLED,
     outliers::on_line,
     pieces::{self, Bounds, Piece, Point},
     rounding::{per_byte, rate, rate_of, time},
 };
 use crate::measured::Curve;
+
+/// Bytes a second. Assumed: a little less than the cores of GKE's machines show.
+const SLOWEST_TCP_CORE: f64 = 1e9;
 
 /// What any message costs, in seconds.
 #[derive(Clone, Copy)]
@@ -119,12 +121,9 @@ impl Calibration {
             let mut step = plain_step(from, floor.send, floor.receive);
             (step.delay, step.stream) = (time(piece.fixed - floor.rendezvous), rate_of(piece.per_byte));
             if !kind.has_rdma() {
-                // Assumed: a stream that does not fill the link keeps a core at each end busy.
-                let usual = step_at(&base, from as f64);
-                let copy = |usual: Option<_>| {
-                    step.stream.max(usual.filter(|_| floor.wire >= FILLED * piece.per_byte))
-                };
-                (step.send_copy, step.receive_copy) = (copy(usual.send_copy), copy(usual.receive_copy));
+                // Assumed: a stream keeps a core at each end busy, unless it is slower than any core.
+                let copy = step.stream.map(|stream| stream.max(rate(SLOWEST_TCP_CORE)));
+                (step.send_copy, step.receive_copy) = (copy, copy);
             }
             steps.push(step);
         }

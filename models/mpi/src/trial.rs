@@ -11,6 +11,8 @@ use crate::{Algorithm, Benchmark, Job, Outcome, Plan, Planner, Problem, Verdict,
 
 const NAME: &str = "on_trial";
 const MOST_RANKS: u32 = 65;
+/// On more ranks, only one shape of the counts is tried with the other settings, to keep it quick.
+const MOST_RANKS_OF_ALL_SHAPES: u32 = 17;
 
 /// The smallest call that an algorithm gets wrong.
 #[derive(Clone)]
@@ -105,7 +107,8 @@ pub fn small_calls(collective: Collective, ranks: u32) -> Vec<Problem> {
         problems.extend(shapes.map(|shape| Problem::new(collective, Layout::from_sizes(&sizes(shape)))));
     }
     // Mistakes hide where two of these meet, as in a tree that is turned to its root and so reorders the operands.
-    let mut hardest = problems[2..].to_vec();
+    let shapes = if ranks <= MOST_RANKS_OF_ALL_SHAPES { 2 } else { problems.len() - 1 };
+    let mut hardest = problems[shapes..].to_vec();
     let mut vary = |applies: bool, change: &dyn Fn(&mut Problem)| {
         let changed = hardest.clone().into_iter().filter(|_| applies);
         hardest.extend(changed.map(|mut problem| {

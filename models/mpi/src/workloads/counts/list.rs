@@ -15,8 +15,8 @@ pub(super) fn row(line: &str, unit: &str) -> Result<Vec<Bytes>, InputError> {
 pub(super) fn read(text: &str, origin: &str, ranks: u32) -> Result<Vec<Bytes>, InputError> {
     let text = without_remarks(text);
     let is_table = |header: &Header| {
-        let has_ranks = rank_column(header).is_some() || pairs::columns(header).is_some();
-        size_columns(header).len() == 1 && (header.separator.is_some() || has_ranks)
+        size_columns(header).len() == 1 && (header.separator.is_some() || rank_column(header).is_some())
+            || pairs::columns(header).is_some()
     };
     let sizes = match Sheet::with_header(&text, origin, is_table)? {
         Some(sheet) => read_column(&sheet, origin, ranks)?,
@@ -48,7 +48,10 @@ fn out_of_order(rank: usize) -> InputError {
 }
 
 fn read_column(sheet: &Sheet, origin: &str, ranks: u32) -> Result<Vec<Bytes>, InputError> {
-    let column = size_columns(sheet.header())[0];
+    let [column] = size_columns(sheet.header())[..] else {
+        let error = InputError::new("the table of pairs has not exactly one column of sizes").at(origin);
+        return Err(error.fix("head its columns src,dst,bytes"));
+    };
     let unit = sheet.header().unit_or::<Bytes>(column, "B").map_err(|error| error.at(origin))?;
     let notation = sheet.notation(&[column]);
     let in_bytes = in_unit("1", unit) == Ok(Bytes(1));
@@ -142,6 +145,7 @@ mod tests {
         ] {
             assert_eq!(read(text, "f", 2), Ok([0, 5, 7, 0].map(Bytes).into()), "{text}");
         }
+        assert!(read("src,dst,volume\n0,1,5", "f", 3).unwrap_err().to_string().contains("column of sizes"));
         for last in ["0,1,6", "0,2,6"] {
             let error = read(&format!("src,dst,bytes\n0,1,5\n{last}"), "f", 2).unwrap_err();
             assert!(error.to_string().starts_with("f:3"), "{error}");

@@ -1,6 +1,6 @@
 //! Reads the counts of an alltoallv from a table with a row for each pair of ranks that exchange data.
 
-use collsim_input::{Header, Row, Sheet};
+use collsim_input::{Header, Notation, Row, Sheet};
 use collsim_sim_core::{Bytes, InputError, excerpt};
 
 /// A short table stands for a count for every pair, which takes 512 MiB on so many ranks.
@@ -35,7 +35,10 @@ pub(super) fn read(
         let rank = |column: usize| {
             let cell = row.cell(column);
             let error = || InputError::new(format!("`{}` is no rank from 0 to {}", excerpt(cell), ranks - 1));
-            cell.parse().ok().filter(|&rank: &u32| rank < ranks).ok_or_else(|| error().fix("check --ranks"))
+            let number = Notation::default().whole(cell).and_then(|cell| cell.parse::<Bytes>());
+            let rank =
+                number.ok().and_then(|Bytes(rank)| u32::try_from(rank).ok()).filter(|&rank| rank < ranks);
+            rank.ok_or_else(|| error().fix("correct the row, or --ranks"))
         };
         let mut add = || {
             let (from, to) = (rank(ends[0])?, rank(ends[1])?);
