@@ -174,6 +174,7 @@ impl Calibration {
         let (node, base) = (self.fabric.node, self.base.node);
         for (field, has_changed, source) in [
             ("node.exact_cores", node.exact_cores != base.exact_cores, Source::Given),
+            ("node.stated", node.stated != base.stated, Source::Given),
             ("node.memory_rate", node.memory_rate != base.memory_rate, Source::Grown),
             ("node.cache", node.cache != base.cache, Source::Grown),
             ("node.cache_rate", node.cache_rate != base.cache_rate, Source::Grown),

@@ -45,7 +45,7 @@ fn two_lines_give_two_pieces_and_keep_the_librarys_limit() {
 
 #[test]
 fn a_slow_ethernet_link_does_not_make_the_cores_slow() {
-    let time = |bytes: f64| if bytes <= 65536.0 { 30.0 } else { 90.0 } + bytes / 117.0;
+    let time = |bytes: f64| if bytes < 65536.0 { 30.0 } else { 90.0 } + bytes / 117.0;
     let calibration = fit("tcp", &Measurements { latency: Some(curve(time)), ..Measurements::default() });
     assert_follows(&calibration);
     let last = *calibration.fabric.network.steps.last().unwrap();

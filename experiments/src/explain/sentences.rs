@@ -109,6 +109,12 @@ fn difference(fast: Finished, slow: Finished) -> String {
     if !losses.is_empty() {
         text += &format!(" {} loses {}.", slow.name, list(&losses));
     }
+    if is_notable(
+        slow.path.by_cause[Cause::Contention].saturating_sub(fast.path.by_cause[Cause::Contention]),
+        lost,
+    ) {
+        text += &further_wait(slow.path, fast.path).unwrap_or_default();
+    }
     if !gains.is_empty() {
         text += &format!(" {} loses {}.", fast.name, list(&gains));
     }
@@ -150,21 +156,40 @@ fn portrait(Finished { name, path, .. }: Finished) -> String {
     text + &waits(path).unwrap_or_default()
 }
 
+/// A path's contention of each kind, with the words for all such places and for one.
+fn kinds_of_wait(path: &CriticalPath) -> [(Time, &'static str, &'static str, &'static str); 3] {
+    [
+        (path.contention.links, "link", "for links", "for"),
+        (path.contention.nics, "nic", "in the queues of NICs", "in that of"),
+        (path.contention.memory, "memory", "for the memory of nodes", "for that of"),
+    ]
+}
+
 fn waits(path: &CriticalPath) -> Option<String> {
-    let contention = path.contention;
-    let kinds = [
-        (contention.links, "link", "for links", "for"),
-        (contention.nics, "nic", "in the queues of NICs", "in that of"),
-        (contention.memory, "memory", "for the memory of nodes", "for that of"),
-    ];
-    let (time, kind, all, one) =
-        kinds.into_iter().max_by_key(|kind| kind.0).filter(|kind| is_notable(kind.0, path.time))?;
+    let most = kinds_of_wait(path)
+        .into_iter()
+        .max_by_key(|kind| kind.0)
+        .filter(|kind| is_notable(kind.0, path.time))?;
+    Some(format!(" It waits {}.", describe_wait(path, most)))
+}
+
+/// The kind of wait that has grown the most from `other` to `path`, unless that is the longest anyway.
+fn further_wait(path: &CriticalPath, other: &CriticalPath) -> Option<String> {
+    let (own, theirs) = (kinds_of_wait(path), kinds_of_wait(other));
+    let (grown, _) =
+        own.into_iter().zip(theirs).max_by_key(|(own, theirs)| own.0.saturating_sub(theirs.0))?;
+    let is_hidden = own.iter().any(|kind| kind.0 > grown.0);
+    is_hidden
+        .then(|| format!(" The contention differs most in that it waits {}.", describe_wait(path, grown)))
+}
+
+fn describe_wait(path: &CriticalPath, (time, kind, all, one): (Time, &str, &str, &str)) -> String {
     let worst = path.held_up_by.iter().find(|holdup| holdup.kind == kind && is_notable(holdup.time, time));
     let worst = worst.map(|worst| match worst.time.to_string() {
         share if share == time.to_string() => format!(", all of it {one} {}", worst.name),
         share => format!(", at least {share} of it {one} {}", worst.name),
     });
-    Some(format!(" It waits {time} {all}{}.", worst.unwrap_or_default()))
+    format!("{time} {all}{}", worst.unwrap_or_default())
 }
 
 fn distance(bound: Bound, runs: &[Finished]) -> Option<String> {
@@ -175,6 +200,13 @@ fn distance(bound: Bound, runs: &[Finished]) -> Option<String> {
         _ if bandwidth > latency => format!("which is the bound of bandwidth; that of latency is {latency}"),
         _ => format!("which is the bound of latency; that of bandwidth is {bandwidth}"),
     };
+    if runs.iter().any(|run| run.path.time < bound.time()) {
+        return Some(format!(
+            "If the ranks entered together, no algorithm could take less than {}, {reason}. Here they enter apart, and each is \
+             timed from its own entry.",
+            bound.time()
+        ));
+    }
     let factor = |run: &Finished| {
         format!("{} takes {} times that", run.name, three_digits(slowdown(run.path.time, bound.time())))
     };

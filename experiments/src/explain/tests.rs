@@ -1,6 +1,6 @@
 //! Explanations of runs whose reasons are known, and bounds against every algorithm.
 
-use collsim_models::{Collective, Library};
+use collsim_models::{Cause, Collective, Library};
 use collsim_sim_core::Time;
 
 use super::*;
@@ -26,6 +26,28 @@ fn a_thin_tree_loses_on_contention_at_an_uplink() {
         text.starts_with("Star is") && text.contains("on contention") && text.contains("for links, at least"),
         "{text}"
     );
+}
+
+#[test]
+fn a_slow_link_is_named_even_where_memory_holds_up_more() {
+    let common = [("workload", "allreduce"), ("ranks", "512"), ("ranks_per_node", "128"), ("size", "1MiB")];
+    let common = [&common[..], &[("fabric", "hdr"), ("algorithm", "rabenseifner")]].concat();
+    let text = &pair(&common, "faults", ["none", r#"SlowLink(from: "host2", factor: 20.0)"#]).sentences[0];
+    assert!(text.split_once("for links").is_some_and(|(_, rest)| rest.contains("host2")), "{text}");
+}
+
+#[test]
+fn ranks_that_enter_apart_blame_noise_only_where_there_is_some() {
+    let noise_of = |name, value| {
+        let common = [("workload", "allreduce"), ("ranks", "48"), ("size", "8"), ("iterations", "20")];
+        let path = pair(&common, name, [value; 2]).runs[0].outcome.critical_path.clone().unwrap();
+        path.by_cause[Cause::Noise].as_secs_f64() / path.time.as_secs_f64()
+    };
+    assert_eq!(noise_of("faults", r#"SlowCores(ranks: "1", factor: 4.0, at: "100s")"#), 0.0);
+    assert!(noise_of("fabric", "tcp-cloud") > 0.7);
+    let early_root = [("workload", "bcast"), ("ranks", "4"), ("size", "8"), ("iterations", "10")];
+    let sentences = pair(&early_root, "algorithm", ["linear", "binomial"]).sentences;
+    assert!(sentences.last().unwrap().starts_with("If the ranks entered together"), "{sentences:?}");
 }
 
 #[test]

@@ -101,15 +101,27 @@ impl Cores {
         start + work
     }
 
-    fn under_faults(&mut self, rank: Rank, start: Time, mut work: Time) -> Time {
-        for rule in &self.rules {
-            if let Spec::SlowCores { ranks, factor, .. } = rule.spec()
-                && ranks.contains(rank.0)
-                && rule.hits(start, rank.0.into())
-            {
-                work = work.scaled(*factor).max(Time::from_ps(1));
-            }
+    /// How long `work` takes on a slow core. A fault may begin or end in the middle of it.
+    fn slowed(&self, rank: Rank, start: Time, mut work: Time) -> Time {
+        let rules = self.rules.iter().filter_map(|rule| match rule.spec() {
+            Spec::SlowCores { ranks, factor, .. } if ranks.contains(rank.0) => Some((rule, *factor)),
+            _ => None,
+        });
+        let mut now = start;
+        loop {
+            let active = rules.clone().filter(|(rule, _)| rule.hits(now, rank.0.into()));
+            let factor: f64 = active.map(|(_, factor)| factor).product();
+            let changes = rules.clone().flat_map(|(rule, _)| [rule.when.at, rule.when.until]);
+            let end = now + work.scaled(factor).max(Time::from_ps(1));
+            let Some(change) = changes.filter(|&time| now < time && time < end).min() else {
+                return end - start;
+            };
+            (work, now) = (work.saturating_sub((change - now).scaled(1.0 / factor)), change);
         }
+    }
+
+    fn under_faults(&mut self, rank: Rank, start: Time, mut work: Time) -> Time {
+        work = self.slowed(rank, start, work);
         let (map, node) = (&self.cluster.ranks, self.cluster.ranks.node_of(rank.0));
         let Some(rule) = core_count(&self.rules, node) else { return work };
         let Spec::CoreCount { cores, yields, time_slice, .. } = *rule.spec() else { return work };

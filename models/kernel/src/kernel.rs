@@ -77,7 +77,6 @@ impl Kernel {
             ConnectionMemory::new(fabric.connections, setup.connections, map.ranks()).is_connected;
         let mut payloads = Buffers::new(map.ranks(), own_ranks.len());
         payloads.draw_sample(setup.seed);
-        let is_disturbed = setup.injector.is_some() || setup.cores.is_some();
         let follows_paths = setup.recording.follows_paths();
         let nodes = Nodes::new(
             cluster.clone(),
@@ -98,13 +97,7 @@ impl Kernel {
             ),
             payloads,
             faults: Faults::new(setup.injector, setup.cores, fabric.link.stalls, setup.seed, follows_paths),
-            observer: Observer::new(
-                map,
-                (own_ranks, own_nodes),
-                setup.recording,
-                setup.node_memory,
-                is_disturbed,
-            ),
+            observer: Observer::new(map, (own_ranks, own_nodes), setup.recording, setup.node_memory),
             nodes,
             steering: None,
             handlers: Slab::default(),

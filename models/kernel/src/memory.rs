@@ -49,7 +49,12 @@ fn watch(kernel: &mut Kernel, rank: Rank) {
 
     let held = accounts.held_together(kernel.nodes.ranks_on(node));
     let (largest, bytes) = held.iter().max_by_key(|&(_, bytes)| bytes).expect("there are causes");
-    let text = format!("out of memory: node {} needs {} and has {limit}", node.0, held.total());
+    let text = match held.total().to_string() {
+        needed if needed == limit.to_string() => {
+            format!("out of memory: node {} needs more than its {limit}", node.0)
+        }
+        needed => format!("out of memory: node {} needs at least {needed} and has {limit}", node.0),
+    };
     let cause = format!("the largest cause on node {} is {}, with {bytes}", node.0, largest.name());
     let cause =
         Finding::new("out_of_memory", kernel.nodes.ranks_on(node).map(|rank| rank.0).collect(), cause)

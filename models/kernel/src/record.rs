@@ -398,7 +398,8 @@ pub(crate) fn finish(kernel: &mut Kernel, rank: Rank) {
     recorder(kernel).finish(rank, start..end);
 }
 
-/// The critical path of a run whose ranks have all finished, if it was recorded.
-pub fn critical_path(kernel: &mut Kernel) -> Option<CriticalPath> {
-    Some(kernel.observer.recorder()?.conclude(kernel.nodes.cluster()))
+/// The critical path of a run whose ranks have all finished, if it was recorded. If the run `was_disturbed`, that
+/// is taken to be why ranks entered a timed call apart.
+pub fn critical_path(kernel: &mut Kernel, was_disturbed: bool) -> Option<CriticalPath> {
+    Some(kernel.observer.recorder()?.conclude(kernel.nodes.cluster(), was_disturbed))
 }

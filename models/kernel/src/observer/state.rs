@@ -94,9 +94,8 @@ impl Observer {
         members: (Range<u32>, Range<u32>),
         recording: Recording,
         node_memory: Option<Bytes>,
-        is_disturbed: bool,
     ) -> Self {
-        let recorder = || Box::new(Recorder::new(map, members.0.clone(), recording.timeline, is_disturbed));
+        let recorder = || Box::new(Recorder::new(map, members.0.clone(), recording.timeline));
         let (traffic, verification) = (recording.traffic.map(|_| BTreeMap::new()), Verification::Exact);
         Self {
             measurements: Measurements { traffic, verification, ..Measurements::default() },

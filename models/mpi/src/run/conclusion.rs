@@ -50,7 +50,9 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
         outcome.matching = Some(matching);
     }
     if job.detail.path && outcome.time.is_some() {
-        outcome.critical_path = record::critical_path(&mut engine.kernel());
+        let has_stalls = job.fabric.link.stalls.are_possible() && outcome.machine.nodes > 1;
+        let was_disturbed = has_stalls || job.shuffle || !job.noise.is_empty() || !outcome.faults.is_empty();
+        outcome.critical_path = record::critical_path(&mut engine.kernel(), was_disturbed);
     }
     annotate(&engine.runtime, &mut outcome);
     outcome.printed = engine.runtime.transcript.take();

@@ -151,6 +151,11 @@ fn cores_that_are_slow_shared_or_interrupted_stretch_work_by_their_closed_forms(
         |job: &Job| longest(&program(job, |comm| async move { comm.compute(Time::from_ms(30)).await }));
     let shared = || Job { ranks_per_node: Some(2), ..job(2) };
     assert_eq!(work(&with_faults(job(2), &["SlowCores(ranks: 1, factor: 4.0)"])), Time::from_ms(120));
+    // Of 8 ms at a quarter of the speed, 6 ms are lost.
+    for window in [r#"until: "8ms""#, r#"at: "10ms", until: "18ms""#] {
+        let fault = format!("SlowCores(ranks: 1, factor: 4.0, {window})");
+        assert_eq!(work(&with_faults(job(2), &[&fault])), Time::from_ms(36));
+    }
     assert_eq!(work(&with_faults(shared(), &["CoreCount(cores: 1)"])), Time::from_ms(60));
     let noisy =
         |noise: &str| work(&Job { noise: vec![noise.parse().unwrap()], ..job(1) }).as_secs_f64() * 1e3;

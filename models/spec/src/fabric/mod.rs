@@ -15,7 +15,7 @@ use collsim_input::{from_ron, from_ron_file};
 use collsim_sim_core::{Bytes, InputError, Rate, Time};
 pub use distance::Distance;
 pub use loggops::LogGops;
-pub use node::NodeSpec;
+pub use node::{NodeSpec, Stated};
 pub use node_change::NodeChange;
 use serde::{Deserialize, Serialize};
 pub use software::Software;

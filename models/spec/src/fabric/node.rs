@@ -22,6 +22,9 @@ pub struct NodeSpec {
     /// and a node of more ranks than `cores` has more cache and bandwidth in proportion.
     #[serde(default)]
     pub exact_cores: bool,
+    /// Which of those figures hold for any number of ranks all the same.
+    #[serde(default, skip_serializing_if = "Stated::is_nothing")]
+    pub stated: Stated,
     /// The cores that share a last-level cache; a whole socket if it is left out.
     #[serde(default)]
     pub cores_per_l3: Option<u32>,
@@ -54,6 +57,21 @@ pub struct NodeSpec {
     /// How fast the kernel pins the pages of one page table, for all ranks that copy out of them.
     #[serde(default = "usual::pin_rate")]
     pub pin_rate: Rate,
+}
+
+/// The figures that a user has given for a node of unknown cores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Stated {
+    pub(super) memory_rate: bool,
+    pub(super) cache: bool,
+    pub(super) cache_rate: bool,
+}
+
+impl Stated {
+    fn is_nothing(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// The presets' values, for a file that leaves them out.
@@ -111,9 +129,10 @@ impl NodeSpec {
     pub(super) fn set_cores(&mut self, cores: u32) {
         if cores > self.cores {
             let growth = f64::from(cores) / f64::from(self.cores);
-            self.cache = Bytes((self.cache.0 as f64 * growth) as u64);
-            (self.memory_rate, self.cache_rate) =
-                (self.memory_rate.scaled(growth), self.cache_rate.scaled(growth));
+            let growth = |is_stated| if is_stated { 1.0 } else { growth };
+            self.cache = Bytes((self.cache.0 as f64 * growth(self.stated.cache)) as u64);
+            self.memory_rate = self.memory_rate.scaled(growth(self.stated.memory_rate));
+            self.cache_rate = self.cache_rate.scaled(growth(self.stated.cache_rate));
         }
         self.cores = cores;
     }

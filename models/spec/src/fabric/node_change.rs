@@ -76,14 +76,29 @@ impl NodeChange {
             node.exact_cores = true;
         }
         self.overwrite(&mut node);
+        if !node.exact_cores {
+            node.stated.memory_rate |= self.memory_rate.is_some();
+            node.stated.cache |= self.cache.is_some();
+            node.stated.cache_rate |= self.cache_rate.is_some();
+        }
         node
+    }
+
+    /// Gives a class of other cores what those have on `base`, and not what has grown with the `usual` node's cores.
+    fn size_from(&mut self, base: &NodeSpec, usual: &Self) {
+        if self.cores.is_some() && usual.cores > Some(base.cores) {
+            let own = self.applied_to(base);
+            self.memory_rate = self.memory_rate.or(usual.memory_rate.is_none().then_some(own.memory_rate));
+            self.cache = self.cache.or(usual.cache.is_none().then_some(own.cache));
+            self.cache_rate = self.cache_rate.or(usual.cache_rate.is_none().then_some(own.cache_rate));
+        }
     }
 }
 
 impl Fabric {
     /// Changes its node, or adds a class before those that it has.
     pub fn change_nodes(&mut self, changes: &[NodeChange]) -> Result<(), InputError> {
-        let (classes, for_all): (Vec<_>, Vec<_>) =
+        let (mut classes, for_all): (Vec<_>, Vec<_>) =
             changes.iter().cloned().partition(|node| node.hosts.is_some());
         if for_all.len() > 1 {
             return refuse(
@@ -92,7 +107,10 @@ impl Fabric {
                 "give all but one their `hosts: \"old[01-32]\"`",
             );
         }
-        for_all.iter().for_each(|change| self.node = change.applied_to(&self.node));
+        if let Some(usual) = for_all.first() {
+            classes.iter_mut().for_each(|class| class.size_from(&self.node, usual));
+            self.node = usual.applied_to(&self.node);
+        }
         self.node_classes.splice(0..0, classes);
         self.check()
     }
@@ -158,5 +176,17 @@ mod tests {
         assert_eq!((new.has_chiplets(), old.has_chiplets()), (true, false));
         assert_eq!((old.cores, old.copy_rate), (40, new.copy_rate));
         assert_eq!(new.memory_rate, Fabric::default().node.memory_rate.scaled(4.0));
+        let alone = changed("[Node(cores: 40)]").unwrap().node;
+        assert_eq!(
+            (old.memory_rate, old.cache, old.cache_rate),
+            (alone.memory_rate, alone.cache, alone.cache_rate)
+        );
+    }
+
+    #[test]
+    fn a_given_rate_does_not_grow_with_the_ranks_even_after_a_round_through_a_file() {
+        let fabric = changed(r#"[Node(memory_rate: "150GB/s")]"#).unwrap();
+        let full = from_ron::<NodeSpec>(&collsim_input::to_ron(&fabric.node), "file").unwrap().holding(128);
+        assert_eq!((full.memory_rate, full.cache), ("150GB/s".parse().unwrap(), fabric.node.cache * 4));
     }
 }

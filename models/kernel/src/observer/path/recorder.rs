@@ -64,11 +64,14 @@ struct Timed {
     since: Time,
     stretches: Vec<Stretch>,
     holdups: Holdups,
+    /// What of the first stretch's noise is the wait for a rank that began later.
+    lateness: Time,
 }
 
 impl Timed {
-    fn add(&mut self, path: &Path, end: Time, lateness: Part) {
-        for (place, stretch) in path.within(self.since..end, lateness).into_iter().enumerate() {
+    fn add(&mut self, path: &Path, end: Time) {
+        self.lateness += path.lateness(self.since..end);
+        for (place, stretch) in path.within(self.since..end).into_iter().enumerate() {
             match self.stretches.get_mut(place) {
                 Some(known) => known.add(&stretch),
                 None => self.stretches.push(stretch),
@@ -84,8 +87,6 @@ pub(crate) struct Recorder {
     trails: Trails,
     names: Vec<Arc<str>>,
     labels: Lookup<Arc<str>, Label>,
-    /// Why some ranks begin later than others.
-    lateness: Part,
     /// By the length of their programs, and by the times that they have reported.
     finished: (Slowest, Timed),
     reported: (Slowest, Option<Timed>),
@@ -93,7 +94,7 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub(crate) fn new(map: &RankMap, ranks: Range<u32>, keeps_spans: bool, is_disturbed: bool) -> Self {
+    pub(crate) fn new(map: &RankMap, ranks: Range<u32>, keeps_spans: bool) -> Self {
         let walker = |rank| Walker {
             path: Path::beginning(Time::ZERO, Label::NONE),
             node: Node(map.node_of(rank)),
@@ -115,8 +116,6 @@ impl Recorder {
             trails: Trails::new(map.ranks()),
             names: vec!["".into(), "several".into()],
             labels: Lookup::default(),
-            // Without noise, ranks enter a timed call apart only because the barrier's last messages are still on their way.
-            lateness: if is_disturbed { Part::Noise } else { Part::Latency },
             finished: Default::default(),
             reported: Default::default(),
             spans: keeps_spans.then(Spans::default),
@@ -329,7 +328,7 @@ impl Recorder {
     pub(crate) fn end_timing(&mut self, rank: Rank, time: Time) {
         self.catch_up(rank, time);
         let Walker { path, timed, .. } = &mut self.walkers[rank];
-        timed.iter_mut().for_each(|timed| timed.add(path, time, self.lateness));
+        timed.iter_mut().for_each(|timed| timed.add(path, time));
     }
 
     /// `time` stands for all that `rank` has timed.
@@ -345,12 +344,12 @@ impl Recorder {
         self.end_step(rank, window.end);
         if self.finished.0.add(rank, window.end.saturating_sub(window.start)) {
             self.finished.1 = Timed { since: window.start, ..Timed::default() };
-            self.finished.1.add(&self.walkers[rank].path, window.end, self.lateness);
+            self.finished.1.add(&self.walkers[rank].path, window.end);
         }
     }
 
     /// The path of a run whose ranks have all finished.
-    pub(crate) fn conclude(&mut self, cluster: &Cluster) -> CriticalPath {
+    pub(crate) fn conclude(&mut self, cluster: &Cluster, was_disturbed: bool) -> CriticalPath {
         let (slowest, mut timed, reported) = match std::mem::take(&mut self.reported) {
             (slowest, Some(timed)) => {
                 let reported = slowest.ranks.first().map(|first| first.time);
@@ -358,6 +357,11 @@ impl Recorder {
             }
             _ => (std::mem::take(&mut self.finished.0), std::mem::take(&mut self.finished.1), None),
         };
+        // Without noise, ranks enter a timed call apart only because the barrier's last messages are still on their way.
+        if let Some(first) = timed.stretches.first_mut().filter(|_| !was_disturbed) {
+            first.parts[Part::Noise as usize] -= timed.lateness;
+            first.parts[Part::Latency as usize] += timed.lateness;
+        }
         let sum = timed.stretches.iter().map(Stretch::time).sum();
         // A rank reports the mean over its windows.
         let time = reported.unwrap_or(sum);

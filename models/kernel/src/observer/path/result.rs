@@ -229,7 +229,7 @@ impl CriticalPath {
     /// That of a whole `path` without phases, which ends at the first of the `slowest` ranks.
     #[doc(hidden)]
     pub fn of(path: &Path, slowest: Slowest) -> Self {
-        let stretches = path.within(Time::ZERO..path.end(), Part::Noise);
+        let stretches = path.within(Time::ZERO..path.end());
         Self::new(&stretches, &[], Vec::new(), slowest)
     }
 

@@ -140,8 +140,8 @@ impl Path {
         (self.step, self.step_began) = (self.step.saturating_add(u32::from(!is_empty)), self.end);
     }
 
-    /// Its steps within `window`, which it must reach the end of. If it began later, that was for `lateness`.
-    pub(super) fn within(&self, window: Range<Time>, lateness: Part) -> Vec<Stretch> {
+    /// Its steps within `window`, which it must reach the end of. If it began later, that counts as noise.
+    pub(super) fn within(&self, window: Range<Time>) -> Vec<Stretch> {
         let last = Stretch { steps: self.open.steps - u32::from(self.step_began == self.end), ..self.open };
         let earlier = std::iter::successors(self.closed.as_deref(), |trail| trail.before.as_deref());
         let mut stretches: Vec<_> = [last].into_iter().chain(earlier.map(|trail| trail.stretch)).collect();
@@ -149,13 +149,18 @@ impl Path {
         cut_front(&mut stretches, self.end.saturating_sub(window.end));
         stretches.reverse();
         cut_front(&mut stretches, window.start.saturating_sub(self.origin));
-        let late = self.origin.min(window.end).saturating_sub(window.start);
+        let late = self.lateness(window);
         if late > Time::ZERO {
             if stretches.is_empty() {
                 stretches.push(Stretch { steps: 1, ..Stretch::default() });
             }
-            stretches[0].parts[lateness as usize] += late;
+            stretches[0].parts[Part::Noise as usize] += late;
         }
         stretches
+    }
+
+    /// How much of `window` has passed before the path begins.
+    pub(super) fn lateness(&self, window: Range<Time>) -> Time {
+        self.origin.min(window.end).saturating_sub(window.start)
     }
 }
