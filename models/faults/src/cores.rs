@@ -10,6 +10,7 @@ use super::{
     Spec, check,
     conditions::Conditions,
     detours::Detours,
+    pauses::{self, Pauses},
     rule::{Rule, within},
 };
 use crate::cycle::Cycle;
@@ -81,13 +82,13 @@ impl Cores {
         if work == Time::ZERO {
             return start;
         }
-        if !self.rules.is_empty() {
-            work = self.under_faults(rank, start, work);
-        }
+        work = match &self.noise[..] {
+            [(detours, ranks, draws)] if self.rules.is_empty() && within(ranks, rank.0) => {
+                detours.stretch(*draws, rank, start, work)
+            }
+            _ => self.finish_among_pauses(rank, start, work) - start,
+        };
         let noise = self.noise.iter().filter(|(_, ranks, _)| within(ranks, rank.0));
-        for (detours, _, draws) in noise.clone() {
-            work = detours.stretch(*draws, rank, start, work);
-        }
         if let Some(quiet) = self.quiet.get_mut(rank.0 as usize) {
             let end = start + work;
             let time = noise.map(|(detours, _, draws)| detours.quiet_time(*draws, rank, end)).min();
@@ -101,52 +102,72 @@ impl Cores {
         start + work
     }
 
-    /// How long `work` takes on a slow core. A fault may begin or end in the middle of it.
-    fn slowed(&self, rank: Rank, start: Time, mut work: Time) -> Time {
-        let rules = self.rules.iter().filter_map(|rule| match rule.spec() {
-            Spec::SlowCores { ranks, factor, .. } if ranks.contains(rank.0) => Some((rule, *factor)),
-            _ => None,
-        });
-        let mut now = start;
-        loop {
-            let active = rules.clone().filter(|(rule, _)| rule.hits(now, rank.0.into()));
-            let factor: f64 = active.map(|(_, factor)| factor).product();
-            let changes = rules.clone().flat_map(|(rule, _)| [rule.when.at, rule.when.until]);
-            let end = now + work.scaled(factor).max(Time::from_ps(1));
-            let Some(change) = changes.filter(|&time| now < time && time < end).min() else {
-                return end - start;
-            };
-            (work, now) = (work.saturating_sub((change - now).scaled(1.0 / factor)), change);
-        }
+    #[inline(never)]
+    fn finish_among_pauses(&mut self, rank: Rank, start: Time, work: Time) -> Time {
+        let SharedCore { factor, hand_over, turns } = self.share_core(rank, start);
+        let turns = turns.and_then(|(key, shift)| Some(Pauses::Turns(self.turns.get(&key)?, shift)));
+        let noise = self.noise.iter().filter(|(_, ranks, _)| within(ranks, rank.0));
+        let all =
+            turns.into_iter().chain(noise.map(|(detours, _, draws)| Pauses::Noise(detours, *draws, rank)));
+        pauses::finish(all, |now| self.slowness(rank, now), start + hand_over, work * factor)
     }
 
-    fn under_faults(&mut self, rank: Rank, start: Time, mut work: Time) -> Time {
-        work = self.slowed(rank, start, work);
+    /// The factor by which faults slow `rank` at `now`, and when that may change.
+    fn slowness(&self, rank: Rank, now: Time) -> (f64, Time) {
+        let (mut product, mut change) = (1.0, Time::NEVER);
+        for rule in &self.rules {
+            if let Spec::SlowCores { ranks, factor, .. } = rule.spec()
+                && ranks.contains(rank.0)
+            {
+                product *= if rule.hits(now, rank.0.into()) { *factor } else { 1.0 };
+                change = [rule.when.at, rule.when.until]
+                    .into_iter()
+                    .filter(|&time| time > now)
+                    .fold(change, Time::min);
+            }
+        }
+        (product, change)
+    }
+
+    /// What the other ranks on its core mean for work that `rank` begins at `start`.
+    fn share_core(&mut self, rank: Rank, start: Time) -> SharedCore {
         let (map, node) = (&self.cluster.ranks, self.cluster.ranks.node_of(rank.0));
-        let Some(rule) = core_count(&self.rules, node) else { return work };
-        let Spec::CoreCount { cores, yields, time_slice, .. } = *rule.spec() else { return work };
+        let Some(rule) = core_count(&self.rules, node) else { return SharedCore::OWN };
+        let Spec::CoreCount { cores, yields, time_slice, .. } = *rule.spec() else { return SharedCore::OWN };
         // Ranks are dealt to the cores in turn.
         let slot = map.slot_of(rank.0);
         let sharing = (map.ranks_on(node) - slot % cores).div_ceil(cores);
         if sharing == 1 {
-            return work;
+            return SharedCore::OWN;
         }
         rule.fire();
         if yields == Some(true) {
             let has_waited = *self.yielded.entry(rank).or_default() < start;
-            work * sharing.into() + if has_waited { HAND_OVER * (sharing - 1).into() } else { Time::ZERO }
-        } else {
-            // A round of all turns must fit the clock.
-            let slice = time_slice.unwrap_or(TIME_SLICE).min(Time::NEVER / 2 / sharing.into());
-            let others = slice * (sharing - 1).into();
-            let turns = self
-                .turns
-                .entry((sharing, slice))
-                .or_insert_with(|| Cycle::new(slice + others, [(slice, others)]));
-            let own_turn = (slice * (slot / cores).into()).as_ps();
-            turns.stretch(start.as_ps().saturating_add(turns.period - own_turn), work)
+            let hand_over = if has_waited { HAND_OVER * (sharing - 1).into() } else { Time::ZERO };
+            return SharedCore { factor: sharing.into(), hand_over, turns: None };
         }
+        // A round of all turns must fit the clock.
+        let slice = time_slice.unwrap_or(TIME_SLICE).min(Time::NEVER / 2 / sharing.into());
+        let others = slice * (sharing - 1).into();
+        let turns = self
+            .turns
+            .entry((sharing, slice))
+            .or_insert_with(|| Cycle::new(slice + others, [(slice, others)]));
+        let own_turn = (slice * (slot / cores).into()).as_ps();
+        SharedCore { turns: Some(((sharing, slice), turns.period - own_turn)), ..SharedCore::OWN }
     }
+}
+
+struct SharedCore {
+    /// Among ranks that yield: how many times as long work takes, and the wait before it.
+    factor: u64,
+    hand_over: Time,
+    /// Among those that do not: the key of their cycle, and the rank's place in it at time 0.
+    turns: Option<((u32, Time), u64)>,
+}
+
+impl SharedCore {
+    const OWN: Self = Self { factor: 1, hand_over: Time::ZERO, turns: None };
 }
 
 /// The last `CoreCount` that holds for `node`.

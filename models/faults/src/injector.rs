@@ -148,6 +148,7 @@ pub struct Loss {
     /// Its context and tag, unless it was an answer or the payload of a message.
     pub envelope: Option<(u32, i32)>,
     pub bytes: Bytes,
+    pub time: Time,
     /// Such as "the link leaf0 -> spine1 is down".
     pub reason: String,
 }

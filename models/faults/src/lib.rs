@@ -21,6 +21,7 @@ mod messages;
 mod naming;
 mod noise;
 mod noise_trace;
+mod pauses;
 mod resources;
 mod retries;
 mod routes;

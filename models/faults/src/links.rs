@@ -2,7 +2,7 @@
 
 use collsim_network::LinkChange;
 use collsim_sim_core::Time;
-use collsim_topologies::{LinkId, LinkMask};
+use collsim_topologies::{Cluster, LinkId, LinkMask, Trip};
 
 use super::{
     Injector, Spec,
@@ -12,9 +12,29 @@ use super::{
 impl Injector {
     /// The links that the subnet manager routes round at `time`.
     pub(super) fn avoided(&self, time: Time) -> LinkMask {
-        let mut mask = LinkMask::new();
-        for (rule, _) in self.rules().filter(|(rule, _)| is_avoided(rule, time)) {
-            rule.links.iter().for_each(|&link| mask.insert(link));
+        self.avoided_links(time).collect()
+    }
+
+    fn avoided_links(&self, time: Time) -> impl Iterator<Item = LinkId> {
+        self.rules()
+            .filter(move |(rule, _)| is_avoided(rule, time))
+            .flat_map(|(rule, _)| rule.links.iter().copied())
+    }
+
+    /// Those of them that have a way round. The transfers of a host that is cut off keep their route, where they meet
+    /// [`Self::delivery`].
+    fn bypassed(&self, time: Time) -> LinkMask {
+        let Cluster { topology, ranks, .. } = &*self.cluster;
+        let (mut dead, mut path): (Vec<_>, _) = (self.avoided_links(time).collect(), Vec::new());
+        let mut mask: LinkMask = dead.iter().copied().collect();
+        for node in 1..ranks.nodes() {
+            let trip = Trip { from: ranks.host_of(0), to: ranks.host_of(node), rail: 0 };
+            if topology.route_trip(trip, &mask, &mut path).is_err()
+                && topology.route_on_rail(trip.from, trip.to, 0, &mut path).is_ok()
+            {
+                dead.retain(|link| !path.contains(link) && !path.contains(&link.reverse()));
+                mask = dead.iter().copied().collect();
+            }
         }
         mask
     }
@@ -55,7 +75,7 @@ impl Injector {
                     let change = |&link| (time, LinkChange::Share(link, self.share_of(link, time)));
                     changes.extend(rule.links.iter().map(change));
                 } else if rerouted(rule).is_some() {
-                    changes.push((time, LinkChange::Avoid(self.avoided(time))));
+                    changes.push((time, LinkChange::Avoid(self.bypassed(time))));
                 }
             }
         }

@@ -17,8 +17,8 @@ const TIMER_SLACK: f64 = 0.125;
 pub enum Delivery {
     /// It gets through at this time: at once, or on a retry.
     At(Time),
-    /// It never does, and nobody is told.
-    Lost { reason: String },
+    /// From this time on it is lost, and nobody is told.
+    Lost { since: Time, reason: String },
     /// The sender gets an error.
     Failed { at: Time, reason: String },
 }
@@ -72,7 +72,7 @@ impl Injector {
         for attempt in 0..MOST_ATTEMPTS {
             let lateness = self.timers.fraction(pair(from.0, to.0), time.as_ps());
             time = match (outage.mode, Retry::after(fabric, attempt, time, outage.until, lateness)) {
-                (Mode::Silent, _) => return Delivery::Lost { reason: outage.reason },
+                (Mode::Silent, _) => return Delivery::Lost { since: stopped, reason: outage.reason },
                 (Mode::Reported, _) => return Delivery::Failed { at: stopped, reason: outage.reason },
                 (Mode::Transport, Retry::GivesUp(at)) => {
                     let (why, span) = (outage.reason, at - stopped);
@@ -90,6 +90,6 @@ impl Injector {
         }
         let why_no_error =
             if fabric.is_some() { "PSM2 probes it for ever" } else { "shared memory has no timeout" };
-        Delivery::Lost { reason: format!("{}, and {why_no_error}", outage.reason) }
+        Delivery::Lost { since: stopped, reason: format!("{}, and {why_no_error}", outage.reason) }
     }
 }

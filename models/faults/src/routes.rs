@@ -36,7 +36,10 @@ impl Injector {
             if matches!(spec, Spec::SlowLink { .. }) && self.links_limit && start < end && crossed.is_some() {
                 rule.fire();
             }
-            let (mode, reason) = self.blockage(rule, from, to, crossed)?;
+            // A payload takes its time, and breaks off with its sender. Nobody is left there to retry.
+            let is_cut = start < end && self.crashes(rule, from);
+            let cut = is_cut.then(|| (Some(Mode::Silent), format!("rank {from} has crashed")));
+            let (mode, reason) = cut.or_else(|| self.blockage(rule, from, to, crossed))?;
             rule.fire();
             let until = until.min(rerouted(rule).filter(|&time| time > start).unwrap_or(Time::NEVER));
             Some(Outage { since, until, mode: mode.unwrap_or_default(), reason })

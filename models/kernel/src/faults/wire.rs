@@ -46,7 +46,7 @@ pub(crate) fn on_departure(
     let mut ready = connected + rules.jitter(from, key.counter);
     let impairments = outgoing.map(|outgoing| rules.impairments(outgoing)).unwrap_or_default();
     let envelope = Some((packet.context, packet.tag));
-    let loss = |reason| Loss { from, to, envelope, bytes: packet.bytes, reason };
+    let loss = |reason| Loss { from, to, envelope, bytes: packet.bytes, time: key.time, reason };
     if impairments.lost {
         rules.losses.push(loss("a LoseMessage fault dropped it".to_owned()));
         return None;
@@ -84,7 +84,7 @@ pub(crate) fn on_passage(
     if kernel.faults.injector().is_none() || from == to {
         return Some(span.end);
     }
-    pass(kernel, Loss { from, to, envelope: None, bytes, reason: String::new() }, span)
+    pass(kernel, Loss { from, to, envelope: None, bytes, time: span.start, reason: String::new() }, span)
 }
 
 /// The same for anything. If it never gets through, `loss` is noted with its reason, or the sender gets its error.
@@ -93,8 +93,8 @@ fn pass(kernel: &mut Kernel, loss: Loss, span: Range<Time>) -> Option<Time> {
     let Loss { from, to, envelope, bytes: Bytes(bytes), .. } = loss;
     let (at, reason) = match injector(kernel).delivery(from, to, span.start, span.end) {
         Delivery::At(time) => return Some(time),
-        Delivery::Lost { reason } => {
-            injector(kernel).losses.push(Loss { reason, ..loss });
+        Delivery::Lost { since, reason } => {
+            injector(kernel).losses.push(Loss { time: since, reason, ..loss });
             return None;
         }
         Delivery::Failed { at, reason } => (at, reason),

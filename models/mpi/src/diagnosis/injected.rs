@@ -34,8 +34,10 @@ pub(super) fn blame_crashes(quiescence: &mut Quiescence, causes: &mut Causes) {
     });
     let has_victim: Vec<_> = quiescence.sets.iter().map(|set| overlap(set, &crashed)).collect();
     for wait in &mut quiescence.waits {
+        // A wildcard that a dead rank could have matched is on no cycle of the living.
+        wait.is_lost |= wait.any && matches!(wait.peers, Peers::Set(set) if has_victim[set as usize]);
         wait.explained |= match (wait.peers, wait.need.envelope()) {
-            (Peers::Set(set), _) => has_victim[set as usize] && wait.is_dead_end,
+            (Peers::Set(set), _) => has_victim[set as usize] && (wait.is_dead_end || wait.any),
             (Peers::One(peer), _) | (_, Some(Envelope { source: peer, .. })) => crashed.contains(peer.0),
             _ => false,
         };

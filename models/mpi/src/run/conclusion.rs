@@ -23,6 +23,10 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
             || engine.network.link_loads().into_iter().map(|(link, _)| link).collect(),
             outcome.end,
         );
+        if !all_finished {
+            // The ranks' clocks stand where they began to wait for a transfer that broke off later.
+            outcome.end = faults.losses.iter().map(|loss| loss.time).fold(outcome.end, Time::max);
+        }
         outcome.faults = faults.fired();
         outcome.warnings.extend(faults.idle_faults());
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use collsim_faults::{Fault, Noise};
+use collsim_network::NetworkModel;
 use collsim_payloads::Layout;
 use collsim_sim_core::{Bytes, Time};
 use collsim_spec::{Collective, Fabric, Rank};
@@ -302,4 +303,60 @@ fn a_call_of_several_messages_counts_once() {
     let job = with_faults(job(4), &["WrongTag(ranks: 0, tag: 5, number: 1)"]);
     let blocked = collective(job, Collective::Bcast, "linear", 8).blocked;
     assert_eq!(blocked.iter().map(|group| group.ranks.len()).sum::<u64>(), 3);
+}
+
+/// A bcast of 64 MiB between two nodes, which takes 5.6 ms.
+fn long_transfer(model: NetworkModel, fault: &str) -> Outcome {
+    collective(with_faults(Job { model, ..job(2) }, &[fault]), Collective::Bcast, "linear", 64 << 20)
+}
+
+#[test]
+fn rerouting_changes_nothing_where_there_is_no_other_way() {
+    for &model in NetworkModel::ALL {
+        for (until, verdict) in [("2s", Verdict::Completed), ("1000s", Verdict::Abort)] {
+            let down = |more| {
+                long_transfer(
+                    model,
+                    &format!(r#"LinkDown(from: "host1", at: "1ms", until: "{until}"{more})"#),
+                )
+            };
+            let [plain, rerouted] = ["", r#", reroute_after: "100us""#].map(down);
+            assert_eq!(rerouted.verdict, verdict, "{model:?}");
+            assert!(
+                rerouted.end.max(plain.end) - rerouted.end.min(plain.end) < Time::from_us(10),
+                "{model:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_transfer_breaks_off_when_its_sender_or_its_link_dies() {
+    for fault in [r#"CrashNode(nodes: 0, at: "3ms")"#, r#"LinkDown(from: "host0", at: "3ms", mode: Silent)"#]
+    {
+        let outcome = long_transfer(NetworkModel::Flow, fault);
+        assert_eq!((outcome.verdict, outcome.end), (Verdict::Hang, Time::from_ms(3)), "{fault}");
+        assert!(outcome.blocked.iter().any(|blocked| blocked.ranks.contains(1)), "{fault}");
+    }
+}
+
+#[test]
+fn a_wildcard_that_waits_for_a_crashed_rank_is_no_cycle() {
+    let outcome =
+        collective(with_faults(job(4), &["CrashRank(ranks: 1)"]), Collective::Barrier, "openmpi:linear", 0);
+    assert_eq!(outcome.causes.iter().map(|cause| cause.kind).collect::<Vec<_>>(), ["crash"]);
+}
+
+#[test]
+fn work_among_noise_and_turns_takes_as_long_however_it_is_cut() {
+    let mut job = with_faults(Job { ranks_per_node: Some(4), ..job(4) }, &["CoreCount(cores: 1)"]);
+    job.noise = vec![r#"Periodic(every: "10ms", length: "2.5ms")"#.parse().unwrap()];
+    let [whole, cut] = [1, 10_000].map(|calls| {
+        longest(&program(&job, move |comm| async move {
+            for _ in 0..calls {
+                comm.compute(Time::from_ms(1000) / calls).await;
+            }
+        }))
+    });
+    assert!(whole == cut && (whole.as_secs_f64() * 0.75 / 4.0 - 1.0).abs() < 0.05, "{whole} {cut}");
 }

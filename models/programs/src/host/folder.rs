@@ -39,13 +39,13 @@ impl Folder {
             if path.starts_with(&source) {
                 return Err(named(io::Error::other("the run's own folder lies in it")));
             }
-            copy_tree(&source, &path.join(input.file_name().unwrap_or_default())).map_err(named)?;
+            copy(&source, &path.join(input.file_name().unwrap_or_default())).map_err(named)?;
         }
         for argument in arguments.iter_mut().filter(|word| word.is_relative() && word.exists()) {
             if argument.components().any(|part| part == Component::ParentDir) {
                 *argument = path::absolute(&argument)?;
             } else if argument.is_file() {
-                copy_tree(argument, &path.join(&argument))?;
+                copy(argument, &path.join(&argument))?;
             } else {
                 fs::create_dir_all(path.join(&argument))?;
             }
@@ -54,14 +54,13 @@ impl Folder {
     }
 }
 
-/// Copies a file or a folder, apart from the files that are there already. It follows links, so that no run can write
-/// through one to a file that others share.
-pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+/// It follows links, so that no run can write through one to a file that others share.
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
     if from.is_dir() {
         fs::create_dir_all(to)?;
         return fs::read_dir(from)?.try_for_each(|entry| {
             let name = entry?.file_name();
-            copy_tree(&from.join(&name), &to.join(&name))
+            copy(&from.join(&name), &to.join(&name))
         });
     }
     if to.exists() {

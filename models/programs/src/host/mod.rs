@@ -9,7 +9,6 @@ mod processor;
 mod starter;
 mod watchdog;
 
-pub use folder::copy_tree;
 pub(crate) use janitor::{ProcessGroup, Scratch, turn_to_spawn};
 pub(crate) use limits::admit;
 pub(crate) use output::Output;
