@@ -25,9 +25,9 @@ BAD_INPUT = 2
 RESULTS = (0, 3, 4, 5, 6, 7)
 # How a line begins that shows a result before the work has ended.
 EARLY_RESULT = "so far: "
-# Shorter work shows no progress.
 # Linux's limit on one argument.
 LONGEST_WORD = 128 * 1024
+# Shorter work shows no progress.
 PATIENCE_SECONDS = 1.0
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 

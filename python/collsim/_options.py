@@ -83,4 +83,5 @@ def command_line(
             words += _words(name, _plain(value), _forms(*whole_command).get(name, Form(True, False)))
     if isinstance(args, str):
         raise TypeError(f"args takes a list with an item for each argument, such as {args.split()}")
-    return [*words, "--", *map(_text, args)] if len(args) else words
+    arguments = [_text(word) for word in _plain(args) or ()]
+    return [*words, "--", *arguments] if arguments else words

@@ -201,7 +201,8 @@ fn column(desk: &Desk, folder: &str, name: &str) -> Vec<String> {
 
 #[test]
 fn a_programs_output_stays_with_its_row_when_sweeps_grow_and_merge() {
-    let desk = Desk::with_program(r#"if (!rank) printf("size %d\n", size);"#);
+    let desk =
+        Desk::with_program(r#"if (!rank) { printf("size %d\n", size); symlink("nowhere", "latest"); }"#);
     for (ranks, folder) in [("3,4", "grown"), ("2,3,4", "grown"), ("5", "five"), ("6", "six")] {
         desk.succeed(&format!("sweep t.c --ranks {ranks} --out {folder}"));
     }

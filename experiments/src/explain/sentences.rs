@@ -90,6 +90,7 @@ fn difference(fast: Finished, slow: Finished) -> String {
     let (time, longer) = (fast.path.time, slow.path.time);
     let mut text = match slowdown(longer, time) {
         _ if time == longer => format!("{} and {} both take {time}.", fast.name, slow.name),
+        _ if time == Time::ZERO => format!("{} takes no time, and {} takes {longer}.", fast.name, slow.name),
         ratio if ratio < 1.005 => {
             format!("{} is faster than {} by only {}.", fast.name, slow.name, longer - time)
         }
@@ -202,8 +203,7 @@ fn distance(bound: Bound, runs: &[Finished]) -> Option<String> {
     };
     if runs.iter().any(|run| run.path.time < bound.time()) {
         return Some(format!(
-            "If the ranks entered together, no algorithm could take less than {}, {reason}. Here they enter apart, and each is \
-             timed from its own entry.",
+            "No lower bound holds here. It would be {} if the ranks entered together and nothing made them faster.",
             bound.time()
         ));
     }

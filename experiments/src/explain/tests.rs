@@ -47,7 +47,7 @@ fn ranks_that_enter_apart_blame_noise_only_where_there_is_some() {
     assert!(noise_of("fabric", "tcp-cloud") > 0.7);
     let early_root = [("workload", "bcast"), ("ranks", "4"), ("size", "8"), ("iterations", "10")];
     let sentences = pair(&early_root, "algorithm", ["linear", "binomial"]).sentences;
-    assert!(sentences.last().unwrap().starts_with("If the ranks entered together"), "{sentences:?}");
+    assert!(sentences.last().unwrap().starts_with("No lower bound holds here"), "{sentences:?}");
 }
 
 #[test]

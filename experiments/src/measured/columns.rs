@@ -135,6 +135,7 @@ impl<'a> Heading<'a> {
             || self.lower.starts_with("min")
             || self.has(&["min"])
             || self.has(&spread)
+            || self.has(&["percent", "pct", "start", "timestamp"])
             || self.words().any(|word| word.starts_with("std"))
             || self.lower.contains("size") && self.has(&["comm", "world", "window"])
     }
@@ -143,7 +144,9 @@ impl<'a> Heading<'a> {
     fn doubt(&self) -> u8 {
         let is_percentile =
             |word: &str| word != "p50" && word.strip_prefix('p').is_some_and(|n| n.parse::<u16>().is_ok());
-        if self.has(&["total", "sum", "wall", "elapsed", "tail"]) || self.words().any(is_percentile) {
+        if self.has(&["avg", "mean", "overall"]) && !self.names_a_time() && !self.names_a_rate() {
+            5
+        } else if self.has(&["total", "sum", "tail"]) || self.words().any(is_percentile) {
             4
         } else if self.has(&["avg", "average", "mean", "overall"]) {
             0
@@ -156,26 +159,36 @@ impl<'a> Heading<'a> {
         }
     }
 
-    fn column(&self, index: usize) -> Option<Column> {
-        let seconds = [
+    /// The unit of time that it names, in seconds.
+    fn seconds(&self) -> Option<f64> {
+        let units = [
             (&["ns", "nsec", "nanoseconds"][..], 1e-9),
             (&["ms", "msec", "milliseconds"], 1e-3),
             (&["s", "sec", "seconds"], 1.0),
+            (&["us", "usec", "microseconds"], MICROSECOND),
         ];
-        let seconds = seconds.iter().find(|unit| self.has(unit.0)).map(|unit| unit.1);
-        let is_time = self.has(&["t", "time", "lat", "avg", "mean", "overall", "us", "usec", "microseconds"])
-            || self.lower.contains("latency")
-            || seconds.is_some();
+        units.iter().find(|unit| self.has(unit.0)).map(|unit| unit.1)
+    }
+
+    fn names_a_time(&self) -> bool {
+        self.has(&["t", "time", "lat"]) || self.lower.contains("latency") || self.seconds().is_some()
+    }
+
+    fn names_a_rate(&self) -> bool {
+        self.has(&["bandwidth", "bw", "mbytes", "throughput"]) || self.lower.contains("/s")
+    }
+
+    fn column(&self, index: usize) -> Option<Column> {
         let (quantity, unit) = if self.is_other() {
             return None;
-        } else if self.has(&["bandwidth", "bw", "mbytes", "throughput"]) || self.lower.contains("/s") {
+        } else if self.names_a_rate() {
             (Quantity::Rate, rate_unit(self.text))
         } else if self.lower.contains("size") || self.lower.contains("byte") || self.has(&["length"]) {
             let mut units = self.words().rev().filter(|word| word.starts_with(char::is_alphabetic));
             let named = units.find_map(|word| format!("1{word}").parse().ok());
             (Quantity::Size, named.map_or(1.0, |size: Bytes| size.0 as f64))
-        } else if is_time {
-            (Quantity::Time, seconds.unwrap_or(MICROSECOND))
+        } else if self.names_a_time() || self.has(&["avg", "mean", "overall"]) {
+            (Quantity::Time, self.seconds().unwrap_or(MICROSECOND))
         } else {
             return None;
         };

@@ -28,21 +28,21 @@ impl Launches {
             self.next = Some(launch);
             return true;
         }
-        let command = line.trim_start_matches(['+', '$', ' ']);
-        if let Some(names) = command.strip_prefix("unset ") {
-            for name in names.split_whitespace().filter_map(setting_name) {
-                self.exported.remove(&name);
-                self.assigned.remove(&name);
-            }
-        } else if command.starts_with("export ") || command.starts_with("setenv ") {
-            self.exported.extend(settings(command));
-        } else if command
-            .split_once('=')
-            .is_some_and(|(name, _)| setting_name(name).is_some() && !name.contains(' '))
-        {
+        let words: Vec<_> = line.trim_start_matches(['+', '$']).split_whitespace().collect();
+        let (names, lasts) = match words[..] {
+            ["export" | "setenv" | "unset" | "unsetenv", ref names @ ..] => (names, true),
             // Without the shell's mark, it is a line of `env`.
-            if line.starts_with('+') { &mut self.assigned } else { &mut self.exported }
-                .extend(settings(command));
+            [assignment] if assignment.contains('=') => (&words[..], !line.starts_with('+')),
+            _ => return false,
+        };
+        for name in names.iter().filter_map(|word| setting_name(word.split('=').next()?)) {
+            self.assigned.remove(&name);
+            if lasts {
+                self.exported.remove(&name);
+            }
+        }
+        if !words[0].starts_with("unset") {
+            if lasts { &mut self.exported } else { &mut self.assigned }.extend(settings(line));
         }
         false
     }
@@ -91,14 +91,20 @@ fn parse(line: &str) -> Option<Launch> {
         }
         _ => per_node.or(count(&["-N"])),
     };
-    let distribution = after(&["-m", "--distribution"]).filter(|_| launcher == "srun");
-    let over_nodes =
-        distribution.and_then(|levels| levels.split([':', ',']).next()).filter(|&way| way != "*");
-    let deals = over_nodes == Some("cyclic")
-        || words.iter().any(|word| ["--bynode", "-bynode", "-rr"].contains(word));
-    let mapping =
-        if deals { Some("node") } else { over_nodes.or(map_by.filter(|by| !by.starts_with("ppr:"))) };
-    let mapping = mapping.map(str::to_owned);
+    // The benchmarks have an option `-m` too.
+    let distribution =
+        words.windows(2).position(|pair| launcher == "srun" && ["-m", "--distribution"].contains(&pair[0]));
+    let over_nodes = distribution.and_then(|at| {
+        let is_block = words.get(at + 2).and_then(|size| size.parse().ok()) == ranks_per_node;
+        match words[at + 1].split([':', ',']).next()? {
+            "cyclic" => Some("node"),
+            "plane" if is_block => None,
+            way @ ("plane" | "arbitrary") => Some(way),
+            _ => None,
+        }
+    });
+    let deals = words.iter().any(|word| ["--bynode", "-bynode", "-rr"].contains(word)).then_some("node");
+    let mapping = over_nodes.or(deals).or(map_by.filter(|by| !by.starts_with("ppr:"))).map(str::to_owned);
     let settings = settings(line);
     (ranks.or(ranks_per_node).is_some() || !settings.is_empty()).then_some(Launch {
         ranks,
@@ -121,9 +127,7 @@ fn option_and_value(word: &str) -> Vec<&str> {
 fn settings(line: &str) -> BTreeMap<String, String> {
     let words = line.split([' ', '\t', '=']).map(|word| word.trim_matches(['"', '\'']).to_lowercase());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    // A script that is only shown has its variables in place of their values.
-    let pairs = words.windows(2).filter(|pair| !pair[1].contains('$'));
-    pairs.filter_map(|pair| Some((setting_name(&pair[0])?, pair[1].clone()))).collect()
+    words.windows(2).filter_map(|pair| Some((setting_name(&pair[0])?, pair[1].clone()))).collect()
 }
 
 /// The name of an option or variable that can force an algorithm.

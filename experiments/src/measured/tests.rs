@@ -178,6 +178,8 @@ fn of_several_columns_the_usual_time_of_one_message_is_taken() {
         "bytes,total_time_s,latency_us",
         "bytes,time_s,latency_us",
         "bytes,p99_us,p50_us",
+        "bytes,avg_load,time_us",
+        "bytes,start_time,elapsed_us",
     ] {
         let read = tables(&format!("{headings}\n8,3,2"));
         assert_eq!((rows(&read[0]), left_out(&read)), (vec![(8, 2000.0)], vec![]), "{headings}");

@@ -84,7 +84,13 @@ impl Scenario {
         let Some(counts) = self.counts.as_ref().filter(|_| call.collective.counts_by_pair()) else {
             return Ok(None);
         };
-        let sizes = counts.sizes(call.ranks(), self.size.unwrap_or_default(), call.element, job.seed)?;
+        let sizes = counts.sizes_in(
+            call.collective,
+            call.ranks(),
+            self.size.unwrap_or_default(),
+            call.element,
+            job.seed,
+        )?;
         Ok((sizes.len() != call.ranks() as usize).then_some(sizes))
     }
 

@@ -103,6 +103,12 @@ impl Scenario {
         self.inputs.iter().cloned().chain(named).filter(|path| path.is_file()).chain(included).collect()
     }
 
+    /// The arguments that lead out of a run's own folder, so that the program itself may write to those files.
+    pub(crate) fn files_open_to_program(&self) -> Vec<PathBuf> {
+        let named = self.argument_words().unwrap_or_default().into_iter().map(PathBuf::from);
+        named.filter(|path| path.is_absolute() || path.iter().any(|part| part == "..")).collect()
+    }
+
     /// Refuses `inputs` that are not there.
     pub(crate) fn check_inputs(&self) -> Result<(), InputError> {
         let missing = self.inputs.iter().find(|input| !input.exists() || input.file_name().is_none());

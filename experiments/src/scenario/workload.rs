@@ -127,7 +127,7 @@ fn benchmark(scenario: &Scenario, collective: Collective) -> Result<Built, Input
             );
         }
         let sizes = counts
-            .sizes(ranks, size, element, scenario.seed.unwrap_or(0))
+            .sizes_in(collective, ranks, size, element, scenario.seed.unwrap_or(0))
             .map_err(|error| error.at("counts"))?;
         if collective.counts_by_pair() && ranks > 1 && sizes.len() as u64 == u64::from(ranks).pow(2) {
             benchmark = Benchmark::pairwise(ranks, &sizes);

@@ -27,7 +27,9 @@ impl Sweep {
             scenario.hosting.folder = WorkingFolder::Own(workplaces::of_run(folder, run));
             let simulate = || self.prepare(&scenario)?.simulate();
             let outcome = admission.admit(self.points[point].memory, simulate);
-            self.points[point].files.iter().try_for_each(|file| inputs.check(file))?;
+            let shared = scenario.files_open_to_program();
+            let mut files = self.points[point].files.iter().filter(|file| !shared.contains(file));
+            files.try_for_each(|file| inputs.check(file))?;
             let row = match outcome {
                 Ok(outcome) => row::cells(self, point, repeat, &scenario, &outcome)?,
                 Err(error) => {

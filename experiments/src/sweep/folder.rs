@@ -136,10 +136,15 @@ impl Folder {
             Manifest { directory, ..earlier.manifest.clone() } == self.manifest
         };
         let identity = self.manifest.identity();
-        self.arrivals.collect(&self.path, &identity).map_err(Error::writing(&self.path))?;
-        if !earlier.is_some_and(is_recorded) {
+        let record = || {
             let text = self.manifest.to_json();
-            write_whole(&self.path.join(Manifest::FILE_NAME), text.as_bytes()).map_err(Error::unsaved)?;
+            write_whole(&self.path.join(Manifest::FILE_NAME), text.as_bytes()).map_err(Error::unsaved)
+        };
+        // A new folder needs its manifest first, or it would pass for another's after a kill.
+        earlier.map_or_else(record, |_| Ok(()))?;
+        self.arrivals.collect(&self.path, &identity).map_err(Error::writing(&self.path))?;
+        if earlier.is_some_and(|earlier| !is_recorded(earlier)) {
+            record()?;
         }
         workplaces::settle(&self.path, &identity).map_err(Error::writing(&self.path))?;
         let outdated = narrower.map(|narrower| journal::kept(&self.path, &narrower.manifest.identity()));

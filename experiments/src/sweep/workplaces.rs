@@ -3,10 +3,9 @@
 use std::{
     collections::BTreeMap,
     fs, io,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
-
-use collsim_models::compiled::copy_tree;
 
 /// The folder that holds them.
 pub(super) const NAME: &str = "runs";
@@ -28,14 +27,32 @@ impl Arrivals {
         for (run, source) in self.0.iter().filter(|(_, source)| source.is_dir()) {
             let place = waiting.join((run + 1).to_string());
             fs::create_dir_all(&waiting)?;
-            if source.parent() == Some(&sweep.join(NAME)) {
-                fs::rename(source, place)
-            } else {
-                copy_tree(source, &place)
-            }?;
+            make_room(&place)?;
+            let is_own = source.parent() == Some(&sweep.join(NAME));
+            if is_own { fs::rename(source, place) } else { duplicate(source, &place) }?;
         }
         Ok(())
     }
+}
+
+fn make_room(place: &Path) -> io::Result<()> {
+    if place.exists() { fs::remove_dir_all(place) } else { Ok(()) }
+}
+
+/// Links stay links, and what holds no data, such as a pipe, is left out.
+fn duplicate(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (source, place) = (entry.path(), to.join(entry.file_name()));
+        match entry.file_type()? {
+            kind if kind.is_dir() => duplicate(&source, &place)?,
+            kind if kind.is_file() => _ = fs::copy(source, place)?,
+            kind if kind.is_symlink() => symlink(fs::read_link(source)?, place)?,
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// Puts those that wait into their places, where an unfinished run may have left something.
@@ -47,9 +64,7 @@ pub(super) fn settle(sweep: &Path, identity: &str) -> io::Result<()> {
     for entry in fs::read_dir(&waiting)? {
         let entry = entry?;
         let place = sweep.join(NAME).join(entry.file_name());
-        if place.exists() {
-            fs::remove_dir_all(&place)?;
-        }
+        make_room(&place)?;
         fs::rename(entry.path(), place)?;
     }
     fs::remove_dir(waiting)

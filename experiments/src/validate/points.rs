@@ -103,8 +103,9 @@ impl Selection {
         }
         if runs.is_empty() {
             let cause = format!(
-                "no measured collective is left to compare with; the files hold: {}",
-                contents(tables)
+                "no measured collective is left to compare with; the files hold: {}{}",
+                contents(tables),
+                remarks.first().map_or(String::new(), |remark| format!(" ({remark})"))
             );
             return Err(InputError::new(cause).fix("give the output of a benchmark such as osu_allreduce, and check --collective, --ranks and --size"));
         }

@@ -182,15 +182,20 @@ fn variables_and_distributions_are_read_as_a_shell_echoes_them() {
         ))
     };
     assert_eq!(twice(&format!("+ export {ring}=4"), ""), ["openmpi:ring 8 4 ", "openmpi:ring 16 4 "]);
-    for (first, between) in
-        [(format!("+ {ring}=4"), String::new()), (format!("+ export {ring}=4"), format!("+ unset {ring}"))]
-    {
+    for (first, between) in [
+        (format!("+ {ring}=4"), String::new()),
+        (format!("+ export {ring}=4"), format!("+ unset {ring}")),
+        (format!("+ export {ring}=4"), format!("+ export {ring}=")),
+    ] {
         assert_eq!(twice(&first, &between), ["native 16 4 ", "openmpi:ring 8 4 "]);
     }
     assert_eq!(
         cases(&format!("srun -N 2 -n 32 --distribution=cyclic:block x\n{table}")),
         ["native 32 16 node"]
     );
+    for block in ["-m plane=16 x", "--distribution=nopack x", "x -m 1024:1024"] {
+        assert_eq!(cases(&format!("srun -N 2 -n 32 {block}\n{table}")), ["native 32 16 "]);
+    }
     assert_eq!(cases(&format!("jsrun -p 64 -n 4 -r 1 x\n{table}")), ["native 64 16 "]);
 }
 

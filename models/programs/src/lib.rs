@@ -38,6 +38,5 @@ mod workload;
 pub use compiler::{Language, compiler_for_makefiles, mpi_functions};
 pub use computing::{Computing, TIMES_HEADING};
 pub use executable::Executable;
-pub use host::copy_tree;
 pub use program::{Echo, MpiProgram, WorkingFolder};
 pub use replay::RecordedCalls;

@@ -81,7 +81,8 @@ fn inner_call(outer: &Call, collective: Collective, [send, recv]: [Span; 2], roo
 fn even_block(outer: &Call, collective: Collective, [send, recv]: [Span; 2]) -> Result<Bytes> {
     let span = match collective {
         Collective::Barrier => return Ok(Bytes::ZERO),
-        Collective::Bcast | Collective::Scatter | Collective::Scatterv => recv,
+        Collective::Bcast => return Ok(recv.len()),
+        Collective::Scatter | Collective::Scatterv => recv,
         _ => send,
     };
     let has_all_blocks = collective.is_all_to_all() || collective.scatters_result();

@@ -84,9 +84,9 @@ impl NodeChange {
         node
     }
 
-    /// Gives a class of other cores what those have on `base`, and not what has grown with the `usual` node's cores.
+    /// Gives a class of other cores what those have on `base`, whatever cores the `usual` node gets.
     fn size_from(&mut self, base: &NodeSpec, usual: &Self) {
-        if self.cores.is_some() && usual.cores > Some(base.cores) {
+        if self.cores.is_some() && usual.cores.is_some() {
             let own = self.applied_to(base);
             self.memory_rate = self.memory_rate.or(usual.memory_rate.is_none().then_some(own.memory_rate));
             self.cache = self.cache.or(usual.cache.is_none().then_some(own.cache));

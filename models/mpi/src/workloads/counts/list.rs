@@ -11,15 +11,16 @@ pub(super) fn row(line: &str, unit: &str) -> Result<Vec<Bytes>, InputError> {
     cells(line).iter().map(size).collect()
 }
 
-/// The sizes in a file. Comments and a title are passed over; a header may name the column and its unit.
-pub(super) fn read(text: &str, origin: &str, ranks: u32) -> Result<Vec<Bytes>, InputError> {
+/// The sizes in a file. Comments and a title are passed over; a header may name the column and its unit. A
+/// table may list the pairs among `pairs_of` ranks.
+pub(super) fn read(text: &str, origin: &str, pairs_of: Option<u32>) -> Result<Vec<Bytes>, InputError> {
     let text = without_remarks(text);
     let is_table = |header: &Header| {
         size_columns(header).len() == 1 && (header.separator.is_some() || rank_column(header).is_some())
-            || pairs::columns(header).is_some()
+            || pairs_of.and(pairs::columns(header)).is_some()
     };
     let sizes = match Sheet::with_header(&text, origin, is_table)? {
-        Some(sheet) => read_column(&sheet, origin, ranks)?,
+        Some(sheet) => read_column(&sheet, origin, pairs_of)?,
         None => read_rows(&text, origin)?,
     };
     if sizes.is_empty() {
@@ -47,7 +48,7 @@ fn out_of_order(rank: usize) -> InputError {
     InputError::new(format!("expected rank {rank} and its size")).fix("list the ranks in order, from 0")
 }
 
-fn read_column(sheet: &Sheet, origin: &str, ranks: u32) -> Result<Vec<Bytes>, InputError> {
+fn read_column(sheet: &Sheet, origin: &str, pairs_of: Option<u32>) -> Result<Vec<Bytes>, InputError> {
     let [column] = size_columns(sheet.header())[..] else {
         let error = InputError::new("the table of pairs has not exactly one column of sizes").at(origin);
         return Err(error.fix("head its columns src,dst,bytes"));
@@ -59,7 +60,7 @@ fn read_column(sheet: &Sheet, origin: &str, ranks: u32) -> Result<Vec<Bytes>, In
         "" => Err(InputError::new("the row has no size").fix("give each rank a size, even if that is 0")),
         cell => in_unit(&if in_bytes { notation.whole(cell) } else { notation.plain(cell) }?, unit),
     };
-    if let Some(ends) = pairs::columns(sheet.header()) {
+    if let Some((ends, ranks)) = pairs::columns(sheet.header()).zip(pairs_of) {
         return pairs::read(sheet, ends, ranks, size);
     }
     let numbers = rank_column(sheet.header());
@@ -120,6 +121,7 @@ mod tests {
             "Counts of run 7\n1024,0,2048",
             "size (KiB)\n1 # the root\n0\n2",
             "rank;KiB\n0;1\n1;0\n2;2,0",
+            "rank,from,to,bytes\n0,0,1024,1024\n1,1024,1024,0\n2,1024,3072,2048",
             "bytes,rank,host\n1024,0,a\n0,1,a\n2048,2,b",
             "0,1024\n1,0\n2,2048",
             "# rank size_KiB\n0 1\n1 0\n2 2 KiB",
@@ -127,13 +129,15 @@ mod tests {
             "rank;bytes\n0;1.024\n1;0\n2;2.048",
             "rank,first (KiB),second (KiB),third (KiB)\n0,1,0,2",
         ] {
-            assert_eq!(read(text, "f", 3), Ok([1024, 0, 2048].map(Bytes).into()), "{text}");
+            assert_eq!(read(text, "f", None), Ok([1024, 0, 2048].map(Bytes).into()), "{text}");
         }
         for text in ["rank,bytes\n0,8\n1,", "rank,bytes\n0,8\n2,8", "rank,bytes\n0,8\n1,1,024", "8\n8\n1,024"]
         {
-            assert!(read(text, "f", 3).unwrap_err().to_string().starts_with("f:3"), "{text}");
+            assert!(read(text, "f", None).unwrap_err().to_string().starts_with("f:3"), "{text}");
         }
-        assert!(read("rank,count (doubles)\n0,8", "f", 3).unwrap_err().to_string().contains("no known unit"));
+        assert!(
+            read("rank,count (doubles)\n0,8", "f", None).unwrap_err().to_string().contains("no known unit")
+        );
     }
 
     #[test]
@@ -143,11 +147,13 @@ mod tests {
             "to from size\n1 0 5\n0 1 7",
             "bytes;src_rank;dst_rank\n5;0;1\n7;1;0",
         ] {
-            assert_eq!(read(text, "f", 2), Ok([0, 5, 7, 0].map(Bytes).into()), "{text}");
+            assert_eq!(read(text, "f", Some(2)), Ok([0, 5, 7, 0].map(Bytes).into()), "{text}");
         }
-        assert!(read("src,dst,volume\n0,1,5", "f", 3).unwrap_err().to_string().contains("column of sizes"));
+        assert!(
+            read("src,dst,volume\n0,1,5", "f", Some(3)).unwrap_err().to_string().contains("column of sizes")
+        );
         for last in ["0,1,6", "0,2,6"] {
-            let error = read(&format!("src,dst,bytes\n0,1,5\n{last}"), "f", 2).unwrap_err();
+            let error = read(&format!("src,dst,bytes\n0,1,5\n{last}"), "f", Some(2)).unwrap_err();
             assert!(error.to_string().starts_with("f:3"), "{error}");
         }
     }

@@ -11,6 +11,7 @@ use std::{
 
 use collsim_input::{from_ron, read_text, to_ron};
 use collsim_sim_core::{Bytes, InputError, random::Stream};
+use collsim_spec::Collective;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
@@ -64,6 +65,21 @@ impl Counts {
         }
     }
 
+    /// [`Self::sizes`] for a call of `collective`. If that has a count for each pair of ranks, a file may list those pairs.
+    pub fn sizes_in(
+        &self,
+        collective: Collective,
+        ranks: u32,
+        size: Bytes,
+        element: Bytes,
+        seed: u64,
+    ) -> Result<Vec<Bytes>, InputError> {
+        match self.file().filter(|_| collective.counts_by_pair()) {
+            Some(path) => list::read(&read_text(path)?, &path.display().to_string(), Some(ranks)),
+            None => self.sizes(ranks, size, element, seed),
+        }
+    }
+
     /// The sizes as listed, or one drawn for each rank in whole elements.
     pub fn sizes(
         &self,
@@ -75,7 +91,7 @@ impl Counts {
         let in_elements = |share: f64| element * (share * size.0 as f64 / element.0 as f64).round() as u64;
         Ok(match self.0 {
             Source::List(ref sizes) => sizes.clone(),
-            Source::File(ref path) => list::read(&read_text(path)?, &path.display().to_string(), ranks)?,
+            Source::File(ref path) => list::read(&read_text(path)?, &path.display().to_string(), None)?,
             Source::Drawn(Shape::LogNormal { sigma }) => {
                 let share = |normal: f64| libm::exp(sigma * normal - sigma * sigma / 2.0);
                 stratified_normals(ranks, seed).into_iter().map(share).map(in_elements).collect()
