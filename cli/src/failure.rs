@@ -45,7 +45,7 @@ impl From<io::Error> for Failure {
 /// If it `is_strict`, a program that has completed fails by being erroneous.
 pub(crate) fn exit_status(outcome: &Outcome, is_strict: bool) -> ExitCode {
     ExitCode::from(match outcome.verdict {
-        Verdict::Completed if is_strict && outcome.warnings.iter().any(|warning| warning.is_erroneous()) => 7,
+        Verdict::Completed if is_strict && outcome.is_erroneous() => 7,
         Verdict::Completed => 0,
         Verdict::Hang => 3,
         Verdict::WrongData => 5,

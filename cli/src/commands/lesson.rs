@@ -215,7 +215,7 @@ impl Class<'_> {
 
     fn run_alone(&self, variant: &Variant) -> Result<ExitCode, Failure> {
         let mut scenario = self.scenario(variant)?;
-        let found = self.args.explore.search(&mut scenario, self.context)?;
+        let found = self.args.explore.search(&mut scenario, self.args.outputs.strict, self.context)?;
         let mut simulation = self.simulate(scenario)?;
         files::announce(&self.write((variant, &mut simulation), &[])?);
         if !self.context.json {
@@ -251,7 +251,7 @@ impl Class<'_> {
         let over_seeds = |runs| {
             let mut from_zero = self.scenario(variant)?;
             from_zero.seed = Some(0);
-            explore::over_seeds(&from_zero, runs, &self.context.registry)
+            explore::over_seeds(&from_zero, runs, false, &self.context.registry)
         };
         let seeds = variant.seeds.map(over_seeds).transpose()?;
         output::print(text::run(&self.captioned(variant)?, simulation, seeds.as_ref()))

@@ -43,7 +43,7 @@ pub(crate) struct Args {
 pub(super) fn run(args: Args, context: &Context) -> Result<ExitCode, Failure> {
     let mut scenario = args.options.scenario(&args.workload)?;
     args.outputs.check(&scenario)?;
-    let found = args.explore.search(&mut scenario, context)?;
+    let found = args.explore.search(&mut scenario, args.outputs.strict, context)?;
     let mut simulation = args.outputs.simulate(scenario, context)?;
     files::announce(&args.outputs.write(&mut simulation, run_page)?);
     show(&simulation, found.as_ref(), context)

@@ -34,13 +34,14 @@ impl Explore {
     pub(crate) fn search(
         &self,
         scenario: &mut Scenario,
+        is_strict: bool,
         context: &Context,
     ) -> Result<Option<Found>, Failure> {
         let Some(runs) = self.explore else { return Ok(None) };
         let shuffled = explore::shuffled(scenario);
         let exploration =
-            context.on_threads(|| Ok(explore::over_seeds(&shuffled, runs, &context.registry)?))?;
-        let matches = explore::over_matches(scenario, runs, &context.registry)?;
+            context.on_threads(|| Ok(explore::over_seeds(&shuffled, runs, is_strict, &context.registry)?))?;
+        let matches = explore::over_matches(scenario, runs, is_strict, &context.registry)?;
         let settings = if let Some(seed) = exploration.failing_seed {
             *scenario = shuffled;
             scenario.seed = Some(seed);

@@ -51,7 +51,7 @@ pub(crate) struct Outputs {
     record_compute: Option<PathBuf>,
     /// Exit with status 7 if the program completes with a warning that it is erroneous
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]

@@ -22,9 +22,13 @@ pub(crate) fn exploration(Found { exploration, matches, replay }: &Found) -> Str
 
 /// `7 of 100 seeds failed, or 7.0% (93 completed, 7 hang); the first is seed 3`.
 pub(crate) fn tally(exploration: &Exploration) -> String {
-    let Exploration { runs, failures, verdicts, .. } = exploration;
+    let Exploration { runs, failures, erroneous, verdicts, .. } = exploration;
     let Some(seed) = exploration.failing_seed else {
-        return format!("{} without a failure, which is evidence and no proof", count(*runs, "seed"));
+        let rest = match erroneous {
+            0 => "which is evidence and no proof".to_owned(),
+            _ => format!("but {erroneous} with a warning that --strict takes for one"),
+        };
+        return format!("{} without a failure, {rest}", count(*runs, "seed"));
     };
     let share = 100.0 * f64::from(*failures) / f64::from(*runs);
     format!(

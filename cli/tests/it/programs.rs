@@ -488,3 +488,29 @@ fn one_odd_call_does_not_decide_the_rule_for_the_many_beside_it() {
     let gain = &desk.json("tune t.c --ranks 16 --ranks-per-node 4 --out rules.conf")["program"][0];
     assert!(gain["before_ns"].as_f64().unwrap() > 1.3 * gain["after_ns"].as_f64().unwrap(), "{gain}");
 }
+
+#[test]
+fn a_put_may_take_its_data_from_the_window_only_where_no_other_writes() {
+    for (from, status) in [(0, 7), (1, 0)] {
+        let desk = Desk::with_program(&format!(
+            "int *cells; MPI_Win w; MPI_Win_allocate(8, 4, MPI_INFO_NULL, W, &cells, &w); MPI_Win_fence(0, w);
+             MPI_Put(cells + {from}, 1, MPI_INT, (rank + 1) % size, 0, 1, MPI_INT, w); MPI_Win_fence(0, w); MPI_Win_free(&w);"
+        ));
+        assert_eq!(desk.run("run t.c --ranks 3 --strict").status.code(), Some(status));
+    }
+}
+
+#[test]
+fn under_strict_a_seed_that_shows_an_erroneous_program_fails_the_search() {
+    let desk = Desk::new();
+    desk.write(
+        "race.lua",
+        "if rank > 0 then mpi.send(0, 8) elseif mpi.recv(mpi.ANY_SOURCE, 8).source == 1 then mpi.recv(2, 8) end",
+    );
+    desk.succeed("run race.lua --ranks 3 --strict");
+    assert!(desk.succeed("run race.lua --ranks 3 --explore 20").contains("--strict"));
+    let found = desk.run("run race.lua --ranks 3 --explore 20 --strict");
+    assert!(
+        found.status.code() == Some(7) && String::from_utf8_lossy(&found.stdout).contains("--shuffle --seed")
+    );
+}

@@ -19,11 +19,11 @@ pub struct Matchings {
     pub tried: u32,
     /// Whether there is no other.
     pub complete: bool,
-    /// How many did not complete.
+    /// How many did not complete, or in a strict search were erroneous.
     pub failures: u32,
     /// How many ended in each way.
     pub verdicts: BTreeMap<Verdict, u32>,
-    /// The setting `matches` of the first that did not complete.
+    /// The setting `matches` of the first that failed.
     pub failing: Option<String>,
 }
 
@@ -49,6 +49,7 @@ impl Fork {
 pub fn over_matches(
     scenario: &Scenario,
     runs: u32,
+    is_strict: bool,
     registry: &Arc<Registry>,
 ) -> Result<Option<Matchings>, InputError> {
     let mut run = scenario.prepare(registry)?;
@@ -60,6 +61,7 @@ pub fn over_matches(
         let given = path.len();
         run.job.matches = Some(path.iter().map(Fork::pick).collect());
         let outcome = run.simulate()?;
+        let has_failed = outcome.verdict != Verdict::Completed || is_strict && outcome.is_erroneous();
         let Some(matching) = outcome.matching.filter(|matching| given + matching.choices.len() > 0) else {
             return Ok(None);
         };
@@ -68,7 +70,7 @@ pub fn over_matches(
             && !matching.is_cut
             && !matches!(outcome.verdict, Verdict::Abort | Verdict::BudgetExceeded);
         if !matching.is_dead_end {
-            found.add(outcome.verdict, &path[..given.max(1)]);
+            found.add(outcome.verdict, has_failed, &path[..given.max(1)]);
         }
         while path.pop_if(|fork| fork.is_exhausted()).is_some() {}
         let Some(last) = path.last_mut() else {
@@ -94,10 +96,10 @@ fn follow(path: &mut Vec<Fork>, choices: &[Choice]) -> bool {
 }
 
 impl Matchings {
-    fn add(&mut self, verdict: Verdict, path: &[Fork]) {
+    fn add(&mut self, verdict: Verdict, has_failed: bool, path: &[Fork]) {
         self.tried += 1;
         *self.verdicts.entry(verdict).or_default() += 1;
-        if verdict != Verdict::Completed {
+        if has_failed {
             self.failures += 1;
             let word = |fork: &Fork| match fork.pick() {
                 Pick::From(sender) => sender.to_string(),

@@ -27,11 +27,13 @@ pub struct Exploration {
     pub first_seed: u64,
     /// The number of seeds.
     pub runs: u32,
-    /// How many runs did not complete.
+    /// How many runs did not complete, or in a strict search were erroneous.
     pub failures: u32,
+    /// How many completed, with a warning that the program is erroneous.
+    pub erroneous: u32,
     /// How many ended in each way.
     pub verdicts: BTreeMap<Verdict, u32>,
-    /// The seed of the first run that did not complete. One that proved a failure goes before one that only
+    /// The seed of the first run that failed. One that proved a failure goes before one that only
     /// ran out of budget.
     pub failing_seed: Option<u64>,
 }
@@ -42,10 +44,12 @@ pub fn shuffled(scenario: &Scenario) -> Scenario {
     Scenario { shuffle: Some(true), ..scenario.clone() }
 }
 
-/// Runs `scenario` under `runs` seeds from its own on, in parallel. Setting a seed replays its run.
+/// Runs `scenario` under `runs` seeds from its own on, in parallel. Setting a seed replays its run. If the search
+/// `is_strict`, an erroneous program fails even if it completes.
 pub fn over_seeds(
     scenario: &Scenario,
     runs: u32,
+    is_strict: bool,
     registry: &Arc<Registry>,
 ) -> Result<Exploration, InputError> {
     if !(1..=MOST_SEEDS).contains(&runs) {
@@ -57,16 +61,24 @@ pub fn over_seeds(
     let admission = Admission::new(None);
     let verdict_of = |run| {
         let scenario = Scenario { seed: Some(seed(run)), ..scenario.clone() };
-        admission.simulate(&scenario.prepare(registry)?).map(|outcome| outcome.verdict)
+        admission
+            .simulate(&scenario.prepare(registry)?)
+            .map(|outcome| (outcome.verdict, outcome.is_erroneous()))
     };
     // Bad input shows in the first run, before all the others are begun.
     let mut ends = vec![Ok(verdict_of(0)?)];
     ends.par_extend((1..runs).into_par_iter().map(verdict_of));
     let ends = ends.into_iter().collect::<Result<Vec<_>, _>>()?;
     let mut verdicts = BTreeMap::new();
-    ends.iter().for_each(|&verdict| *verdicts.entry(verdict).or_default() += 1);
-    let failed = ends.iter().zip(0..).filter(|(verdict, _)| **verdict != Verdict::Completed);
-    let first = failed.clone().min_by_key(|(verdict, _)| **verdict == Verdict::BudgetExceeded);
+    ends.iter().for_each(|&(verdict, _)| *verdicts.entry(verdict).or_default() += 1);
+    let erroneous = ends.iter().filter(|(_, is_erroneous)| *is_erroneous).count() as u32;
+    let has_failed = |&(verdict, is_erroneous): &(Verdict, bool)| {
+        verdict != Verdict::Completed || is_strict && is_erroneous
+    };
+    let failed = ends.iter().zip(0..).filter(|(end, _)| has_failed(end));
+    let first = failed.clone().min_by_key(|((verdict, _), _)| {
+        (*verdict == Verdict::BudgetExceeded, *verdict == Verdict::Completed)
+    });
     let failing_seed = first.map(|(_, run)| seed(run));
-    Ok(Exploration { first_seed, runs, failures: failed.count() as u32, verdicts, failing_seed })
+    Ok(Exploration { first_seed, runs, failures: failed.count() as u32, erroneous, verdicts, failing_seed })
 }

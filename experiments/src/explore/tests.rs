@@ -24,7 +24,7 @@ fn verdict(scenario: &Scenario) -> Verdict {
 fn a_race_is_found_and_its_seed_replays_it() {
     with_program(RACE, |scenario| {
         assert_eq!(verdict(&scenario), Verdict::Completed);
-        let found = over_seeds(&shuffled(&scenario), 40, &Arc::default()).unwrap();
+        let found = over_seeds(&shuffled(&scenario), 40, false, &Arc::default()).unwrap();
         assert!((1..40).contains(&found.failures), "{found:?}");
         assert_eq!(found.verdicts[&Verdict::Hang], found.failures);
         let replay = |seed| verdict(&Scenario { seed: Some(seed), ..shuffled(&scenario) });
@@ -37,7 +37,7 @@ fn a_race_is_found_and_its_seed_replays_it() {
 #[test]
 fn a_correct_program_survives_every_order() {
     with_program(&RACE.replace("recv(2,", "recv(mpi.ANY_SOURCE,"), |scenario| {
-        let found = over_seeds(&shuffled(&scenario), 40, &Arc::default()).unwrap();
+        let found = over_seeds(&shuffled(&scenario), 40, false, &Arc::default()).unwrap();
         assert_eq!((found.failures, found.failing_seed), (0, None));
     });
 }
@@ -46,7 +46,7 @@ fn a_correct_program_survives_every_order() {
 fn a_count_out_of_range_is_refused() {
     for runs in [0, MOST_SEEDS + 1] {
         assert!(
-            over_seeds(&Scenario::default(), runs, &Arc::default())
+            over_seeds(&Scenario::default(), runs, false, &Arc::default())
                 .unwrap_err()
                 .to_string()
                 .contains("seeds")
@@ -56,7 +56,7 @@ fn a_count_out_of_range_is_refused() {
 
 fn matchings(text: &str, ranks: u32, runs: u32) -> Option<Matchings> {
     with_program(text, |scenario| {
-        over_matches(&Scenario { ranks: Some(ranks), ..scenario }, runs, &Arc::default()).unwrap()
+        over_matches(&Scenario { ranks: Some(ranks), ..scenario }, runs, false, &Arc::default()).unwrap()
     })
 }
 
@@ -66,7 +66,7 @@ fn a_matching_that_no_delay_brings_about_is_found_and_replayed() {
     let found = matchings(&race, 3, 10).unwrap();
     assert_eq!((found.tried, found.failures, found.complete), (2, 1, true));
     with_program(&race, |scenario| {
-        assert_eq!(over_seeds(&shuffled(&scenario), 20, &Arc::default()).unwrap().failures, 0);
+        assert_eq!(over_seeds(&shuffled(&scenario), 20, false, &Arc::default()).unwrap().failures, 0);
         let run = |matches| Scenario { matches, ..scenario.clone() }.prepare(&Arc::default())?.simulate();
         let outcome = run(found.failing).unwrap();
         let cause = outcome.causes.last().unwrap();

@@ -146,7 +146,8 @@ fn the_named_barrier_fails_under_some_seeds_only() {
     let lesson = Lesson::find("barrier-id-mismatch").unwrap();
     let files = lesson.unpack().unwrap();
     let found =
-        explore::over_seeds(&files.scenario(&lesson.variants[0]).unwrap(), 60, &Arc::default()).unwrap();
+        explore::over_seeds(&files.scenario(&lesson.variants[0]).unwrap(), 60, false, &Arc::default())
+            .unwrap();
     // Of 480 messages each is damaged with a chance of 1 in 2,000, which spoils 21% of the runs.
     assert!((4..=24).contains(&found.failures), "{found:?}");
 }

@@ -138,6 +138,11 @@ impl MpiError {
 }
 
 impl Outcome {
+    /// Whether it has completed, with a warning that MPI does not allow what the program does.
+    pub fn is_erroneous(&self) -> bool {
+        self.verdict == Verdict::Completed && self.warnings.iter().any(Finding::is_erroneous)
+    }
+
     /// The links that an outcome names unless all were asked for.
     pub const BUSIEST_LINKS: usize = 5;
 

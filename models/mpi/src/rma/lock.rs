@@ -109,7 +109,12 @@ impl Window {
         let holds = |&holder: &u32| {
             holder != self.position() && self.shared.member(holder).access.lock_on(target).is_some()
         };
-        if let Some(holder) = holder.filter(holds) {
+        let conflicts = |&other: &u32| {
+            let held = self.shared.member(other).access.lock_on(target);
+            held.is_some_and(|held| [held.kind, kind].contains(&LockKind::Exclusive))
+        };
+        let unannounced = self.shared.member(target).unannounced_locker.replace(self.position());
+        if let Some(holder) = holder.into_iter().chain(unannounced.filter(conflicts)).find(holds) {
             self.warn_of_assertion(Asserts::NO_CHECK, || {
                 format!("rank {} holds that lock", self.shared.rank(holder))
             });

@@ -110,6 +110,11 @@ impl Window {
         self.access_own("own store before its call", Use::Write, range, true);
     }
 
+    /// The operation that the rank is about to make takes its data from `range` of the rank's own memory.
+    pub fn note_origin_buffer(&self, range: Range<Bytes>) {
+        self.access_own("origin buffer", Use::Read, range, false);
+    }
+
     fn access_own(&self, call: &'static str, usage: Use, range: Range<Bytes>, is_found_late: bool) {
         let (origin, began) = (self.position(), self.shared.order.now());
         let CallAt { line, time, .. } = self.comm.current_call();

@@ -49,7 +49,7 @@ impl Shared {
         self.reply(kernel, request.back(), Message::Answer { id, value, bytes: Bytes::ZERO });
     }
 
-    /// Sends a message that stands for retries which were left out. It costs no CPU to send, and does not count.
+    /// Sends a message that stands for retries which were left out, or for the end of a rendezvous. It costs no CPU to send, and does not count.
     pub(super) fn hint(self: &Rc<Self>, kernel: &mut Kernel, from: u32, to: u32, message: Message) {
         self.transmit(kernel, Leg { from, to, counted: false }, (Agent::Hardware, Time::ZERO), message);
     }
@@ -185,6 +185,14 @@ impl Shared {
             let answer = Message::Answer { id: transfer.id, value: old, bytes: transfer.inbound() };
             return self.transmit(kernel, leg.back(), (agent, turn), answer);
         }
+        if self.is_read_in_place(kernel, leg.from, leg.to, transfer) {
+            self.hint(
+                kernel,
+                leg.to,
+                leg.from,
+                Message::Answer { id: transfer.id, value: 0, bytes: Bytes::ZERO },
+            );
+        }
         self.member(leg.to).inflow.entry(leg.from).or_default().taken += 1;
         self.release_signal(kernel, leg);
     }
@@ -280,6 +288,13 @@ impl Shared {
         }
     }
 
+    /// Whether the data of a write stays in the origin's buffer until the target has taken it, as that of a rendezvous does.
+    fn is_read_in_place(&self, kernel: &Kernel, origin: u32, target: u32, transfer: Transfer) -> bool {
+        let within_node = self.share_a_node(kernel, origin, target);
+        let is_copied_by_origin = within_node && self.agent(kernel, origin, target) == Agent::Hardware;
+        !is_copied_by_origin && transfer.bytes > kernel.nodes.eager_limit(within_node)
+    }
+
     /// Sends an operation to a target that the origin may reach.
     pub(super) fn launch(self: &Rc<Self>, kernel: &mut Kernel, origin: u32, target: u32, transfer: Transfer) {
         let Transfer { id, offset, bytes, action, line, time, .. } = transfer;
@@ -287,13 +302,12 @@ impl Shared {
             Some(payload) => (payload.call, payload.ranges.clone()),
             None => (action.call(), std::iter::once(offset..offset + bytes).collect()),
         };
-        let within_node = self.share_a_node(kernel, origin, target);
         let is_answered = transfer.is_answered(self.agent(kernel, origin, target));
-        let is_copied = !is_answered || within_node || bytes <= kernel.nodes.eager_limit(false);
+        let is_copied = !self.is_read_in_place(kernel, origin, target, transfer);
         let mut member = self.member(origin);
         let outstanding = &mut member.outstanding;
         *outstanding.unflushed.entry(target).or_default() += u64::from(!is_answered);
-        if !is_answered {
+        if !is_answered && is_copied {
             outstanding.unanswered.remove(&(target, id));
         }
         if action.fetches() {

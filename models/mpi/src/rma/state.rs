@@ -103,6 +103,8 @@ pub(super) struct Member {
     pub fences: u64,
     /// Whether it has stored into its own memory since the last synchronisation.
     pub stored: bool,
+    /// The member that has last locked it under `MPI_MODE_NOCHECK`.
+    pub unannounced_locker: Option<u32>,
     /// The epoch in which it has promised that nobody writes to it.
     pub forbids_puts: Option<Scope>,
     pub access: AccessEpoch,

@@ -23,6 +23,8 @@ wire! {
         Sync,
         /// The rank has stored to these bytes of its own memory, in the epoch that its next call is to end.
         Stored { stretches: Vec<Stretch> },
+        /// The next access takes its operand from these bytes of the rank's own memory.
+        Operand { stretches: Vec<Stretch> },
         /// Starts an access with the buffer at the address `origin`.
         ///
         /// What it fetches comes as the left operand of a [`Combine`](crate::Order::Combine) for `callback`.

@@ -150,10 +150,10 @@ impl Session {
             }
             WindowCall::Stored { stretches } => {
                 window.note_unseen_store();
-                for Stretch { offset, length } in stretches.into_iter().filter(|stretch| stretch.length > 0) {
-                    let start = offset.unsigned_abs();
-                    window.note_store(Bytes(start)..Bytes(start.saturating_add(length)));
-                }
+                ranges_of(stretches).for_each(|range| window.note_store(range));
+            }
+            WindowCall::Operand { stretches } => {
+                ranges_of(stretches).for_each(|range| window.note_origin_buffer(range))
             }
             WindowCall::Access { target, displacement, origin, access, callback, request } => {
                 let len =
@@ -207,4 +207,11 @@ impl Session {
         });
         window.transfer(position, Payload { call: self.site.function, effect, ranges, arrive }).await
     }
+}
+
+fn ranges_of(stretches: Vec<Stretch>) -> impl Iterator<Item = std::ops::Range<Bytes>> {
+    let range = |Stretch { offset, length }| {
+        Bytes(offset.unsigned_abs())..Bytes(offset.unsigned_abs().saturating_add(length))
+    };
+    stretches.into_iter().filter(|stretch| stretch.length > 0).map(range)
 }

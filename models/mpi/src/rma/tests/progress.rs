@@ -45,3 +45,17 @@ fn the_chosen_component_decides_on_one_node() {
         "no_effect",
     );
 }
+
+#[test]
+fn a_large_put_keeps_its_buffer_until_the_target_has_taken_it() {
+    use crate::rma::Component::*;
+    for job in [
+        on_fabric(2, "tcp"),
+        Job { one_sided: Pt2pt, ..one_node(2) },
+        Job { one_sided: Ch4ActiveMessages, ..job(2) },
+    ] {
+        let origin =
+            "lock 1 shared; flush 1; barrier; compute 1ms; put 1 0 1048576; flush_local 1; report; unlock 1";
+        assert!(reported(&play(&job, &[origin, "barrier; compute 1s"])) > Time::from_ms(1000));
+    }
+}

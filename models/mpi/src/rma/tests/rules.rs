@@ -176,3 +176,10 @@ fn names_are_read_as_people_type_them() {
     assert_eq!(" No-Op".parse::<Op>().unwrap(), Op::Keep);
     assert!("nochek".parse::<Asserts>().unwrap_err().to_string().contains("nocheck"));
 }
+
+#[test]
+fn locks_that_nobody_announces_may_still_not_exclude_each_other() {
+    let both = |kind| play(&job(2), &[&format!("lock 0 {kind} !nocheck; barrier; unlock 0")]);
+    finding(&both("exclusive").warnings, "false_assertion");
+    assert_clean(&both("shared"));
+}

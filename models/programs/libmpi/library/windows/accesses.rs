@@ -2,9 +2,12 @@
 
 use std::{cell::Cell, ops::ControlFlow, rc::Rc};
 
-use collsim_protocol::{Access, Action, Operator, Stretch, WindowCall};
+use collsim_protocol::{Access, Action, Call, Operator, Stretch, WindowCall};
 
-use super::window::{Flavour, Window};
+use super::{
+    stores::Epoch,
+    window::{Flavour, Window},
+};
 use crate::{
     datatypes::{Datatype, Family, Region},
     error::{Result, warn},
@@ -64,20 +67,33 @@ impl Target {
         warn("type_mismatch", text, "give the origin and the target the same types and counts");
         Ok(origin)
     }
+}
 
-    /// The stretches of its first `bytes`.
-    fn stretches(&self, mut bytes: u64) -> Vec<Stretch> {
-        let mut stretches = Vec::<Stretch>::new();
-        self.region.visit(|address, length| {
-            let (offset, length) = (address.0 as i64, bytes.min(length as u64));
-            match stretches.last_mut() {
-                Some(last) if last.offset + last.length as i64 == offset => last.length += length,
-                _ => stretches.push(Stretch { offset, length }),
-            }
-            bytes -= length;
-            if bytes == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-        stretches
+/// The stretches of the first `bytes` of `region`, counted from `base`.
+fn stretches(region: &Region, mut bytes: u64, base: i64) -> Vec<Stretch> {
+    let mut stretches = Vec::<Stretch>::new();
+    region.visit(|address, length| {
+        let (offset, length) = (address.0 as i64 - base, bytes.min(length as u64));
+        match stretches.last_mut() {
+            Some(last) if last.offset + last.length as i64 == offset => last.length += length,
+            _ => stretches.push(Stretch { offset, length }),
+        }
+        bytes -= length;
+        if bytes == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    stretches
+}
+
+impl Window {
+    /// An operand in the window's own memory is read at some time in the epoch, so nobody may write there.
+    fn tell_operand(&self, operand: &Region, bytes: u64) {
+        let [base, size] = [0, 1].map(|attribute| self.numbers[attribute].get() as i64);
+        let is_watched = matches!(self.memory.stores.borrow().epoch(), Some(Epoch::Fence | Epoch::Post));
+        if is_watched && (base..base + size).contains(&(operand.start() as i64)) {
+            let mut stretches = stretches(operand, bytes, base);
+            stretches.retain(|stretch| stretch.offset >= 0);
+            channel::queue(Call::Window { window: self.number, call: WindowCall::Operand { stretches } });
+        }
     }
 }
 
@@ -130,10 +146,11 @@ impl Order {
         let bytes = operands.iter().chain(&result).map(Region::size).fold(target.region.size(), u64::min);
         let mut data = Vec::new();
         for (operand, count) in operands.iter().zip(1..) {
+            window.tell_operand(operand, bytes);
             operand.pack_into(&mut data);
             data.truncate(count * bytes as usize);
         }
-        let access = Access { stretches: target.stretches(bytes), action, data };
+        let access = Access { stretches: stretches(&target.region, bytes, 0), action, data };
         let mut lent: Vec<_> =
             operands.iter().filter_map(|operand| Loan::new(operand, Use::Read, false)).collect();
         let origin = operands.first().or(result.as_ref()).map_or(0, Region::start);
