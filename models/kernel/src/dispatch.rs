@@ -95,5 +95,11 @@ pub fn most_open(kernel: &Kernel) -> u64 {
 
 /// The calls and messages of a run that has ended, if they were recorded.
 pub fn take_timeline(kernel: &mut Kernel) -> Option<Timeline> {
-    kernel.observer.take_timeline(kernel.protocol.messages())
+    let mut timeline = kernel.observer.take_timeline(kernel.protocol.messages())?;
+    if let Some(faults) = kernel.faults.injector().filter(|faults| !faults.stoppages.is_empty()) {
+        // A rank's clock may have run ahead of its crash.
+        let crash = |rank| faults.stoppages.get(&rank).and_then(|_| faults.crash_time(rank));
+        timeline.cut_each(|rank| crash(rank).unwrap_or(Time::NEVER));
+    }
+    Some(timeline)
 }

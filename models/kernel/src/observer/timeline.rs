@@ -109,19 +109,24 @@ pub struct Timeline {
 impl Timeline {
     /// Leaves out what lies after `end`. A rank's clock may run past the time at which its run is stopped.
     pub fn cut_at(&mut self, end: Time) {
-        let cut = |time: &mut Option<Time>| *time = time.filter(|&time| time <= end);
         self.annotations.cut_at(end);
-        self.calls.retain(|call| call.start <= end);
-        self.calls.iter_mut().for_each(|call| cut(&mut call.end));
-        self.steps.retain(|step| step.start <= end);
-        self.steps.iter_mut().for_each(|step| step.end = step.end.min(end));
-        self.work.retain(|work| work.start <= end);
-        self.work.iter_mut().for_each(|work| work.end = work.end.min(end));
-        self.messages.retain(|message| message.sent <= end);
-        for message in &mut self.messages {
-            [&mut message.received, &mut message.arrived, &mut message.cleared].into_iter().for_each(cut);
+        self.cut_each(|_| end);
+    }
+
+    /// The same with an end for each rank, such as the time of its crash.
+    pub(crate) fn cut_each(&mut self, end: impl Fn(Rank) -> Time) {
+        let cut = |time: &mut Option<Time>, rank| *time = time.filter(|&time| time <= end(rank));
+        self.calls.retain(|call| call.start <= end(call.rank));
+        self.calls.iter_mut().for_each(|call| cut(&mut call.end, call.rank));
+        self.steps.retain(|step| step.start <= end(step.rank));
+        self.steps.iter_mut().for_each(|step| step.end = step.end.min(end(step.rank)));
+        self.work.retain(|work| work.start <= end(work.rank));
+        self.work.iter_mut().for_each(|work| work.end = work.end.min(end(work.rank)));
+        self.messages.retain(|message| message.sent <= end(message.from));
+        for MessageSpan { to, received, arrived, cleared, .. } in &mut self.messages {
+            [received, arrived, cleared].into_iter().for_each(|time| cut(time, *to));
         }
-        self.last_active.iter_mut().for_each(|time| *time = end.min(*time));
+        (0..).zip(&mut self.last_active).for_each(|(rank, time)| *time = end(Rank(rank)).min(*time));
     }
 }
 

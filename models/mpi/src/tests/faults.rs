@@ -360,3 +360,13 @@ fn work_among_noise_and_turns_takes_as_long_however_it_is_cut() {
     });
     assert!(whole == cut && (whole.as_secs_f64() * 0.75 / 4.0 - 1.0).abs() < 0.05, "{whole} {cut}");
 }
+
+#[test]
+fn a_timeline_shows_nothing_of_a_rank_after_its_crash() {
+    let mut job = with_faults(job(8), &[r#"CrashRank(ranks: 3, at: "100us", mode: Silent)"#]);
+    job.detail.timeline = true;
+    let timeline = collective(job, Collective::Allreduce, "rabenseifner", 1 << 20).timeline.unwrap();
+    let worked = timeline.work.iter().filter(|work| work.rank == Rank(3)).map(|work| work.end).max();
+    assert_eq!([worked, Some(timeline.last_active[3])], [Some(Time::from_us(100)); 2]);
+    assert!(timeline.messages.iter().all(|message| message.from != Rank(3)));
+}
