@@ -4,11 +4,7 @@ use std::{fs::File, io::Read, path::Path};
 
 use collsim_experiments::results::Results;
 use collsim_input::from_ron_file;
-use collsim_models::{
-    Fabric, Library,
-    compiled::TIMES_HEADING,
-    selection::{Selection, is_mca_parameters},
-};
+use collsim_models::{Fabric, compiled::TIMES_HEADING};
 use collsim_topologies::TopologySpec;
 
 /// Every mark of a kind stands within this many bytes of a file's start.
@@ -48,7 +44,7 @@ impl FileKind {
             Self::Summary => "summary of a sweep",
             Self::Topology => "topology in RON",
             Self::Trace => "trace for Perfetto",
-            Self::Tuning => "tuning file",
+            Self::Tuning => "tuning file by collsim",
         }
     }
 
@@ -78,21 +74,18 @@ impl FileKind {
             Self::Summary => first.contains("median_ns"),
             Self::Topology => matches!(from_ron_file(path), Ok(TopologySpec::Graph(_))),
             Self::Trace => first.starts_with('{') && text.contains("\"traceEvents\""),
-            // Open MPI's reader takes notes, or a list of counts that begins with 0, for a file without rules.
-            Self::Tuning => {
-                let has_no_rules = first.is_empty() || first.starts_with('0');
-                let is_read = |&library: &Library| Selection::with_tuning(library, path).is_ok();
-                let is_whole = (!has_no_rules || text.contains("collsim"))
-                    && !is_mca_parameters(text.trim_start_matches('\u{feff}'));
-                // A job script may set Intel MPI's variables too.
-                let is_script =
-                    text.contains("I_MPI_ADJUST_") && !text.contains("Intel MPI, written by collsim.");
-                text.starts_with("# Rules for han in Open MPI 5, written by collsim.")
-                    || text.starts_with("// Compositions for the ch4 device of MPICH")
-                    || is_whole && !is_script && Library::ALL.iter().any(is_read)
-            }
+            Self::Tuning => is_tuning_by_collsim(&text),
         }
     }
+}
+
+/// A site's own rules are work that no `tune` brings back. MPICH's selection file is known by its exact layout.
+fn is_tuning_by_collsim(text: &str) -> bool {
+    let is_remark = |line: &&str| line.starts_with('#') || line.starts_with("//");
+    let body = text.lines().skip_while(is_remark).collect::<Vec<_>>().join("\n");
+    let is_laid_out = |json: serde_json::Value| format!("{json:#}") == body.trim_end();
+    text.lines().take_while(is_remark).any(|line| line.contains(", written by collsim."))
+        || body.contains("\"collective=") && serde_json::from_str(&body).is_ok_and(is_laid_out)
 }
 
 /// Papers, photographs and drawings come in the same formats, so the format alone does not tell.

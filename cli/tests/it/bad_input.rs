@@ -166,8 +166,19 @@ fn every_output_replaces_its_own_kind_and_no_other() {
         ("plot study --out", "pdf"),
     ];
     let (experiment, manifest) = (desk.read("ready/epochs.ron"), desk.read("study/manifest.json"));
-    let others =
-        [&experiment, &manifest, "# notes\n", "0 8 16\n", "%PDF-1.5\n", "<svg />", "<!DOCTYPE html>\n"];
+    let own_rules =
+        ["1\n2\n1\n1\n1\n0 4 0 0\n", r#"{"collective=bcast": {"algorithm=MPIR_Bcast_intra_binomial": {}}}"#];
+    let others = [
+        &experiment,
+        &manifest,
+        own_rules[0],
+        own_rules[1],
+        "# notes\n",
+        "0 8 16\n",
+        "%PDF-1.5\n",
+        "<svg />",
+        "<!DOCTYPE html>\n",
+    ];
     for (number, (command, extension)) in commands.into_iter().enumerate() {
         let name = format!("{number}.{extension}");
         let line = format!("{command} {name}");

@@ -155,6 +155,8 @@ pub(crate) struct Records {
     pub start: Start,
     /// The steps that did not run to their end.
     pub unfinished: Vec<String>,
+    /// The settings of the library's collectives that all launches have inherited, as `name=value`.
+    pub settings: Vec<String>,
 }
 
 impl Records {
@@ -188,7 +190,8 @@ impl Records {
                 .at(folder.display())
                 .fix("run its run.sh on the cluster, and bring back the folder `results` that it fills")
         })?;
-        Ok(Self { by_step, start, unfinished })
+        let settings = read_text(&folder.join("results/settings.txt")).unwrap_or_default();
+        Ok(Self { by_step, start, unfinished, settings: settings.lines().map(str::to_owned).collect() })
     }
 
     pub(crate) fn of(&self, step: &str) -> Option<&Record> {

@@ -28,6 +28,11 @@ command -v "${mpirun[0]}" >/dev/null || { echo "there is no ${mpirun[0]}: load t
 launcher=$("${mpirun[0]}" --version 2>&1)
 mkdir -p results programs || exit 1
 env | grep -E '^(OMPI_MCA_coll|MPIR_CVAR_.*(COLL|ALGORITHM)|I_MPI_ADJUST)' >results/settings.txt
+# Open MPI's site and user may have set them in files too.
+ompi_info=$(dirname -- "$(command -v "${mpirun[0]}")")/ompi_info
+[[ $launcher == *"Open MPI"* || $launcher == *OpenRTE* ]] &&
+  timeout 60 "$ompi_info" --param coll tuned --level 9 --parsable 2>/dev/null |
+  sed -n 's/^mca:coll:tuned:param:\([a-z_]*\):source:file (\(.*\))$/\1=(in \2)/p' >>results/settings.txt
 unfinished=0
 
 # build PROGRAM [SOURCE]

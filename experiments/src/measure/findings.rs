@@ -235,7 +235,7 @@ impl Findings {
             let how = "measure again with OMPI_MCA_coll=^hcoll,ucc to see what rules can reach";
             warn(true, format!("{rival} takes collectives, and collsim has no model of it; {how}"));
         }
-        let settings = text_of(&self.folder, "settings.txt").split_whitespace().collect::<Vec<_>>().join(" ");
+        let settings = records.settings.join(" ");
         warn(
             !settings.is_empty(),
             format!("the collectives ran under settings that are not simulated: {settings}"),

@@ -152,7 +152,7 @@ impl<'a> Heading<'a> {
             0
         } else if self.has(&["median", "p50"]) {
             1
-        } else if self.has(&["lat", "msg", "message"]) || self.lower.contains("latency") {
+        } else if self.has(&["lat"]) || self.lower.contains("latency") {
             2
         } else {
             3

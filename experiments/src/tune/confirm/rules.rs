@@ -38,6 +38,7 @@ pub fn tune_measured(
     let records = Records::read(folder, &id, &plan.steps)?;
     let here = |error: InputError| error.at(folder.display());
     check_origin(&plan, &records, &cases[0], &search.safety.absent).map_err(here)?;
+    check_settings(&plan, &records).map_err(here)?;
     let fields = search.fields(cases, algorithms)?;
     check_calls(&plan, &fields).map_err(here)?;
 
@@ -74,6 +75,23 @@ pub fn tune_measured(
         code,
     };
     Tuning::new(&search, &searched, Some(confirmation))
+}
+
+/// Under a site's own tuning, the launch without rules does not time the library's choice, and one with rules may not follow them.
+fn check_settings(plan: &Plan, records: &Records) -> Result<(), InputError> {
+    let steers = |setting: &&String| {
+        let name = setting.split('=').next().unwrap_or_default().to_lowercase();
+        let is_of = |planned: &PlannedCall| {
+            let collective = planned.call.collective;
+            name.contains(&format!("_{collective}_")) && name.ends_with("_algorithm")
+                || name == format!("i_mpi_adjust_{collective}")
+        };
+        name.ends_with("rules_filename") || name.ends_with("json_file") || plan.calls.iter().any(is_of)
+    };
+    records.settings.iter().find(steers).map_or(Ok(()), |setting| {
+        let error = InputError::new(format!("the job ran under {}, which chooses algorithms too", setting));
+        Err(error.fix("remove that setting and the folder `results`, and run the job again"))
+    })
 }
 
 /// Refuses results that are not of the library, the machine and the placement that are being tuned.

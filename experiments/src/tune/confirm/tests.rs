@@ -202,6 +202,11 @@ fn results_of_another_job_machine_or_library_are_refused() {
     cluster.run("Open MPI v5.0.3", |_, _, _| 2.0);
     assert_refused(&cluster, "another library");
     cluster.run(OPEN_MPI, |_, _, _| 2.0);
+    let settings = cluster.folder.path().join("results/settings.txt");
+    fs::write(&settings, "OMPI_MCA_coll_tuned_allgatherv_algorithm=3\n").unwrap();
+    assert_refused(&cluster, "chooses algorithms too");
+    fs::write(&settings, "OMPI_MCA_coll=^hcoll\nOMPI_MCA_coll_tuned_bcast_algorithm=3\n").unwrap();
+    cluster.tune().unwrap();
     cluster.cases[0].native.job.fabric.summary += ", measured on Chip 7";
     assert_refused(&cluster, "another machine: Chip 9");
     cluster.cases.remove(0);

@@ -74,6 +74,12 @@ impl Selection {
         if has_byte_order_mark(file) {
             source.warn(1, "save the file as plain ASCII before deploying it: it has a byte-order mark");
         }
+        if is_mca_parameters(&text) && std::fs::read(file).is_ok_and(|bytes| bytes.contains(&b'\r')) {
+            source.warn(
+                1,
+                "save the file with Unix line ends before deploying it: Open MPI would reject its values",
+            );
+        }
         Self::read(library, &text, Finder::Beside(file), source)
     }
 
@@ -156,7 +162,7 @@ impl Selection {
 }
 
 /// Whether `text` is an `mca-params.conf`, which may hold much that has nothing to do with tuning.
-pub fn is_mca_parameters(text: &str) -> bool {
+fn is_mca_parameters(text: &str) -> bool {
     openmpi::holds_parameters(text) && intel::assignments(text).next().is_none()
 }
 

@@ -11,7 +11,7 @@ use crate::collectives::selection::source::Source;
 const IGNORED: &str = "Intel MPI would ignore this variable";
 const ALL: RangeInclusive<u64> = 0..=u64::MAX;
 
-/// A variable and its value, as in `export NAME=VALUE`, `setenv NAME VALUE` or `-genv NAME VALUE`.
+/// A variable and its value, as in `export NAME=VALUE`, `setenv NAME VALUE` or `-genv NAME VALUE`. After `unset` it is empty.
 pub(in crate::collectives::selection) struct Assignment<'a> {
     line: usize,
     pub(in crate::collectives::selection) name: &'a str,
@@ -24,12 +24,17 @@ pub(in crate::collectives::selection) fn assignments(text: &str) -> impl Iterato
     text.lines().zip(1..).flat_map(|(text, line)| {
         let is_comment = |&(at, _): &(usize, &str)| at == 0 || text[..at].ends_with(char::is_whitespace);
         let code = &text[..text.match_indices('#').find(is_comment).map_or(text.len(), |(at, _)| at)];
+        let code = if code.split_whitespace().next() == Some("echo") { "" } else { code };
         code.match_indices(PREFIX).filter_map(move |(at, _)| assignment(&code[..at], &code[at..], line))
     })
 }
 
 fn assignment<'a>(before: &str, text: &'a str, line: usize) -> Option<Assignment<'a>> {
-    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
+    let (name, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()));
+    if before.trim_start().starts_with("unset") {
+        return Some(Assignment { line, name, value: "", is_cut: false });
+    }
     let takes_two_words =
         ["-genv", "-env", "setenv"].contains(&before.split_whitespace().next_back().unwrap_or(""));
     let rest = match rest.trim_start().strip_prefix('=') {
@@ -57,6 +62,16 @@ impl Settings {
                 .set(&assignment, source)
                 .map_err(|error| error.at(assignment.name).at_line(&source.name, assignment.line))?;
         }
+        for (_, line) in text
+            .lines()
+            .zip(1..)
+            .filter(|(text, _)| text.split('#').next().is_some_and(|code| code.contains("I_MPI_TUNING_BIN")))
+        {
+            source.warn(
+                line,
+                "collsim cannot read the file of I_MPI_TUNING_BIN, and simulates the job without it",
+            );
+        }
         let has_content = text.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#'));
         if has_content && assignments(text).next().is_none() {
             let fix = format!(
@@ -78,7 +93,11 @@ impl Settings {
         if is_cut {
             source.warn(line, "put the value in quotes: a shell ends the command at its first `;`");
         }
-        if let Some(collective) = named(name) {
+        if value.is_empty()
+            && let Some(collective) = name.strip_suffix("_KN_RADIX").and_then(named)
+        {
+            self.radixes.remove(&collective);
+        } else if let Some(collective) = named(name) {
             let rules = rules(Menu::of(self.library, collective), collective, value)?;
             if !Menu::of(self.library, collective).size.follows_size()
                 && rules.iter().any(|rule| rule.sizes != ALL)

@@ -39,20 +39,28 @@ fn is_name(word: &str) -> bool {
         && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
 }
 
-/// The names and values on a line: `name = value`, or any number of `--mca name value` and `-x name=value`.
+/// The names and values on a line: `name = value`, a shell's `export`, or any number of `--mca name value` and
+/// `-x name=value`, which may be those of a whole `mpirun` command.
 fn assignments(line: &str) -> Option<Vec<(&str, &str)>> {
-    if !line.starts_with('-') {
+    let (mut words, mut found) =
+        (line.split_whitespace().take_while(|word| !word.starts_with('#')), Vec::new());
+    let program = words.clone().next()?.rsplit('/').next()?;
+    let is_command = ["mpirun", "mpiexec"].iter().any(|launcher| program.split('.').next() == Some(launcher));
+    if let Some(exports) = words.clone().skip(1).map(|word| word.split_once('=')).collect::<Option<_>>()
+        && program == "export"
+    {
+        return Some(exports);
+    } else if !line.starts_with('-') && !is_command {
         let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
         return is_name(name.trim()).then(|| vec![(name.trim(), value.trim())]);
     }
-    let (mut words, mut found) =
-        (line.split_whitespace().take_while(|word| !word.starts_with('#')), Vec::new());
     while let Some(word) = words.next() {
         match word {
             "-mca" | "--mca" => found.push((words.next()?, words.next()?.trim_matches(['"', '\'']))),
             "-x" | "--x" => {
                 found.extend(words.next()?.split_once('=').filter(|(name, _)| name.starts_with(EXPORTED)))
             }
+            _ if is_command => {}
             _ => return None,
         }
     }

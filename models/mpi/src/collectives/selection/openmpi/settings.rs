@@ -21,8 +21,9 @@ use crate::collectives::{
     },
 };
 
-/// The defaults of `coll_tuned_init_chain_fanout`, `coll_tuned_priority` and `coll_han_priority`.
+/// The defaults of `coll_tuned_init_chain_fanout`, and of the priorities of three components.
 const FORCED_CHAINS: u32 = 4;
+const BASIC_PRIORITY: i32 = 10;
 const TUNED_PRIORITY: i32 = 30;
 const HAN_PRIORITY: i32 = 35;
 
@@ -188,6 +189,13 @@ fn components(library: Library, given: &mut McaParameters) -> Result<bool, Input
         }
     }
     let (han, tuned) = (given.integer("coll_han_priority")?, given.integer("coll_tuned_priority")?);
+    let basic = given.integer("coll_basic_priority")?.unwrap_or(BASIC_PRIORITY);
+    if has("basic") && tuned.unwrap_or(TUNED_PRIORITY) < basic {
+        let error = given
+            .source
+            .error(line, "`basic` would take the calls of `tuned`, and collsim has no model of that");
+        return Err(error.fix("keep coll_tuned_priority above coll_basic_priority, which is 10 by default"));
+    }
     let default = if han::is_in(library) { HAN_PRIORITY } else { 0 };
     let is_on = has("han") && han.unwrap_or(default) > tuned.unwrap_or(TUNED_PRIORITY);
     if is_on && !han::is_in(library) {

@@ -105,3 +105,14 @@ fn without_settings_a_call_takes_as_long_as_under_mpich() {
         assert_eq!((intel.time, intel.machine.transport), (mpich.time, None));
     }
 }
+
+#[test]
+fn a_script_may_show_a_variable_or_unset_it() {
+    let choice = |rest: &str| {
+        let selection = read(&format!("export I_MPI_ADJUST_ALLREDUCE=8\n{rest}")).unwrap();
+        selection.choose(&call(Allreduce, 12, 4096)).algorithm
+    };
+    assert_eq!(choice(r#"echo "I_MPI_ADJUST_ALLREDUCE=$I_MPI_ADJUST_ALLREDUCE""#), choice(""));
+    let default = Selection::of(Library::IntelMpi).choose(&call(Allreduce, 12, 4096)).algorithm;
+    assert!(choice("unset I_MPI_ADJUST_ALLREDUCE") == default && choice("") != default);
+}

@@ -33,6 +33,8 @@ fn a_forced_algorithm_is_read_in_each_spelling_and_needs_dynamic_rules() {
         "coll_tuned_use_dynamic_rules=true\ncoll_tuned_allreduce_algorithm = 4",
         "/* site\n wide */\ncoll_tuned_allreduce_algorithm = 1\ncoll_tuned_allreduce_algorithm = Ring\ncoll_tuned_use_dynamic_rules = 1",
         "--mca coll_tuned_use_dynamic_rules 1 -mca coll_tuned_allreduce_algorithm ring",
+        "mpirun -n 8 --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_allreduce_algorithm 4 ./solver",
+        "export OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_allreduce_algorithm=4 # ring",
         "export OMPI_MCA_coll_tuned_use_dynamic_rules=1\nexport OMPI_MCA_coll_tuned_allreduce_algorithm=\"4\"",
     ] {
         let selection = conf(OLD, text);
@@ -132,4 +134,12 @@ fn han_s_file_chooses_by_ranks_and_size() {
     }
     let error = with("1 allreduce 1 2 1\n8 1 0 tuned").unwrap_err().to_string();
     assert!(error.contains("han:2") && error.contains("starts at 8"), "{error}");
+}
+
+#[test]
+fn settings_under_which_the_real_library_would_not_follow_the_file_are_named() {
+    for priority in ["coll_tuned_priority = 5", "coll_basic_priority = 100"] {
+        assert!(read(OLD, &[("conf", priority)]).unwrap_err().to_string().contains("`basic`"), "{priority}");
+    }
+    assert!(conf(OLD, &DYNAMIC.replace('\n', "\r\n")).warnings()[0].contains("Unix line ends"));
 }
