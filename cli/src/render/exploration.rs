@@ -31,8 +31,10 @@ pub(crate) fn tally(exploration: &Exploration) -> String {
         return format!("{} without a failure, {rest}", count(*runs, "seed"));
     };
     let share = 100.0 * f64::from(*failures) / f64::from(*runs);
+    let warned =
+        if *erroneous > 0 { format!("; {erroneous} of the completed are erroneous") } else { String::new() };
     format!(
-        "{failures} of {} failed, or {share:.1}% ({}); the first is seed {seed}",
+        "{failures} of {} failed, or {share:.1}% ({}{warned}); the first is seed {seed}",
         count(*runs, "seed"),
         ends(verdicts)
     )

@@ -91,6 +91,11 @@ impl<'a> McaParameters<'a> {
         Ok(Self { unused, asked: Vec::new(), source })
     }
 
+    /// Where a parameter stands, if nobody has asked for it yet.
+    pub(super) fn line_of(&self, name: &str) -> Option<usize> {
+        self.unused.get(name).map(|value| value.line)
+    }
+
     fn take(&mut self, name: &str) -> Option<Value<'a>> {
         self.asked.push(name.to_owned());
         self.unused.remove(name).filter(|value| !value.text.is_empty())

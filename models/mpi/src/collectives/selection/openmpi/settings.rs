@@ -188,12 +188,14 @@ fn components(library: Library, given: &mut McaParameters) -> Result<bool, Input
                 .warn(line, format!("collsim has no model of `{rival}`, and simulates the job without it"));
         }
     }
+    let priority_line = given.line_of("coll_tuned_priority").or(given.line_of("coll_basic_priority"));
     let (han, tuned) = (given.integer("coll_han_priority")?, given.integer("coll_tuned_priority")?);
     let basic = given.integer("coll_basic_priority")?.unwrap_or(BASIC_PRIORITY);
     if has("basic") && tuned.unwrap_or(TUNED_PRIORITY) < basic {
-        let error = given
-            .source
-            .error(line, "`basic` would take the calls of `tuned`, and collsim has no model of that");
+        let error = given.source.error(
+            priority_line.unwrap_or(line),
+            "`basic` would take the calls of `tuned`, and collsim has no model of that",
+        );
         return Err(error.fix("keep coll_tuned_priority above coll_basic_priority, which is 10 by default"));
     }
     let default = if han::is_in(library) { HAN_PRIORITY } else { 0 };
