@@ -61,7 +61,7 @@ pub fn over_matches(
         let given = path.len();
         run.job.matches = Some(path.iter().map(Fork::pick).collect());
         let outcome = run.simulate()?;
-        let has_failed = outcome.verdict != Verdict::Completed || is_strict && outcome.is_erroneous();
+        let has_failed = super::fails(outcome.verdict, outcome.is_erroneous(), is_strict);
         let Some(matching) = outcome.matching.filter(|matching| given + matching.choices.len() > 0) else {
             return Ok(None);
         };

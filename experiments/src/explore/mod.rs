@@ -72,13 +72,16 @@ pub fn over_seeds(
     let mut verdicts = BTreeMap::new();
     ends.iter().for_each(|&(verdict, _)| *verdicts.entry(verdict).or_default() += 1);
     let erroneous = ends.iter().filter(|(_, is_erroneous)| *is_erroneous).count() as u32;
-    let has_failed = |&(verdict, is_erroneous): &(Verdict, bool)| {
-        verdict != Verdict::Completed || is_strict && is_erroneous
-    };
-    let failed = ends.iter().zip(0..).filter(|(end, _)| has_failed(end));
+    let failed =
+        ends.iter().zip(0..).filter(|&(&(verdict, is_erroneous), _)| fails(verdict, is_erroneous, is_strict));
     let first = failed.clone().min_by_key(|((verdict, _), _)| {
         (*verdict == Verdict::BudgetExceeded, *verdict == Verdict::Completed)
     });
     let failing_seed = first.map(|(_, run)| seed(run));
     Ok(Exploration { first_seed, runs, failures: failed.count() as u32, erroneous, verdicts, failing_seed })
+}
+
+/// Whether a search counts a run as a failure.
+fn fails(verdict: Verdict, is_erroneous: bool, is_strict: bool) -> bool {
+    verdict != Verdict::Completed || is_strict && is_erroneous
 }
