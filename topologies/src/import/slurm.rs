@@ -91,8 +91,14 @@ pub(super) fn read(text: &str, origin: &str, oversubscription: Option<f64>) -> R
     draft.assumptions.extend(remark);
     let cables = match oversubscription {
         Some(ratio) => {
-            add_parallel_cables(&mut draft, ratio).map_err(|error| error.at(origin))?;
-            format!("leaves get uplinks for {ratio}:1, and the switches above as many cables up as down")
+            let built = add_parallel_cables(&mut draft, ratio).map_err(|error| error.at(origin))?;
+            let uplinks = match (built.unwrap_or(ratio) * 100.0).round() / 100.0 {
+                built if built < ratio * 0.99 => format!(
+                    "{built}:1 and not {ratio}:1, since cables are whole and each pair that it lists has at least one; the switches above have"
+                ),
+                _ => format!("{ratio}:1, and the switches above"),
+            };
+            format!("leaves get uplinks for {uplinks} as many cables up as down")
         }
         None => format!(
             "each pair that it lists is one cable, which may be far too few; to size the uplinks, write {}",
@@ -106,9 +112,9 @@ pub(super) fn read(text: &str, origin: &str, oversubscription: Option<f64>) -> R
     Ok(Source::Graph { draft, title: format!("{origin} (Slurm {name})") })
 }
 
-/// Shares the uplinks that a switch needs evenly among the switches that list it, rounding up.
-fn add_parallel_cables(draft: &mut Draft, oversubscription: f64) -> Result<(), InputError> {
-    let mut needed = vec![0.0; draft.switches.len()];
+/// Spreads the uplinks that a switch needs over the switches that list it. Gives the highest ratio that a leaf then has.
+fn add_parallel_cables(draft: &mut Draft, oversubscription: f64) -> Result<Option<f64>, InputError> {
+    let (mut hosts, mut downlinks) = (vec![0_u32; draft.switches.len()], vec![0.0; draft.switches.len()]);
     let mut parents = DiGraph::<(), ()>::new();
     for _ in &draft.switches {
         parents.add_node(());
@@ -116,20 +122,29 @@ fn add_parallel_cables(draft: &mut Draft, oversubscription: f64) -> Result<(), I
     for cable in &draft.cables {
         match cable.ends.each_ref().map(|end| end.device.switch_number()) {
             [Some(child), Some(parent)] => parents.extend_with_edges([(child, parent)]),
-            [_, leaf] => needed[leaf.expect("hosts hang on switches") as usize] += 1.0 / oversubscription,
+            [_, leaf] => hosts[leaf.expect("hosts hang on switches") as usize] += 1,
         }
     }
+    let mut highest = None;
     // Children come before their parents.
     for child in kosaraju_scc(&parents).into_iter().rev().flatten() {
-        let share = needed[child.index()] / parents.neighbors(child).count() as f64;
-        let cables = (share - 1e-6).ceil().max(1.0);
-        for parent in parents.neighbors(child) {
-            needed[parent.index()] += cables;
+        // All children favour the same parents, so that a way up has as many cables as the way down.
+        let mut above: Vec<_> = parents.neighbors(child).collect();
+        above.sort_unstable();
+        let (own, listed) = (f64::from(hosts[child.index()]), above.len() as u32);
+        let needed = own / oversubscription + downlinks[child.index()];
+        let uplinks = ((needed - 1e-6).ceil() as u32).max(listed);
+        for (place, parent) in (0..).zip(above) {
+            let cables = uplinks / listed + u32::from(place < uplinks % listed);
+            downlinks[parent.index()] += f64::from(cables);
             let [below, above] = [child, parent].map(|switch| Device::switch(switch.index() as u32));
-            (1..cables as u32).try_for_each(|_| draft.connect(below, above, None))?;
+            (1..cables).try_for_each(|_| draft.connect(below, above, None))?;
+        }
+        if own > 0.0 && listed > 0 {
+            highest = Some(f64::max(highest.unwrap_or(0.0), own / f64::from(uplinks)));
         }
     }
-    Ok(())
+    Ok(highest)
 }
 
 /// Each cable runs from what is listed to the switch that lists it.

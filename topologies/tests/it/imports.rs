@@ -209,6 +209,20 @@ fn a_slurm_tree_gets_uplinks_for_a_given_oversubscription() {
 }
 
 #[test]
+fn uplinks_are_spread_over_spines_that_do_not_divide_them() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let spines: String = (0..6).map(|spine| format!("SwitchName=s{spine} Switches=a,b\n")).collect();
+    std::fs::write(&file, spines + "SwitchName=a Nodes=a[1-16]\nSwitchName=b Nodes=b[1-16]").unwrap();
+    for (ratio, uplinks, words) in
+        [(1, 16, "for 1:1, and"), (2, 8, "for 2:1, and"), (4, 6, "for 2.67:1 and not 4:1")]
+    {
+        let topology = generate(&format!("Slurm(file: {:?}, oversubscription: {ratio})", file.path()), 1);
+        assert_eq!(topology.summary().cables, 32 + 2 * uplinks);
+        assert!(topology.assumptions().iter().any(|text| text.contains(words)), "{words}");
+    }
+}
+
+#[test]
 fn scontrol_lists_the_hosts_of_a_leaf_again_at_every_level() {
     let text = "SwitchName=s0 Level=0 LinkSpeed=1 Nodes=n[1-2]\nSwitchName=s1 Level=0 LinkSpeed=1 Nodes=n3\n\
                 SwitchName=top Level=1 LinkSpeed=1 Nodes=n[1-3] Switches=s[0-1]";
