@@ -31,7 +31,7 @@ pub(crate) enum FileKind {
 impl FileKind {
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Code => "C file by collsim",
+            Self::Code => "C file as collsim writes it",
             Self::ComputeTimes => "recording of compute times",
             Self::Fabric => "fabric file",
             Self::Figure => "figure by collsim",
@@ -60,7 +60,7 @@ impl FileKind {
             text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !is_remark(line));
         let first = lines.next().unwrap_or_default();
         match self {
-            Self::Code => text.starts_with(collsim_experiments::deploy::HEADING),
+            Self::Code => collsim_experiments::deploy::is_unedited(&text),
             Self::ComputeTimes => text.starts_with(TIMES_HEADING),
             Self::Fabric => from_ron_file::<Fabric>(path).is_ok(),
             Self::Figure => is_figure(&bytes, &text),

@@ -96,7 +96,17 @@ fn calls_outside_the_ranges_go_to_the_library() {
 fn what_has_no_code_is_refused_and_no_source_is_overwritten() {
     let desk = Desk::new();
     desk.write("program.c", "int main(void) {}\n");
-    desk.assert_refused("deploy allgatherv --algorithm ring --out program.c", "is no C file by collsim");
+    desk.assert_refused(
+        "deploy allgatherv --algorithm ring --out program.c",
+        "is no C file as collsim writes it",
+    );
+    desk.succeed("deploy allgather --algorithm bruck --out edited.c");
+    desk.succeed("deploy allgatherv --algorithm ring --out edited.c");
+    desk.write("edited.c", desk.read("edited.c") + "int calls;\n");
+    desk.assert_refused(
+        "deploy allgatherv --algorithm ring --out edited.c",
+        "is no C file as collsim writes it",
+    );
     desk.assert_refused("deploy bcast --algorithm ring --out own.c", "no C code for bcast");
     desk.assert_refused("deploy allgather --algorithm two_levels --out own.c", "two_level");
     desk.assert_refused("deploy allgather --algorithm 'ring(segment: 8)' --out own.c", "no parameter");

@@ -6,9 +6,9 @@ use collsim_models::{AlgorithmSpec, Collective, Parameters};
 use collsim_sim_core::{Bytes, InputError};
 use serde::Serialize;
 
-/// Every such file begins with these words.
-pub const HEADING: &str =
-    "/* MPI_Allgather and MPI_Allgatherv through the profiling interface, written by collsim.";
+/// The file, with [`RULES`] in the place of its table.
+const TEMPLATE: &str = include_str!("allgather.c");
+const RULES: &str = "@RULES@";
 
 /// The name under which the pipelined ring is simulated, for allgatherv alone.
 const PIPELINED_RING: &str = "mpich:ring";
@@ -95,5 +95,12 @@ pub(crate) fn algorithms(collective: Collective) -> Vec<AlgorithmSpec> {
 
 /// The file for `rules`, of which there is at least one. Where they overlap, the first wins.
 pub fn source(rules: &[Rule]) -> String {
-    include_str!("allgather.c").replace("@RULES@", &rules.iter().map(Rule::row).collect::<String>())
+    TEMPLATE.replace(RULES, &rules.iter().map(Rule::row).collect::<String>())
+}
+
+/// Whether `text` is such a file, with nothing changed but its rules.
+pub fn is_unedited(text: &str) -> bool {
+    let (before, after) = TEMPLATE.split_once(RULES).expect("the template has a place for the rules");
+    let rows = text.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+    rows.is_some_and(|rows| rows.lines().all(|row| row.starts_with("    {") && row.ends_with("},")))
 }
