@@ -14,7 +14,7 @@ use collsim_kernel::{
     protocol::{self, Active, Agent},
 };
 use collsim_sim_core::{Bytes, Time};
-use collsim_spec::{Rank, named_enum};
+use collsim_spec::{Finding, Rank, named_enum};
 
 use super::name::{Claim, Merged};
 use crate::comm::{CommKey, Communicator};
@@ -254,8 +254,29 @@ impl Barrier {
                 }
             }
         };
+        let mut heard =
+            if form == BarrierForm::Centralized && me == last { 0..=last } else { awaited[0]..=awaited[0] };
+        let cause = heard.find_map(|peer| self.form_mismatch(me, peer));
         let ranks = awaited.into_iter().map(|position| self.rank(position).0).collect();
-        Awaiting { ranks, what: format!("{what} named barrier number {number}"), ..Awaiting::default() }
+        Awaiting { ranks, what: format!("{what} named barrier number {number}"), cause, any: false }
+    }
+
+    /// What is wrong if `peer` has notified the barrier of `me` in another form.
+    fn form_mismatch(&self, me: u32, peer: u32) -> Option<Finding> {
+        let state = |position| {
+            let participant = self.participant(position);
+            (participant.notifies, participant.form)
+        };
+        let ((number, form), theirs) = (state(me), state(peer));
+        (theirs.0 == number && theirs.1 != form).then(|| {
+            let (me, peer) = (self.rank(me), self.rank(peer));
+            let text = format!(
+                "the ranks disagree on the form of named barrier number {number}: rank {peer} uses {}, and rank {me} {form}",
+                theirs.1
+            );
+            Finding::new("algorithm_mismatch", [me.0, peer.0].into_iter().collect(), text)
+                .fix("choose the same form on all ranks")
+        })
     }
 }
 

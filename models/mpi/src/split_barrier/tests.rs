@@ -199,3 +199,21 @@ fn misuse_and_mismatches_explain_themselves() {
     assert_clean(&calls([&[Anonymous], &[Id(2)]], Some(Id(2))));
     finding(&calls([&[Id(1)], &[Id(1)]], None).warnings, "open_barrier");
 }
+
+#[test]
+fn a_hang_between_two_forms_names_them() {
+    for odd in [0, 3, NODES - 1] {
+        for (usual, other) in [
+            (BarrierForm::Dissemination, BarrierForm::Centralized),
+            (BarrierForm::Centralized, BarrierForm::Dissemination),
+        ] {
+            let program = Program(|world: Comm| async move {
+                world.use_barrier_form(if world.rank() == odd { other } else { usual });
+                world.barrier_notify(Anonymous).await;
+                world.barrier_wait(Anonymous).await.unwrap();
+            });
+            let causes = simulate(&job(NODES), &program).unwrap().causes;
+            assert!(finding(&causes, "algorithm_mismatch").ranks.contains(odd));
+        }
+    }
+}

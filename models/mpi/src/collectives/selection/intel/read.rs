@@ -50,6 +50,27 @@ fn assignment<'a>(before: &str, text: &'a str, line: usize) -> Option<Assignment
     Some(Assignment { line, name, value, is_cut: !is_quoted && value.contains(';') })
 }
 
+/// The variables that a shell script assigns on lines of their own and never exports, with those lines.
+fn unexported(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    let passes_on = move |name: &str| {
+        text.lines().map(str::trim).any(|line| {
+            line.contains(name) && !line.starts_with(name)
+                || line.starts_with("set -a")
+                || line.ends_with("allexport")
+        })
+    };
+    let script = if text.starts_with("#!") { text } else { "" };
+    script.lines().zip(1..).filter_map(move |(code, line)| {
+        let [word] =
+            code.split_whitespace().take_while(|word| !word.starts_with('#')).collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let (name, _) = word.split_once('=')?;
+        (name.starts_with(PREFIX) && !passes_on(name)).then_some((name, line))
+    })
+}
+
 impl Settings {
     pub(in crate::collectives::selection) fn read(
         library: Library,
@@ -61,6 +82,12 @@ impl Settings {
             settings
                 .set(&assignment, source)
                 .map_err(|error| error.at(assignment.name).at_line(&source.name, assignment.line))?;
+        }
+        for (name, line) in unexported(text) {
+            source.warn(
+                line,
+                format!("the script does not export {name}, so MPI will not see it; collsim applies it"),
+            );
         }
         for (_, line) in text
             .lines()

@@ -116,3 +116,18 @@ fn a_script_may_show_a_variable_or_unset_it() {
     let default = Selection::of(Library::IntelMpi).choose(&call(Allreduce, 12, 4096)).algorithm;
     assert!(choice("unset I_MPI_ADJUST_ALLREDUCE") == default && choice("") != default);
 }
+
+#[test]
+fn a_script_that_forgets_to_export_is_told_so() {
+    let warns =
+        |text: &str| !read(&text.replace("NAME", "I_MPI_ADJUST_BCAST")).unwrap().warnings().is_empty();
+    assert!(warns("#!/bin/bash\nNAME=1 # binomial\nsrun ./a"));
+    for right in [
+        "NAME=1",
+        "#!/bin/sh\nNAME=1 srun ./a",
+        "#!/bin/sh\nNAME=1\nexport NAME",
+        "#!/bin/sh\nset -a\nNAME=1",
+    ] {
+        assert!(!warns(right), "{right}");
+    }
+}
