@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 
 use collsim_models::{
-    Collective, Fabric, Job, NetworkModel, Problem,
+    Collective, Fabric, Job, Problem,
     fabric::{Distance, NodeSpec, Step},
 };
 use collsim_sim_core::{Bytes, InputError, Rate, Time};
-use collsim_topologies::{Cluster, Device};
+use collsim_topologies::Cluster;
 use serde::{Serialize, ser::SerializeMap};
 
 /// Two times that no algorithm can beat.
@@ -102,19 +102,8 @@ fn busiest_by_pair(counts: &[Bytes], Cluster { ranks, .. }: &Cluster) -> Bytes {
 
 /// The most payload that any node can send.
 fn fastest_node(job: &Job, cluster: &Cluster) -> Rate {
-    let link = &job.fabric.link;
-    if job.model == NetworkModel::LogGp {
-        return link.node_rate();
-    }
-    let (Cluster { topology, ranks, .. }, rails) = (cluster, link.of_one_port(cluster.ports_in_use()).rails);
-    let rate_of = |node| {
-        let host = Device::Host(ranks.host_of(node));
-        let links = topology.links_of(host).into_iter().filter(|&id| topology.link_ends(id).0 == host);
-        let rates =
-            links.map(|id| link.payload_rate(topology.link_rate(id).unwrap_or(link.rate)).bytes_per_sec());
-        Rate::from_bytes_per_sec(rates.sum::<u64>() * u64::from(rails))
-    };
-    (0..ranks.nodes()).map(rate_of).max().unwrap_or(link.node_rate())
+    let link = job.fabric.link;
+    job.model.node_rates(cluster, link, 0..cluster.ranks.nodes(), u32::MAX).max().unwrap_or(link.node_rate())
 }
 
 /// The least that a message costs.

@@ -3,7 +3,7 @@
 use std::{rc::Rc, sync::Arc};
 
 use collsim_faults::{Cores, Injector};
-use collsim_network::EagerPath;
+use collsim_network::{EagerPath, NetworkModel};
 use collsim_payloads::Buffers;
 use collsim_sim_core::{Bytes, Slab};
 use collsim_spec::{ConnectionKind, ConnectionMemory, Fabric, Library, Transport};
@@ -25,6 +25,7 @@ pub struct Setup<'a> {
     pub library: Library,
     pub transport: Transport,
     pub connections: ConnectionKind,
+    pub model: NetworkModel,
     pub eager_path: EagerPath,
     pub node_memory: Option<Bytes>,
     pub most_messages: u64,
@@ -83,7 +84,7 @@ impl Kernel {
             (own_ranks.clone(), own_nodes.clone()),
             fabric,
             (library, setup.transport, setup.connections),
-            setup.eager_path,
+            (setup.model, setup.eager_path),
         );
         Self {
             scheduler: Scheduler::new(map, partition, fabric.link.latency),

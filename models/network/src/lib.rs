@@ -10,6 +10,7 @@ mod loggp;
 mod model;
 mod packet;
 mod pool;
+mod ports;
 mod queue;
 #[cfg(test)]
 mod rig;

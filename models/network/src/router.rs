@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use collsim_sim_core::Rate;
+use collsim_spec::fabric::Link;
 use collsim_topologies::{Cluster, Device, HostId, LinkId, LinkMask, Topology, Trip};
 
-use super::model::Transfer;
+use super::{model::Transfer, ports::rate_of_ports};
 
 /// Finds routes for a model, round the links that the fabric knows to be dead.
 pub(super) struct Router {
@@ -31,15 +33,12 @@ impl Router {
         self.cluster.ranks.nodes()
     }
 
-    /// The links out of each node, unless the topology is a generated tree, whose hosts have the fabric's one port.
-    pub(super) fn ports(&self) -> impl Iterator<Item = Vec<LinkId>> {
-        let Cluster { topology, ranks, .. } = &*self.cluster;
-        (0..if self.cluster.nesting().is_some() { 0 } else { ranks.nodes() }).map(|node| {
-            let host = Device::Host(ranks.host_of(node));
-            let mut links = topology.links_of(host);
-            links.retain(|&link| topology.link_ends(link).0 == host);
-            links
-        })
+    /// The payload rate of the best-connected node, if one cable is `link`, and no less than that of such a cable.
+    pub(super) fn fastest_node(&self, link: Link) -> Rate {
+        let nodes = if self.cluster.nesting().is_some() { 0 } else { self.nodes() };
+        (0..nodes)
+            .map(|node| rate_of_ports(&self.cluster, link, node, u32::MAX))
+            .fold(link.node_rate(), Rate::max)
     }
 
     pub(super) fn avoid(&mut self, dead: &LinkMask) {

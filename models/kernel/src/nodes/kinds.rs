@@ -3,12 +3,11 @@
 use collsim_network::EagerPath;
 use collsim_sim_core::{Pace, Time};
 use collsim_spec::{EagerLimits, Fabric, fabric::Distance};
-use collsim_topologies::MapBy;
 
 use super::{
     costs::{NicCosts, NodeCosts},
     memory_system::Servers,
-    seats::{self, Seat},
+    seats::{self, Binding, Seat},
 };
 
 /// The class of a node's host, and its number of ranks.
@@ -33,13 +32,13 @@ impl NodeKind {
     pub(super) fn new(
         fabric: &Fabric,
         (limits, reduce_speed): (EagerLimits, f64),
-        (map_by, eager_path): (MapBy, EagerPath),
+        (binding, eager_path): (Binding, EagerPath),
         key: KindKey,
     ) -> Self {
         let (spec, ranks) = (fabric.node_in(key.0), key.1);
         let node = spec.holding(ranks);
         let cores = seats::cores(&node);
-        let seats = seats::seats(&cores, map_by, ranks);
+        let seats = seats::seats(&cores, binding, ranks);
         Self {
             key,
             costs: NodeCosts::new(fabric, &spec, limits, ranks),

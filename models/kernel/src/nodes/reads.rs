@@ -6,15 +6,23 @@
 
 use std::ops::Range;
 
-use collsim_sim_core::{Bytes, Pace, Time};
+use collsim_sim_core::{Bytes, Lookup, Pace, Rate, Time};
 use collsim_spec::{Fabric, Node, Table};
 
 pub(super) struct Reads {
     /// How many the NICs of a node keep. 0 is no limit.
     cached: u64,
+    usual: Paces,
+    /// For the nodes whose cables differ from the fabric's.
+    others: Lookup<Node, Paces>,
+    backlogs: Table<Node, Backlog>,
+}
+
+/// Those of a read whose state the NIC has kept, and of any other.
+#[derive(Clone, Copy)]
+struct Paces {
     hit: Pace,
     miss: Pace,
-    backlogs: Table<Node, Backlog>,
 }
 
 /// The reads that a node has been asked for since it last had none open.
@@ -28,15 +36,23 @@ struct Backlog {
 }
 
 impl Reads {
-    pub(super) fn new(fabric: &Fabric, nodes: Range<u32>) -> Self {
-        let (rate, connections) = (fabric.link.node_rate(), fabric.connections);
-        Self {
-            cached: connections.cached_reads.into(),
+    /// `rates` are those of the `nodes`.
+    pub(super) fn new(fabric: &Fabric, nodes: Range<u32>, rates: impl Iterator<Item = Rate>) -> Self {
+        let (usual, connections) = (fabric.link.node_rate(), fabric.connections);
+        let paces = |rate: Rate| Paces {
             hit: rate.pace(),
             miss: rate.scaled(1.0 / (1.0 + connections.miss_cost)).pace(),
-            backlogs: Table::new(if connections.cached_reads > 0 { nodes } else { 0..0 }, |_| {
-                Backlog::default()
-            }),
+        };
+        let (nodes, mut others) =
+            (if connections.cached_reads > 0 { nodes } else { 0..0 }, Lookup::default());
+        for (node, rate) in nodes.clone().zip(rates).filter(|&(_, rate)| rate != usual) {
+            others.insert(Node(node), paces(rate));
+        }
+        Self {
+            cached: connections.cached_reads.into(),
+            usual: paces(usual),
+            others,
+            backlogs: Table::new(nodes, |_| Backlog::default()),
         }
     }
 
@@ -46,7 +62,9 @@ impl Reads {
         if self.cached == 0 {
             return time;
         }
-        let (backlog, each) = (&mut self.backlogs[node], self.hit.time_for(bytes));
+        let own = (!self.others.is_empty()).then(|| self.others.get(&node)).flatten();
+        let Paces { hit, miss } = *own.unwrap_or(&self.usual);
+        let (backlog, each) = (&mut self.backlogs[node], hit.time_for(bytes));
         if backlog.done <= time {
             *backlog = Backlog { done: time, ..Backlog::default() };
         }
@@ -58,7 +76,7 @@ impl Reads {
             backlog.time_of_kept -= backlog.time_of_kept / self.cached;
         }
         backlog.time_of_kept += each;
-        backlog.done += if wait > Time::ZERO { self.miss.time_for(bytes) } else { each };
+        backlog.done += if wait > Time::ZERO { miss.time_for(bytes) } else { each };
         time + wait
     }
 }

@@ -1,7 +1,10 @@
 //! Puts the ranks of a node on its cores, and tells under which cache, NUMA domain and socket each then sits.
 
-use collsim_spec::fabric::{Distance, NodeSpec};
-use collsim_topologies::MapBy;
+use collsim_spec::{
+    Library,
+    fabric::{Distance, NodeSpec},
+};
+use collsim_topologies::{Cluster, MapBy};
 
 /// A core's place in the tree of its node. Each part is numbered over the whole node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +29,23 @@ impl Seat {
     }
 }
 
+/// How a launcher gives the cores of a node to its ranks.
+#[derive(Clone, Copy)]
+pub(super) struct Binding {
+    /// The parts that get a rank each in turn.
+    level: MapBy,
+    /// Whether the ranks are then numbered part by part.
+    keeps_neighbours: bool,
+}
+
+impl Binding {
+    pub(super) fn of(library: Library, cluster: &Cluster) -> Self {
+        let fills = library.profile().open_mpi.is_some_and(|release| release.ranks_by_fill);
+        let level = if fills && cluster.map_by == MapBy::Node { MapBy::Core } else { cluster.map_by };
+        Self { level, keeps_neighbours: fills && cluster.ranks.is_block() }
+    }
+}
+
 /// The cores of a node in their order. Numbers wrap on a node of over 65,536 caches, which only merges some.
 pub(super) fn cores(node: &NodeSpec) -> Vec<Seat> {
     let part = |core: u32, parts: u32| (u64::from(core) * u64::from(parts) / u64::from(node.cores)) as u32;
@@ -43,8 +63,8 @@ pub(super) fn cores(node: &NodeSpec) -> Vec<Seat> {
 }
 
 /// The seat of each of a node's `ranks`. Those beyond its `cores` start again, on further hardware threads.
-pub(super) fn seats(cores: &[Seat], map_by: MapBy, ranks: u32) -> Vec<Seat> {
-    let group = |seat: &Seat| match map_by {
+pub(super) fn seats(cores: &[Seat], binding: Binding, ranks: u32) -> Vec<Seat> {
+    let group = |seat: &Seat| match binding.level {
         MapBy::L3Cache => seat.cache,
         MapBy::Numa | MapBy::Node => seat.domain,
         MapBy::Socket => seat.socket.into(),
@@ -53,7 +73,11 @@ pub(super) fn seats(cores: &[Seat], map_by: MapBy, ranks: u32) -> Vec<Seat> {
     let groups = cores.chunk_by(|one, next| group(one) == group(next));
     let mut turns: Vec<_> = groups.flat_map(|group| group.iter().enumerate()).collect();
     turns.sort_by_key(|&(turn, _)| turn);
-    turns.into_iter().map(|(_, &seat)| seat).cycle().take(ranks as usize).collect()
+    let mut seats: Vec<_> = turns.into_iter().map(|(_, &seat)| seat).cycle().take(ranks as usize).collect();
+    if binding.keeps_neighbours {
+        seats.sort_by_key(group);
+    }
+    seats
 }
 
 /// The adapter of each rank. The `adapters` are spread evenly over the `domains`, and the ranks of a domain take its
@@ -79,11 +103,17 @@ mod tests {
     fn ranks_are_dealt_to_the_level_that_is_asked_for() {
         let mut node = Fabric::default().node;
         (node.cores, node.numa_domains, node.cores_per_l3) = (16, Some(4), Some(2));
-        let caches = |map_by| Vec::from_iter(seats(&cores(&node), map_by, 6).iter().map(|seat| seat.cache));
-        assert_eq!(caches(MapBy::Core), [0, 0, 1, 1, 2, 2]);
-        assert_eq!(caches(MapBy::L3Cache), [0, 1, 2, 3, 4, 5]);
-        assert_eq!(caches(MapBy::Numa), [0, 2, 4, 6, 0, 2]);
-        assert_eq!(caches(MapBy::Socket), [0, 4, 0, 4, 1, 5]);
+        let caches = |level, keeps_neighbours| {
+            let seats = seats(&cores(&node), Binding { level, keeps_neighbours }, 6);
+            Vec::from_iter(seats.iter().map(|seat| seat.cache))
+        };
+        // As the launchers of Open MPI 4.1.4 and 5.0.11 show it for such a node.
+        assert_eq!(caches(MapBy::Core, false), [0, 0, 1, 1, 2, 2]);
+        assert_eq!(caches(MapBy::L3Cache, false), [0, 1, 2, 3, 4, 5]);
+        assert_eq!(caches(MapBy::Numa, false), [0, 2, 4, 6, 0, 2]);
+        assert_eq!(caches(MapBy::Socket, false), [0, 4, 0, 4, 1, 5]);
+        assert_eq!(caches(MapBy::Numa, true), [0, 0, 2, 2, 4, 6]);
+        assert_eq!(caches(MapBy::Socket, true), [0, 0, 1, 4, 4, 5]);
     }
 
     #[test]

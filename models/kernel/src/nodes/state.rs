@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use collsim_network::EagerPath;
+use collsim_network::{EagerPath, NetworkModel};
 use collsim_sim_core::{Bytes, Memo, Time, cache};
 use collsim_spec::{
     ConnectionKind, ConnectionMemory, EagerLimits, Fabric, Library, Node, Rank, Reach, Table, Transport,
@@ -18,7 +18,7 @@ use super::{
     memory_system::MemorySystem,
     nic::{self, Nic, QueueUse},
     reads::Reads,
-    seats::Seat,
+    seats::{Binding, Seat},
 };
 use crate::message::Copying;
 
@@ -40,6 +40,8 @@ pub struct Nodes {
     one_rank_a_node: bool,
     /// Whether no rank has a node to itself.
     all_are_shared: bool,
+    /// Whether NICs send of their own accord, beside their ranks.
+    nics_answer: bool,
     cores: Table<Rank, Core>,
     /// Empty with one rank a node.
     seats: Table<Rank, Seat>,
@@ -75,7 +77,7 @@ impl Nodes {
         (ranks, nodes): (Range<u32>, Range<u32>),
         fabric: &Fabric,
         (library, transport, connections): (Library, Transport, ConnectionKind),
-        eager_path: EagerPath,
+        (model, eager_path): (NetworkModel, EagerPath),
     ) -> Self {
         let (map, link) = (&cluster.ranks, &fabric.link);
         let transport = transport.resolve(library, link.kind, map.nodes());
@@ -90,7 +92,7 @@ impl Nodes {
                 kinds.push(NodeKind::new(
                     fabric,
                     (limits, library.profile().reduce_speed),
-                    (cluster.map_by, eager_path),
+                    (Binding::of(library, &cluster), eager_path),
                     key,
                 ));
                 kinds.len() - 1
@@ -107,6 +109,8 @@ impl Nodes {
         let sharing = if one_rank_a_node { 0..0 } else { ranks.clone() };
         let servers: Vec<_> = kinds.iter().map(|kind| kind.servers.as_slice()).collect();
         let place_of = |rank| (cores[Rank(rank)].node, cores[Rank(rank)].kind.into(), map.slot_of(rank));
+        // The ranks of a node take its ports in turn.
+        let node_rates = model.node_rates(&cluster, *link, nodes.clone(), map.max_ranks_per_node());
         // A partition may have no rank, and then no kind of node.
         let any_costs = NodeCosts::new(fabric, &fabric.node, limits, 1);
         let any_nic = NicCosts::new(fabric, &fabric.node, eager_path);
@@ -119,10 +123,11 @@ impl Nodes {
                 Copying::ByStep,
             )),
             one_rank_a_node,
+            nics_answer: false,
             all_are_shared: kinds.iter().all(|kind| kind.key.1 > 1),
             seats: Table::new(sharing.clone(), |rank| kind_of(rank).seats[map.slot_of(rank) as usize]),
             inboxes: Table::new(sharing.clone(), |_| Inbox::default()),
-            reads: Reads::new(fabric, nodes.clone()),
+            reads: Reads::new(fabric, nodes.clone(), node_rates),
             memory: MemorySystem::new(sharing, &servers, place_of),
             cores,
             kinds,
@@ -184,6 +189,17 @@ impl Nodes {
     #[inline(always)]
     pub(crate) fn is_shared(&self, rank: Rank) -> bool {
         self.all_are_shared || !self.one_rank_a_node && self.cores[rank].is_shared
+    }
+
+    /// From now on a NIC may answer one-sided calls while its rank works.
+    pub fn let_nics_answer(&mut self) {
+        self.nics_answer = true;
+    }
+
+    /// Whether the packets of `rank` are not the only ones that leave by its NIC.
+    #[inline(always)]
+    pub(crate) fn shares_nic(&self, rank: Rank) -> bool {
+        self.is_shared(rank) || self.nics_answer
     }
 
     #[inline(always)]

@@ -101,7 +101,7 @@ fn hand_on(kernel: &mut Kernel, key: EventKey, id: MessageId, heading: Heading, 
         kernel.scheduler.post_here(EventKey { time: key.time + passage, ..key }, Event::Arrival(id));
     } else if !flow_control::lets_go(kernel, key, id, heading.to) {
         // It comes by here again.
-    } else if kernel.nodes.is_shared(from) || may_be_overtaken {
+    } else if kernel.nodes.shares_nic(from) || may_be_overtaken {
         // The NIC must see the node's packets in time order, so the event queue sorts them first.
         kernel.scheduler.post_here(key, Event::Departure(id));
     } else {

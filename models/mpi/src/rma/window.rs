@@ -48,6 +48,7 @@ impl Windows {
 
     fn make(&self, comm: &Comm) -> u32 {
         let (runtime, number) = (&comm.runtime, self.made.replace(self.made.get() + 1));
+        comm.kernel().nodes.let_nics_answer();
         let (wish, one_node) = (runtime.one_sided, comm.nodes() == 1);
         let id = Context::IDS - 1 - number % (Context::IDS / 2);
         let group = Group::new(comm.shared.group.members().collect());

@@ -65,6 +65,7 @@ impl<'a> Engine<'a> {
             library: job.library,
             transport: job.transport,
             connections: job.connections,
+            model: job.model,
             eager_path: network.eager_path(),
             node_memory: job.node_memory,
             most_messages: job.limits.messages,

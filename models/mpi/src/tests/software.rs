@@ -151,6 +151,33 @@ fn reads_beyond_those_that_a_nic_keeps_take_longer() {
     assert_near(gather(10), Time::from_us(190 * 150));
 }
 
+#[test]
+fn reads_are_open_only_as_long_as_the_cables_of_their_node_need() {
+    let alltoall = |cables, cached_reads| {
+        let mut job = Job { ranks_per_node: Some(16), ..job(64) };
+        let hosts = r#"hosts: ["n[1-4]"], switches: ["s"]"#;
+        job.topology = format!(r#"Graph({hosts}, cables: [(from: "n[1-4]", to: "s", count: {cables})])"#)
+            .parse()
+            .unwrap();
+        job.fabric.connections.cached_reads = cached_reads;
+        longest(&collective(job, Collective::Alltoall, "pairwise", 256 << 10))
+    };
+    // No node ever has more than 16 open.
+    assert_eq!(alltoall(2, 64), alltoall(2, 0));
+    assert!(alltoall(2, 64) < alltoall(1, 64).scaled(0.7));
+}
+
+#[test]
+fn a_ring_pays_for_the_pages_of_its_two_blocks_once_if_it_allocates_them_one_by_one() {
+    let cost = |algorithm| {
+        let change = |software: &mut Software| software.page_rate = BYTE_A_NANOSECOND;
+        added(4, change, |job| longest(&collective(job, Collective::Allreduce, algorithm, 16 << 20)))
+    };
+    assert_eq!(cost("ring"), Time::ZERO);
+    assert_near(cost("openmpi:ring"), Time::from_ns(2 * (4 << 20)));
+    assert_near(cost("openmpi:segmented_ring(segment: 1MiB)"), Time::from_ns(2 << 20));
+}
+
 /// When the sender of 64 KiB is done under UCX, and when its receiver is.
 fn long_send(ranks_per_node: u32, blocking: bool) -> (Job, [Time; 2]) {
     let mut job = Job { transport: Transport::Ucx, ranks_per_node: Some(ranks_per_node), ..job(2) };

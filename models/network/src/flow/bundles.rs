@@ -224,12 +224,8 @@ impl Bundles {
         self.packets.plan(time, link, share);
     }
 
-    /// The payload rate of the best-connected node's ports together, and no less than the fabric gives a node.
     pub(super) fn fastest_nic(&self) -> Rate {
-        let port = |link| self.router.topology().link_rate(link).unwrap_or(self.fabric.rate).bytes_per_sec();
-        let raw = self.router.ports().map(|ports| ports.into_iter().map(port).sum()).max().unwrap_or(0);
-        let raw = Rate::from_bytes_per_sec(raw.max(self.fabric.rate.bytes_per_sec()));
-        self.fabric.payload_rate(raw).scaled(self.fabric.rails.into())
+        self.router.fastest_node(self.fabric)
     }
 
     /// Takes the flow that ends first out of a bundle, which has then carried the `size` of that.

@@ -36,6 +36,17 @@ macro_rules! node_change {
                 [$(self.$name.map(|_| stringify!($name))),*].into_iter().flatten()
             }
 
+            /// Takes the fields that it leaves out from `known`. With other sockets or cores it is another chip, and
+            /// takes nothing that follows from those.
+            pub fn fill_from(&mut self, known: &Self) {
+                let mut known = known.clone();
+                let differs = |own: Option<u32>, known| own.is_some() && own != known;
+                if differs(self.sockets, known.sockets) || differs(self.cores, known.cores) {
+                    (known.numa_domains, known.cores_per_l3, known.cache) = (None, None, None);
+                }
+                $(self.$name = self.$name.or(known.$name);)*
+            }
+
             fn overwrite(&self, node: &mut NodeSpec) {
                 $(node.$name = self.$name.map_or(node.$name, Into::into);)*
             }

@@ -100,6 +100,9 @@ pub struct OpenMpiRelease {
     pub forced_beats_rules: bool,
     /// Whether its alltoallv sends nothing for an empty block.
     pub alltoallv_skips_empty_blocks: bool,
+    /// Whether its launcher gives consecutive ranks to one part of a node, and binds them to a part until that is full.
+    /// Earlier ones take the parts in turn.
+    pub ranks_by_fill: bool,
 }
 
 /// A number of bytes for each kind of fabric.

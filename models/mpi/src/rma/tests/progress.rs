@@ -21,6 +21,16 @@ fn only_tcp_between_nodes_needs_the_target() {
 }
 
 #[test]
+fn a_get_does_not_wait_for_what_its_target_will_send_later() {
+    let time = |sends: usize| {
+        let [send, receive] = ["send 2", "recv 1"].map(|call| vec![call; sends].join("; "));
+        let origin = "lock 1 shared; barrier; compute 5us; get 1; flush 1; report; unlock 1";
+        reported(&play(&job(3), &[origin, &format!("barrier; {send}"), &format!("barrier; {receive}")]))
+    };
+    assert!(time(2000) < time(1) + Time::from_ns(100));
+}
+
+#[test]
 fn a_local_flush_does_not_wait_for_the_target() {
     let time = |flush| {
         let origin =

@@ -32,18 +32,18 @@ pub(super) fn register(registry: &mut Registry) {
     );
     names.add(&["openmpi:recursive_doubling"], RecursiveDoubling(ResultPlacement::Swap));
     names.add(&["rabenseifner"], Rabenseifner(Split::Halves));
-    names.add_if("ring", Ring { segmented: false }, Restriction::COMMUTATIVE, Fallback::Error);
+    names.add_if("ring", Ring::Textbook, Restriction::COMMUTATIVE, Fallback::Error);
     names.add(&["binomial"], Composed(ReduceBcast(Inner::Named("binomial"))));
     names.add(&["linear", "openmpi:basic_linear"], Composed(ReduceBcast(Inner::Named("linear"))));
     names.add(&["openmpi:nonoverlapping"], Composed(ReduceBcast(Inner::Native)));
     names.add_if("two_level", Composed(TwoLevel::Textbook), Restriction::COMMUTATIVE, Fallback::Error);
     names.add_if(
         "openmpi:ring",
-        Ring { segmented: false },
+        Ring::OpenMpi,
         Restriction::ELEMENT_PER_RANK,
         Fallback::To("openmpi:recursive_doubling"),
     );
-    names.add_or("openmpi:segmented_ring", Ring { segmented: true }, Fallback::To("openmpi:ring"));
+    names.add_or("openmpi:segmented_ring", Ring::Segmented, Fallback::To("openmpi:ring"));
     let need = Restriction::COMMUTATIVE_ELEMENT_PER_NEWRANK;
     names.add_if(
         "openmpi:rabenseifner",

@@ -9,13 +9,16 @@ use collsim_spec::Parameters;
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
     collectives::algorithms::shared::{
-        SEGMENTED, Segments, Shares, all_pairs, circulate, part, reduce_round_ring,
+        SEGMENTED, Segments, Shares, all_pairs, circulate, part, reduce_round_ring, ring_inbox_blocks,
     },
 };
 
-#[derive(Clone, Copy)]
-pub(super) struct Ring {
-    pub(super) segmented: bool,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ring {
+    Textbook,
+    /// It allocates its two blocks one by one.
+    OpenMpi,
+    Segmented,
 }
 
 /// How often the ring is filled with a segment for each rank. A rest counts if it is over half a filling.
@@ -32,19 +35,23 @@ fn phases(problem: &Problem, parameters: Parameters) -> u64 {
 
 impl Algorithm for Ring {
     fn about(&self) -> About {
-        match self.segmented {
-            false => About::new("a reduce-scatter round a ring, then an allgather round it")
-                .messages("2P(P - 1)")
-                .cost("2(P - 1) α + (P - 1)/P n(2β + γ)"),
-            true => About::new("a reduce-scatter round a ring in phases, then an allgather round it")
-                .restrictions("at least P segments")
-                .messages("(S + 1) P(P - 1), for S phases")
-                .cost("(S + 1)(P - 1) α + (P - 1)/P n(2β + γ)"),
+        match self {
+            Self::Textbook | Self::OpenMpi => {
+                About::new("a reduce-scatter round a ring, then an allgather round it")
+                    .messages("2P(P - 1)")
+                    .cost("2(P - 1) α + (P - 1)/P n(2β + γ)")
+            }
+            Self::Segmented => {
+                About::new("a reduce-scatter round a ring in phases, then an allgather round it")
+                    .restrictions("at least P segments")
+                    .messages("(S + 1) P(P - 1), for S phases")
+                    .cost("(S + 1)(P - 1) α + (P - 1)/P n(2β + γ)")
+            }
         }
     }
 
     fn defaults(&self) -> Parameters {
-        if self.segmented { SEGMENTED } else { Parameters::default() }
+        if *self == Self::Segmented { SEGMENTED } else { Parameters::default() }
     }
 
     fn unmet_restriction(&self, plan: &Plan) -> Option<&'static str> {
@@ -74,6 +81,10 @@ impl Algorithm for Ring {
             comm.phase("reduce_scatter");
             comm.copy(call.send, call.recv).await;
             let largest = call.element * blocks.largest().div_ceil(phases);
+            let inbox = match self {
+                Self::Textbook => comm.scratch(largest * ring_inbox_blocks(comm)),
+                Self::OpenMpi | Self::Segmented => comm.scratch_blocks(largest, ring_inbox_blocks(comm)),
+            };
             for phase in 0..phases {
                 let piece = |index: u32| {
                     if phases == 1 {
@@ -82,7 +93,7 @@ impl Algorithm for Ring {
                     let Range { start, end } = blocks.items(index.into());
                     elements(block(index), Shares::new(end - start, phases).items(phase))
                 };
-                reduce_round_ring(comm, comm.rank(), largest, piece).await;
+                reduce_round_ring(comm, comm.rank(), (*inbox, largest), piece).await;
             }
             comm.phase("allgather");
             circulate(comm, comm.ahead(1), block).await;

@@ -3,7 +3,7 @@
 
 use crate::{
     About, Algorithm, Call, Cost, Plan, Problem, Steps,
-    collectives::algorithms::shared::{all_pairs, reduce_round_ring},
+    collectives::algorithms::shared::{all_pairs, reduce_round_ring, ring_inbox_blocks},
 };
 
 #[derive(Clone, Copy)]
@@ -32,8 +32,9 @@ impl Algorithm for Ring {
         Box::pin(async move {
             let sums = comm.scratch(call.send.len());
             comm.copy(call.send, *sums).await;
-            reduce_round_ring(comm, comm.behind(1), layout.largest(), |block| sums.block(layout, block))
-                .await;
+            let inbox = comm.scratch_blocks(layout.largest(), ring_inbox_blocks(comm));
+            let block = |block| sums.block(layout, block);
+            reduce_round_ring(comm, comm.behind(1), (*inbox, layout.largest()), block).await;
             comm.copy(sums.block(layout, comm.rank()), call.recv).await;
         })
     }

@@ -36,7 +36,7 @@ pub(super) use radix_tree::{Chunks, RadixTree};
 pub(super) use relay::{doubling_cost, doubling_messages, exchanges, relays};
 pub use restriction::Restriction;
 pub(super) use ring::{ahead, all_pairs, behind, ceil_log2, doublings};
-pub(super) use ring_passes::{circulate, reduce_round_ring};
+pub(super) use ring_passes::{circulate, reduce_round_ring, ring_inbox_blocks};
 pub(super) use subtree::Subtree;
 pub(super) use tree::{Shape, Tree};
 

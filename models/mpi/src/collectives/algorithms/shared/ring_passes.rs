@@ -17,14 +17,23 @@ pub(crate) async fn circulate(comm: &Comm, first: u32, block: impl Fn(u32) -> Sp
     }
 }
 
+/// The blocks that [`reduce_round_ring`] needs room for: the next receive is posted before the last one is waited for.
+pub(crate) fn ring_inbox_blocks(comm: &Comm) -> u64 {
+    (comm.size() - 1).min(2).into()
+}
+
 /// Sends block `first` ahead, and then adds to each block that arrives and sends it on, until block `first + 1`
-/// is complete. The next receive is posted before the last one is waited for, so it takes room for two blocks.
-pub(crate) async fn reduce_round_ring(comm: &Comm, first: u32, largest: Bytes, block: impl Fn(u32) -> Span) {
+/// is complete. The `inbox` has room for blocks of the `largest` size.
+pub(crate) async fn reduce_round_ring(
+    comm: &Comm,
+    first: u32,
+    (inbox, largest): (Span, Bytes),
+    block: impl Fn(u32) -> Span,
+) {
     let (size, left, right) = (comm.size(), comm.behind(1), comm.ahead(1));
     if size == 1 {
         return;
     }
-    let inbox = comm.scratch_blocks(largest, (size - 1).min(2).into());
     let (mut index, mut filling, mut spare) = (first, inbox.take(largest), inbox.skip(largest));
     let mut arriving = Some(comm.irecv(filling, left));
     comm.send(block(index), right).await;
