@@ -43,7 +43,7 @@ build() {
 
 # step NAME PLAN PROGRAM SETTINGS RANKS RANKS_PER_NODE [OPTIONS THAT PLACE THE RANKS]
 step() {
-  local name=$1 plan=$2 program=$3 settings=$4 ranks=$5 per_node=$6 place bind
+  local name=$1 plan=$2 program=$3 settings=$4 ranks=$5 per_node=$6 place bind at
   grep -qsx '"end"' "results/$name.jsonl" && return
   case $launcher in
     slurm*) place=(--nodes $(((ranks + per_node - 1) / per_node)) --ntasks-per-node "$per_node") bind=--cpu-bind=cores ;;
@@ -52,7 +52,11 @@ step() {
     *) place=(-ppn "$per_node") bind="-bind-to core" ;;
   esac
   [ $# -gt 6 ] && place=("${@:7}")
-  [[ "${mpirun[*]} ${place[*]}" == *-bind* ]] && bind=
+  # A launcher refuses a second binding, and the one in MPIRUN holds.
+  for at in "${!place[@]}"; do
+    [[ ${place[at]} == *-bind-to ]] && bind=${place[*]:at} && place=("${place[@]:0:at}") && break
+  done
+  [[ ${mpirun[*]} == *-bind* ]] && bind=
   echo "$name"
   rm -f "results/$name.jsonl"
   (

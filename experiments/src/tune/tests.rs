@@ -242,18 +242,24 @@ fn the_command_line_places_the_ranks_as_they_were_simulated() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let path = file.path().to_str().unwrap();
     let (uneven, mpich) = ("a slots=4\nb slots=2\n", r#"library: "mpich-4.0""#);
+    let newer = r#"library: "openmpi-5.0", ranks_per_node: 3, map_by: "numa""#;
     for (hosts, settings, expected) in [
         ("", "", "--map-by ppr:1:node"),
-        ("", r#"ranks_per_node: 3, placement: "cyclic""#, "--map-by node"),
+        ("", "ranks_per_node: 3", "--map-by ppr:3:node CORES"),
+        ("", r#"ranks_per_node: 3, placement: "cyclic""#, "--map-by node --bind-to numa"),
         ("", r#"ranks_per_node: 3, map_by: "numa""#, "--map-by ppr:3:node --bind-to numa"),
-        ("", r#"ranks_per_node: 3, placement: "n[1-2]""#, "--host n1:3,n2:3 --map-by ppr:3:node"),
-        (uneven, r#"hostfile: "FILE""#, "--hostfile FILE"),
-        (uneven, r#"topology: "FILE""#, "--hostfile FILE"),
-        (uneven, r#"hostfile: "FILE", ranks_per_node: 3"#, "--host a:3,b:3 --map-by ppr:3:node"),
-        (uneven, &format!(r#"hostfile: "FILE", {mpich}"#), "-hosts a:4,b:2"),
-        ("a:4\nb:2\n", &format!(r#"hostfile: "FILE", {mpich}"#), "-f FILE"),
-        ("a\nb\n", r#"hostfile: "FILE", ranks_per_node: 3"#, "--hostfile FILE --map-by ppr:3:node"),
+        ("", newer, "--map-by numa --bind-to numa"),
+        ("", &format!(r#"{newer}, placement: "cyclic""#), "--map-by numa --rank-by node --bind-to numa"),
+        ("a\nb\n", &format!(r#"{newer}, hostfile: "FILE""#), "--host a:3,b:3 --map-by numa --bind-to numa"),
+        ("", r#"ranks_per_node: 3, placement: "n[1-2]""#, "--host n1:3,n2:3 --map-by ppr:3:node CORES"),
+        (uneven, r#"hostfile: "FILE""#, "--hostfile FILE --map-by slot CORES"),
+        (uneven, r#"topology: "FILE""#, "--hostfile FILE --map-by slot CORES"),
+        (uneven, r#"hostfile: "FILE", ranks_per_node: 3"#, "--host a:3,b:3 --map-by ppr:3:node CORES"),
+        (uneven, &format!(r#"hostfile: "FILE", {mpich}"#), "-hosts a:4,b:2 -bind-to core"),
+        ("a:4\nb:2\n", &format!(r#"hostfile: "FILE", {mpich}"#), "-f FILE -bind-to core"),
+        ("a\nb\n", r#"hostfile: "FILE", ranks_per_node: 3"#, "--hostfile FILE --map-by ppr:3:node CORES"),
     ] {
+        let expected = expected.replace("CORES", "--bind-to core:overload-allowed");
         std::fs::write(path, hosts).unwrap();
         let case = case(&format!(r#"workload: "barrier", ranks: 6, {}"#, settings.replace("FILE", path)));
         let tuning = tune(&[case], &[], &[], &|_| {}).unwrap();

@@ -3,6 +3,9 @@
 //! Times vary more between launches than within one, so a repeat is a launch. Each repeat runs all variants in turn,
 //! beginning with another one, and with the next draw of any random counts.
 
+use std::path::Path;
+
+use collsim_input::read_text;
 use collsim_models::{
     Library, Outcome,
     selection::{CallKind, Override, TuningFormat},
@@ -14,7 +17,7 @@ use crate::{
     cluster_job::{Draft, Files, Purpose, plan_line, quoted},
     compare::Case,
     deploy,
-    tune::launch::special_placement,
+    tune::launch::{special_placement, takes_every_node},
 };
 
 /// What a launch is assumed to take, for the time that Slurm is asked for.
@@ -70,15 +73,42 @@ pub(super) fn write(
     {
         groups.entry((call.collective, call.ranks, call.nodes)).or_default().push(number);
     }
+    let nodes = groups.keys().map(|&(_, _, nodes)| nodes).max().unwrap_or(1);
+    let placed = |numbers: &Vec<usize>| placement(&mut draft, &entries[numbers[0]], nodes);
+    let placements: Vec<_> = groups.values().map(placed).collect::<Result<_, _>>()?;
     // A job that is cut short then has some repeats of everything.
     for repeat in 0..repeats {
-        for numbers in groups.values() {
-            add_repeat(&mut draft, &mut plan, entries, &variants, (numbers, repeat))?;
+        for (numbers, placement) in groups.values().zip(&placements) {
+            add_repeat(&mut draft, &mut plan, entries, &variants, (numbers, placement, repeat))?;
         }
     }
-    let nodes = groups.keys().map(|&(_, _, nodes)| nodes).max().unwrap_or(1);
     let launches = plan.steps.len();
     Ok((draft.finish(Purpose::Confirm, &plan, nodes, 10 + launches / LAUNCHES_A_MINUTE), launches))
+}
+
+/// The options that place the ranks of `entry` in a job of so many `nodes`. A file that they name goes into the folder.
+fn placement(
+    draft: &mut Draft,
+    Entry { call, draws, .. }: &Entry,
+    nodes: u32,
+) -> Result<Vec<String>, InputError> {
+    let job = &draws[0].0.native.job;
+    if call.nodes < nodes && takes_every_node(job)? {
+        let cause = format!(
+            "{} ranks in cyclic placement would spread over all {nodes} nodes of the job",
+            call.ranks
+        );
+        return Err(InputError::new(cause).fix("write a job for each number of nodes"));
+    }
+    let mut words = special_placement(job)?;
+    if let [option, path, ..] = &mut words[..]
+        && ["--hostfile", "--rankfile", "-f"].contains(&option.as_str())
+    {
+        let copy = format!("settings/{}.hosts", call.group());
+        draft.file(copy.clone(), read_text(Path::new(path))?);
+        *path = copy;
+    }
+    Ok(words)
 }
 
 /// Adds one launch for each variant of the calls with those `numbers`, which are of one group.
@@ -87,9 +117,9 @@ fn add_repeat(
     plan: &mut Plan,
     entries: &[Entry],
     variants: &[&Forcing],
-    (numbers, repeat): (&[usize], usize),
+    (numbers, placement, repeat): (&[usize], &[String], usize),
 ) -> Result<(), InputError> {
-    let Entry { call, draws, .. } = &entries[numbers[0]];
+    let call = &entries[numbers[0]].call;
     let contenders = numbers.iter().flat_map(|&number| &plan.calls[number].contenders);
     let mut used: Vec<usize> = contenders.map(|contender| contender.variant).chain([0]).collect();
     used.sort_unstable();
@@ -97,7 +127,6 @@ fn add_repeat(
     let turn = repeat % used.len();
     used.rotate_left(turn);
     let draw = repeat % numbers.iter().map(|&number| entries[number].draws.len()).max().unwrap_or(1);
-    let placement = special_placement(&draws[0].0.native.job)?;
     for variant in used {
         let is_timed = |&&number: &&usize| {
             variant == 0 || plan.calls[number].contenders.iter().any(|one| one.variant == variant)

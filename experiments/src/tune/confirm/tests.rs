@@ -217,7 +217,7 @@ fn results_of_another_job_machine_or_library_are_refused() {
 }
 
 #[test]
-fn a_name_from_the_user_stays_one_word_of_the_script() {
+fn a_hostfile_goes_into_the_folder_and_its_name_does_not() {
     let folder = tempfile::tempdir().unwrap();
     let hosts = folder.path().join("my $(hosts) '; x");
     fs::write(&hosts, "a slots=4\nb slots=2\n").unwrap();
@@ -226,5 +226,21 @@ fn a_name_from_the_user_stays_one_word_of_the_script() {
     let script = fs::read_to_string(cluster.folder.path().join("run.sh")).unwrap();
     let words =
         shlex::split(script.lines().find(|line| line.starts_with("step allgatherv")).unwrap()).unwrap();
-    assert_eq!(words[words.len() - 2..], ["--hostfile", hosts.to_str().unwrap()]);
+    let copy = &words[words.iter().position(|word| word == "--hostfile").unwrap() + 1];
+    assert_eq!(fs::read(cluster.folder.path().join(copy)).unwrap(), fs::read(hosts).unwrap());
+    assert!(!script.contains("$(hosts)"));
+}
+
+#[test]
+fn one_job_cannot_deal_ranks_to_different_numbers_of_nodes() {
+    let dealt = |ranks| {
+        case(&format!(
+            r#"workload: "allgatherv", ranks: {ranks}, ranks_per_node: 4, size: 256, placement: "cyclic""#
+        ))
+    };
+    let job = |cases: &[Case]| {
+        shortlist(cases, &[], &[], Request { with_code: true, ..Request::default() }, &|_| {}).map(drop)
+    };
+    job(&[dealt(16)]).unwrap();
+    assert!(job(&[dealt(8), dealt(16)]).unwrap_err().to_string().contains("all 4 nodes"));
 }
