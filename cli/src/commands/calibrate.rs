@@ -150,7 +150,7 @@ impl Args {
         measured.intra_node = curve(&self.intra_node, Curve::latency)?.or(measured.intra_node);
         measured.across_caches = curve(&self.across_caches, Curve::latency)?.or(measured.across_caches);
         measured.across_sockets = curve(&self.across_sockets, Curve::latency)?.or(measured.across_sockets);
-        measured.nodes = self.nodes()?.as_ref().map(Nodes::read).transpose()?.unwrap_or(measured.nodes);
+        measured.describe_nodes(self.nodes()?.as_ref().map(Nodes::read).transpose()?.unwrap_or_default());
         measured.rails = self.rails.or(measured.rails);
         let link_rate = self.link_rate.as_deref().map(str::parse).transpose();
         measured.link_rate =

@@ -63,6 +63,17 @@ pub struct Measurements {
 }
 
 impl Measurements {
+    /// Adds what the user says of the nodes, which holds where it differs from what is known.
+    pub fn describe_nodes(&mut self, mut given: Vec<NodeChange>) {
+        for known in self.nodes.drain(..) {
+            match given.iter_mut().find(|node| node.hosts == known.hosts) {
+                Some(node) => node.fill_from(&known),
+                None => given.push(known),
+            }
+        }
+        self.nodes = given;
+    }
+
     fn ping_pong(&mut self, pair: Pair) -> &mut Option<Curve> {
         match pair {
             Pair::BetweenNodes => &mut self.latency,
@@ -143,16 +154,10 @@ impl Calibration {
         match (latency, &stream) {
             (Some(latency), _) => self.fit_network(latency, stream.as_ref(), *library),
             (None, Some(stream)) if is_limit => self.fit_stream(stream),
-            // What one pair got on the base's link says nothing about another link.
             (None, _) if self.fabric.link.node_rate() != self.base.link.node_rate() => {
-                let factor =
-                    link::rate_of_one_pair(&self.fabric.link) / link::rate_of_one_pair(&self.base.link);
-                for (index, step) in self.fabric.network.steps.iter_mut().enumerate() {
-                    if let Some(stream) = &mut step.stream {
-                        rounding::scale(stream, factor);
-                        self.sources.insert(format!("network.steps.{index}"), Source::Scaled);
-                    }
-                }
+                self.scale_streams(
+                    link::rate_of_one_pair(&self.fabric.link) / link::rate_of_one_pair(&self.base.link),
+                );
             }
             (None, _) => {}
         }

@@ -14,12 +14,14 @@ use super::{
     calibration::Source,
     outliers::on_line,
     pieces::{self, Bounds, Piece, Point},
-    rounding::{per_byte, rate, rate_of, time},
+    rounding::{per_byte, rate, rate_of, scale, time},
 };
 use crate::measured::Curve;
 
 /// Bytes a second. Assumed: a little less than the cores of GKE's machines show.
 const SLOWEST_TCP_CORE: f64 = 1e9;
+/// A stream's times may seem this much too short, by the noise of the measurement.
+const STREAM_NOISE: f64 = 1.03;
 
 /// What any message costs, in seconds.
 #[derive(Clone, Copy)]
@@ -111,23 +113,63 @@ impl Calibration {
                 least_of(stream, points, term)
             }));
         }
-        let fitted = pieces::fit(rendezvous, |points| Bounds {
+        let first = if eager.is_empty() { 0 } else { limit.saturating_add(1) };
+        steps.extend(self.rendezvous_steps((rendezvous, first), floor, stream, library));
+        self.fabric.network.steps = self.with_larger_steps("network.steps", steps, &base.steps, latency);
+    }
+
+    /// The steps for the `points` above the eager limit, which begin at the size `first`.
+    fn rendezvous_steps(
+        &self,
+        (points, first): (&[Point], u64),
+        floor: Floor,
+        stream: Option<&Curve>,
+        library: Library,
+    ) -> Vec<Step> {
+        let (kind, base) = (self.fabric.link.kind, &self.base.network);
+        let limits = EagerLimits::new(Transport::Auto.resolve(library, kind, 2), library, &self.fabric, 2);
+        let copied_up_to = limits.of(Reach::BetweenNodes, true).unwrap_or_default().0 as f64;
+        // A ping-pong's long eager messages then show `copied_stream`, whereas a stream's go by rendezvous.
+        let shows_copies = |points: &[Point]| {
+            let largest = points[points.len() - 1].0;
+            largest <= copied_up_to && step_at(base, largest).copied_stream.is_some()
+        };
+        let streaming = |points: &[Point]| least_of(stream, points, |(bytes, time)| time / bytes);
+        let fitted = pieces::fit(points, |points| Bounds {
             least_fixed: floor.rendezvous,
             least_per_byte: floor.wire,
-            most_per_byte: streaming(points).map(|most| most * 1.03),
+            most_per_byte: streaming(points)
+                .filter(|_| !shows_copies(points))
+                .map(|most| most * STREAM_NOISE),
         });
-        let first = if eager.is_empty() { 0 } else { limit.saturating_add(1) };
-        for (piece, from) in fitted.iter().zip(pieces::starts(rendezvous, &fitted, first)) {
-            let mut step = plain_step(from, floor.send, floor.receive);
+        let (mut steps, mut copied) = (Vec::new(), None);
+        for (piece, from) in fitted.iter().zip(pieces::starts(points, &fitted, first)) {
+            let (points, mut step) =
+                (&points[piece.points.clone()], plain_step(from, floor.send, floor.receive));
+            let usual = step_at(base, points[points.len() - 1].0);
             (step.delay, step.stream) = (time(piece.fixed - floor.rendezvous), rate_of(piece.per_byte));
+            if shows_copies(points) {
+                let largest = fitted.last().filter(|last| last.points != piece.points);
+                copied = step.stream;
+                step.stream = rate_of(largest.map_or(floor.wire, |last| last.per_byte).min(piece.per_byte));
+            }
+            step.copied_stream = copied.or(usual.copied_stream);
             if !kind.has_rdma() {
-                // Assumed: a stream keeps a core at each end busy, unless it is slower than any core.
-                let copy = step.stream.map(|stream| stream.max(rate(SLOWEST_TCP_CORE)));
-                (step.send_copy, step.receive_copy) = (copy, copy);
+                // Assumed: a stream that the wire does not limit keeps a core at each end busy, unless it is slower than any core.
+                let busy = step.stream.map(|stream| stream.max(rate(SLOWEST_TCP_CORE)));
+                let copy = |usual| if self.fills_known_link(piece.per_byte) { busy.max(usual) } else { busy };
+                (step.send_copy, step.receive_copy) = (copy(usual.send_copy), copy(usual.receive_copy));
             }
             steps.push(step);
         }
-        self.fabric.network.steps = self.with_larger_steps("network.steps", steps, &base.steps, latency);
+        steps
+    }
+
+    /// Whether this time for a byte is that of the given link, or else of the base's.
+    fn fills_known_link(&self, seconds: f64) -> bool {
+        let is_given = self.sources.get("link.rate") == Some(&Source::Given);
+        let link = if is_given { self.fabric.link } else { self.base.link };
+        (0.95..=STREAM_NOISE).contains(&(per_byte(Some(link.node_rate())) / seconds))
     }
 
     /// Splits the least time between the CPUs and the wire.
@@ -164,9 +206,21 @@ impl Calibration {
     /// With no ping-pong, a stream still bounds what a pair gets.
     pub(super) fn fit_stream(&mut self, stream: &Curve) {
         let steps = &mut self.fabric.network.steps;
-        steps.last_mut().expect("there is a step").stream = Some(rate(stream.peak_rate()));
-        let name = format!("network.steps.{}", steps.len() - 1);
-        self.sources.insert(name, Source::Fitted);
+        let (last, peak) = (steps.len() - 1, stream.peak_rate());
+        let usual = steps[last].stream.unwrap_or(self.base.link.node_rate());
+        self.scale_streams(peak / usual.bytes_per_sec() as f64);
+        self.fabric.network.steps[last].stream = Some(rate(peak));
+        self.sources.insert(format!("network.steps.{last}"), Source::Fitted);
+    }
+
+    /// What one pair got on the base's link says nothing about another link.
+    pub(super) fn scale_streams(&mut self, factor: f64) {
+        for (index, step) in self.fabric.network.steps.iter_mut().enumerate() {
+            if let Some(stream) = &mut step.stream {
+                scale(stream, factor);
+                self.sources.insert(format!("network.steps.{index}"), Source::Scaled);
+            }
+        }
     }
 }
 
@@ -187,7 +241,8 @@ fn eager_step(
 ) -> Step {
     let (send_copy, receive_copy) = (per_byte(usual.send_copy), per_byte(usual.receive_copy));
     let share = ((piece.per_byte - floor.wire) / (send_copy + receive_copy)).min(1.0);
-    let most = streamed(&|(bytes, time)| (time - floor.send) / bytes).unwrap_or(f64::MAX).max(0.0);
+    let most =
+        streamed(&|(bytes, time)| (time * STREAM_NOISE - floor.send) / bytes).unwrap_or(f64::MAX).max(0.0);
     let [send_copy, receive_copy] = [send_copy, receive_copy].map(|copy| (copy * share).min(most));
     let spare = piece.fixed - floor.eager;
     // The first step's times are also those of the protocol's own messages.

@@ -1,7 +1,7 @@
 //! Tests that calibration finds known parameters again from the curves that they give.
 
 use collsim_input::from_ron;
-use collsim_models::{Collective, Fabric};
+use collsim_models::{Benchmark, Collective, Fabric, Job, simulate};
 use collsim_sim_core::Time;
 
 use super::*;
@@ -50,6 +50,77 @@ fn a_slow_ethernet_link_does_not_make_the_cores_slow() {
     assert_follows(&calibration);
     let last = *calibration.fabric.network.steps.last().unwrap();
     assert!(last.send_copy.unwrap().bytes_per_sec() > 8 * last.stream.unwrap().bytes_per_sec(), "{last:?}");
+}
+
+/// The ping-pong of a preset.
+fn ping_pong_of(preset: &Fabric) -> Curve {
+    let one_way =
+        |bytes| ping_pong::one_way(preset, Library::default(), Pair::BetweenNodes, Bytes(bytes as u64));
+    curve(|bytes| one_way(bytes).unwrap().as_secs_f64() * 1e6)
+}
+
+fn time_on(fabric: &Fabric, collective: Collective, algorithm: &str, size: Bytes) -> f64 {
+    let mut job = Job { fabric: fabric.clone(), ..Job::new(16) };
+    job.force(collective, algorithm.parse().unwrap());
+    simulate(&job, &Benchmark::even(collective, 16, size)).unwrap().time.unwrap().max.as_secs_f64()
+}
+
+#[test]
+fn a_preset_that_is_fitted_to_its_own_ping_pong_keeps_its_collectives() {
+    for name in ["edr", "hdr", "ndr", "opa", "tcp"] {
+        let preset = Fabric::load(name).unwrap();
+        let fitted =
+            fit(name, &Measurements { latency: Some(ping_pong_of(&preset)), ..Measurements::default() })
+                .fabric;
+        for (algorithm, size) in [("openmpi:bruck", 64), ("ring", 64), ("ring", 1024)] {
+            let [before, after] = [&preset, &fitted]
+                .map(|fabric| time_on(fabric, Collective::Allgatherv, algorithm, Bytes::kib(size)));
+            assert!(
+                (after / before - 1.0).abs() < 0.1,
+                "{name}, {algorithm} of {size} KiB: {before} s, then {after} s"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_stream_whose_smallest_messages_take_equally_long_leaves_the_copies() {
+    let preset = Fabric::load("opa").unwrap();
+    let bandwidth = curve(|bytes| (0.25 + bytes / 8000.0).min(1.5 + bytes / 12_330.0));
+    let measured = Measurements {
+        latency: Some(ping_pong_of(&preset)),
+        bandwidth: Some(bandwidth),
+        ..Measurements::default()
+    };
+    let [before, after] = [preset, fit("opa", &measured).fabric]
+        .map(|fabric| time_on(&fabric, Collective::Alltoall, "linear", Bytes::kib(4)));
+    assert!((after / before - 1.0).abs() < 0.1, "{before} s, then {after} s");
+}
+
+#[test]
+fn a_stream_alone_sets_the_rate_of_every_rendezvous() {
+    let (bandwidth, link_rate) =
+        (Some(curve(|bytes| 0.3 + bytes / 47_000.0)), Some("400Gb/s".parse().unwrap()));
+    let steps =
+        fit("edr", &Measurements { bandwidth, link_rate, ..Measurements::default() }).fabric.network.steps;
+    let rates: Vec<_> =
+        steps.iter().filter_map(|step| Some(step.stream?.bytes_per_sec() / 1_000_000_000)).collect();
+    assert_eq!(rates, [46, 46]);
+}
+
+#[test]
+fn a_described_node_keeps_what_was_measured_and_not_said() {
+    let described = |given: &str| {
+        let nodes =
+            vec![from_ron("Node(sockets: 1, cores: 8, cores_per_l3: 4, cache: \"32MiB\")", "").unwrap()];
+        let mut measured = Measurements { nodes, ..Measurements::default() };
+        measured.describe_nodes(vec![from_ron(given, "").unwrap()]);
+        let node = fit("edr", &measured).fabric.node;
+        (node.sockets, node.cores, node.cores_per_l3)
+    };
+    assert_eq!(described("Node(speed: 0.5)"), (1, 8, Some(4)));
+    assert_eq!(described("Node(hosts: \"old1\", cores: 40)"), (1, 8, Some(4)));
+    assert_eq!(described("Node(cores: 6)"), (1, 6, None));
 }
 
 #[test]

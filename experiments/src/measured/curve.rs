@@ -98,7 +98,13 @@ impl Curve {
                 );
             }
         }
-        Ok(Self { points, pairs, ranks_per_node: runs[0].launch.ranks_per_node, spread, left_out })
+        Ok(Self {
+            points,
+            pairs,
+            ranks_per_node: runs[0].launch.ranks_per_node.map(|all| runs[0].launch.taking_part(all)),
+            spread,
+            left_out,
+        })
     }
 
     /// The most bytes a second at any size.

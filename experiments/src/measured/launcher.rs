@@ -66,7 +66,9 @@ impl Launches {
 fn parse(line: &str) -> Option<Launch> {
     let mut words = line.split([' ', '\t', '=']).filter(|word| !word.is_empty());
     let launcher = words.find_map(|word| word.rsplit('/').next().filter(|name| LAUNCHERS.contains(name)))?;
-    let words = words.take_while(|word| !word.contains("osu_") && !word.contains("IMB-"));
+    let is_benchmark = |word: &str| word.contains("osu_") || word.contains("IMB-");
+    let names_benchmark = words.clone().any(is_benchmark);
+    let words = words.take_while(|word| !is_benchmark(word));
     let words: Vec<_> = words.flat_map(option_and_value).collect();
     let after = |flags: &[&str]| words.windows(2).find(|pair| flags.contains(&pair[0])).map(|pair| pair[1]);
     let count = |flags: &[&str]| after(flags)?.parse::<u32>().ok().filter(|&count| count > 0);
@@ -104,11 +106,14 @@ fn parse(line: &str) -> Option<Launch> {
         }
     });
     let deals = words.iter().any(|word| ["--bynode", "-bynode", "-rr"].contains(word)).then_some("node");
-    let mapping = over_nodes.or(deals).or(map_by.filter(|by| !by.starts_with("ppr:"))).map(str::to_owned);
+    let deals = deals.or(after(&["-rank-by", "--rank-by"]).filter(|&by| by == "node"));
+    let level = map_by.filter(|by| !(by.starts_with("ppr:") && by.split(':').nth(2) == Some("node")));
+    let mapping = over_nodes.or(deals).or(level).map(str::to_owned);
     let settings = settings(line);
-    (ranks.or(ranks_per_node).is_some() || !settings.is_empty()).then_some(Launch {
+    (names_benchmark || ranks.or(ranks_per_node).is_some() || !settings.is_empty()).then_some(Launch {
         ranks,
         ranks_per_node,
+        started: None,
         algorithm: None,
         mapping,
         settings,
@@ -137,14 +142,29 @@ fn setting_name(word: &str) -> Option<String> {
 }
 
 impl Launch {
-    /// Only the first so many `ranks` of the job take part, as in most tables of the Intel benchmarks.
+    /// Only the first so many `ranks` of the job take part.
     pub(super) fn take_first(&mut self, ranks: u32) {
-        if let (Some(all), Some(per_node), Some("node")) =
-            (self.ranks, self.ranks_per_node, self.mapping.as_deref())
-        {
-            self.ranks_per_node = Some(ranks.div_ceil(all.div_ceil(per_node)));
-        }
+        self.started = self.started.or(self.ranks);
         self.ranks = Some(ranks);
+    }
+
+    /// The most ranks of a node that take part, if the job has `per_node` on each.
+    pub(crate) fn taking_part(&self, per_node: u32) -> u32 {
+        match (self.started, self.ranks, self.mapping.as_deref()) {
+            (Some(all), Some(ranks), Some("node")) => ranks.div_ceil(all.div_ceil(per_node)),
+            _ => per_node,
+        }
+    }
+
+    /// Whether the library read a tuning file.
+    pub(crate) fn is_tuned(&self) -> bool {
+        let has_rules = self
+            .settings
+            .get("coll_tuned_use_dynamic_rules")
+            .is_some_and(|on| !["0", "false"].contains(&on.as_str()));
+        self.settings
+            .keys()
+            .any(|name| has_rules && name.ends_with("rules_filename") || name.ends_with("json_file"))
     }
 
     /// The algorithm that the settings force on `collective`, as a name or a label, with its parameters in brackets.

@@ -67,7 +67,7 @@ pub fn log_as_csv(text: &str, origin: &str) -> Result<Option<String>, InputError
             let settings = [
                 name.clone(),
                 cell(launch.ranks),
-                cell(launch.ranks_per_node),
+                cell(launch.ranks_per_node.map(|all| launch.taking_part(all))),
                 (row.bytes.0 / parts).to_string(),
             ];
             settings.into_iter().chain([cell(row.mean), cell(row.max)]).collect()

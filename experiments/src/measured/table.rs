@@ -34,6 +34,8 @@ pub(crate) struct Row {
 pub(crate) struct Launch {
     pub ranks: Option<u32>,
     pub ranks_per_node: Option<u32>,
+    /// All ranks of the job, if only the first `ranks` take part, as in most tables of the Intel benchmarks.
+    pub started: Option<u32>,
     pub algorithm: Option<String>,
     /// As in `--map-by`.
     pub mapping: Option<String>,

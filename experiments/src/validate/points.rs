@@ -72,10 +72,32 @@ impl Selection {
     /// The points of the tables in order, and remarks on what was left out.
     pub fn points(&self, tables: &[Table], setup: &Setup) -> Result<(Vec<Point>, Vec<String>), InputError> {
         let (mut runs, mut remarks) = (BTreeMap::<_, Vec<f64>>::new(), BTreeSet::new());
+        let (has_tuning, tuned) =
+            (setup.scenario.tuning.is_some(), tables.iter().filter(|table| table.launch.is_tuned()).count());
         for table in tables {
             remarks.extend(no_collective(table));
             let Some(case) = self.case_of(table, setup)? else { continue };
+            if table.launch.is_tuned() != has_tuning && tuned == tables.len() {
+                remarks.insert(format!(
+                    "{}: the job ran under a tuning file; give that with --tuning",
+                    table.place
+                ));
+            } else if table.launch.is_tuned() != has_tuning && tuned > 0 {
+                let how = if has_tuning {
+                    "without a tuning file"
+                } else {
+                    "under a tuning file, which --tuning takes"
+                };
+                remarks.insert(table.passed_over(&format!("they ran {how}")));
+                continue;
+            }
             let mapping = table.launch.mapping.as_deref().filter(|_| case.ranks_per_node > 1);
+            if let Some(mapping) = mapping.filter(|mapping| mapping.starts_with("ppr:")) {
+                remarks.insert(format!(
+                    "{}: `{mapping}` is simulated as filling the cores in order, which holds on a full node",
+                    table.place
+                ));
+            }
             let Ok(map_by) = mapping.map(level_of).transpose() else {
                 let why =
                     format!("they are mapped by `{}`, which is not simulated", mapping.unwrap_or_default());
@@ -134,7 +156,7 @@ impl Selection {
         if !self.ranks.is_empty() && !self.ranks.contains(&ranks) {
             return Ok(None);
         }
-        let per_node = self.ranks_per_node.or(launch.ranks_per_node);
+        let per_node = self.ranks_per_node.or(launch.ranks_per_node).map(|all| launch.taking_part(all));
         let ranks_per_node =
             per_node.ok_or_else(|| missing("how many ranks shared a node", "--ranks-per-node N"))?;
         let algorithm = match (&self.algorithm, &launch.algorithm) {
@@ -164,7 +186,8 @@ impl Selection {
 
 /// The level of a launcher's `--map-by`, unless that fills the cores in order.
 fn level_of(mapping: &str) -> Result<Option<String>, InputError> {
-    let is_in_order = ["core", "slot", "block"].contains(&mapping.to_lowercase().as_str());
+    let is_in_order =
+        ["core", "slot", "block"].contains(&mapping.to_lowercase().as_str()) || mapping.starts_with("ppr:");
     (!is_in_order).then(|| Ok(mapping.parse::<MapBy>()?.to_string())).transpose()
 }
 

@@ -172,6 +172,36 @@ fn a_launch_holds_for_all_tables_of_its_intel_run() {
 }
 
 #[test]
+fn the_given_ranks_of_a_node_are_those_of_the_whole_job() {
+    let [few, all] = [4, 32].map(|ranks| intel_table("Allreduce", ranks));
+    let selection = Selection { ranks_per_node: Some(8), ..Selection::default() };
+    let (points, _) =
+        points(&format!("mpirun -np 32 --map-by node IMB-MPI1\n{few}{all}"), &selection).unwrap();
+    assert_eq!(Vec::from_iter(points.iter().map(|point| point.case.ranks_per_node)), [1, 8]);
+}
+
+#[test]
+fn a_line_holds_only_for_its_own_job_and_tuned_runs_stay_apart() {
+    let table =
+        |time| format!("# OSU MPI Allreduce Latency Test v7.3\n# Size Avg Latency(us)\n1024 {time}.00\n");
+    let read = |text: String| points(&text, &Selection::default());
+    assert!(read(format!("srun -N 4 -n 4 hostname\nsrun ./osu_allreduce\n{}", table(9))).is_err());
+    assert_eq!(
+        cases(&format!("mpirun -n 8 --map-by ppr:4:node --rank-by node x\n{}", table(9))),
+        ["native 8 4 node"]
+    );
+
+    let plain = format!("mpirun -n 8 -N 4 x\n{}", table(20));
+    let rules = "--mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename r";
+    let tuned = format!("mpirun -n 8 -N 4 {rules} x\n{}", table(10));
+    for (text, microseconds) in [(plain + &tuned, 20.0), (tuned, 10.0)] {
+        let (points, remarks) = read(text).unwrap();
+        assert_eq!((points.len(), (points[0].seconds * 1e6).round()), (1, microseconds));
+        assert!(remarks[0].contains("--tuning"), "{remarks:?}");
+    }
+}
+
+#[test]
 fn variables_and_distributions_are_read_as_a_shell_echoes_them() {
     let table = "# OSU MPI Allreduce Latency Test v7.3\n# Size Avg Latency(us)\n1024 9.00\n";
     let rules = "+ export OMPI_MCA_coll_tuned_use_dynamic_rules=1";
