@@ -109,15 +109,23 @@ impl Buffers {
                 give(Run { end: at + span.len.0, content: Content::UNWRITTEN })
             }
             Some(Store::View(view)) => {
-                let mut done = 0;
+                let (mut done, mut before) = (0, None);
                 while done < span.len.0 {
-                    let (part, left) = (view.part_at(span.offset.0 + done), span.len.0 - done);
-                    if let Some((bytes, _, content)) = self.gap_under(part) {
-                        done += bytes.min(left);
+                    let part = view.part_after(before, span.offset.0 + done);
+                    let rest = part.rest.take(Bytes(span.len.0 - done));
+                    before = Some(part);
+                    if let Some(content) = self.followed_run_under(rest) {
+                        give(Run {
+                            end: at + done + rest.len.0,
+                            content: content.carried(rest.offset.0, at + done),
+                        });
+                        done += rest.len.0;
+                    } else if let Some((bytes, _, content)) = self.gap_under(part) {
+                        done += bytes.min(span.len.0 - done);
                         give(Run { end: at + done, content });
                     } else {
-                        self.visit(part.rest.take(Bytes(left)), at + done, total, give)?;
-                        done += part.rest.len.0;
+                        self.visit(rest, at + done, total, give)?;
+                        done += rest.len.0;
                     }
                 }
             }
@@ -140,6 +148,13 @@ impl Buffers {
             }
         }
         Ok(())
+    }
+
+    /// The content of `span`, if it lies within one run that stands for nothing else.
+    #[inline(always)]
+    fn followed_run_under(&self, span: Span) -> Option<&Content> {
+        let held = self.runs_of(span.buffer)?.0.uniform(span.offset.0, span.len.0)?;
+        (!matches!(held.kind(), Kind::Outgoing | Kind::Incoming | Kind::Unchecked)).then_some(held)
     }
 
     /// The content of `span`, in the usual case of an alltoall that it lies within one block of the send buffer.

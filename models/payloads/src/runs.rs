@@ -145,10 +145,30 @@ impl Runs {
     }
 
     /// Overwrites each of `parts`, which are in order and apart, in one pass.
-    pub(super) fn set_each(&mut self, parts: &[(u64, Run)]) {
+    pub(super) fn set_each(&mut self, mut parts: impl Iterator<Item = (u64, Run)>) {
+        let Self::Many(runs, _) = self else { return self.rebuild_with(parts) };
+        let mut index = 0;
+        // Once each block is a run, a part mostly takes the place of one.
+        let misfit = parts.find(|&(start, new)| {
+            index += runs[index..].iter().take_while(|run| run.end <= start).count();
+            let (before, after) = (runs[..index].last(), runs.get(index + 1));
+            let is_other = |neighbour: Option<&Run>| neighbour.is_none_or(|run| run.content != new.content);
+            let fits = runs[index].end == new.end && before.map_or(0, |run| run.end) == start;
+            let fits = fits && is_other(before) && is_other(after);
+            if fits {
+                runs[index] = new;
+            }
+            !fits
+        });
+        if let Some(misfit) = misfit {
+            self.rebuild_with(std::iter::once(misfit).chain(parts));
+        }
+    }
+
+    fn rebuild_with(&mut self, parts: impl Iterator<Item = (u64, Run)>) {
         let mut old = self.all();
-        let mut all = Vec::with_capacity(old.len() + 2 * parts.len());
-        for &(start, run) in parts {
+        let mut all = Vec::with_capacity(old.len() + 2 * parts.size_hint().0);
+        for (start, run) in parts {
             while let [next, later @ ..] = old
                 && next.end <= start
             {
@@ -253,7 +273,9 @@ mod tests {
                 runs.set_all(start, &new);
             } else if write % 3 == 1 && end + 3 <= 24 {
                 bytes[end as usize + 1..][..2].fill(content);
-                runs.set_each(&[(start, Run { end, content }), (end + 1, Run { end: end + 3, content })]);
+                runs.set_each(
+                    [(start, Run { end, content }), (end + 1, Run { end: end + 3, content })].into_iter(),
+                );
             } else {
                 runs.set(start, end, content);
             }

@@ -27,6 +27,8 @@ pub(super) struct Part {
     stride: i64,
     /// How many more like it follow.
     more: u64,
+    /// Where it ends in the view.
+    end: u64,
 }
 
 impl View {
@@ -62,6 +64,21 @@ impl View {
         self.0.last().map_or(Bytes::ZERO, |last| Bytes(last.start) + last.first.len * last.count)
     }
 
+    /// As [`Self::part_at`], without a search if `offset` is further on in the part `before`, or begins the next one like it.
+    #[inline(always)]
+    pub(super) fn part_after(&self, before: Option<Part>, offset: u64) -> Part {
+        match before {
+            Some(Part { whole, stride, more, end, .. }) if end == offset && more > 0 => {
+                let whole = Span { offset: Bytes(whole.offset.0.wrapping_add_signed(stride)), ..whole };
+                Part { rest: whole, whole, stride, more: more - 1, end: end + whole.len.0 }
+            }
+            Some(part) if offset < part.end => {
+                Part { rest: part.rest.skip(part.rest.len - Bytes(part.end - offset)), ..part }
+            }
+            _ => self.part_at(offset),
+        }
+    }
+
     /// `offset` lies within the view.
     #[inline]
     pub(super) fn part_at(&self, offset: u64) -> Part {
@@ -70,9 +87,10 @@ impl View {
             all => &all[all.partition_point(|series| series.start <= offset) - 1],
         };
         let (index, within) = ((offset - start) / first.len.0, (offset - start) % first.len.0);
+        let end = offset - within + first.len.0;
         let offset = Bytes(first.offset.0.wrapping_add_signed(stride.wrapping_mul(index.cast_signed())));
         let whole = Span { offset, ..first };
-        Part { rest: whole.skip(Bytes(within)), whole, stride, more: count - 1 - index }
+        Part { rest: whole.skip(Bytes(within)), whole, stride, more: count - 1 - index, end }
     }
 }
 

@@ -29,6 +29,15 @@ fn placed(cut: Option<&Exchange>, span: Span, (start, end, content): (u64, u64, 
     Run { end, content: cut.map_or(content, |cut| cut.recognise(content, start, end)) }
 }
 
+/// Whether `next` lies beyond the spans of `batch`, in the direction that those have taken.
+#[inline]
+fn continues(batch: &[(Span, Content)], next: Span) -> bool {
+    let (Some(&(first, _)), Some(&(last, _))) = (batch.first(), batch.last()) else { return true };
+    last.buffer == next.buffer
+        && (first.offset <= last.offset && last.offset + last.len <= next.offset
+            || first.offset >= last.offset && next.offset + next.len <= last.offset)
+}
+
 impl Buffers {
     /// Puts real `bytes` at the start of `span`, and leaves its description as it is.
     pub fn write_bytes(&mut self, span: Span, bytes: &[u8]) {
@@ -169,15 +178,13 @@ impl Buffers {
         offset: u64,
         pieces: &mut dyn Iterator<Item = (u64, u64, Content)>,
     ) -> Result<(), BadAccess> {
-        // Parts that follow each other in one buffer are written together.
-        let mut batch: Vec<(Span, Content)> = Vec::new();
+        // Parts that follow each other in one buffer, forwards or backwards, are written together.
+        let (mut batch, mut before) = (Vec::<(Span, Content)>::new(), None);
         for (mut start, end, content) in pieces {
             while start < end {
-                let part = view.part_at(offset + start);
-                let follows = |(last, _): &(Span, Content)| {
-                    last.buffer == part.rest.buffer && last.offset + last.len <= part.rest.offset
-                };
-                if !batch.last().is_none_or(follows) {
+                let part = view.part_after(before, offset + start);
+                before = Some(part);
+                if !continues(&batch, part.rest) {
                     self.write_batch(&mut batch)?;
                 }
                 let mut gap = if content.kind() == Kind::Unchecked { self.gap_under(part) } else { None };
@@ -200,8 +207,11 @@ impl Buffers {
         self.write_batch(&mut batch)
     }
 
-    /// Empties `batch`, whose spans are in order in one buffer.
+    /// Empties `batch`, whose spans are in either order in one buffer.
     fn write_batch(&mut self, batch: &mut Vec<(Span, Content)>) -> Result<(), BadAccess> {
+        if batch.len() > FEW_RUNS && batch[1].0.offset < batch[0].0.offset {
+            batch.reverse();
+        }
         if let Some(&(last, _)) = batch.get(FEW_RUNS..).and_then(<[_]>::last)
             && let Some(Buffer { len, store: Store::Runs(runs, notes) }) = self.slots.get_mut(last.buffer.0)
             && last.offset + last.len <= *len
@@ -211,7 +221,7 @@ impl Buffers {
             let whole = |(span, content): (Span, Content)| {
                 (span.offset.0, placed(cut, span, (0, span.len.0, content)))
             };
-            runs.set_each(&batch.drain(..).map(whole).collect::<Vec<_>>());
+            runs.set_each(batch.drain(..).map(whole));
             if runs.count() > self.most_runs {
                 notes.get_or_insert_default().thin(runs, self.sample, self.most_runs);
             }
