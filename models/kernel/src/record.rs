@@ -176,6 +176,12 @@ pub(crate) fn probed(kernel: &mut Kernel, id: MessageId) {
     tell_of_envelope(kernel, id, clock, false);
 }
 
+/// This message has come unexpected to a rank that polls, which may be probing for it.
+#[cold]
+pub(crate) fn polled_for(kernel: &mut Kernel, id: MessageId) {
+    tell_of_envelope(kernel, id, kernel.scheduler.now(), true);
+}
+
 /// Tells `to` of an answer of the protocol that `from` gives now. A fault may keep it back until `leaves`.
 #[cold]
 pub(crate) fn answer(kernel: &mut Kernel, (from, to): (Rank, Rank), leaves: Time) {

@@ -127,6 +127,9 @@ fn keep_unexpected(kernel: &mut Kernel, id: MessageId) {
     let (receiver, size) = (message.packet.to, unexpected_size(kernel, message));
     kernel.matcher.keep_unexpected(receiver, message.envelope(), id);
     memory::hold(kernel, receiver, MemoryCause::Unexpected, size);
+    if kernel.observer.records() && kernel.scheduler.is_watching(receiver) {
+        record::polled_for(kernel, id);
+    }
     requests::notice(kernel, receiver);
 }
 

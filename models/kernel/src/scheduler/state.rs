@@ -407,6 +407,15 @@ impl Scheduler {
         Poll::Pending
     }
 
+    /// The same, and until all else that `rank` has put off to that time is done.
+    pub fn poll_until_last(&mut self, rank: Rank, time: Time, armed: &mut bool) -> Poll<()> {
+        if self.now < time && !self.is_halted(rank) && !std::mem::replace(armed, true) {
+            let key = EventKey { counter: u32::MAX, ..self.next_key(rank, time) };
+            self.queue.push(key, Event::Resume(self.running().expect("a task is running")));
+        }
+        self.poll_until(rank, time, armed)
+    }
+
     /// Has the running task, which is of `rank`, resumed at `time`.
     pub(crate) fn resume_at(&mut self, rank: Rank, time: Time) {
         self.schedule(rank, time, Event::Resume(self.running().expect("a task is running")));

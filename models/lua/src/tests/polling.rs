@@ -46,6 +46,38 @@ fn a_loop_that_cannot_end_is_a_hang_in_its_poll() {
 }
 
 #[test]
+fn a_loop_does_not_put_off_a_copy_within_a_node() {
+    for bytes in [8, 1024, 100_000] {
+        let end = |finish: &str| {
+            let program =
+                format!("local q = {{mpi.irecv(1 - rank, {bytes}), mpi.isend(1 - rank, {bytes})}} {finish}");
+            run_on(&Job { ranks_per_node: Some(2), ..Job::new(2) }, &program).end
+        };
+        let waited = end("mpi.waitall(q)");
+        assert!(
+            (waited..waited + Time::from_ns(150)).contains(&end("while not mpi.testall(q) do end")),
+            "{bytes}"
+        );
+    }
+}
+
+#[test]
+fn a_loop_does_not_put_off_the_work_of_a_nonblocking_collective() {
+    let job = Job { ranks_per_node: Some(8), ..Job::new(16) };
+    let end = |finish: &str| run_on(&job, &format!("local q = mpi.iallreduce('8KiB') {finish}")).end;
+    assert!(end("while not mpi.test(q) do end") < end("mpi.wait(q)").scaled(1.1));
+}
+
+#[test]
+fn the_critical_path_goes_through_the_message_that_a_loop_probes_for() {
+    let mut job = Job::new(2);
+    job.detail.path = true;
+    let program = "if rank == 0 then mpi.compute('5ms') mpi.send(1, 8) else while not mpi.iprobe(0) do end mpi.recv(0, 8) end";
+    let path = run_on(&job, program).critical_path.unwrap();
+    assert_eq!(path.by_cause[collsim_mpi::Cause::Compute], Time::from_ms(5));
+}
+
+#[test]
 fn barriers_and_windows_can_be_polled_too() {
     let (try_loop, window) =
         ("mpi.barrier_notify(7) while not mpi.barrier_try(7) do end", "local win = mpi.win_allocate(8) ");

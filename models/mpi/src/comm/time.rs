@@ -50,7 +50,9 @@ impl Comm {
     pub async fn make_progress(&self) {
         cpu::spend_polling(&mut self.kernel(), self.world_rank(), Self::POLL);
         protocol::progress(&mut self.kernel(), self.world_rank());
-        self.sleep_until(self.now()).await;
+        // A copy waits until the queue has reached the rank's clock. If the next poll came first, it would put that off again.
+        let (end, mut armed) = (self.now(), false);
+        poll_fn(|_| self.kernel().scheduler.poll_until_last(self.world_rank(), end, &mut armed)).await;
     }
 
     /// `MPI_Test`, except that it leaves the request to be closed by [`Comm::wait`], which then returns at once.
