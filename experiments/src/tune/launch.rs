@@ -32,22 +32,21 @@ fn placement_arguments(job: &Job) -> Result<Vec<String>, InputError> {
         .filter(|_| release.is_some_and(|release| release.ranks_by_fill));
     match job.placement.listed_hosts(&job.topology, &needs)? {
         None => per_node = per_node.or(Some(1)),
-        Some(ListedHosts { rankfile: Some(file), .. })
-            if launcher == Launcher::OpenMpi && per_node.is_none() =>
-        {
+        Some(ListedHosts { rankfile: Some(file), .. }) if launcher == Launcher::OpenMpi => {
             return Ok(vec!["--rankfile".into(), file.display().to_string()]);
         }
         Some(hosts) => {
+            let given = job.ranks_per_node.filter(|_| hosts.rankfile.is_none());
             // Open MPI would give a bare name a slot for each core.
             let has_one_each = hosts.slots.iter().all(|&(_, slots)| slots == 1);
-            per_node = per_node.or(has_one_each.then_some(1));
+            per_node = given.or(has_one_each.then_some(1));
             let needs_other_slots = spreads_over.is_some() && job.ranks_per_node > Some(1);
             words.extend(
                 match (hosts.file_for(launcher, per_node).filter(|_| !needs_other_slots), launcher) {
                     (Some(file), Launcher::OpenMpi) => ["--hostfile".into(), file.display().to_string()],
                     (Some(file), Launcher::Hydra) => ["-f".into(), file.display().to_string()],
-                    (None, Launcher::OpenMpi) => ["--host".into(), hosts.list(job.ranks_per_node)],
-                    (None, Launcher::Hydra) => ["-hosts".into(), hosts.list(job.ranks_per_node)],
+                    (None, Launcher::OpenMpi) => ["--host".into(), hosts.list(given)],
+                    (None, Launcher::Hydra) => ["-hosts".into(), hosts.list(given)],
                 },
             );
         }

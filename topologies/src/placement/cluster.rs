@@ -61,6 +61,18 @@ impl Cluster {
             return Err(error.fix("leave --map-by node out, or give a hostfile"));
         }
         let cluster = match listed {
+            Some(listed) if is_rankfile(&listed) => {
+                let cluster = Self::on_listed_hosts(source, needs, listed, ranks, None)?;
+                let most = cluster.ranks.max_ranks_per_node();
+                if let Some(given) = ranks_per_node.filter(|&given| given.min(ranks) != most) {
+                    let cause = format!(
+                        "the rankfile puts up to {} on a node, and not {given}",
+                        counted(most, "rank")
+                    );
+                    return Err(InputError::new(cause).fix("leave --ranks-per-node out, or give a hostfile"));
+                }
+                cluster
+            }
             Some(listed) => Self::on_listed_hosts(source, needs, listed, ranks, ranks_per_node)?,
             None => Self::by_rule(source, needs, placement, ranks, ranks_per_node.unwrap_or(1))?,
         };

@@ -167,3 +167,14 @@ fn a_rankfile_is_not_mapped_by_node() {
     let placement = Placement::Hostfile(file.path().into());
     assert_refused(Cluster::build(&"Star".parse().unwrap(), &needs, &placement, 3, None), &["rankfile"]);
 }
+
+#[test]
+fn a_rankfile_holds_beside_a_number_of_ranks_a_node() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "rank 0=a slot=0\nrank 1=b slot=0\nrank 2=a slot=1\nrank 3=b slot=1").unwrap();
+    let placement = Placement::Hostfile(file.path().into());
+    let build =
+        |per_node| Cluster::build(&"Star".parse().unwrap(), &Needs::default(), &placement, 4, Some(per_node));
+    assert_eq!(build(2).unwrap().ranks.node_of(1), 1);
+    assert_refused(build(3), &["up to 2 ranks"]);
+}
