@@ -44,7 +44,7 @@ pub(crate) fn program_comparison(name: &str, comparison: &ProgramComparison) -> 
         None => {
             text += &fact(
                 "replayed",
-                "no: the program makes too many calls to keep; try --force in `collsim run`",
+                "no: the program uses windows, or makes too many calls to keep; try --force in `collsim run`",
             )
         }
     }

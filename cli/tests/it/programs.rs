@@ -6,6 +6,7 @@ mod intercommunicators;
 mod library;
 mod matched_probes;
 mod own_collectives;
+mod surveys;
 mod toolchains;
 mod waiting;
 

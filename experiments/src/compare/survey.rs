@@ -1,11 +1,16 @@
 //! Runs a compiled program once, and makes cases of the collectives that it calls.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    sync::Arc,
+};
 
 use collsim_models::{
-    Collective, CollectiveSample, Job, Outcome, ProfileRow, Registry, Verdict, compiled::RecordedCalls,
+    Collective, CollectiveSample, Job, Outcome, ProfileRow, Rank, Registry, Verdict, compiled::RecordedCalls,
 };
 use collsim_sim_core::{Bytes, InputError, Time};
+use collsim_topologies::{Device, Placement};
 
 use super::{Case, time_of};
 use crate::{Run, Scenario};
@@ -73,7 +78,7 @@ impl Survey {
             let has_work =
                 call.ranks() > 1 && (call.collective == Collective::Barrier || call.size() > Bytes::ZERO);
             if sample.is_blocking && has_work && !scenario.force.contains_key(&call.collective) {
-                let kind = (call.collective, call.ranks(), sample.nodes, sample.shape(), call.commutative);
+                let kind = (call.collective, call.ranks(), sample.shape());
                 by_kind.entry(kind).or_default().push((row, sample));
             }
         }
@@ -84,9 +89,9 @@ impl Survey {
                 .max_by_key(|sample| sample.problem.size())
                 .expect("it has a row");
             Ok(CallGroup {
-                case: Case::new(&on_its_own(&scenario, largest)?, registry)?,
+                case: Case::new(&on_its_own(&scenario, &run.job, largest)?, registry)?,
                 calls: rows.iter().map(|row| row.1.calls).sum(),
-                time: rows.iter().map(|&(row, sample)| share_of_time(row, sample)).sum(),
+                time: rows.iter().map(|&(row, sample)| share_of_time(&outcome.profile, row, sample)).sum(),
                 places: rows.iter().map(|row| row.0.place.clone()).collect(),
             })
         };
@@ -99,7 +104,7 @@ impl Survey {
         Ok(Self { scenario, registry: registry.clone(), recorded, job: run.job, outcome, groups })
     }
 
-    /// The program's calls once more, under changed settings. `None` if they were too many to keep.
+    /// The program's calls once more, under changed settings. `None` if they were not kept.
     pub(super) fn replay(&self, change: impl FnOnce(&mut Scenario)) -> Option<Result<Run, InputError>> {
         let (workload, mut scenario) = (self.recorded.workload()?, self.scenario.clone());
         change(&mut scenario);
@@ -124,14 +129,29 @@ impl Survey {
     }
 }
 
-/// The calls of a row are taken to last equally long.
-fn share_of_time(row: &ProfileRow, sample: &CollectiveSample) -> Time {
-    let all: u64 = row.samples.iter().map(|sample| sample.calls).sum();
-    Time::from_ps((u128::from(row.time.as_ps()) * u128::from(sample.calls) / u128::from(all)) as u64)
+/// The calls of a row are taken to last equally long. Ranks whose own size puts them into a row of the same place without
+/// samples have taken part in those calls too.
+fn share_of_time(profile: &[ProfileRow], row: &ProfileRow, sample: &CollectiveSample) -> Time {
+    let of_place = profile
+        .iter()
+        .filter(|other| (other.call, &other.place, other.ranks) == (row.call, &row.place, row.ranks));
+    let all: Time = of_place.clone().map(|row| row.time).sum();
+    let sampled: Time = of_place.filter(|row| !row.samples.is_empty()).map(|row| row.time).sum();
+    let calls: u64 = row.samples.iter().map(|sample| sample.calls).sum();
+    let of_row = if row.time == sampled { 1.0 } else { row.time.as_ps_f64() / sampled.as_ps_f64() };
+    all.scaled(of_row * sample.calls as f64 / calls as f64)
 }
 
-/// The scenario of one call of `program`, on the same machine.
-fn on_its_own(program: &Scenario, sample: &CollectiveSample) -> Result<Scenario, InputError> {
+/// The hosts that these ranks of `job` are on.
+fn hosts_of(job: &Job, ranks: &[Rank]) -> Result<Placement, InputError> {
+    let cluster = job.cluster()?;
+    let nodes: BTreeSet<_> = ranks.iter().map(|rank| cluster.ranks.node_of(rank.0)).collect();
+    let name = |node| cluster.topology.device_name(Device::Host(cluster.ranks.host_of(node)));
+    Ok(Placement::Hosts(nodes.into_iter().map(name).collect::<Vec<_>>().join(",")))
+}
+
+/// The scenario of one call of `program`, on the same machine as its `job`.
+fn on_its_own(program: &Scenario, job: &Job, sample: &CollectiveSample) -> Result<Scenario, InputError> {
     let (call, mut scenario) = (&sample.problem, program.without_program());
     let (collective, ranks) = (call.collective, call.ranks());
     scenario.workload = Some(collective.to_string());
@@ -139,6 +159,11 @@ fn on_its_own(program: &Scenario, sample: &CollectiveSample) -> Result<Scenario,
         // These speak of the ranks of the whole job.
         (scenario.hostfile, scenario.placement, scenario.faults, scenario.noise) = Default::default();
         scenario.ranks_per_node = Some(ranks.div_ceil(sample.nodes));
+        // Classes name hosts, and a topology that is a hostfile would place other ranks than these.
+        let is_hostfile = Placement::Block.listed_hosts(&job.topology, &job.needs())?.is_some();
+        if is_hostfile || !job.fabric.node_classes.is_empty() {
+            scenario.placement = Some(hosts_of(job, &sample.members)?);
+        }
     }
     if collective == Collective::Barrier {
         return Ok(scenario);
@@ -147,8 +172,7 @@ fn on_its_own(program: &Scenario, sample: &CollectiveSample) -> Result<Scenario,
     scenario.root = collective.has_root().then_some(call.root);
     scenario.in_place = call.in_place.then_some(true);
     scenario.commutative = (!call.commutative).then_some(false);
-    // Of an exchange between all pairs, the sample has the counts of only one rank.
-    if call.layout.is_even() || collective.counts_by_pair() {
+    if call.layout.is_even() {
         scenario.size = Some(call.element * call.size().0.div_ceil(call.element.0));
     } else {
         let counts: Vec<_> = (0..ranks).map(|rank| call.layout.size(rank).0.to_string()).collect();

@@ -45,7 +45,7 @@ pub use diagnosis::{Blocked, WaitEdge, WaitGraph, WaitNode};
 pub use host::{Growth, HostMemory};
 pub use job::{Detail, Job, Limits, Progress};
 pub use outcome::{LinkUse, Machine, Memory, MpiError, NetworkUse, Outcome, Times, Traffic, Verdict};
-pub use profile::{CollectiveSample, ProfileRow};
+pub use profile::{CallShape, CollectiveSample, ProfileRow};
 pub use run::{algorithm_for, estimate, simulate};
 pub use trial::{Counterexample, small_calls, try_algorithm};
 pub use workloads::{Benchmark, Bundling, Counts, Demand, Launch, Program, Workload};

@@ -1,7 +1,7 @@
 //! Defines a row of the profile, which says where a program's time in MPI goes.
 
 use collsim_sim_core::Time;
-use collsim_spec::nanoseconds;
+use collsim_spec::{Rank, nanoseconds};
 use serde::Serialize;
 
 use crate::Problem;
@@ -31,26 +31,37 @@ pub struct ProfileRow {
 /// One call of a collective that a program has made.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CollectiveSample {
-    /// Its arguments.
+    /// Its arguments. An exchange between all pairs has even blocks of the mean size.
     pub problem: Problem,
     /// The number of nodes that its ranks are on.
     pub nodes: u32,
+    /// Its ranks in the job, unless they are all.
+    pub members: Vec<Rank>,
     /// Whether it is the blocking form.
     pub is_blocking: bool,
     /// How many calls it stands for.
     pub calls: u64,
 }
 
+/// Calls of one collective on as many ranks can stand for each other if they have one shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CallShape {
+    nodes: u32,
+    /// Sizes of one class lie within a factor of √2, as far as a tuned rule reaches.
+    size: Option<u32>,
+    /// By about how much the largest block exceeds the mean.
+    skew: Option<u32>,
+    commutative: bool,
+    in_place: bool,
+}
+
 impl CollectiveSample {
-    /// Calls of one shape can stand for each other. Their sizes lie within a factor of √2, as far as a tuned rule reaches,
-    /// and their largest blocks exceed the mean by about as much.
-    pub fn shape(&self) -> (Option<u32>, Option<u32>) {
-        let Problem { layout, collective, .. } = &self.problem;
-        let ranks = self.problem.ranks();
-        // Of an exchange between all pairs, the sample has the counts of only one rank.
-        let is_even = layout.is_even() || collective.counts_by_pair();
-        let largest = (0..ranks).take_while(|_| !is_even).map(|rank| layout.size(rank).0).max();
-        let skew = largest.and_then(|size| size.saturating_mul(ranks.into()).checked_div(layout.total().0));
-        (u128::from(self.problem.size().0).pow(2).checked_ilog2(), skew.and_then(u64::checked_ilog2))
+    /// What tells it from other calls.
+    pub fn shape(&self) -> CallShape {
+        let problem @ &Problem { ref layout, commutative, in_place, .. } = &self.problem;
+        let largest = (!layout.is_even()).then(|| layout.largest().0.saturating_mul(problem.ranks().into()));
+        let skew = largest.and_then(|largest| largest.checked_div(layout.total().0)?.checked_ilog2());
+        let size = u128::from(problem.size().0).pow(2).checked_ilog2();
+        CallShape { nodes: self.nodes, size, skew, commutative, in_place }
     }
 }

@@ -5,7 +5,7 @@ use std::{
     collections::BTreeMap,
 };
 
-use collsim_mpi::{CollectiveSample, ProfileRow};
+use collsim_mpi::{CallShape, CollectiveSample, Comm, Layout, Problem, ProfileRow, Rank};
 use collsim_sim_core::{Bytes, Lookup, Time};
 
 use crate::sites::{Site, Sites};
@@ -18,7 +18,7 @@ pub(crate) struct Visit {
     pub time: Time,
     /// For a collective, the size of its communicator.
     pub ranks: Option<u32>,
-    /// Only the root gives it, since only that knows all counts.
+    /// Only one rank of a call gives it.
     pub sample: Option<CollectiveSample>,
     /// How often a poll was repeated without the simulator.
     pub repeats: u64,
@@ -34,7 +34,7 @@ struct Sum {
     first: Visit,
     calls: u64,
     bytes: u128,
-    samples: BTreeMap<(Option<u32>, Option<u32>), CollectiveSample>,
+    samples: BTreeMap<CallShape, CollectiveSample>,
 }
 
 impl Sum {
@@ -57,9 +57,29 @@ impl Sum {
 pub(crate) struct Profile {
     places: Lookup<(u32, Option<u32>, Option<u32>), usize>,
     sums: Vec<Sum>,
+    /// The open exchanges between all pairs, by communicator and number: how many ranks have come, and what they send.
+    exchanges: BTreeMap<(u32, Option<Rank>, u64), (u32, u128)>,
 }
 
 impl Profile {
+    /// The call with that `number` on `comm` as a whole, if this rank knows it. A root knows all counts, and of an exchange
+    /// between all pairs the last rank to come.
+    pub(crate) fn whole_call(&mut self, comm: &Comm, number: u64, own: &Problem) -> Option<Problem> {
+        if !own.collective.counts_by_pair() {
+            return (comm.rank() == own.root).then(|| own.clone());
+        }
+        let key = (comm.id(), comm.members().next(), number);
+        let (entered, bytes) = self.exchanges.remove(&key).unwrap_or_default();
+        let (entered, bytes) = (entered + 1, bytes + u128::from(own.layout.total().0));
+        if entered < comm.size() {
+            self.exchanges.insert(key, (entered, bytes));
+            return None;
+        }
+        let (mut whole, mean) = (own.clone(), bytes.div_ceil(u128::from(entered).pow(2)) as u64);
+        whole.layout = Layout::even(entered, Bytes(mean.next_multiple_of(own.element.0)));
+        Some(whole)
+    }
+
     pub(crate) fn add(&mut self, mut visit: Visit) {
         let key = (visit.site.number, visit.ranks, class_of(visit.bytes));
         let calls = 1 + visit.repeats;

@@ -114,6 +114,8 @@ pub(crate) enum Creation {
 pub(crate) struct Recording {
     ranks: Vec<Vec<Step>>,
     size: usize,
+    /// Whether the program has made a window, whose calls are not kept.
+    pub lacks_windows: bool,
 }
 
 impl Recording {

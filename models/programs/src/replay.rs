@@ -30,7 +30,7 @@ impl RecordedCalls {
         self.0.get_or_init(|| Replay { is_checked: false, ..replay.clone() });
     }
 
-    /// Repeats them on another job with as many ranks, unless they were too many to keep.
+    /// Repeats them on another job with as many ranks, unless they were too many to keep or included one-sided ones.
     pub fn workload(&self) -> Option<Arc<dyn Workload>> {
         Some(Arc::new(self.0.get()?.clone()))
     }

@@ -82,8 +82,10 @@ impl Launch for Processes {
 
     fn replay(&self) -> Option<Box<dyn Workload>> {
         let run = self.run.as_ref().ok()?;
-        let replay = Replay::new(run.recording.take().finish()?, run.sites.stacks());
-        run.program.calls.iter().for_each(|calls| calls.keep(&replay));
+        let recording = run.recording.take();
+        let is_whole = !recording.lacks_windows;
+        let replay = Replay::new(recording.finish()?, run.sites.stacks());
+        run.program.calls.iter().filter(|_| is_whole).for_each(|calls| calls.keep(&replay));
         Some(Box::new(replay))
     }
 }

@@ -73,9 +73,10 @@ impl Session {
         if let (Some(sends), Some(receives)) = (&sends, &receives) {
             self.check_own_block(&comm, sends, receives)?;
         }
-        self.compare_with_others(&comm, call.comm, &problem, main, operation);
+        let sequence = self.communicators.count_call(call.comm);
+        self.compare_with_others(&comm, sequence, &problem, main, operation);
         if !is_hidden {
-            self.add_to_profile(&comm, &problem, number == BLOCKING);
+            self.add_to_profile(&comm, sequence, &problem, number == BLOCKING);
         }
         self.record(Step::Collective {
             comm: call.comm,
@@ -199,7 +200,7 @@ impl Session {
     fn compare_with_others(
         &mut self,
         comm: &Comm,
-        comm_number: u32,
+        sequence: u64,
         problem: &Problem,
         main: Option<&Side>,
         operation: Option<protocol::Operation>,
@@ -221,8 +222,7 @@ impl Session {
             data,
             operator,
         };
-        let number = self.communicators.count_call(comm_number);
-        let Some(theirs) = self.run.types.borrow_mut().enter(comm, number, mine) else { return };
+        let Some(theirs) = self.run.types.borrow_mut().enter(comm, sequence, mine) else { return };
         let [one, other] =
             [theirs, mine].map(|share| move |this: &Self| this.describe(share.rank, share.site));
         if let Some((first, second)) = theirs.data.zip(data)
@@ -249,16 +249,14 @@ impl Session {
         }
     }
 
-    fn add_to_profile(&mut self, comm: &Comm, problem: &Problem, is_blocking: bool) {
+    fn add_to_profile(&mut self, comm: &Comm, sequence: u64, problem: &Problem, is_blocking: bool) {
+        let whole = self.run.profile.borrow_mut().whole_call(comm, sequence, problem);
         let Some(visit) = &mut self.visit else { return };
         visit.ranks = Some(comm.size());
-        if comm.rank() == problem.root {
-            visit.sample = Some(CollectiveSample {
-                problem: problem.clone(),
-                nodes: comm.nodes(),
-                is_blocking,
-                calls: 1,
-            });
+        if let Some(problem) = whole {
+            let members = comm.members().take_while(|_| comm.size() < comm.world_size()).collect();
+            visit.sample =
+                Some(CollectiveSample { problem, nodes: comm.nodes(), members, is_blocking, calls: 1 });
         }
     }
 
