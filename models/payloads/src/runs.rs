@@ -195,9 +195,8 @@ impl Runs {
         self.all().last().map_or(0, |last| last.end)
     }
 
-    pub(super) fn replace_all(&mut self, runs: Vec<Run>) {
-        // A copy, since an allocator need not shrink a block that stays half full.
-        let runs = if runs.capacity() > runs.len() { runs.as_slice().to_vec() } else { runs };
+    pub(super) fn replace_all(&mut self, mut runs: Vec<Run>) {
+        runs.shrink_to_fit();
         *self = Self::Many(runs, Cell::new(0));
     }
 
