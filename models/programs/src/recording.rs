@@ -61,7 +61,7 @@ pub(crate) enum Step {
         from: Region,
         into: Region,
     },
-    /// Into the buffer of `MPI_Bsend`.
+    /// Into the buffer of `MPI_Bsend` or `MPI_Sendrecv_replace`.
     Copy(Bytes),
     Compute(Time),
     /// A receive that was cancelled.

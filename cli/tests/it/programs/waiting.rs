@@ -197,3 +197,36 @@ subprocess.run(['sleep', '0.2'], timeout=60)",
     );
     assert_eq!(printed(&desk.json("run t.py --ranks 1")), ["179999400000", "[1, 2]", "0.2"]);
 }
+
+#[test]
+fn a_program_s_clock_keeps_to_the_simulated_time_after_rounds_were_skipped() {
+    let desk = Desk::with_program(
+        "static char out[1 << 20], in[1 << 20]; MPI_Request q[64]; int n = 16384;
+         for (int round = 0; round < 2; round++) {
+           for (int i = 0; i < size; i++) MPI_Irecv(in + n * i, n, MPI_BYTE, (rank + size - i) % size, 0, W, q + i);
+           for (int i = 0; i < size; i++) MPI_Isend(out + n * i, n, MPI_BYTE, (rank + i) % size, 0, W, q + size + i);
+           for (int i = 0; i < 2 * size; i++) for (int done = 0; !done;) MPI_Test(q + i, &done, MPI_STATUS_IGNORE);
+           MPI_Barrier(W);
+         }
+         printf(\"%.0f\", 1e9 * MPI_Wtime());",
+    );
+    let outcome = desk.outcome("run t.c --ranks 32 --ranks-per-node 16 --fabric tcp");
+    let latest = printed(&outcome).iter().map(|time| time.parse().unwrap()).fold(0.0, f64::max);
+    assert!((latest / outcome["end_ns"].as_f64().unwrap() - 1.0).abs() < 0.001, "{latest} ns");
+}
+
+#[test]
+fn replacing_a_buffer_takes_longer_than_an_exchange_between_two() {
+    let end = |call: &str| {
+        let desk =
+            Desk::with_program(&format!("static char a[1 << 20], b[1 << 20]; int peer = rank ^ 1; {call};"));
+        desk.outcome("run t.c --ranks 16 --ranks-per-node 16")["end_ns"].as_f64().unwrap()
+    };
+    let plain = end(
+        "MPI_Sendrecv(a, 1 << 20, MPI_BYTE, peer, 0, b, 1 << 20, MPI_BYTE, peer, 0, W, MPI_STATUS_IGNORE)",
+    );
+    assert!(
+        end("MPI_Sendrecv_replace(a, 1 << 20, MPI_BYTE, peer, 0, peer, 0, W, MPI_STATUS_IGNORE)")
+            > 1.2 * plain
+    );
+}

@@ -209,6 +209,15 @@ impl<Subject: Ord> Streak<Subject> {
         self.comm.now() - self.credit
     }
 
+    /// The same without the skipped rounds that it may yet replay, so that it never goes back.
+    pub fn settled_clock(&self) -> Time {
+        self.clock() - if self.may_go_back() { self.skipped } else { Time::ZERO }
+    }
+
+    fn may_go_back(&self) -> bool {
+        !self.reads_clock && !self.has_succeeded
+    }
+
     /// The same, for the program to see.
     pub fn read_clock(&mut self) -> Time {
         self.reads_clock = true;
@@ -327,7 +336,7 @@ impl<Subject: Ord> Streak<Subject> {
         let (comm, since) = (self.comm.clone(), self.comm.now());
         let age = since - self.began;
         if self.may_replay() {
-            if !self.reads_clock {
+            if self.may_go_back() {
                 self.credit += std::mem::take(&mut self.skipped);
             }
             if self.credit < self.period {

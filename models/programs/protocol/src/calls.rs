@@ -113,7 +113,7 @@ wire! {
         Synchronous,
         /// `MPI_Rsend`: a standard send, which promises that its receive is posted.
         Ready,
-        /// `MPI_Bsend`: a standard send from a copy.
+        /// `MPI_Bsend` and `MPI_Sendrecv_replace`: a standard send from a copy.
         Buffered,
     }
 

@@ -26,6 +26,9 @@ fn route_of(Pattern { comm, from, tag }: Pattern) -> Route {
     Route { comm, peer: from.unwrap_or(Comm::ANY_SOURCE), tag: tag.unwrap_or(Comm::ANY_TAG) }
 }
 
+/// Marks the address of a library's copy of a buffer, which takes room of its own in the cache. No program has it.
+const LIBRARY_MEMORY: u64 = 1 << 62;
+
 fn is_open(pattern: Pattern) -> bool {
     pattern.from.is_none() || pattern.tag.is_none()
 }
@@ -45,7 +48,7 @@ impl Session {
         &mut self,
         (comm, peer, tag): (u32, u32, i32),
         mode: Mode,
-        (signature, Source { address, is_scattered }, data): (u32, Source, Vec<u8>),
+        (signature, Source { mut address, is_scattered }, data): (u32, Source, Vec<u8>),
         number: u32,
     ) -> Result<(), Ending> {
         let (route, bytes) = (Route { comm, peer, tag }, Bytes(data.len() as u64));
@@ -64,6 +67,7 @@ impl Session {
         if mode == Mode::Buffered {
             self.record(Step::Copy(bytes));
             comm.copy(*buffer, Span::untracked(bytes)).await;
+            address |= LIBRARY_MEMORY;
         }
         let (start, region) = (Start { kind, is_scattered }, Region { address, len: bytes });
         self.record(Step::Send { route, start, region, request: number });

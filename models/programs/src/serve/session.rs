@@ -125,7 +125,7 @@ impl Open {
 impl Session {
     /// The time that the program has got to. In a polling loop that may lie behind the rank's clock.
     pub(super) fn clock(&self) -> Time {
-        self.streak.as_ref().map_or_else(|| self.world.now(), |streak| streak.clock())
+        self.streak.as_ref().map_or_else(|| self.world.now(), |streak| streak.settled_clock())
     }
 
     /// `rank 2 in MPI_Bcast (ring.c:7)`.

@@ -56,8 +56,13 @@ fn persist(
 /// It `replaces` the data that it sends, or has two buffers.
 fn exchange(out: Side, back: Side, replaces: bool, comm: Handle) -> Result<Work> {
     let (send, receive) = (send(out, comm)?, receive(back, comm)?);
-    let start = if replaces { Send::start_from_copy } else { Send::start };
-    Ok(Work::all(&send.comm.subject, vec![receive.start(false)?, start(&send, Mode::Standard, false)?]))
+    let receiving = receive.start(false)?;
+    let sending = if replaces {
+        send.start_from_copy(Mode::Buffered, false)
+    } else {
+        send.start(Mode::Standard, false)
+    };
+    Ok(Work::all(&send.comm.subject, vec![receiving, sending?]))
 }
 
 macro_rules! sends {
