@@ -2,12 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use collsim_mpi::{Comm, ErrorClass, Request};
+use collsim_mpi::{Comm, ErrorClass, Rank, Request};
 use collsim_protocol::{BLOCKING, INNER_TAG, SELF, WORLD};
 
 use crate::recording::{Creation, Route};
 
 const _: () = assert!(INNER_TAG <= Comm::LIBRARY_TAGS);
+
+/// Names a collective call alike on all its ranks. The parts of a split share an id, and differ in their first member.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct CallId(u32, Option<Rank>, u64);
+
+impl CallId {
+    pub(crate) fn new(comm: &Comm, number: u64) -> Self {
+        Self(comm.id(), comm.members().next(), number)
+    }
+}
 
 pub(crate) struct Communicators {
     world: Comm,

@@ -5,10 +5,13 @@ use std::{
     collections::BTreeMap,
 };
 
-use collsim_mpi::{CallShape, CollectiveSample, Comm, Layout, Problem, ProfileRow, Rank};
+use collsim_mpi::{CallShape, CollectiveSample, Comm, Layout, Problem, ProfileRow};
 use collsim_sim_core::{Bytes, Lookup, Time};
 
-use crate::sites::{Site, Sites};
+use crate::{
+    communicators::CallId,
+    sites::{Site, Sites},
+};
 
 /// What a call adds to the profile.
 #[derive(Default)]
@@ -57,8 +60,8 @@ impl Sum {
 pub(crate) struct Profile {
     places: Lookup<(u32, Option<u32>, Option<u32>), usize>,
     sums: Vec<Sum>,
-    /// The open exchanges between all pairs, by communicator and number: how many ranks have come, and what they send.
-    exchanges: BTreeMap<(u32, Option<Rank>, u64), (u32, u128)>,
+    /// The open exchanges between all pairs: how many ranks have come, and what they send.
+    exchanges: BTreeMap<CallId, (u32, u128)>,
 }
 
 impl Profile {
@@ -68,7 +71,7 @@ impl Profile {
         if !own.collective.counts_by_pair() {
             return (comm.rank() == own.root).then(|| own.clone());
         }
-        let key = (comm.id(), comm.members().next(), number);
+        let key = CallId::new(comm, number);
         let (entered, bytes) = self.exchanges.remove(&key).unwrap_or_default();
         let (entered, bytes) = (entered + 1, bytes + u128::from(own.layout.total().0));
         if entered < comm.size() {

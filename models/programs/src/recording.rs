@@ -115,7 +115,7 @@ pub(crate) struct Recording {
     ranks: Vec<Vec<Step>>,
     size: usize,
     /// Whether the program has made a window, whose calls are not kept.
-    pub lacks_windows: bool,
+    pub omits_windows: bool,
 }
 
 impl Recording {

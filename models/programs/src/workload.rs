@@ -83,7 +83,7 @@ impl Launch for Processes {
     fn replay(&self) -> Option<Box<dyn Workload>> {
         let run = self.run.as_ref().ok()?;
         let recording = run.recording.take();
-        let is_whole = !recording.lacks_windows;
+        let is_whole = !recording.omits_windows;
         let replay = Replay::new(recording.finish()?, run.sites.stacks());
         run.program.calls.iter().filter(|_| is_whole).for_each(|calls| calls.keep(&replay));
         Some(Box::new(replay))

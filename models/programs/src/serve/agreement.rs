@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, btree_map::Entry};
 use collsim_mpi::{Comm, Rank};
 
 use super::{Session, ending::Ending};
-use crate::sites::Site;
+use crate::{communicators::CallId, sites::Site};
 
 /// One rank's part in such a call.
 #[derive(Clone)]
@@ -17,12 +17,12 @@ struct Claim {
 
 /// By communicator and number: the first rank's claim, and how many ranks have come.
 #[derive(Default)]
-pub(crate) struct Agreements(BTreeMap<(u32, Option<Rank>, u64), (Claim, u32)>);
+pub(crate) struct Agreements(BTreeMap<CallId, (Claim, u32)>);
 
 impl Agreements {
     /// Gives the first claim in that call, if it is another than this one.
     fn dispute(&mut self, comm: &Comm, number: u64, claim: &Claim) -> Option<Claim> {
-        let mut entry = match self.0.entry((comm.id(), comm.members().next(), number)) {
+        let mut entry = match self.0.entry(CallId::new(comm, number)) {
             Entry::Occupied(entry) => entry,
             Entry::Vacant(entry) => entry.insert_entry((claim.clone(), 0)),
         };

@@ -6,7 +6,7 @@ use collsim_mpi::{Collective, Comm, Rank};
 use collsim_protocol::{Operator, Signature};
 use collsim_sim_core::{Bytes, Lookup, Time};
 
-use crate::sites::Site;
+use crate::{communicators::CallId, sites::Site};
 
 /// Where a message was sent and with which signature. Its number travels as the label of the data.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,7 +49,7 @@ pub(crate) struct Types {
     labels: Lookup<Origin, u64>,
     origins: Vec<Origin>,
     /// By communicator and number: the share that the others are compared with, and how many have come.
-    open: BTreeMap<(u32, Option<Rank>, u64), (Share, u32)>,
+    open: BTreeMap<CallId, (Share, u32)>,
 }
 
 impl Types {
@@ -79,7 +79,7 @@ impl Types {
 
     /// A rank enters the collective with that `number` on `comm`. Gives the share of an earlier one in the same call.
     pub(super) fn enter(&mut self, comm: &Comm, number: u64, share: Share) -> Option<Share> {
-        let mut entry = match self.open.entry((comm.id(), comm.members().next(), number)) {
+        let mut entry = match self.open.entry(CallId::new(comm, number)) {
             Entry::Occupied(entry) => entry,
             Entry::Vacant(entry) => entry.insert_entry((share, 0)),
         };

@@ -54,7 +54,7 @@ impl Session {
         let result = match (self.windows.get(&number).cloned(), call) {
             (None, WindowCall::Create { comm, size, unit }) => {
                 let comm = self.communicators.get(comm).ok_or_else(|| self.peer.borrow().nonsense())?;
-                self.run.recording.borrow_mut().lacks_windows = true;
+                self.run.recording.borrow_mut().omits_windows = true;
                 let target = Target { peer: Rc::downgrade(&self.peer), window: number, unit };
                 let expose = |shared| _ = self.targets.borrow_mut().insert((shared, comm.rank()), target);
                 let window = comm.win_create(self.site.function, size.map(Bytes), expose).await;
