@@ -10,7 +10,7 @@ use collsim_models::{
     Collective, CollectiveSample, Job, Outcome, ProfileRow, Rank, Registry, Verdict, compiled::RecordedCalls,
 };
 use collsim_sim_core::{Bytes, InputError, Time};
-use collsim_topologies::{Device, Placement};
+use collsim_topologies::{Cluster, Device, Placement};
 
 use super::{Case, time_of};
 use crate::{Run, Scenario};
@@ -82,6 +82,7 @@ impl Survey {
                 by_kind.entry(kind).or_default().push((row, sample));
             }
         }
+        let cluster = cluster_if_hosts_matter(&run.job)?;
         let group = |rows: Vec<(&ProfileRow, &CollectiveSample)>| {
             let largest = rows
                 .iter()
@@ -89,7 +90,7 @@ impl Survey {
                 .max_by_key(|sample| sample.problem.size())
                 .expect("it has a row");
             Ok(CallGroup {
-                case: Case::new(&on_its_own(&scenario, &run.job, largest)?, registry)?,
+                case: Case::new(&on_its_own(&scenario, cluster.as_ref(), largest)?, registry)?,
                 calls: rows.iter().map(|row| row.1.calls).sum(),
                 time: rows.iter().map(|&(row, sample)| share_of_time(&outcome.profile, row, sample)).sum(),
                 places: rows.iter().map(|row| row.0.place.clone()).collect(),
@@ -142,28 +143,32 @@ fn share_of_time(profile: &[ProfileRow], row: &ProfileRow, sample: &CollectiveSa
     all.scaled(of_row * sample.calls as f64 / calls as f64)
 }
 
-/// The hosts that these ranks of `job` are on.
-fn hosts_of(job: &Job, ranks: &[Rank]) -> Result<Placement, InputError> {
-    let cluster = job.cluster()?;
-    let nodes: BTreeSet<_> = ranks.iter().map(|rank| cluster.ranks.node_of(rank.0)).collect();
-    let name = |node| cluster.topology.device_name(Device::Host(cluster.ranks.host_of(node)));
-    Ok(Placement::Hosts(nodes.into_iter().map(name).collect::<Vec<_>>().join(",")))
+/// Classes of node name hosts, and a topology that is a hostfile would place other ranks than a communicator's.
+fn cluster_if_hosts_matter(job: &Job) -> Result<Option<Cluster>, InputError> {
+    let is_hostfile = Placement::Block.listed_hosts(&job.topology, &job.needs())?.is_some();
+    (is_hostfile || !job.fabric.node_classes.is_empty()).then(|| job.cluster()).transpose()
 }
 
-/// The scenario of one call of `program`, on the same machine as its `job`.
-fn on_its_own(program: &Scenario, job: &Job, sample: &CollectiveSample) -> Result<Scenario, InputError> {
+fn hosts_of(cluster: &Cluster, ranks: &[Rank]) -> Placement {
+    let nodes: BTreeSet<_> = ranks.iter().map(|rank| cluster.ranks.node_of(rank.0)).collect();
+    let name = |node| cluster.topology.device_name(Device::Host(cluster.ranks.host_of(node)));
+    Placement::Hosts(nodes.into_iter().map(name).collect::<Vec<_>>().join(","))
+}
+
+/// The scenario of one call of `program`, on the same machine. A part of the job keeps its hosts in `cluster`, if that is given.
+fn on_its_own(
+    program: &Scenario,
+    cluster: Option<&Cluster>,
+    sample: &CollectiveSample,
+) -> Result<Scenario, InputError> {
     let (call, mut scenario) = (&sample.problem, program.without_program());
     let (collective, ranks) = (call.collective, call.ranks());
     scenario.workload = Some(collective.to_string());
     if scenario.ranks.replace(ranks) != Some(ranks) {
         // These speak of the ranks of the whole job.
-        (scenario.hostfile, scenario.placement, scenario.faults, scenario.noise) = Default::default();
+        (scenario.hostfile, scenario.faults, scenario.noise) = Default::default();
         scenario.ranks_per_node = Some(ranks.div_ceil(sample.nodes));
-        // Classes name hosts, and a topology that is a hostfile would place other ranks than these.
-        let is_hostfile = Placement::Block.listed_hosts(&job.topology, &job.needs())?.is_some();
-        if is_hostfile || !job.fabric.node_classes.is_empty() {
-            scenario.placement = Some(hosts_of(job, &sample.members)?);
-        }
+        scenario.placement = cluster.map(|cluster| hosts_of(cluster, &sample.members));
     }
     if collective == Collective::Barrier {
         return Ok(scenario);
