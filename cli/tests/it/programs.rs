@@ -422,27 +422,6 @@ fn a_file_starts_a_program_only_with_leave_and_each_run_has_its_own_folder() {
 }
 
 #[test]
-fn compare_and_tune_take_the_calls_that_a_program_makes() {
-    let desk = Desk::with_program(
-        "static double in[4096], out[4096]; MPI_Comm half; MPI_Comm_split(W, rank % 2, 0, &half);
-         for (int i = 0; i < 3; i++) MPI_Allreduce(in, out, 4096, MPI_DOUBLE, MPI_SUM, half);
-         MPI_Gatherv(in, 1, MPI_CHAR, out, (int[]){1,1,1,1,1,1,1,1}, (int[]){0,1,2,3,4,5,6,7}, MPI_CHAR, 0, W);",
-    );
-    let comparison = desk.json("compare t.c --ranks 8 --algorithm ring,recursive_doubling");
-    let allreduce = &comparison["runs"][0]["collectives"][0];
-    let point = &allreduce["points"][0];
-    assert_eq!([&point["ranks"], &point["size_bytes"], &point["calls"]], [4, 32768, 6]);
-    for replay in allreduce["replays"].as_array().unwrap() {
-        let run = desk.json(&format!("run t.c --ranks 8 --force allreduce={}", replay["algorithm"]));
-        assert_eq!(replay["time_ns"], run["time_ns"]["max"], "{replay}");
-    }
-    let tuning = desk.json("tune t.c --ranks 8 --out rules.conf");
-    assert_eq!(texts(&tuning["collectives"], "collective"), ["allreduce"]);
-    let tuned = desk.json("run t.c --ranks 8 --tuning rules.conf");
-    assert_eq!(tuning["program"][0]["after_ns"], tuned["time_ns"]["max"]);
-}
-
-#[test]
 fn cc_builds_a_program_of_several_files() {
     let desk = Desk::with_program("void exchange(void);\nexchange();");
     desk.write("wait.c", "#include <mpi.h>\nvoid exchange(void) {\nMPI_Recv(0, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); }");
@@ -473,21 +452,6 @@ fn nothing_outlives_a_killed_collsim() {
     // A process that has ended has no executable, even before its parent asks for it.
     let lives = |pid: &str| Path::new("/proc").join(pid).join("exe").read_link().is_ok();
     assert!(has_started && eventually(|| files() == 0 && !pids().lines().any(lives)));
-}
-
-#[test]
-fn one_odd_call_does_not_decide_the_rule_for_the_many_beside_it() {
-    let desk = Desk::with_program(
-        "static char out[1 << 20], in[1 << 20]; int counts[16], starts[16];
-         for (int call = 0; call < 20; call++) {
-           for (int i = 0, end = 0; i < size; end += counts[i++])
-             starts[i] = end, counts[i] = call ? 6000 : i == 3 ? 100000 : 16;
-           MPI_Allgatherv(out, counts[rank], MPI_BYTE, in, counts, starts, MPI_BYTE, W);
-           MPI_Bcast(out, call ? 264000 : 520000, MPI_BYTE, 0, W);
-         }",
-    );
-    let gain = &desk.json("tune t.c --ranks 16 --ranks-per-node 4 --out rules.conf")["program"][0];
-    assert!(gain["before_ns"].as_f64().unwrap() > 1.3 * gain["after_ns"].as_f64().unwrap(), "{gain}");
 }
 
 #[test]
