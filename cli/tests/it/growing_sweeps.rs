@@ -227,6 +227,53 @@ fn a_changed_header_is_another_program() {
 }
 
 #[test]
+fn a_file_that_changes_comes_or_goes_is_another_input() {
+    let desk = Desk::with_program("");
+    let refuse =
+        |text: &str| desk.assert_refused("sweep t.c --ranks 2,3 --input deck --out out -- late", text);
+    desk.write("deck/mesh/a", "1");
+    desk.succeed("sweep t.c --ranks 2 --input deck --out out -- late");
+    for file in ["deck/b", "late"] {
+        desk.write(file, "1");
+        refuse(&format!("{file} has changed"));
+        desk.assert_refused("sweep out --allow-programs --out again", "has changed");
+        fs::remove_file(desk.path(file)).unwrap();
+    }
+    desk.write("deck/mesh/a", "2");
+    refuse("deck/mesh/a has changed");
+    fs::remove_file(desk.path("deck/mesh/a")).unwrap();
+    refuse("deck/mesh/a is gone");
+}
+
+#[test]
+fn an_experiments_arguments_find_the_files_beside_it() {
+    let desk = Desk::with_program(r#"if (!rank) printf("read %c\n", fgetc(fopen(argv[1], "r")));"#);
+    desk.write("study/x", "X");
+    desk.write("study/y", "Y");
+    let scenario = r#"(workload: "../t.c", ranks: 2, arguments: "x 1")"#;
+    desk.write("study/one.ron", scenario);
+    assert!(desk.succeed("run study/one.ron --allow-programs").contains("read X"));
+    desk.write("study/two.ron", format!(r#"(scenario: {scenario}, vary: {{"arguments": "x,y"}})"#));
+    desk.succeed("sweep study/two.ron --allow-programs --out out");
+    assert!(desk.read("out/runs/2/printed.txt").contains("read Y"));
+}
+
+#[test]
+fn a_folder_keeps_its_runs_when_a_setting_that_it_left_alone_is_varied() {
+    let desk = Desk::new();
+    let lists = "root=0,1 commutative=true,false in_place=false,true mixed_datatypes=false,true connections=auto,ud \
+        transport=auto,ob1 cold=false,true map_by=core,socket";
+    for (step, list) in lists.split(' ').enumerate() {
+        let job = "sweep reduce --ranks 8 --ranks-per-node 4 --size 1KiB";
+        desk.succeed(&format!("{job} --out grown{step}"));
+        assert!(notes(&desk, &format!("{job} --vary {list} --out grown{step}")).contains("1 of 2"), "{list}");
+        desk.succeed(&format!("{job} --vary {list} --out fresh{step}"));
+        let times = |folder| column(&desk, &format!("{folder}{step}"), "time_max_ns");
+        assert_eq!(times("grown"), times("fresh"), "{list}");
+    }
+}
+
+#[test]
 fn a_varied_fault_counts_once_beside_those_that_all_runs_have() {
     let (desk, job) = (Desk::new(), "barrier --ranks 4");
     let [first, second] = [0, 1].map(|rank| format!("SlowCores(ranks: {rank}, factor: 9.0)"));
@@ -238,6 +285,14 @@ fn a_varied_fault_counts_once_beside_those_that_all_runs_have() {
     assert_eq!(column(&desk, "own", "time_max_ns"), [alone(&[]), alone(&[&first]), alone(&[&second])]);
     desk.succeed(&format!("sweep {job} --fault '{first}' --vary 'faults=none,{second}' --out beside"));
     assert_eq!(column(&desk, "beside", "time_max_ns"), [alone(&[&first]), alone(&[&first, &second])]);
+    let named = |folder: &str| {
+        let results = collsim_experiments::sweep::read_results(&desk.path(folder)).unwrap();
+        results.origin().describe_conditions()
+    };
+    desk.succeed(&format!("sweep {job} --fault '{first}' --vary faults.factor=2,3 --out field"));
+    assert_eq!(named("own"), None);
+    assert_eq!(named("beside").unwrap(), r#"fault SlowCores(ranks: "0", factor: 9.0)"#);
+    assert_eq!(named("field").unwrap(), r#"fault SlowCores(ranks: "0")"#);
 }
 
 #[test]

@@ -52,6 +52,12 @@ impl Scenario {
         files
     }
 
+    /// Those of them that its program cannot write to.
+    pub(crate) fn files_only_read(&self) -> Vec<PathBuf> {
+        let open = self.files_open_to_program();
+        self.files().into_iter().filter(|file| !open.contains(file)).collect()
+    }
+
     /// The settings that may be a name or a path, where they are a path.
     fn names_of_files(&mut self, folder: &Path) -> impl Iterator<Item = &mut String> {
         let is_path = |name: &str| name.contains(['.', '/']) || folder.join(name).is_file();

@@ -185,7 +185,9 @@ impl Scenario {
             return Ok(scenario);
         }
         let mut scenario = Self::from_text(&read_text(path)?, workload)?;
-        scenario.rebase(path.parent().unwrap_or(Path::new("")));
+        let folder = path.parent().unwrap_or(Path::new(""));
+        scenario.rebase(folder);
+        scenario.rebase_arguments(folder);
         Ok(scenario)
     }
 

@@ -10,6 +10,7 @@ use std::{
 
 use collsim_models::compiled::{Computing, Echo, Executable, MpiProgram, RecordedCalls, WorkingFolder};
 use collsim_sim_core::InputError;
+use walkdir::{DirEntry, WalkDir};
 
 use super::Scenario;
 
@@ -100,7 +101,28 @@ impl Scenario {
     pub(super) fn files_of_program(&self) -> Vec<PathBuf> {
         let named = self.argument_words().unwrap_or_default().into_iter().map(PathBuf::from);
         let included = self.workload.iter().flat_map(|source| Executable::included_files(source.as_ref()));
-        self.inputs.iter().cloned().chain(named).filter(|path| path.is_file()).chain(included).collect()
+        let given = self.inputs.iter().flat_map(|input| WalkDir::new(input).follow_links(true)).flatten();
+        given.map(DirEntry::into_path).chain(named).filter(|path| path.is_file()).chain(included).collect()
+    }
+
+    /// Makes the arguments that name files in `folder` find them from here.
+    pub(crate) fn rebase_arguments(&mut self, folder: &Path) {
+        let arguments = self.arguments.take();
+        self.arguments = arguments.map(|line| self.rebased_arguments(&line, folder).unwrap_or(line));
+    }
+
+    /// `arguments` with a path from here for each word that names a file in `folder`, if any needs one. A run's own
+    /// folder has the `inputs` under their bare names.
+    pub(crate) fn rebased_arguments(&self, arguments: &str, folder: &Path) -> Option<String> {
+        let is_input = |word: &Path| self.inputs.iter().any(|input| input.file_name() == word.iter().next());
+        let rebased = |word: &String| {
+            let (here, there) = (Path::new(word), folder.join(word));
+            let is_elsewhere = there.is_file() && there.canonicalize().ok() != here.canonicalize().ok();
+            if is_elsewhere && !is_input(here) { there.display().to_string() } else { word.clone() }
+        };
+        let words = shlex::split(arguments)?;
+        let moved: Vec<_> = words.iter().map(rebased).collect();
+        shlex::try_join(moved.iter().map(String::as_str)).ok().filter(|_| moved != words)
     }
 
     /// The arguments that lead out of a run's own folder, so that the program itself may write to those files.

@@ -120,6 +120,7 @@ impl Experiment {
 
     fn rebase(&mut self, folder: &Path) {
         self.scenario.rebase(folder);
+        self.scenario.rebase_arguments(folder);
         for overlay in self.figures.values_mut().filter_map(|figure| figure.overlay.as_mut()) {
             *overlay = folder.join(&*overlay).display().to_string();
         }
@@ -128,6 +129,12 @@ impl Experiment {
                 let name = Self::setting_called(name);
                 if name.ends_with(".file") && !name.starts_with("params.") {
                     return Some(folder.join(value.trim_matches('"')).display().to_string());
+                }
+                if name == "arguments" {
+                    return self
+                        .scenario
+                        .rebased_arguments(value.trim_matches('"'), folder)
+                        .map(|line| listed(&line));
                 }
                 let mut alone = Scenario::default();
                 alone
@@ -212,6 +219,32 @@ impl Experiment {
         scenario
     }
 
+    /// The settings that all points share. A fault or a noise comes without its fields that vary.
+    pub(super) fn shared_settings(&self) -> Result<Vec<(String, String)>, InputError> {
+        let axes = self.axes()?;
+        let varies = |name: &str| axes.iter().any(|axis| axis.name.replacen(".1.", ".", 1) == name);
+        let entries = self.common(&axes).entries();
+        let shared = |(index, (name, text)): (usize, &(&str, String))| match *name {
+            "faults" | "noise" => {
+                let number = entries[..=index].iter().filter(|entry| entry.0 == *name).count();
+                let prefix = if number == 1 { (*name).to_owned() } else { format!("{name}.{number}") };
+                let (kind, fields) = fields_except(text, |field| varies(&format!("{prefix}.{field}")));
+                let text = if fields.is_empty() {
+                    kind.to_owned()
+                } else {
+                    format!("{kind}({})", fields.join(", "))
+                };
+                Some(((*name).to_owned(), text))
+            }
+            _ => {
+                let key = text.split('=').next().unwrap_or_default();
+                (!varies(name) && !varies(&format!("{name}.{key}")))
+                    .then(|| ((*name).to_owned(), text.clone()))
+            }
+        };
+        Ok(entries.iter().enumerate().filter_map(shared).collect())
+    }
+
     /// The scenario at a point of the grid, as it was asked for.
     pub(super) fn at(&self, axes: &[Axis], point: usize) -> Result<Scenario, InputError> {
         let mut scenario = self.common(axes);
@@ -239,6 +272,11 @@ impl Experiment {
         axes[size].values = sizes.into_iter().map(Bytes::exact).collect();
         Ok(notes)
     }
+}
+
+/// `value` as an item of a list.
+pub(super) fn listed(value: &str) -> String {
+    if split_list(value).len() > 1 { format!("\"{value}\"") } else { value.to_owned() }
 }
 
 fn is_range(name: &str, text: &str) -> bool {
@@ -298,10 +336,17 @@ fn set_field<T: Value>(list: &mut [T], field: &str, value: &str) -> Result<(), I
     };
     let item = list.get_mut((number as usize).wrapping_sub(1)).ok_or_else(missing)?;
     let text = item.text();
-    let (kind, fields) = text.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((&text, ""));
-    let others = split_list(fields).into_iter().filter(|other| other.split(':').next() != Some(field));
-    let others: String = others.map(|other| format!("{other}, ")).collect();
+    let (kind, others) = fields_except(&text, |other| other == field);
+    let others: String = others.iter().map(|other| format!("{other}, ")).collect();
     let with = |value: &str| T::parse(&format!("{kind}({others}{field}: {value})"));
     *item = with(value).or_else(|_| with(&format!("{value:?}")))?;
     Ok(())
+}
+
+/// The kind of the fault or noise in `text`, and its other fields with their values.
+fn fields_except(text: &str, is_left_out: impl Fn(&str) -> bool) -> (&str, Vec<&str>) {
+    let (kind, fields) = text.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((text, ""));
+    let mut fields = split_list(fields);
+    fields.retain(|field| !field.split(':').next().is_some_and(&is_left_out));
+    (kind, fields)
 }

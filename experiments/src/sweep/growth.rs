@@ -23,11 +23,28 @@ use crate::{
 /// All that is set at a point, with the defaults spelt out, so that it does not matter what was varied.
 type Settings = Vec<(String, String)>;
 
+/// The defaults that a manifest does not record.
+const UNLISTED_DEFAULTS: [(&str, &str); 9] = [
+    ("root", "0"),
+    ("commutative", "true"),
+    ("in_place", "false"),
+    ("root_only", "false"),
+    ("mixed_datatypes", "false"),
+    ("nocheck", "false"),
+    ("connections", "auto"),
+    ("transport", "auto"),
+    ("cold", "false"),
+];
+
 fn settings_of(scenario: &Scenario, defaults: &BTreeMap<String, String>) -> Settings {
     let entries = scenario.entries().into_iter().filter(|(name, _)| !["title", "format"].contains(name));
     let mut settings: Settings = entries.map(|(name, text)| (name.to_owned(), text)).collect();
     let mut implied = Vec::from_iter(defaults.clone());
+    implied.extend(UNLISTED_DEFAULTS.map(|(name, value)| (name.into(), value.into())));
     // Other workloads and placements have defaults of their own.
+    if scenario.placement.is_none() {
+        implied.push(("map_by".into(), "core".into()));
+    }
     if scenario.collective().is_some() {
         implied.push(("model".into(), NetworkModel::default().name().into()));
     }
@@ -70,7 +87,7 @@ impl<'a> Embedding<'a> {
         if let Some(maker) = wide.other_maker(narrow) {
             return Err(format!("{maker} made it"));
         }
-        if let Some(input) = wide.changed_input(narrow) {
+        if let Some(input) = narrow.changed_input(wide) {
             return Err(format!("{input} has changed"));
         }
         if narrow.scaling != wide.scaling || narrow.result_columns() != wide.result_columns() {
@@ -81,6 +98,9 @@ impl<'a> Embedding<'a> {
         let places: BTreeMap<&Settings, usize> = all.iter().zip(0..).collect();
         let place = |settings| places.get(settings).copied().ok_or_else(|| absence(settings, &all, narrow));
         let points = Some(own.iter().map(place).collect::<Result<_, _>>()?);
+        if let Some(input) = narrow.inputs.keys().find(|input| !wide.inputs.contains_key(*input)) {
+            return Err(format!("{input} is gone"));
+        }
         if narrow.seeds.len() > wide.seeds.len() {
             return Err(format!(
                 "it has {} repeats, and this sweep only {}",

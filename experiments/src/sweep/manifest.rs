@@ -11,7 +11,13 @@ use collsim_sim_core::{InputError, check_format};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Experiment, Scaling, Sweep, inputs::hash_file, plan::seed_of, row};
+use super::{
+    Experiment, Scaling, Sweep,
+    experiment::{listed, points},
+    inputs::hash_file,
+    plan::seed_of,
+    row,
+};
 use crate::{
     Scenario,
     results::{
@@ -146,10 +152,7 @@ impl Manifest {
     pub fn experiment(&self) -> Result<Experiment, InputError> {
         let mut experiment = Experiment::new(Scenario::default());
         self.settings.iter().try_for_each(|(name, text)| experiment.scenario.set(name, text))?;
-        let quoted = |value: &String| {
-            if crate::split_list(value).len() > 1 { format!("\"{value}\"") } else { value.clone() }
-        };
-        let list = |values: &[String]| values.iter().map(quoted).collect::<Vec<_>>().join(",");
+        let list = |values: &[String]| values.iter().map(|value| listed(value)).collect::<Vec<_>>().join(",");
         experiment.vary = self.vary.iter().map(|(name, values)| (name.clone(), list(values))).collect();
         (experiment.repeats, experiment.scaling) =
             (self.seeds.len().try_into().unwrap_or(u32::MAX), self.scaling);
@@ -170,11 +173,26 @@ impl Manifest {
         self.inputs.iter().all(|(file, hash)| hash_file(file.as_ref()).is_ok_and(|found| found == *hash))
     }
 
-    /// An input that both have, with other contents.
-    pub fn changed_input(&self, other: &Self) -> Option<&str> {
-        let differs =
-            |(name, hash): &(&String, &String)| other.inputs.get(*name).is_some_and(|theirs| theirs != *hash);
-        self.inputs.iter().find(differs).map(|(name, _)| name.as_str())
+    /// An input of its runs that has other contents in `later`, or that has come or gone since.
+    pub fn changed_input<'a>(&'a self, later: &'a Self) -> Option<&'a str> {
+        let differs = |&(name, hash): &(&String, &String)| match later.inputs.get(name) {
+            Some(found) => found != hash,
+            None => (&self.settings, &self.vary) == (&later.settings, &later.vary),
+        };
+        let changed = self.inputs.iter().find(differs).map(|(name, _)| name.as_str());
+        changed.or_else(|| self.new_input(later))
+    }
+
+    /// A file of `later` that its own runs would read today, and that was not there for them.
+    fn new_input<'a>(&self, later: &'a Self) -> Option<&'a str> {
+        let mut unknown = later.inputs.keys().filter(|name| !self.inputs.contains_key(*name)).peekable();
+        // Another release may record other files.
+        unknown.peek().filter(|_| self.other_maker(later).is_none())?;
+        let experiment = self.experiment().ok()?;
+        let axes = experiment.axes().ok()?;
+        let scenarios = (0..points(&axes) as usize).filter_map(|point| experiment.at(&axes, point).ok());
+        let read: BTreeSet<_> = scenarios.flat_map(|scenario| scenario.files_only_read()).collect();
+        unknown.map(String::as_str).find(|name| read.contains(Path::new(name)))
     }
 
     /// What made `other`, if that is another model or release than made this one.
@@ -194,10 +212,8 @@ impl Manifest {
             "size" if self.scaling == Scaling::Strong => TOTAL_SIZE.to_owned(),
             axis => column_of(axis).to_owned(),
         };
-        let is_condition = |name: &str| {
-            let is_varied = self.vary.keys().any(|axis| axis.split('.').next() == Some(name));
-            !NO_CONDITIONS.contains(&name) && !is_varied
-        };
+        let mut conditions = self.experiment().and_then(|own| own.shared_settings()).unwrap_or_default();
+        conditions.retain(|(name, _)| !NO_CONDITIONS.contains(&name.as_str()));
         let mut figures = self.figures.clone();
         for overlay in figures.values_mut().filter_map(|figure| figure.overlay.as_mut()) {
             if let Some(directory) = self.directory.as_ref().filter(|_| !Path::new(overlay).exists()) {
@@ -211,7 +227,7 @@ impl Manifest {
             figures,
             missing,
             axes: self.vary.keys().map(column).collect(),
-            conditions: self.settings.iter().filter(|(name, _)| is_condition(name)).cloned().collect(),
+            conditions,
         }
     }
 

@@ -108,6 +108,8 @@ pub struct Lines {
     curves: BTreeMap<(usize, usize), Curve>,
     intervals: Intervals,
     slopes: Vec<Slope>,
+    /// Where they pass, if not through the first point.
+    anchor: Option<Spot>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -127,7 +129,7 @@ impl Lines {
     /// A chart without data. An empty title takes no room.
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
         let (note, panels, series, curves, intervals, slopes) = Default::default();
-        Self { title: title.into(), note, x, y, panels, series, curves, intervals, slopes }
+        Self { title: title.into(), note, x, y, panels, series, curves, intervals, slopes, anchor: None }
     }
 
     /// Sets the small print under the chart.
@@ -143,6 +145,10 @@ impl Lines {
     /// Adds a reference curve. In each panel it starts at the first point of the first series.
     pub fn add_slope(&mut self, slope: Slope) {
         self.slopes.push(slope);
+    }
+
+    pub(crate) fn anchor_slopes(&mut self, anchor: Spot) {
+        self.anchor = Some(anchor);
     }
 
     /// Gives a series its place in the legend, and so its look, before it has a point.
@@ -328,7 +334,8 @@ impl Lines {
 
     fn draw_slopes(&self, canvas: &mut Canvas, plot: &Plot, panel: usize) {
         let points = self.curves_of(panel).flat_map(|(_, curve)| &curve.points);
-        let points: Vec<_> = points.filter_map(|point| Some((point.x, point.y?))).collect();
+        let points = points.filter_map(|point| Some((point.x, point.y?)));
+        let points: Vec<_> = self.anchor.into_iter().chain(points).collect();
         for (index, slope) in self.slopes.iter().enumerate() {
             draw_within(canvas, plot, &slope.through(&points, plot), Slope::pen(index));
         }

@@ -61,15 +61,16 @@ impl Slope {
         self.power.map_or_else(|| libm::log(x), |power| libm::pow(x, power))
     }
 
-    /// The curve from the first of `points` that it can pass through, to the greatest x among them.
+    /// The curve through the first of `points` that it can pass through, from the least to the greatest x among those.
     pub(super) fn through(&self, points: &[(f64, f64)], plot: &Plot) -> Vec<Spot> {
         const STEPS: u32 = 48;
-        let can_start = |&&(x, y): &&(f64, f64)| x > 0.0 && y > 0.0 && self.law(x) > 0.0;
-        let Some(&(start, value)) = points.iter().find(can_start) else { return Vec::new() };
-        let end = points.iter().map(|point| point.0).fold(start, f64::max);
+        let passable = || points.iter().filter(|&&(x, y)| x > 0.0 && y > 0.0 && self.law(x) > 0.0);
+        let Some(&(anchor, value)) = passable().next() else { return Vec::new() };
+        let start = passable().map(|point| point.0).fold(anchor, f64::min);
+        let end = points.iter().map(|point| point.0).fold(anchor, f64::max);
         let at = |step: u32| {
             let x = start * libm::pow(end / start, f64::from(step) / f64::from(STEPS));
-            plot.at_any_height(x, value * self.law(x) / self.law(start))
+            plot.at_any_height(x, value * self.law(x) / self.law(anchor))
         };
         (0..=STEPS).map(at).collect()
     }

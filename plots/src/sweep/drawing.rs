@@ -228,7 +228,7 @@ impl<'a> Drawing<'a> {
             baselines.entry(layout.place_of(row)).or_default().push(row);
         }
         let y = self.y_axis(format!("Speed-up over {}", setting.phrase(level)), Unit::Ratio);
-        self.lines(y, |x, place, rows| {
+        let mut chart = self.lines(y, |x, place, rows| {
             let base = baselines.get(&layout.moved(place, setting, level)).map_or(&[][..], Vec::as_slice);
             let ratio = |(own, other): (usize, usize)| {
                 Some(measure.values[base[other]]? / measure.values[rows[own]]?)
@@ -236,7 +236,11 @@ impl<'a> Drawing<'a> {
             let paired = pairs(&self.table.runs(rows), &self.table.runs(base));
             let ratios = paired.into_iter().filter_map(ratio).filter(|ratio| ratio.is_finite());
             self.median_point(x, ratios.collect(), rows)
-        })
+        })?;
+        if setting.name == layout.x.name {
+            chart.anchor_slopes((setting.levels[level].place, 1.0));
+        }
+        Ok(chart)
     }
 
     fn hangs(&self) -> Result<Lines, InputError> {
@@ -321,7 +325,7 @@ impl<'a> Drawing<'a> {
         })
     }
 
-    fn memory(&self) -> Result<Stack, InputError> {
+    fn memory(&mut self) -> Result<Stack, InputError> {
         let Arrangement { x, panels, .. } = &self.layout;
         let causes = MemoryCause::ALL.iter().map(|&cause| self.table.memory(cause));
         let causes = causes.collect::<Result<Vec<_>, _>>()?;
@@ -333,6 +337,16 @@ impl<'a> Drawing<'a> {
                 .entry(&place.panel)
                 .or_default()
                 .extend(amounts.map(|amounts| (x.levels[place.x].place, amounts)));
+        }
+        match self.cells.len() - stacks.values().map(Vec::len).sum::<usize>() {
+            0 => {}
+            all if all == self.cells.len() => {
+                return Err(
+                    InputError::new("no run has completed").fix("draw the failures with --kind hangs")
+                );
+            }
+            1 => self.caveats.push("1 point has no completed run, and no bar.".to_owned()),
+            points => self.caveats.push(format!("{points} points have no completed run, and no bars.")),
         }
         let y = Axis::linear("Memory per rank", Unit::Bytes);
         Ok(Stack {

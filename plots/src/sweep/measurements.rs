@@ -13,12 +13,13 @@ use super::{
 use crate::Unit;
 
 const MOST_ROWS: usize = 100_000;
-const OTHER_NAMES: [(&str, &str); 5] = [
+const OTHER_NAMES: [(&str, &str); 6] = [
     ("bytes", "size"),
     ("message_size", "size"),
     ("np", "ranks"),
     ("procs", "ranks"),
     ("processes", "ranks"),
+    ("ppn", "ranks_per_node"),
 ];
 
 /// A column, and the unit of its bare numbers.

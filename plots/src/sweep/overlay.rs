@@ -12,7 +12,7 @@ use super::{
     arrangement::{Arrangement, Place, describe},
     measurements::Measurements,
     setting::Setting,
-    table::Measure,
+    table::{Measure, Table},
 };
 
 pub(super) struct MeasuredPoint {
@@ -38,7 +38,12 @@ pub(super) fn read(
 ) -> Result<Vec<MeasuredPoint>, InputError> {
     let file = Measurements::read(path, layout.x)?;
     let mut needed = layout.panels.iter().chain([&layout.x]).filter(|setting| setting.varies());
-    if let Some(setting) = needed.find(|setting| file.column_of(setting).is_none()) {
+    // Under strong scaling a benchmark gives a rank's share.
+    let has_column = |name| layout.table.setting(name).is_ok_and(|setting| file.column_of(setting).is_some());
+    let total =
+        layout.table.setting("total_size").ok().filter(|_| !has_column("total_size") && has_column("size"));
+    let is_total = |setting: &Setting| total.is_some_and(|total| total.name == setting.name);
+    if let Some(setting) = needed.find(|setting| file.column_of(setting).is_none() && !is_total(setting)) {
         return Err(file.missing(setting));
     }
     let values = file.value_column(measure, caveats)?;
@@ -60,6 +65,10 @@ pub(super) fn read(
         for (setting, column) in &columns {
             given.extend(file.setting(row, column, setting)?.map(|text| (setting.name.as_str(), text)));
         }
+        if let Some(total) = total {
+            let Some(run) = run_with_share(&given, layout.table) else { return Ok(None) };
+            given.insert(&total.name, total.levels[total.of_row[run]].text.clone());
+        }
         place(&given, value, layout, &panels)
     };
     let points =
@@ -74,6 +83,20 @@ pub(super) fn read(
     Ok(points)
 }
 
+/// A row may leave out a setting that does not vary.
+fn level_of(given: &Given, setting: &Setting) -> Option<usize> {
+    let text = given.get(setting.name.as_str());
+    text.map_or((!setting.varies()).then_some(0), |text| setting.level_named(text))
+}
+
+/// A run that has the given size on the given ranks.
+fn run_with_share(given: &Given, table: &Table) -> Option<usize> {
+    let level =
+        |name| table.setting(name).ok().and_then(|setting| Some((setting, level_of(given, setting)?)));
+    let wanted = [level("ranks")?, level("size")?];
+    (0..table.len()).find(|&run| wanted.iter().all(|(setting, level)| setting.of_row[run] == *level))
+}
+
 /// `None` if the row has settings that none of the `panels` has.
 fn place(
     given: &Given,
@@ -82,9 +105,7 @@ fn place(
     panels: &BTreeSet<&Vec<usize>>,
 ) -> Result<Option<MeasuredPoint>, InputError> {
     let text = |setting: &Setting| given.get(setting.name.as_str()).map(String::as_str);
-    let level = |setting: &Setting| {
-        text(setting).map_or((!setting.varies()).then_some(0), |text| setting.level_named(text))
-    };
+    let level = |setting: &Setting| level_of(given, setting);
     let levels =
         |settings: &[&Setting]| settings.iter().map(|setting| level(setting)).collect::<Option<Vec<_>>>();
     let number = |setting: &Setting| {

@@ -24,6 +24,8 @@ pub(crate) struct Setting {
 #[derive(Clone, Debug)]
 pub(crate) struct Level {
     pub(super) text: String,
+    /// As it is typed in an option.
+    typed: String,
     /// Its place on an axis.
     pub(super) place: f64,
     /// What the user calls it.
@@ -74,6 +76,28 @@ fn ignores_case(column: &str, cell: &str) -> bool {
     ["collective", "algorithm", "library", "fabric", "model"].contains(&column) && !is_file
 }
 
+fn rounded(text: &str, place: f64, unit: Option<Unit>) -> String {
+    match unit {
+        Some(Unit::Bytes) if place == 0.0 => "0 B".into(),
+        Some(unit @ (Unit::Bytes | Unit::Seconds)) => unit.write_like(place, place, 5),
+        _ if text.is_empty() => "none".into(),
+        _ => text.to_owned(),
+    }
+}
+
+/// Spells out the levels that round alike, such as the sizes on both sides of a limit. They would be drawn as one.
+fn tell_apart(levels: &mut [Level], unit: Option<Unit>) {
+    let mut counts = BTreeMap::<String, usize>::new();
+    levels.iter().for_each(|level| *counts.entry(level.typed.clone()).or_default() += 1);
+    for level in levels.iter_mut().filter(|level| counts[&level.typed] > 1) {
+        level.typed = match unit {
+            Some(Unit::Bytes) => format!("{} B", level.place),
+            Some(Unit::Seconds) => Unit::Seconds.write_like(level.place, level.place, 12),
+            _ => continue,
+        };
+    }
+}
+
 impl Setting {
     pub(super) fn new<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> Self {
         let (mut texts, mut spellings) = (Names::default(), BTreeMap::new());
@@ -90,12 +114,12 @@ impl Setting {
         setting.unit = units
             .into_iter()
             .find(|&unit| texts.list.iter().all(|text| setting.read_as(text, unit).is_some()));
-        let level = |text: &String| Level {
-            text: text.clone(),
-            place: setting.read(text).unwrap_or(0.0),
-            own_name: None,
+        let level = |text: &String| {
+            let place = setting.read(text).unwrap_or(0.0);
+            Level { text: text.clone(), typed: rounded(text, place, setting.unit), place, own_name: None }
         };
-        let levels: Vec<_> = texts.list.iter().map(level).collect();
+        let mut levels: Vec<_> = texts.list.iter().map(level).collect();
+        tell_apart(&mut levels, setting.unit);
         let places: Vec<_> = levels.iter().map(|level| level.place).collect();
         setting.levels = levels;
         // The bits of numbers that are not negative sort as the numbers do.
@@ -180,13 +204,7 @@ impl Setting {
 
     /// A level as it is typed in an option.
     pub(super) fn typed(&self, level: usize) -> String {
-        let Level { text, place, .. } = &self.levels[level];
-        match self.unit {
-            Some(Unit::Bytes) if *place == 0.0 => "0 B".into(),
-            Some(unit @ (Unit::Bytes | Unit::Seconds)) => unit.write_like(*place, *place, 5),
-            _ if text.is_empty() => "none".into(),
-            _ => text.clone(),
-        }
+        self.levels[level].typed.clone()
     }
 
     /// A level among those of other settings, so with the setting's name unless it speaks for itself.

@@ -178,8 +178,8 @@ impl<'a> Table<'a> {
             .ok_or_else(|| InputError::unknown("result", name, measures().map(|name| split_unit(name).0)))?;
         let bare = if column == "bytes" { Unit::Bytes } else { Unit::Count };
         let (unit, size) = split_unit(column).1.unwrap_or((bare, 1.0));
-        // A run that gives wrong data has a time, but not that of the collective.
-        let counts = |row: &Row| unit != Unit::Seconds || row.verdict() != Some(Verdict::WrongData);
+        // The figures of a run that failed are not those of the collective, but when it ended is a result.
+        let counts = |row: &Row| column == "end_ns" || row.verdict() == Some(Verdict::Completed);
         let values =
             self.rows.iter().map(|row| Some(row.number(column).filter(|_| counts(row))? * size)).collect();
         Ok(Measure { name: column.to_owned(), unit, values })

@@ -238,13 +238,22 @@ fn a_point_beyond_the_limits_is_left_out_and_counted() {
 fn a_slope_of_one_passes_through_times_that_grow_with_the_ranks() {
     let (figure, _) = stored(r#"(where: ["size=8"], slopes: ["1"])"#).unwrap();
     holds(&texts(&figure), &["∝ ranks"]);
+    assert_eq!(markers_on_the_slope(&figure), [true; 3]);
+}
+
+#[test]
+fn the_slope_of_a_speed_up_passes_through_its_baseline() {
+    let options = r#"(kind: "speedup", baseline: "ranks=8", where: ["size=8"], slopes: ["1"])"#;
+    assert_eq!(markers_on_the_slope(&stored(options).unwrap().0), [false, true, false]);
+}
+
+fn markers_on_the_slope(figure: &Figure) -> Vec<bool> {
     let is_slope = |shape: &Shape| {
         if let Shape::Line(spots, _) = shape { (spots.len() > 40).then(|| spots.clone()) } else { None }
     };
     let slope = figure.canvas.shapes.iter().find_map(is_slope).unwrap();
-    for (x, y) in circles(&figure) {
-        assert!(slope.iter().any(|spot| libm::hypot(spot.0 - x, spot.1 - y) < 0.01));
-    }
+    let is_on_it = |(x, y)| slope.iter().any(|spot| libm::hypot(spot.0 - x, spot.1 - y) < 0.01);
+    circles(figure).into_iter().map(is_on_it).collect()
 }
 
 #[test]
@@ -279,10 +288,39 @@ fn the_name_of_an_algorithm_serves_for_each_choice_of_its_parameters() {
 }
 
 #[test]
-fn a_run_with_wrong_data_has_no_time_to_draw() {
+fn of_a_run_that_failed_only_the_end_is_drawn() {
+    let header = "ranks,repeat,verdict,time_max_ns,messages,end_ns";
     let results =
-        read("ranks,repeat,verdict,time_max_ns\n4,0,completed,2000\n8,0,wrong_data,1000\n").unwrap();
+        read(&format!("{header}\n4,0,completed,20,8,20\n8,0,wrong_data,10,24,10\n16,0,hang,,3,5\n")).unwrap();
     let table = Table::of_rows(&results, results.rows().collect());
-    let drawn: Vec<_> = table.measure("time").unwrap().values.iter().map(Option::is_some).collect();
-    assert_eq!(drawn, [true, false]);
+    let drawn = |name| table.measure(name).unwrap().values.iter().flatten().count();
+    assert_eq!(["time", "messages", "end"].map(drawn), [1, 1, 3]);
+    assert_eq!(stored(r#"(kind: "memory")"#).unwrap().1, ["1 point has no completed run, and no bar."]);
+}
+
+#[test]
+fn sizes_on_both_sides_of_a_limit_get_a_panel_each() {
+    let rows =
+        [4, 8, 16].map(|ranks| format!("{ranks},524287,0,completed,10\n{ranks},524288,0,completed,20\n"));
+    let results = read(&format!("ranks,size_bytes,repeat,verdict,time_max_ns\n{}", rows.concat())).unwrap();
+    holds(&texts(&stored_for(&results, r#"(panels: ["size"])"#).unwrap().0), &["524287 B", "524288 B"]);
+}
+
+#[test]
+fn under_strong_scaling_a_measured_size_is_a_ranks_share() {
+    let row = |(ranks, total): (u32, u32)| format!("{ranks},2,{},{total},0,completed,10\n", total / ranks);
+    let rows: String =
+        [4, 8, 16].into_iter().flat_map(|ranks| [(ranks, 64), (ranks, 4096)]).map(row).collect();
+    let results =
+        read(&format!("ranks,ranks_per_node,size_bytes,total_size_bytes,repeat,verdict,time_max_ns\n{rows}"))
+            .unwrap();
+    let drawn = |text: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        Choice { overlay: Some(file.path().into()), ..Choice::default() }.draw(&results).unwrap()
+    };
+    let (figure, caveats) = drawn("ranks,ppn,size,time_ns\n4,2,8,5\n8,2,8,6\n8,2,512,7\n8,1,512,8\n");
+    assert!(caveats[0].starts_with("2 of 4"), "{caveats:?}");
+    let by_total = drawn("ranks,total_size,time_ns\n4,32,5\n8,64,6\n8,4096,7\n8,2,8\n").0;
+    assert!(figure.svg() == by_total.svg());
 }
