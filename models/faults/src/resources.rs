@@ -44,11 +44,11 @@ impl Injector {
         })
     }
 
-    /// Whether the ranks before this one on its node have left it no hardware context.
-    pub fn context_shortage(&self, rank: Rank) -> Option<Shortage> {
+    /// Whether the ranks before one on its NIC have left it no hardware context. `place` counts it among them from 1.
+    pub fn context_shortage(&self, place: impl Fn() -> u32) -> Option<Shortage> {
         self.rules().find_map(|(rule, spec)| {
             let Spec::CapContexts { most, per_rank, .. } = *spec else { return None };
-            let (ranks, per_rank) = (self.cluster.ranks.slot_of(rank.0) + 1, per_rank.unwrap_or(1));
+            let (ranks, per_rank) = (place(), per_rank.unwrap_or(1));
             (u64::from(ranks) * u64::from(per_rank) > most.into() && rule.picks(WHOLE_RUN) && rule.fire())
                 .then(|| Shortage {
                     when_full: WhenFull::Abort,

@@ -3,7 +3,7 @@
 use collsim_sim_core::Time;
 use collsim_spec::{Rank, fabric::FabricKind};
 
-use super::{Injector, catalogue::Mode, rule::pair};
+use super::{Injector, catalogue::Mode, routes::Outage, rule::pair};
 
 /// A route that is still dead after this many attempts counts as dead for good.
 const MOST_ATTEMPTS: u32 = 1000;
@@ -66,7 +66,19 @@ impl Retry {
 impl Injector {
     /// The fate of what `from` sends to `to` between `start` and `end`. [`Delivery::At`] takes the place of `end`.
     pub fn delivery(&self, from: Rank, to: Rank, start: Time, end: Time) -> Delivery {
-        let Some(mut outage) = self.outage(from, to, start, end) else { return Delivery::At(end) };
+        let (mut start, mut end) = (start, end);
+        while let Some(outage) = self.outage(from, to, start, end) {
+            let stopped = outage.since;
+            match self.retry(from, to, outage) {
+                Delivery::At(resumed) => (start, end) = (resumed, end + (resumed - stopped)),
+                failure => return failure,
+            }
+        }
+        Delivery::At(end)
+    }
+
+    /// When a transfer that `outage` has stopped goes on, if it does.
+    fn retry(&self, from: Rank, to: Rank, mut outage: Outage) -> Delivery {
         let fabric = (self.node_of(from) != self.node_of(to)).then_some(self.fabric);
         let (stopped, mut time) = (outage.since, outage.since);
         for attempt in 0..MOST_ATTEMPTS {
@@ -84,7 +96,7 @@ impl Injector {
                 (Mode::Transport, Retry::At(next)) => next,
             };
             match self.outage(from, to, time, time) {
-                None => return Delivery::At(end + (time - stopped)),
+                None => return Delivery::At(time),
                 Some(next) => outage = next,
             }
         }

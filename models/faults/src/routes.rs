@@ -20,6 +20,21 @@ pub(super) struct Outage {
 }
 
 impl Injector {
+    /// Whether anything stops what `from` sends to `to` between `start` and `end`.
+    pub fn interrupts(&self, from: Rank, to: Rank, start: Time, end: Time) -> bool {
+        self.outage(from, to, start, end).is_some()
+    }
+
+    /// How many more switches than usual a message passes at `time`, on its way round dead links.
+    pub fn detour(&self, from: Rank, to: Rank, time: Time) -> u64 {
+        if !self.rules().any(|(rule, _)| is_avoided(rule, time)) {
+            return 0;
+        }
+        let [host, peer_host] = [from, to].map(|rank| self.cluster.ranks.host_of(self.node_of(rank)));
+        let switches = self.path(from, to, time).map_or(0, |path| path.len().saturating_sub(1) as u64);
+        switches.saturating_sub(self.cluster.topology.switch_hops(host, peer_host).into())
+    }
+
     /// The first outage between `start` and `end`.
     pub(super) fn outage(&self, from: Rank, to: Rank, start: Time, end: Time) -> Option<Outage> {
         let path = match self.path(from, to, start) {

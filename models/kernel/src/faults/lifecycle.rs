@@ -14,7 +14,8 @@ pub(super) const CRASH_FIX: &str = "MPI cannot go on without a rank: restart the
 pub(crate) fn on_init(kernel: &mut Kernel, rank: Rank) -> Time {
     let Some(injector) = kernel.faults.injector() else { return Time::ZERO };
     let start = injector.lateness(rank, 0) + injector.start_up_time(rank);
-    let (crash, shortage) = (injector.crash_time(rank), injector.context_shortage(rank));
+    let (crash, shortage) =
+        (injector.crash_time(rank), injector.context_shortage(|| kernel.nodes.place_on_nic(rank)));
     if start > Time::ZERO || shortage.is_some() {
         call::enter(kernel, rank, "MPI_Init");
     }

@@ -8,7 +8,8 @@
 //! | [`on_send`] | a send begins | change or drop it |
 //! | `on_request`, `on_connect` | a request or a connection is opened | fail or stop the rank |
 //! | `on_departure` | a packet leaves its sender | delay, lose, damage or double it |
-//! | `on_passage` | an answer or a payload is on its route | delay it by retries, lose it, fail its sender |
+//! | `on_answer`, `on_payload` | an answer or a payload is on its route | delay it by retries or a detour, lose it, fail its sender |
+//! | `on_nic_answer` | a NIC answers a get | make the origin the one that retries |
 //! | `Faults::on_work`, `Faults::stall` | a CPU works; a payload lands | make either take longer |
 //! | `on_finalize` | a rank ends | fail it |
 
@@ -19,4 +20,4 @@ mod wire;
 
 pub use calls::{on_call, on_send, skips_call};
 pub(crate) use lifecycle::{crash, lives_until, on_connect, on_finalize, on_init, on_request, raise};
-pub(crate) use wire::{on_departure, on_passage};
+pub(crate) use wire::{on_answer, on_departure, on_nic_answer, on_payload};

@@ -1,6 +1,6 @@
 //! The faults and the noise of a run, and what they remember.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use collsim_faults::{Cores, Injector};
 use collsim_sim_core::{Bytes, Lookup, Slab, Time, random::Stream};
@@ -23,6 +23,8 @@ pub struct Faults {
     stalls: Option<(Stalls, Stream)>,
     /// The destination of each rank's last send, and what the rank called it.
     pub(super) peer_names: Lookup<Rank, (Rank, u32)>,
+    /// The answers to gets that come from a rank which will crash.
+    pub(super) doomed_answers: BTreeSet<MessageName>,
     pub(super) errors: Slab<Error>,
 }
 
@@ -41,6 +43,7 @@ impl Faults {
             cores: cores.map(Box::new),
             stalls: stalls.are_possible().then(|| (stalls, Stream::new(seed, "stalls"))),
             peer_names: Lookup::default(),
+            doomed_answers: BTreeSet::new(),
             errors: Slab::default(),
         }
     }

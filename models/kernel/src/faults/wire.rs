@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use collsim_faults::{Delivery, Injector, Loss, MailboxRead, Outgoing};
+use collsim_network::PayloadTransfer;
 use collsim_payloads::PackedPayload;
 use collsim_sim_core::{Bytes, EventKey, Time};
 use collsim_spec::{ErrorClass, Finding, Rank};
@@ -14,7 +15,7 @@ use super::{
 use crate::{
     failure,
     kernel::Kernel,
-    message::Packet,
+    message::{MessageName, Packet},
     observer::{FailureKind, Part},
     record,
 };
@@ -53,6 +54,7 @@ pub(crate) fn on_departure(
     }
     ready += impairments.delay;
     ready = pass(kernel, loss(String::new()), ready..ready).filter(|_| !kernel.scheduler.is_halted(from))?;
+    ready += detour(kernel, (from, to), ready);
     if impairments.corrupted {
         kernel.payloads.in_flight.unpack(std::mem::replace(&mut packet.payload, PackedPayload::CORRUPTED));
     }
@@ -73,21 +75,52 @@ fn outgoing(kernel: &Kernel, from: Rank, time: Time, within_node: bool, packet: 
     header.is_none_or(|header| header.is_counted()).then_some(outgoing)
 }
 
-/// When an answer or a payload that is on its route for `span` is through, if it ever is.
-#[inline(always)]
-pub(crate) fn on_passage(
-    kernel: &mut Kernel,
-    (from, to): (Rank, Rank),
-    bytes: Bytes,
-    span: Range<Time>,
-) -> Option<Time> {
-    if kernel.faults.injector().is_none() || from == to {
-        return Some(span.end);
-    }
-    pass(kernel, Loss { from, to, envelope: None, bytes, time: span.start, reason: String::new() }, span)
+/// The latency that the way round dead links adds at `time`.
+fn detour(kernel: &mut Kernel, (from, to): (Rank, Rank), time: Time) -> Time {
+    kernel.nodes.hop_latency() * injector(kernel).detour(from, to, time)
 }
 
-/// The same for anything. If it never gets through, `loss` is noted with its reason, or the sender gets its error.
+/// When an answer of the protocol that is given at `time` sets out, if it ever gets through.
+#[inline(always)]
+pub(crate) fn on_answer(kernel: &mut Kernel, (from, to): (Rank, Rank), time: Time) -> Option<Time> {
+    if kernel.faults.injector().is_none() || from == to {
+        return Some(time);
+    }
+    let loss = Loss { from, to, envelope: None, bytes: Bytes::ZERO, time, reason: String::new() };
+    pass(kernel, loss, time..time).map(|time| time + detour(kernel, (from, to), time))
+}
+
+/// A NIC sends the message `name` by itself, as the answer to a get.
+pub(crate) fn on_nic_answer(kernel: &mut Kernel, name: MessageName) {
+    if kernel.faults.injector().is_some_and(|injector| injector.crash_time(name.0).is_some()) {
+        kernel.faults.doomed_answers.insert(name);
+    }
+}
+
+/// When a payload that the network has carried until `end` is through, if it ever is.
+#[inline(always)]
+pub(crate) fn on_payload(kernel: &mut Kernel, transfer: &PayloadTransfer, end: Time) -> Option<Time> {
+    if kernel.faults.injector().is_none() { Some(end) } else { pass_payload(kernel, transfer, end) }
+}
+
+#[cold]
+fn pass_payload(kernel: &mut Kernel, transfer: &PayloadTransfer, end: Time) -> Option<Time> {
+    let &PayloadTransfer { sender, receiver, number, start, bytes, is_eager, .. } = transfer;
+    let is_read =
+        kernel.faults.doomed_answers.remove(&(sender, number)) || !is_eager && kernel.nodes.has_rdma();
+    // A reader outlives the rank that it reads from, and its own NIC retries.
+    let is_cut = is_read && injector(kernel).crash_time(sender).is_some_and(|at| at <= end);
+    let (from, to) = if is_cut { (receiver, sender) } else { (sender, receiver) };
+    let end = pass(
+        kernel,
+        Loss { from, to, envelope: None, bytes, time: start, reason: String::new() },
+        start..end,
+    )?;
+    // An eager payload has paid for its detour with its envelope.
+    Some(if is_eager { end } else { end + detour(kernel, (from, to), end) })
+}
+
+/// When anything that is on its route for `span` is through. If it never gets through, `loss` is noted with its reason, or the sender gets its error.
 #[cold]
 fn pass(kernel: &mut Kernel, loss: Loss, span: Range<Time>) -> Option<Time> {
     let Loss { from, to, envelope, bytes: Bytes(bytes), .. } = loss;

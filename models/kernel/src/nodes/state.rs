@@ -331,6 +331,11 @@ impl Nodes {
         }
     }
 
+    /// What each switch adds to it.
+    pub(crate) fn hop_latency(&self) -> Time {
+        self.hop_latency
+    }
+
     #[inline(never)]
     fn latency_by_route(&self, from: Node, to: Node) -> Time {
         let switches = self.cluster.topology.switch_hops(self.host_of(from), self.host_of(to));
@@ -365,6 +370,12 @@ impl Nodes {
     #[inline(always)]
     fn nic_of(&self, rank: Rank) -> usize {
         self.cores[rank].nic as usize
+    }
+
+    /// Where `rank` comes among the ranks that use its NIC, counted from 1.
+    pub(crate) fn place_on_nic(&self, rank: Rank) -> u32 {
+        let before = self.ranks_on(self.node_of(rank)).take_while(|&other| other != rank);
+        before.filter(|&other| self.nic_of(other) == self.nic_of(rank)).count() as u32 + 1
     }
 
     #[inline(always)]

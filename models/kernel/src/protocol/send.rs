@@ -11,7 +11,7 @@ use super::{
     wire::{self, Heading},
 };
 use crate::{
-    cpu, failure,
+    cpu, failure, faults,
     kernel::{Arrival, Kernel},
     matcher::{RequestKind, Stage},
     message::{
@@ -228,6 +228,9 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
         key.time = kernel.scheduler.clock(from);
     } else if kernel.observer.records() {
         record::send_by_hardware(kernel, (from, key.counter));
+    }
+    if active.sent_by == Agent::Hardware && !route.within_node() {
+        faults::on_nic_answer(kernel, (from, key.counter));
     }
     if copying == Copying::Emulated {
         key.time += kernel.protocol.software.emulation;

@@ -144,11 +144,41 @@ fn transmit(kernel: &mut Kernel, key: EventKey, id: MessageId, heading: Heading)
             adapt_eager(kernel, heading.route.copying);
         }
     }
+    if kernel.faults.injector().is_some() && heading.route.eager && !carriage.is_awaited {
+        meet_outages(kernel, start, id);
+    }
     let arrival = EventKey { time: start + latency, owner: heading.node.0, ..key };
     if stays {
         kernel.scheduler.post_here(arrival, Event::Arrival(id));
     } else {
         export(kernel, arrival.time, id);
+    }
+}
+
+/// A payload that is taken to come with its envelope leaves its NIC at `start`. Its route may have died while it was queued.
+#[cold]
+fn meet_outages(kernel: &mut Kernel, start: Time, id: MessageId) {
+    let &Message { source, number, packet: Packet { to, bytes, .. }, .. } = kernel.protocol.message(id);
+    let costs = *kernel.nodes.network_costs(source, bytes);
+    let end = start + costs.stream_time;
+    if !kernel.faults.injector().is_some_and(|injector| injector.interrupts(source, to, start, end)) {
+        return;
+    }
+    match kernel.protocol.transfers.last_mut().filter(|_| costs.carriage.is_modelled && bytes > Bytes::ZERO) {
+        // The network then finds it late, and so tells of it.
+        Some(transfer) => transfer.idle_time = Time::ZERO,
+        None => {
+            let transfer = transfer(
+                &kernel.nodes,
+                &costs,
+                start,
+                (source, number),
+                (to, bytes),
+                ends(kernel, source, to),
+            );
+            let transfer = PayloadTransfer { is_eager: true, message: Some(id.0), ..transfer };
+            hear_from_network(kernel, &transfer, News::Late(Some(end)));
+        }
     }
 }
 
@@ -217,7 +247,7 @@ pub(super) fn send_control(kernel: &mut Kernel, from: Rank, to: Rank, event: Eve
 #[inline(always)]
 fn control_departure(kernel: &mut Kernel, from: Rank, to: Rank) -> Option<Time> {
     let clock = kernel.scheduler.clock(from);
-    faults::on_passage(kernel, (from, to), Bytes::ZERO, clock..clock)
+    faults::on_answer(kernel, (from, to), clock)
 }
 
 /// The nodes of a sender and a receiver, and the latency from the one to the other.
@@ -343,8 +373,8 @@ pub(super) fn send_payload(kernel: &mut Kernel, id: RequestId, start: Time) {
 /// Passes what the network says of a payload on to its receiver and to its sender, in whichever partition they are.
 #[inline]
 pub fn hear_from_network(kernel: &mut Kernel, transfer: &PayloadTransfer, news: News) {
-    let &PayloadTransfer { sender, receiver, number, start, bytes, latency, delay, .. } = transfer;
-    let mut pass = |end| faults::on_passage(kernel, (sender, receiver), bytes, start..end);
+    let &PayloadTransfer { sender, receiver, number, bytes, latency, delay, .. } = transfer;
+    let mut pass = |end| faults::on_payload(kernel, transfer, end);
     let end = match news {
         News::Through(end) => pass(end),
         News::Late(end) => {

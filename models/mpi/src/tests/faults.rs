@@ -9,7 +9,11 @@ use collsim_sim_core::{Bytes, Time};
 use collsim_spec::{Collective, Fabric, Rank};
 
 use super::{bytes, collective, ideal_job, job, longest, program, with_faults};
-use crate::{Benchmark, Job, Outcome, Problem, Verdict, simulate};
+use crate::{
+    Benchmark, Comm, Job, Outcome, Problem, Verdict,
+    rma::{BenchmarkKind, OneSidedBenchmark},
+    simulate,
+};
 
 fn barrier(job: Job, faults: &[&str]) -> Outcome {
     collective(with_faults(job, faults), Collective::Barrier, "dissemination", 0)
@@ -200,6 +204,9 @@ fn caps_strike_only_above_their_limit() {
         (contexts(24), contexts(25).map(|error| (error.rank, error.call))),
         (None, Some((Rank(24), "MPI_Init")))
     );
+    let mut two_nics = Job { ranks_per_node: Some(48), ..job(48) };
+    two_nics.fabric.link.rails = 2;
+    assert_eq!(barrier(two_nics, &["CapContexts(most: 48, per_rank: 2)"]).error, None);
 }
 
 #[test]
@@ -332,11 +339,84 @@ fn rerouting_changes_nothing_where_there_is_no_other_way() {
 
 #[test]
 fn a_transfer_breaks_off_when_its_sender_or_its_link_dies() {
-    for fault in [r#"CrashNode(nodes: 0, at: "3ms")"#, r#"LinkDown(from: "host0", at: "3ms", mode: Silent)"#]
-    {
+    for fault in [
+        r#"CrashNode(nodes: 0, at: "3ms", mode: Silent)"#,
+        r#"LinkDown(from: "host0", at: "3ms", mode: Silent)"#,
+    ] {
         let outcome = long_transfer(NetworkModel::Flow, fault);
         assert_eq!((outcome.verdict, outcome.end), (Verdict::Hang, Time::from_ms(3)), "{fault}");
         assert!(outcome.blocked.iter().any(|blocked| blocked.ranks.contains(1)), "{fault}");
+    }
+}
+
+#[test]
+fn only_a_reader_notices_that_the_sender_of_a_payload_has_crashed() {
+    let bcast = |fabric| {
+        let job = with_faults(on(fabric, 2), &[r#"CrashNode(nodes: 0, at: "3ms")"#]);
+        collective(job, Collective::Bcast, "linear", 64 << 20)
+    };
+    assert_eq!(bcast("tcp").verdict, Verdict::Hang);
+    let gets = OneSidedBenchmark::new(BenchmarkKind::GetBandwidth, Bytes::kib(64));
+    let gets = simulate(&with_faults(job(2), &[r#"CrashNode(nodes: 1, at: "30us")"#]), &gets).unwrap();
+    for (outcome, reader) in [(bcast("edr"), 1), (gets, 0)] {
+        assert!(after_timers(8.59).contains(&outcome.end.as_secs_f64()), "{}", outcome.end);
+        assert_eq!(outcome.error.unwrap().rank, Rank(reader));
+    }
+}
+
+#[test]
+fn a_message_that_waits_in_its_nic_meets_the_outage_of_its_link() {
+    let flood = |model, size, faults: &[&str]| {
+        let job = with_faults(Job { model, ranks_per_node: Some(32), ..job(64) }, faults);
+        program(&job, move |world: Comm| async move {
+            for _ in 0..20 {
+                match world.rank() {
+                    rank @ ..32 => world.send(bytes(size), rank + 32).await,
+                    rank => world.recv(bytes(size), rank - 32).await,
+                };
+            }
+        })
+    };
+    for (&model, size) in NetworkModel::ALL.iter().flat_map(|model| [0, 512, 4096].map(|size| (model, size)))
+    {
+        let down = format!(r#"LinkDown(from: "host1", at: "{}""#, flood(model, size, &[]).end.scaled(0.6));
+        assert_eq!(flood(model, size, &[&format!("{down})")]).verdict, Verdict::Abort, "{model:?} {size}");
+        let back = longest(&flood(model, size, &[&format!(r#"{down}, until: "1s")"#)]));
+        assert!(after_timers(1.074).contains(&back.as_secs_f64()), "{model:?} {size} {back}");
+    }
+}
+
+#[test]
+fn a_transfer_moves_only_while_its_link_is_up() {
+    let bcast = |faults: &[&str]| {
+        collective(with_faults(on("tcp", 2), faults), Collective::Bcast, "linear", 512 << 20)
+    };
+    let twice =
+        [r#"LinkDown(from: "host1", at: "1ms", until: "2ms")"#, r#"LinkDown(from: "host1", at: "300ms")"#];
+    assert_eq!(bcast(&twice).verdict, Verdict::Abort);
+    let flapping = bcast(&[r#"LinkFlap(from: "host1", every: "10ms", down: "2ms", at: "1ms")"#]);
+    // Each 8 ms of the transfer at the most are followed by a timeout.
+    assert!(longest(&flapping) > longest(&bcast(&[])) * 25);
+}
+
+#[test]
+fn a_detour_takes_as_long_as_a_route_of_its_length() {
+    for (&model, size) in
+        NetworkModel::ALL.iter().flat_map(|model| [8, 8192, 1 << 20].map(|size| (model, size)))
+    {
+        let time = |topology: &str, placement: &str, faults: &[&str]| {
+            let job = Job {
+                model,
+                topology: topology.parse().unwrap(),
+                placement: placement.parse().unwrap(),
+                ..job(2)
+            };
+            longest(&collective(with_faults(job, faults), Collective::Bcast, "linear", size)).as_secs_f64()
+        };
+        let down = r#"LinkDown(from: "switch0", to: "switch1", reroute_after: "0s")"#;
+        let ratio =
+            time("Torus(dims: [64])", "host[0,1]", &[down]) / time("Mesh(dims: [64])", "host[0,63]", &[]);
+        assert!((0.98..1.02).contains(&ratio), "{model:?} {size} {ratio}");
     }
 }
 

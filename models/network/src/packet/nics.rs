@@ -13,6 +13,7 @@ use super::{
 use crate::model::{Delivery, LAST_MOMENT, Transfer};
 
 /// A timer fires up to one kernel tick late, which keeps senders that lost together from retrying together.
+/// A longer one, after a timeout, lies in a coarser part of Linux's timer wheel, and fires up to an eighth late.
 const TICK: Time = Time::from_ms(1);
 
 fn pair_key((high, low): (u32, u32)) -> u64 {
@@ -211,7 +212,8 @@ impl PacketModel {
         let Some(sender) = tcp.as_ref().filter(|sender| sender.in_flight() > 0) else {
             return self.timers.cancel(id);
         };
-        let late = Time::from_ps(self.jitter.below(TICK.as_ps(), pair_key(*ranks), self.now.as_ps()));
+        let slack = if sender.has_backed_off() { sender.timeout() / 8 } else { TICK };
+        let late = Time::from_ps(self.jitter.below(slack.as_ps(), pair_key(*ranks), self.now.as_ps()));
         self.timers.set(id, (self.now + sender.timeout() + late).min(LAST_MOMENT));
     }
 

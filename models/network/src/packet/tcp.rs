@@ -128,6 +128,10 @@ impl Sender {
         (first * (1 << self.timeouts.min(RETRIES))).min(LONGEST_TIMEOUT.max(first))
     }
 
+    pub(super) fn has_backed_off(&self) -> bool {
+        self.timeouts > 0
+    }
+
     /// No acknowledgement came: all that is in flight counts as lost, and the window starts again from one.
     pub(super) fn time_out(&mut self, lose: impl FnMut(u64)) {
         let passed = self.passed.drain(..).map(|(_, segment, _)| segment);
