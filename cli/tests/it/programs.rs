@@ -7,6 +7,7 @@ mod library;
 mod matched_probes;
 mod own_collectives;
 mod surveys;
+mod timing;
 mod toolchains;
 mod waiting;
 

@@ -118,6 +118,12 @@ pub(crate) fn holds_up(kernel: &mut Kernel, id: MessageId, message: &Message) ->
             && begin_read(kernel, id, distance) > kernel.scheduler.now()
 }
 
+/// Whether `rank` is in the middle of such a copy.
+#[inline]
+pub fn is_reading(kernel: &mut Kernel, rank: Rank) -> bool {
+    kernel.nodes.is_shared(rank) && kernel.nodes.memory().is_reading(rank)
+}
+
 /// Moves the receiver's clock to the middle of its copy, and gives that time.
 #[inline(never)]
 fn begin_read(kernel: &mut Kernel, id: MessageId, distance: Distance) -> Time {
@@ -162,7 +168,7 @@ pub(crate) fn charge_receive(kernel: &mut Kernel, message: &Message, distance: D
     let (mut start, mut last_copy) = ((ready + delay).max(kernel.scheduler.now()), Time::ZERO);
     if bytes < SHARED_COPY {
         last_copy = copy;
-    } else if single_copy && kernel.nodes.is_shared(rank) && kernel.nodes.memory().is_reading(rank) {
+    } else if single_copy && is_reading(kernel, rank) {
         let read = reading(kernel, (source, rank, distance), bytes, copy);
         start = start.max(kernel.nodes.memory().end_read(&read));
     } else {
@@ -170,4 +176,9 @@ pub(crate) fn charge_receive(kernel: &mut Kernel, message: &Message, distance: D
         start = finish_copy(kernel, (source, rank, distance), start, (bytes, copy), Use::Carry(bytes));
     }
     cpu::spend_from(kernel, rank, start, overhead + last_copy, Use::TakeIn(last_copy))
+}
+
+/// Charges `rank` for seeing what another core of its node has just stored. That takes as long as from the nearest one.
+pub fn charge_foreign_store(kernel: &mut Kernel, rank: Rank) {
+    cpu::spend_polling(kernel, rank, kernel.nodes.latency_within(rank, Distance::SameCache));
 }

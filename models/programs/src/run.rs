@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    collections::BTreeSet,
     rc::Rc,
     time::Duration,
 };
@@ -26,6 +27,8 @@ pub(crate) struct Run {
     pub types: RefCell<Types>,
     pub agreements: RefCell<Agreements>,
     pub profile: RefCell<Profile>,
+    /// The functions of MPI that the ranks have called on their way to `MPI_Finalize`.
+    pub functions: RefCell<BTreeSet<&'static str>>,
     pub stopwatch: RefCell<Stopwatch>,
     pub recording: RefCell<Recording>,
     /// The counts of the last collective, so that the ranks do not each keep a copy.
@@ -50,6 +53,7 @@ impl Run {
             types,
             agreements,
             profile,
+            functions: RefCell::default(),
             stopwatch,
             recording,
             last_layout,

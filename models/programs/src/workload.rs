@@ -65,12 +65,16 @@ impl Launch for Processes {
             self.let_ranks_end(run, outcome);
         }
         name_the_place_of_the_error(outcome);
+        blame_exception(outcome);
         // Clocks run ahead, so a job that was stopped has printed lines from after its end.
         let was_stopped = matches!(outcome.verdict, Verdict::Abort | Verdict::BudgetExceeded);
         let end = if was_stopped { outcome.end } else { Time::NEVER };
         [outcome.printed, outcome.printed_errors] = run.starter.output.borrow_mut().take(end);
-        for listing in outcome.timeline.iter_mut().flat_map(|timeline| &mut timeline.annotations.listings) {
-            listing.text = run.sites.text_of(&listing.name).unwrap_or_default();
+        if let Some(annotations) = outcome.timeline.as_mut().map(|timeline| &mut timeline.annotations) {
+            annotations.functions = run.functions.take();
+            for listing in &mut annotations.listings {
+                listing.text = run.sites.text_of(&listing.name).unwrap_or_default();
+            }
         }
         outcome.profile = run.profile.take().into_rows(&run.sites);
         let place = |site| run.sites.place(site).map_or("an unknown place".into(), |place| place.to_string());
@@ -128,6 +132,17 @@ fn name_the_place_of_the_error(outcome: &mut Outcome) {
     {
         cause.text += &format!("; rank {rank} is in {call} ({place})");
     }
+}
+
+/// An exception that has ended a Python rank comes before the hang or the exit status that follows from it.
+fn blame_exception(outcome: &mut Outcome) {
+    let exception = outcome.warnings.iter().position(|warning| warning.kind == "uncaught_exception");
+    let Some(index) = exception.filter(|_| outcome.verdict != Verdict::Completed) else { return };
+    if outcome.causes.first().is_some_and(|cause| cause.kind == "exit_status") {
+        // The line is that of the exception, and not of the MPI_Finalize that mpi4py adds.
+        outcome.error.iter_mut().for_each(|error| error.call = "program");
+    }
+    outcome.causes.insert(0, outcome.warnings.remove(index));
 }
 
 fn add_remarks(run: &Run, outcome: &mut Outcome) {

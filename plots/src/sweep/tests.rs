@@ -319,8 +319,7 @@ fn under_strong_scaling_a_measured_size_is_a_ranks_share() {
         std::fs::write(&file, text).unwrap();
         Choice { overlay: Some(file.path().into()), ..Choice::default() }.draw(&results).unwrap()
     };
-    let (figure, caveats) = drawn("ranks,ppn,size,time_ns\n4,2,8,5\n8,2,8,6\n8,2,512,7\n8,1,512,8\n");
-    assert!(caveats[0].starts_with("2 of 4"), "{caveats:?}");
-    let by_total = drawn("ranks,total_size,time_ns\n4,32,5\n8,64,6\n8,4096,7\n8,2,8\n").0;
-    assert!(figure.svg() == by_total.svg());
+    let shares = "ranks,ppn,size,time_ns\n8,2,8,6\n8,2,512,7\n";
+    assert!(drawn(shares).0.svg() == drawn("ranks,total_size,time_ns\n8,64,6\n8,4096,7\n").0.svg());
+    assert!(drawn(&format!("{shares}4,2,8,5\n8,1,512,8\n")).1[0].starts_with("2 of 4"));
 }

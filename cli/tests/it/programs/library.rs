@@ -243,3 +243,25 @@ fn faults_change_the_real_bytes_of_sends_and_puts() {
     let outcome = Desk::with_program(put).outcome("run t.c --ranks 2 --fault CorruptMessage(from:1,tag:1)");
     assert!(outcome["verdict"] == "wrong_data" && printed(&outcome) == ["7"], "{outcome}");
 }
+
+#[test]
+fn one_status_for_several_requests_is_an_overrun() {
+    let desk = Desk::with_program(
+        "static struct { MPI_Status one; } s; static MPI_Status after[2]; MPI_Request r[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+         MPI_Waitall(2, r, after); MPI_Waitall(2, r, &s.one);",
+    );
+    let outcome = desk.outcome("run t.c --ranks 1");
+    assert!(
+        outcome["warnings"][0]["text"].as_str().unwrap().contains("40 B of `s`, which has 20 B"),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn a_wild_pointer_is_not_taken_for_a_null_one() {
+    let outcome = Desk::with_program("*(volatile int *)0x3ff8000000000000 = 1;").outcome("run t.c --ranks 1");
+    assert!(
+        outcome["causes"][0]["text"].as_str().unwrap().contains("memory that is not its own"),
+        "{outcome}"
+    );
+}

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::{Desk, printed, texts};
+use super::{Desk, printed};
 
 #[test]
 fn time_before_mpi_init_moves_the_clock_but_is_not_the_jobs() {
@@ -72,9 +72,31 @@ fn an_uncaught_exception_is_named_with_its_line_also_in_a_folder_called_mpi4py()
     std::fs::create_dir(desk.path("mpi4py")).unwrap();
     desk.write("mpi4py/t.py", script);
     let outcome = desk.outcome("run mpi4py/t.py --ranks 2");
-    let warning = texts(&outcome["warnings"], "text").concat();
+    let cause = outcome["causes"][0]["text"].to_string();
     assert!(
-        outcome["verdict"] == "hang" && warning.contains("t.py:3") && warning.contains("ZeroDivisionError"),
+        outcome["verdict"] == "hang" && cause.contains("t.py:3") && cause.contains("ZeroDivisionError"),
         "{outcome}"
     );
+}
+
+#[test]
+#[ignore = "needs mpi4py"]
+fn a_submission_in_python_is_graded_by_the_methods_that_it_calls() {
+    let desk = Desk::new();
+    let calls = r#"required_calls: ["MPI_Recv|MPI_Sendrecv"], forbidden_calls: ["MPI_Reduce", "MPI_Bcast"]"#;
+    desk.write("e.ron", format!(r#"({calls}, cases: [(name: "a", ranks: [2])])"#));
+    for (name, line) in [
+        ("a", "c.recv() if c.rank else c.send(1, 1)"),
+        ("b", "c.sendrecv(1, 1 - c.rank)"),
+        ("c", "c.reduce(1)"),
+        ("d", "c.allreduce(1)"),
+    ] {
+        desk.write(
+            &format!("class/{name}.py"),
+            format!("from mpi4py import MPI\nc = MPI.COMM_WORLD\n{line}\n"),
+        );
+    }
+    let result = desk.json("grade e.ron class --out marks --allow-programs");
+    let kinds = [0, 1, 2, 3].map(|row| result["submissions"][row]["cases"][0]["failure"]["kind"].as_str());
+    assert_eq!(kinds, [None, None, Some("forbidden_call"), Some("missing_call")], "{result}");
 }

@@ -271,8 +271,9 @@ impl Nodes {
         self.kind(rank).copy.time_for(bytes)
     }
 
+    /// How long the core of `rank` takes to reduce so many `bytes`.
     #[inline(always)]
-    pub(crate) fn reduce_time(&self, rank: Rank, bytes: Bytes) -> Time {
+    pub fn reduce_time(&self, rank: Rank, bytes: Bytes) -> Time {
         self.kind(rank).reduce.time_for(bytes)
     }
 

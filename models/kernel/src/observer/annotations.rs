@@ -1,7 +1,7 @@
 //! What a timeline shows beside calls and messages: the epochs of windows, the calls that a finding is about, and the
 //! program's text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use collsim_sim_core::Time;
 use collsim_spec::Rank;
@@ -84,6 +84,8 @@ pub struct Annotations {
     pub epochs: Vec<Epoch>,
     /// The files that the calls were made in.
     pub listings: Vec<Listing>,
+    /// The functions of MPI that a compiled or Python program has called, also those that take no time.
+    pub functions: BTreeSet<&'static str>,
     /// The place in `epochs` of each that is open.
     open: BTreeMap<(Rank, u32, EpochKind), usize>,
     /// When each rank's last fence on a window returned. It has opened an epoch only if that is used.

@@ -5,6 +5,7 @@ use std::{future::poll_fn, task::Poll};
 use collsim_kernel::{
     Status, cpu, protocol,
     record::{self, Note},
+    shared_memory,
 };
 use collsim_payloads::Span;
 use collsim_sim_core::Time;
@@ -30,6 +31,7 @@ impl Comm {
     /// Works for `duration` outside MPI, where the rank moves no message along.
     pub async fn compute(&self, duration: Time) {
         let me = self.world_rank();
+        self.finish_reading().await;
         self.enter("compute");
         let end = {
             let mut kernel = self.kernel();
@@ -51,8 +53,27 @@ impl Comm {
         cpu::spend_polling(&mut self.kernel(), self.world_rank(), Self::POLL);
         protocol::progress(&mut self.kernel(), self.world_rank());
         // A copy waits until the queue has reached the rank's clock. If the next poll came first, it would put that off again.
+        self.catch_up().await;
+        self.finish_reading().await;
+    }
+
+    /// Waits until the queue has reached this rank's clock, and all that it has put off to then is done.
+    fn catch_up(&self) -> impl Future<Output = ()> {
         let (end, mut armed) = (self.now(), false);
-        poll_fn(|_| self.kernel().scheduler.poll_until_last(self.world_rank(), end, &mut armed)).await;
+        poll_fn(move |_| self.kernel().scheduler.poll_until_last(self.world_rank(), end, &mut armed))
+    }
+
+    /// The CPU makes a copy out of another rank's memory, so it cannot leave MPI in the middle of one.
+    async fn finish_reading(&self) {
+        while shared_memory::is_reading(&mut self.kernel(), self.world_rank()) {
+            self.catch_up().await;
+        }
+    }
+
+    /// Takes the time until this rank sees what another has just stored in memory that they share.
+    pub async fn see_store(&self) {
+        shared_memory::charge_foreign_store(&mut self.kernel(), self.world_rank());
+        self.catch_up().await;
     }
 
     /// `MPI_Test`, except that it leaves the request to be closed by [`Comm::wait`], which then returns at once.

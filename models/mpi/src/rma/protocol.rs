@@ -16,7 +16,7 @@ use super::{
     lock_queue::Level,
     message::{Leg, Message, Signal},
     state::{Shared, Slot},
-    transfer::Transfer,
+    transfer::{INTEGER, Transfer},
 };
 
 impl Shared {
@@ -170,6 +170,10 @@ impl Shared {
 
     fn take_transfer(self: &Rc<Self>, kernel: &mut Kernel, leg: Leg, transfer: Transfer) {
         let payload = self.payloads.borrow_mut().remove(&(leg.from, transfer.id));
+        let location = payload
+            .as_ref()
+            .and_then(|payload| payload.ranges.first())
+            .map_or(transfer.offset, |range| range.start);
         let has_written = payload.is_some_and(|payload| (payload.arrive)(transfer.is_corrupted));
         let old = transfer.apply(&mut self.member(leg.to));
         if has_written || !transfer.action.fetches() || self.member(leg.to).integer(transfer.offset) != old {
@@ -181,7 +185,8 @@ impl Shared {
         }
         if transfer.is_answered(agent) {
             let takes_turns = agent == Agent::Hardware && transfer.is_atomic();
-            let turn = if takes_turns { self.take_turn(kernel, leg, transfer.offset) } else { Time::ZERO };
+            let turn =
+                if takes_turns { self.take_turn(kernel, leg, location, transfer.bytes) } else { Time::ZERO };
             let answer = Message::Answer { id: transfer.id, value: old, bytes: transfer.inbound() };
             return self.transmit(kernel, leg.back(), (agent, turn), answer);
         }
@@ -198,14 +203,16 @@ impl Shared {
     }
 
     /// When the hardware gets to an atomic that arrives now, after the earlier ones on its location.
-    fn take_turn(&self, kernel: &Kernel, Leg { from, to, .. }: Leg, offset: Bytes) -> Time {
+    fn take_turn(&self, kernel: &Kernel, Leg { from, to, .. }: Leg, offset: Bytes, bytes: Bytes) -> Time {
         /// No gap between atomics is as long, so older ones are forgotten.
         const MEMORY: Time = Time::from_us(10);
         const REMEMBERED: usize = 64;
         let (now, origin, last) =
             (kernel.scheduler.now(), self.rank(from), &mut self.member(to).last_atomics);
+        // An origin holds a lock while it reduces a vector, so two of them cannot do that at once.
+        let hold = if bytes > INTEGER { kernel.nodes.reduce_time(self.rank(to), bytes) } else { Time::ZERO };
         let after = |&(time, before): &(Time, _)| {
-            time + protocol::atomic_gap(kernel, [before, origin], self.rank(to))
+            time + hold + protocol::atomic_gap(kernel, [before, origin], self.rank(to))
         };
         let turn = last.get(&offset).map_or(now, after).max(now);
         if last.insert(offset, (turn, origin)).is_none() && last.len().is_multiple_of(REMEMBERED) {

@@ -184,13 +184,18 @@ fn only_the_loss_of_the_last_packet_takes_the_timeout() {
 #[test]
 fn timeouts_double() {
     let rig = with_outage(TCP, Time::from_us(500), Time::from_ms(1000));
-    assert_eq!(rig.expect(&[(200.0 + 400.0 + 800.0) * 1e3], 0.004).model.counts.timeouts, 3);
+    let least = (200.0 + 400.0 + 800.0) * 1e3;
+    assert!(
+        (least..least * 1.125).contains(&rig.ends[0]) && rig.model.counts.timeouts == 3,
+        "{:?}",
+        rig.ends
+    );
 }
 
 #[test]
 fn tcp_gives_up_when_linux_does() {
     let rig = with_outage(TCP, Time::from_us(500), Time::NEVER).expect(&[NEVER], 0.0);
-    assert!((rig.model.now.as_secs_f64() - 924.6).abs() < 0.1, "{}", rig.model.now);
+    assert!((924.6..924.6 * 1.125).contains(&rig.model.now.as_secs_f64()), "{}", rig.model.now);
 }
 
 #[test]

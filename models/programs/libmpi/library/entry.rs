@@ -4,7 +4,7 @@ use crate::{
     error::Result,
     handlers,
     process::{
-        clock,
+        Global, bring_rank_to_thread, clock,
         life::{self, Phase},
         turn::{self, Turn},
     },
@@ -25,13 +25,25 @@ const AT_ANY_TIME: [&str; 11] = [
     "MPI_Pcontrol",
 ];
 
-/// Runs the body of `function`, and hands its error to the error handler.
+/// The functions that the program has called.
+pub static USED: Global<Vec<&str>> = Global::new(Vec::new());
+
+/// Runs the body of `function`, and hands its error to the error handler. `is_used` spares it a search of [`USED`].
 #[inline(never)]
-pub fn enter(function: &'static str, body: &mut dyn FnMut() -> Result) -> i32 {
+pub fn enter(function: &'static str, is_used: &Global<bool>, body: &mut dyn FnMut() -> Result) -> i32 {
     let anchor = 0;
     let _turn = Turn::take(function, &anchor);
+    if !is_used.replace(true) {
+        USED.with(|used| used.push(function));
+    }
     let mut run = || handlers::guard(&mut || check_phase(function).and_then(|()| body()));
-    if turn::current().is_nested { run() } else { clock::unmeasured(run) }
+    if turn::current().is_nested {
+        return run();
+    }
+    clock::unmeasured(|| {
+        bring_rank_to_thread();
+        run()
+    })
 }
 
 fn check_phase(function: &str) -> Result {
@@ -80,7 +92,8 @@ macro_rules! mpi {
     (@form $body:ident $name:ident $suffix:literal $form:ident $from:ident ($($argument:ident: $kind:ty),*)) => {
         export! {
             fn $name $suffix ($($argument: <$kind as $crate::pointers::Argument>::$form),*) -> i32 {
-                $crate::entry::enter(stringify!($name), &mut || $body($(<$kind as $crate::pointers::Argument>::$from($argument)),*))
+                static IS_USED: $crate::process::Global<bool> = $crate::process::Global::new(false);
+                $crate::entry::enter(stringify!($name), &IS_USED, &mut || $body($(<$kind as $crate::pointers::Argument>::$from($argument)),*))
             }
         }
     };

@@ -91,6 +91,8 @@ mpi! {
             let text = format!("the script ended with an uncaught {exception:.200}");
             warn("uncaught_exception", text, "mend that first: mpi4py finalizes after it, and other ranks may wait for ever");
         }
+        let functions = crate::entry::USED.with(|used| used.iter().map(|&name| name.to_owned()).collect());
+        channel::queue(Call::Used { functions });
         communicators::end()?;
         messages::end()?;
         life::finish();
@@ -186,7 +188,8 @@ mpi! {
 export! {
     fn MPI_Wtime() -> f64 {
         let mut now = 0;
-        enter("MPI_Wtime", &mut || {
+        static IS_USED: Global<bool> = Global::new(false);
+        enter("MPI_Wtime", &IS_USED, &mut || {
             now = clock::read();
             Ok(())
         });

@@ -47,6 +47,8 @@ wire! {
         Buffer { argument: Argument },
         /// The call is collective over `comm`, so all its ranks must make it, and with these `arguments`.
         Agree { comm: u32, arguments: String },
+        /// The program has called these functions, including those that the library serves by itself.
+        Used { functions: Vec<String> },
         /// An error ends the job. This and the calls below get no reply.
         Fail { error: Error },
         /// `MPI_Abort`.

@@ -21,6 +21,8 @@ wire! {
         Unlock { target: Option<u32> },
         Flush { target: Option<u32>, is_local: bool },
         Sync,
+        /// Another rank has stored to the memory of a shared window during the last `Sync`.
+        SeeStore,
         /// The rank has stored to these bytes of its own memory, in the epoch that its next call is to end.
         Stored { stretches: Vec<Stretch> },
         /// The next access takes its operand from these bytes of the rank's own memory.

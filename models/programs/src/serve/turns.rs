@@ -132,14 +132,15 @@ impl Session {
 
     fn enter(&mut self, site: Site, call: &Call) {
         let names_itself = match call {
-            Call::Init | Call::ErrorsReturn { .. } => return self.site = site,
+            Call::Init | Call::ErrorsReturn { .. } | Call::Used { .. } => return self.site = site,
             Call::Warn { .. } | Call::Buffer { .. } | Call::Agree { .. } => {
                 self.world.set_line(site.number);
                 return self.site = site;
             }
-            Call::Window { call, .. } => {
-                !matches!(call, WindowCall::Test | WindowCall::Sync | WindowCall::Await { .. })
-            }
+            Call::Window { call, .. } => !matches!(
+                call,
+                WindowCall::Test | WindowCall::Sync | WindowCall::SeeStore | WindowCall::Await { .. }
+            ),
             Call::Collective { collective, .. } => !collective.is_hidden,
             other => *other == Call::Finalize,
         };
@@ -213,6 +214,9 @@ impl Session {
             Call::Window { window, call } => self.use_window(window, call).await?,
             Call::Agree { comm, arguments } => self.agree(comm, arguments)?,
             Call::Buffer { argument } => self.check_buffer(&argument),
+            Call::Used { functions } => {
+                self.run.functions.borrow_mut().extend(functions.iter().filter_map(|name| lasting(name)))
+            }
             Call::ErrorsReturn { wanted } => self.errors_return = wanted,
             Call::Warn { kind, .. } if kind == NULL_RANK && !self.run.program.executable.lacks_null_rank => {}
             Call::Warn { kind, text, fix } if kind == NULL_RANK => self.warn("invalid_argument", &text, &fix),

@@ -55,6 +55,8 @@ impl Session {
             (None, WindowCall::Create { comm, size, unit }) => {
                 let comm = self.communicators.get(comm).ok_or_else(|| self.peer.borrow().nonsense())?;
                 self.run.recording.borrow_mut().omits_windows = true;
+                // The ranks of a shared window have exchanged addresses in this call.
+                self.visit.iter_mut().for_each(|visit| visit.bytes = Bytes(size.unwrap_or(0)));
                 let target = Target { peer: Rc::downgrade(&self.peer), window: number, unit };
                 let expose = |shared| _ = self.targets.borrow_mut().insert((shared, comm.rank()), target);
                 let window = comm.win_create(self.site.function, size.map(Bytes), expose).await;
@@ -149,6 +151,7 @@ impl Session {
                 window.note_unseen_store();
                 self.world.make_progress().await;
             }
+            WindowCall::SeeStore => self.world.see_store().await,
             WindowCall::Stored { stretches } => {
                 window.note_unseen_store();
                 ranges_of(stretches).for_each(|range| window.note_store(range));

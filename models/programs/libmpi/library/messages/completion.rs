@@ -73,6 +73,7 @@ fn complete_all(active: &Active, flag: Option<Pointer<i32>>, statuses: Pointer<S
     if !have_ended {
         return Ok(());
     }
+    statuses.tell_of_array(active.count)?;
     let mut outcomes = vec![Outcome::EMPTY; active.count];
     for closed in active.take_ended() {
         let (index, outcome) = closed?;

@@ -3,11 +3,13 @@
 use crate::{
     UNDEFINED,
     communicators::{ANY_SOURCE, PROC_NULL},
-    datatypes::Datatype,
+    datatypes::{BYTE, Datatype, Region},
+    declarations,
     error::{Error, Result},
     handlers,
     handles::{self, Handle},
-    pointers::{Counts, Plain, Pointer, by_reference},
+    pointers::{Address, Counts, Plain, Pointer, by_reference},
+    process::channel,
 };
 
 pub const ANY_TAG: i32 = -1;
@@ -82,6 +84,15 @@ impl Outcome {
 }
 
 impl Pointer<Status> {
+    /// Has it checked that the variable holds `count` statuses. Passing a single one is a common mistake.
+    pub(super) fn tell_of_array(self, count: usize) -> Result {
+        if count > 1 && self.address() > IGNORE {
+            let bytes = Region::new(Address(self.address()), (count * size_of::<Status>()) as i64, BYTE)?;
+            declarations::tell_of(&bytes, false, channel::site());
+        }
+        Ok(())
+    }
+
     /// Fills the status at `index`. Only a call that ends several requests sets its error.
     pub(super) fn fill(self, index: usize, outcome: &Outcome, with_error: bool) -> Result {
         if self.address() == IGNORE {

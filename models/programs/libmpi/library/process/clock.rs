@@ -1,5 +1,7 @@
 //! The rank's clock, which follows simulated time, and the measuring of the time that it computes.
 
+use std::cell::Cell;
+
 use super::{
     Global, channel,
     life::{self, Phase},
@@ -23,16 +25,21 @@ struct Clock {
     readings: u64,
     /// The one site that the last readings came from, and when they began.
     spin: Option<(u32, u64)>,
-    /// If compute time is measured: the thread's CPU time when it last left the library.
-    left_at: Option<u64>,
+    /// Whether compute time is measured.
+    measures: bool,
 }
 
-static CLOCK: Global<Clock> = Global::new(Clock { calls: 0, readings: 0, spin: None, left_at: None });
+static CLOCK: Global<Clock> = Global::new(Clock { calls: 0, readings: 0, spin: None, measures: false });
+
+thread_local! {
+    /// The thread's CPU time when it last left the library.
+    static LEFT_AT: Cell<u64> = const { Cell::new(0) };
+}
 
 /// Starts the clock at the end of `MPI_Init`. The job does not pay for the time before, which is mostly that of libraries
 /// which wait as they are loaded.
 pub fn start(measures: bool) {
-    CLOCK.with(|clock| clock.left_at = measures.then(cpu_time));
+    CLOCK.with(|clock| clock.measures = measures);
     channel::begin_simulated_time();
 }
 
@@ -49,7 +56,7 @@ pub fn read() -> u64 {
                 (clock.readings, clock.spin) = (0, None);
             }
             clock.readings += 1;
-            (clock.readings, clock.left_at.is_some())
+            (clock.readings, clock.measures)
         });
         channel::tick(if readings < READINGS_IN_A_TURN { TICK } else { step() });
         if is_behind || measures || readings % READINGS_IN_A_TURN == 0 {
@@ -80,11 +87,14 @@ pub(super) fn sleep(time: u64) {
 
 /// Runs the library's part of a call, which is not the program's compute time.
 pub fn unmeasured<R>(action: impl FnOnce() -> R) -> R {
-    if let Some(left_at) = CLOCK.with(|clock| clock.left_at) {
-        channel::add_computed(cpu_time().saturating_sub(left_at).saturating_mul(1000));
+    let measures = || CLOCK.with(|clock| clock.measures);
+    if measures() {
+        channel::add_computed(cpu_time().saturating_sub(LEFT_AT.get()).saturating_mul(1000));
     }
     let result = action();
-    CLOCK.with(|clock| clock.left_at = clock.left_at.map(|_| cpu_time()));
+    if measures() {
+        LEFT_AT.set(cpu_time());
+    }
     result
 }
 

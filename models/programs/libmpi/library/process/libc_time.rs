@@ -1,7 +1,7 @@
 //! Takes the place of the C library's clocks and sleeps. Each needs its own wrapper, since glibc's inner calls bypass them.
 //!
 //! Only the rank's main thread spends simulated time. Other threads sleep for real. The clock of such a thread shows the rank's
-//! time, unless its own sleeps and readings have taken it further.
+//! time, unless its own sleeps and readings have taken it further. The rank's clock follows it when it calls MPI.
 
 use std::{
     cell::Cell,
@@ -37,6 +37,14 @@ fn run_ahead(time: u64) -> u64 {
         OWN_TIME.set(time);
     }
     now()
+}
+
+/// A thread that calls MPI after it has slept cannot do so earlier than its own clock shows. The caller has the turn.
+pub fn bring_rank_to_thread() {
+    let lead = OWN_TIME.get().saturating_sub(channel::now());
+    if lead > 0 && life::phase() == life::Phase::Running {
+        clock::sleep(lead);
+    }
 }
 
 /// Runs `action` if this thread may spend the rank's time now.

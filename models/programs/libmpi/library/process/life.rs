@@ -126,7 +126,8 @@ extern "C" fn at_signal(signal: c_int, info: &sys::SignalInfo, _: usize) {
     // SAFETY: This handler never returns to the code that it has interrupted.
     let first = unsafe { FIRST.seize() }.get_or_insert_with(|| {
         let name = FATAL_SIGNALS.iter().find(|known| known.0 == signal).map_or("", |known| known.1);
-        let has_address = info.code > 0 && matches!(name, "SIGSEGV" | "SIGBUS");
+        // The kernel gives no address for a pointer that cannot be one.
+        let has_address = (1..sys::SI_KERNEL).contains(&info.code) && matches!(name, "SIGSEGV" | "SIGBUS");
         Call::Signal { name: name.into(), address: has_address.then_some(info.address as u64) }
     });
     match deaths {

@@ -19,4 +19,5 @@ mod timeouts;
 pub mod turn;
 
 pub use global::Global;
+pub use libc_time::bring_rank_to_thread;
 pub use sys::read_own_memory;

@@ -20,6 +20,7 @@ const PT_LOAD: u32 = 1;
 pub const SIGKILL: c_int = 9;
 pub const SIG_DFL: usize = 0;
 pub const SA_SIGINFO: c_int = 4;
+pub const SI_KERNEL: c_int = 0x80;
 pub const SA_ONSTACK: c_int = 0x0800_0000;
 pub const SA_NODEFER: c_int = 0x4000_0000;
 pub const MFD_CLOEXEC: c_int = 1;

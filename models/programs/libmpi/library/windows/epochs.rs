@@ -167,6 +167,12 @@ mpi! {
     }
 
     fn MPI_Win_sync(window: Handle) {
-        Window::get(window)?.ask(WindowCall::Sync).map(drop)
+        let window = Window::get(window)?;
+        let before = window.shared_flags();
+        window.ask(WindowCall::Sync)?;
+        if window.shared_flags() != before {
+            window.ask(WindowCall::SeeStore)?;
+        }
+        Ok(())
     }
 }

@@ -68,6 +68,13 @@ impl Window {
         messages::converse(Call::Window { window: self.number, call }, blocks)
     }
 
+    /// The start of the memory of a shared window, by which its ranks may signal to each other.
+    pub fn shared_flags(&self) -> Option<Vec<u8>> {
+        const WATCHED_BYTES: isize = 1 << 16;
+        let size: isize = self.segments.iter().map(|segment| segment.size).sum();
+        self.segments.first()?.base.try_read(size.min(WATCHED_BYTES) as usize)
+    }
+
     /// Makes a call that needs an answer only to return its error.
     pub fn tell(&self, call: WindowCall) -> Result {
         if !handlers::errors_are_fatal() {
