@@ -132,12 +132,29 @@ fn compiled_submissions_need_leave_and_fail_alone() {
 }
 
 #[test]
+fn calls_that_send_nothing_can_be_required_and_forbidden() {
+    let desk = Desk::new();
+    let calls = r#"required_calls: ["MPI_Type_size"], forbidden_calls: ["MPI_Comm_size"]"#;
+    desk.write("swap.ron", format!(r#"({calls}, cases: [(name: "a", ranks: [2], sizes: [8B])])"#));
+    for (name, more) in [
+        ("passed", "MPI_Type_size(MPI_INT, &got);"),
+        ("missing_call", ""),
+        ("forbidden_call", "if (rank) MPI_Comm_size(MPI_COMM_WORLD, &got);"),
+    ] {
+        desk.write(&format!("class/{name}.c"), SWAP_IN_C.replace("BODY", &format!("{SENDRECV} {more}")));
+    }
+    assert_named_after_failures(&desk.json("grade swap.ron class --out marks --allow-programs"));
+}
+
+#[test]
 fn a_fault_of_the_exercise_is_refused_and_marks_nobody() {
     let desk = Desk::new();
     desk.write("class/one.lua", "mpi.barrier()");
     desk.write("stuck.lua", "mpi.recv(rank, 8)");
+    desk.write("sum.lua", "mpi.barrier() print('sum = 6')");
     let case = "cases: [(name: \"a\", ranks: [2])]";
     for (exercise, words) in [
+        (format!("(solution: \"sum.lua\", graded_lines: \"Sum\", {case})"), "any output would pass"),
         (format!("(solution: \"stuck.lua\", {case})"), "the solution fails on 2 ranks"),
         (format!("(scenario: (fabric: \"edrr\"), {case})"), "edr"),
         (format!("(scenario: (ranks: 4), {case})"), "`ranks` cannot be set here"),

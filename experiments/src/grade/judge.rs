@@ -4,6 +4,7 @@ use collsim_models::{Outcome, Verdict};
 use collsim_sim_core::{Bytes, Time};
 
 use super::{
+    calls::calls_in,
     exercise::{Case, Exercise, Limit, Point},
     output::{difference, graded, graded_lines},
 };
@@ -17,7 +18,7 @@ pub(super) type Objection = (&'static str, String);
 
 /// What a run of the solution has shown.
 pub(super) struct Reference {
-    lines: Vec<String>,
+    pub lines: Vec<String>,
     messages: u64,
     does_more_than_barriers: bool,
     /// That of the whole run, since a program may report any time of itself.
@@ -77,15 +78,12 @@ impl Standard<'_> {
         if timeline.truncated {
             return Some(("budget_exceeded", "it makes too many calls to record".into()));
         }
-        let first = |names: &String| {
-            timeline.calls.iter().find(|call| names.split('|').any(|name| is_form_of(call.call, name)))
-        };
-        if let Some(call) = forbidden_calls.iter().find_map(first) {
-            let line = call.line.map(|line| format!(" on line {line}")).unwrap_or_default();
-            return Some((
-                "forbidden_call",
-                format!("it calls {}{line}, which the exercise forbids", call.call),
-            ));
+        let calls = calls_in(timeline);
+        let first =
+            |names: &String| calls.iter().find(|call| names.split('|').any(|name| is_form_of(call.0, name)));
+        if let Some((call, line)) = forbidden_calls.iter().find_map(first) {
+            let line = line.map(|line| format!(" on line {line}")).unwrap_or_default();
+            return Some(("forbidden_call", format!("it calls {call}{line}, which the exercise forbids")));
         }
         let missing = required_calls.iter().find(|names| outcome.ranks > 1 && first(names).is_none())?;
         Some((

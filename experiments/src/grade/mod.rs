@@ -3,6 +3,7 @@
 //! Whatever a submission does counts against that submission alone. Only a fault of the exercise or of the host is an
 //! error.
 
+mod calls;
 mod exercise;
 mod judge;
 mod marks;
@@ -55,6 +56,15 @@ impl<'a> Grader<'a> {
             grader
                 .references
                 .push(references.map_err(|error| error.at(format_args!("case `{}`", case.name)))?);
+        }
+        let cases = exercise.cases.iter().zip(&grader.references).filter(|(case, _)| case.output.is_none());
+        let mut runs = cases.flat_map(|(_, references)| references).peekable();
+        if !exercise.graded_lines.is_empty() && runs.peek().is_some() && runs.all(|run| run.lines.is_empty())
+        {
+            let error = InputError::new(
+                "no line that the solution prints contains this text, so any output would pass",
+            );
+            return Err(error.at("graded_lines").fix("give a part of the lines that hold the results"));
         }
         Ok(grader)
     }

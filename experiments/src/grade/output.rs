@@ -12,7 +12,11 @@ pub(super) fn graded_lines(outcome: &Outcome, marker: &str) -> Vec<String> {
 
 pub(super) fn graded<'a>(texts: impl Iterator<Item = &'a String>, marker: &str) -> Vec<String> {
     let lines = texts.flat_map(|text| text.lines());
-    lines.filter(|line| line.contains(marker) && !line.trim().is_empty()).map(str::to_owned).collect()
+    let marks = words(marker);
+    let is_marked = |line: &str| {
+        line.contains(marker) || words(line).windows(marks.len().max(1)).any(|part| part == marks)
+    };
+    lines.filter(|line| is_marked(line) && !line.trim().is_empty()).map(str::to_owned).collect()
 }
 
 /// The first difference, if there is one.
@@ -39,15 +43,20 @@ fn agree(one: &str, other: &str, tolerance: f64) -> bool {
         let near = |one: f64, other: f64| (one - other).abs() <= tolerance * other.abs() && other.is_finite();
         match (one.parse::<i128>(), other.parse::<i128>()) {
             (Ok(one), Ok(other)) if tolerance == 0.0 => one == other,
-            _ => one == other || one.parse().ok().zip(other.parse().ok()).is_some_and(|(a, b)| near(a, b)),
+            _ => one == other || number(one).zip(number(other)).is_some_and(|(a, b)| near(a, b)),
         }
     };
     one.len() == other.len() && one.iter().zip(&other).all(same)
 }
 
+/// It may end a sentence, or have Fortran's exponent.
+fn number(word: &str) -> Option<f64> {
+    word.strip_suffix('.').unwrap_or(word).replace(['D', 'd'], "e").parse().ok()
+}
+
 /// A mark of punctuation is a word of its own.
 fn words(line: &str) -> Vec<&str> {
-    const MARKS: [char; 9] = [',', ';', ':', '=', '(', ')', '[', ']', '/'];
+    const MARKS: [char; 11] = [',', ';', ':', '=', '(', ')', '[', ']', '/', '!', '%'];
     let pieces = line.split_whitespace().flat_map(|word| word.split_inclusive(MARKS));
     let halves = pieces.flat_map(|piece| <[_; 2]>::from(piece.split_at(piece.trim_end_matches(MARKS).len())));
     halves.filter(|word| !word.is_empty()).collect()
@@ -56,6 +65,12 @@ fn words(line: &str) -> Vec<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn spacing_does_not_decide_which_lines_are_graded() {
+        let lines = ["sum=6", "sum  = 6", "checksums: 2", "time = 3"].map(String::from);
+        assert_eq!(graded(lines.iter(), "sum ="), lines[..2]);
+    }
 
     #[test]
     fn numbers_are_compared_as_numbers_and_words_as_words() {
@@ -67,6 +82,8 @@ mod tests {
             ("1 2", "12", 0.0, false),
             ("Sum 6", "sum 6", 0.0, false),
             ("5", "inf", 0.1, false),
+            ("The sum is 6.0.", "The sum is 6.", 0.0, true),
+            ("0.75D+02 6.", "75.0 6.0", 0.0, true),
         ] {
             assert_eq!(agree(one, other, tolerance), expected, "{one}");
         }
