@@ -111,13 +111,16 @@ fn pass_payload(kernel: &mut Kernel, transfer: &PayloadTransfer, end: Time) -> O
     // A reader outlives the rank that it reads from, and its own NIC retries.
     let is_cut = is_read && injector(kernel).crash_time(sender).is_some_and(|at| at <= end);
     let (from, to) = if is_cut { (receiver, sender) } else { (sender, receiver) };
-    let end = pass(
-        kernel,
-        Loss { from, to, envelope: None, bytes, time: start, reason: String::new() },
-        start..end,
-    )?;
-    // An eager payload has paid for its detour with its envelope.
-    Some(if is_eager { end } else { end + detour(kernel, (from, to), end) })
+    let loss = Loss { from, to, envelope: None, bytes, time: start, reason: String::new() };
+    let through = pass(kernel, loss, start..end)?;
+    if !is_eager {
+        return Some(through + detour(kernel, (from, to), through));
+    }
+    // An eager payload has paid for its detour with its envelope, and its retries are no wait in a NIC.
+    if through > end {
+        record::delay(kernel, (sender, number), through + transfer.latency + transfer.delay, Part::Noise);
+    }
+    Some(through)
 }
 
 /// When anything that is on its route for `span` is through. If it never gets through, `loss` is noted with its reason, or the sender gets its error.

@@ -10,6 +10,7 @@ mod link_bounds;
 mod memory;
 mod network;
 mod nodes;
+mod outages;
 mod point_to_point;
 mod software;
 mod threads;

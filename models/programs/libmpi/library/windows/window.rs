@@ -72,7 +72,9 @@ impl Window {
     pub fn shared_flags(&self) -> Option<Vec<u8>> {
         const WATCHED_BYTES: isize = 1 << 16;
         let size: isize = self.segments.iter().map(|segment| segment.size).sum();
-        self.segments.first()?.base.try_read(size.min(WATCHED_BYTES) as usize)
+        let mut bytes = Vec::new();
+        self.segments.first()?.base.append_to(&mut bytes, size.min(WATCHED_BYTES) as usize);
+        Some(bytes)
     }
 
     /// Makes a call that needs an answer only to return its error.
