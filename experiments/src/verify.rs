@@ -21,8 +21,10 @@ use crate::{
     refusal,
 };
 
-/// Above the eager limits, and no multiple of a usual segment.
-const LARGE: Bytes = Bytes(66 * 1024 + 8);
+/// Above the eager limits, and with one more element no multiple of a usual segment.
+const LARGE: Bytes = Bytes::kib(66);
+/// On more ranks, that size is tried only in a plain call.
+const MOST_RANKS_OF_LARGE_VARIANTS: u32 = 8;
 /// On more ranks, a large call may make too many segments to be quick, and every call on every kind of node is too many.
 const MOST_RANKS_OF_DEAR_CALLS: u32 = 17;
 /// Ranks a node: a power of two, a number that leaves the last node part empty where that one does not, and ranks that
@@ -159,16 +161,23 @@ fn calls(
     sizes: &[Bytes],
 ) -> Result<Vec<Scenario>, InputError> {
     collsim_models::Job::check_ranks(ranks)?;
-    let mut problems = small_calls(collective, ranks);
-    let on_nodes = problems[problems.len().min(3) - 1..].to_vec();
+    let (mut problems, is_small) = (small_calls(collective, ranks), ranks <= MOST_RANKS_OF_DEAR_CALLS);
+    let mut on_nodes =
+        if is_small { problems.clone() } else { vec![problems[problems.len().min(3) - 1].clone()] };
     if collective != Collective::Barrier {
-        let sizes = (ranks <= MOST_RANKS_OF_DEAR_CALLS).then_some(&LARGE).into_iter().chain(sizes);
-        problems.extend(sizes.map(|&size| Problem::new(collective, Layout::even(ranks, size))));
+        let large = is_small.then(|| (LARGE + problems[0].element, ranks <= MOST_RANKS_OF_LARGE_VARIANTS));
+        for (size, is_varied) in large.into_iter().chain(sizes.iter().map(|&size| (size, true))) {
+            let plain = Problem::new(collective, Layout::even(ranks, size));
+            problems.push(plain.clone());
+            if is_varied {
+                problems.extend(variants(&plain));
+                on_nodes.push(plain);
+            }
+        }
     }
     let mut calls =
         problems.iter().map(|problem| scenario_of(base, problem)).collect::<Result<Vec<_>, _>>()?;
-    let is_small = ranks <= MOST_RANKS_OF_DEAR_CALLS;
-    for problem in &on_nodes[..if is_small { on_nodes.len() } else { 1 }] {
+    for problem in &on_nodes {
         let nodes = NODES
             .into_iter()
             .filter(|(most, placement)| ranks + 1 >= *most && (is_small || placement.is_none()));
@@ -177,6 +186,25 @@ fn calls(
         }
     }
     Ok(calls)
+}
+
+/// A call with even counts, changed in one way at a time. An algorithm often has another path for long messages.
+fn variants(plain: &Problem) -> Vec<Problem> {
+    let (collective, ranks, element) = (plain.collective, plain.ranks(), plain.element.0);
+    let mut variants = Vec::new();
+    let mut vary = |applies: bool, change: &dyn Fn(&mut Problem)| {
+        if applies {
+            change(variants.push_mut(plain.clone()));
+        }
+    };
+    let block = |rank: u32| Bytes(plain.size().0 / element / 3 * u64::from(rank * 5 % 7) * element);
+    vary(collective.has_root() && ranks > 1, &|call| call.root = ranks / 2);
+    vary(collective.takes_counts() && ranks > 1, &|call| {
+        call.layout = Layout::from_sizes(&Vec::from_iter((0..ranks).map(block)))
+    });
+    vary(collective.allows_in_place(), &|call| call.in_place = true);
+    vary(collective.reduces(), &|call| call.commutative = false);
+    variants
 }
 
 fn scenario_of(base: &Scenario, call: &Problem) -> Result<Scenario, InputError> {

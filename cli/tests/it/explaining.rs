@@ -48,7 +48,14 @@ fn verify_gives_a_command_that_fails_in_the_same_way() {
         local other = mpi.scratch(call.bytes) mpi.copy(call.send, call.recv)
         for step = 1, size - 1 do mpi.recv((rank + step) % size, other) mpi.reduce_after(other, call.recv) end end";
     let consecutive = "function run(call)\n if rank > 0 and mpi.node() < mpi.node(rank - 1) then return end";
+    let gives_up = |when: &str| {
+        ring.replace("function run(call)", &format!("function run(call)\n if {when} then mpi.abort() end"))
+    };
     for (broken, status, setting) in [
+        (gives_up("call.bytes % 2 == 1"), 4, "--size 1"),
+        (gives_up("call.bytes == 0 and mpi.node() ~= rank"), 4, "--ranks-per-node 3"),
+        (gives_up("call.bytes > 4096 and mpi.node() ~= rank"), 4, "--ranks-per-node 3"),
+        (gives_up("call.bytes > 4096 and call.in_place"), 4, "--in-place"),
         (turned_to_the_root.into(), 5, "--root 1"),
         (ring.replace("function run(call)", consecutive), 3, "--placement cyclic"),
         (radix.replace("requires = { \"commutative\" }", ""), 5, "--commutative=false"),

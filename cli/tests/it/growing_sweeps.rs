@@ -262,7 +262,7 @@ fn an_experiments_arguments_find_the_files_beside_it() {
 fn a_folder_keeps_its_runs_when_a_setting_that_it_left_alone_is_varied() {
     let desk = Desk::new();
     let lists = "root=0,1 commutative=true,false in_place=false,true mixed_datatypes=false,true connections=auto,ud \
-        transport=auto,ob1 cold=false,true map_by=core,socket";
+        transport=auto,ob1 cold=false,true map_by=core,socket placement=block,cyclic";
     for (step, list) in lists.split(' ').enumerate() {
         let job = "sweep reduce --ranks 8 --ranks-per-node 4 --size 1KiB";
         desk.succeed(&format!("{job} --out grown{step}"));

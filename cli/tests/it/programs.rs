@@ -2,6 +2,7 @@
 //!
 //! The tests that need more than a C compiler are ignored here; `.ci/programs` runs them.
 
+mod injected;
 mod intercommunicators;
 mod library;
 mod matched_probes;

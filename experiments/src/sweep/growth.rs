@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use collsim_models::NetworkModel;
 use collsim_sim_core::InputError;
+use collsim_topologies::Placement;
 
 use super::{
     Manifest,
@@ -42,7 +43,7 @@ fn settings_of(scenario: &Scenario, defaults: &BTreeMap<String, String>) -> Sett
     let mut implied = Vec::from_iter(defaults.clone());
     implied.extend(UNLISTED_DEFAULTS.map(|(name, value)| (name.into(), value.into())));
     // Other workloads and placements have defaults of their own.
-    if scenario.placement.is_none() {
+    if matches!(scenario.placement, None | Some(Placement::Block)) {
         implied.push(("map_by".into(), "core".into()));
     }
     if scenario.collective().is_some() {

@@ -112,6 +112,10 @@ impl Injector {
         })
     }
 
+    pub fn changes_roots(&self) -> bool {
+        self.rules().any(|(_, spec)| matches!(spec, Spec::WrongRoot { .. }))
+    }
+
     pub fn root(&self, caller: Caller) -> Option<u32> {
         self.replacement(caller, |spec| match spec {
             Spec::WrongRoot { root, .. } => Some(*root),

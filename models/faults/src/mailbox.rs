@@ -78,10 +78,17 @@ impl Injector {
             // The old number makes the receiver look again, and by then all is there. Zeroes pass as the first.
             [true, ..] if old.uses > 0 => MailboxRead::Intact(LAG),
             [_, true, _] if old.uses == 0 => MailboxRead::NoHeader,
-            [_, old_length, old_payload] => MailboxRead::Stale(
-                if old_length { old.length } else { length },
-                if old_payload { old.payload } else { payload.clone() },
-            ),
+            [_, old_length, old_payload] => {
+                let found = if old_length { old.length } else { length };
+                let is_same = match (&old.payload, payload) {
+                    (Payload::WithBytes(old), Payload::WithBytes(new)) => old.1 == new.1,
+                    _ => length == Bytes::ZERO,
+                };
+                if found == length && (is_same || !old_payload) {
+                    return MailboxRead::Intact(Time::ZERO);
+                }
+                MailboxRead::Stale(found, if old_payload { old.payload } else { payload.clone() })
+            }
         }
     }
 }

@@ -136,12 +136,23 @@ impl Spans {
     }
 
     pub(crate) fn own(&mut self, len: Bytes, make: impl FnOnce(&Call) -> Buffer) -> Result<Piece> {
+        self.check_room(len)?;
+        let buffer = make(&self.call);
+        Ok(self.add(*buffer, self.call.layout.clone(), Some(buffer)))
+    }
+
+    /// A part of another buffer, cut into the call's blocks as a new one is.
+    pub(crate) fn alias(&mut self, span: Span) -> Result<Piece> {
+        self.check_room(span.len())?;
+        Ok(self.add(span, self.call.layout.clone(), None))
+    }
+
+    fn check_room(&self, len: Bytes) -> Result<()> {
         if self.buffers.len() == MOST_BUFFERS || len > Problem::MOST_DATA {
             let most = Problem::MOST_DATA;
             return Err(Refusal::Script(format!("one call may make {MOST_BUFFERS} buffers of up to {most}")));
         }
-        let buffer = make(&self.call);
-        Ok(self.add(*buffer, self.call.layout.clone(), Some(buffer)))
+        Ok(())
     }
 
     pub(crate) fn piece(&self, span: Argument) -> Result<Piece> {

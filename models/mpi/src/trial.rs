@@ -96,13 +96,14 @@ pub fn small_calls(collective: Collective, ranks: u32) -> Vec<Problem> {
         return vec![even(0)];
     }
     // Enough elements to share among all ranks, and not evenly.
-    let long = even(8 * (2 * u64::from(ranks) + 1));
-    let mut problems = vec![even(8), even(0), long];
+    let element = even(0).element;
+    let long = even(element.0 * (2 * u64::from(ranks) + 1));
+    let mut problems = vec![even(element.0), even(0), long];
     if collective.takes_counts() {
         let shapes: [fn(u32, u32) -> u32; 3] =
             [|rank, _| rank * 5 % 7, |rank, _| rank % 2, |rank, ranks| u32::from(rank == ranks / 2)];
         let sizes = |shape: fn(u32, u32) -> u32| {
-            (0..ranks).map(|rank| Bytes(8) * shape(rank, ranks).into()).collect::<Vec<_>>()
+            (0..ranks).map(|rank| element * shape(rank, ranks).into()).collect::<Vec<_>>()
         };
         problems.extend(shapes.map(|shape| Problem::new(collective, Layout::from_sizes(&sizes(shape)))));
     }

@@ -129,7 +129,10 @@ impl Cluster {
             return Err(too_few_hosts(ranks, map.nodes(), topology.hosts(), "the topology"));
         }
         if cyclic && map.is_block() {
-            topology.assume("cyclic placement changes nothing with one node, or with one rank a node");
+            topology.assume(match map.max_ranks_per_node() {
+                1 => "cyclic placement changes nothing with one rank a node",
+                _ => "on one node, cyclic placement can change only which cores the ranks have",
+            });
         }
         if *rule == Placement::Random && topology.switches() == 1 {
             topology.assume("random placement changes nothing on one switch");

@@ -31,6 +31,13 @@ pub fn on_send(kernel: &mut Kernel, send: &mut Outgoing, position: u32, foreign_
     tamper_with(kernel, *send, position, foreign_context).map(|changed| *send = changed).is_some()
 }
 
+/// Whether the messages of a call are the library's own, whose tags no program can get wrong.
+fn is_hidden(call: &str) -> bool {
+    ["MPI_Comm_", "MPI_Cart_", "MPI_Graph_", "MPI_Dist_graph_", "MPI_Intercomm_", "MPI_Win_"]
+        .iter()
+        .any(|start| call.starts_with(start))
+}
+
 #[cold]
 fn tamper_with(
     kernel: &mut Kernel,
@@ -41,7 +48,9 @@ fn tamper_with(
     kernel.faults.peer_names.insert(send.from, (send.to, position));
     let (injector, mut caller) = on_call(kernel, send.from)?;
     caller.has_parts |= !send.by_program;
-    send.tag = injector.tag(caller).unwrap_or(send.tag);
+    if !is_hidden(caller.call) {
+        send.tag = injector.tag(caller).unwrap_or(send.tag);
+    }
     if send.by_program {
         if injector.skips(caller, false) {
             return None;

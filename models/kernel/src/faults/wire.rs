@@ -22,6 +22,7 @@ use crate::{
 
 const ROUTE_FIX: &str = "repair the route, let the subnet manager find another, or use an algorithm in which this pair never talks";
 const IP_ROUTE_FIX: &str = "check the routing tables, the firewall and the interfaces that MPI uses on both nodes, or use an algorithm in which this pair never talks";
+const RELEASE_FIX: &str = "set the flag with a store-release and read it with a load-acquire";
 
 fn injector(kernel: &mut Kernel) -> &mut Injector {
     kernel.faults.injector.as_mut().expect("only a run with faults comes here")
@@ -174,6 +175,10 @@ fn pass_mailbox(kernel: &mut Kernel, from: Rank, time: Time, packet: &mut Packet
             let stale = kernel.payloads.in_flight.pack(payload);
             kernel.payloads.in_flight.unpack(std::mem::replace(&mut packet.payload, stale));
             packet.bytes = bytes;
+            kernel.observer.note_wrong_data("weak_memory", to, || {
+                let text = format!("rank {to} saw the flag of the mailbox that rank {from} had filled, and read a part of the message before it");
+                (text, RELEASE_FIX.to_owned())
+            });
             return Some(Time::ZERO);
         }
         MailboxRead::NoHeader => {}
@@ -181,8 +186,7 @@ fn pass_mailbox(kernel: &mut Kernel, from: Rank, time: Time, packet: &mut Packet
     let text = format!("assertion failed: the packet from rank {from} is shorter than its header (length 0)");
     let cause =
         format!("rank {to} saw the flag of the mailbox that rank {from} had filled before it saw the length");
-    let cause = Finding::new("weak_memory", [from.0, to.0].into_iter().collect(), cause)
-        .fix("set the flag with a store-release and read it with a load-acquire");
+    let cause = Finding::new("weak_memory", [from.0, to.0].into_iter().collect(), cause).fix(RELEASE_FIX);
     raise_at(kernel, to, time + transit, Error { class: ErrorClass::INTERN, text, cause });
     None
 }

@@ -22,7 +22,7 @@ impl Session {
         let root = arguments
             .options(&["root"])?
             .get("root", |root| root.position(outer.ranks(), ErrorClass::ROOT))?;
-        inner_call(outer, collective, [send, recv], root.unwrap_or(0))?.run_native().await;
+        inner_call(outer, collective, [send, recv], root.unwrap_or(0))?.run_as_program().await;
         done()
     }
 }

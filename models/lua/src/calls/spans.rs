@@ -48,16 +48,30 @@ impl Spans {
             return Err(Refusal::Mpi(ErrorClass::BUFFER, text));
         }
         let parts = (0..count).map(|index| span.block(&layout, (first + index * stride) as u32));
-        let joined = match parts.clone().next().filter(|_| layout.is_even()) {
-            Some(first) => {
-                let (stride, count) =
-                    (stride.saturating_mul(first.len().0.cast_signed()), count.cast_unsigned());
-                self.own(first.len() * count, |call| call.comm.strided_view([(first, stride, count)]))?
-            }
-            None => self.own(parts.clone().map(|part| part.len()).sum(), |call| call.comm.view(parts))?,
+        let Some(first) = parts.clone().next().filter(|_| layout.is_even() && count > 1) else {
+            return self.join(parts.collect());
         };
+        let (stride, count) = (stride.saturating_mul(first.len().0.cast_signed()), count.cast_unsigned());
+        let joined =
+            self.own(first.len() * count, |call| call.comm.strided_view([(first, stride, count)]))?;
         self.buffers[joined.buffer].is_joined = true;
         Ok(joined)
+    }
+
+    /// Parts that lie end to end already need no packing.
+    fn join(&mut self, mut parts: Vec<Span>) -> Result<Piece> {
+        parts.retain(|part| !part.is_empty());
+        let len = parts.iter().map(|part| part.len()).sum();
+        let adjoin =
+            |[one, next]: &[Span; 2]| one.buffer == next.buffer && one.offset + one.len() == next.offset;
+        match parts.first() {
+            Some(&first) if parts.array_windows().all(adjoin) => self.alias(Span { len, ..first }),
+            _ => {
+                let joined = self.own(len, |call| call.comm.view(parts))?;
+                self.buffers[joined.buffer].is_joined = true;
+                Ok(joined)
+            }
+        }
     }
 }
 
@@ -132,9 +146,7 @@ impl Session {
             parts.push(whole.span.slice(piece.offset, piece.len));
         }
         arguments.end()?;
-        let joined = spans.own(parts.iter().map(|part| part.len()).sum(), |call| call.comm.view(parts))?;
-        spans.buffers[joined.buffer].is_joined = true;
-        Ok(vec![joined.into()])
+        Ok(vec![spans.join(parts)?.into()])
     }
 
     fn source_and_destination(&mut self, mut arguments: Arguments) -> Result<(Span, Span)> {

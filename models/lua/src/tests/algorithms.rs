@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::LuaAlgorithm;
 use collsim_mpi::{
-    Benchmark, Collective, ErrorClass, Job, Layout, Limits, Outcome, Problem, Verdict, estimate, simulate,
-    small_calls,
+    Benchmark, Collective, ErrorClass, Job, Layout, Library, Limits, Outcome, Problem, Verdict, estimate,
+    simulate, small_calls,
 };
 use collsim_sim_core::Bytes;
 
@@ -176,5 +176,33 @@ fn declarations_are_checked() {
             .unwrap_err()
             .to_string();
         assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_join_of_adjacent_parts_costs_nothing() {
+    let time = |theirs: &str| {
+        let text = format!(
+            "function run(call) local t = mpi.scratch(call.bytes) t = {theirs}
+                 mpi.sendrecv(1 - rank, call.send, 1 - rank, t) mpi.copy(call.send, call.recv)
+                 mpi.reduce_local(t, call.recv) end"
+        );
+        let benchmark = Benchmark::even(Collective::Allreduce, 2, Bytes::mib(32));
+        simulate(&job(Collective::Allreduce, 2, &text), &benchmark).unwrap().time.unwrap()
+    };
+    assert_eq!(time("mpi.join { t:slice(0, 8), t:slice(8, t.bytes - 8) }"), time("t"));
+}
+
+#[test]
+fn handing_the_whole_call_to_the_library_takes_the_librarys_time() {
+    let text = "function run(call) mpi.native(call.collective, call.send, call.recv) end";
+    for (collective, &library) in [Collective::Barrier, Collective::Scan]
+        .into_iter()
+        .flat_map(|one| Library::ALL.iter().map(move |library| (one, library)))
+    {
+        let on_one_node = |job| Job { ranks_per_node: Some(8), library, ..job };
+        let time =
+            |job| simulate(&on_one_node(job), &Benchmark::even(collective, 8, Bytes(64))).unwrap().time;
+        assert_eq!(time(job(collective, 8, text)), time(Job::new(8)), "{collective} {library}");
     }
 }

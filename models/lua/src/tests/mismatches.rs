@@ -152,3 +152,26 @@ fn the_fix_for_a_dead_route_fits_the_fabric() {
         assert!(outcome.causes[0].fix.as_ref().unwrap().contains(word));
     }
 }
+
+#[test]
+fn the_rank_on_another_communicator_is_named_whether_it_sends_or_not() {
+    let written =
+        "local dup = mpi.comm_dup() local c = rank == 2 and dup or mpi.comm_world()\nc:allreduce(8)";
+    assert_first_cause(&run(4, written), Verdict::Hang, "collective_mismatch [2]");
+    let leaf = with_fault(Job::new(4), r#"WrongCommunicator(ranks: "3")"#);
+    assert_first_cause(&run_on(&leaf, "mpi.bcast(0, 16)"), Verdict::Hang, "collective_mismatch [3]");
+}
+
+#[test]
+fn a_wrong_tag_spares_the_messages_that_make_a_communicator() {
+    let job = with_fault(Job::new(2), r#"WrongTag(ranks: "1", tag: 7, number: 1)"#);
+    let outcome = run_on(&job, "mpi.comm_dup()\nif rank == 1 then mpi.send(0, 8) else mpi.recv(1, 8) end");
+    assert_eq!(outcome.blocked.iter().map(|blocked| blocked.call).collect::<Vec<_>>(), ["MPI_Recv"]);
+}
+
+#[test]
+fn a_lost_unlock_is_no_forgotten_one() {
+    let script = "local w = mpi.win_allocate(8) w:lock(0, 'exclusive') w:put(0, 8, 0) w:unlock(0) mpi.barrier() w:free()";
+    let outcome = run_on(&with_fault(Job::new(4), "LoseMessage(from: 1, tag: 5)"), script);
+    assert_eq!(kinds(&outcome.causes), ["lost_message [0-1]"]);
+}

@@ -116,6 +116,13 @@ impl Call {
         self.run(Asker::Algorithm(None))
     }
 
+    /// The same as if a program had made the call, which some libraries serve otherwise than a step of their own.
+    pub fn run_as_program(&mut self) -> impl Future<Output = ()> {
+        // A reduce_scatter that is no step may take a short cut, which needs the buffers of a whole call.
+        self.problem.is_step = self.nonblocking || self.collective.scatters_result();
+        self.run_native()
+    }
+
     /// Runs an [inner](Self::inner) call with the algorithm of that name and its default parameters.
     pub fn run_named(&mut self, name: &'static str) -> impl Future<Output = ()> {
         self.run(Asker::Algorithm(Some(name)))

@@ -1,8 +1,11 @@
 //! Runs a collective on buffers that the caller owns. Their bytes are packed into those of the call, go through the
 //! chosen algorithm beside their description, and are unpacked at the end.
 
+use std::{cell::Cell, rc::Rc};
+
 use collsim_kernel::failure;
 use collsim_payloads::{Layout, Span};
+use collsim_sim_core::Bytes;
 use collsim_spec::{Collective, ErrorClass};
 
 use super::{Call, Problem, invocation::Invocation};
@@ -21,12 +24,14 @@ pub struct CallerBuffers {
     pub recv_layout: Option<Layout>,
     /// The operation of a reduction.
     pub operation: Option<Operation>,
+    /// Tells, once the call has begun, how much of `recv` it fills. A fault may skip the call or change its count.
+    pub filled: Rc<Cell<Bytes>>,
 }
 
 impl CallerBuffers {
     /// Those of a call without an operation.
     pub fn new(send: Span, recv: Span) -> Self {
-        Self { send, recv, recv_layout: None, operation: None }
+        Self { send, recv, recv_layout: None, operation: None, filled: Rc::default() }
     }
 }
 
@@ -67,40 +72,38 @@ impl Comm {
         buffers: CallerBuffers,
         form: Form,
     ) -> impl Future<Output = ()> + use<> {
-        let CallerBuffers { send, recv, recv_layout, operation } = buffers;
+        let CallerBuffers { send, recv, recv_layout, operation, filled } = buffers;
+        let asked = problem.layout.clone();
         let mut invocation = Invocation::new(self, problem);
-        invocation.call.comm.operation = operation;
+        (invocation.call.comm.operation, invocation.keeps_root) = (operation, true);
         match form {
             Form::Hidden => invocation.begin_hidden(recv_layout),
             _ => invocation.begin(recv_layout, form == Form::Nonblocking),
         }
         let call = &invocation.call;
-        if call.collective == Collective::Bcast {
-            pack(call, recv, if call.is_root() { call.recv } else { Span::EMPTY });
+        // What a count that a fault has raised reaches beyond the caller's buffers is zeros, and is dropped.
+        let fitting = |own: Span, span: Span| match call.layout != asked || fits(call, own, span) {
+            true => own.take(span.len()),
+            false => Span::EMPTY,
+        };
+        let (own, given) = if call.collective == Collective::Bcast {
+            (recv, if call.is_root() { call.recv } else { Span::EMPTY })
         } else if call.in_place && send.is_empty() && !call.send.is_empty() {
             // In place the one span lies in the other.
-            pack(call, recv, if call.send.len() > call.recv.len() { call.send } else { call.recv });
+            (recv, if call.send.len() > call.recv.len() { call.send } else { call.recv })
         } else {
-            pack(call, send, call.send);
-        }
-        let keeps_its_block = call.in_place && recv.is_empty();
-        let result = if keeps_its_block || !fits(call, recv, call.recv) {
-            Span::EMPTY
-        } else {
-            recv.take(call.recv.len())
+            (send, call.send)
         };
+        let own = fitting(own, given);
+        self.store(given.take(own.len()), &self.load(own));
+        let keeps_its_block = call.in_place && recv.is_empty();
+        let result = if keeps_its_block { Span::EMPTY } else { fitting(recv, call.recv) };
+        filled.set(result.len());
         async move {
             invocation.run().await;
             let Call { comm, recv, .. } = &invocation.call;
             comm.store(result, &comm.load(recv.take(result.len())));
         }
-    }
-}
-
-/// Fills a span of the call from the caller's `own`.
-fn pack(call: &Call, own: Span, span: Span) {
-    if fits(call, own, span) {
-        call.comm.store(span, &call.comm.load(own.take(span.len())));
     }
 }
 

@@ -23,6 +23,8 @@ pub(super) struct Invocation {
     buffers: [BufferId; 2],
     memory: Bytes,
     stamp: Stamp,
+    /// Whether its front end has asked the faults for the root already.
+    pub keeps_root: bool,
 }
 
 impl Comm {
@@ -81,6 +83,7 @@ impl Invocation {
             buffers: [BufferId::UNTRACKED; 2],
             memory: Bytes::ZERO,
             stamp: Stamp::default(),
+            keeps_root: false,
         }
     }
 
@@ -112,7 +115,7 @@ impl Invocation {
     fn prepare(&mut self, recv_layout: Option<Layout>, nonblocking: bool, open_to_faults: bool) {
         let Call { comm, problem, .. } = &mut self.call;
         ((problem.nodes, problem.uneven_nodes), problem.nonblocking) = (comm.shared.spread(), nonblocking);
-        let is_foreign = open_to_faults && tampering::change_arguments(comm, problem);
+        let is_foreign = open_to_faults && tampering::change_arguments(comm, problem, self.keeps_root);
         let (id, turn) = (comm.shared.id, Turn::take(comm, problem, nonblocking));
         comm.context = match (is_foreign, nonblocking) {
             (true, _) => Context::collective(Context::FOREIGN_ID),

@@ -10,10 +10,11 @@ use crate::Comm;
 
 /// Gives the call the root and the size that faults make this rank pass. True if they also change its communicator.
 #[cold]
-pub(super) fn change_arguments(comm: &Comm, problem: &mut Problem) -> bool {
+pub(super) fn change_arguments(comm: &Comm, problem: &mut Problem, keeps_root: bool) -> bool {
     let kernel = comm.kernel();
     let Some((faults, caller)) = faults::on_call(&kernel, comm.world_rank()) else { return false };
-    if let Some(root) = problem.collective.has_root().then(|| faults.root(caller)).flatten() {
+    if let Some(root) = (problem.collective.has_root() && !keeps_root).then(|| faults.root(caller)).flatten()
+    {
         problem.root = root;
     }
     if let Some(size) = (problem.collective != Collective::Barrier).then(|| faults.size(caller)).flatten() {
@@ -37,12 +38,13 @@ pub(super) fn apply_defects(call: &mut Call) {
         Collective::Gatherv | Collective::Scatterv => call.is_root(),
         _ => false,
     };
-    let block = call.layout.block_at(call.element * i32::MAX as u64) + 1;
-    let displacement =
-        (has_displacements && block < call.ranks()).then(|| call.layout.offset(block).0 / call.element.0);
-    if let Some((meant, wrapped)) =
-        displacement.and_then(|meant| Some((meant, faults.wrapped(caller, meant)?)))
-    {
+    let beyond = |layout: &Layout| {
+        let block = layout.block_at(call.element * i32::MAX as u64) + 1;
+        let meant =
+            (has_displacements && block < call.ranks()).then(|| layout.offset(block).0 / call.element.0)?;
+        Some((block, meant, faults.wrapped(caller, meant)?))
+    };
+    if let Some((block, meant, wrapped)) = beyond(&call.layout).or_else(|| beyond(&call.recv_layout)) {
         let text =
             format!("segmentation fault: the block of rank {block} is placed at displacement {wrapped}");
         let cause = format!(

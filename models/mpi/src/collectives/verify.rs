@@ -44,10 +44,9 @@ fn report(call: &Call, expected: Content, flaw: Flaw) {
     let (kind, fault, fix) = explain(call, start, expected, found);
     kernel.observer.note_wrong_data(kind, me, || {
         let (end, place) = locate(call, start, end);
-        (
-            format!("after {name} on rank {me}, bytes {start} to {} of the result{place} {fault}", end - 1),
-            fix.to_owned(),
-        )
+        let bytes =
+            if end == start + 1 { format!("byte {start}") } else { format!("bytes {start} to {}", end - 1) };
+        (format!("after {name} on rank {me}, {bytes} of the result{place} {fault}"), fix.to_owned())
     });
 }
 

@@ -1,5 +1,6 @@
 //! What a front end needs of a [`Comm`] beside MPI's own calls: the place in its source, its output and its errors.
 
+use collsim_faults::Caller;
 use collsim_kernel::{CallAt, FailureKind, cpu, dispatch, failure, faults};
 use collsim_sim_core::{Bytes, RangeSet, Time};
 use collsim_spec::{ErrorClass, Finding};
@@ -97,6 +98,19 @@ impl Comm {
     /// The size that a fault gives the program's next send. A front end whose messages have real bytes must ask.
     pub fn size_under_faults(&self) -> Option<Bytes> {
         faults::on_call(&self.kernel(), self.world_rank()).and_then(|(faults, caller)| faults.size(caller))
+    }
+
+    /// Whether any fault changes the root of a call.
+    pub fn faults_change_roots(&self) -> bool {
+        self.kernel().faults.injector().is_some_and(|faults| faults.changes_roots())
+    }
+
+    /// The root that one gives the program's next collective, the `call` of that name. A front end must ask before it
+    /// picks the buffers for [`Self::collective_on`].
+    pub fn root_under_faults(&self, call: &'static str) -> Option<u32> {
+        let kernel = self.kernel();
+        let (faults, caller) = faults::on_call(&kernel, self.world_rank())?;
+        faults.root(Caller::new(caller.rank, caller.time, call))
     }
 
     /// Spends a moment, as on reading the clock. Unlike [`Self::compute`] it takes no event.

@@ -130,8 +130,9 @@ pub(super) fn blame_collectives(quiescence: &mut Quiescence, causes: &mut Causes
     runtime.instances.by_communicator(|instances| {
         let comm = &instances[0].comm;
         let waits = comm.group.members().flat_map(|member| quiescence.waits_of(member));
+        let is_own = |id| id == comm.id || id == Context::FOREIGN_ID;
         let inside: Vec<_> =
-            waits.filter(|&place| quiescence.waits[place].need.collective() == Some(comm.id)).collect();
+            waits.filter(|&place| quiescence.waits[place].need.collective().is_some_and(is_own)).collect();
         let has_strays = gatherings.blame_strays(quiescence, instances, causes);
         let other_mistake = || report_mistakes(runtime, instances, !inside.is_empty(), causes, warnings);
         let Some(mistake) = has_strays.then_some(Mistake::Absence).or_else(other_mistake) else { return };

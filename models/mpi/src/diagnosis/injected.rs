@@ -60,7 +60,7 @@ pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
         by_ends.entry((loss.to, loss.from)).or_default().push(loss);
         by_ends.entry((loss.from, loss.to)).or_default().push(loss);
     }
-    let mut told = BTreeSet::new();
+    let (mut told, of_windows) = (BTreeSet::new(), lost_active_messages(quiescence));
     for place in 0..quiescence.waits.len() {
         let wait = &quiescence.waits[place];
         let (first, last) = match (wait.peers, wait.need.envelope()) {
@@ -69,7 +69,10 @@ pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
         };
         let mut candidates =
             by_ends.range((wait.rank, first)..=(wait.rank, last)).flat_map(|(_, losses)| losses);
-        let Some(loss) = candidates.find(|loss| !wait.explained && holds_up(quiescence, wait, loss)) else {
+        let own = candidates.find(|loss| holds_up(quiescence, wait, loss)).copied();
+        let Some(loss) =
+            own.or_else(|| lost_by_peer(quiescence, wait, &of_windows)).filter(|_| !wait.explained)
+        else {
             continue;
         };
         let describe = || {
@@ -96,6 +99,23 @@ pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
         let wait = &mut quiescence.waits[place];
         (wait.explained, wait.is_lost) = (true, true);
     }
+}
+
+/// The first message of a window or a named barrier that each rank has lost.
+pub(super) fn lost_active_messages<'a>(quiescence: &Quiescence<'a>) -> BTreeMap<Rank, &'a Loss> {
+    let is_active = |loss: &&Loss| loss.envelope.is_some_and(|(context, _)| context == Envelope::ACTIVE);
+    quiescence.snapshot.losses().iter().rev().filter(is_active).map(|loss| (loss.from, loss)).collect()
+}
+
+/// A rank may wait for what another has told a third, such as the release of a lock.
+fn lost_by_peer<'a>(
+    quiescence: &Quiescence,
+    wait: &Wait,
+    lost: &BTreeMap<Rank, &'a Loss>,
+) -> Option<&'a Loss> {
+    let peers = (matches!(wait.need, Awaited::Other { .. }) && !lost.is_empty())
+        .then(|| quiescence.peers_of([wait]))?;
+    lost.values().copied().find(|loss| peers.contains(loss.from.0))
 }
 
 fn holds_up(quiescence: &Quiescence, wait: &Wait, loss: &Loss) -> bool {

@@ -44,8 +44,12 @@ pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     injected::blame_crashes(&mut quiescence, &mut causes);
     injected::blame_losses(&mut quiescence, &mut causes);
     let cycles = graph::find_cycles(&mut quiescence);
+    let lost = injected::lost_active_messages(&quiescence);
     for Finding { kind, ranks, text, fix } in rma::find_hang_causes(runtime) {
-        causes.note((kind, ""), &ranks, || (text, fix));
+        // A holder whose message was lost may well have unlocked.
+        if kind != "held_lock" || !lost.keys().any(|rank| ranks.contains(rank.0)) {
+            causes.note((kind, ""), &ranks, || (text, fix));
+        }
     }
     agreement::blame_collectives(&mut quiescence, &mut causes, &mut warnings);
     dead_ends::blame_protocols(&mut quiescence, &mut causes, true);

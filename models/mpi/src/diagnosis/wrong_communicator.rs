@@ -4,11 +4,7 @@ use std::collections::BTreeMap;
 
 use collsim_sim_core::RangeSet;
 
-use super::{
-    Causes, Quiescence,
-    mismatches::communicator_name,
-    words::{agree, set_of},
-};
+use super::{Causes, Quiescence, mismatches::communicator_name, words::set_of};
 use crate::{Instance, Source, comm::Runtime};
 
 /// The oldest of a communicator's collective instances that some member has not entered.
@@ -31,6 +27,7 @@ fn whereabouts(runtime: &Runtime, instance: &Instance) -> String {
 struct Gathering {
     present: RangeSet,
     absent: RangeSet,
+    line: u32,
     whereabouts: String,
 }
 
@@ -44,37 +41,47 @@ impl Gatherings {
             all.extend(first_unfinished(instances).map(|instance| {
                 let [present, absent] = [true, false].map(|entered| set_of(instance.members(entered)));
                 let key = (instance.first.activity.call, absent.first());
-                (key, Gathering { present, absent, whereabouts: whereabouts(runtime, instance) })
+                (
+                    key,
+                    Gathering {
+                        present,
+                        absent,
+                        line: instance.first.activity.line,
+                        whereabouts: whereabouts(runtime, instance),
+                    },
+                )
             }));
         });
         Self(all)
     }
 
-    /// Reports the callers of a collective that others have finished without, if they are just the ranks that the same
-    /// call lacks on another communicator, and no more than wait there. Tells whether they are.
+    /// Reports the callers of a collective, if they are just the ranks that the same call lacks on another communicator, and
+    /// no more than have made it there. The others must have finished without it, or be more and on the same line: otherwise
+    /// it may be the order of two calls that is wrong. Tells whether that is so.
     pub(super) fn blame_strays(
         &self,
         quiescence: &Quiescence,
         instances: &[&Instance],
         causes: &mut Causes,
     ) -> bool {
-        let is_given_up = |instance: &&Instance| {
-            instance.members(false).any(|rank| quiescence.snapshot.rank(rank).has_finished)
-        };
-        let Some(instance) = first_unfinished(instances).filter(is_given_up) else { return false };
+        let Some(instance) = first_unfinished(instances) else { return false };
+        let is_given_up = instance.members(false).any(|rank| quiescence.snapshot.rank(rank).has_finished);
         let (call, strays) = (instance.first.activity.call, set_of(instance.members(true)));
         let other = self.0.get(&(call, strays.first()));
-        let Some(other) = other.filter(|other| other.absent == strays && other.present.len() >= strays.len())
-        else {
-            return false;
+        let is_meant = |other: &&Gathering| match is_given_up {
+            true => other.present.len() >= strays.len(),
+            false => {
+                other.present.len() > strays.len()
+                    && other.line > 0
+                    && other.line == instance.first.activity.line
+            }
         };
+        let Some(other) = other.filter(|other| other.absent == strays).filter(is_meant) else { return false };
         causes.note(("collective_mismatch", call), &strays, || {
-            let (who, waiting) = (strays.as_ranks(), &other.present);
+            let (who, place) = (strays.as_ranks(), whereabouts(quiescence.runtime, instance));
             let text = format!(
-                "{who} called {}, while {} {} for {who} in {}",
-                whereabouts(quiescence.runtime, instance),
-                waiting.as_ranks(),
-                agree(waiting, "waits", "wait"),
+                "{who} called {place}, while {} called {}",
+                other.present.as_ranks(),
                 other.whereabouts
             );
             (text, Some(format!("pass the communicator of that second call on {who} too")))

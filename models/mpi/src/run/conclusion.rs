@@ -15,7 +15,7 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     let mut outcome = tally.into_outcome(job, kernel.nodes.cluster());
     outcome.timeline = dispatch::take_timeline(&mut kernel);
     let source = engine.runtime.source.get();
-    let wrong_data = kernel.observer.take_wrong_data();
+    let mut wrong_data = kernel.observer.take_wrong_data();
     let (failure, all_finished) = (kernel.observer.failure().cloned(), outcome.time.is_some());
     outcome.warnings = kernel.observer.take_warnings();
     if let Some(faults) = kernel.faults.injector() {
@@ -45,6 +45,10 @@ pub(super) fn conclude(job: &Job, engine: &Engine) -> Outcome {
     } else {
         outcome.verdict = if wrong_data.is_empty() { Verdict::Completed } else { Verdict::WrongData };
         diagnosis::find_latent_bugs(&engine.runtime, &mut outcome);
+    }
+    if outcome.verdict != Verdict::BudgetExceeded {
+        // A stale message looks to its receiver like any mistake of the program.
+        outcome.causes.splice(..0, wrong_data.extract_if(.., |finding| finding.kind == "weak_memory"));
     }
     if outcome.verdict == Verdict::WrongData { &mut outcome.causes } else { &mut outcome.warnings }
         .extend(wrong_data);

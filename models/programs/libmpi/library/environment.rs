@@ -36,6 +36,7 @@ fn init() -> Result {
     python::watch_exceptions();
     communicators::begin(&welcome);
     clock::start(welcome.measures);
+    crate::collectives::ASKS_FOR_ROOTS.replace(welcome.changes_roots);
     WELCOME.replace(Some(welcome));
     Ok(())
 }

@@ -24,6 +24,8 @@ wire! {
         Cancel { request: u32 },
         /// Nobody will wait for the request. Its `Done` is due with the first reply after its end.
         Forget { request: u32 },
+        /// Asks whether a fault gives the collective that is about to start another root.
+        Root { kind: CollectiveKind },
         /// Starts a collective.
         Collective { collective: Collective, request: u32 },
         /// Takes the time to reduce so many `bytes` at two addresses.

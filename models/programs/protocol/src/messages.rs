@@ -84,6 +84,8 @@ wire! {
         Found { status: Status },
         /// The world ranks of a split's communicator, in order. Empty for a rank without a colour.
         Members { ranks: Vec<u32> },
+        /// The root that a fault gives the call.
+        Root { root: u32 },
         /// The call has failed, and the rank has asked for errors to be returned.
         Failed { error: Error },
     }
@@ -103,6 +105,8 @@ wire! {
         /// Whether to send [`Cause::Computed`] before each call, sleep and reading of the clock, which then asks for
         /// the time. Where these items stand does not depend on their times, so a run can be replayed.
         pub measures: bool,
+        /// Whether to ask with [`Call::Root`] before each collective that has one.
+        pub changes_roots: bool,
     }
 
     /// A request that has ended.

@@ -92,7 +92,6 @@ impl Session {
         } else if sends.as_ref().is_some_and(|side| side.is_single) {
             data.resize(data.len().max(problem.layout.size(comm.rank()).0 as usize), 0);
         }
-        let gets_nothing = kind == CollectiveKind::Exscan && comm.rank() == 0;
         // A bcast has one buffer for both. Only that of the result must last to the end of the call.
         let (given, result) = match kind == CollectiveKind::Bcast && comm.rank() == root {
             true => (comm.buffer(&[]), comm.buffer(&data)),
@@ -102,7 +101,7 @@ impl Session {
         let mut buffers = CallerBuffers::new(*given, *result);
         (buffers.recv_layout, buffers.operation) =
             (recv_layout, operation.map(|operation| self.operation(operation)));
-        let bytes = problem.size();
+        let (bytes, filled) = (problem.size(), buffers.filled.clone());
         let request = if is_hidden {
             comm.hidden_collective_on(problem, buffers).await;
             Request::ENDED
@@ -114,8 +113,17 @@ impl Session {
         } else {
             comm.start_collective_on(problem, buffers)
         };
-        let purpose = Purpose::Collective(result, if gets_nothing { Bytes::ZERO } else { wanted });
+        let purpose = Purpose::Collective(result, wanted.min(filled.get()));
         self.keep(number, bytes, request, purpose, None).await
+    }
+
+    /// The process needs the root that a fault gives its call before it can tell which of its buffers that uses.
+    pub(super) fn tell_root(&mut self, kind: CollectiveKind) {
+        let collective = collective_of(kind, self.site.function);
+        let is_blocking = self.site.function == collective.mpi_name();
+        let call = if is_blocking { collective.mpi_name() } else { collective.nonblocking_mpi_name() };
+        self.reply.answer =
+            self.world.root_under_faults(call).map_or(Answer::Nothing, |root| Answer::Root { root });
     }
 
     /// Makes the communicator `new`.

@@ -66,7 +66,7 @@ impl Session {
         let buffer = comm.labelled_buffer(wrong_size.unwrap_or(bytes), label);
         if mode == Mode::Buffered {
             self.record(Step::Copy(bytes));
-            comm.copy(*buffer, Span::untracked(bytes)).await;
+            comm.copy(*buffer, Span::untracked(buffer.len())).await;
             address |= LIBRARY_MEMORY;
         }
         let (start, region) = (Start { kind, is_scattered }, Region { address, len: bytes });

@@ -133,7 +133,7 @@ impl Session {
     fn enter(&mut self, site: Site, call: &Call) {
         let names_itself = match call {
             Call::Init | Call::ErrorsReturn { .. } | Call::Used { .. } => return self.site = site,
-            Call::Warn { .. } | Call::Buffer { .. } | Call::Agree { .. } => {
+            Call::Warn { .. } | Call::Buffer { .. } | Call::Agree { .. } | Call::Root { .. } => {
                 self.world.set_line(site.number);
                 return self.site = site;
             }
@@ -196,6 +196,7 @@ impl Session {
             Call::Complete { requests, quorum, blocks: false } => self.test(requests, quorum).await?,
             Call::Cancel { request } => self.cancel(request).await?,
             Call::Forget { request } => self.forget(request)?,
+            Call::Root { kind } => self.tell_root(kind),
             Call::Collective { collective, request } => self.collective(collective, request).await?,
             Call::Split { comm, colour, key, new } => {
                 self.create(new, Creation::Split { comm, colour, key }).await?
@@ -245,6 +246,7 @@ impl Session {
             node_name: world.host_name(),
             library: world.library().to_string(),
             measures: self.run.program.computing.takes_time(),
+            changes_roots: world.faults_change_roots(),
         };
         self.reply.answer = Answer::Welcome { welcome };
     }

@@ -107,7 +107,7 @@ fn an_algorithm_that_needs_buffering_hangs() {
     let outcome = run(Collective::Allgather, 5, hasty());
     assert_eq!((outcome.verdict, outcome.causes[0].kind), (Verdict::Hang, "eager_dependent"));
     let text = try_algorithm(Collective::Allgather, hasty()).unwrap_err().to_string();
-    assert!(text.starts_with("allgather fails with --ranks 2 --size 8: hang"), "{text}");
+    assert!(text.starts_with("allgather fails with --ranks 2 --size 1: hang"), "{text}");
     let threaded = Job { threads: 2, ..super::job_with(Collective::Allgather, 16, hasty()) };
     assert_eq!(super::collective(threaded, Collective::Allgather, "broken", 8).verdict, Verdict::Hang);
 

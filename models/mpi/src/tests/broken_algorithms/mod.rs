@@ -204,7 +204,7 @@ fn reaching_outside_a_buffer_is_an_error_of_the_job() {
 fn a_trial_gives_the_smallest_case_that_fails() {
     let tiring = Broken(|call| Box::pin(ring(call, (call.ranks() - 1).min(5), 0)));
     let text = try_algorithm(Collective::Allgatherv, tiring).unwrap_err().to_string();
-    assert!(text.starts_with("allgatherv fails with --ranks 7 --size 8: wrong_data"), "{text}");
+    assert!(text.starts_with("allgatherv fails with --ranks 7 --size 1: wrong_data"), "{text}");
 }
 
 /// Open MPI's own is wrong there, and so is its model.

@@ -41,3 +41,4 @@ mod neighbourhoods;
 mod reductions;
 
 pub use inner::{broadcast_integers, deal_integers, gather_integers};
+pub use plan::ASKS_FOR_ROOTS;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use collsim_protocol::{Call, Collective, CollectiveKind};
+use collsim_protocol::{Answer, Call, Collective, CollectiveKind};
 
 use super::{between_groups, side::Side, start::Start};
 use crate::{
@@ -13,11 +13,14 @@ use crate::{
     messages::{self, Outcome, Work},
     operations::Reduction,
     pointers::Address,
-    process::channel,
+    process::{Global, channel},
 };
 
 /// What the root of an intercommunicator's collective passes as the root.
 const ROOT: i32 = -3;
+
+/// Whether a fault may change the root of a call.
+pub static ASKS_FOR_ROOTS: Global<bool> = Global::new(false);
 
 pub struct Plan {
     pub comm: Rc<Communicator>,
@@ -49,8 +52,14 @@ impl Plan {
     }
 
     /// Sets the root. It gives whether this rank is the root, and whether it has a block of its own.
-    pub fn rooted(&mut self, root: i32) -> Result<(bool, bool)> {
+    pub fn rooted(&mut self, mut root: i32) -> Result<(bool, bool)> {
         let is_inter = self.comm.is_inter();
+        if ASKS_FOR_ROOTS.get()
+            && !is_inter
+            && let Answer::Root { root: wrong } = messages::ask(Call::Root { kind: self.kind })?
+        {
+            root = wrong as i32;
+        }
         self.root = Some(root).filter(|&root| root != ROOT);
         if is_inter && matches!(root, ROOT | PROC_NULL) {
             return Ok((root == ROOT, false));
