@@ -146,7 +146,7 @@ pub(crate) fn charge_receive(kernel: &mut Kernel, message: &Message) -> Time {
     if route.copying == Copying::InPieces {
         let copy = kernel.nodes.piece_costs(rank, bytes).copy;
         spend_beside_wire(kernel, rank, copy);
-    } else if route.eager {
+    } else if route.eager && route.copying != Copying::Streamed {
         last_copy = receive_copy;
     } else {
         spend_on_stream(kernel, rank, receive_copy);

@@ -231,6 +231,8 @@ pub(crate) enum Copying {
     Once,
     /// A driver that emulates RDMA.
     Emulated,
+    /// Both CPUs beside the wire, as in a rendezvous without RDMA: it is a long active message.
+    Streamed,
 }
 
 /// How a receive ended. That of another request says nothing.

@@ -14,6 +14,7 @@ use crate::{
     message::{Copying, Message, MessageId, Packet, RequestId},
     nodes::{Reading, SHARED_COPY, SharedMemoryCosts},
     observer::TraceEvent,
+    protocol,
     record::Use,
 };
 
@@ -27,7 +28,8 @@ pub enum LocalWork {
 /// Charges for `work`, once the rank has caught up if it needs the node's memory.
 #[inline]
 pub fn poll_local_work(kernel: &mut Kernel, rank: Rank, work: LocalWork) -> Poll<()> {
-    if kernel.scheduler.is_halted(rank) {
+    if !kernel.scheduler.is_attentive(rank) {
+        protocol::put_off(kernel, rank);
         return Poll::Pending;
     }
     let (clock, LocalWork::Copy(bytes) | LocalWork::Reduce(bytes)) = (kernel.scheduler.clock(rank), work);

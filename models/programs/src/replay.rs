@@ -170,6 +170,7 @@ impl Player {
                     comm.collective_with(problem, recv_layout).await;
                 } else {
                     self.open.insert(request, (comm.start_collective(problem, recv_layout), None, None));
+                    comm.let_tasks_begin().await;
                 }
             }
             Step::Create { new, ref how } => {

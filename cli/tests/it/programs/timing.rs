@@ -69,3 +69,75 @@ fn a_thread_calls_mpi_at_the_time_of_its_own_clock() {
     );
     assert_eq!(printed(&desk.json("run t.c --ranks 2")), ["0.02", "0.02"]);
 }
+
+#[test]
+fn work_after_a_nonblocking_collective_hides_none_of_its_copies() {
+    for options in ["--ranks 4", "--ranks 4 --ranks-per-node 4"] {
+        let times = numbers(
+            r#"int n = 1 << 20; double *x = calloc(n, 8), *y = calloc(n, 8); MPI_Request r;
+               for (int work = 0; work < 3; work++) {
+                   MPI_Barrier(W); double time = MPI_Wtime();
+                   MPI_Iallreduce(x, y, n, MPI_DOUBLE, MPI_SUM, W, &r);
+                   if (work == 2) usleep(1000);
+                   MPI_Wait(&r, MPI_STATUS_IGNORE); MPI_Barrier(W);
+                   if (!rank && work) printf("%f\n", (MPI_Wtime() - time) * 1e6);
+               }"#,
+            options,
+        );
+        assert!(times[1] > times[0] + 900.0, "{options}: {times:?}");
+    }
+}
+
+#[test]
+fn polling_a_collective_is_no_faster_than_waiting_for_it() {
+    let times = numbers(
+        r#"int n = 1 << 15; double *x = calloc(n, 8), *y = calloc(n, 8); MPI_Request r;
+           for (int way = 0; way < 3; way++) {
+               MPI_Barrier(W); double time = MPI_Wtime(); MPI_Iscan(x, y, n, MPI_DOUBLE, MPI_SUM, W, &r);
+               for (int done = way < 2; !done;) MPI_Test(&r, &done, MPI_STATUS_IGNORE);
+               MPI_Wait(&r, MPI_STATUS_IGNORE);
+               if (rank == size - 1 && way) printf("%f\n", MPI_Wtime() - time);
+           }"#,
+        "--ranks 8 --ranks-per-node 8",
+    );
+    assert!(times[1] > 0.98 * times[0], "{times:?}");
+}
+
+/// What rank 0 prints in an epoch on 8 MiB of each rank, with as many at `x`.
+fn in_an_epoch(steps: &str, options: &str) -> Vec<f64> {
+    let body = format!(
+        r#"int n = 1 << 23, i; char *base, *x = calloc(n + 8, 1); MPI_Win w; MPI_Request r[2];
+           MPI_Win_allocate(n, 1, MPI_INFO_NULL, W, &base, &w); MPI_Win_lock_all(0, w); MPI_Barrier(W); double time = MPI_Wtime();
+           if (!rank) {{ {steps} }}
+           MPI_Barrier(W); MPI_Win_unlock_all(w); MPI_Win_free(&w);"#
+    );
+    numbers(&body, &format!("--strict {options}"))
+}
+
+#[test]
+fn the_request_of_a_get_ends_when_its_data_is_in() {
+    let steps = r#"MPI_Rget(x, n, MPI_CHAR, 1, 0, n, MPI_CHAR, w, r); MPI_Rget(x + n, 8, MPI_CHAR, 2, 0, 8, MPI_CHAR, w, r + 1);
+        MPI_Test(r, &i, MPI_STATUS_IGNORE); printf("%d\n", i); MPI_Waitany(2, r, &i, MPI_STATUS_IGNORE); printf("%d\n", i);
+        MPI_Win_flush(1, w); MPI_Put(x, 8, MPI_CHAR, 1, 0, 8, MPI_CHAR, w); MPI_Win_flush(1, w); MPI_Wait(r, MPI_STATUS_IGNORE);"#;
+    assert_eq!(in_an_epoch(steps, "--ranks 3"), [0.0, 1.0]);
+}
+
+#[test]
+fn fetching_makes_an_accumulate_no_faster_and_a_put_over_tcp_fills_the_link() {
+    let time = |steps: &str, options| {
+        in_an_epoch(&format!(r#"{steps} MPI_Win_flush(1, w); printf("%.9f", MPI_Wtime() - time);"#), options)
+            [0]
+    };
+    let plain = time(
+        "for (i = 0; i < 32; i++) MPI_Accumulate(x, 4, MPI_INT, 1, 0, 4, MPI_INT, MPI_SUM, w);",
+        "--ranks 2",
+    );
+    let fetching = "for (i = 1; i < 33; i++) MPI_Get_accumulate(x, 4, MPI_INT, x + 16 * i, 4, MPI_INT, 1, 0, 4, MPI_INT, MPI_SUM, w);";
+    assert!(time(fetching, "--ranks 2") >= plain);
+    let wire = f64::from(1 << 23) / 1.25e9;
+    for call in ["MPI_Put", "MPI_Get"] {
+        let share =
+            wire / time(&format!("{call}(x, n, MPI_CHAR, 1, 0, n, MPI_CHAR, w);"), "--ranks 2 --fabric tcp");
+        assert!((0.9..1.0).contains(&share), "{call} {share}");
+    }
+}

@@ -169,7 +169,7 @@ impl NodeCosts {
     ) -> SharedMemoryCosts {
         let channel = &self.channels[1 + distance as usize];
         let step = match copying {
-            Copying::ByStep | Copying::Emulated => channel.step(bytes),
+            Copying::ByStep | Copying::Emulated | Copying::Streamed => channel.step(bytes),
             Copying::InPieces | Copying::Once => channel.nearest(bytes, copying == Copying::Once),
         };
         let StepCosts { send, mut receive, delay, single_copy, .. } = *step;

@@ -77,6 +77,7 @@ fn go_on(
         (Some(_), Landing::Soon(_)) => progress::receive(kernel, id, &message),
         (Some(request), _) => await_payload(kernel, receiver, request, id, route),
         (None, Landing::Soon(_)) if is_active => progress::take_active(kernel, id),
+        (None, _) if route.copying == Copying::Streamed => cpu::begin_pieces(kernel, receiver),
         (None, _) if is_active => {}
         (None, _) => keep_unexpected(kernel, id),
     }

@@ -30,6 +30,7 @@ pub use arrival::{Probed, receive, receive_probed, set_aside};
 pub(crate) use arrival::{arrive, landed, payload_arrived};
 pub use progress::progress;
 pub(crate) use progress::{clear_to_send, resume_progress};
+pub(crate) use requests::put_off;
 pub use requests::{complete, notice, open_wait, spawn};
 pub use send::{Active, Agent, atomic_gap, send, send_active};
 pub use steering::cancel;

@@ -70,6 +70,14 @@ pub(super) fn wake(kernel: &mut Kernel, rank: Rank, task: TaskId) {
     }
 }
 
+/// The running task needs the CPU of a rank that is outside MPI, or has failed. It goes on in that rank's next call.
+#[cold]
+pub(crate) fn put_off(kernel: &mut Kernel, rank: Rank) {
+    if let Some(task) = kernel.scheduler.running().filter(|_| kernel.scheduler.is_away(rank)) {
+        wake(kernel, rank, task);
+    }
+}
+
 /// Something has happened to `rank`: wakes its program if that watches.
 #[inline(always)]
 pub fn notice(kernel: &mut Kernel, rank: Rank) {

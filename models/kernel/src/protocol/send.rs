@@ -122,6 +122,7 @@ pub(super) fn send_cost(kernel: &mut Kernel, from: Rank, route: Route, bytes: By
     let &NetworkCosts { send, send_copy, .. } = kernel.nodes.network_costs(from, bytes);
     match route.copying {
         Copying::InPieces => (send, kernel.nodes.piece_costs(from, bytes).copy),
+        Copying::Streamed => (send, send_copy),
         _ if route.eager => (send + send_copy, Time::ZERO),
         _ => (send, Time::ZERO),
     }
@@ -202,7 +203,11 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
     let packet =
         Packet { to, context: Envelope::ACTIVE, tag, answer_to, bytes, payload: PackedPayload::EMPTY };
     let distance = (node.0 == key.owner).then(|| kernel.nodes.distance(from, to));
-    let copying = if active.is_emulated && distance.is_none() { Copying::Emulated } else { Copying::ByStep };
+    let copying = match distance {
+        None if active.is_emulated => Copying::Emulated,
+        None if !kernel.nodes.has_rdma() && bytes > kernel.nodes.eager_limit(false) => Copying::Streamed,
+        _ => Copying::ByStep,
+    };
     let route = Route { distance, eager: true, copying };
     let id = MessageId(kernel.protocol.messages.insert(Message::new((from, key.counter), packet, route)));
     if active.sent_by == Agent::Cpu {
@@ -213,12 +218,14 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
         kernel.observer.sent((from, key.counter), key.time, to, tag, bytes);
         kernel.observer.note_purpose((from, key.counter), active.purpose);
     }
+    let mut beside_wire = Time::ZERO;
     if active.sent_by == Agent::Cpu {
         // A sender that reaches into shared memory has paid for its copy already.
         let bytes =
             if route.within_node() && active.handled_by == Agent::Hardware { Bytes::ZERO } else { bytes };
         let (first, rest) = send_cost(kernel, from, route, bytes);
-        let cost = first + rest;
+        beside_wire = if copying == Copying::Streamed { rest } else { Time::ZERO };
+        let cost = first + rest - beside_wire;
         // The node's memory serves in time order, so a rank that has run ahead must not queue for it.
         if route.within_node() && bytes >= SHARED_COPY && key.time <= now {
             shared_memory::spend_on_copy(kernel, from, cost, bytes, Use::Send(id));
@@ -243,4 +250,7 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
         record::delay(kernel, (from, key.counter), key.time, part);
     }
     wire::dispatch(kernel, key, id, Heading::new(kernel, (to, node), bytes, route), must_wait);
+    if beside_wire > Time::ZERO {
+        cpu::spend_on_pieces(kernel, from, beside_wire, bytes);
+    }
 }

@@ -68,6 +68,11 @@ impl Received {
         self.0 |= Self::DATA;
     }
 
+    /// The same with its count begun anew.
+    pub(super) fn only_data(self) -> Self {
+        Self(self.0 & Self::DATA)
+    }
+
     pub(crate) fn count(self) -> u32 {
         self.0 & !Self::DATA
     }

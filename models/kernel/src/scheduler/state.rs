@@ -3,7 +3,7 @@
 
 use std::{collections::VecDeque, ops::Range, task::Poll};
 
-use collsim_sim_core::{Bytes, EventKey, EventQueue, Slab, Task, Time, cache::Lines};
+use collsim_sim_core::{Bytes, EventKey, EventQueue, Lookup, Slab, Task, Time, cache::Lines};
 use collsim_spec::{Node, Rank, Table};
 use collsim_topologies::RankMap;
 
@@ -40,6 +40,8 @@ pub struct Scheduler {
     spawned: Vec<(TaskId, Task)>,
     /// The tasks beside the programs: the rank of each, and the request that ends with it.
     side_tasks: Slab<(Rank, RequestId)>,
+    /// How many of those each rank has, if any.
+    side_task_counts: Lookup<Rank, u32>,
     /// Whether any rank may be watching, halted or away, which spares most runs a look at the rank.
     any_watching: bool,
     any_halted: bool,
@@ -65,6 +67,7 @@ impl Scheduler {
             runnable: VecDeque::new(),
             spawned: Vec::new(),
             side_tasks: Slab::default(),
+            side_task_counts: Lookup::default(),
             any_watching: false,
             any_halted: false,
             any_away: false,
@@ -301,9 +304,11 @@ impl Scheduler {
     /// `rank` enters `call`, on the line that it is on.
     #[inline(always)]
     pub(crate) fn enter(&mut self, rank: Rank, call: &'static str) {
+        // A nonblocking collective still passes on what it has received during earlier calls.
+        let has_side_task = !self.side_task_counts.is_empty() && self.side_task_counts.get(&rank).is_some();
         let process = &mut self.processes[rank];
-        (process.activity.call, process.activity.algorithm, process.received) =
-            (call, None, Received::default());
+        (process.activity.call, process.activity.algorithm) = (call, None);
+        process.received = if has_side_task { process.received.only_data() } else { Received::default() };
     }
 
     /// The receives that `rank` has ended in its current call.
@@ -344,6 +349,7 @@ impl Scheduler {
     pub(crate) fn spawn(&mut self, rank: Rank, request: RequestId, task: Task) {
         let id = TaskId(self.own_ranks.len() as u32 + self.side_tasks.insert((rank, request)));
         self.spawned.push((id, task));
+        *self.side_task_counts.entry(rank).or_default() += 1;
         self.make_runnable(id);
     }
 
@@ -386,6 +392,9 @@ impl Scheduler {
         self.running = MaybeTask::NONE;
         if let Some((rank, request)) = self.side_task(task) {
             self.side_tasks.remove(task.0 - self.own_ranks.len() as u32);
+            if let Some(count @ 2..) = self.side_task_counts.remove(&rank) {
+                self.side_task_counts.insert(rank, count - 1);
+            }
             return Some((rank, Some(request)));
         }
         let (rank, process) = self.processes.at_mut(task.0).filter(|(_, process)| !process.halted)?;

@@ -41,13 +41,16 @@ impl Session {
             let result = Rc::new(Cell::default());
             let slot = result.clone();
             let request = comm.spawn(async move { slot.set(unpacker.result(running.await)) });
+            comm.let_tasks_begin().await;
             return self.wait_or_keep(Open { result: Some(result), ..Open::new(request) }, false).await;
         }
         if blocks {
             arguments.comm.collective_with(problem, recv_layout).await;
             return done();
         }
-        self.wait_or_keep(Open::new(arguments.comm.start_collective(problem, recv_layout)), false).await
+        let request = arguments.comm.start_collective(problem, recv_layout);
+        arguments.comm.let_tasks_begin().await;
+        self.wait_or_keep(Open::new(request), false).await
     }
 
     fn problem(

@@ -52,6 +52,19 @@ impl Comm {
         self.poll_wait(request.0)
     }
 
+    /// Lets the tasks that were just [spawned](Self::spawn) take their first steps, as a nonblocking call does before it returns.
+    pub fn let_tasks_begin(&self) -> impl Future<Output = ()> {
+        let mut has_yielded = false;
+        poll_fn(move |_| {
+            if std::mem::replace(&mut has_yielded, true) {
+                return Poll::Ready(());
+            }
+            let scheduler = &mut self.kernel().scheduler;
+            scheduler.make_runnable(scheduler.running().expect("only a task awaits"));
+            Poll::Pending
+        })
+    }
+
     /// Lets this rank's program go on, from a task that it has [spawned](Self::spawn).
     pub fn wake_program(&self) {
         let scheduler = &mut self.kernel().scheduler;

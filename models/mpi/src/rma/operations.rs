@@ -4,7 +4,7 @@ use std::{future::poll_fn, ops::Range};
 
 use collsim_kernel::{
     CallAt,
-    protocol::Agent,
+    protocol::{self, Agent},
     shared_memory::{self, LocalWork},
 };
 use collsim_sim_core::Bytes;
@@ -18,6 +18,7 @@ use super::{
     state::{AccessEpoch, Member, Reply},
     transfer::{Action, INTEGER, Transfer},
 };
+use crate::Request;
 
 /// An integer that an operation brings back. [`Window::value_of`] gives it.
 #[derive(Clone, Debug)]
@@ -31,7 +32,7 @@ pub struct Fetched {
 pub struct Started {
     target: u32,
     id: u64,
-    reply: Option<Reply>,
+    fetches: bool,
 }
 
 impl Window {
@@ -64,19 +65,26 @@ impl Window {
     pub async fn transfer(&self, target: u32, payload: Payload) -> Result<Started> {
         let action = payload.effect.action();
         let bytes = payload.ranges.iter().map(|range| range.end - range.start).sum();
-        let reply = action.fetches().then(Reply::default);
-        let id =
-            self.issue(Place::new(target, Bytes::ZERO), bytes, action, reply.clone(), Some(payload)).await?;
-        Ok(Started { target, id, reply })
+        let id = self.issue(Place::new(target, Bytes::ZERO), bytes, action, None, Some(payload)).await?;
+        Ok(Started { target, id, fetches: action.fetches() })
     }
 
-    /// Waits until the buffers of such an operation are free, as `MPI_Wait` does after `MPI_Rput` or `MPI_Rget`.
-    pub async fn wait_for(&self, Started { target, id, reply }: Started) {
-        match reply {
-            Some(reply) => _ = self.value_of(&Fetched { target, reply }).await,
-            None => {
-                self.until(Awaited::Answers, |me| !me.outstanding.borrowing.contains(&(target, id))).await
-            }
+    /// A request that ends when the buffers of such an operation are free, as that of `MPI_Rput` or `MPI_Rget` does.
+    pub fn request_of(&self, &Started { target, id, .. }: &Started) -> Request {
+        if !self.me().outstanding.borrowing.contains_key(&(target, id)) {
+            return Request::ENDED;
+        }
+        let (shared, position) = (self.shared.clone(), self.position());
+        let describe = move || shared.describe(position, Awaited::Answers);
+        let request = protocol::open_wait(&mut self.comm.kernel(), self.comm.world_rank(), describe);
+        self.me().outstanding.borrowing.insert((target, id), Some(request));
+        Request::of(request)
+    }
+
+    /// The program has learnt that this request has ended, so what the operation has read is in its past.
+    pub fn note_end(&self, Started { target, fetches, .. }: Started) {
+        if fetches {
+            self.shared.member(target).log.retire_reads(self.position());
         }
     }
 
@@ -163,15 +171,16 @@ impl Window {
         .await?;
         self.note_use_of_fence();
         let CallAt { line, time, .. } = self.comm.current_call();
-        let mut transfer = Transfer { id: 0, offset, bytes, action, line, time, is_corrupted: false };
-        self.prepare(target, transfer).await;
+        let mut transfer =
+            Transfer { id: 0, offset, bytes, action, line, time, is_corrupted: false, has_fetched: false };
+        transfer.has_fetched = self.prepare(target, transfer).await;
         transfer.id = self.expect_answer(target, reply);
         self.shared
             .payloads
             .borrow_mut()
             .extend(payload.map(|payload| ((self.position(), transfer.id), payload)));
         let mut me = self.me();
-        me.outstanding.borrowing.insert((target, transfer.id));
+        me.outstanding.borrowing.insert((target, transfer.id), None);
         if let Some(deferred) = me.outstanding.deferred.get_mut(&target) {
             deferred.push(transfer);
         } else {
@@ -181,24 +190,26 @@ impl Window {
         Ok(transfer.id)
     }
 
-    /// What the origin must do before it sends an operation.
-    async fn prepare(&self, target: u32, transfer: Transfer) {
+    /// What the origin must do before it sends an operation. True if that has fetched the target's data.
+    async fn prepare(&self, target: u32, transfer: Transfer) -> bool {
         let Transfer { bytes, action, .. } = transfer;
         // No NIC reduces a vector: the origin fetches it, reduces, and writes the result back.
         let reduces = bytes > INTEGER && action.usage() == Use::AtomicWrite;
         if self.agent(target) == Agent::Cpu || transfer.is_atomic() && bytes <= INTEGER {
-            return;
+            return false;
         }
         let me = self.comm.world_rank();
         let work = |work| poll_fn(move |_| shared_memory::poll_local_work(&mut self.comm.kernel(), me, work));
-        if self.shared.share_a_node(&self.comm.kernel(), self.position(), target) {
+        let is_near = self.shared.share_a_node(&self.comm.kernel(), self.position(), target);
+        if is_near {
             work(LocalWork::Copy(bytes)).await;
-        } else if reduces && !action.fetches() {
+        } else if reduces {
             self.ask(target, |id| Message::Transfer(Transfer { id, action: Action::Get, ..transfer })).await;
         }
         if reduces {
             work(LocalWork::Reduce(bytes)).await;
         }
+        reduces && !is_near
     }
 
     fn check_epoch(&self, me: &Member, target: u32) -> Result<()> {

@@ -133,7 +133,7 @@ impl Shared {
             Message::Lock(level, kind) => return self.take_lock_request(kernel, leg, level, kind),
             Message::Answer { id, value, .. } => {
                 let outstanding = &mut self.member(to).outstanding;
-                outstanding.borrowing.remove(&(from, id));
+                outstanding.give_back(kernel, (from, id));
                 if let Some(Some(reply)) = outstanding.unanswered.remove(&(from, id)) {
                     reply.set(Some(value));
                 }
@@ -320,7 +320,7 @@ impl Shared {
         if action.fetches() {
             outstanding.reading.insert(target);
         } else if is_copied {
-            outstanding.borrowing.remove(&(target, id));
+            outstanding.give_back(kernel, (target, id));
         }
         drop(member);
         self.send(kernel, origin, target, Message::Transfer(transfer));

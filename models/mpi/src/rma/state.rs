@@ -230,8 +230,8 @@ pub(super) struct Outstanding {
     pub wants_window: Option<LockKind>,
     /// The requests that will be answered, by target and id.
     pub unanswered: BTreeMap<(u32, u64), Option<Reply>>,
-    /// The operations that still need the origin's buffer.
-    pub borrowing: BTreeSet<(u32, u64)>,
+    /// The operations that still need the origin's buffer, each with the request that ends after that, if it has one.
+    pub borrowing: BTreeMap<(u32, u64), Option<RequestId>>,
     /// The targets that it has sent operations to since they were last flushed, each with the writes that its CPU takes
     /// without an answer.
     pub unflushed: BTreeMap<u32, u64>,
@@ -262,6 +262,15 @@ pub(super) struct Slot {
     pub poster: u32,
     /// Those who have found it taken.
     pub retrying: Vec<u32>,
+}
+
+impl Outstanding {
+    /// An operation needs the origin's buffer no more.
+    pub(super) fn give_back(&mut self, kernel: &mut Kernel, operation: (u32, u64)) {
+        if let Some(Some(request)) = self.borrowing.remove(&operation) {
+            protocol::complete(kernel, request);
+        }
+    }
 }
 
 impl Transfer {

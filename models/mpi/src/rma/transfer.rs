@@ -57,6 +57,8 @@ pub(super) struct Transfer {
     pub time: Time,
     /// Whether a fault has changed its operand.
     pub is_corrupted: bool,
+    /// Whether the origin has the old data already, and only writes the result back.
+    pub has_fetched: bool,
 }
 
 impl Transfer {
@@ -70,7 +72,7 @@ impl Transfer {
     }
 
     pub(super) fn inbound(self) -> Bytes {
-        if self.action.fetches() { self.bytes } else { Bytes::ZERO }
+        if self.action.fetches() && !self.has_fetched { self.bytes } else { Bytes::ZERO }
     }
 
     pub(super) fn is_atomic(self) -> bool {

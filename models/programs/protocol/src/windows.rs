@@ -29,10 +29,9 @@ wire! {
         Operand { stretches: Vec<Stretch> },
         /// Starts an access with the buffer at the address `origin`.
         ///
-        /// What it fetches comes as the left operand of a [`Combine`](crate::Order::Combine) for `callback`.
+        /// What it fetches comes as the left operand of a [`Combine`](crate::Order::Combine) for `callback`. With a
+        /// `request`, that ends when its buffers are free.
         Access { target: u32, displacement: i64, origin: u64, access: Access, callback: Option<u32>, request: Option<u32> },
-        /// Waits until the buffers of the access with that request are free.
-        Await { request: u32 },
     }
 
     /// What a program promises: the `MPI_MODE_` flags of windows.

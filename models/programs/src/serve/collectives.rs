@@ -111,7 +111,9 @@ impl Session {
             running.await;
             Request::ENDED
         } else {
-            comm.start_collective_on(problem, buffers)
+            let request = comm.start_collective_on(problem, buffers);
+            comm.let_tasks_begin().await;
+            request
         };
         let purpose = Purpose::Collective(result, wanted.min(filled.get()));
         self.keep(number, bytes, request, purpose, None).await

@@ -24,9 +24,7 @@ impl Session {
         purpose: Purpose,
         memory: Option<InUse>,
     ) -> Result<(), Ending> {
-        self.peer.borrow_mut().process.note_progress();
-        let open = Open { site: self.site, bytes, state: State::Running(request, purpose), memory };
-        if self.open.insert(number, open).is_some() {
+        if !self.add_request(number, bytes, request, purpose, memory) {
             return Err(self.peer.borrow().nonsense());
         }
         if number == BLOCKING {
@@ -34,6 +32,20 @@ impl Session {
         }
         self.count_bytes(bytes);
         Ok(())
+    }
+
+    /// False if the process has used that number for another.
+    pub(super) fn add_request(
+        &mut self,
+        number: u32,
+        bytes: Bytes,
+        request: Request,
+        purpose: Purpose,
+        memory: Option<InUse>,
+    ) -> bool {
+        self.peer.borrow_mut().process.note_progress();
+        let open = Open { site: self.site, bytes, state: State::Running(request, purpose), memory };
+        self.open.insert(number, open).is_none()
     }
 
     fn check_open(&self, numbers: &[u32]) -> Result<(), Ending> {
@@ -101,6 +113,10 @@ impl Session {
         let status = self.world.wait_unchecked(request).await;
         let (got, done) = match purpose {
             Purpose::Send => (None, Ok(Done::default())),
+            Purpose::Access(window, started) => {
+                window.note_end(started);
+                (None, Ok(Done::default()))
+            }
             Purpose::Cancelled => (None, Ok(Done { cancelled: true, ..Done::default() })),
             Purpose::Receive(receive) => (Some(status.bytes), self.deliver(site, receive, status)),
             Purpose::Collective(result, len) => {

@@ -37,8 +37,8 @@ pub(crate) struct Session {
     /// The messages that `MPI_Mprobe` has found and no `MPI_Mrecv` has taken yet, by their numbers.
     pub(super) claims: BTreeMap<u32, Claim>,
     pub(super) windows: BTreeMap<u32, Window>,
-    /// The accesses that a request of the program may still wait for, by those requests.
-    pub(super) awaitable: BTreeMap<u32, Started>,
+    /// The buffers of the gets that have no request, until a call completes them.
+    pub(super) fetching: Vec<InUse>,
     /// Those of all ranks.
     pub(super) targets: Targets,
     pub(super) errors_return: bool,
@@ -96,6 +96,7 @@ pub(super) enum Purpose {
     Cancelled,
     /// The buffer of the result, and how much of it the process gets.
     Collective(Buffer, Bytes),
+    Access(Window, Started),
 }
 
 pub(super) struct Receive {

@@ -42,7 +42,7 @@ impl Session {
         };
         let process = run.starter.start(&run.program, world.rank()).map_err(refusal).ok()?;
         let peer = Rc::new(RefCell::new(Peer::new(process, run.clone(), world.clone())));
-        let (open, claims, windows, awaitable, forgotten) = Default::default();
+        let (open, claims, windows, fetching, forgotten) = Default::default();
         let (errors_return, reply, site, visit, streak, leave) = Default::default();
         let (communicators, working_set) = (Communicators::new(&world), WorkingSet::new(&world));
         Some(Self {
@@ -54,7 +54,7 @@ impl Session {
             open,
             claims,
             windows,
-            awaitable,
+            fetching,
             targets,
             forgotten,
             errors_return,
@@ -137,10 +137,9 @@ impl Session {
                 self.world.set_line(site.number);
                 return self.site = site;
             }
-            Call::Window { call, .. } => !matches!(
-                call,
-                WindowCall::Test | WindowCall::Sync | WindowCall::SeeStore | WindowCall::Await { .. }
-            ),
+            Call::Window { call, .. } => {
+                !matches!(call, WindowCall::Test | WindowCall::Sync | WindowCall::SeeStore)
+            }
             Call::Collective { collective, .. } => !collective.is_hidden,
             other => *other == Call::Finalize,
         };

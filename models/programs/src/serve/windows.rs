@@ -10,10 +10,13 @@ use super::{
     Session,
     ending::Ending,
     peer::Target,
-    session::Subject,
+    session::{Purpose, Subject},
     spin::{Fetch, Move, integer},
 };
 use crate::working_set::Region;
+
+/// The buffer of a smaller get makes no difference to the cache, and a program may have very many of those open.
+const LEAST_HELD: Bytes = Bytes::kib(4);
 
 fn asserts_of(given: protocol::Asserts) -> Asserts {
     let flags = [
@@ -111,6 +114,8 @@ impl Session {
     }
 
     async fn call_on(&mut self, number: u32, window: &Window, call: WindowCall) -> rma::Result<()> {
+        use WindowCall::{Complete, Fence, Flush, Unlock};
+        let completes = matches!(call, Fence { .. } | Complete | Unlock { .. } | Flush { .. });
         match call {
             WindowCall::Create { .. } => {}
             WindowCall::Free => {
@@ -162,15 +167,19 @@ impl Session {
             WindowCall::Access { target, displacement, origin, access, callback, request } => {
                 let len =
                     access.stretches.iter().fold(Bytes::ZERO, |sum, stretch| sum + Bytes(stretch.length));
-                let _origin = self.working_set.read(Region { address: origin, len });
+                let memory = self.working_set.read(Region { address: origin, len });
                 let started = self.access((number, window), (target, displacement), access, callback).await?;
-                self.awaitable.extend(request.map(|request| (request, started)));
-            }
-            WindowCall::Await { request } => {
-                if let Some(started) = self.awaitable.remove(&request) {
-                    window.wait_for(started).await;
+                if let Some(request) = request {
+                    let (ends, purpose) =
+                        (window.request_of(&started), Purpose::Access(window.clone(), started));
+                    self.add_request(request, len, ends, purpose, Some(memory));
+                } else if callback.is_some() && len >= LEAST_HELD {
+                    self.fetching.push(memory);
                 }
             }
+        }
+        if completes {
+            self.fetching.clear();
         }
         Ok(())
     }

@@ -136,6 +136,7 @@ impl Player {
             self.comm.collective_with(problem.clone(), receives.clone()).await;
         } else {
             self.keep(Key::Collective, self.comm.start_collective(problem.clone(), receives.clone()));
+            self.comm.let_tasks_begin().await;
         }
         self.compute(*flops).await;
     }

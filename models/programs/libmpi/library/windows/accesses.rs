@@ -135,7 +135,7 @@ impl Order {
         })
     }
 
-    /// With a `request` the buffers are in use until that has ended, and otherwise until the access is complete.
+    /// The buffers are in use until the access is complete, or its `request` has ended.
     fn issue(self, request: Option<Pointer<Handle>>) -> Result {
         let Self { target, action, operands, result } = self;
         let window = target.window.clone();
@@ -168,10 +168,11 @@ impl Order {
             window.loans.borrow_mut().extend(lent.into_iter().map(|loan| (rank, loan)));
             return Ok(());
         };
-        let work = Work::ended(&window.subject, Outcome::EMPTY).owning(lent);
-        work.then(move |outcome| Outcome {
-            error: window.ask(WindowCall::Await { request }).err(),
-            ..outcome
+        window.request_loans.borrow_mut().insert(request, (rank, lent));
+        Work::new(&window.subject.clone(), vec![request], move |_| {
+            let lent = window.request_loans.borrow_mut().remove(&request);
+            lent.into_iter().flat_map(|lent| lent.1).for_each(Loan::end);
+            Outcome::EMPTY
         })
         .publish(place)
     }

@@ -52,7 +52,7 @@ fn create(
     let (handle, size) =
         (handles::fresh(Window::NULL), (flavour != Flavour::Dynamic).then_some(own.size as usize));
     let memory = Rc::new(Memory::new(own.base, size, flavour != Flavour::Shared));
-    let (attributes, loans) = Default::default();
+    let (attributes, loans, request_loans) = Default::default();
     let window = Window {
         number: handle as u32,
         subject: Subject::new(handle, None),
@@ -64,6 +64,7 @@ fn create(
         attributes,
         hints: infos::check(info)?,
         loans,
+        request_loans,
     };
     let serve =
         move |offset, access: &_| memory.serve(offset, access).unwrap_or_else(|error| error.end_job());

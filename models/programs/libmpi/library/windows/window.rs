@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    collections::BTreeMap,
     rc::Rc,
 };
 
@@ -53,6 +54,8 @@ pub struct Window {
     pub hints: Info,
     /// The origin's buffers of the accesses that are not complete, with their targets.
     pub loans: RefCell<Vec<(u32, Loan)>>,
+    /// The same for the accesses that have a request, by its number.
+    pub request_loans: RefCell<BTreeMap<u32, (u32, Vec<Loan>)>>,
 }
 
 object!(Window, 0x2000_0000, "MPI_WIN_NULL", "window", WIN);
@@ -89,11 +92,15 @@ impl Window {
 
     /// Makes a call that completes the accesses to `target`, or to all.
     pub fn complete(&self, target: Option<u32>, call: WindowCall) -> Result {
-        let mut loans = self.loans.take();
-        loans
-            .extract_if(.., |loan| target.is_none_or(|target| loan.0 == target))
-            .for_each(|loan| loan.1.end());
+        let is_meant = |rank: u32| target.is_none_or(|target| rank == target);
+        let (mut loans, mut of_requests) = (self.loans.take(), self.request_loans.take());
+        loans.extract_if(.., |loan| is_meant(loan.0)).for_each(|loan| loan.1.end());
+        of_requests
+            .extract_if(.., |_, lent| is_meant(lent.0))
+            .flat_map(|(_, lent)| lent.1)
+            .for_each(Loan::end);
         self.loans.replace(loans);
+        self.request_loans.replace(of_requests);
         self.ask(call).map(drop)
     }
 }

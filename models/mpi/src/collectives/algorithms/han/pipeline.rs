@@ -2,8 +2,6 @@
 //! All stages work at once on neighbouring segments: those among the leaders are started as nonblocking collectives,
 //! those on the node block, and then the former are waited for.
 
-use std::{future::poll_fn, task::Poll};
-
 use collsim_payloads::Span;
 use collsim_sim_core::Bytes;
 use collsim_spec::{Collective, Parameters};
@@ -76,16 +74,8 @@ impl Algorithm for Pipeline {
 
 /// Begins a nonblocking step, and lets it start its first messages before the rank goes on.
 async fn start(comm: &Comm, steps: Steps<'static>) -> Request {
-    let (request, mut has_yielded) = (comm.spawn(steps), false);
-    poll_fn(|_| {
-        if std::mem::replace(&mut has_yielded, true) {
-            return Poll::Ready(());
-        }
-        let scheduler = &mut comm.kernel().scheduler;
-        scheduler.make_runnable(scheduler.running().expect("only a task awaits"));
-        Poll::Pending
-    })
-    .await;
+    let request = comm.spawn(steps);
+    comm.let_tasks_begin().await;
     request
 }
 
