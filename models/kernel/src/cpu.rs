@@ -143,13 +143,13 @@ pub(crate) fn charge_receive(kernel: &mut Kernel, message: &Message) -> Time {
     let &Message { ready, route, packet: Packet { to: rank, bytes, .. }, .. } = message;
     let &NetworkCosts { receive, receive_copy, .. } = kernel.nodes.network_costs(rank, bytes);
     let mut last_copy = Time::ZERO;
-    if route.copying == Copying::InPieces {
-        let copy = kernel.nodes.piece_costs(rank, bytes).copy;
-        spend_beside_wire(kernel, rank, copy);
-    } else if route.eager && route.copying != Copying::Streamed {
-        last_copy = receive_copy;
-    } else {
-        spend_on_stream(kernel, rank, receive_copy);
+    match route.copying {
+        Copying::ByStep | Copying::Emulated if route.eager => last_copy = receive_copy,
+        Copying::InPieces => {
+            let copy = kernel.nodes.piece_costs(rank, bytes).copy;
+            spend_beside_wire(kernel, rank, copy);
+        }
+        _ => spend_on_stream(kernel, rank, receive_copy),
     }
     spend_from(kernel, rank, ready.max(kernel.scheduler.now()), receive + last_copy, Use::TakeIn(last_copy))
 }

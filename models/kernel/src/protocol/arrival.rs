@@ -77,8 +77,7 @@ fn go_on(
         (Some(_), Landing::Soon(_)) => progress::receive(kernel, id, &message),
         (Some(request), _) => await_payload(kernel, receiver, request, id, route),
         (None, Landing::Soon(_)) if is_active => progress::take_active(kernel, id),
-        (None, _) if route.copying == Copying::Streamed => cpu::begin_pieces(kernel, receiver),
-        (None, _) if is_active => {}
+        (None, _) if is_active => await_active(kernel, receiver, route),
         (None, _) => keep_unexpected(kernel, id),
     }
 }
@@ -119,6 +118,14 @@ fn await_payload(kernel: &mut Kernel, receiver: Rank, request: RequestId, id: Me
     }
     if !route.eager {
         progress::enqueue(kernel, receiver, Work::ClearToSend(id));
+    }
+}
+
+/// The same for an active message.
+#[inline(never)]
+fn await_active(kernel: &mut Kernel, receiver: Rank, route: Route) {
+    if route.copying == Copying::Streamed {
+        cpu::begin_pieces(kernel, receiver);
     }
 }
 

@@ -122,7 +122,6 @@ pub(super) fn send_cost(kernel: &mut Kernel, from: Rank, route: Route, bytes: By
     let &NetworkCosts { send, send_copy, .. } = kernel.nodes.network_costs(from, bytes);
     match route.copying {
         Copying::InPieces => (send, kernel.nodes.piece_costs(from, bytes).copy),
-        Copying::Streamed => (send, send_copy),
         _ if route.eager => (send + send_copy, Time::ZERO),
         _ => (send, Time::ZERO),
     }
@@ -224,7 +223,9 @@ pub fn send_active(kernel: &mut Kernel, active: Active, handler: impl Fn(&mut Ke
         let bytes =
             if route.within_node() && active.handled_by == Agent::Hardware { Bytes::ZERO } else { bytes };
         let (first, rest) = send_cost(kernel, from, route, bytes);
-        beside_wire = if copying == Copying::Streamed { rest } else { Time::ZERO };
+        if copying == Copying::Streamed {
+            beside_wire = kernel.nodes.network_costs(from, bytes).send_copy;
+        }
         let cost = first + rest - beside_wire;
         // The node's memory serves in time order, so a rank that has run ahead must not queue for it.
         if route.within_node() && bytes >= SHARED_COPY && key.time <= now {
