@@ -98,10 +98,9 @@ pub(super) fn run(mut args: Args, context: &Context) -> Result<ExitCode, Failure
     stored_figures::check(&experiment.figures, args.out.as_deref())?;
     let sweep = Sweep::plan(experiment, &context.registry)?;
     let manifest = sweep.manifest()?;
-    if let Some(input) = earlier.as_ref().and_then(|earlier| earlier.changed_input(&manifest)) {
-        let error =
-            InputError::new(format!("{input} has changed since the sweep was made")).at(&args.workload);
-        return Err(error.fix("restore it, or start a new sweep from options").into());
+    if let Some(change) = earlier.as_ref().and_then(|earlier| earlier.change_of_inputs(&manifest)) {
+        let error = InputError::new(format!("{change} since the sweep was made")).at(&args.workload);
+        return Err(error.fix("put it as it was, or start a new sweep from options").into());
     }
     if let Some(maker) = earlier.and_then(|earlier| manifest.other_maker(&earlier)) {
         output::warn(format_args!("{maker} made that sweep, so these results may differ"));

@@ -235,27 +235,28 @@ fn a_file_that_changes_comes_or_goes_is_another_input() {
     desk.succeed("sweep t.c --ranks 2 --input deck --out out -- late");
     for file in ["deck/b", "late"] {
         desk.write(file, "1");
-        refuse(&format!("{file} has changed"));
-        desk.assert_refused("sweep out --allow-programs --out again", "has changed");
+        refuse(&format!("{file}, which its runs may read, has appeared"));
+        desk.assert_refused("sweep out --allow-programs --out again", "has appeared");
         fs::remove_file(desk.path(file)).unwrap();
     }
+    desk.write("deck/__pycache__/a.pyc", "1");
+    desk.succeed("sweep t.c --ranks 2 --input deck --out out -- late");
     desk.write("deck/mesh/a", "2");
     refuse("deck/mesh/a has changed");
     fs::remove_file(desk.path("deck/mesh/a")).unwrap();
-    refuse("deck/mesh/a is gone");
+    refuse("deck/mesh/a has gone");
 }
 
 #[test]
 fn an_experiments_arguments_find_the_files_beside_it() {
-    let desk = Desk::with_program(r#"if (!rank) printf("read %c\n", fgetc(fopen(argv[1], "r")));"#);
+    let desk = Desk::with_program(
+        r#"if (!rank) { printf("%s has %c\n", argv[1], fgetc(fopen(argv[1], "r"))); fopen(argv[1], "w"); }"#,
+    );
     desk.write("study/x", "X");
     desk.write("study/y", "Y");
-    let scenario = r#"(workload: "../t.c", ranks: 2, arguments: "x 1")"#;
-    desk.write("study/one.ron", scenario);
-    assert!(desk.succeed("run study/one.ron --allow-programs").contains("read X"));
-    desk.write("study/two.ron", format!(r#"(scenario: {scenario}, vary: {{"arguments": "x,y"}})"#));
-    desk.succeed("sweep study/two.ron --allow-programs --out out");
-    assert!(desk.read("out/runs/2/printed.txt").contains("read Y"));
+    desk.write("study/e.ron", r#"(scenario: (workload: "../t.c", ranks: 2), vary: {"arguments": "x,y"})"#);
+    desk.succeed(&format!("sweep {} --allow-programs --out out", desk.path("study/e.ron").display()));
+    assert!(desk.read("out/runs/2/printed.txt").contains("y has Y") && desk.read("study/y") == "Y");
 }
 
 #[test]

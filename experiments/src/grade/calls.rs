@@ -1,14 +1,14 @@
 //! Finds the calls of MPI that a submission has made, by the names that its author wrote.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use collsim_input::has_extension;
-use collsim_models::Timeline;
+use collsim_models::{CallSpan, Timeline};
 
 /// What mpi4py calls to pass on and to reduce Python objects.
 const OF_MESSAGES: [&str; 8] =
     ["MPI_Send", "MPI_Isend", "MPI_Wait", "MPI_Probe", "MPI_Recv", "MPI_Mprobe", "MPI_Mrecv", "MPI_Comm_dup"];
-/// Its methods for objects that make other calls than the one of their name. Those that numpy has too come last.
+/// Its methods for objects that make other calls than the one of their name.
 const METHODS: [(&str, &[&[&str]]); 10] = [
     ("MPI_Recv", &[&["MPI_Probe", "MPI_Mprobe", "MPI_Mrecv"]]),
     ("MPI_Sendrecv", &[&OF_MESSAGES]),
@@ -21,36 +21,41 @@ const METHODS: [(&str, &[&[&str]]); 10] = [
     ("MPI_Exscan", &[&OF_MESSAGES]),
     ("MPI_Reduce", &[&OF_MESSAGES]),
 ];
+/// Where the reductions begin among them. Other modules have a `reduce` too, but mpi4py's first makes an `MPI_Comm_dup`.
+const REDUCTIONS: usize = 6;
 
 /// Each call, with a line that makes it if one is known.
 pub(super) fn calls_in(timeline: &Timeline) -> Vec<(&'static str, Option<u32>)> {
-    let annotations = &timeline.annotations;
-    let mut unlisted = annotations.functions.clone();
-    let (mut calls, mut known) = (Vec::new(), BTreeMap::new());
-    for span in &timeline.calls {
-        known.entry((span.call, span.file, span.line)).or_insert_with(|| {
-            unlisted.remove(span.call);
-            let script = annotations.listings.get(span.file as usize);
-            let script = script.filter(|listing| has_extension(listing.name.as_ref(), "py"));
-            let code = script
-                .zip(span.line)
-                .and_then(|(script, line)| script.text.lines().nth((line as usize).checked_sub(1)?));
-            calls.push((code.map_or(span.call, |code| as_written(span.call, code)), span.line));
-        });
-    }
-    calls.extend(unlisted.into_iter().map(|function| (function, None)));
-    calls
+    let (annotations, mut known) = (&timeline.annotations, BTreeSet::new());
+    let python_of = |span: &CallSpan| {
+        let script = annotations.listings.get(span.file as usize)?;
+        let line = script.text.lines().nth((span.line? as usize).checked_sub(1)?);
+        line.filter(|_| has_extension(script.name.as_ref(), "py"))
+    };
+    let sites = timeline.calls.iter().filter(|span| known.insert((span.call, span.file, span.line)));
+    let sites: Vec<_> = sites.map(|span| (span.call, span.line, python_of(span))).collect();
+    let reduces = sites.iter().any(|&(call, _, code)| {
+        call == "MPI_Comm_dup"
+            && code.is_some_and(|code| as_written(call, code, &METHODS[REDUCTIONS..]) != call)
+    });
+    let methods = if reduces { &METHODS[..] } else { &METHODS[..REDUCTIONS] };
+    let listed = sites
+        .iter()
+        .map(|&(call, line, code)| (code.map_or(call, |code| as_written(call, code, methods)), line));
+    let unlisted = annotations.functions.iter().filter(|&&name| sites.iter().all(|site| site.0 != name));
+    listed.chain(unlisted.map(|&function| (function, None))).collect()
 }
 
-/// The method on a line of Python for which mpi4py has made `call`.
-fn as_written(call: &'static str, code: &str) -> &'static str {
+/// The one of the `methods` on a line of Python for which mpi4py has made `call`.
+fn as_written(call: &'static str, code: &str, methods: &[(&'static str, &[&[&str]])]) -> &'static str {
     let method = |name: &str| format!(".{}(", name.trim_start_matches("MPI_").to_lowercase());
     if code.to_lowercase().contains(&method(call)) {
         return call;
     }
     let maker =
-        METHODS.iter().find(|(name, calls)| code.contains(&method(name)) && calls.concat().contains(&call));
-    maker.map_or(call, |maker| maker.0)
+        methods.iter().find(|(name, calls)| code.contains(&method(name)) && calls.concat().contains(&call));
+    // `recv` may go by another name.
+    maker.map_or(if call == "MPI_Mrecv" { "MPI_Recv" } else { call }, |maker| maker.0)
 }
 
 #[cfg(test)]
@@ -67,7 +72,7 @@ mod tests {
             ("MPI_Bcast", "s = comm.allreduce(x)", "MPI_Allreduce"),
             ("MPI_Gatherv", "comm.Gatherv(a, b)", "MPI_Gatherv"),
         ] {
-            assert_eq!(as_written(call, code), expected, "{code}");
+            assert_eq!(as_written(call, code, &METHODS), expected, "{code}");
         }
     }
 }

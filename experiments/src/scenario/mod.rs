@@ -187,7 +187,7 @@ impl Scenario {
         let mut scenario = Self::from_text(&read_text(path)?, workload)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         scenario.rebase(folder);
-        scenario.rebase_arguments(folder);
+        scenario.add_named_inputs(&scenario.arguments.clone().unwrap_or_default(), folder);
         Ok(scenario)
     }
 

@@ -101,28 +101,28 @@ impl Scenario {
     pub(super) fn files_of_program(&self) -> Vec<PathBuf> {
         let named = self.argument_words().unwrap_or_default().into_iter().map(PathBuf::from);
         let included = self.workload.iter().flat_map(|source| Executable::included_files(source.as_ref()));
-        let given = self.inputs.iter().flat_map(|input| WalkDir::new(input).follow_links(true)).flatten();
+        // Python writes its caches while the runs go on.
+        let walk = |input| {
+            WalkDir::new(input)
+                .follow_links(true)
+                .into_iter()
+                .filter_entry(|entry| entry.file_name() != "__pycache__")
+        };
+        let given = self.inputs.iter().flat_map(walk).flatten();
         given.map(DirEntry::into_path).chain(named).filter(|path| path.is_file()).chain(included).collect()
     }
 
-    /// Makes the arguments that name files in `folder` find them from here.
-    pub(crate) fn rebase_arguments(&mut self, folder: &Path) {
-        let arguments = self.arguments.take();
-        self.arguments = arguments.map(|line| self.rebased_arguments(&line, folder).unwrap_or(line));
-    }
-
-    /// `arguments` with a path from here for each word that names a file in `folder`, if any needs one. A run's own
-    /// folder has the `inputs` under their bare names.
-    pub(crate) fn rebased_arguments(&self, arguments: &str, folder: &Path) -> Option<String> {
-        let is_input = |word: &Path| self.inputs.iter().any(|input| input.file_name() == word.iter().next());
-        let rebased = |word: &String| {
-            let (here, there) = (Path::new(word), folder.join(word));
+    /// Adds the files in `folder` that a word of `arguments` names to the inputs. The word may also mean something else, or
+    /// an output, so it stays as it is, and the program gets only a copy.
+    pub(crate) fn add_named_inputs(&mut self, arguments: &str, folder: &Path) {
+        for word in shlex::split(arguments).unwrap_or_default() {
+            let (here, there) = (Path::new(&word), folder.join(&word));
             let is_elsewhere = there.is_file() && there.canonicalize().ok() != here.canonicalize().ok();
-            if is_elsewhere && !is_input(here) { there.display().to_string() } else { word.clone() }
-        };
-        let words = shlex::split(arguments)?;
-        let moved: Vec<_> = words.iter().map(rebased).collect();
-        shlex::try_join(moved.iter().map(String::as_str)).ok().filter(|_| moved != words)
+            let is_known = self.inputs.iter().any(|input| input.file_name() == here.file_name());
+            if is_elsewhere && !is_known && !word.contains('/') {
+                self.inputs.push(there);
+            }
+        }
     }
 
     /// The arguments that lead out of a run's own folder, so that the program itself may write to those files.

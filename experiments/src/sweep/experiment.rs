@@ -120,7 +120,10 @@ impl Experiment {
 
     fn rebase(&mut self, folder: &Path) {
         self.scenario.rebase(folder);
-        self.scenario.rebase_arguments(folder);
+        let varied = self.vary.get("arguments").into_iter().flat_map(|list| split_list(list));
+        for arguments in self.scenario.arguments.clone().as_deref().into_iter().chain(varied) {
+            self.scenario.add_named_inputs(arguments.trim_matches('"'), folder);
+        }
         for overlay in self.figures.values_mut().filter_map(|figure| figure.overlay.as_mut()) {
             *overlay = folder.join(&*overlay).display().to_string();
         }
@@ -129,12 +132,6 @@ impl Experiment {
                 let name = Self::setting_called(name);
                 if name.ends_with(".file") && !name.starts_with("params.") {
                     return Some(folder.join(value.trim_matches('"')).display().to_string());
-                }
-                if name == "arguments" {
-                    return self
-                        .scenario
-                        .rebased_arguments(value.trim_matches('"'), folder)
-                        .map(|line| listed(&line));
                 }
                 let mut alone = Scenario::default();
                 alone
@@ -272,11 +269,6 @@ impl Experiment {
         axes[size].values = sizes.into_iter().map(Bytes::exact).collect();
         Ok(notes)
     }
-}
-
-/// `value` as an item of a list.
-pub(super) fn listed(value: &str) -> String {
-    if split_list(value).len() > 1 { format!("\"{value}\"") } else { value.to_owned() }
 }
 
 fn is_range(name: &str, text: &str) -> bool {

@@ -88,8 +88,8 @@ impl<'a> Embedding<'a> {
         if let Some(maker) = wide.other_maker(narrow) {
             return Err(format!("{maker} made it"));
         }
-        if let Some(input) = narrow.changed_input(wide) {
-            return Err(format!("{input} has changed"));
+        if let Some(change) = narrow.change_of_inputs(wide) {
+            return Err(change);
         }
         if narrow.scaling != wide.scaling || narrow.result_columns() != wide.result_columns() {
             return Err("its scaling or its columns differ".to_owned());
@@ -100,7 +100,7 @@ impl<'a> Embedding<'a> {
         let place = |settings| places.get(settings).copied().ok_or_else(|| absence(settings, &all, narrow));
         let points = Some(own.iter().map(place).collect::<Result<_, _>>()?);
         if let Some(input) = narrow.inputs.keys().find(|input| !wide.inputs.contains_key(*input)) {
-            return Err(format!("{input} is gone"));
+            return Err(format!("{input} has gone"));
         }
         if narrow.seeds.len() > wide.seeds.len() {
             return Err(format!(

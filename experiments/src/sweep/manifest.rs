@@ -11,13 +11,7 @@ use collsim_sim_core::{InputError, check_format};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{
-    Experiment, Scaling, Sweep,
-    experiment::{listed, points},
-    inputs::hash_file,
-    plan::seed_of,
-    row,
-};
+use super::{Experiment, Scaling, Sweep, experiment::points, inputs::hash_file, plan::seed_of, row};
 use crate::{
     Scenario,
     results::{
@@ -152,7 +146,10 @@ impl Manifest {
     pub fn experiment(&self) -> Result<Experiment, InputError> {
         let mut experiment = Experiment::new(Scenario::default());
         self.settings.iter().try_for_each(|(name, text)| experiment.scenario.set(name, text))?;
-        let list = |values: &[String]| values.iter().map(|value| listed(value)).collect::<Vec<_>>().join(",");
+        let quoted = |value: &String| {
+            if crate::split_list(value).len() > 1 { format!("\"{value}\"") } else { value.clone() }
+        };
+        let list = |values: &[String]| values.iter().map(quoted).collect::<Vec<_>>().join(",");
         experiment.vary = self.vary.iter().map(|(name, values)| (name.clone(), list(values))).collect();
         (experiment.repeats, experiment.scaling) =
             (self.seeds.len().try_into().unwrap_or(u32::MAX), self.scaling);
@@ -173,14 +170,22 @@ impl Manifest {
         self.inputs.iter().all(|(file, hash)| hash_file(file.as_ref()).is_ok_and(|found| found == *hash))
     }
 
-    /// An input of its runs that has other contents in `later`, or that has come or gone since.
-    pub fn changed_input<'a>(&'a self, later: &'a Self) -> Option<&'a str> {
-        let differs = |&(name, hash): &(&String, &String)| match later.inputs.get(name) {
-            Some(found) => found != hash,
-            None => (&self.settings, &self.vary) == (&later.settings, &later.vary),
-        };
-        let changed = self.inputs.iter().find(differs).map(|(name, _)| name.as_str());
-        changed.or_else(|| self.new_input(later))
+    /// An input that both have, with other contents.
+    pub fn changed_input(&self, other: &Self) -> Option<&str> {
+        let differs =
+            |(name, hash): &(&String, &String)| other.inputs.get(*name).is_some_and(|theirs| theirs != *hash);
+        self.inputs.iter().find(differs).map(|(name, _)| name.as_str())
+    }
+
+    /// Says which input of its runs has changed, come or gone by the time of `later`, if one has.
+    pub fn change_of_inputs(&self, later: &Self) -> Option<String> {
+        let is_same_job = (&self.settings, &self.vary) == (&later.settings, &later.vary);
+        let gone = || self.inputs.keys().find(|name| is_same_job && !later.inputs.contains_key(*name));
+        (self.changed_input(later).map(|name| format!("{name} has changed")))
+            .or_else(|| gone().map(|name| format!("{name} has gone")))
+            .or_else(|| {
+                self.new_input(later).map(|name| format!("{name}, which its runs may read, has appeared"))
+            })
     }
 
     /// A file of `later` that its own runs would read today, and that was not there for them.

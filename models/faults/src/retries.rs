@@ -7,6 +7,8 @@ use super::{Injector, catalogue::Mode, routes::Outage, rule::pair};
 
 /// A route that is still dead after this many attempts counts as dead for good.
 const MOST_ATTEMPTS: u32 = 1000;
+/// After so many, the rest of a transfer goes on at the mean pace so far.
+const MOST_INTERRUPTIONS: u32 = 10_000;
 
 /// A timer expires late by up to this share of its length, as the coarse timer wheel of Linux allows. Assumed for
 /// the other transports. An exact one would meet a flapping link at the same point of its period every time.
@@ -66,15 +68,19 @@ impl Retry {
 impl Injector {
     /// The fate of what `from` sends to `to` between `start` and `end`. [`Delivery::At`] takes the place of `end`.
     pub fn delivery(&self, from: Rank, to: Rank, start: Time, end: Time) -> Delivery {
-        let (mut start, mut end) = (start, end);
-        while let Some(outage) = self.outage(from, to, start, end) {
-            let stopped = outage.since;
-            match self.retry(from, to, outage) {
-                Delivery::At(resumed) => (start, end) = (resumed, end + (resumed - stopped)),
+        let (mut resumed, mut left) = (start, end.saturating_sub(start));
+        for _ in 0..MOST_INTERRUPTIONS {
+            let Some(outage) = self.outage(from, to, resumed, resumed + left) else {
+                return Delivery::At(resumed + left);
+            };
+            left -= outage.since - resumed;
+            resumed = match self.retry(from, to, outage) {
+                Delivery::At(time) => time,
                 failure => return failure,
-            }
+            };
         }
-        Delivery::At(end)
+        let pace = (resumed - start).as_ps_f64() / (end - start - left).as_ps_f64().max(1.0);
+        Delivery::At(resumed + left.scaled(pace))
     }
 
     /// When a transfer that `outage` has stopped goes on, if it does.

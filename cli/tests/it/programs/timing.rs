@@ -58,16 +58,16 @@ fn only_accumulates_on_one_location_take_turns() {
 }
 
 #[test]
-fn a_thread_calls_mpi_at_the_time_of_its_own_clock() {
-    let desk = Desk::new();
-    desk.write(
-        "t.c",
-        "#include <mpi.h>\n#include <pthread.h>\n#include <stdio.h>\n#include <unistd.h>
-         void *work(void *none) { usleep(20000); MPI_Barrier(MPI_COMM_WORLD); return none; }
-         int main() { int level; pthread_t thread; MPI_Init_thread(0, 0, MPI_THREAD_SERIALIZED, &level);
-             pthread_create(&thread, 0, work, 0); pthread_join(thread, 0); printf(\"%.2f\", MPI_Wtime()); MPI_Finalize(); }",
-    );
-    assert_eq!(printed(&desk.json("run t.c --ranks 2")), ["0.02", "0.02"]);
+fn the_sleep_of_a_thread_counts_only_if_the_main_one_waits_for_it() {
+    for (meanwhile, time) in [("", "0.2"), ("while (!is_done);", "0.0")] {
+        let desk = Desk::new();
+        let program = "#include <mpi.h>\n#include <pthread.h>\n#include <stdio.h>\n#include <unistd.h>
+            _Atomic int is_done; void *work(void *none) { usleep(200000); is_done = 1; MPI_Barrier(MPI_COMM_WORLD); return none; }
+            int main() { int level; pthread_t thread; MPI_Init_thread(0, 0, MPI_THREAD_SERIALIZED, &level);
+                pthread_create(&thread, 0, work, 0); MEANWHILE pthread_join(thread, 0); printf(\"%.1f\", MPI_Wtime()); MPI_Finalize(); }";
+        desk.write("t.c", program.replace("MEANWHILE", meanwhile));
+        assert_eq!(printed(&desk.json("run t.c --ranks 2")), [time; 2]);
+    }
 }
 
 #[test]

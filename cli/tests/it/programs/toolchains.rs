@@ -87,7 +87,10 @@ fn a_submission_in_python_is_graded_by_the_methods_that_it_calls() {
     desk.write("e.ron", format!(r#"({calls}, cases: [(name: "a", ranks: [2])])"#));
     for (name, line) in [
         ("a", "c.recv() if c.rank else c.send(1, 1)"),
-        ("b", "c.sendrecv(1, 1 - c.rank)"),
+        (
+            "b",
+            "c.sendrecv(1, 1 - c.rank)\nimport functools as f\nc.send(1, 1 - c.rank)\nf.reduce(max, map(MPI.Request.wait, [c.irecv()]))",
+        ),
         ("c", "c.reduce(1)"),
         ("d", "c.allreduce(1)"),
     ] {

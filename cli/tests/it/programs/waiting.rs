@@ -230,3 +230,14 @@ fn replacing_a_buffer_takes_longer_than_an_exchange_between_two() {
             > 1.2 * plain
     );
 }
+
+#[test]
+fn an_endless_loop_of_gets_with_requests_is_stopped() {
+    let desk = Desk::with_program(
+        "int *flag, seen = 0; MPI_Win w; MPI_Request r; MPI_Win_allocate(4, 4, MPI_INFO_NULL, W, &flag, &w); *flag = 0;
+         MPI_Barrier(W); MPI_Win_lock_all(0, w);
+         while (!rank && !seen) { MPI_Rget(&seen, 1, MPI_INT, 1, 0, 1, MPI_INT, w, &r); MPI_Wait(&r, MPI_STATUS_IGNORE); }
+         MPI_Barrier(W);",
+    );
+    assert_eq!(desk.outcome("run t.c --ranks 2 --max-compute 100ms")["verdict"], "budget_exceeded");
+}

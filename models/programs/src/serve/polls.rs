@@ -6,7 +6,7 @@ use collsim_mpi::{
     front_end::{Awaiting, FailedPoll, RequestId, Streak},
     rma::Window,
 };
-use collsim_protocol::{Call, Repeats};
+use collsim_protocol::{Call, Repeats, WindowCall};
 use collsim_sim_core::Time;
 
 use super::{
@@ -71,7 +71,11 @@ impl Session {
     /// Notes a call that is about to be made, which may go on with a spin, end it or begin one.
     pub(super) async fn follow_spin(&mut self, call: &Call) -> Result<(), Ending> {
         let mut next = match call {
-            Call::ErrorsReturn { .. } | Call::Warn { .. } | Call::Buffer { .. } | Call::Agree { .. } => {
+            Call::ErrorsReturn { .. }
+            | Call::Warn { .. }
+            | Call::Buffer { .. }
+            | Call::Agree { .. }
+            | Call::Window { call: WindowCall::SeeStore, .. } => {
                 return Ok(());
             }
             Call::Window { window, call } => self.move_of(*window, call).map(|next| (*window, next)),

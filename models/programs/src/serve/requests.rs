@@ -24,6 +24,7 @@ impl Session {
         purpose: Purpose,
         memory: Option<InUse>,
     ) -> Result<(), Ending> {
+        self.peer.borrow_mut().process.note_progress();
         if !self.add_request(number, bytes, request, purpose, memory) {
             return Err(self.peer.borrow().nonsense());
         }
@@ -43,7 +44,6 @@ impl Session {
         purpose: Purpose,
         memory: Option<InUse>,
     ) -> bool {
-        self.peer.borrow_mut().process.note_progress();
         let open = Open { site: self.site, bytes, state: State::Running(request, purpose), memory };
         self.open.insert(number, open).is_none()
     }

@@ -46,6 +46,14 @@ pub(super) fn give_time(time: TimeSpec) {
     sys::set_errno(errno);
 }
 
+/// Whether it waits for another thread, which it does in `futex`. It is then neither computing nor inside MPI.
+pub(super) fn is_main_thread_waiting() -> bool {
+    let errno = sys::errno();
+    let waits = fs::read_to_string("/proc/self/syscall").is_ok_and(|call| call.starts_with("202 "));
+    sys::set_errno(errno);
+    waits
+}
+
 fn has_child() -> bool {
     const ENDED_WITHOUT_WAITING: usize = 0x0100_0005;
     let mut child = [0_u64; 16];

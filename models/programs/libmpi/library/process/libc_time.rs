@@ -1,7 +1,7 @@
 //! Takes the place of the C library's clocks and sleeps. Each needs its own wrapper, since glibc's inner calls bypass them.
 //!
 //! Only the rank's main thread spends simulated time. Other threads sleep for real. The clock of such a thread shows the rank's
-//! time, unless its own sleeps and readings have taken it further. The rank's clock follows it when it calls MPI.
+//! time, unless its own sleeps and readings have taken it further.
 
 use std::{
     cell::Cell,
@@ -24,6 +24,8 @@ pub(super) const START_OF_JOB: i64 = 1_735_689_600;
 thread_local! {
     /// How far a thread other than the main one has got.
     static OWN_TIME: Cell<u64> = const { Cell::new(0) };
+    /// When those of its sleeps end during which the rank did nothing else.
+    static AWAKE_AT: Cell<u64> = const { Cell::new(0) };
 }
 
 /// What the thread's clock shows, in picoseconds.
@@ -39,9 +41,10 @@ fn run_ahead(time: u64) -> u64 {
     now()
 }
 
-/// A thread that calls MPI after it has slept cannot do so earlier than its own clock shows. The caller has the turn.
+/// A thread that calls MPI cannot do so before its sleeps are over, if the main thread has waited for it meanwhile. The
+/// caller has the turn.
 pub fn bring_rank_to_thread() {
-    let lead = OWN_TIME.get().saturating_sub(channel::now());
+    let lead = AWAKE_AT.take().saturating_sub(channel::now());
     if lead > 0 && life::phase() == life::Phase::Running {
         clock::sleep(lead);
     }
@@ -155,6 +158,9 @@ pub(super) fn sleep_for(function: &'static str, time: TimeSpec, rest: Option<&mu
         let error = call_next!(c"clock_nanosleep"(clock: c_int, flags: c_int, time: &TimeSpec, rest: Option<&mut TimeSpec>) -> c_int);
         if error != 0 {
             return error;
+        }
+        if company::is_main_thread_waiting() {
+            AWAKE_AT.set(AWAKE_AT.get().max(channel::now()).saturating_add(duration(*time)));
         }
     }
     catch_up(function, began, time);
