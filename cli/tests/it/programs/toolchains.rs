@@ -89,7 +89,7 @@ fn a_submission_in_python_is_graded_by_the_methods_that_it_calls() {
         ("a", "c.recv() if c.rank else c.send(1, 1)"),
         (
             "b",
-            "c.sendrecv(1, 1 - c.rank)\nimport functools as f\nc.send(1, 1 - c.rank)\nf.reduce(max, map(MPI.Request.wait, [c.irecv()]))",
+            "c.sendrecv(1, 1 - c.rank)\nimport functools as f\nr = c.irecv()\nc.send(1, 1 - c.rank)\nf.reduce(max, map(MPI.Request.wait, [r]))",
         ),
         ("c", "c.reduce(1)"),
         ("d", "c.allreduce(1)"),
