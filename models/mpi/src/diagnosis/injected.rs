@@ -54,13 +54,17 @@ fn overlap(a: &RangeSet, b: &RangeSet) -> bool {
 }
 
 /// Reports the waits for something that a fault has dropped. Such a wait is for no rank, and on no cycle.
-pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
+pub(super) fn blame_losses<'a>(
+    quiescence: &mut Quiescence<'a>,
+    lost_active: &BTreeMap<Rank, &'a Loss>,
+    causes: &mut Causes,
+) {
     let mut by_ends = BTreeMap::<_, Vec<&Loss>>::new();
     for loss in quiescence.snapshot.losses() {
         by_ends.entry((loss.to, loss.from)).or_default().push(loss);
         by_ends.entry((loss.from, loss.to)).or_default().push(loss);
     }
-    let (mut told, of_windows) = (BTreeSet::new(), lost_active_messages(quiescence));
+    let mut told = BTreeSet::new();
     for place in 0..quiescence.waits.len() {
         let wait = &quiescence.waits[place];
         let (first, last) = match (wait.peers, wait.need.envelope()) {
@@ -71,7 +75,7 @@ pub(super) fn blame_losses(quiescence: &mut Quiescence, causes: &mut Causes) {
             by_ends.range((wait.rank, first)..=(wait.rank, last)).flat_map(|(_, losses)| losses);
         let own = candidates.find(|loss| holds_up(quiescence, wait, loss)).copied();
         let Some(loss) =
-            own.or_else(|| lost_by_peer(quiescence, wait, &of_windows)).filter(|_| !wait.explained)
+            own.or_else(|| lost_by_peer(quiescence, wait, lost_active)).filter(|_| !wait.explained)
         else {
             continue;
         };

@@ -42,9 +42,9 @@ pub(crate) fn explain_hang(runtime: &Runtime, outcome: &mut Outcome) {
     let mut quiescence = Quiescence::new(runtime, snapshot);
     let (mut causes, mut warnings) = (Causes::default(), Causes::default());
     injected::blame_crashes(&mut quiescence, &mut causes);
-    injected::blame_losses(&mut quiescence, &mut causes);
-    let cycles = graph::find_cycles(&mut quiescence);
     let lost = injected::lost_active_messages(&quiescence);
+    injected::blame_losses(&mut quiescence, &lost, &mut causes);
+    let cycles = graph::find_cycles(&mut quiescence);
     for Finding { kind, ranks, text, fix } in rma::find_hang_causes(runtime) {
         // A holder whose message was lost may well have unlocked.
         if kind != "held_lock" || !lost.keys().any(|rank| ranks.contains(rank.0)) {

@@ -4,7 +4,7 @@ use std::{future::poll_fn, ops::Range};
 
 use collsim_kernel::{
     CallAt,
-    protocol::{self, Agent},
+    protocol::Agent,
     shared_memory::{self, LocalWork},
 };
 use collsim_sim_core::Bytes;
@@ -74,9 +74,7 @@ impl Window {
         if !self.me().outstanding.borrowing.contains_key(&(target, id)) {
             return Request::ENDED;
         }
-        let (shared, position) = (self.shared.clone(), self.position());
-        let describe = move || shared.describe(position, Awaited::Answers);
-        let request = protocol::open_wait(&mut self.comm.kernel(), self.comm.world_rank(), describe);
+        let request = self.open_wait(Awaited::Answers);
         self.me().outstanding.borrowing.insert((target, id), Some(request));
         Request::of(request)
     }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use collsim_kernel::{
-    FailureKind, failure, memory,
+    FailureKind, RequestId, failure, memory,
     protocol::{self, Agent},
 };
 use collsim_payloads::Layout;
@@ -210,13 +210,18 @@ impl Window {
             return;
         }
         while !is_met(&self.me()) {
-            let (shared, position) = (self.shared.clone(), self.position());
-            let describe = move || shared.describe(position, awaited);
-            let request = protocol::open_wait(&mut self.comm.kernel(), self.comm.world_rank(), describe);
+            let request = self.open_wait(awaited);
             self.me().waiter = Some(request);
             self.comm.wait(Request::of(request)).await;
         }
         self.comm.make_progress().await;
+    }
+
+    /// A request that shows a hang report what is `awaited`.
+    pub(super) fn open_wait(&self, awaited: Awaited) -> RequestId {
+        let (shared, position) = (self.shared.clone(), self.position());
+        let describe = move || shared.describe(position, awaited);
+        protocol::open_wait(&mut self.comm.kernel(), self.comm.world_rank(), describe)
     }
 
     pub(super) fn send(&self, to: u32, message: Message) {

@@ -25,7 +25,8 @@ impl Session {
         memory: Option<InUse>,
     ) -> Result<(), Ending> {
         self.peer.borrow_mut().process.note_progress();
-        if !self.add_request(number, bytes, request, purpose, memory) {
+        let open = Open { site: self.site, bytes, state: State::Running(request, purpose), memory };
+        if self.open.insert(number, open).is_some() {
             return Err(self.peer.borrow().nonsense());
         }
         if number == BLOCKING {
@@ -33,19 +34,6 @@ impl Session {
         }
         self.count_bytes(bytes);
         Ok(())
-    }
-
-    /// False if the process has used that number for another.
-    pub(super) fn add_request(
-        &mut self,
-        number: u32,
-        bytes: Bytes,
-        request: Request,
-        purpose: Purpose,
-        memory: Option<InUse>,
-    ) -> bool {
-        let open = Open { site: self.site, bytes, state: State::Running(request, purpose), memory };
-        self.open.insert(number, open).is_none()
     }
 
     fn check_open(&self, numbers: &[u32]) -> Result<(), Ending> {

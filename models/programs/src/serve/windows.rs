@@ -10,7 +10,7 @@ use super::{
     Session,
     ending::Ending,
     peer::Target,
-    session::{Purpose, Subject},
+    session::{Open, Purpose, State, Subject},
     spin::{Fetch, Move, integer},
 };
 use crate::working_set::Region;
@@ -170,9 +170,11 @@ impl Session {
                 let memory = self.working_set.read(Region { address: origin, len });
                 let started = self.access((number, window), (target, displacement), access, callback).await?;
                 if let Some(request) = request {
-                    let (ends, purpose) =
-                        (window.request_of(&started), Purpose::Access(window.clone(), started));
-                    self.add_request(request, len, ends, purpose, Some(memory));
+                    // Unlike a message, an access is no progress to the watchdog, since a loop of gets may be endless.
+                    let state =
+                        State::Running(window.request_of(&started), Purpose::Access(window.clone(), started));
+                    self.open
+                        .insert(request, Open { site: self.site, bytes: len, state, memory: Some(memory) });
                 } else if callback.is_some() && len >= LEAST_HELD {
                     self.fetching.push(memory);
                 }

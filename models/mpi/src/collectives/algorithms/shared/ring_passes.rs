@@ -11,7 +11,7 @@ pub(crate) async fn circulate(comm: &Comm, first: u32, block: impl Fn(u32) -> Sp
     let (size, left, right) = (comm.size(), comm.behind(1), comm.ahead(1));
     let (mut index, mut newest) = (first, block(first));
     for _ in 1..size {
-        index = if index == 0 { size } else { index } - 1;
+        index = behind(index, 1, size);
         let send = std::mem::replace(&mut newest, block(index));
         comm.sendrecv(send, right, newest, left).await;
     }
